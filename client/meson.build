@@ -1,0 +1,3 @@
+public_headers = include_directories('include')
+install_headers('include/heddle.h')
+subdir('cli')

@@ -1,0 +1,1 @@
+sandbox = declare_dependency(dependencies: base)

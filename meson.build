@@ -1,0 +1,49 @@
+project(
+  'heddle', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'werror=true'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=120',
+  '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+# For the product's own sources: not for generated code, nor for tests.
+strict = ['-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2',
+          '-Wvla']
+root = include_directories('.')
+
+threads = dependency('threads')
+libm = cc.find_library('m')
+protobuf_c = dependency('libprotobuf-c')
+nng = cc.find_library('nng', has_headers: 'nng/nng.h')  # it ships no pkg-config file
+opencl = dependency('OpenCL')
+python = find_program('python3')
+protoc = [find_program('protoc-c'), '--proto_path=@SOURCE_ROOT@',
+          '--c_out=@BUILD_ROOT@', '@INPUT@']
+
+# The installed programs find each other by relative paths, so a prefix can be moved.
+prefix = get_option('prefix')
+bin_dir = prefix / get_option('bindir')
+lib_dir = prefix / get_option('libdir')
+helper_dir = prefix / get_option('libexecdir') / 'heddle'
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+bin_from_lib = run_command(relative_path, bin_dir, lib_dir, check: true).stdout()
+lib_from_bin = run_command(relative_path, lib_dir, bin_dir, check: true).stdout()
+helpers_from_bin = run_command(relative_path, helper_dir, bin_dir, check: true).stdout()
+
+subdir('proto')
+subdir('daemon')
+subdir('client')
+
+# The products are declared here so that they lie side by side in the build directory.
+# PRODUCTS
+
+if get_option('tests')
+  subdir('tests')
+endif

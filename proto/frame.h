@@ -1,0 +1,22 @@
+/* Framing, for every hop: a 32-bit little-endian length, then that many bytes of one protobuf
+ * message. Senders put many frames into one write. */
+#pragma once
+
+#include "proto/arena.h"
+#include "proto/bytes.h"
+
+enum { FRAME_MAX_BYTES = 64 << 20 };
+
+enum frame_result {
+  FRAME_OK,
+  FRAME_INCOMPLETE,
+  FRAME_TOO_LARGE, /* known from the prefix, before the body has arrived */
+  FRAME_MALFORMED,
+};
+
+/* False if the message is too large, or memory has run out. */
+bool frame_append(struct bytes *output, const ProtobufCMessage *message);
+
+/* Takes the first frame off `input`. The message lives in `arena`, which is reset and capped. */
+enum frame_result frame_take(struct bytes *input, const ProtobufCMessageDescriptor *type,
+                             struct arena *arena, void **message);

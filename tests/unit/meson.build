@@ -1,0 +1,4 @@
+subdir('core')
+subdir('compiler')
+subdir('sandbox')
+subdir('cli')
