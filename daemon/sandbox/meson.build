@@ -1,1 +1,5 @@
-sandbox = declare_dependency(dependencies: base)
+seccomp = dependency('libseccomp')
+sandbox = declare_dependency(
+  link_with: static_library('sandbox', 'sandbox.c', 'landlock.c', 'paths.c', 'syscalls.c',
+                            c_args: strict, dependencies: [base, seccomp]),
+  dependencies: [base, seccomp])
