@@ -1,0 +1,186 @@
+"""Runs the C and Python tests of a finished build, and counts their cases.
+
+It needs no Meson, so it also works on a build directory that was copied to another machine.
+"""
+
+import argparse
+import collections
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import textwrap
+import unittest
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Iterator, Optional
+
+SYSTEM_TESTS = Path(__file__).resolve().parent / "system"
+PROGRAM_SECONDS = 600
+CMOCKA_LINE = re.compile(r"\[ *(RUN|OK|FAILED|SKIPPED|ERROR) *\] (\S+)$")
+CMOCKA_OUTCOMES = {"OK": "ok", "SKIPPED": "skipped", "FAILED": "FAILED", "ERROR": "FAILED"}
+SANITIZER_DEFAULTS = {
+    # Tests crash kernels on purpose, and the daemon must see the signal itself.
+    "ASAN_OPTIONS": "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+}
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.names: dict[str, list[str]] = collections.defaultdict(list)
+
+    def record(self, outcome: str, name: str, detail: str = "") -> None:
+        self.names[outcome].append(name)
+        print(f"{outcome:8}{name}", flush=True)
+        if detail.strip():
+            print(textwrap.indent(detail.rstrip(), " " * 10), flush=True)
+
+    def conclude(self) -> int:
+        print()
+        for outcome in ("skipped", "FAILED"):
+            for name in self.names[outcome]:
+                print(f"{outcome:8}{name}")
+        passed, failed = len(self.names["ok"]), len(self.names["FAILED"])
+        print(f"{passed} passed, {failed} failed")
+        return 0 if passed and not failed else 1
+
+
+@dataclass
+class Program:
+    name: str
+    command: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    directory: Optional[str] = None
+
+
+def unit_programs(build: Path) -> Iterator[Program]:
+    for test in json.loads((build / "meson-info/intro-tests.json").read_text()):
+        if "heddle:system" not in test["suite"]:
+            yield Program(f"unit.{test['name']}", test["cmd"], test["env"],
+                          test["workdir"] or str(build))
+
+
+def library_programs(build: Path) -> Iterator[Program]:
+    for source in sorted(SYSTEM_TESTS.glob("library_*.c")):
+        yield Program(source.stem, [str(build / "tests/system" / source.stem)])
+
+
+def execute(program: Program) -> tuple[str, str]:
+    """Returns the program's output, and what was wrong with the way it ended, if anything."""
+    with tempfile.TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(
+                program.command, env={**os.environ, **program.environment}, cwd=program.directory,
+                stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
+        except OSError as error:
+            return "", str(error)
+        try:
+            status = process.wait(PROGRAM_SECONDS)
+            complaint = f"exit status {status}" if status else ""
+        except subprocess.TimeoutExpired:
+            complaint = f"still running after {PROGRAM_SECONDS} s"
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+        output.seek(0)
+        return output.read().decode(errors="replace"), complaint
+
+
+def run_program(program: Program, tally: Tally) -> None:
+    """Counts each cmocka case. A bad exit that no case explains is a failure of its own."""
+    output, complaint = execute(program)
+    outcomes = set()
+    case = None
+    lines: list[str] = []
+    for line in output.splitlines():
+        match = CMOCKA_LINE.search(line)
+        if match and match[1] == "RUN":
+            case, lines = match[2], []
+        elif match and match[2] == case:
+            outcome = CMOCKA_OUTCOMES[match[1]]
+            tally.record(outcome, f"{program.name}.{case}",
+                         "" if outcome == "ok" else "\n".join(lines))
+            outcomes.add(outcome)
+            case, lines = None, []
+        else:
+            lines.append(line)
+    if case or (complaint and "FAILED" not in outcomes):
+        tally.record("FAILED", f"{program.name}.{case}" if case else program.name,
+                     "\n".join([*lines, complaint]))
+    elif not outcomes:
+        tally.record("ok", program.name)
+
+
+def python_tests(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for item in suite:
+        if isinstance(item, unittest.TestSuite):
+            yield from python_tests(item)
+        else:
+            yield item
+
+
+class PythonResult(unittest.TestResult):
+    """Records one outcome for each test, however many of its subtests and cleanups fail."""
+
+    def __init__(self, tally: Tally) -> None:
+        super().__init__()
+        self.tally = tally
+
+    def startTest(self, test: unittest.TestCase) -> None:
+        self.record_fixtures()
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        if not self.record_troubles(test.id()):
+            self.tally.record("ok", test.id())
+
+    def record_fixtures(self) -> None:
+        """Class and module fixtures fail or skip between tests."""
+        troubles: list[Any] = self.errors + self.skipped
+        if troubles:
+            self.record_troubles(troubles[0][0].id())
+
+    def record_troubles(self, name: str) -> bool:
+        failures = [f"{test}\n{trace}" for test, trace in self.errors + self.failures]
+        reasons = [reason for _, reason in self.skipped]
+        self.errors, self.failures, self.skipped = [], [], []
+        if failures or reasons:
+            self.tally.record("FAILED" if failures else "skipped", name,
+                              "\n".join(failures or reasons))
+        return bool(failures or reasons)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--system", action="store_true", help="leave out the unit tests")
+    parser.add_argument("names", nargs="*", help="run only what has one of these in its name")
+    arguments = parser.parse_args()
+
+    def selected(name: str) -> bool:
+        return not arguments.names or any(part in name for part in arguments.names)
+
+    build = Path(os.environ.get("HEDDLE_BUILD_DIR", SYSTEM_TESTS.parents[1] / "build")).resolve()
+    programs = [] if arguments.system else list(unit_programs(build))
+    programs += library_programs(build)
+    for variable, value in SANITIZER_DEFAULTS.items():
+        os.environ.setdefault(variable, value)
+
+    tally = Tally()
+    with tempfile.TemporaryDirectory(prefix="heddle-cache-") as cache:
+        os.environ.update(HEDDLE_BUILD_DIR=str(build), HEDDLE_TEST_CACHE=cache)
+        for program in programs:
+            if selected(program.name):
+                run_program(program, tally)
+        found = python_tests(unittest.defaultTestLoader.discover(str(SYSTEM_TESTS)))
+        result = PythonResult(tally)
+        unittest.TestSuite(test for test in found if selected(test.id())).run(result)
+        result.record_fixtures()
+    return tally.conclude()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

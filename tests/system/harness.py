@@ -1,0 +1,236 @@
+"""Real daemons and clients for system tests, each test in a private directory.
+
+HEDDLE_BUILD_DIR names the build directory (default: build). HEDDLE_TEST_DEVICE, cpu or gpu, is the
+kind of device that kernels run on. HEDDLE_TEST_CACHE names a kernel cache for all tests to share.
+"""
+
+import atexit
+import contextlib
+import functools
+import json
+import os
+import re
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+SOURCE_DIR = Path(__file__).resolve().parents[2]
+BUILD_DIR = Path(os.environ.get("HEDDLE_BUILD_DIR", SOURCE_DIR / "build")).resolve()
+KERNELS = SOURCE_DIR / "kernels"
+TEST_KERNELS = SOURCE_DIR / "tests/system/kernels"
+HEDDLE = BUILD_DIR / "heddle"
+HEDDLED = BUILD_DIR / "heddled"
+DEVICE_KIND = os.environ.get("HEDDLE_TEST_DEVICE", "cpu")
+
+# Only a failing test waits this long.
+PATIENCE_SECONDS = 120
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
+
+needs_gpu = unittest.skipUnless(DEVICE_KIND == "gpu", "needs a GPU and HEDDLE_TEST_DEVICE=gpu")
+needs_cpu = unittest.skipUnless(DEVICE_KIND == "cpu", "is about CPU devices")
+
+
+@functools.cache
+def shared_cache():
+    if "HEDDLE_TEST_CACHE" in os.environ:
+        return Path(os.environ["HEDDLE_TEST_CACHE"])
+    directory = tempfile.mkdtemp(prefix="heddle-cache-")
+    atexit.register(shutil.rmtree, directory, ignore_errors=True)
+    return Path(directory)
+
+
+def wait_readable(descriptor, what):
+    if not select.select([descriptor], [], [], PATIENCE_SECONDS)[0]:
+        raise AssertionError(f"gave up waiting for {what}")
+
+
+def wait_until(condition, what):
+    """Polls for state that no event announces. Returns the condition's first true value."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        select.select([], [], [], 0.01)
+    return value
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def wait_for_exit(pid):
+    """Waits for a process that need not be a child."""
+    try:
+        descriptor = os.pidfd_open(pid)
+    except OSError:  # it is gone already, or the kernel has no pidfds
+        wait_until(lambda: not is_running(pid), f"process {pid} to exit")
+        return
+    try:
+        wait_readable(descriptor, f"process {pid} to exit")
+    finally:
+        os.close(descriptor)
+
+
+def read_line(pipe):
+    """Reads a byte at a time, so that communicate() still gets all the rest."""
+    line = b""
+    while not line.endswith(b"\n"):
+        wait_readable(pipe, "a line of output")
+        if not (byte := os.read(pipe.fileno(), 1)):
+            break
+        line += byte
+    return line.decode()
+
+
+def assert_no_sanitizer_report(text):
+    if isinstance(text, bytes):
+        text = text.decode(errors="replace")
+    if SANITIZER_REPORT.search(text or ""):
+        raise AssertionError(f"a sanitizer reported an error:\n{text}")
+
+
+class Daemon:
+    """A heddled that listens in `directory`. `config` holds the keys of its [daemon] section."""
+
+    def __init__(self, directory, environment, arguments=(), cache_dir=None, config=None,
+                 program=HEDDLED):
+        self.url = f"ipc://{directory}/heddled.sock"
+        self.cache_dir = Path(cache_dir or shared_cache())
+        self.log_path = directory / "heddled.log"
+        self.expected_status = 0
+        settings = "".join(f"{key} = {value}\n" for key, value in (config or {}).items())
+        (directory / "heddled.conf").write_text(f"version = 1\n[daemon]\n{settings}")
+        ready, ready_for_daemon = os.pipe()
+        with open(self.log_path, "wb") as log:
+            self.process = subprocess.Popen(
+                [program, "--listen", self.url, "--cache-dir", self.cache_dir,
+                 "--config", directory / "heddled.conf", "--ready-fd", str(ready_for_daemon),
+                 *map(str, arguments)],
+                env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                pass_fds=[ready_for_daemon])
+        os.close(ready_for_daemon)
+        self.pid = self.process.pid
+        with open(ready, "rb", buffering=0) as pipe:
+            try:
+                if read_line(pipe) != "\n":
+                    raise AssertionError(f"the daemon did not start:\n{self.log()}")
+            except BaseException:
+                self.kill()
+                raise
+
+    def log(self):
+        return self.log_path.read_text(errors="replace")
+
+    def kill(self):
+        self.expected_status = -signal.SIGKILL
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        """Ends it, and fails if it exits badly or a sanitizer spoke. May be called again."""
+        self.process.terminate()
+        try:
+            status = self.process.wait(PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.kill()
+            raise AssertionError(f"the daemon ignored SIGTERM:\n{self.log()}") from None
+        assert_no_sanitizer_report(self.log())
+        if status != self.expected_status:
+            raise AssertionError(f"the daemon exited with {status}:\n{self.log()}")
+
+
+class SystemTest(unittest.TestCase):
+    """Clients run in `self.directory` with `self.environment`, and talk to the daemon that the test
+    started last. Until it starts one, they start their own on demand, in that directory too."""
+
+    def setUp(self):
+        self.directory = Path(tempfile.mkdtemp(prefix="heddle-"))
+        self.addCleanup(shutil.rmtree, self.directory)
+        self.environment = {name: value for name, value in os.environ.items()
+                            if name != "HEDDLE_URL"}
+        for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+            path = self.directory / name.split("_")[1].lower()
+            path.mkdir(mode=0o700)
+            self.environment[name] = str(path)
+        self.on_demand_socket = self.directory / "runtime/heddle/heddled.sock"
+        self.addCleanup(self._stop_on_demand_daemon)
+        self.daemon = None
+        self._device = None
+
+    def _stop_on_demand_daemon(self):
+        if self.on_demand_socket.exists():
+            self.heddle("shutdown", "--force", status=None,
+                        env={"HEDDLE_URL": f"ipc://{self.on_demand_socket}"})
+        for log in self.on_demand_socket.parent.glob("*.log"):
+            assert_no_sanitizer_report(log.read_bytes())
+
+    def start_daemon(self, *arguments, private_cache=False, config=None, env=None, program=HEDDLED):
+        """`private_cache` gives it the test's own cache, which starts empty."""
+        directory = Path(tempfile.mkdtemp(prefix="daemon-", dir=self.directory))
+        cache_dir = self.directory / "private-cache" if private_cache else None
+        self.daemon = Daemon(directory, {**self.environment, **(env or {})}, arguments, cache_dir,
+                             config, program)
+        self.addCleanup(self.daemon.stop)
+        self.environment["HEDDLE_URL"] = self.daemon.url
+        self._device = None
+        return self.daemon
+
+    def write(self, name, contents):
+        path = self.directory / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    def spawn(self, *command, env=None, **options):
+        """Starts a program with pipes for its output. It is killed if it outlasts the test."""
+        options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
+                   "stderr": subprocess.PIPE, "text": True, "cwd": self.directory, **options}
+        process = subprocess.Popen([str(word) for word in command],
+                                   env={**self.environment, **(env or {})}, **options)
+        cleanup = contextlib.ExitStack()
+        cleanup.enter_context(process)
+        cleanup.callback(process.kill)
+        self.addCleanup(cleanup.close)
+        return process
+
+    def finish(self, process, status=0):
+        """Waits for a spawned program, and checks its exit status unless `status` is None."""
+        stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
+        assert_no_sanitizer_report(stderr)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"{process.args}\n{stdout}\n{stderr}")
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def execute(self, *command, status=0, **options):
+        return self.finish(self.spawn(*command, **options), status)
+
+    def heddle(self, *arguments, **options):
+        return self.execute(HEDDLE, *arguments, **options)
+
+    def heddle_json(self, *arguments, **options):
+        return json.loads(self.heddle(*arguments, "--json", **options).stdout)
+
+    @property
+    def device(self):
+        """The id of the first device of the kind under test."""
+        if self._device is None:
+            ids = [device["id"] for device in self.heddle_json("devices")["devices"]
+                   if device["type"] == DEVICE_KIND]
+            self.assertTrue(ids, f"the daemon has no {DEVICE_KIND} device")
+            self._device = ids[0]
+        return self._device
+
+    def spawn_kernel(self, *arguments, **options):
+        """Starts `heddle run` on the device under test."""
+        return self.spawn(HEDDLE, "run", *arguments, "--device", self.device, **options)
+
+    def run_kernel(self, *arguments, status=0, **options):
+        return self.finish(self.spawn_kernel(*arguments, **options), status)
