@@ -43,6 +43,9 @@ subdir('client')
 
 # The products are declared here so that they lie side by side in the build directory.
 # PRODUCTS
+heddle_compiler = executable(
+  'heddle-compiler', compiler_main, c_args: compiler_main_args, dependencies: [compiler, sandbox],
+  install: true, install_dir: helper_dir)
 
 if get_option('tests')
   subdir('tests')

@@ -1,0 +1,16 @@
+/* Serves one request: probe, flatten, compile, reflect. */
+#pragma once
+
+#include "daemon/compiler/compiler.pb-c.h"
+#include "proto/arena.h"
+
+struct compile_host {
+  const char *scratch; /* an absolute path */
+  /* Runs a probe on the driver. The answer lasts until the request is served; NULL is a failure. */
+  const Hd__ProbeAnswer *(*probe)(void *context, char *source);
+  void *context;
+};
+
+/* The result lives in `arena`. */
+Hd__CompileResult compile(struct arena *arena, const struct compile_host *host,
+                          const Hd__CompileRequest *request);

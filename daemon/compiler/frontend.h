@@ -1,0 +1,10 @@
+/* From a flat text to LLVM IR for SPIR: unoptimised, with debug information. */
+#pragma once
+
+#include "daemon/compiler/clang.h"
+
+#include <llvm-c/Core.h>
+
+/* NULL if clang rejects the text. Sets `log` either way. The caller disposes of the module. */
+LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
+                               char **log);

@@ -1,0 +1,43 @@
+#include "daemon/compiler/text.h"
+
+#include "daemon/base/alloc.h"
+
+void text_append(struct bytes *text, const char *data, size_t size) {
+  must_succeed(bytes_append(text, data, size));
+}
+
+void text_add(struct bytes *text, const char *string) {
+  text_append(text, string, strlen(string));
+}
+
+void text_format(struct bytes *text, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  AUTO_FREE char *formatted = xvformat(format, arguments);
+  va_end(arguments);
+  text_add(text, formatted);
+}
+
+char *text_finish(struct bytes *text, struct arena *arena) {
+  char *string = text_slice(arena, (const char *)bytes_front(text), bytes_length(text));
+  bytes_free(text);
+  return string;
+}
+
+char *text_slice(struct arena *arena, const char *start, size_t size) {
+  char *string = must(arena_alloc(arena, size + 1));
+  if (start)
+    memcpy(string, start, size);
+  return string;
+}
+
+bool matches(const char *word, const char *patterns) {
+  while (*patterns) {
+    size_t length = strcspn(patterns, " *");
+    if (strncmp(word, patterns, length) == 0 && (patterns[length] == '*' || !word[length]))
+      return true;
+    patterns += length;
+    patterns += strspn(patterns, " *");
+  }
+  return false;
+}

@@ -1,0 +1,29 @@
+/* Building and matching strings. */
+#pragma once
+
+#include "proto/arena.h"
+#include "proto/bytes.h"
+
+#include <string.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+void text_append(struct bytes *text, const char *data, size_t size);
+void text_add(struct bytes *text, const char *string);
+void text_format(struct bytes *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Moves the text into the arena as a string, and leaves `text` empty. */
+char *text_finish(struct bytes *text, struct arena *arena);
+
+char *text_slice(struct arena *arena, const char *start, size_t size);
+
+static inline bool equal(const char *a, const char *b) {
+  return strcmp(a, b) == 0;
+}
+
+static inline bool starts_with(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether `word` is among the space-separated `patterns`. A final '*' stands for any ending. */
+bool matches(const char *word, const char *patterns);
