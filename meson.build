@@ -37,6 +37,7 @@ bin_from_lib = run_command(relative_path, bin_dir, lib_dir, check: true).stdout(
 lib_from_bin = run_command(relative_path, lib_dir, bin_dir, check: true).stdout()
 helpers_from_bin = run_command(relative_path, helper_dir, bin_dir, check: true).stdout()
 
+subdir('kernels')
 subdir('proto')
 subdir('daemon')
 subdir('client')

@@ -1,0 +1,2 @@
+install_data('mandelbrot.cl', 'matmul.cl', 'saxpy.cl',
+             install_dir: get_option('datadir') / 'heddle/kernels')
