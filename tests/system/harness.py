@@ -25,6 +25,7 @@ KERNELS = SOURCE_DIR / "kernels"
 TEST_KERNELS = SOURCE_DIR / "tests/system/kernels"
 HEDDLE = BUILD_DIR / "heddle"
 HEDDLED = BUILD_DIR / "heddled"
+SYSTEM_SOCKET = Path("/run/heddle/heddled.sock")
 DEVICE_KIND = os.environ.get("HEDDLE_TEST_DEVICE", "cpu")
 
 # Only a failing test waits this long.
@@ -193,8 +194,10 @@ class SystemTest(unittest.TestCase):
         """Starts a program with pipes for its output. It is killed if it outlasts the test."""
         options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE,
                    "stderr": subprocess.PIPE, "text": True, "cwd": self.directory, **options}
-        process = subprocess.Popen([str(word) for word in command],
-                                   env={**self.environment, **(env or {})}, **options)
+        environment = {**self.environment, **(env or {})}
+        if "HEDDLE_URL" not in environment and SYSTEM_SOCKET.exists():
+            self.skipTest("clients would use this machine's system service instead of their own")
+        process = subprocess.Popen([str(word) for word in command], env=environment, **options)
         cleanup = contextlib.ExitStack()
         cleanup.enter_context(process)
         cleanup.callback(process.kill)
