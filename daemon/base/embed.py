@@ -10,7 +10,7 @@ BYTES_PER_LINE = 12
 def header(name: str, data: bytes) -> str:
     literals = [f"'\\x{byte:02x}'," for byte in data + b"\0"]
     rows = [
-        "    " + " ".join(literals[start : start + BYTES_PER_LINE])
+        "    " + " ".join(literals[start:start + BYTES_PER_LINE])
         for start in range(0, len(literals), BYTES_PER_LINE)
     ]
     identifier = re.sub(r"\W", "_", name, flags=re.ASCII)

@@ -204,10 +204,9 @@ struct clang_result clang_run(const struct clang *clang, const struct clang_job 
     return broke(clang, "cannot run " CLANG_PROGRAM, strerror(error));
   /* The sandbox keeps a crashing clang from raising its signal again, so it may exit instead. */
   char *log = read_log(clang);
-  bool failed = WEXITSTATUS(status) > 1;
-  if (WIFSIGNALED(status) || (failed && strstr(log, "Stack dump:")))
+  if (WIFSIGNALED(status) || (status && strstr(log, "Stack dump:\n0.\t")))
     return broke(clang, "clang crashed", "the program may be too large or too deeply nested");
-  if (failed)
+  if (WEXITSTATUS(status) > 1)
     return broke(clang, CLANG_PROGRAM " failed", log);
 
   struct clang_result result = {.status = status ? CLANG_REJECTED : CLANG_ACCEPTED, .log = log};

@@ -73,6 +73,7 @@ static void note_access(struct tracer *tracer, LLVMValueRef at, LLVMValueRef add
   struct origin origin = origin_of(&tracer->origins, address);
   enum address_space space = ir_space(address);
   bool is_global = space == SPACE_GLOBAL;
+  origin.unknown |= is_global && !origin.arguments; /* such as a null pointer plus an address */
   for (size_t i = 0; i < kernel->n_arguments; i++) {
     Hd__Argument *argument = kernel->arguments[i];
     bool reached =

@@ -13,7 +13,7 @@
 
 enum { EXIT_USAGE = 2, MEMORY_MAX_MIB = 2048, FILE_MAX_MIB = 256 };
 
-static void lower_limit(int resource, rlim_t mebibytes) {
+static void lower_limit(unsigned resource, rlim_t mebibytes) {
   struct rlimit limit;
   if (getrlimit(resource, &limit) == 0 && limit.rlim_cur > mebibytes << 20) {
     limit.rlim_cur = limit.rlim_max = mebibytes << 20;

@@ -74,7 +74,7 @@ static void load_text(struct sources *sources, struct source_file *file, Protobu
   if (looks_like_utf16(raw))
     file->defect = must(arena_format(
         arena, "%s: error: the file is encoded as UTF-16; save it as UTF-8\n", file->shown_path));
-  else if (raw.len && memchr(raw.data, '\0', raw.len))
+  else if (raw.data && memchr(raw.data, '\0', raw.len))
     file->defect = source_error(arena, file, strlen(file->text),
                                 "the file holds a NUL byte, so it is not OpenCL C source text");
   else if (scan.open_comment)

@@ -81,6 +81,11 @@ kernel void from_integer(ints a, ints b, constant int *c, ulong address) {
   *(ints)address = 1;
 }
 
+// expect from_null: w1 - |
+kernel void from_null(ints a, ulong address) {
+  ((global char *)0)[address] = 1;
+}
+
 // expect laundered: w1 rw1 |
 kernel void laundered(ints a, ints b) {
   union {

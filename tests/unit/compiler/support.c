@@ -20,6 +20,12 @@ static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 
+/* PoCL leaks, in this process. The compiler's process keeps its own leak check. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void) {
+  return "detect_leaks=0";
+}
+
 int support_setup(void **state) {
   (void)state;
   const char *parent = getenv("TMPDIR");

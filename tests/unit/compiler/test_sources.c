@@ -155,6 +155,15 @@ static void unusable_text_never_reaches_the_driver(void **state) {
   }
 }
 
+static void a_crash_of_clang_leaves_the_driver_its_turn(void **state) {
+  (void)state;
+  const Hd__CompileResult *result =
+      run_compiler(&(struct program){.files = {{"k.cl", "#pragma clang __debug crash\n"}}}).result;
+  assert_contains(result->log, "error: clang crashed");
+  assert_null(result->reflection);
+  assert_contains(result->driver_source, "__debug");
+}
+
 static void empty_requests_are_answered(void **state) {
   (void)state;
   assert_int_equal(reflect_text("")->n_kernels, 0);
@@ -171,6 +180,7 @@ int main(void) {
       cmocka_unit_test(a_missing_header_is_asked_for),
       cmocka_unit_test(files_on_disk_are_not_seen),
       cmocka_unit_test(unusable_text_never_reaches_the_driver),
+      cmocka_unit_test(a_crash_of_clang_leaves_the_driver_its_turn),
       cmocka_unit_test(empty_requests_are_answered),
   };
   return cmocka_run_group_tests(tests, support_setup, support_teardown);
