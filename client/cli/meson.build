@@ -1,0 +1,25 @@
+cli_includes = [include_directories('.'), public_headers]
+cli_libraries = [dependency('jansson'), cc.find_library('csv', has_headers: 'csv.h'), libm, threads]
+
+# What works without a daemon, and so without libheddle.
+cli_core = static_library(
+  'cli_core',
+  files(
+    'arguments/local_size.c', 'arguments/value.c',
+    'command_line.c',
+    'data/array.c', 'data/array_text.c', 'data/data_file.c', 'data/decimal_mark.c',
+    'data/delimited.c', 'data/dtype.c', 'data/element.c', 'data/fields.c', 'data/generate.c',
+    'data/literal.c', 'data/npy.c', 'data/npy_header.c', 'data/raw.c', 'data/rows.c',
+    'data/scalar.c', 'data/stream.c',
+    'support/alloc.c', 'support/document.c', 'support/failure.c', 'support/output_file.c',
+    'support/quantity.c', 'support/suggest.c', 'support/table.c', 'support/text.c',
+  ),
+  c_args: strict,
+  include_directories: cli_includes,
+  dependencies: cli_libraries,
+)
+cli_core_dep = declare_dependency(
+  link_with: cli_core,
+  include_directories: cli_includes,
+  dependencies: cli_libraries,
+)

@@ -1,0 +1,25 @@
+/* Chooses a data file's reader or writer by its name. */
+#pragma once
+
+#include <stdio.h>
+
+#include "data/array.h"
+
+enum data_format { DATA_UNNAMED, DATA_NPY, DATA_BIN, DATA_CSV, DATA_TSV, DATA_TXT };
+
+struct data_file {
+  const char *path; /* points into the name */
+  enum data_format format;
+};
+
+/* The format comes from a prefix, as in "npy:/dev/stdin", or else from the extension. */
+bool data_file_name(const char *name, struct data_file *file);
+
+/* Pipes and devices have no extension, and carry CSV. Other files need to name a format. */
+bool data_file_settle(struct data_file *file, bool is_stream);
+
+/* The path "-" is stdin. */
+bool data_file_read(const char *name, const struct element *element, const struct array_sink *sink);
+
+/* A failed write shows in the stream's error flag. */
+void data_file_write(FILE *stream, enum data_format format, const struct array *array);

@@ -1,0 +1,8 @@
+/* Spells a kernel's struct as a NumPy dtype. */
+#pragma once
+
+#include <heddle.h>
+
+/* For a struct, a union or an array; free the result. NumPy's lists cannot overlap, so a union is
+ * its first largest member. Pointers count as padding. */
+char *fields_describe(const heddle_type *type);

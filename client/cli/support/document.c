@@ -1,0 +1,63 @@
+#include "support/document.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "support/alloc.h"
+#include "support/quantity.h"
+#include "support/text.h"
+
+/* Enough for nanoseconds, and few enough that 0.012 is not written 0.012000000000000000. */
+enum { SECONDS_DIGITS = 15 };
+
+static bool printed;
+
+json_t *document_text(const char *text) {
+  return text ? document_bytes(text, strlen(text)) : json_null();
+}
+
+json_t *document_bytes(const char *text, size_t length) {
+  AUTO_FREE char *valid = text_escape(text, length, TEXT_UTF8);
+  return must(json_string(valid));
+}
+
+json_t *document_count(uint64_t count) {
+  return must(count > LARGEST_JSON_INTEGER ? json_sprintf("%" PRIu64, count)
+                                           : json_integer((json_int_t)count));
+}
+
+json_t *document_counts(const uint64_t *counts, size_t length) {
+  json_t *array = must(json_array());
+  for (size_t i = 0; i < length; i++)
+    json_array_append_new(array, document_count(counts[i]));
+  return array;
+}
+
+json_t *document_seconds(uint64_t nanoseconds) {
+  return must(json_real(seconds_from(nanoseconds)));
+}
+
+void document_open(const json_t *object) {
+  printed = true;
+  putchar('{');
+  json_dumpf(object, stdout, JSON_EMBED | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SECONDS_DIGITS));
+}
+
+void document_close(void) {
+  puts("}");
+}
+
+void document_print(const json_t *object) {
+  document_open(object);
+  document_close();
+}
+
+bool document_was_printed(void) {
+  return printed;
+}
+
+void document_write_key(FILE *stream, const char *key) {
+  AUTO_JSON json_t *text = document_text(key);
+  json_dumpf(text, stream, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+  fputs(": ", stream);
+}

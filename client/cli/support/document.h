@@ -1,0 +1,30 @@
+/* The one JSON document that a command prints with --json. */
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Past this, a JSON reader that keeps numbers as doubles would change an integer. */
+#define LARGEST_JSON_INTEGER (UINT64_C(1) << 53)
+
+#define AUTO_JSON __attribute__((cleanup(json_decrefp)))
+
+/* Values that are valid whatever they are made from. NULL text is null. */
+json_t *document_text(const char *text);
+json_t *document_bytes(const char *text, size_t length);
+json_t *document_count(uint64_t count);
+json_t *document_counts(const uint64_t *counts, size_t length);
+json_t *document_seconds(uint64_t nanoseconds);
+
+/* Prints an object on one line of stdout. */
+void document_print(const json_t *object);
+
+/* The same in two steps, so that members too large to build in memory can be written between. */
+void document_open(const json_t *object);
+void document_close(void);
+
+bool document_was_printed(void);
+
+/* Writes `"key": `, for such members. */
+void document_write_key(FILE *stream, const char *key);

@@ -1,0 +1,32 @@
+/* Why the command is failing. A function that fails records the reason here and returns false; its
+ * callers add context on the way up, and main() reports it. For the main thread only. */
+#pragma once
+
+#include <stdbool.h>
+
+enum exit_status { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_NO_DAEMON = 3 };
+
+void failure_set(enum exit_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void failure_prefix(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void failure_add_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+static inline bool failed(void) {
+  return false;
+}
+
+/* All of these are false, for `return REFUSE("...");`. */
+#define REFUSE(...) (failure_set(STATUS_BAD_INPUT, __VA_ARGS__), failed())
+#define FAIL(...) (failure_set(STATUS_FAILED, __VA_ARGS__), failed())
+#define FAILED_IN(...) (failure_prefix(__VA_ARGS__), failed())
+#define FAILED_WITH_HINT(...) (failure_add_line(__VA_ARGS__), failed())
+
+enum exit_status failure_status(void);
+const char *failure_message(void);
+
+/* Writes the message to stderr. */
+void failure_report(void);
+void failure_clear(void);
+
+/* Tells the user, on stderr, of something that is not a failure. */
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));

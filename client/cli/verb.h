@@ -1,0 +1,45 @@
+/* A command of `heddle`. To add one, define a verb under verbs/ and list it in main.c. */
+#pragma once
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "support/table.h"
+
+/* Ids for a verb's long options start here. A short option's id is its letter. */
+enum { FIRST_VERB_OPTION = 512 };
+
+struct given_option {
+  int id;
+  const char *value;
+};
+
+/* The strings are those of argv. */
+struct invocation {
+  const struct verb *verb;
+  const char *url;
+  enum output_format format;
+  bool help;
+  bool version;
+  const char **operands;
+  size_t operand_count;
+  struct given_option *options; /* the verb's own, in order */
+  size_t option_count;
+};
+
+struct verb {
+  const char *name;
+  const char *summary;
+  const char *usage;            /* what follows the name */
+  const char *help;             /* may be NULL */
+  const char *short_options;    /* as for getopt; may be NULL */
+  const struct option *options; /* ends with zeros; may be NULL */
+  size_t min_operands;
+  size_t max_operands;
+  bool prints_table; /* so it takes --csv */
+  bool (*run)(const struct invocation *invocation);
+};
+
+extern const struct verb run_verb, wait_verb, cancel_verb, jobs_verb, devices_verb, buffers_verb,
+    cache_verb, status_verb, shutdown_verb;
