@@ -48,6 +48,12 @@ heddle_compiler = executable(
   'heddle-compiler', compiler_main, c_args: compiler_main_args, dependencies: [compiler, sandbox],
   install: true, install_dir: helper_dir)
 
+if is_variable('heddle_dep')
+  heddle_cli = executable(
+    'heddle', cli_sources, c_args: strict, dependencies: [cli_core_dep, heddle_dep],
+    install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
+endif
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -23,3 +23,12 @@ cli_core_dep = declare_dependency(
   include_directories: cli_includes,
   dependencies: cli_libraries,
 )
+
+cli_sources = files(
+  'arguments/arguments.c', 'arguments/buffer_value.c',
+  'job/follow.c', 'job/interrupt.c', 'job/progress.c', 'job/report.c', 'job/request.c',
+  'job/results.c', 'job/trace.c',
+  'main.c', 'session.c',
+  'verbs/buffers.c', 'verbs/cache.c', 'verbs/cancel.c', 'verbs/devices.c', 'verbs/jobs.c',
+  'verbs/run.c', 'verbs/shutdown.c', 'verbs/status.c', 'verbs/wait.c',
+)

@@ -1,0 +1,154 @@
+#include "arguments/arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "arguments/local_size.h"
+#include "arguments/value.h"
+#include "support/alloc.h"
+#include "support/failure.h"
+#include "support/suggest.h"
+#include "support/text.h"
+
+static bool show_signature(const struct arguments *arguments) {
+  return FAILED_WITH_HINT("the kernel is %s", arguments->info->signature);
+}
+
+static bool is_buffer(const struct argument *argument) {
+  return argument->info->kind == HEDDLE_ARGUMENT_GLOBAL ||
+         argument->info->kind == HEDDLE_ARGUMENT_CONSTANT;
+}
+
+/* NULL after a failure. */
+static struct argument *find(const struct arguments *arguments, const char *name) {
+  struct suggestion suggestion = {.typed = name};
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
+    struct argument *argument = &arguments->items[i];
+    if (strcmp(argument->info->name, name) == 0)
+      return argument;
+    suggestion_offer(&suggestion, argument->info->name);
+  }
+  failure_set(STATUS_BAD_INPUT, "unknown argument '%s'", name);
+  suggestion_add_hint(&suggestion);
+  return NULL;
+}
+
+static bool match_word(struct arguments *arguments, const char *word) {
+  const char *equals = strchr(word, '=');
+  if (!equals)
+    return REFUSE("'%s' is not NAME=VALUE: arguments go by name", word);
+  AUTO_FREE char *name = xstrndup(word, (size_t)(equals - word));
+  struct argument *argument = find(arguments, name);
+  if (!argument)
+    return false;
+  if (argument->text)
+    return REFUSE("argument '%s' is given twice", name);
+  argument->text = equals + 1;
+  return true;
+}
+
+static bool check_all_given(const struct arguments *arguments) {
+  AUTO_FREE char *names = xstrdup("");
+  size_t missing = 0;
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
+    const struct argument *argument = &arguments->items[i];
+    heddle_argument_kind kind = argument->info->kind;
+    if (kind == HEDDLE_ARGUMENT_IMAGE || kind == HEDDLE_ARGUMENT_SAMPLER)
+      return REFUSE("argument '%s': images and samplers are not supported", argument->info->name);
+    if (argument->text)
+      continue;
+    AUTO_FREE char *before = names;
+    names = xformat("%s%s'%s'", before, missing++ ? ", " : "", argument->info->name);
+  }
+  return !missing || REFUSE("missing argument%s %s", missing > 1 ? "s" : "", names);
+}
+
+bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const char *const *words,
+                     size_t word_count) {
+  *arguments = (struct arguments){.kernel = kernel};
+  if (!library_ok(heddle_kernel_describe(kernel, &arguments->info)))
+    return false;
+  arguments->items = xalloc(arguments->info->argument_count, sizeof *arguments->items);
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++)
+    arguments->items[i].info = arguments->info->arguments[i];
+  for (size_t i = 0; i < word_count; i++)
+    if (!match_word(arguments, words[i]))
+      return show_signature(arguments);
+  return check_all_given(arguments) || show_signature(arguments);
+}
+
+static bool set_value(heddle_kernel *kernel, const struct argument *argument) {
+  const heddle_type *type = argument->info->type;
+  const char *text = argument->text;
+  if (*text == '@' || text[strspn(text, "abcdefghijklmnopqrstuvwxyz")] == ':')
+    return REFUSE("it takes a value of type %s, not '%.60s'", type->name, text);
+  AUTO_FREE void *value = xalloc(type->size, 1);
+  return value_parse(type, text, value) &&
+         library_ok(heddle_set_bytes_at(kernel, argument->info->index, value, type->size));
+}
+
+static bool set_local(heddle_kernel *kernel, const struct argument *argument,
+                      const heddle_grid *grid) {
+  const char *size = text_after(argument->text, "local:");
+  if (!size)
+    return REFUSE("it is local memory: give its size in elements, as in local:256 or "
+                  "'local:2*$local'");
+  uint64_t element_bytes = argument->info->type->size ? argument->info->type->size : 1;
+  uint64_t elements = 0;
+  uint64_t bytes = 0;
+  if (!local_size_evaluate(size, grid->local, &elements))
+    return false;
+  if (__builtin_mul_overflow(elements, element_bytes, &bytes))
+    return REFUSE("the size is too large");
+  return library_ok(heddle_set_local_at(kernel, argument->info->index, bytes));
+}
+
+static bool parse(heddle_kernel *kernel, struct argument *argument, const heddle_grid *grid) {
+  if (is_buffer(argument))
+    return buffer_value_parse(argument->info->type, argument->text, &argument->value);
+  if (argument->info->kind == HEDDLE_ARGUMENT_LOCAL)
+    return set_local(kernel, argument, grid);
+  return set_value(kernel, argument);
+}
+
+static bool blame(const struct arguments *arguments, const struct argument *argument) {
+  failure_prefix("argument '%s'", argument->info->name);
+  return failure_status() == STATUS_BAD_INPUT && show_signature(arguments);
+}
+
+bool arguments_parse(struct arguments *arguments, const heddle_grid *grid) {
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++)
+    if (!parse(arguments->kernel, &arguments->items[i], grid))
+      return blame(arguments, &arguments->items[i]);
+  return true;
+}
+
+bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed) {
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
+    struct argument *argument = &arguments->items[i];
+    if (!is_buffer(argument))
+      continue;
+    if (!buffer_value_create(&argument->value, session, argument->info->name, seed,
+                             &argument->buffer) ||
+        !library_ok(heddle_set_buffer_at(arguments->kernel, i, argument->buffer)))
+      return blame(arguments, argument);
+  }
+  return true;
+}
+
+bool arguments_find_buffer(const struct arguments *arguments, const char *name,
+                           const struct argument **argument) {
+  const struct argument *found = find(arguments, name);
+  if (!found)
+    return show_signature(arguments);
+  if (!is_buffer(found) || found->value.source == BUFFER_NULL)
+    return REFUSE("argument '%s' is not a buffer", name) || show_signature(arguments);
+  *argument = found;
+  return true;
+}
+
+void arguments_clear(struct arguments *arguments) {
+  for (uint32_t i = 0; arguments->items && i < arguments->info->argument_count; i++)
+    buffer_value_clear(&arguments->items[i].value);
+  free(arguments->items);
+}

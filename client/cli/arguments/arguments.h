@@ -1,0 +1,33 @@
+/* Binds the NAME=VALUE words of a command line to a kernel's arguments. */
+#pragma once
+
+#include "arguments/buffer_value.h"
+
+struct argument {
+  const heddle_argument_info *info;
+  const char *text;
+  struct buffer_value value;
+  heddle_buffer *buffer;
+};
+
+struct arguments {
+  heddle_kernel *kernel;
+  const heddle_kernel_info *info;
+  struct argument *items; /* in the kernel's order */
+};
+
+/* Finds each argument's word. Clear `*arguments` whether or not this succeeds. */
+bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const char *const *words,
+                     size_t word_count);
+
+/* Checks all the values, and sets those that are not buffers. */
+bool arguments_parse(struct arguments *arguments, const heddle_grid *grid);
+
+/* Makes and sets the buffers. */
+bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed);
+
+/* Refuses a name that is not that of a buffer argument, or one that was given null. */
+bool arguments_find_buffer(const struct arguments *arguments, const char *name,
+                           const struct argument **argument);
+
+void arguments_clear(struct arguments *arguments);

@@ -1,0 +1,33 @@
+/* What a global or constant argument is given: @FILE, zeros:, iota:, random:, fill:, buf: or null.
+ * Parsing is cheap, so that every mistake is found before any file is read. */
+#pragma once
+
+#include "data/array.h"
+#include "session.h"
+
+enum buffer_source {
+  BUFFER_NULL,
+  BUFFER_FILE,
+  BUFFER_KEPT,
+  BUFFER_ZEROS,
+  BUFFER_IOTA,
+  BUFFER_RANDOM,
+  BUFFER_FILL
+};
+
+struct buffer_value {
+  enum buffer_source source;
+  struct element element;
+  const char *name; /* of the file or the kept buffer; points into the text */
+  struct shape shape;
+  uint64_t bytes;
+  unsigned char *fill; /* one element */
+};
+
+/* Clear `*value` whether or not this succeeds. */
+bool buffer_value_parse(const heddle_type *type, const char *text, struct buffer_value *value);
+void buffer_value_clear(struct buffer_value *value);
+
+/* `argument` and `seed` decide random contents. `*buffer` is NULL for null. */
+bool buffer_value_create(const struct buffer_value *value, const struct session *session,
+                         const char *argument, uint64_t seed, heddle_buffer **buffer);

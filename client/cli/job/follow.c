@@ -1,0 +1,81 @@
+#include "job/follow.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+
+#include "job/interrupt.h"
+#include "job/progress.h"
+#include "job/report.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+#include "support/quantity.h"
+
+enum { FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 200, CANCEL_PATIENCE_SECONDS = 10 };
+
+static void show_progress(heddle_event *event) {
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  if (heddle_event_job(event, &info) == HEDDLE_OK)
+    progress_draw(info);
+}
+
+static bool wait_for_end(heddle_event *event, int signals) {
+  struct pollfd watched[] = {{.events = POLLIN}, {.fd = signals, .events = POLLIN}};
+  if (!library_ok(heddle_event_descriptor(event, &watched[0].fd)))
+    return false;
+  for (int timeout = progress_is_wanted() ? FIRST_PROGRESS_MS : -1;;) {
+    int ready = poll(watched, COUNT_OF(watched), timeout);
+    if (ready < 0 && errno != EINTR)
+      return FAIL("cannot wait for the job: %s", strerror(errno));
+    if (watched[1].revents && !interrupt_check())
+      return false;
+    if (watched[0].revents)
+      return true;
+    if (ready == 0) {
+      show_progress(event);
+      timeout = PROGRESS_INTERVAL_MS;
+    }
+  }
+}
+
+bool follow_wait(const struct followed_job *job) {
+  int signals = -1;
+  if (!interrupt_hold(&signals))
+    return false;
+  bool ended = wait_for_end(job->event, signals);
+  progress_erase();
+  interrupt_release(signals);
+  if (ended)
+    return library_ok(heddle_event_poll(job->event));
+  if (!job->cancel_on_interrupt)
+    return FAILED_WITH_HINT("the job goes on; 'heddle cancel' ends it");
+  heddle_event_cancel(job->event);
+  heddle_status end =
+      heddle_event_wait(job->event, CANCEL_PATIENCE_SECONDS * NANOSECONDS_PER_SECOND);
+  return FAILED_WITH_HINT("%sno outputs were written",
+                          end == HEDDLE_CANCELLED ? "the job was cancelled, and " : "");
+}
+
+bool follow_report(const struct followed_job *job, bool succeeded, struct results *results) {
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  heddle_status described = heddle_event_job(job->event, &info);
+  if (described != HEDDLE_OK)
+    return succeeded && library_ok(described);
+  bool wants_json = results->format == OUTPUT_JSON;
+  if (!wants_json)
+    job_summarise(job->session->connection, info, job->split_was_asked);
+  bool delivered = succeeded && results_fetch(results, job->session);
+
+  AUTO_JSON json_t *document = wants_json ? job_document(info) : NULL;
+  if (wants_json) {
+    json_object_set_new(document, "output", session_output(job->session));
+    if (!delivered) {
+      json_object_set_new(document, "error", document_text(failure_message()));
+      document_print(document);
+    }
+  }
+  if (delivered)
+    results_print(results, document);
+  return delivered;
+}

@@ -1,0 +1,46 @@
+#include "job/interrupt.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "support/alloc.h"
+#include "support/failure.h"
+
+static sigset_t held;
+static int taken;
+
+bool interrupt_hold(int *descriptor) {
+  static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+  sigemptyset(&held);
+  for (size_t i = 0; i < COUNT_OF(signals); i++) {
+    struct sigaction action;
+    if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+      sigaddset(&held, signals[i]);
+  }
+  *descriptor = signalfd(-1, &held, SFD_CLOEXEC);
+  if (*descriptor < 0)
+    return FAIL("cannot watch for signals: %s", strerror(errno));
+  pthread_sigmask(SIG_BLOCK, &held, NULL);
+  return true;
+}
+
+bool interrupt_check(void) {
+  int number = sigtimedwait(&held, NULL, &(struct timespec){0});
+  if (number < 0)
+    return true;
+  taken = number;
+  return FAIL("interrupted by SIG%s", sigabbrev_np(number));
+}
+
+void interrupt_release(int descriptor) {
+  close(descriptor);
+  pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+}
+
+void interrupt_die_if_taken(void) {
+  if (taken)
+    raise(taken);
+}

@@ -1,0 +1,16 @@
+/* How a job is described, to programs and to people. */
+#pragma once
+
+#include <heddle.h>
+#include <jansson.h>
+
+/* Refuses text that is not a job's number. */
+bool job_id_parse(const char *text, uint64_t *job);
+
+const char *job_state_name(heddle_job_state state);
+const char *job_priority_name(heddle_priority priority);
+
+json_t *job_document(const heddle_job_info *job);
+
+/* Tells stderr of the job's note and, where there is a choice, of the devices that ran it. */
+void job_summarise(heddle_connection *connection, const heddle_job_info *job, bool split_was_asked);

@@ -1,0 +1,214 @@
+#include "job/request.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/report.h"
+#include "support/alloc.h"
+#include "support/failure.h"
+#include "support/quantity.h"
+
+enum {
+  OPTION_GLOBAL = FIRST_VERB_OPTION,
+  OPTION_ITEMS,
+  OPTION_GROUPS,
+  OPTION_LOCAL,
+  OPTION_OFFSET,
+  OPTION_DEVICE,
+  OPTION_TIMEOUT,
+  OPTION_PRIORITY,
+  OPTION_SEED,
+  OPTION_DETACH,
+  OPTION_CL_OPTION,
+  OPTION_OUT,
+  OPTION_PRINT,
+  OPTION_KEEP,
+  OPTION_TRACE
+};
+
+const struct option request_options[] = {
+    {"global", required_argument, NULL, OPTION_GLOBAL},
+    {"items", required_argument, NULL, OPTION_ITEMS},
+    {"groups", required_argument, NULL, OPTION_GROUPS},
+    {"local", required_argument, NULL, OPTION_LOCAL},
+    {"offset", required_argument, NULL, OPTION_OFFSET},
+    {"device", required_argument, NULL, OPTION_DEVICE},
+    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
+    {"priority", required_argument, NULL, OPTION_PRIORITY},
+    {"seed", required_argument, NULL, OPTION_SEED},
+    {"detach", no_argument, NULL, OPTION_DETACH},
+    {"cl-option", required_argument, NULL, OPTION_CL_OPTION},
+    {"out", required_argument, NULL, OPTION_OUT},
+    {"print", required_argument, NULL, OPTION_PRINT},
+    {"keep", required_argument, NULL, OPTION_KEEP},
+    {"trace", required_argument, NULL, OPTION_TRACE},
+    {0},
+};
+
+static bool parse_axes(const char *text, bool zero_allowed, uint64_t axes[3]) {
+  size_t count = 0;
+  memset(axes, 0, 3 * sizeof *axes);
+  if (!count_list_parse(text, ",x", 3, axes, &count))
+    return FAILED_WITH_HINT("sizes are decimal and x comes first: 1024, 1024,768 or 1024x768");
+  for (size_t axis = 0; axis < count && !zero_allowed; axis++)
+    if (axes[axis] == 0)
+      return REFUSE("every size must be at least 1");
+  return true;
+}
+
+static bool parse_extent(struct request *request, const char *name, heddle_extent_unit unit,
+                         const char *text) {
+  if (request->extent_option && request->launch.unit != unit)
+    return REFUSE("--%s already gives the grid's size", request->extent_option);
+  request->extent_option = name;
+  request->launch.unit = unit;
+  return parse_axes(text, false, request->launch.extent);
+}
+
+static bool parse_devices(struct request *request, const char *text) {
+  heddle_devices *devices = &request->queue.devices;
+  *devices = (heddle_devices){.placement = HEDDLE_PLACE_AUTO};
+  if (strcmp(text, "all") == 0)
+    devices->placement = HEDDLE_PLACE_ALL;
+  if (strcmp(text, "all") == 0 || strcmp(text, "auto") == 0)
+    return true;
+  uint64_t ids[MAX_LISTED_DEVICES];
+  size_t count = 0;
+  if (!count_list_parse(text, ",", COUNT_OF(ids), ids, &count))
+    return FAILED_WITH_HINT("give auto, all, or ids from 'heddle devices'");
+  for (size_t i = 0; i < count; i++) {
+    if (ids[i] > UINT32_MAX)
+      return REFUSE("there is no device %" PRIu64, ids[i]);
+    request->device_ids[i] = (uint32_t)ids[i];
+  }
+  *devices = (heddle_devices){HEDDLE_PLACE_LIST, (uint32_t)count, request->device_ids};
+  return true;
+}
+
+static bool parse_priority(struct request *request, const char *text) {
+  for (int priority = HEDDLE_PRIORITY_LOW; priority <= HEDDLE_PRIORITY_HIGH; priority++) {
+    if (strcmp(text, job_priority_name((heddle_priority)priority)) == 0) {
+      request->queue.priority = priority;
+      return true;
+    }
+  }
+  return REFUSE("give low, normal or high");
+}
+
+static bool parse_keep(struct request *request, const char *text) {
+  const char *equals = strchr(text, '=');
+  if (!equals || equals == text || !equals[1])
+    return REFUSE("give NAME=LABEL");
+  for (size_t i = 0; i < request->launch.keep_count; i++)
+    if (strcmp(request->keep[i].label, equals + 1) == 0)
+      return REFUSE("the label is used twice");
+  request->keep[request->launch.keep_count++] =
+      (heddle_keep){xstrndup(text, (size_t)(equals - text)), equals + 1};
+  return true;
+}
+
+static bool parse_trace(struct request *request, const char *path) {
+  output_file_clear(&request->trace);
+  if (!output_file_plan(&request->trace, path))
+    return false;
+  return request->trace.standard != stdout || request->results.format != OUTPUT_JSON ||
+         REFUSE("stdout holds the JSON document");
+}
+
+static bool parse_setting(struct request *request, const char *name, int id, const char *value) {
+  switch (id) {
+  case OPTION_GLOBAL:
+    return parse_extent(request, name, HEDDLE_EXTENT_EXACT, value);
+  case OPTION_ITEMS:
+    return parse_extent(request, name, HEDDLE_EXTENT_ITEMS, value);
+  case OPTION_GROUPS:
+    return parse_extent(request, name, HEDDLE_EXTENT_GROUPS, value);
+  case OPTION_LOCAL:
+    return parse_axes(value, false, request->launch.local);
+  case OPTION_OFFSET:
+    return parse_axes(value, true, request->launch.offset);
+  case OPTION_DEVICE:
+    return parse_devices(request, value);
+  case OPTION_TIMEOUT:
+    return duration_parse(value, &request->launch.timeout_ns);
+  case OPTION_PRIORITY:
+    return parse_priority(request, value);
+  case OPTION_SEED:
+    return count_parse(value, &request->seed);
+  case OPTION_KEEP:
+    return parse_keep(request, value);
+  default:
+    return parse_trace(request, value);
+  }
+}
+
+static void add_build_word(struct request *request, const char *word) {
+  request->build_words[request->build.option_count++] = word;
+}
+
+static const char *compiler_flag(int letter) {
+  if (letter == 'I')
+    return "-I";
+  return letter == 'D' ? "-D" : "-U";
+}
+
+static bool parse_option(struct request *request, const struct given_option *option) {
+  if (option->id < FIRST_VERB_OPTION) {
+    add_build_word(request, compiler_flag(option->id));
+    add_build_word(request, option->value);
+  } else if (option->id == OPTION_CL_OPTION) {
+    add_build_word(request, option->value);
+  } else if (option->id == OPTION_DETACH) {
+    request->launch.detach = true;
+  } else if (option->id == OPTION_PRINT) {
+    results_add_print(&request->results, option->value);
+  } else if (option->id == OPTION_OUT) {
+    return results_add_out_option(&request->results, option->value);
+  } else {
+    const char *name = request_options[option->id - FIRST_VERB_OPTION].name;
+    return parse_setting(request, name, option->id, option->value) ||
+           FAILED_IN("--%s %s", name, option->value);
+  }
+  return true;
+}
+
+static bool check_combination(const struct request *request) {
+  if (strchr(request->kernel, '='))
+    return REFUSE("the kernel's name is missing before '%s'", request->kernel);
+  if (request->launch.detach && request->results.count > 0)
+    return REFUSE("--detach returns before there are results\n"
+                  "give --out and --print to 'heddle wait JOB' instead");
+  if (request->launch.detach && request->trace.path)
+    return REFUSE("--trace follows the job to its end, so it cannot go with --detach");
+  return true;
+}
+
+bool request_parse(const struct invocation *invocation, struct request *request) {
+  *request = (struct request){
+      .build = HEDDLE_OPTIONS(heddle_build_options, .path = invocation->operands[0]),
+      .queue = HEDDLE_OPTIONS(heddle_queue_options),
+      .launch = HEDDLE_OPTIONS(heddle_launch_options),
+      .kernel = invocation->operands[1],
+      .arguments = invocation->operands + 2,
+      .argument_count = invocation->operand_count - 2,
+      .results = {.format = invocation->format},
+      .build_words = xalloc(2 * invocation->option_count, sizeof *request->build_words),
+      .keep = xalloc(invocation->option_count, sizeof *request->keep)};
+  request->build.options = request->build_words;
+  request->launch.keep = request->keep;
+  for (size_t i = 0; i < invocation->option_count; i++)
+    if (!parse_option(request, &invocation->options[i]))
+      return false;
+  request->build.devices = request->queue.devices;
+  return check_combination(request);
+}
+
+void request_clear(struct request *request) {
+  for (size_t i = 0; i < request->launch.keep_count; i++)
+    free((char *)request->keep[i].argument);
+  free(request->keep);
+  free(request->build_words);
+  results_clear(&request->results);
+  output_file_clear(&request->trace);
+}

@@ -1,0 +1,34 @@
+/* The options of `run`, and of any verb that launches a kernel the same way. */
+#pragma once
+
+#include <heddle.h>
+
+#include "job/results.h"
+#include "verb.h"
+
+enum { MAX_LISTED_DEVICES = 256 };
+
+#define REQUEST_SHORT_OPTIONS "D:U:I:"
+extern const struct option request_options[];
+
+/* It points into itself, so it must not move. */
+struct request {
+  heddle_build_options build;
+  heddle_queue_options queue;
+  heddle_launch_options launch;
+  const char *kernel;
+  const char *const *arguments; /* NAME=VALUE */
+  size_t argument_count;
+  uint64_t seed;
+  struct results results;
+  struct output_file trace; /* without --trace, its path is NULL */
+
+  const char *extent_option;
+  const char **build_words;
+  heddle_keep *keep;
+  uint32_t device_ids[MAX_LISTED_DEVICES];
+};
+
+/* Checks all that can be checked without the kernel. Clear `*request` even if this fails. */
+bool request_parse(const struct invocation *invocation, struct request *request);
+void request_clear(struct request *request);

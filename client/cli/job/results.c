@@ -1,0 +1,153 @@
+#include "job/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/array_text.h"
+#include "job/interrupt.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+static struct result *add(struct results *results, const char *name) {
+  results->items = xgrow(results->items, results->count, sizeof *results->items);
+  struct result *result = &results->items[results->count++];
+  result->name = xstrdup(name);
+  return result;
+}
+
+bool results_add_file(struct results *results, const char *name, const char *file) {
+  struct result *result = add(results, name);
+  struct data_file named;
+  if (!data_file_name(file, &named) || !output_file_plan(&result->file, named.path) ||
+      !data_file_settle(&named, !result->file.target))
+    return false;
+  result->format = named.format;
+  if (result->file.standard == stdout && results->format == OUTPUT_JSON)
+    return REFUSE("%s is stdout, which holds the JSON document; use --print", named.path);
+  for (const struct result *other = results->items; other < result; other++)
+    if (other->file.target && result->file.target &&
+        strcmp(other->file.target, result->file.target) == 0)
+      return REFUSE("%s would be written twice", named.path);
+  return true;
+}
+
+bool results_add_out_option(struct results *results, const char *name_and_file) {
+  const char *equals = strchr(name_and_file, '=');
+  if (!equals || equals == name_and_file)
+    return REFUSE("--out takes NAME=FILE, not '%s'", name_and_file);
+  AUTO_FREE char *name = xstrndup(name_and_file, (size_t)(equals - name_and_file));
+  return results_add_file(results, name, equals + 1) || FAILED_IN("--out %s", name);
+}
+
+void results_add_print(struct results *results, const char *name) {
+  for (size_t i = 0; i < results->count; i++)
+    if (results->items[i].printed && strcmp(results->items[i].name, name) == 0)
+      return;
+  add(results, name)->printed = true;
+}
+
+static bool map(struct result *result, const struct session *session) {
+  const heddle_buffer_info *info = NULL;
+  void *data = NULL;
+  if (!library_ok(heddle_buffer_describe(result->buffer, &info)) ||
+      !element_from_layout(info->layout, &result->element) ||
+      !library_ok(
+          heddle_map(session->queue, result->buffer, 0, info->bytes, HEDDLE_MAP_READ, &data)))
+    return FAILED_IN("buffer '%s'", result->name);
+  struct shape shape = shape_of_buffer(info->layout, &result->element, info->bytes);
+  result->array = (struct array){&result->element, shape, data};
+  return true;
+}
+
+static bool write_file(struct result *result) {
+  if (!output_file_open(&result->file))
+    return false;
+  data_file_write(result->file.stream, result->format, &result->array);
+  return output_file_close(&result->file);
+}
+
+/* No file takes its place until all are written. */
+static bool replace_files(struct results *results) {
+  for (size_t i = 0; i < results->count; i++)
+    if (results->items[i].file.target && !(write_file(&results->items[i]) && interrupt_check()))
+      return false;
+  for (size_t i = 0; i < results->count; i++)
+    if (!output_file_commit(&results->items[i].file))
+      return false;
+  return true;
+}
+
+static bool replace_files_or_clean_up(struct results *results) {
+  int signals = -1;
+  if (!interrupt_hold(&signals))
+    return false;
+  bool replaced = replace_files(results);
+  for (size_t i = 0; !replaced && i < results->count; i++)
+    output_file_clear(&results->items[i].file);
+  interrupt_release(signals);
+  return replaced;
+}
+
+/* Pipes come last, because a reader that goes away ends the process. */
+bool results_fetch(struct results *results, const struct session *session) {
+  for (size_t i = 0; i < results->count; i++)
+    if (!map(&results->items[i], session))
+      return false;
+  if (!replace_files_or_clean_up(results))
+    return false;
+  for (size_t i = 0; i < results->count; i++) {
+    struct result *result = &results->items[i];
+    if (!result->printed && !result->file.target && !write_file(result))
+      return false;
+  }
+  return true;
+}
+
+static void print_json(const struct results *results, const json_t *document) {
+  document_open(document);
+  size_t printed = 0;
+  for (size_t i = 0; i < results->count; i++) {
+    if (!results->items[i].printed)
+      continue;
+    fputs(printed++ ? ", " : ", \"data\": {", stdout);
+    document_write_key(stdout, results->items[i].name);
+    array_write_json(stdout, &results->items[i].array);
+  }
+  if (printed)
+    putchar('}');
+  document_close();
+}
+
+/* Headings are comments, which Heddle and numpy.loadtxt skip. */
+static void print_text(const struct results *results) {
+  size_t printed = 0;
+  for (size_t i = 0; i < results->count; i++)
+    printed += results->items[i].printed;
+  for (size_t i = 0; i < results->count; i++) {
+    const struct result *result = &results->items[i];
+    if (!result->printed)
+      continue;
+    AUTO_FREE char *name = text_escape(result->name, strlen(result->name), TEXT_LINE);
+    if (printed > 1)
+      printf("# %s\n", name);
+    array_write_delimited(stdout, &result->array, results->format == OUTPUT_CSV ? ',' : ' ');
+  }
+}
+
+void results_print(const struct results *results, const json_t *document) {
+  if (results->format == OUTPUT_JSON)
+    print_json(results, document);
+  else
+    print_text(results);
+}
+
+void results_clear(struct results *results) {
+  for (size_t i = 0; i < results->count; i++) {
+    output_file_clear(&results->items[i].file);
+    element_clear(&results->items[i].element);
+    free(results->items[i].name);
+  }
+  free(results->items);
+}

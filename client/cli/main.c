@@ -1,0 +1,86 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "command_line.h"
+#include "job/interrupt.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+
+static const struct verb *const verbs[] = {
+    &run_verb,     &wait_verb,  &cancel_verb, &jobs_verb,     &devices_verb,
+    &buffers_verb, &cache_verb, &status_verb, &shutdown_verb, NULL,
+};
+
+static void print_common_options(bool prints_table) {
+  puts("\nCommon options:\n"
+       "  --connect URL  the daemon (default: $HEDDLE_URL, the system service, or your own)\n"
+       "  --json         print one JSON document");
+  if (prints_table)
+    puts("  --csv          print a table as CSV");
+  puts("  -h, --help     show help\n"
+       "  --version      show the version");
+}
+
+static void print_overview(void) {
+  puts("usage: heddle COMMAND [OPTION]...\n\n"
+       "Runs OpenCL kernels through the Heddle daemon, which starts on demand.\n\nCommands:");
+  for (const struct verb *const *verb = verbs; *verb; verb++)
+    printf("  %-10s %s\n", (*verb)->name, (*verb)->summary);
+  print_common_options(true);
+  puts("\nExit status: 0 success, 1 the build or job failed, 2 bad usage or input, 3 no daemon.\n"
+       "'heddle COMMAND --help' describes a command.");
+}
+
+static void print_help(const struct verb *verb) {
+  printf("usage: heddle %s %s\n\n%s.\n", verb->name, verb->usage, verb->summary);
+  if (verb->help)
+    printf("\n%s", verb->help);
+  print_common_options(verb->prints_table);
+}
+
+static void print_version(enum output_format format) {
+  AUTO_JSON json_t *document = must(json_pack("{ss}", "version", HEDDLE_VERSION));
+  if (format == OUTPUT_JSON)
+    document_print(document);
+  else
+    puts("heddle " HEDDLE_VERSION);
+}
+
+static bool dispatch(const struct invocation *invocation) {
+  if (invocation->version)
+    print_version(invocation->format);
+  else if (!invocation->verb)
+    print_overview();
+  else if (invocation->help)
+    print_help(invocation->verb);
+  else if (!invocation->verb->run(invocation))
+    return false;
+  return (fflush(stdout) == 0 && !ferror(stdout)) ||
+         FAIL("cannot write to stdout: %s", strerror(errno));
+}
+
+static void report_failure(enum output_format format) {
+  if (format == OUTPUT_JSON && !document_was_printed()) {
+    AUTO_JSON json_t *document = must(json_pack("{so}", "error", document_text(failure_message())));
+    document_print(document);
+  }
+  fflush(stdout);
+  failure_report();
+}
+
+int main(int argc, char **argv) {
+  /* Past the file size limit, a write should fail and be cleaned up like one to a full disk. */
+  signal(SIGXFSZ, SIG_IGN);
+  AUTO(invocation_clear) struct invocation invocation = {0};
+  enum exit_status status = STATUS_OK;
+  if (!command_line_parse(argc, argv, verbs, &invocation) || !dispatch(&invocation)) {
+    status = failure_status();
+    report_failure(invocation.format);
+  }
+  failure_clear();
+  interrupt_die_if_taken();
+  return (int)status;
+}

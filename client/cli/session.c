@@ -1,0 +1,91 @@
+#include "session.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "job/progress.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+static void take_output(void *context, uint64_t job, const char *text, size_t length) {
+  (void)job;
+  struct session *session = context;
+  if (session->captured) {
+    fwrite(text, 1, length, session->captured);
+    return;
+  }
+  if (isatty(STDOUT_FILENO)) {
+    progress_make_way(length > 0 && text[length - 1] != '\n');
+    text_write_block(stdout, text, length);
+  } else {
+    fwrite(text, 1, length, stdout);
+  }
+  fflush(stdout);
+}
+
+bool session_open(struct session *session, const struct invocation *invocation, unsigned flags) {
+  *session = (struct session){0};
+  if (flags & SESSION_KERNEL_OUTPUT && invocation->format == OUTPUT_JSON)
+    session->captured = must(open_memstream(&session->captured_text, &session->captured_length));
+  heddle_connect_options options =
+      HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url,
+                     .on_output = flags & SESSION_KERNEL_OUTPUT ? take_output : NULL,
+                     .output_context = session, .trace = (flags & SESSION_TRACE) != 0);
+  return library_ok(heddle_connect(&options, &session->connection));
+}
+
+bool session_open_if_running(struct session *session, const struct invocation *invocation) {
+  *session = (struct session){0};
+  heddle_connect_options options =
+      HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url, .no_start = true);
+  heddle_status status = heddle_connect(&options, &session->connection);
+  const char *url = invocation->url ? invocation->url : getenv("HEDDLE_URL");
+  return (status == HEDDLE_NO_DAEMON && !(url && *url)) || library_ok(status);
+}
+
+void session_close(struct session *session) {
+  heddle_disconnect(session->connection);
+  if (session->captured)
+    fclose(session->captured);
+  free(session->captured_text);
+  *session = (struct session){0};
+}
+
+bool session_add_queue(struct session *session, const heddle_queue_options *options) {
+  return library_ok(heddle_queue_create(session->connection, options, &session->queue));
+}
+
+json_t *session_output(struct session *session) {
+  if (!session->captured)
+    return document_text("");
+  flockfile(session->captured);
+  fflush(session->captured);
+  json_t *output = document_bytes(session->captured_text, session->captured_length);
+  funlockfile(session->captured);
+  return output;
+}
+
+static enum exit_status exit_status_for(heddle_status status) {
+  switch (status) {
+  case HEDDLE_INVALID:
+  case HEDDLE_NOT_FOUND:
+  case HEDDLE_LIMIT:
+  case HEDDLE_UNSUPPORTED:
+    return STATUS_BAD_INPUT;
+  case HEDDLE_NO_DAEMON:
+  case HEDDLE_DISCONNECTED:
+    return STATUS_NO_DAEMON;
+  default:
+    return STATUS_FAILED;
+  }
+}
+
+void library_failure(heddle_status status, const char *message) {
+  failure_set(exit_status_for(status), "%s", message);
+}
+
+void library_free_indirect(const void *pointer) {
+  heddle_free(*(const void *const *)pointer);
+}

@@ -1,0 +1,48 @@
+/* A command's connection to the daemon. Closing it releases every object made through it. */
+#pragma once
+
+#include <heddle.h>
+#include <jansson.h>
+#include <stdio.h>
+
+#include "verb.h"
+
+enum session_flags {
+  SESSION_KERNEL_OUTPUT = 1, /* what kernels print goes to stdout, or into the JSON document */
+  SESSION_TRACE = 2
+};
+
+/* It must not move while it is open. */
+struct session {
+  heddle_connection *connection;
+  heddle_queue *queue;
+  FILE *captured;
+  char *captured_text;
+  size_t captured_length;
+};
+
+/* Close `*session` whether or not this succeeds. */
+bool session_open(struct session *session, const struct invocation *invocation, unsigned flags);
+
+/* Starts no daemon. Unless the user named one, finding none succeeds with a NULL `connection`. */
+bool session_open_if_running(struct session *session, const struct invocation *invocation);
+void session_close(struct session *session);
+
+/* Creates `queue`. `options` may be NULL. */
+bool session_add_queue(struct session *session, const heddle_queue_options *options);
+
+/* What kernels have printed, with --json. */
+json_t *session_output(struct session *session);
+
+/* Records a failure with the exit status that fits `status`. */
+void library_failure(heddle_status status, const char *message);
+
+/* Wraps a call of the library. */
+static inline bool library_ok(heddle_status status) {
+  if (status != HEDDLE_OK)
+    library_failure(status, heddle_error());
+  return status == HEDDLE_OK;
+}
+
+void library_free_indirect(const void *pointer);
+#define AUTO_RESULT __attribute__((cleanup(library_free_indirect)))

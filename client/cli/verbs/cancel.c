@@ -1,0 +1,43 @@
+#include <inttypes.h>
+
+#include "job/report.h"
+#include "session.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+
+static bool cancel_and_wait(heddle_connection *connection, uint64_t id,
+                            const heddle_job_info **job) {
+  heddle_event *event = NULL;
+  if (!library_ok(heddle_job_watch(connection, id, &event)) ||
+      !library_ok(heddle_job_cancel(connection, id)))
+    return false;
+  heddle_event_wait(event, HEDDLE_FOREVER); /* its outcome is in the description */
+  return library_ok(heddle_event_job(event, job));
+}
+
+static bool run(const struct invocation *invocation) {
+  AUTO(session_close) struct session session = {0};
+  AUTO_RESULT const heddle_job_info *job = NULL;
+  uint64_t id = 0;
+  if (!job_id_parse(invocation->operands[0], &id) || !session_open(&session, invocation, 0) ||
+      !cancel_and_wait(session.connection, id, &job))
+    return false;
+  AUTO_JSON json_t *document = job_document(job);
+  if (invocation->format == OUTPUT_JSON)
+    document_print(document);
+  else if (job->state != HEDDLE_JOB_CANCELLED)
+    note("job %" PRIu64 " had already ended (%s)%s", id, job_state_name(job->state),
+         job->detached ? "; its results are released" : "");
+  return true;
+}
+
+const struct verb cancel_verb = {
+    .name = "cancel",
+    .summary = "End a job, or release the results of one that has ended",
+    .usage = "JOB",
+    .help = "It returns once the job has ended.\n",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

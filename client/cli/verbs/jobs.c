@@ -1,0 +1,108 @@
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "command_line.h"
+#include "job/report.h"
+#include "session.h"
+#include "support/alloc.h"
+#include "support/document.h"
+
+#define CLEAR_SCREEN "\033[H\033[J"
+
+enum { OPTION_WATCH = FIRST_VERB_OPTION };
+enum { WATCH_INTERVAL_MS = 500, LINES_AROUND_ROWS = 2 };
+
+static const struct table_column columns[] = {
+    {"job", "JOB", CELL_PLAIN},
+    {"state", "STATE", CELL_PLAIN},
+    {"kernel", "KERNEL", CELL_PLAIN},
+    {"global", "GLOBAL", CELL_SIZES},
+    {"local", NULL, CELL_SIZES},
+    {"groups", "GROUPS", CELL_PLAIN},
+    {"groups_done", "DONE", CELL_PLAIN},
+    {"seconds", "TIME", CELL_SECONDS},
+    {"remaining_seconds", "LEFT", CELL_SECONDS},
+    {"devices", "DEVICES", CELL_PLAIN},
+    {"priority", NULL, CELL_PLAIN},
+    {"detached", NULL, CELL_PLAIN},
+    {"file", "FILE", CELL_PLAIN},
+    {"cause", "CAUSE", CELL_PLAIN},
+    {"waiting_for", "WAITING FOR", CELL_PLAIN},
+    {"error", NULL, CELL_PLAIN},
+    {0},
+};
+
+/* NULL after a failure. */
+static json_t *query(heddle_connection *connection) {
+  AUTO_RESULT const heddle_job_list *list = NULL;
+  if (!library_ok(heddle_job_query(connection, &list)))
+    return NULL;
+  json_t *rows = must(json_array());
+  for (size_t i = 0; i < list->count; i++)
+    json_array_append_new(rows, job_document(list->items[i]));
+  return must(json_pack("{so}", "jobs", rows));
+}
+
+static bool has_ended(const json_t *job) {
+  const char *state = json_string_value(json_object_get(job, "state"));
+  return json_object_get(job, "cause") || strcmp(state, job_state_name(HEDDLE_JOB_DONE)) == 0;
+}
+
+/* Drops the oldest of the jobs that have ended, until the rest fit. */
+static void fit_screen(json_t *rows) {
+  struct winsize size = {0};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_row == 0)
+    return;
+  for (size_t i = 0;
+       i < json_array_size(rows) && json_array_size(rows) + LINES_AROUND_ROWS > size.ws_row;) {
+    if (has_ended(json_array_get(rows, i)))
+      json_array_remove(rows, i);
+    else
+      i++;
+  }
+}
+
+static bool watch(heddle_connection *connection, enum output_format format) {
+  bool redraws = format == OUTPUT_TEXT && isatty(STDOUT_FILENO);
+  AUTO_JSON json_t *shown = NULL;
+  for (;; poll(NULL, 0, WATCH_INTERVAL_MS)) {
+    AUTO_JSON json_t *document = query(connection);
+    if (!document)
+      return false;
+    if (redraws)
+      fit_screen(json_object_get(document, "jobs"));
+    if (json_equal(document, shown))
+      continue;
+    if (redraws)
+      fputs(CLEAR_SCREEN, stdout);
+    table_print(format, columns, document, "jobs");
+    if (fflush(stdout) != 0)
+      return true; /* main() reports the stream's error */
+    json_decref(shown);
+    shown = json_incref(document);
+  }
+}
+
+static bool run(const struct invocation *invocation) {
+  AUTO(session_close) struct session session = {0};
+  if (!session_open(&session, invocation, 0))
+    return false;
+  if (invocation_has(invocation, OPTION_WATCH))
+    return watch(session.connection, invocation->format);
+  AUTO_JSON json_t *document = query(session.connection);
+  if (document)
+    table_print(invocation->format, columns, document, "jobs");
+  return document != NULL;
+}
+
+const struct verb jobs_verb = {
+    .name = "jobs",
+    .summary = "List your unfinished and recent jobs",
+    .usage = "[--watch]",
+    .help = "  --watch  show the list again whenever it changes, until Ctrl-C\n",
+    .options = (const struct option[]){{"watch", no_argument, NULL, OPTION_WATCH}, {0}},
+    .prints_table = true,
+    .run = run,
+};
