@@ -57,3 +57,6 @@ endif
 if get_option('tests')
   subdir('tests')
 endif
+if is_variable('heddle_dep')
+  subdir('client/examples')
+endif

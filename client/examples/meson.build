@@ -1,0 +1,1 @@
+executable('saxpy', 'saxpy.c', c_args: strict, dependencies: heddle_dep)
