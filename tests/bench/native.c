@@ -1,0 +1,85 @@
+#include "native.h"
+
+#include "fatal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_PLATFORMS = 16 };
+
+void native_check(cl_int status, const char *call) {
+  if (status != CL_SUCCESS)
+    fatal("OpenCL error %d from %s", status, call);
+}
+
+static cl_device_id first_device(bool gpu) {
+  cl_platform_id platforms[MAX_PLATFORMS];
+  cl_uint count;
+  CL(clGetPlatformIDs(MAX_PLATFORMS, platforms, &count));
+  cl_device_type type = gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
+  for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
+    cl_device_id device;
+    if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
+      return device;
+  }
+  fatal("OpenCL has no %s device", gpu ? "GPU" : "CPU");
+}
+
+static char *read_source(const char *path) {
+  FILE *file = fopen(path, "re");
+  char *text = NULL;
+  size_t capacity = 0;
+  if (!file || getdelim(&text, &capacity, '\0', file) < 0)
+    fatal("cannot read %s", path);
+  fclose(file);
+  return text;
+}
+
+struct native native_open(bool gpu, const char *path) {
+  cl_device_id device = first_device(gpu);
+  struct native native;
+  cl_int status;
+  native.context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+  native_check(status, "clCreateContext");
+  native.queue = clCreateCommandQueue(native.context, device, 0, &status);
+  native_check(status, "clCreateCommandQueue");
+  char *source = read_source(path);
+  native.program =
+      clCreateProgramWithSource(native.context, 1, (const char **)&source, NULL, &status);
+  free(source);
+  native_check(status, "clCreateProgramWithSource");
+  CL(clBuildProgram(native.program, 1, &device, "", NULL, NULL));
+  return native;
+}
+
+void native_close(struct native *native) {
+  CL(clReleaseProgram(native->program));
+  CL(clReleaseCommandQueue(native->queue));
+  CL(clReleaseContext(native->context));
+}
+
+cl_mem native_buffer(const struct native *native, size_t bytes) {
+  cl_int status;
+  cl_mem buffer = clCreateBuffer(native->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
+  native_check(status, "clCreateBuffer");
+  const cl_uint zero = 0;
+  CL(clEnqueueFillBuffer(native->queue, buffer, &zero, sizeof zero, 0, bytes, 0, NULL, NULL));
+  return buffer;
+}
+
+cl_kernel native_kernel(const struct native *native, const char *name, cl_mem first) {
+  cl_int status;
+  cl_kernel kernel = clCreateKernel(native->program, name, &status);
+  native_check(status, "clCreateKernel");
+  if (first)
+    CL(clSetKernelArg(kernel, 0, sizeof(cl_mem), &first));
+  return kernel;
+}
+
+void native_launch(const struct native *native, cl_kernel kernel, size_t items, size_t local) {
+  CL(clEnqueueNDRangeKernel(native->queue, kernel, 1, NULL, &items, &local, 0, NULL, NULL));
+}
+
+void native_read(const struct native *native, cl_mem buffer, size_t bytes, void *host) {
+  CL(clEnqueueReadBuffer(native->queue, buffer, CL_TRUE, 0, bytes, host, 0, NULL, NULL));
+}

@@ -1,0 +1,21 @@
+/* The benchmark's rows. To add one, declare it here and list it in main.c. */
+#pragma once
+
+#include "client.h"
+#include "native.h"
+#include "tests/support/daemon_process.h"
+
+/* Both sides have bench.cl built for the same device. Each row gets a fresh client. */
+struct bench {
+  bool gpu;
+  struct daemon_process daemon;
+  struct native native;
+  struct client client;
+};
+
+void row_start(struct bench *bench);
+void row_long_kernel(struct bench *bench);
+void row_pipelined(struct bench *bench);
+void row_blocking(struct bench *bench);
+void row_transfers(struct bench *bench);
+void row_memory(struct bench *bench);
