@@ -1,4 +1,7 @@
 cmocka = dependency('cmocka')
+subdir('support')
 subdir('unit')
-subdir('system')
-subdir('bench')
+if is_variable('heddle_dep')
+  subdir('system')
+  subdir('bench')
+endif

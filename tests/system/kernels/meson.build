@@ -1,0 +1,2 @@
+# Beside the test programs, so that a build directory can be tested wherever it is moved.
+fs.copyfile('library.cl')

@@ -1,0 +1,78 @@
+"""What users start from: the example, an installation, and the benchmark."""
+
+import json
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import BUILD_DIR, DEVICE_KIND, KERNELS, SOURCE_DIR, SystemTest
+
+EXAMPLE = SOURCE_DIR / "client/examples/saxpy.c"
+
+
+class Example(SystemTest):
+    def setUp(self):
+        super().setUp()
+        self.start_daemon()
+
+    def test_it_runs_a_kernel(self):
+        result = self.execute(BUILD_DIR / "client/examples/saxpy", KERNELS / "saxpy.cl")
+        self.assertEqual((result.stdout, result.stderr), ("3 6 9 12\n", ""))
+
+    def test_it_reports_an_error(self):
+        result = self.execute(BUILD_DIR / "client/examples/saxpy", "absent.cl", status=1)
+        self.assertIn("absent.cl", result.stderr)
+
+
+class Benchmark(SystemTest):
+    def test_it_measures_and_judges(self):
+        result = self.execute(BUILD_DIR / "tests/bench/heddle-bench", "--device", DEVICE_KIND,
+                              "start", "blocking", status=None,
+                              env={"LSAN_OPTIONS": "detect_leaks=0"})  # it loads the drivers
+        verdicts = [line.split()[-1] for line in result.stdout.splitlines() if "= " in line]
+        self.assertEqual(len(verdicts), 2, result.stdout + result.stderr)
+        self.assertEqual(result.returncode, int("MISS" in verdicts), result.stderr)
+
+
+@unittest.skipUnless(shutil.which("meson") and (BUILD_DIR / "meson-private").exists(),
+                     "needs Meson and the build directory where it was made")
+class Installation(SystemTest):
+    """The files go to a prefix that the build has never heard of."""
+
+    def setUp(self):
+        super().setUp()
+        options = json.loads((BUILD_DIR / "meson-info/intro-buildoptions.json").read_text())
+        self.options = {option["name"]: option["value"] for option in options}
+        self.execute("meson", "install", "-C", BUILD_DIR, "--no-rebuild", "--destdir",
+                     self.directory / "staged")
+        self.prefix = self.directory / "another-prefix"
+        (self.directory / "staged" / self.options["prefix"].lstrip("/")).rename(self.prefix)
+        self.libraries = self.prefix / self.options["libdir"]
+        self.saxpy = self.prefix / "share/heddle/kernels/saxpy.cl"
+
+    def test_the_command_starts_its_own_daemon_and_runs_a_bundled_kernel(self):
+        heddle = self.prefix / "bin/heddle"
+        result = self.execute(heddle, "run", self.saxpy, "saxpy", "--items", 3, "n=3", "a=2",
+                              "x=iota:3", "y=fill:3:1", "--print", "y")
+        self.assertEqual([float(word) for word in result.stdout.split()], [1, 3, 5])
+        status = json.loads(self.execute(heddle, "status", "--json").stdout)
+        for process in [status, *status["workers"]]:
+            program = Path(f"/proc/{process['pid']}/exe").resolve()
+            self.assertIn(self.prefix, program.parents)
+
+    def test_an_outside_program_builds_with_pkg_config(self):
+        flags = self.execute("pkg-config", f"--define-variable=prefix={self.prefix}",
+                             "--cflags", "--libs", "heddle",
+                             env={"PKG_CONFIG_PATH": str(self.libraries / "pkgconfig")}).stdout
+        sanitizers = self.options["b_sanitize"]
+        self.execute("cc", "-std=c99", "-Wall", "-Wextra", "-Werror", EXAMPLE, "-o", "saxpy",
+                     *shlex.split(flags), f"-Wl,-rpath,{self.libraries}",
+                     *([] if sanitizers == "none" else [f"-fsanitize={sanitizers}"]))
+        self.assertEqual(self.execute("./saxpy", self.saxpy).stdout, "3 6 9 12\n")
+
+    def test_the_library_exports_only_its_own_names(self):
+        symbols = self.execute("nm", "--dynamic", "--defined-only", "--format=just-symbols",
+                               self.libraries / "libheddle.so").stdout.split()
+        self.assertIn("heddle_connect", symbols)
+        self.assertEqual([name for name in symbols if not name.startswith("heddle_")], [])
