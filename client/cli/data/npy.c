@@ -3,6 +3,7 @@
 #include "data/npy.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -31,18 +32,34 @@ struct walk {
   uint64_t index; /* of the item in C order */
 };
 
-static struct walk walk_start(const struct shape *shape) {
+static bool in_c_order(const struct npy_header *header) {
+  return !header->fortran_order || header->shape.rank < 2;
+}
+
+/* The axis that varies `nth` fastest in the file. */
+static size_t stored_axis(const struct npy_header *header, size_t nth) {
+  return header->fortran_order ? nth : header->shape.rank - 1 - nth;
+}
+
+static struct walk walk_start(const struct npy_header *header, uint64_t skipped) {
+  const struct shape *shape = &header->shape;
   struct walk walk = {0};
   uint64_t stride = 1;
   for (size_t axis = shape->rank; axis-- > 0; stride *= shape->axes[axis])
     walk.strides[axis] = stride;
+  for (size_t i = 0; i < shape->rank; i++) {
+    size_t axis = stored_axis(header, i);
+    walk.position[axis] = skipped % shape->axes[axis];
+    walk.index += walk.position[axis] * walk.strides[axis];
+    skipped /= shape->axes[axis];
+  }
   return walk;
 }
 
 static void walk_step(struct walk *walk, const struct npy_header *header) {
   const struct shape *shape = &header->shape;
   for (size_t i = 0; i < shape->rank; i++) {
-    size_t axis = header->fortran_order ? i : shape->rank - 1 - i;
+    size_t axis = stored_axis(header, i);
     walk->index += walk->strides[axis];
     if (++walk->position[axis] < shape->axes[axis])
       return;
@@ -82,23 +99,52 @@ static bool convert_item(const struct conversion *conversion, const unsigned cha
   return true;
 }
 
+/* NumPy's default type into OpenCL's is the usual conversion, and worth a loop of its own. */
+static bool narrows_doubles(const struct conversion *conversion) {
+  const struct dtype *from = &conversion->header->item.dtype;
+  const struct element *to = conversion->element;
+  return in_c_order(conversion->header) && from->scalar == HEDDLE_DOUBLE && !from->big_endian &&
+         !element_is_struct(to) && !element_has_padding(to) &&
+         to->columns[0].scalar == HEDDLE_FLOAT;
+}
+
+/* False if a value overflowed. */
+static bool narrow_doubles(const double *from, float *to, uint64_t count) {
+  bool overflowed = false;
+  for (uint64_t i = 0; i < count; i++) {
+    to[i] = (float)from[i];
+    overflowed |= isinf(to[i]) && !isinf(from[i]);
+  }
+  return !overflowed;
+}
+
+static bool convert_chunk(const struct conversion *conversion, const unsigned char *chunk,
+                          uint64_t first, uint64_t items) {
+  const struct npy_header *header = conversion->header;
+  if (narrows_doubles(conversion) &&
+      narrow_doubles((const double *)chunk, (float *)conversion->data + first, items))
+    return true;
+  struct walk walk = walk_start(header, first);
+  for (uint64_t i = 0; i < items; i++, walk_step(&walk, header)) {
+    if (!convert_item(conversion, chunk + i * header->item.dtype.bytes, walk.index)) {
+      AUTO_FREE char *position = count_list_format(walk.position, header->shape.rank, ", ");
+      return FAILED_IN("element [%s]", position);
+    }
+  }
+  return true;
+}
+
 static bool convert_all(FILE *stream, const struct conversion *conversion) {
   const struct npy_header *header = conversion->header;
   uint64_t item_bytes = header->item.dtype.bytes;
   uint64_t chunk_items = CHUNK_BYTES / item_bytes + 1;
   AUTO_FREE unsigned char *chunk = xresize(NULL, chunk_items, item_bytes);
-  struct walk walk = walk_start(&header->shape);
-  for (uint64_t left = shape_count(&header->shape); left > 0;) {
-    uint64_t items = MIN(left, chunk_items);
-    if (!stream_read(stream, chunk, items * item_bytes))
+  uint64_t count = shape_count(&header->shape);
+  for (uint64_t first = 0; first < count; first += chunk_items) {
+    uint64_t items = MIN(count - first, chunk_items);
+    if (!stream_read(stream, chunk, items * item_bytes) ||
+        !convert_chunk(conversion, chunk, first, items))
       return false;
-    for (uint64_t i = 0; i < items; i++, walk_step(&walk, header)) {
-      if (!convert_item(conversion, chunk + i * item_bytes, walk.index)) {
-        AUTO_FREE char *position = count_list_format(walk.position, header->shape.rank, ", ");
-        return FAILED_IN("element [%s]", position);
-      }
-    }
-    left -= items;
   }
   return true;
 }
@@ -135,10 +181,6 @@ static bool plan(struct conversion *conversion, struct shape *shape) {
   return from->column_count == to->column_count ||
          REFUSE("each of its items (%s) has %zu numbers, but one %s has %zu", from->type_name,
                 from->column_count, to->type_name, to->column_count);
-}
-
-static bool in_c_order(const struct npy_header *header) {
-  return !header->fortran_order || header->shape.rank < 2;
 }
 
 static bool needs_no_conversion(const struct conversion *conversion) {

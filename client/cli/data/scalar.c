@@ -130,7 +130,9 @@ bool scalar_store(heddle_scalar scalar, long double value, void *target) {
 void scalar_store_wrapped(heddle_scalar scalar, uint64_t count, void *target) {
   if (scalar == HEDDLE_BOOL)
     count &= 1;
-  if (all_traits[scalar].kind == 'f')
+  if (scalar == HEDDLE_FLOAT)
+    memcpy(target, &(float){(float)count}, sizeof(float));
+  else if (all_traits[scalar].kind == 'f')
     store_rounded(scalar, count, target);
   else
     copy_scalar(scalar, target, &count);
