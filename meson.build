@@ -48,11 +48,21 @@ heddle_compiler = executable(
   'heddle-compiler', compiler_main, c_args: compiler_main_args, dependencies: [compiler, sandbox],
   install: true, install_dir: helper_dir)
 
-if is_variable('heddle_dep')
-  heddle_cli = executable(
-    'heddle', cli_sources, c_args: strict, dependencies: [cli_core_dep, heddle_dep],
-    install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
-endif
+libheddle = shared_library(
+  'heddle', library_sources,
+  c_args: [strict, '-DBIN_FROM_LIB="@0@"'.format(bin_from_lib)],
+  include_directories: public_headers, dependencies: [wire, stream, libm],
+  link_args: '-Wl,-z,nodelete',  # its threads and nng's outlive a dlclose()
+  gnu_symbol_visibility: 'hidden', version: meson.project_version(), install: true)
+heddle_dep = declare_dependency(link_with: libheddle, include_directories: public_headers)
+meson.override_dependency('heddle', heddle_dep)
+import('pkgconfig').generate(
+  name: 'heddle', description: 'Run OpenCL kernels through the Heddle daemon',
+  libraries: ['-L${libdir}', '-lheddle'])
+
+heddle_cli = executable(
+  'heddle', cli_sources, c_args: strict, dependencies: [cli_core_dep, heddle_dep],
+  install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 
 if get_option('tests')
   subdir('tests')

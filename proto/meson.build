@@ -1,16 +1,25 @@
 program_proto = custom_target(
   input: 'program.proto', output: ['program.pb-c.c', 'program.pb-c.h'], command: protoc)
-wire_headers = [program_proto[1]]
+heddle_proto = custom_target(
+  input: 'heddle.proto', output: ['heddle.pb-c.c', 'heddle.pb-c.h'], command: protoc)
+wire_headers = [program_proto[1], heddle_proto[1]]
 
 wire_messages = static_library(
-  'wire-messages', program_proto,
+  'wire-messages', program_proto, heddle_proto,
   include_directories: root, dependencies: protobuf_c, gnu_symbol_visibility: 'hidden')
 
 wire_library = static_library(
-  'wire', wire_headers, 'arena.c', 'bytes.c', 'descriptors.c', 'frame.c',
+  'wire', wire_headers,
+  'address.c', 'arena.c', 'bytes.c', 'descriptors.c', 'frame.c', 'memfd.c', 'parallel.c', 'rules.c',
   c_args: strict, include_directories: root, dependencies: protobuf_c,
   gnu_symbol_visibility: 'hidden')
 
 wire = declare_dependency(
   sources: wire_headers, link_with: [wire_library, wire_messages], include_directories: root,
   dependencies: [protobuf_c, threads])
+
+stream = declare_dependency(
+  link_with: static_library(
+    'stream', 'stream.c',
+    c_args: strict, include_directories: root, dependencies: nng, gnu_symbol_visibility: 'hidden'),
+  dependencies: nng)

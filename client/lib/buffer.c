@@ -1,0 +1,295 @@
+#include "client/lib/buffer.h"
+
+#include "client/lib/queue.h"
+#include "client/lib/request.h"
+#include "proto/descriptors.h"
+#include "proto/memfd.h"
+#include "proto/parallel.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <utlist.h>
+
+void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping, bool abandoned) {
+  if (abandoned)
+    request_release(buffer->object.connection, mapping->id);
+  DL_DELETE(buffer->root->mappings, mapping);
+  free(mapping);
+}
+
+static void let_go(struct object *object) {
+  heddle_buffer *buffer = (heddle_buffer *)object;
+  while (buffer->mappings)
+    buffer_forget_mapping(buffer, buffer->mappings, true);
+  if (buffer->root != buffer)
+    object_drop(buffer->root);
+}
+
+static void clear(struct object *object) {
+  heddle_buffer *buffer = (heddle_buffer *)object;
+  struct mapping *mapping;
+  struct mapping *next;
+  DL_FOREACH_SAFE (buffer->mappings, mapping, next)
+    free(mapping);
+  if (buffer->pages)
+    munmap(buffer->pages, buffer->allocation_bytes);
+  arena_free(&buffer->arena);
+}
+
+static const struct object_class buffer_class = {sizeof(heddle_buffer), let_go, clear};
+
+bool layout_import(struct arena *arena, const Hd__Layout *layout, const heddle_layout **imported) {
+  *imported = NULL;
+  if (!layout)
+    return true;
+  heddle_layout *made = arena_alloc(arena, sizeof *made);
+  if (!made)
+    return false;
+  *made = (heddle_layout)HEDDLE_OPTIONS(
+      heddle_layout, .type_name = layout->type_name, .fields = layout->fields,
+      .element_bytes = layout->element_bytes, .scalar = (heddle_scalar)layout->scalar,
+      .lanes = layout->lanes, .rank = MIN(layout->n_shape, HEDDLE_MAX_RANK));
+  for (size_t axis = 0; axis < made->rank; axis++)
+    made->shape[axis] = layout->shape[axis];
+  *imported = made;
+  return true;
+}
+
+/* Copies the caller's layout into the buffer, and gives it as a message too. */
+static heddle_status adopt_layout(heddle_buffer *buffer, const heddle_layout *given,
+                                  Hd__Layout **message) {
+  heddle_layout known;
+  if (!given)
+    return HEDDLE_OK;
+  TRY(OPTIONS_READ(heddle_layout, &known, given));
+  Hd__Layout layout = HD__LAYOUT__INIT;
+  layout.type_name = (char *)(known.type_name ? known.type_name : "");
+  layout.fields = (char *)(known.fields ? known.fields : "");
+  layout.element_bytes = known.element_bytes;
+  layout.scalar = (Hd__Scalar)known.scalar;
+  layout.lanes = known.lanes;
+  layout.n_shape = known.rank;
+  layout.shape = known.shape;
+  if (!layout_valid(&layout))
+    return fail(HEDDLE_LIMIT, "a layout can have %d axes, and texts of %d bytes", MAX_RANK,
+                MAX_LAYOUT_TEXT);
+  *message = arena_clone(&buffer->arena, &layout.base);
+  if (!*message || !layout_import(&buffer->arena, *message, &buffer->info.layout))
+    return fail_no_memory();
+  return HEDDLE_OK;
+}
+
+static heddle_status announce(heddle_buffer *buffer, Hd__CreateBuffer *create) {
+  create->bytes = buffer->info.bytes;
+  Hd__Request request = REQUEST(CREATE_BUFFER, create_buffer, create);
+  TRY(request_post(buffer->object.connection, &request));
+  buffer->object.id = request.id;
+  buffer->object.in_daemon = true;
+  return HEDDLE_OK;
+}
+
+static heddle_status map_pages(int memfd, uint64_t bytes, uint8_t **pages) {
+  void *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+  if (address == MAP_FAILED)
+    return fail(HEDDLE_NO_MEMORY, "cannot map a buffer of %" PRIu64 " bytes: %m", bytes);
+  *pages = address;
+  return HEDDLE_OK;
+}
+
+/* The daemon takes descriptors off the side socket in the order of their requests, so the lock is
+ * held from the send to the post. When the socket is full, a round trip empties it. */
+static heddle_status send_memfd(heddle_connection *connection, int memfd) {
+  while (descriptor_send(connection->side_socket, "", 1, memfd, MSG_DONTWAIT) < 0) {
+    bool full = errno == EAGAIN || errno == ETOOMANYREFS;
+    if (!full)
+      return fail(HEDDLE_DISCONNECTED, "lost the connection to the daemon at %s: %m",
+                  connection->url);
+    if (!connection->descriptors_unconfirmed)
+      return fail(HEDDLE_LIMIT, "cannot pass a buffer to the daemon: %m");
+    connection->descriptors_unconfirmed = false;
+    Hd__Request request = REQUEST(PING, ping, &empty_message);
+    TRY(request_confirm(connection, &request));
+  }
+  connection->descriptors_unconfirmed = true;
+  return HEDDLE_OK;
+}
+
+/* Takes over `pages` on success. */
+static heddle_status register_pages(heddle_connection *connection, int memfd, uint8_t *pages,
+                                    uint64_t bytes, const heddle_buffer_options *options,
+                                    heddle_buffer **made) {
+  ENTER(connection);
+  TRY(connection_alive(connection));
+  heddle_buffer *buffer;
+  TRY(object_create(connection, &buffer_class, &buffer));
+  buffer->root = buffer;
+  buffer->info.bytes = buffer->allocation_bytes = bytes;
+
+  Hd__CreateBuffer create = HD__CREATE_BUFFER__INIT;
+  create.has_data = options->data != NULL;
+  heddle_status status = adopt_layout(buffer, options->layout, &create.layout);
+  if (!status)
+    status = send_memfd(connection, memfd);
+  if (!status)
+    status = announce(buffer, &create);
+  if (status) {
+    object_drop(buffer);
+    return status;
+  }
+  buffer->pages = pages;
+  *made = buffer;
+  return HEDDLE_OK;
+}
+
+static heddle_status check_size(const heddle_connection *connection, uint64_t bytes) {
+  uint64_t limit = 0;
+  for (uint32_t id = 0; id < connection->device_count; id++)
+    limit = MAX(limit, connection->devices[id].max_buffer_bytes);
+  if (!bytes)
+    return fail(HEDDLE_INVALID, "a buffer needs at least one byte");
+  if (bytes > limit)
+    return fail(HEDDLE_LIMIT,
+                "a buffer of %" PRIu64 " bytes is too large: the devices take at most %" PRIu64,
+                bytes, limit);
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_buffer_create(heddle_connection *connection, uint64_t bytes,
+                                   const heddle_buffer_options *options, heddle_buffer **buffer) {
+  heddle_buffer_options known;
+  REQUIRE(connection);
+  REQUIRE(buffer);
+  TRY(OPTIONS_READ(heddle_buffer_options, &known, options));
+  TRY(check_size(connection, bytes));
+  int memfd = memfd_create_sealed(bytes);
+  if (memfd < 0)
+    return fail(HEDDLE_SYSTEM, "cannot make a buffer of %" PRIu64 " bytes: %m", bytes);
+
+  uint8_t *pages;
+  heddle_status status = map_pages(memfd, bytes, &pages);
+  if (!status) {
+    if (known.data)
+      parallel_copy(pages, known.data, bytes);
+    status = register_pages(connection, memfd, pages, bytes, &known, buffer);
+    if (status)
+      munmap(pages, bytes);
+  }
+  close(memfd);
+  return status;
+}
+
+static heddle_status check_bounds(const heddle_buffer *buffer, uint64_t offset, uint64_t bytes) {
+  if (!bytes)
+    return fail(HEDDLE_INVALID, "a range needs at least one byte");
+  if (!range_fits(offset, bytes, buffer->info.bytes))
+    return fail(HEDDLE_INVALID,
+                "%" PRIu64 " bytes at offset %" PRIu64 " run past the end of a buffer of %" PRIu64,
+                bytes, offset, buffer->info.bytes);
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_buffer_slice(heddle_buffer *parent, uint64_t offset, uint64_t bytes,
+                                  const heddle_layout *layout, heddle_buffer **slice) {
+  REQUIRE(parent);
+  REQUIRE(slice);
+  ENTER(parent->object.connection);
+  TRY(check_bounds(parent, offset, bytes));
+  heddle_buffer *buffer;
+  TRY(object_create(entered, &buffer_class, &buffer));
+  buffer->root = object_retain(parent->root);
+  buffer->offset = parent->offset + offset;
+  buffer->info.bytes = bytes;
+
+  Hd__CreateBuffer create = HD__CREATE_BUFFER__INIT;
+  create.parent = parent->object.id;
+  create.offset = offset;
+  heddle_status status = adopt_layout(buffer, layout, &create.layout);
+  if (!status)
+    status = announce(buffer, &create);
+  if (status)
+    object_drop(buffer);
+  else
+    *slice = buffer;
+  return status;
+}
+
+static heddle_status receive_opened(heddle_buffer *buffer, Hd__Request *request) {
+  heddle_connection *connection = buffer->object.connection;
+  Hd__Reply *reply;
+  TRY(request_call(connection, request, HD__REPLY__BODY_OPENED, &buffer->arena, &reply));
+  const Hd__Opened *opened = reply->opened;
+  buffer->object.id = request->id;
+  buffer->object.in_daemon = true;
+  buffer->offset = opened->offset;
+  buffer->info.bytes = opened->bytes;
+  buffer->allocation_bytes = opened->allocation_bytes;
+
+  int memfd;
+  char filler;
+  descriptor_receive(connection->side_socket, &filler, 1, &memfd, MSG_DONTWAIT);
+  if (memfd < 0)
+    return fail(HEDDLE_SYSTEM, "the buffer did not arrive; too many files may be open");
+  heddle_status status = map_pages(memfd, opened->allocation_bytes, &buffer->pages);
+  close(memfd);
+  if (!status && !layout_import(&buffer->arena, opened->layout, &buffer->info.layout))
+    return fail_no_memory();
+  return status;
+}
+
+heddle_status buffer_open(heddle_connection *connection, Hd__Request *request,
+                          heddle_buffer **opened) {
+  TRY(connection_may_wait(connection));
+  heddle_buffer *buffer;
+  TRY(object_create(connection, &buffer_class, &buffer));
+  buffer->root = buffer;
+
+  /* One at a time, so that each call gets its own descriptor. */
+  while (connection->descriptor_awaited)
+    pthread_cond_wait(&connection->changed, &connection->lock);
+  connection->descriptor_awaited = true;
+  heddle_status status = receive_opened(buffer, request);
+  connection->descriptor_awaited = false;
+  pthread_cond_broadcast(&connection->changed);
+
+  if (status)
+    object_drop(buffer);
+  else
+    *opened = buffer;
+  return status;
+}
+
+heddle_status heddle_buffer_describe(heddle_buffer *buffer, const heddle_buffer_info **info) {
+  REQUIRE(buffer);
+  REQUIRE(info);
+  ENTER(buffer->object.connection);
+  *info = &buffer->info;
+  return HEDDLE_OK;
+}
+
+void heddle_buffer_release(heddle_buffer *buffer) {
+  object_release(buffer);
+}
+
+heddle_status buffer_check_range(const heddle_queue *queue, const heddle_buffer *buffer,
+                                 uint64_t offset, uint64_t bytes) {
+  TRY(object_check(queue->object.connection, buffer, "buffer"));
+  return check_bounds(buffer, offset, bytes);
+}
+
+heddle_status buffer_check_use(const heddle_queue *queue, const heddle_buffer *buffer,
+                               uint64_t offset, uint64_t bytes, bool writes, const char *name) {
+  TRY(buffer_check_range(queue, buffer, offset, bytes));
+  uint64_t start = buffer->offset + offset;
+  const struct mapping *mapping;
+  DL_FOREACH (buffer->root->mappings, mapping)
+    if ((writes || mapping->writable) && mapping->offset < start + bytes &&
+        start < mapping->offset + mapping->bytes)
+      return fail(HEDDLE_INVALID, "the buffer given as '%s' is still mapped; unmap it first", name);
+  return HEDDLE_OK;
+}

@@ -1,0 +1,213 @@
+/* Finding the daemon, the handshake, and hanging up. */
+#include "client/lib/connection.h"
+
+#include "client/lib/autostart.h"
+#include "client/lib/object.h"
+#include "client/lib/receiver.h"
+#include "client/lib/request.h"
+#include "proto/address.h"
+#include "proto/descriptors.h"
+#include "proto/stream.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* An idle daemon may leave between our finding it and our greeting it. */
+enum { START_ATTEMPTS = 4 };
+
+static bool forked;
+
+static void note_fork(void) {
+  forked = true;
+}
+
+static void watch_for_forks(void) {
+  pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool process_forked(void) {
+  return forked;
+}
+
+/* nng's threads do not exist in a child, and it aborts if it is used there. */
+static heddle_status refuse_if_forked(void) {
+  if (forked)
+    return fail(HEDDLE_FORKED, "libheddle cannot be used in a child forked after heddle_connect(); "
+                               "connect only after forking, or exec a new program");
+  return HEDDLE_OK;
+}
+
+heddle_status connection_enter(heddle_connection *connection) {
+  TRY(refuse_if_forked());
+  pthread_mutex_lock(&connection->lock);
+  return HEDDLE_OK;
+}
+
+void connection_leave(heddle_connection **connection) {
+  pthread_mutex_unlock(&(*connection)->lock);
+}
+
+heddle_status connection_alive(const heddle_connection *connection) {
+  return connection->lost ? fail(HEDDLE_DISCONNECTED, "%s", connection->lost) : HEDDLE_OK;
+}
+
+bool connection_in_callback(const heddle_connection *connection) {
+  return connection->receiver_started && pthread_equal(pthread_self(), connection->receiver);
+}
+
+heddle_status connection_may_wait(const heddle_connection *connection) {
+  if (connection_in_callback(connection))
+    return fail(HEDDLE_INVALID, "a callback cannot wait for the daemon");
+  return HEDDLE_OK;
+}
+
+static heddle_connection *connection_new(const char *url, const heddle_connect_options *options) {
+  heddle_connection *connection = calloc(1, sizeof *connection);
+  if (!connection)
+    return NULL;
+  connection->url = strdup(url);
+  if (!connection->url) {
+    free(connection);
+    return NULL;
+  }
+  connection->side_socket = -1;
+  connection->on_output = options->on_output;
+  connection->output_context = options->output_context;
+  pthread_mutex_init(&connection->lock, NULL);
+  pthread_cond_init(&connection->changed, NULL);
+  return connection;
+}
+
+/* The threads started here, nng's among them, must not take the program's signals. */
+static int dial_and_listen(heddle_connection *connection) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  int error = stream_dial(connection->url, &connection->stream);
+  if (!error)
+    connection->receiver_started =
+        pthread_create(&connection->receiver, NULL, receiver_run, connection) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  return error;
+}
+
+static heddle_status open_side_socket(heddle_connection *connection,
+                                      const struct sockaddr_un *address, uint8_t *ticket) {
+  connection->side_socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  if (connection->side_socket < 0 || getrandom(ticket, TICKET_BYTES, 0) != TICKET_BYTES)
+    return fail(HEDDLE_SYSTEM, "cannot make a socket: %m");
+  if (TEMP_FAILURE_RETRY(connect(connection->side_socket, (const struct sockaddr *)address,
+                                 sizeof *address)) < 0 ||
+      descriptor_send(connection->side_socket, ticket, TICKET_BYTES, -1, 0) < 0)
+    return fail(HEDDLE_NO_DAEMON, "cannot reach a daemon at %s: %m", connection->url);
+  return HEDDLE_OK;
+}
+
+static heddle_status greet(heddle_connection *connection, bool trace) {
+  const char *path = address_path(connection->url);
+  struct sockaddr_un side_address;
+  if (!path)
+    return fail(HEDDLE_INVALID, "'%s' is not a daemon's URL, which has the form ipc:///path",
+                connection->url);
+  if (!address_of_side_socket(path, &side_address))
+    return fail(HEDDLE_INVALID, "the path in %s is too long for a socket", connection->url);
+
+  ENTER(connection);
+  uint8_t ticket[TICKET_BYTES];
+  TRY(open_side_socket(connection, &side_address, ticket));
+  int error = dial_and_listen(connection);
+  if (error)
+    return fail(HEDDLE_NO_DAEMON, "cannot reach a daemon at %s: %s", connection->url,
+                stream_error(error));
+  if (!connection->receiver_started)
+    return fail(HEDDLE_SYSTEM, "cannot start a thread");
+
+  Hd__Hello hello = HD__HELLO__INIT;
+  hello.version = PROTOCOL_VERSION;
+  hello.ticket = (ProtobufCBinaryData){sizeof ticket, ticket};
+  hello.trace = trace;
+  Hd__Request request = REQUEST(HELLO, hello, &hello);
+  Hd__Reply *reply;
+  heddle_status status =
+      request_call(connection, &request, HD__REPLY__BODY_WELCOME, &connection->arena, &reply);
+  if (status)
+    return status == HEDDLE_DISCONNECTED ? HEDDLE_NO_DAEMON : status;
+  return devices_import(connection, reply->welcome);
+}
+
+static heddle_status connect_to(const char *url, const heddle_connect_options *options,
+                                heddle_connection **made) {
+  heddle_connection *connection = connection_new(url, options);
+  if (!connection)
+    return fail_no_memory();
+  heddle_status status = greet(connection, options->trace);
+  if (status)
+    heddle_disconnect(connection);
+  else
+    *made = connection;
+  return status;
+}
+
+static heddle_status connect_to_own(const heddle_connect_options *options,
+                                    heddle_connection **made) {
+  char *url = address_of_own_daemon();
+  if (!url)
+    return fail(HEDDLE_NO_DAEMON, "no private directory for the daemon's socket: %m\n"
+                                  "point XDG_RUNTIME_DIR at a directory that only you can write");
+  heddle_status status = connect_to(url, options, made);
+  for (int i = 0; i < START_ATTEMPTS && status == HEDDLE_NO_DAEMON && !options->no_start; i++) {
+    status = autostart_daemon();
+    if (status)
+      break;
+    status = connect_to(url, options, made);
+  }
+  free(url);
+  return status;
+}
+
+heddle_status heddle_connect(const heddle_connect_options *options,
+                             heddle_connection **connection) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  heddle_connect_options known;
+  REQUIRE(connection);
+  TRY(OPTIONS_READ(heddle_connect_options, &known, options));
+  TRY(refuse_if_forked());
+  pthread_once(&once, watch_for_forks);
+
+  const char *url = known.url ? known.url : secure_getenv("HEDDLE_URL");
+  if (url && *url)
+    return connect_to(url, &known, connection);
+  if (access(address_path(SYSTEM_URL), F_OK) == 0)
+    return connect_to(SYSTEM_URL, &known, connection);
+  return connect_to_own(&known, connection);
+}
+
+void heddle_disconnect(heddle_connection *connection) {
+  if (!connection || forked)
+    return;
+  if (connection->receiver_started) {
+    pthread_mutex_lock(&connection->lock);
+    request_flush(connection);
+    while (connection->sender_active)
+      pthread_cond_wait(&connection->changed, &connection->lock);
+    pthread_mutex_unlock(&connection->lock);
+    stream_close(connection->stream);
+    pthread_join(connection->receiver, NULL);
+  }
+  objects_free_all(connection);
+  stream_free(connection->stream);
+  descriptor_close(&connection->side_socket);
+  bytes_free(&connection->outbox);
+  bytes_free(&connection->sending);
+  arena_free(&connection->arena);
+  free(connection->url);
+  pthread_cond_destroy(&connection->changed);
+  pthread_mutex_destroy(&connection->lock);
+  free(connection);
+}

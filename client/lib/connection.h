@@ -1,0 +1,72 @@
+/* A connection's state. One lock guards it and every object made from it; all internal functions
+ * expect that lock to be held, unless they say otherwise. */
+#pragma once
+
+#include "client/lib/error.h"
+#include "proto/frame.h"
+#include "proto/rules.h"
+
+#include <pthread.h>
+
+struct heddle_connection {
+  pthread_mutex_t lock;
+  pthread_cond_t changed; /* a reply has been handled, or a send has finished */
+  char *url;
+  struct stream *stream;
+  int side_socket;
+  pthread_t receiver;
+  bool receiver_started;
+  const char *lost; /* NULL, or `farewell` once the connection is of no further use */
+  char farewell[512];
+
+  uint64_t last_id;
+  uint64_t last_sent_id;
+  struct bytes outbox;
+  struct bytes sending;
+  bool sender_active;
+  struct call *calls;
+  bool descriptor_awaited;      /* a call is waiting for a memfd on the side socket */
+  bool descriptors_unconfirmed; /* some that were sent may still lie in the side socket */
+
+  struct object *objects;
+  size_t object_count;
+  heddle_queue *queues;  /* by id */
+  heddle_event *watches; /* those still pending */
+  size_t pending_commands;
+  size_t pending_user_events;
+
+  heddle_output_callback *on_output;
+  void *output_context;
+
+  struct arena arena; /* holds the devices */
+  heddle_device_info *devices;
+  uint32_t device_count;
+};
+
+/* Whether this process is a forked child of one that used the library. Needs no lock. */
+bool process_forked(void);
+
+/* Takes the lock. */
+heddle_status connection_enter(heddle_connection *connection);
+void connection_leave(heddle_connection **connection);
+
+/* Holds the lock to the end of the scope, or returns from the calling function. */
+#define ENTER(of)                                                                                  \
+  TRY(connection_enter(of));                                                                       \
+  __attribute__((cleanup(connection_leave), unused)) heddle_connection *entered = (of)
+
+/* HEDDLE_DISCONNECTED once the daemon is gone. */
+heddle_status connection_alive(const heddle_connection *connection);
+
+/* Refuses in a callback, where waiting for the daemon would never end. */
+heddle_status connection_may_wait(const heddle_connection *connection);
+bool connection_in_callback(const heddle_connection *connection);
+
+/* The devices that a selection names, in order; for HEDDLE_PLACE_AUTO, those that may be chosen. */
+struct device_set {
+  uint32_t count;
+  uint32_t ids[MAX_DEVICES];
+};
+heddle_status devices_resolve(const heddle_connection *connection, const heddle_devices *selection,
+                              struct device_set *set);
+heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *welcome);

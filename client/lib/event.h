@@ -1,0 +1,40 @@
+/* Events: of commands, of the program's own, and of watched jobs. Each completes exactly once. */
+#pragma once
+
+#include "client/lib/object.h"
+
+enum event_kind { EVENT_COMMAND, EVENT_LAUNCH, EVENT_USER, EVENT_WATCH };
+
+struct heddle_event {
+  struct object object;
+  enum event_kind kind;
+  heddle_status status;
+  char *message;
+  heddle_times times;
+  int descriptor; /* -1 until it is asked for */
+  struct notification *notifications;
+
+  heddle_queue *queue;
+  uint64_t epoch;
+  bool reported;          /* the daemon knows it by its id */
+  struct host_copy *copy; /* what a read or write does at its turn */
+  uint64_t watched_job;
+  ProtobufCBinaryData job;   /* the packed report of a job that has ended */
+  heddle_event *prev, *next; /* among its queue's pending commands, or the connection's watches */
+};
+
+heddle_status event_create(heddle_connection *connection, enum event_kind kind,
+                           heddle_event **event);
+
+/* Takes the times and the job's report from the daemon's message. */
+void event_record(heddle_event *event, const Hd__Completion *completion);
+
+/* Does nothing if it has completed. The lock is dropped while callbacks run, so the caller must
+ * hold a reference. */
+void event_complete(heddle_event *event, heddle_status status, const char *message);
+
+/* Waits, and returns the event's own status as a call's. */
+heddle_status event_wait(heddle_event *event, uint64_t timeout_ns);
+
+void watch_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
+void watches_fail_all(heddle_connection *connection);

@@ -1,0 +1,178 @@
+/* Jobs: reports, watching, cancelling, and the results of detached ones. */
+#include "client/lib/buffer.h"
+#include "client/lib/event.h"
+#include "client/lib/request.h"
+#include "client/lib/result.h"
+
+#include <sys/param.h>
+#include <utlist.h>
+
+static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info *info) {
+  heddle_grid *grid = arena_alloc(arena, sizeof *grid);
+  heddle_job_share **shares = item_pointers(arena, job->n_shares, sizeof **shares);
+  if (!grid || !shares)
+    return false;
+  uint64_t groups = 1;
+  grid->dimensions = (uint32_t)MIN(job->n_global, 3);
+  for (size_t axis = 0; axis < 3; axis++) {
+    grid->global[axis] = axis < job->n_global ? job->global[axis] : 1;
+    grid->local[axis] = axis < job->n_local && job->local[axis] ? job->local[axis] : 1;
+    grid->offset[axis] = axis < job->n_offset ? job->offset[axis] : 0;
+    groups *= grid->global[axis] / grid->local[axis];
+  }
+  for (size_t i = 0; i < job->n_shares; i++) {
+    const Hd__Share *share = job->shares[i];
+    *shares[i] = (heddle_job_share){share->device, share->groups, share->batches, share->busy_ns};
+  }
+  *info = (heddle_job_info){
+      .id = job->id,
+      .state = (heddle_job_state)job->state,
+      .status = (heddle_status)job->status,
+      .message = job->message,
+      .kernel = job->kernel,
+      .path = job->path,
+      .unsplit_reason = job->unsplit_reason,
+      .note = job->note,
+      .waiting_for = job->waiting_for,
+      .grid = grid,
+      .groups = groups,
+      .groups_done = job->groups_done,
+      .queued_ns = job->queued_ns,
+      .running_ns = job->running_ns,
+      .remaining_ns = job->remaining_ns,
+      .shares = (const heddle_job_share *const *)shares,
+      .share_count = (uint32_t)job->n_shares,
+      .priority = (heddle_priority)job->priority,
+      .cache_hit = job->cache_hit,
+      .detached = job->detached,
+  };
+  return true;
+}
+
+/* Takes over `arena`, in which `job` lives. */
+static heddle_status hand_out(struct arena *arena, const Hd__Job *job,
+                              const heddle_job_info **info) {
+  heddle_job_info *result = result_new(sizeof *result, arena);
+  if (!result || !job || !import_job(result_arena(result), job, result))
+    return result_abandon(result);
+  *info = result;
+  return HEDDLE_OK;
+}
+
+static heddle_status ask_for_job(heddle_connection *connection, Hd__Request *request,
+                                 const heddle_job_info **info) {
+  struct arena arena = {0};
+  Hd__Reply *reply;
+  TRY(request_call(connection, request, HD__REPLY__BODY_JOB, &arena, &reply));
+  return hand_out(&arena, reply->job, info);
+}
+
+heddle_status heddle_event_job(heddle_event *event, const heddle_job_info **info) {
+  REQUIRE(event);
+  REQUIRE(info);
+  ENTER(event->object.connection);
+  if (event->kind != EVENT_LAUNCH && event->kind != EVENT_WATCH)
+    return fail(HEDDLE_INVALID, "the event is neither a launch's nor a watch's");
+  if (event->status == HEDDLE_PENDING) {
+    Hd__Request request = REQUEST(EVENT_JOB, event_job, event->object.id);
+    if (event->kind == EVENT_WATCH)
+      request = (Hd__Request)REQUEST(JOB_GET, job_get, event->watched_job);
+    /* If the daemon has forgotten it, its completion came before the answer. */
+    heddle_status status = ask_for_job(entered, &request, info);
+    if (status != HEDDLE_NOT_FOUND || event->status == HEDDLE_PENDING)
+      return status;
+  }
+  if (!event->job.data) {
+    TRY(connection_alive(entered));
+    return fail_no_memory();
+  }
+  struct arena arena = {0};
+  const Hd__Job *job = arena_unpack(&arena, &hd__job__descriptor, event->job.data, event->job.len);
+  return hand_out(&arena, job, info);
+}
+
+heddle_status heddle_job_get(heddle_connection *connection, uint64_t job,
+                             const heddle_job_info **info) {
+  REQUIRE(connection);
+  REQUIRE(info);
+  ENTER(connection);
+  Hd__Request request = REQUEST(JOB_GET, job_get, job);
+  return ask_for_job(connection, &request, info);
+}
+
+heddle_status heddle_job_query(heddle_connection *connection, const heddle_job_list **list) {
+  REQUIRE(connection);
+  REQUIRE(list);
+  ENTER(connection);
+  Hd__Request request = REQUEST(JOB_QUERY, job_query, &empty_message);
+  struct arena arena = {0};
+  Hd__Reply *reply;
+  TRY(request_call(connection, &request, HD__REPLY__BODY_JOBS, &arena, &reply));
+
+  size_t count = reply->jobs->n_items;
+  heddle_job_info **items = item_pointers(&arena, count, sizeof **items);
+  heddle_job_list *result = result_new(sizeof *result, &arena);
+  if (!items || !result)
+    return result_abandon(result);
+  for (size_t i = 0; i < count; i++)
+    if (!import_job(result_arena(result), reply->jobs->items[i], items[i]))
+      return result_abandon(result);
+  *result = (heddle_job_list){count, (const heddle_job_info *const *)items};
+  *list = result;
+  return HEDDLE_OK;
+}
+
+/* The watch is listed before the lock is dropped, since its completion may follow the answer at
+ * once. */
+static heddle_status start_watch(heddle_connection *connection, heddle_event *watch) {
+  Hd__Request request = REQUEST(JOB_WATCH, job_watch, watch->watched_job);
+  struct arena arena = {0};
+  struct call *call;
+  Hd__Reply *reply;
+  TRY(request_begin(connection, &request, &arena, &call));
+  watch->object.id = request.id;
+  object_retain(watch);
+  DL_APPEND(connection->watches, watch);
+  heddle_status status = request_wait(connection, call, HD__REPLY__BODY__NOT_SET, &reply);
+  arena_free(&arena);
+  if (status && watch->status == HEDDLE_PENDING) {
+    DL_DELETE(connection->watches, watch);
+    object_drop(watch);
+  }
+  return status;
+}
+
+heddle_status heddle_job_watch(heddle_connection *connection, uint64_t job, heddle_event **event) {
+  REQUIRE(connection);
+  REQUIRE(event);
+  ENTER(connection);
+  heddle_event *watch;
+  TRY(event_create(connection, EVENT_WATCH, &watch));
+  watch->watched_job = job;
+  heddle_status status = start_watch(connection, watch);
+  if (status)
+    object_drop(watch);
+  else
+    *event = watch;
+  return status;
+}
+
+heddle_status heddle_job_cancel(heddle_connection *connection, uint64_t job) {
+  REQUIRE(connection);
+  ENTER(connection);
+  Hd__Request request = REQUEST(JOB_CANCEL, job_cancel, job);
+  return request_confirm(connection, &request);
+}
+
+heddle_status heddle_job_buffer(heddle_connection *connection, uint64_t job, const char *argument,
+                                heddle_buffer **buffer) {
+  REQUIRE(connection);
+  REQUIRE(argument);
+  REQUIRE(buffer);
+  ENTER(connection);
+  Hd__JobBuffer wanted = HD__JOB_BUFFER__INIT;
+  wanted.job = job;
+  wanted.argument = (char *)argument;
+  Hd__Request request = REQUEST(JOB_BUFFER, job_buffer, &wanted);
+  return buffer_open(connection, &request, buffer);
+}

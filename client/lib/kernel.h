@@ -1,0 +1,28 @@
+/* Kernel handles and their arguments. */
+#pragma once
+
+#include "client/lib/program.h"
+
+struct binding {
+  bool set;
+  heddle_buffer *buffer;
+  uint64_t bytes; /* of a value, or of local memory */
+  void *value;
+};
+
+struct heddle_kernel {
+  struct object object;
+  heddle_program *program;
+  const heddle_kernel_info *info;
+  uint32_t binding_count;
+  struct binding *bindings;
+
+  /* Reused by each launch, to lay the arguments out for the wire. */
+  uint64_t *words;
+  struct bytes values;
+};
+
+heddle_status kernel_find_argument(const heddle_kernel *kernel, const char *name, uint32_t *index);
+
+/* Adds the kernel's signature to the message just set, and passes the status on. */
+heddle_status kernel_blame(const heddle_kernel *kernel, heddle_status status);

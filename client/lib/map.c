@@ -1,0 +1,107 @@
+/* Maps: the host's direct use of a buffer's pages. */
+#include "client/lib/buffer.h"
+#include "client/lib/queue.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+static heddle_status enqueue_map(heddle_queue *queue, heddle_buffer *buffer, Hd__Map *map,
+                                 const heddle_wait_list *after, heddle_event **done,
+                                 struct mapping **made) {
+  if (map->access < HD__MAP__ACCESS__READ || map->access > HD__MAP__ACCESS__DISCARD)
+    return fail(HEDDLE_INVALID, "%d is not a heddle_access", (int)map->access);
+  TRY(queue_make_room(queue));
+  TRY(buffer_check_range(queue, buffer, map->offset, map->bytes));
+  struct mapping *mapping = malloc(sizeof *mapping);
+  if (!mapping)
+    return fail_no_memory();
+
+  map->mapping = ++queue->object.connection->last_id;
+  Hd__Command command = COMMAND(MAP, map, map);
+  heddle_event *event;
+  heddle_status status = queue_post(queue, &command, after, done, &event);
+  if (status) {
+    free(mapping);
+    return status;
+  }
+  *mapping = (struct mapping){.id = map->mapping,
+                              .offset = buffer->offset + map->offset,
+                              .bytes = map->bytes,
+                              .writable = map->access != HD__MAP__ACCESS__READ};
+  DL_APPEND(buffer->root->mappings, mapping);
+  *made = mapping;
+  queue_send_soon(queue);
+  return HEDDLE_OK;
+}
+
+static Hd__Map map_message(const heddle_buffer *buffer, uint64_t offset, uint64_t bytes,
+                           heddle_access access) {
+  Hd__Map map = HD__MAP__INIT;
+  map.buffer = buffer->object.id;
+  map.offset = offset;
+  map.bytes = bytes;
+  map.access = (Hd__Map__Access)access;
+  return map;
+}
+
+heddle_status heddle_enqueue_map(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
+                                 uint64_t bytes, heddle_access access, void **host,
+                                 const heddle_wait_list *after, heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(host);
+  ENTER(queue->object.connection);
+  Hd__Map map = map_message(buffer, offset, bytes, access);
+  struct mapping *mapping;
+  TRY(enqueue_map(queue, buffer, &map, after, done, &mapping));
+  *host = buffer_address(buffer) + offset;
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_map(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
+                         uint64_t bytes, heddle_access access, void **host) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(host);
+  ENTER(queue->object.connection);
+  TRY(connection_may_wait(entered));
+  Hd__Map map = map_message(buffer, offset, bytes, access);
+  struct mapping *mapping;
+  heddle_event *event;
+  TRY(enqueue_map(queue, buffer, &map, NULL, &event, &mapping));
+  heddle_status status = event_wait(event, HEDDLE_FOREVER);
+  object_drop(event);
+  if (status)
+    buffer_forget_mapping(buffer, mapping, true);
+  else
+    *host = buffer_address(buffer) + offset;
+  return status;
+}
+
+heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer *buffer, void *host,
+                                   const heddle_wait_list *after, heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  ENTER(queue->object.connection);
+  TRY(object_check(entered, buffer, "buffer"));
+  TRY(queue_make_room(queue));
+  struct mapping *mapping;
+  DL_FOREACH (buffer->root->mappings, mapping)
+    if (buffer->root->pages + mapping->offset == host)
+      break;
+  if (!mapping)
+    return fail(HEDDLE_INVALID, "`host` is not an address at which this buffer is mapped");
+
+  Hd__Command command = COMMAND(UNMAP, unmap, mapping->id);
+  heddle_event *event;
+  TRY(queue_post(queue, &command, after, done, &event));
+  buffer_forget_mapping(buffer, mapping, false);
+  queue_send_soon(queue);
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_unmap(heddle_queue *queue, heddle_buffer *buffer, void *host) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  return heddle_enqueue_unmap(queue, buffer, host, NULL, NULL);
+}

@@ -1,0 +1,86 @@
+#include "client/lib/program.h"
+
+#include "client/lib/request.h"
+#include "client/lib/sources.h"
+
+static void clear(struct object *object) {
+  arena_free(&((heddle_program *)object)->arena);
+}
+
+/* Asks until the daemon misses no header. */
+static heddle_status request_build(heddle_program *program, struct sources *sources,
+                                   uint32_t device) {
+  Hd__Build build = HD__BUILD__INIT;
+  build.source = &sources->message;
+  build.device = device;
+  Hd__Request request = REQUEST(BUILD, build, &build);
+  Hd__Reply *reply;
+  for (;;) {
+    TRY(request_call(program->object.connection, &request, HD__REPLY__BODY_BUILT, &program->arena,
+                     &reply));
+    if (!reply->built->missing)
+      break;
+    bool added;
+    TRY(sources_add_missing(sources, reply->built->missing, &added));
+    if (!added)
+      return fail(HEDDLE_BUILD_FAILED, "%s", reply->built->log);
+  }
+  program->object.id = request.id;
+  program->object.in_daemon = true;
+  program->info.path = arena_string(&program->arena, sources->message.files[0]->path);
+  program->info.log = reply->built->log;
+  program->info.cache_hit = reply->built->cache_hit;
+  if (!program->info.path)
+    return fail_no_memory();
+  return reflection_import(&program->arena, reply->built->reflection, &program->info);
+}
+
+static heddle_status create_program(heddle_connection *connection, struct sources *sources,
+                                    const heddle_devices *selection, heddle_program **made) {
+  static const struct object_class class = {sizeof(heddle_program), NULL, clear};
+  ENTER(connection);
+  struct device_set devices;
+  heddle_program *program;
+  TRY(devices_resolve(connection, selection, &devices));
+  TRY(object_create(connection, &class, &program));
+  heddle_status status = request_build(program, sources, devices.ids[0]);
+  if (status)
+    object_drop(program);
+  else
+    *made = program;
+  return status;
+}
+
+heddle_status heddle_program_build(heddle_connection *connection,
+                                   const heddle_build_options *options, heddle_program **program) {
+  heddle_build_options known;
+  REQUIRE(connection);
+  REQUIRE(options);
+  REQUIRE(program);
+  TRY(OPTIONS_READ(heddle_build_options, &known, options));
+  struct sources sources = {0};
+  heddle_status status = sources_gather(&sources, &known);
+  if (!status)
+    status = create_program(connection, &sources, &known.devices, program);
+  arena_free(&sources.arena);
+  return status;
+}
+
+heddle_status heddle_program_open(heddle_connection *connection, const char *path,
+                                  heddle_program **program) {
+  REQUIRE(path);
+  heddle_build_options options = HEDDLE_OPTIONS(heddle_build_options, .path = path);
+  return heddle_program_build(connection, &options, program);
+}
+
+heddle_status heddle_program_describe(heddle_program *program, const heddle_program_info **info) {
+  REQUIRE(program);
+  REQUIRE(info);
+  ENTER(program->object.connection);
+  *info = &program->info;
+  return HEDDLE_OK;
+}
+
+void heddle_program_release(heddle_program *program) {
+  object_release(program);
+}

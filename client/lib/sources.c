@@ -1,0 +1,227 @@
+#include "client/lib/sources.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 * 1024 };
+
+/* Removes "." and "name/.." in place. */
+static void normalise_path(char *path) {
+  char *start = path + (*path == '/');
+  char *fixed = start; /* what lies before this is "../", which cannot be taken back */
+  char *out = start;
+  for (const char *part = start; *part;) {
+    size_t length = strcspn(part, "/");
+    bool parent = length == 2 && strncmp(part, "..", 2) == 0;
+    bool current = length == 0 || (length == 1 && *part == '.');
+    const char *next = part + length + (part[length] == '/');
+    if (parent && out > fixed) {
+      for (out--; out > fixed && out[-1] != '/';)
+        out--;
+    } else if (!current && !(parent && start != path)) {
+      size_t with_slash = (size_t)(next - part);
+      memmove(out, part, with_slash);
+      out += with_slash;
+      fixed = parent ? out : fixed;
+    }
+    part = next;
+  }
+  *out = '\0';
+}
+
+static heddle_status too_large(const char *path) {
+  return fail(HEDDLE_LIMIT, "with %s, the program and its headers pass the limit of %d MiB", path,
+              MAX_SOURCE_BYTES >> 20);
+}
+
+static heddle_status add_file(struct sources *sources, const char *path, const void *text,
+                              size_t length) {
+  if (strlen(path) >= MAX_PATH_BYTES)
+    return fail(HEDDLE_LIMIT, "the path %.60s... is longer than %d bytes", path, MAX_PATH_BYTES);
+  if (sources->message.n_files == MAX_SOURCE_FILES)
+    return fail(HEDDLE_LIMIT, "with %s, the program has more than %d files", path,
+                MAX_SOURCE_FILES);
+  if (length > MAX_SOURCE_BYTES - sources->bytes)
+    return too_large(path);
+  Hd__File *file = arena_alloc(&sources->arena, sizeof *file);
+  char *name = arena_string(&sources->arena, path);
+  uint8_t *copy = arena_alloc(&sources->arena, length + 1);
+  if (!file || !name || !copy)
+    return fail_no_memory();
+  normalise_path(name);
+  if (length)
+    memcpy(copy, text, length);
+  hd__file__init(file);
+  file->path = name;
+  file->text = (ProtobufCBinaryData){length, copy};
+  sources->message.files[sources->message.n_files++] = file;
+  sources->bytes += length;
+  return HEDDLE_OK;
+}
+
+static heddle_status read_all(int descriptor, const char *path, struct bytes *text) {
+  for (;;) {
+    uint8_t *room = bytes_reserve(text, READ_BYTES);
+    if (!room)
+      return fail_no_memory();
+    ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, room, READ_BYTES));
+    if (got <= 0)
+      return got ? fail(HEDDLE_INVALID, "cannot read %s: %m", path) : HEDDLE_OK;
+    text->end += (size_t)got;
+    if (bytes_length(text) > MAX_SOURCE_BYTES)
+      return too_large(path);
+  }
+}
+
+static heddle_status read_file(struct sources *sources, const char *path) {
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    heddle_status status = errno == ENOENT ? HEDDLE_NOT_FOUND : HEDDLE_INVALID;
+    return fail(status, "cannot read %s: %m", path);
+  }
+  struct bytes text = {0};
+  heddle_status status = read_all(descriptor, path, &text);
+  close(descriptor);
+  if (!status)
+    status = add_file(sources, path, bytes_front(&text), bytes_length(&text));
+  bytes_free(&text);
+  return status;
+}
+
+/* Sets `*found` if the header is in that directory, and adds it unless it has been added. */
+static heddle_status try_directory(struct sources *sources, const char *directory, size_t length,
+                                   const char *name, bool *found) {
+  char path[PATH_MAX];
+  char normal[PATH_MAX];
+  if (snprintf(path, sizeof path, "%.*s%s%s", (int)length, directory, length ? "/" : "", name) >=
+      PATH_MAX)
+    return HEDDLE_OK;
+  memcpy(normal, path, sizeof normal);
+  normalise_path(normal);
+  for (size_t i = 0; i < sources->message.n_files && !*found; i++)
+    *found = strcmp(sources->message.files[i]->path, normal) == 0;
+
+  struct stat status;
+  if (*found || stat(path, &status) < 0 || !S_ISREG(status.st_mode) || access(path, R_OK) < 0)
+    return HEDDLE_OK;
+  *found = true;
+  return read_file(sources, path);
+}
+
+/* Searches as a C compiler does. */
+static heddle_status add_header(struct sources *sources, const char *includer, const char *name,
+                                bool angled) {
+  bool found = false;
+  if (*name == '/')
+    return try_directory(sources, "", 0, name, &found);
+  if (!angled) {
+    const char *slash = strrchr(includer, '/');
+    TRY(try_directory(sources, includer, slash ? (size_t)(slash - includer) + 1 : 0, name, &found));
+  }
+  for (size_t i = 0; i < sources->message.n_options && !found; i++) {
+    const char *option = sources->message.options[i];
+    if (option[1] == 'I')
+      TRY(try_directory(sources, option + 2, strlen(option + 2), name, &found));
+  }
+  return HEDDLE_OK;
+}
+
+/* Finds `include "name"` and `__has_include(<name>)` anywhere: a header too many does no harm. */
+static heddle_status follow_includes(struct sources *sources, const Hd__File *file) {
+  static const char keyword[] = "include";
+  for (const char *at = (const char *)file->text.data; (at = strstr(at, keyword));) {
+    at += strlen(keyword);
+    at += strspn(at, " \t(");
+    if (*at != '"' && *at != '<')
+      continue;
+    bool angled = *at++ == '<';
+    size_t length = strcspn(at, angled ? ">\n" : "\"\n");
+    char name[PATH_MAX];
+    if (!length || length >= sizeof name)
+      continue;
+    memcpy(name, at, length);
+    name[length] = '\0';
+    at += length;
+    TRY(add_header(sources, file->path, name, angled));
+  }
+  return HEDDLE_OK;
+}
+
+static heddle_status follow_includes_from(struct sources *sources, size_t first) {
+  for (size_t i = first; i < sources->message.n_files; i++)
+    TRY(follow_includes(sources, sources->message.files[i]));
+  return HEDDLE_OK;
+}
+
+static heddle_status add_options(struct sources *sources, const heddle_build_options *options) {
+  Hd__Source *message = &sources->message;
+  if (options->option_count >= MAX_OPTIONS)
+    return fail(HEDDLE_LIMIT, "a build takes fewer than %d options", MAX_OPTIONS);
+  message->options = arena_array(&sources->arena, options->option_count + 1, sizeof(char *));
+  if (!message->options)
+    return fail_no_memory();
+  if (options->header_count)
+    message->options[message->n_options++] = "-I" MEMORY_HEADER_DIRECTORY;
+
+  for (size_t i = 0; i < options->option_count; i++) {
+    const char *word = options->options ? options->options[i] : NULL;
+    if (!word)
+      return fail(HEDDLE_INVALID, "build option %zu is NULL", i);
+    bool split = option_for_preprocessor(word) && !word[2] && i + 1 < options->option_count &&
+                 options->options[i + 1];
+    char *option = arena_format(&sources->arena, "%s%s", word, split ? options->options[++i] : "");
+    if (!option)
+      return fail_no_memory();
+    if (!option_allowed(option))
+      return fail(HEDDLE_INVALID,
+                  "'%.200s' is not a build option: use -DNAME[=VALUE], -UNAME, -IDIR, -w, -Werror "
+                  "or one of OpenCL 1.2's -cl-* options",
+                  option);
+    message->options[message->n_options++] = option;
+  }
+  return HEDDLE_OK;
+}
+
+static heddle_status add_memory_headers(struct sources *sources,
+                                        const heddle_build_options *options) {
+  for (size_t i = 0; i < options->header_count; i++) {
+    const heddle_header *header = options->headers ? &options->headers[i] : NULL;
+    if (!header || !header->name || !header->text)
+      return fail(HEDDLE_INVALID, "header %zu lacks its name or its text", i);
+    const char *path = arena_format(&sources->arena, MEMORY_HEADER_DIRECTORY "/%s", header->name);
+    TRY(path ? add_file(sources, path, header->text, strlen(header->text)) : fail_no_memory());
+  }
+  return HEDDLE_OK;
+}
+
+heddle_status sources_gather(struct sources *sources, const heddle_build_options *options) {
+  hd__source__init(&sources->message);
+  sources->message.files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
+  if (!sources->message.files)
+    return fail_no_memory();
+  TRY(add_options(sources, options));
+
+  bool named = options->path && *options->path;
+  if (options->source)
+    TRY(add_file(sources, named ? options->path : "source.cl", options->source,
+                 strlen(options->source)));
+  else if (named)
+    TRY(read_file(sources, options->path));
+  else
+    return fail(HEDDLE_INVALID, "a build needs a `path` or a `source`");
+  TRY(add_memory_headers(sources, options));
+  return follow_includes_from(sources, 0);
+}
+
+heddle_status sources_add_missing(struct sources *sources, const Hd__MissingHeader *missing,
+                                  bool *added) {
+  size_t before = sources->message.n_files;
+  TRY(add_header(sources, missing->includer, missing->name, missing->angled));
+  *added = sources->message.n_files > before;
+  return follow_includes_from(sources, before);
+}

@@ -1,0 +1,272 @@
+/* Reads, writes, copies, fills and prefetches. */
+#include "client/lib/transfer.h"
+
+#include "client/lib/buffer.h"
+#include "client/lib/queue.h"
+#include "proto/parallel.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* A region with its defaults filled in. */
+struct box {
+  heddle_region region;
+  uint64_t span;
+};
+
+struct host_copy {
+  heddle_buffer *buffer;
+  uint8_t *target;
+  const uint8_t *source;
+  struct box to;
+  struct box from;
+};
+
+static heddle_status box_resolve(heddle_region region, struct box *box) {
+  region.height = region.height ? region.height : 1;
+  region.depth = region.depth ? region.depth : 1;
+  region.row_pitch = region.row_pitch ? region.row_pitch : region.width;
+  region.slice_pitch = region.slice_pitch ? region.slice_pitch : region.row_pitch * region.height;
+  *box = (struct box){region, box_span(region.width, region.height, region.depth, region.row_pitch,
+                                       region.slice_pitch)};
+  if (!region.width)
+    return fail(HEDDLE_INVALID, "a region needs a width of at least one byte");
+  if (!box->span)
+    return fail(HEDDLE_INVALID,
+                "a region of %" PRIu64 "x%" PRIu64 "x%" PRIu64 " bytes does not fit a row pitch of "
+                "%" PRIu64 " and a slice pitch of %" PRIu64,
+                region.width, region.height, region.depth, region.row_pitch, region.slice_pitch);
+  return HEDDLE_OK;
+}
+
+static bool box_has_gaps(const struct box *box) {
+  return box->span != box->region.width * box->region.height * box->region.depth;
+}
+
+static uint64_t box_row_count(const struct box *box) {
+  return box->region.height * box->region.depth;
+}
+
+static uint64_t box_row_offset(const struct box *box, uint64_t row) {
+  const heddle_region *region = &box->region;
+  return region->offset + row / region->height * region->slice_pitch +
+         row % region->height * region->row_pitch;
+}
+
+/* Resolves two regions that must have one shape. `second` may be NULL, for one without gaps. */
+static heddle_status box_resolve_pair(const heddle_region *first, const heddle_region *second,
+                                      struct box boxes[2]) {
+  heddle_region packed = {.width = first->width, .height = first->height, .depth = first->depth};
+  TRY(box_resolve(*first, &boxes[0]));
+  TRY(box_resolve(second ? *second : packed, &boxes[1]));
+  const heddle_region *a = &boxes[0].region;
+  const heddle_region *b = &boxes[1].region;
+  if (a->width != b->width || a->height != b->height || a->depth != b->depth)
+    return fail(HEDDLE_INVALID, "the two regions differ in width, height or depth");
+  return HEDDLE_OK;
+}
+
+void host_copy_run(const struct host_copy *copy) {
+  if (!box_has_gaps(&copy->from) && !box_has_gaps(&copy->to)) {
+    parallel_copy(copy->target + copy->to.region.offset, copy->source + copy->from.region.offset,
+                  copy->from.span);
+    return;
+  }
+  for (uint64_t row = 0; row < box_row_count(&copy->from); row++)
+    parallel_copy(copy->target + box_row_offset(&copy->to, row),
+                  copy->source + box_row_offset(&copy->from, row), copy->from.region.width);
+}
+
+void host_copy_free(struct host_copy *copy) {
+  if (copy)
+    object_drop(copy->buffer);
+  free(copy);
+}
+
+struct transfer {
+  heddle_queue *queue;
+  heddle_buffer *buffer;
+  const heddle_region *region;
+  void *host;
+  const heddle_region *host_region;
+  bool writes;
+};
+
+static heddle_status enqueue_transfer(const struct transfer *transfer,
+                                      const heddle_wait_list *after, heddle_event **done) {
+  struct box boxes[2];
+  TRY(queue_make_room(transfer->queue));
+  TRY(box_resolve_pair(transfer->region, transfer->host_region, boxes));
+  TRY(buffer_check_range(transfer->queue, transfer->buffer, boxes[0].region.offset, boxes[0].span));
+  struct host_copy *copy = malloc(sizeof *copy);
+  if (!copy)
+    return fail_no_memory();
+  uint8_t *pages = buffer_address(transfer->buffer);
+  *copy = transfer->writes
+              ? (struct host_copy){transfer->buffer, pages, transfer->host, boxes[0], boxes[1]}
+              : (struct host_copy){transfer->buffer, transfer->host, pages, boxes[1], boxes[0]};
+  object_retain(copy->buffer);
+
+  Hd__Map map = HD__MAP__INIT;
+  map.buffer = transfer->buffer->object.id;
+  map.offset = boxes[0].region.offset;
+  map.bytes = boxes[0].span;
+  map.access = HD__MAP__ACCESS__READ;
+  if (transfer->writes)
+    map.access = box_has_gaps(&boxes[0]) ? HD__MAP__ACCESS__WRITE : HD__MAP__ACCESS__DISCARD;
+  Hd__Command command = COMMAND(MAP, map, &map);
+  heddle_event *event;
+  heddle_status status = queue_post(transfer->queue, &command, after, done, &event);
+  if (status) {
+    host_copy_free(copy);
+    return status;
+  }
+  event->copy = copy;
+  queue_send_soon(transfer->queue);
+  return HEDDLE_OK;
+}
+
+static heddle_status run_transfer(const struct transfer *transfer) {
+  heddle_event *event;
+  ENTER(transfer->queue->object.connection);
+  TRY(connection_may_wait(entered));
+  TRY(enqueue_transfer(transfer, NULL, &event));
+  heddle_status status = event_wait(event, HEDDLE_FOREVER);
+  object_drop(event);
+  return status;
+}
+
+heddle_status heddle_read(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
+                          uint64_t bytes, void *host) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(host);
+  heddle_region region = {.offset = offset, .width = bytes};
+  return run_transfer(&(struct transfer){queue, buffer, &region, host, NULL, false});
+}
+
+heddle_status heddle_write(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
+                           uint64_t bytes, const void *host) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(host);
+  heddle_region region = {.offset = offset, .width = bytes};
+  return run_transfer(&(struct transfer){queue, buffer, &region, (void *)host, NULL, true});
+}
+
+heddle_status heddle_enqueue_read(heddle_queue *queue, heddle_buffer *buffer,
+                                  const heddle_region *region, void *host,
+                                  const heddle_region *host_region, const heddle_wait_list *after,
+                                  heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(region);
+  REQUIRE(host);
+  ENTER(queue->object.connection);
+  return enqueue_transfer(&(struct transfer){queue, buffer, region, host, host_region, false},
+                          after, done);
+}
+
+heddle_status heddle_enqueue_write(heddle_queue *queue, heddle_buffer *buffer,
+                                   const heddle_region *region, const void *host,
+                                   const heddle_region *host_region, const heddle_wait_list *after,
+                                   heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(region);
+  REQUIRE(host);
+  ENTER(queue->object.connection);
+  return enqueue_transfer(
+      &(struct transfer){queue, buffer, region, (void *)host, host_region, true}, after, done);
+}
+
+/* Walks the rows of both, which come in rising order. */
+static bool boxes_overlap(const struct box *a, uint64_t a_base, const struct box *b,
+                          uint64_t b_base) {
+  for (uint64_t i = 0, j = 0; i < box_row_count(a) && j < box_row_count(b);) {
+    uint64_t a_row = a_base + box_row_offset(a, i);
+    uint64_t b_row = b_base + box_row_offset(b, j);
+    if (a_row + a->region.width <= b_row)
+      i++;
+    else if (b_row + b->region.width <= a_row)
+      j++;
+    else
+      return true;
+  }
+  return false;
+}
+
+static Hd__Place place_of(const heddle_buffer *buffer, const struct box *box) {
+  Hd__Place place = HD__PLACE__INIT;
+  place.buffer = buffer->object.id;
+  place.offset = box->region.offset;
+  place.row_pitch = box->region.row_pitch;
+  place.slice_pitch = box->region.slice_pitch;
+  return place;
+}
+
+heddle_status heddle_enqueue_copy(heddle_queue *queue, heddle_buffer *source,
+                                  const heddle_region *source_region, heddle_buffer *target,
+                                  const heddle_region *target_region, const heddle_wait_list *after,
+                                  heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(source);
+  REQUIRE(source_region);
+  REQUIRE(target);
+  REQUIRE(target_region);
+  ENTER(queue->object.connection);
+  struct box boxes[2];
+  TRY(queue_make_room(queue));
+  TRY(box_resolve_pair(source_region, target_region, boxes));
+  TRY(buffer_check_use(queue, source, source_region->offset, boxes[0].span, false, "source"));
+  TRY(buffer_check_use(queue, target, target_region->offset, boxes[1].span, true, "target"));
+  if (source->root == target->root &&
+      boxes_overlap(&boxes[0], source->offset, &boxes[1], target->offset))
+    return fail(HEDDLE_INVALID, "the source and the target of a copy overlap");
+
+  Hd__Place from = place_of(source, &boxes[0]);
+  Hd__Place to = place_of(target, &boxes[1]);
+  Hd__Copy copy = HD__COPY__INIT;
+  copy.source = &from;
+  copy.target = &to;
+  copy.width = boxes[0].region.width;
+  copy.height = boxes[0].region.height;
+  copy.depth = boxes[0].region.depth;
+  Hd__Command command = COMMAND(COPY, copy, &copy);
+  return queue_submit(queue, &command, after, done);
+}
+
+heddle_status heddle_enqueue_fill(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
+                                  uint64_t bytes, const void *pattern, size_t pattern_bytes,
+                                  const heddle_wait_list *after, heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(pattern);
+  ENTER(queue->object.connection);
+  TRY(queue_make_room(queue));
+  TRY(buffer_check_use(queue, buffer, offset, bytes, true, "buffer"));
+  if (!fill_valid(offset, bytes, pattern_bytes))
+    return fail(HEDDLE_INVALID,
+                "a pattern of %zu bytes cannot fill %" PRIu64 " bytes at offset %" PRIu64
+                ": its size must be a power of two up to %d, and divide both",
+                pattern_bytes, bytes, offset, MAX_PATTERN_BYTES);
+
+  Hd__Fill fill = HD__FILL__INIT;
+  fill.buffer = buffer->object.id;
+  fill.offset = offset;
+  fill.bytes = bytes;
+  fill.pattern = (ProtobufCBinaryData){pattern_bytes, (uint8_t *)pattern};
+  Hd__Command command = COMMAND(FILL, fill, &fill);
+  return queue_submit(queue, &command, after, done);
+}
+
+heddle_status heddle_enqueue_prefetch(heddle_queue *queue, heddle_buffer *buffer,
+                                      const heddle_wait_list *after, heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  ENTER(queue->object.connection);
+  TRY(queue_make_room(queue));
+  TRY(buffer_check_use(queue, buffer, 0, buffer->info.bytes, false, "buffer"));
+  Hd__Command command = COMMAND(PREFETCH, prefetch, buffer->object.id);
+  return queue_submit(queue, &command, after, done);
+}

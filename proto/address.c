@@ -1,0 +1,45 @@
+#include "proto/address.h"
+
+#include "proto/rules.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define IPC_SCHEME "ipc://"
+
+const char *address_path(const char *url) {
+  size_t length = strlen(IPC_SCHEME);
+  return strncmp(url, IPC_SCHEME, length) == 0 && url[length] ? url + length : NULL;
+}
+
+bool address_of_side_socket(const char *path, struct sockaddr_un *address) {
+  *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+  int length = snprintf(address->sun_path, sizeof address->sun_path, "%s" SIDE_SOCKET_SUFFIX, path);
+  return (size_t)length < sizeof address->sun_path;
+}
+
+char *address_of_own_daemon(void) {
+  char directory[PATH_MAX];
+  const char *runtime = secure_getenv("XDG_RUNTIME_DIR");
+  if (runtime && *runtime == '/')
+    snprintf(directory, sizeof directory, "%s/heddle", runtime);
+  else
+    snprintf(directory, sizeof directory, "/tmp/heddle-%u", geteuid());
+
+  struct stat status;
+  if ((mkdir(directory, S_IRWXU) < 0 && errno != EEXIST) || lstat(directory, &status) < 0)
+    return NULL;
+  if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
+      status.st_mode & (S_IWGRP | S_IWOTH)) {
+    errno = EPERM;
+    return NULL;
+  }
+  char *url;
+  return asprintf(&url, IPC_SCHEME "%s/heddled.sock", directory) < 0 ? NULL : url;
+}

@@ -1,0 +1,14 @@
+/* Spreading bulk memory work over cores: one core moves a fraction of what a GPU's link can. */
+#pragma once
+
+#include <stddef.h>
+
+enum { MAX_PARALLEL_PARTS = 8 };
+
+/* How many threads are worth starting for `bytes`: from 1 to MAX_PARALLEL_PARTS. */
+unsigned parallel_parts(size_t bytes);
+
+/* Calls `work` once for each part, side by side where threads can be had, and waits for all. */
+void parallel_run(unsigned parts, void (*work)(void *context, unsigned part), void *context);
+
+void parallel_copy(void *target, const void *source, size_t bytes);

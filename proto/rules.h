@@ -1,0 +1,63 @@
+/* Constants and checks that both ends of the protocol apply: the library to give a clear error at
+ * once, and the daemon because it trusts no client. docs/limits.md lists the limits. */
+#pragma once
+
+#include "proto/heddle.pb-c.h"
+
+#include <stdbool.h>
+
+enum {
+  PROTOCOL_VERSION = 1,
+  TICKET_BYTES = 16,
+
+  MAX_DEVICES = 64,
+  MAX_SOURCE_BYTES = 16 << 20, /* a program with its headers */
+  MAX_SOURCE_FILES = 1024,
+  MAX_OPTIONS = 1024,
+  MAX_OPTION_BYTES = 64 << 10,
+  MAX_PATH_BYTES = 4096,
+  MAX_VALUE_BYTES = 64 << 10, /* all of a launch's value arguments */
+  MAX_PENDING_COMMANDS = 32768,
+  MAX_WAIT_LIST = 4096,
+  MAX_OBJECTS = 1 << 18,
+  MAX_KEEPS = 256, /* in one launch */
+  MAX_LABEL_BYTES = 64,
+  MAX_LAYOUT_TEXT = 16 << 10,
+  MAX_RANK = 8,
+  MAX_PATTERN_BYTES = 128,
+};
+
+/* Work items in a grid, and the end of its offset range on each axis. */
+#define MAX_GRID_ITEMS (UINT64_C(1) << 48)
+
+/* The side socket's path is the main socket's with this added. */
+#define SIDE_SOCKET_SUFFIX ".fd"
+
+/* Where the headers that a client holds only in memory appear among a Source's files. */
+#define MEMORY_HEADER_DIRECTORY "<memory>"
+
+bool label_valid(const char *label);
+bool layout_valid(const Hd__Layout *layout);
+bool fill_valid(uint64_t offset, uint64_t bytes, size_t pattern_bytes);
+
+/* Whether a build option, as one word, is on the allow-list. */
+bool option_allowed(const char *option);
+
+/* Whether an allowed option is one of -D, -U and -I, which the driver never gets. */
+bool option_for_preprocessor(const char *option);
+
+static inline bool range_fits(uint64_t offset, uint64_t bytes, uint64_t total) {
+  return offset <= total && bytes <= total - offset;
+}
+
+/* The bytes from a box's first to its last, or 0 if it is empty, overflows or overlaps itself. */
+uint64_t box_span(uint64_t width, uint64_t height, uint64_t depth, uint64_t row_pitch,
+                  uint64_t slice_pitch);
+
+/* Whether every index in it is in range, so that it can be walked without further checks. */
+bool reflection_valid(const Hd__Reflection *reflection);
+
+static inline bool argument_is_buffer(const Hd__Argument *argument) {
+  return argument->kind == HD__ARGUMENT__KIND__GLOBAL ||
+         argument->kind == HD__ARGUMENT__KIND__CONSTANT;
+}
