@@ -1,0 +1,173 @@
+/* heddle-worker: one OpenCL context on one device, driven by the daemon. See worker.proto. */
+#include "daemon/base/alloc.h"
+#include "daemon/sandbox/sandbox.h"
+#include "daemon/worker/memory.h"
+#include "daemon/worker/merge.h"
+#include "daemon/worker/programs.h"
+#include "daemon/worker/run.h"
+#include "daemon/worker/steps.h"
+#include "daemon/worker/transfer.h"
+#include "proto/clock.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* PoCL puts private arrays that live across a barrier on its threads' stacks, once per work item.
+ */
+#define THREAD_STACK_BYTES ((size_t)64 << 20)
+
+/* Devices in one PoCL process share its threads, so a partition is a process on its own cores. */
+static void keep_to_cores(const Hd__Start *start) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  for (size_t i = 0; i < start->n_cores; i++)
+    CPU_SET(start->cores[i], &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
+  AUTO_FREE char *count = xformat("%zu", start->n_cores);
+  setenv("POCL_MAX_PTHREAD_COUNT", count, 1);
+  setenv("POCL_CPU_MAX_CU_COUNT", count, 1);
+  unsetenv("POCL_AFFINITY");
+}
+
+static bool prepare_process(const Hd__Start *start) {
+  static const char *const directories[] = {"POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME",
+                                            "TMPDIR"};
+  for (size_t i = 0; i < sizeof directories / sizeof *directories; i++)
+    setenv(directories[i], start->scratch, 1);
+  /* Held until exit: a daemon removes an old directory only when nobody has it locked. */
+  int scratch = open(start->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (scratch < 0 || flock(scratch, LOCK_SH) < 0 || fchdir(scratch) < 0)
+    return refuse(HD__STATUS__SYSTEM, "cannot use %s: %m", start->scratch);
+  if (start->n_cores)
+    keep_to_cores(start);
+
+  /* A core file of a crashed kernel would be gigabytes, and hold up the report. */
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+
+  const char *gap = sandbox_enter(&(struct sandbox_policy){.role = SANDBOX_WORKER,
+                                                           .scratch = start->scratch,
+                                                           .extra_readable = start->extra_readable,
+                                                           .network = start->network});
+  if (gap && start->require_sandbox)
+    return refuse(HD__STATUS__DENIED, "cannot enter the sandbox: %s", gap);
+  return true;
+}
+
+static bool find_devices(const Hd__Start *start, struct opencl *cl, struct arena *arena,
+                         Hd__Ready *ready) {
+  cl_device_id devices[MAX_DEVICES];
+  size_t count = opencl_list(devices);
+  if (!start->survey && start->device >= count)
+    return refuse(HD__STATUS__DEVICE_FAILED, "the device is gone");
+  if (!start->survey && !opencl_open(devices[start->device], cl))
+    return false;
+  ready->devices = must(arena_array(arena, count, sizeof(Hd__Device *)));
+  for (size_t i = 0; i < count; i++)
+    if (start->survey || i == start->device)
+      ready->devices[ready->n_devices++] = opencl_describe(devices[i], arena);
+  return true;
+}
+
+/* True if there is a device to serve. */
+static bool start_up(struct uplink *link, struct opencl *cl) {
+  const Hd__Order *order = uplink_receive(link, &hd__order__descriptor);
+  if (!order || order->body_case != HD__ORDER__BODY_START)
+    return false;
+  struct arena arena = {0};
+  Hd__Ready ready = HD__READY__INIT;
+  bool started = prepare_process(order->start) && find_devices(order->start, cl, &arena, &ready);
+  if (!started)
+    ready.failure = refusal_get().message;
+  Hd__FromWorker message = HD__FROM_WORKER__INIT;
+  message.body_case = HD__FROM_WORKER__BODY_READY;
+  message.ready = &ready;
+  uplink_send(link, &message.base);
+  arena_free(&arena);
+  return started && !order->start->survey;
+}
+
+static bool take_step(const struct opencl *cl, const Hd__Order *order) {
+  switch (order->body_case) {
+  case HD__ORDER__BODY_RUN:
+    return run_kernel(cl, order->run);
+  case HD__ORDER__BODY_UPLOAD:
+    return transfer_upload(cl, order->upload);
+  case HD__ORDER__BODY_DOWNLOAD:
+    return transfer_download(cl, order->download);
+  case HD__ORDER__BODY_COPY:
+    return transfer_copy(cl, order->copy);
+  case HD__ORDER__BODY_FILL:
+    return transfer_fill(cl, order->fill);
+  case HD__ORDER__BODY_LOAD:
+    return programs_load(cl, order->load);
+  case HD__ORDER__BODY_FOLD:
+    return merge_fold(cl, order->fold);
+  case HD__ORDER__BODY_APPLY:
+    return merge_apply(order->apply);
+  case HD__ORDER__BODY_WAIT:
+    steps_finish();
+    steps_report_done(clock_now(), NULL);
+    return true;
+  default:
+    return refuse(HD__STATUS__UNSUPPORTED, "the worker does not know this order");
+  }
+}
+
+static void step_in_strand(const struct opencl *cl, const Hd__Order *order) {
+  static uint64_t refused_strand;
+  static Hd__Failure strand_refusal;
+  if (order->strand && order->strand == refused_strand) {
+    steps_report_failure(&strand_refusal);
+    return;
+  }
+  if (take_step(cl, order))
+    return;
+  Hd__Failure refusal = refusal_get();
+  steps_report_failure(&refusal);
+  if (order->strand) {
+    free(strand_refusal.message);
+    refused_strand = order->strand;
+    strand_refusal = refusal;
+    strand_refusal.message = xstrdup(refusal.message);
+  }
+}
+
+static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *order) {
+  switch (order->body_case) {
+  case HD__ORDER__BODY_ATTACH:
+    memory_attach(order->attach, uplink_take_descriptor(link));
+    break;
+  case HD__ORDER__BODY_DETACH:
+    steps_finish();
+    memory_detach(order->detach);
+    break;
+  case HD__ORDER__BODY_FLUSH:
+    steps_finish();
+    break;
+  default:
+    step_in_strand(cl, order);
+  }
+}
+
+int main(void) {
+  static struct uplink link;
+  static struct opencl cl;
+  uplink_open(&link);
+  if (start_up(&link, &cl)) {
+    steps_init(&link, &cl);
+    for (const Hd__Order *order; (order = uplink_receive(&link, &hd__order__descriptor));)
+      obey(&link, &cl, order);
+  }
+  /* Drivers' exit handlers can take seconds, and there is nothing to save. */
+  _exit(EXIT_SUCCESS);
+}

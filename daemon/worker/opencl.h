@@ -1,0 +1,21 @@
+/* Finding, describing and opening OpenCL devices. */
+#pragma once
+
+#include "daemon/worker/refusal.h"
+#include "proto/arena.h"
+#include "proto/rules.h"
+
+struct opencl {
+  cl_device_id device;
+  cl_context context;
+  cl_command_queue queue; /* in order, with profiling */
+  bool shares_memory;     /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
+};
+
+/* Every available device that can compile, in the loader's order. */
+size_t opencl_list(cl_device_id devices[MAX_DEVICES]);
+
+bool opencl_open(cl_device_id device, struct opencl *cl);
+
+/* Opens a CPU device for a moment, to try whether it shares memory. */
+Hd__Device *opencl_describe(cl_device_id device, struct arena *arena);

@@ -1,0 +1,165 @@
+#include "daemon/worker/programs.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/worker/signatures.h"
+#include "daemon/worker/steps.h"
+#include "proto/clock.h"
+
+#include <uthash.h>
+
+enum { PROBE_BYTES = 64 * 1024, MAX_LOG_BYTES = 1 << 20 };
+
+struct kernel {
+  char *name;
+  cl_kernel handle;
+  UT_hash_handle hh;
+};
+
+struct program {
+  uint64_t id;
+  cl_program handle;
+  struct kernel *kernels; /* those used so far */
+  UT_hash_handle hh;
+};
+
+static struct program *programs;
+
+static char *build_log(const struct opencl *cl, cl_program program, struct arena *arena) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = must(arena_alloc(arena, size + 1));
+  clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  if (size > MAX_LOG_BYTES)
+    log[MAX_LOG_BYTES] = '\0';
+  return log;
+}
+
+/* NULL if the driver rejects it. */
+static cl_program from_binary(const struct opencl *cl, const Hd__Load *load) {
+  const unsigned char *binary = load->binary.data;
+  cl_program program = clCreateProgramWithBinary(cl->context, 1, &cl->device, &load->binary.len,
+                                                 &binary, NULL, NULL);
+  if (!program || clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL) == CL_SUCCESS)
+    return program;
+  clReleaseProgram(program);
+  return NULL;
+}
+
+static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                        Hd__Loaded *loaded, cl_program *built) {
+  /* A line break keeps an empty source from being an error. */
+  const char *parts[] = {load->source, "\n"};
+  cl_int error;
+  cl_program program = clCreateProgramWithSource(cl->context, 2, parts, NULL, &error);
+  if (!cl_succeeded(error, "hand over the source"))
+    return false;
+  error = clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL);
+  loaded->log = build_log(cl, program, arena);
+  if (!error) {
+    *built = program;
+    return true;
+  }
+  clReleaseProgram(program);
+  if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
+    return refuse(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
+  return cl_succeeded(error, "build the program");
+}
+
+static ProtobufCBinaryData binary_of(cl_program program, struct arena *arena) {
+  ProtobufCBinaryData binary = {0};
+  clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary.len, &binary.len, NULL);
+  binary.data = must(arena_alloc(arena, binary.len));
+  if (!binary.len || binary.len > FRAME_MAX_BYTES / 2 ||
+      clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary.data, &binary.data, NULL))
+    binary.len = 0;
+  return binary;
+}
+
+static bool run_probe(const struct opencl *cl, cl_program program, struct arena *arena,
+                      ProtobufCBinaryData *answer) {
+  char *output = must(arena_alloc(arena, PROBE_BYTES));
+  size_t one = 1;
+  cl_int error;
+  cl_kernel kernel = clCreateKernel(program, "heddle_probe", &error);
+  if (!cl_succeeded(error, "find the probe"))
+    return false;
+  cl_mem buffer = clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, PROBE_BYTES, output, &error);
+  if (!error)
+    error = clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
+  if (!error)
+    error = clEnqueueNDRangeKernel(cl->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+  if (!error)
+    error = clEnqueueReadBuffer(cl->queue, buffer, CL_TRUE, 0, PROBE_BYTES, output, 0, NULL, NULL);
+  if (buffer)
+    clReleaseMemObject(buffer);
+  clReleaseKernel(kernel);
+  *answer = (ProtobufCBinaryData){strnlen(output, PROBE_BYTES), (uint8_t *)output};
+  return cl_succeeded(error, "run the probe");
+}
+
+static void keep(uint64_t id, cl_program handle) {
+  struct program *program;
+  HASH_FIND(hh, programs, &id, sizeof id, program);
+  if (program) {
+    clReleaseProgram(handle);
+    return;
+  }
+  program = xalloc(1, sizeof *program);
+  program->id = id;
+  program->handle = handle;
+  HASH_ADD(hh, programs, id, sizeof id, program);
+}
+
+static bool load_into(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                      Hd__Loaded *loaded) {
+  cl_program program = load->binary.len ? from_binary(cl, load) : NULL;
+  if (program) {
+    keep(load->program, program);
+    return true;
+  }
+  if (!from_source(cl, load, arena, loaded, &program))
+    return false;
+  if (load->probe) {
+    bool ran = run_probe(cl, program, arena, &loaded->probe_output);
+    clReleaseProgram(program);
+    return ran;
+  }
+  loaded->reflection = signatures_read(cl, program, arena);
+  loaded->binary = binary_of(program, arena);
+  keep(load->program, program);
+  return true;
+}
+
+bool programs_load(const struct opencl *cl, const Hd__Load *load) {
+  steps_finish();
+  uint64_t started = clock_now();
+  struct arena arena = {0};
+  Hd__Loaded loaded = HD__LOADED__INIT;
+  bool done = load_into(cl, load, &arena, &loaded);
+  if (done && !steps_report_done(started, &loaded))
+    done = refuse(HD__STATUS__LIMIT, "the built program is too large");
+  arena_free(&arena);
+  steps_watch_for_faults();
+  return done;
+}
+
+bool programs_find_kernel(uint64_t id, const char *name, cl_kernel *found) {
+  struct program *program;
+  struct kernel *kernel;
+  HASH_FIND(hh, programs, &id, sizeof id, program);
+  if (!program)
+    return refuse(HD__STATUS__INVALID, "the worker has not loaded the program");
+  HASH_FIND_STR(program->kernels, name, kernel);
+  if (!kernel) {
+    cl_int error;
+    cl_kernel handle = clCreateKernel(program->handle, name, &error);
+    if (!cl_succeeded(error, "find the kernel"))
+      return false;
+    kernel = xalloc(1, sizeof *kernel);
+    kernel->name = xstrdup(name);
+    kernel->handle = handle;
+    HASH_ADD_STR(program->kernels, name, kernel);
+  }
+  *found = kernel->handle;
+  return true;
+}

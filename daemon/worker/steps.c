@@ -1,0 +1,159 @@
+#include "daemon/worker/steps.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/worker/memory.h"
+#include "proto/clock.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Fixed, so that the fault handler never sees it move. */
+enum { MAX_STEPS = 1024 };
+
+static struct {
+  struct uplink *link;
+  const struct opencl *cl;
+  struct {
+    cl_event first;
+    cl_event last;
+  } steps[MAX_STEPS];
+  atomic_size_t count;
+  uint64_t times[2 * MAX_STEPS];
+} pending;
+
+static bool send_outcomes(size_t successes, Hd__Loaded *loaded, Hd__Failure *failure) {
+  Hd__Outcomes outcomes = HD__OUTCOMES__INIT;
+  outcomes.n_times = 2 * successes;
+  outcomes.times = pending.times;
+  outcomes.loaded = loaded;
+  outcomes.failure = failure;
+  Hd__FromWorker message = HD__FROM_WORKER__INIT;
+  message.body_case = HD__FROM_WORKER__BODY_OUTCOMES;
+  message.outcomes = &outcomes;
+  return uplink_send(pending.link, &message.base);
+}
+
+static uint64_t device_time(cl_event event, cl_profiling_info what) {
+  cl_ulong time = 0;
+  clGetEventProfilingInfo(event, what, sizeof time, &time, NULL);
+  return time;
+}
+
+/* A device has a clock of its own. The last step ended just now, which ties the two together. */
+static void record_times(size_t count) {
+  uint64_t now = clock_now();
+  for (size_t i = 0; i < count; i++) {
+    pending.times[2 * i] = device_time(pending.steps[i].first, CL_PROFILING_COMMAND_START);
+    pending.times[2 * i + 1] = device_time(pending.steps[i].last, CL_PROFILING_COMMAND_END);
+  }
+  uint64_t device_now = count ? pending.times[2 * count - 1] : 0;
+  for (size_t i = 0; i < 2 * count; i++)
+    pending.times[i] = now - MIN(device_now - MIN(pending.times[i], device_now), now);
+}
+
+static cl_int status_of(cl_event event) {
+  cl_int status = CL_INVALID_EVENT;
+  clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+  return status;
+}
+
+static size_t count_successes(size_t count) {
+  size_t successes = 0;
+  while (successes < count && status_of(pending.steps[successes].last) == CL_COMPLETE)
+    successes++;
+  return successes;
+}
+
+static _Noreturn void report_fault(size_t successes, Hd__Failure *failure) {
+  failure->kind = HD__FAILURE__KIND__FAULTED;
+  failure->status = HD__STATUS__DEVICE_FAILED;
+  record_times(successes);
+  send_outcomes(successes, NULL, failure);
+  _exit(EXIT_FAILURE);
+}
+
+/* This calls the driver, which is not safe in a handler. A thread that faults in a kernel holds
+ * none of its locks, though, and if one faults elsewhere the alarm ends the process, unreported. */
+static void on_fault(int signal_number, siginfo_t *info, void *context) {
+  static atomic_flag reporting = ATOMIC_FLAG_INIT;
+  (void)context;
+  while (atomic_flag_test_and_set(&reporting))
+    pause();
+  signal(SIGALRM, SIG_DFL);
+  alarm(2);
+
+  Hd__Failure failure = HD__FAILURE__INIT;
+  failure.signal = (uint32_t)signal_number;
+  if (signal_number == SIGSEGV)
+    failure.memory = memory_guarding(info->si_addr, &failure.offset);
+  report_fault(count_successes(pending.count), &failure);
+}
+
+void steps_watch_for_faults(void) {
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP};
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+    sigaction(faults[i], &action, NULL);
+}
+
+void steps_init(struct uplink *link, const struct opencl *cl) {
+  pending.link = link;
+  pending.cl = cl;
+  steps_watch_for_faults();
+}
+
+void steps_add(cl_event first, cl_event last) {
+  pending.steps[pending.count].first = first;
+  pending.steps[pending.count].last = last;
+  if (++pending.count == MAX_STEPS)
+    steps_finish();
+}
+
+bool steps_may_go_on(cl_int error, cl_event first, const char *action) {
+  if (cl_succeeded(error, action) || !first)
+    return !error;
+  Hd__Failure failure = refusal_get();
+  steps_finish();
+  report_fault(0, &failure);
+}
+
+void steps_finish(void) {
+  size_t count = pending.count;
+  if (!count)
+    return;
+  cl_int error = clFinish(pending.cl->queue);
+  (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
+  size_t successes = count_successes(count);
+  if (error || successes < count) {
+    successes = MIN(successes, count - 1);
+    error = error ? error : status_of(pending.steps[successes].last);
+    Hd__Failure failure = HD__FAILURE__INIT;
+    failure.message =
+        xformat("the device faulted with %s (%d), which an access out of bounds causes",
+                cl_error_name(error), error);
+    report_fault(successes, &failure);
+  }
+
+  record_times(count);
+  pending.count = 0;
+  send_outcomes(count, NULL, NULL);
+  for (size_t i = 0; i < count; i++) {
+    if (pending.steps[i].first != pending.steps[i].last)
+      clReleaseEvent(pending.steps[i].first);
+    clReleaseEvent(pending.steps[i].last);
+  }
+}
+
+bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded) {
+  pending.times[0] = started_ns;
+  pending.times[1] = clock_now();
+  return send_outcomes(1, loaded, NULL);
+}
+
+void steps_report_failure(Hd__Failure *failure) {
+  steps_finish();
+  send_outcomes(0, NULL, failure);
+}
