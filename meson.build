@@ -43,7 +43,6 @@ subdir('daemon')
 subdir('client')
 
 # The products are declared here so that they lie side by side in the build directory.
-# PRODUCTS
 heddle_compiler = executable(
   'heddle-compiler', compiler_main, c_args: compiler_main_args, dependencies: [compiler, sandbox],
   install: true, install_dir: helper_dir)
@@ -63,6 +62,14 @@ import('pkgconfig').generate(
 heddle_cli = executable(
   'heddle', cli_sources, c_args: strict, dependencies: [cli_core_dep, heddle_dep],
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
+
+heddle_worker = executable(
+  'heddle-worker', worker_sources,
+  c_args: strict, dependencies: [base, sandbox, worker_messages, opencl],
+  install: true, install_dir: helper_dir)
+
+heddled = executable(
+  'heddled', daemon_sources, c_args: daemon_args, dependencies: daemon_dependencies, install: true)
 
 if get_option('tests')
   subdir('tests')

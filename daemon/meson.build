@@ -1,3 +1,36 @@
 subdir('base')
 subdir('sandbox')
 subdir('compiler')
+subdir('worker')
+subdir('cache')
+
+# What needs no process or device, and so has unit tests.
+daemon_logic = declare_dependency(
+  link_with: static_library(
+    'daemon-logic',
+    'memory/ranges.c', 'scheduler/grid.c', 'scheduler/policy.c', 'scheduler/rates.c',
+    c_args: strict, dependencies: base),
+  dependencies: base)
+
+daemon_sources = [
+  embed.process('scheduler/grid_prelude.cl', 'scheduler/group_prelude.cl'),
+  files(
+    'cache/build.c', 'cache/cache.c', 'cache/compile.c', 'cache/describe.c', 'cache/program.c',
+    'cache/source.c', 'cache/store.c',
+    'loop/chore.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/problem.c',
+    'memory/allocation.c', 'memory/coherence.c', 'memory/kept.c',
+    'scheduler/advance.c', 'scheduler/command.c', 'scheduler/device.c', 'scheduler/job.c',
+    'scheduler/lane.c', 'scheduler/launch.c', 'scheduler/merge.c', 'scheduler/plan.c',
+    'scheduler/pool.c', 'scheduler/prelude.c', 'scheduler/split.c', 'scheduler/submit.c',
+    'scheduler/survey.c', 'scheduler/trace.c', 'scheduler/turns.c', 'scheduler/whole.c',
+    'scheduler/worker.c',
+    'server/buffer_requests.c', 'server/build_requests.c', 'server/config.c', 'server/handles.c',
+    'server/lifetime.c', 'server/listen.c', 'server/main.c', 'server/reports.c',
+    'server/requests.c', 'server/session.c', 'server/user.c'),
+]
+llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
+daemon_args = strict + [
+  '-DHELPERS_FROM_BIN="@0@"'.format(helpers_from_bin), '-DLLVM_VERSION="@0@"'.format(llvm_version)]
+daemon_dependencies = [
+  daemon_logic, stream, sandbox, cache_messages, compiler_messages, worker_messages,
+  dependency('inih'), cc.find_library('mbedcrypto', has_headers: 'mbedtls/sha256.h')]

@@ -111,7 +111,7 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
 
   command->queue = queue->object.id;
   command->epoch = queue->epoch;
-  command->report = done != NULL;
+  command->report |= done != NULL;
   Hd__Request request = REQUEST(COMMAND, command, command);
   heddle_status status = add_wait_list(connection, after, command);
   if (!status)

@@ -115,6 +115,7 @@ static heddle_status enqueue_transfer(const struct transfer *transfer,
   if (transfer->writes)
     map.access = box_has_gaps(&boxes[0]) ? HD__MAP__ACCESS__WRITE : HD__MAP__ACCESS__DISCARD;
   Hd__Command command = COMMAND(MAP, map, &map);
+  command.report = true; /* so that the signal can name it */
   heddle_event *event;
   heddle_status status = queue_post(transfer->queue, &command, after, done, &event);
   if (status) {

@@ -1,0 +1,283 @@
+#include "daemon/cache/build.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/cache/describe.h"
+#include "daemon/scheduler/pool.h"
+#include "daemon/server/user.h"
+
+#define BUILD_TIME_LIMIT (600 * SECOND)
+
+static struct build *under_way; /* by key; each holds a reference to itself */
+
+struct build *build_retain(struct build *build) {
+  build->references++;
+  return build;
+}
+
+void build_drop(struct build *build) {
+  if (!build || --build->references)
+    return;
+  problem_clear(&build->problem);
+  arena_free(&build->arena);
+  free(build);
+}
+
+static void finish(struct build *build) {
+  HASH_DEL(under_way, build);
+  source_drop(build->source);
+  build_drop(build->base);
+  free(build->prelude);
+  problem_clear(&build->compilation.problem);
+  owner_drop(build->owner);
+  build_drop(build);
+}
+
+static Hd__CacheEntry *new_entry(struct build *build, const char *path) {
+  Hd__CacheEntry *entry = must(arena_alloc(&build->arena, sizeof *entry));
+  hd__cache_entry__init(entry);
+  entry->path = must(arena_string(&build->arena, path));
+  entry->device = must(arena_string(&build->arena, build->device->info->name));
+  return entry;
+}
+
+static void draft_variant(struct build *build) {
+  const Hd__CacheEntry *base = build->base->entry;
+  build->entry = new_entry(build, base->path);
+  build->entry->reflection = must(arena_clone(&build->arena, &base->reflection->base));
+  build->entry->driver_options = must(arena_string(&build->arena, base->driver_options));
+  build->entry->driver_source =
+      must(arena_format(&build->arena, "%s%s", build->prelude, base->driver_source));
+  build->stage = BUILD_IN_DRIVER;
+}
+
+static void looked_up(void *context, Hd__CacheEntry *entry) {
+  struct build *build = context;
+  build->cache_hit =
+      entry && (entry->missing || (entry->reflection && reflection_valid(entry->reflection)));
+  if (build->cache_hit) {
+    build->entry = entry;
+    build->stage = BUILD_OVER;
+  } else if (build->base) {
+    draft_variant(build);
+  } else {
+    build->stage = BUILD_TO_COMPILE;
+  }
+}
+
+/* Gives the build under way with that key, or a new one, which the caller must complete. */
+static struct build *join_or_start(struct user *user, struct device *device, struct key key) {
+  struct build *build;
+  HASH_FIND(hh, under_way, &key, sizeof key, build);
+  if (build)
+    return build_retain(build);
+  build = xalloc(1, sizeof *build);
+  build->references = 2;
+  build->user = user;
+  build->device = device;
+  build->key = key;
+  memcpy(&build->id, key.bytes, sizeof build->id);
+  build->owner = owner_create(user);
+  HASH_ADD(hh, under_way, key, sizeof key, build);
+  cache_lookup(&user->cache, &key, &build->arena, looked_up, build);
+  return build;
+}
+
+struct build *build_start(struct user *user, struct source *source, struct device *device) {
+  AUTO_FREE char *whose = xformat("%u %s", user->uid, device->identity);
+  struct build *build = join_or_start(user, device, key_extend(&source->digest, whose));
+  if (!build->source)
+    build->source = source_retain(source);
+  return build;
+}
+
+struct build *build_start_variant(struct build *base, const char *prelude) {
+  struct build *build = join_or_start(base->user, base->device, key_extend(&base->key, prelude));
+  if (!build->base) {
+    build->base = build_retain(base);
+    build->prelude = xstrdup(prelude);
+  }
+  return build;
+}
+
+enum readiness build_status(const struct build *build, struct problem *problem) {
+  if (build->stage != BUILD_OVER)
+    return NOT_YET;
+  return build->problem.status ? problem_copy(problem, &build->problem) : READY;
+}
+
+static void send_load(struct build *build, struct worker *worker, step_callback *done) {
+  Hd__Load load = HD__LOAD__INIT;
+  load.program = build->id;
+  load.source = build->entry->driver_source;
+  load.options = build->entry->driver_options;
+  load.binary = build->entry->binary;
+  Hd__Order order = ORDER(LOAD, load, &load);
+  worker_step(worker, &order, done, build);
+}
+
+static void store_binary(struct build *build, const Hd__Loaded *loaded) {
+  build->entry->binary = (ProtobufCBinaryData){
+      loaded->binary.len, must(arena_copy(&build->arena, loaded->binary.data, loaded->binary.len))};
+  cache_insert(&build->user->cache, &build->key, build->entry);
+}
+
+static void refuse_in_driver(struct build *build, const struct outcome *outcome) {
+  const Hd__CacheEntry *entry = build->entry;
+  if (outcome->status != HD__STATUS__BUILD_FAILED) {
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not build %s: %s",
+                entry->path, outcome->message);
+  } else if (!entry->reflection) {
+    problem_set(&build->problem, outcome->status, "%s", entry->log);
+  } else {
+    AUTO_FREE char *log = describe_driver_log(outcome->message, build->source);
+    problem_set(&build->problem, outcome->status, "%s", log);
+  }
+}
+
+static void built(void *context, const struct outcome *outcome) {
+  struct build *build = context;
+  const Hd__Loaded *loaded = outcome->loaded;
+  build->busy_worker = NULL;
+  build->stage = BUILD_OVER;
+  if (outcome->kind != STEP_DONE) {
+    refuse_in_driver(build, outcome);
+  } else if (!loaded || !loaded->reflection || !reflection_valid(loaded->reflection)) {
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED,
+                "the driver did not describe the program");
+  } else {
+    worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
+    describe_merge(build->entry, loaded, &build->arena);
+    store_binary(build, loaded);
+  }
+}
+
+static void probed(void *context, const struct outcome *outcome) {
+  struct build *build = context;
+  build->busy_worker = NULL;
+  compilation_answer(&build->compilation, outcome->loaded ? &outcome->loaded->probe_output : NULL);
+}
+
+static enum readiness get_worker(struct build *build) {
+  struct worker *worker;
+  AWAIT(pool_worker(owner_seat(build->owner, build->device), 0, NULL, &worker, &build->problem));
+  build->busy_worker = worker;
+  return READY;
+}
+
+static void send_probe(struct build *build) {
+  AUTO_FREE char *options = source_driver_options(build->source);
+  Hd__Load load = HD__LOAD__INIT;
+  load.source = build->compilation.probe;
+  load.options = options;
+  load.probe = true;
+  Hd__Order order = ORDER(LOAD, load, &load);
+  worker_step(build->busy_worker, &order, probed, build);
+}
+
+static void draft_from_compiler(struct build *build) {
+  const Hd__CompileResult *result = build->compilation.result;
+  AUTO_FREE char *options = source_driver_options(build->source);
+  Hd__CacheEntry *entry = new_entry(build, build->source->message->files[0]->path);
+  entry->log = result->log;
+  entry->missing = result->missing;
+  entry->reflection = result->reflection;
+  entry->driver_source = result->driver_source;
+  entry->driver_options = must(arena_string(&build->arena, options));
+  build->entry = entry;
+  build->stage = entry->missing ? BUILD_OVER : BUILD_IN_DRIVER;
+  if (entry->missing)
+    cache_insert(&build->user->cache, &build->key, entry);
+  else if (!*entry->driver_source)
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", entry->log);
+}
+
+static void advance_compilation(struct build *build) {
+  struct compilation *compilation = &build->compilation;
+  if (build->busy_worker)
+    return;
+  if (!compilation->ended) {
+    /* The worker starts while the compiler runs. */
+    if (get_worker(build) == READY && compilation->probe)
+      send_probe(build);
+    else
+      build->busy_worker = NULL;
+  } else if (compilation->result) {
+    draft_from_compiler(build);
+  } else {
+    problem_copy(&build->problem, &compilation->problem);
+  }
+}
+
+/* The limit counts from when the build first holds a process. */
+static void enforce_time_limit(struct build *build) {
+  if (!build->deadline)
+    build->deadline = loop_now + BUILD_TIME_LIMIT;
+  if (loop_due(build->deadline))
+    problem_set(&build->problem, HD__STATUS__LIMIT, "the build took longer than the limit of %d s",
+                (int)(BUILD_TIME_LIMIT / SECOND));
+}
+
+/* Ends a failed build once its processes have let go of it. */
+static void wind_down(struct build *build) {
+  bool compiling = build->stage == BUILD_COMPILING && !build->compilation.ended;
+  if (compiling)
+    helper_kill(&build->compilation.helper);
+  if (build->busy_worker)
+    worker_kill(build->busy_worker, "a build was given up");
+  if (!compiling && !build->busy_worker)
+    build->stage = BUILD_OVER;
+}
+
+static void advance(struct build *build) {
+  if (build->stage == BUILD_TO_COMPILE &&
+      compilation_start(&build->compilation, &build->user->cache, build->source,
+                        build->device->info, &build->arena, &build->problem) == READY)
+    build->stage = BUILD_COMPILING;
+  if (build->stage == BUILD_COMPILING || build->stage == BUILD_IN_DRIVER)
+    enforce_time_limit(build);
+
+  if (build->stage == BUILD_COMPILING && !build->problem.status)
+    advance_compilation(build);
+  if (build->stage == BUILD_IN_DRIVER && !build->problem.status && !build->busy_worker &&
+      get_worker(build) == READY)
+    send_load(build, build->busy_worker, built);
+  if (build->problem.status)
+    wind_down(build);
+}
+
+void builds_advance(void) {
+  struct build *build;
+  struct build *next;
+  HASH_ITER (hh, under_way, build, next) {
+    advance(build);
+    if (build->stage == BUILD_OVER)
+      finish(build);
+  }
+}
+
+/* If the driver rejected the binary, the worker has built the source again. */
+static void reloaded(void *context, const struct outcome *outcome) {
+  struct build *build = context;
+  if (outcome->kind == STEP_DONE) {
+    worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
+    if (outcome->loaded && outcome->loaded->binary.len)
+      store_binary(build, outcome->loaded);
+  } else if (outcome->kind == STEP_REFUSED || outcome->kind == STEP_FAULTED) {
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not load %s: %s",
+                build->entry->path, outcome->message);
+    worker_set_program(outcome->worker, build->id, PROGRAM_ABSENT);
+  }
+  build_drop(build);
+}
+
+enum readiness build_load(struct build *build, struct worker *worker, struct problem *problem) {
+  enum program_state state = worker_program(worker, build->id);
+  if (state == PROGRAM_LOADED)
+    return READY;
+  AWAIT(build_status(build, problem));
+  if (state == PROGRAM_ABSENT) {
+    worker_set_program(worker, build->id, PROGRAM_LOADING);
+    send_load(build_retain(build), worker, reloaded);
+  }
+  return NOT_YET;
+}

@@ -1,0 +1,130 @@
+#include "daemon/cache/cache.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/loop/chore.h"
+#include "daemon/loop/log.h"
+#include "daemon/server/config.h"
+
+#include <stdlib.h>
+
+struct errand {
+  struct chore chore;
+  struct cache *cache;
+  struct key key;
+  struct arena own_arena;
+  struct arena *arena;
+  Hd__CacheEntry *entry;
+  ProtobufCBinaryData packed;
+  Hd__CacheState state;
+  bool clear;
+  char *scratch;
+  cache_found *found;
+  cache_described *described;
+  void *context;
+};
+
+static void finish(struct chore *chore) {
+  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+  /* Only a hit is sure to have left the drivers' directory alone. */
+  if (errand->cache && !errand->entry)
+    cache_refresh(errand->cache);
+  if (errand->found)
+    errand->found(errand->context, errand->entry);
+  if (errand->described)
+    errand->described(errand->context, &errand->state);
+  arena_free(&errand->own_arena);
+  free(errand->scratch);
+  free(errand);
+}
+
+static struct errand *errand_new(struct cache *cache, void (*work)(struct chore *)) {
+  struct errand *errand = xalloc(1, sizeof *errand);
+  errand->chore = (struct chore){.work = work, .done = finish};
+  errand->cache = cache;
+  return errand;
+}
+
+static void look_up(struct chore *chore) {
+  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+  errand->entry = store_read(errand->cache->directory, &errand->key, errand->arena);
+}
+
+void cache_lookup(struct cache *cache, const struct key *key, struct arena *arena,
+                  cache_found *found, void *context) {
+  struct errand *errand = errand_new(cache, look_up);
+  errand->key = *key;
+  errand->arena = arena;
+  errand->found = found;
+  errand->context = context;
+  chore_start(&errand->chore);
+}
+
+static void insert_and_trim(struct chore *chore) {
+  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+  const char *directory = errand->cache->directory;
+  if (errand->packed.len &&
+      !store_write(directory, &errand->key, errand->packed.data, errand->packed.len))
+    log_line("cannot write to the cache in %s: %m", directory);
+  store_trim(directory, config.cache_bytes);
+}
+
+void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEntry *entry) {
+  struct errand *errand = errand_new(cache, insert_and_trim);
+  errand->key = *key;
+  errand->packed.data =
+      must(arena_alloc(&errand->own_arena, hd__cache_entry__get_packed_size(entry)));
+  errand->packed.len = hd__cache_entry__pack(entry, errand->packed.data);
+  chore_start(&errand->chore);
+}
+
+void cache_trim(struct cache *cache) {
+  chore_start(&errand_new(cache, insert_and_trim)->chore);
+}
+
+static void describe(struct chore *chore) {
+  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+  if (errand->clear)
+    store_trim(errand->cache->directory, 0);
+  hd__cache_state__init(&errand->state);
+  errand->state.directory = errand->cache->directory;
+  errand->state.limit_bytes = config.cache_bytes;
+  store_describe(errand->cache->directory, &errand->own_arena, &errand->state);
+}
+
+void cache_describe(struct cache *cache, bool clear_first, cache_described *described,
+                    void *context) {
+  struct errand *errand = errand_new(cache, describe);
+  errand->clear = clear_first;
+  errand->described = described;
+  errand->context = context;
+  chore_start(&errand->chore);
+}
+
+bool cache_refresh(struct cache *cache) {
+  char *current = store_driver_directory(cache->directory);
+  if (current) {
+    free(cache->driver_directory);
+    cache->driver_directory = current;
+  }
+  return current;
+}
+
+void cache_distrust_driver(struct cache *cache) {
+  store_abandon_driver_directory(cache->directory);
+  cache_refresh(cache);
+}
+
+char *cache_make_scratch(struct cache *cache) {
+  AUTO_FREE char *scratch = xformat("%s/tmp-XXXXXX", cache->directory);
+  return make_directories(cache->directory) && mkdtemp(scratch) ? xstrdup(scratch) : NULL;
+}
+
+static void remove_scratch(struct chore *chore) {
+  remove_tree(CONTAINER_OF(chore, struct errand, chore)->scratch);
+}
+
+void cache_discard_scratch(char *scratch) {
+  struct errand *errand = errand_new(NULL, remove_scratch);
+  errand->scratch = scratch;
+  chore_start(&errand->chore);
+}

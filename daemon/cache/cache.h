@@ -1,0 +1,33 @@
+/* A user's kernel cache, as the loop sees it: the store's operations, done as chores. */
+#pragma once
+
+#include "daemon/cache/store.h"
+
+struct cache {
+  char *directory;
+  char *driver_directory; /* as last seen; workers that were started with another are stale */
+};
+
+/* The entry, which may be NULL, lives in `arena`, which the loop leaves alone until then. */
+typedef void cache_found(void *context, Hd__CacheEntry *entry);
+void cache_lookup(struct cache *cache, const struct key *key, struct arena *arena,
+                  cache_found *found, void *context);
+
+void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEntry *entry);
+
+/* `state` lasts for the call. */
+typedef void cache_described(void *context, Hd__CacheState *state);
+void cache_describe(struct cache *cache, bool clear_first, cache_described *described,
+                    void *context);
+
+void cache_trim(struct cache *cache);
+
+/* Looks again for the drivers' directory, and makes one if it is gone. False with errno set. */
+bool cache_refresh(struct cache *cache);
+
+/* For when a driver has choked on one of its own files. */
+void cache_distrust_driver(struct cache *cache);
+
+/* An empty directory for a compiler, or NULL with errno set. Discarding it frees the string. */
+char *cache_make_scratch(struct cache *cache);
+void cache_discard_scratch(char *scratch);

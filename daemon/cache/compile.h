@@ -1,0 +1,26 @@
+/* One run of heddle-compiler. */
+#pragma once
+
+#include "daemon/cache/cache.h"
+#include "daemon/cache/source.h"
+#include "daemon/compiler/compiler.pb-c.h"
+#include "daemon/loop/helper.h"
+
+struct compilation {
+  struct helper helper;
+  char *scratch;
+  struct arena *arena;
+  bool probed;
+  char *probe;               /* a source that it waits to hear about, or NULL */
+  Hd__CompileResult *result; /* in the arena */
+  bool ended;
+  struct problem problem; /* why it ended without a result */
+};
+
+/* NOT_YET while as many are running as there are cores. */
+enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
+                                 const struct source *source, const Hd__Device *device,
+                                 struct arena *arena, struct problem *problem);
+
+/* `output` is NULL if the probe failed. */
+void compilation_answer(struct compilation *compilation, const ProtobufCBinaryData *output);

@@ -1,0 +1,57 @@
+/* The daemon's end of a helper process: a worker or a compiler. Helpers handle users' code, so
+ * nothing that they send is trusted, and one that sends what is no message is killed. */
+#pragma once
+
+#include "daemon/loop/loop.h"
+#include "proto/frame.h"
+
+#include <sys/types.h>
+
+struct helper;
+
+struct helper_class {
+  const char *program;
+  const ProtobufCMessageDescriptor *message_type;
+  /* The message lasts for the call. False if it breaks the protocol. */
+  bool (*received)(struct helper *helper, void *message);
+  /* Its standard output. False asks for no more until helper_resume_output(). May be NULL. */
+  bool (*printed)(struct helper *helper, const uint8_t *text, size_t length);
+  /* The last call, made once the process is gone and all it sent has been handled. */
+  void (*exited)(struct helper *helper, int wait_status);
+};
+
+struct helper {
+  const struct helper_class *class;
+  pid_t pid;
+  bool killed;
+  struct watch socket;
+  struct watch output;
+  struct watch errors;
+  struct bytes inbox;
+  struct bytes outbox;
+  uint64_t bytes_sent;
+  struct bytes attachments;
+  char last_words[512]; /* the end of its standard error */
+  struct helper *prev, *next;
+};
+
+/* `arguments` ends with NULL, and has room at its front for the program. False with errno set. */
+bool helper_start(struct helper *helper, const struct helper_class *class, const char **arguments);
+
+/* Messages go out at the end of the pass. A copy of `descriptor` goes along, unless it is -1. */
+void helper_send(struct helper *helper, const ProtobufCMessage *message, int descriptor);
+
+/* Hands over all the output written so far, even if it was paused. */
+void helper_drain_output(struct helper *helper);
+void helper_resume_output(struct helper *helper);
+
+/* With everything that it started. */
+void helper_kill(struct helper *helper);
+
+/* "was killed by SIGABRT: its last words", to be freed. */
+char *helper_describe_exit(const struct helper *helper, int wait_status);
+
+void helpers_flush(void);
+void helpers_reap(void);
+void helpers_kill_all(void);
+bool helpers_running(void);

@@ -1,0 +1,120 @@
+#include "daemon/memory/allocation.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/scheduler/worker.h"
+#include "daemon/server/user.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+struct allocation *allocation_create(struct user *user, int memfd, uint64_t bytes, bool pristine) {
+  struct allocation *allocation = xalloc(1, sizeof *allocation);
+  *allocation = (struct allocation){
+      .references = 1, .user = user, .memfd = memfd, .bytes = bytes, .pristine = pristine};
+  ranges_add(&allocation->on_host, (struct range){0, bytes});
+  user->buffers++;
+  user->buffer_bytes += bytes;
+  return allocation;
+}
+
+struct allocation *allocation_retain(struct allocation *allocation) {
+  if (allocation)
+    allocation->references++;
+  return allocation;
+}
+
+void allocation_drop(struct allocation *allocation) {
+  if (!allocation || --allocation->references)
+    return;
+  struct replica *replica;
+  struct replica *next;
+  DL_FOREACH_SAFE (allocation->replicas, replica, next)
+    replica_drop(replica);
+  allocation->user->buffers--;
+  allocation->user->buffer_bytes -= allocation->bytes;
+  close(allocation->memfd);
+  ranges_clear(&allocation->on_host);
+  free(allocation->damage);
+  free(allocation);
+}
+
+void allocation_note_damage(struct allocation *allocation, const char *cause) {
+  free(allocation->damage);
+  allocation->damage = xstrdup(cause);
+}
+
+bool allocation_find_damage(const struct allocation *allocation, struct range range,
+                            struct range *damaged) {
+  if (ranges_cover(&allocation->on_host, range))
+    return false;
+  struct ranges missing = {0};
+  ranges_add(&missing, range);
+  ranges_remove_all(&missing, &allocation->on_host);
+  const struct replica *replica;
+  DL_FOREACH (allocation->replicas, replica)
+    ranges_remove_all(&missing, &replica->current);
+  bool found = ranges_next_piece(&missing, &range, damaged);
+  ranges_clear(&missing);
+  return found;
+}
+
+struct replica *replica_find(const struct allocation *allocation, const struct worker *worker) {
+  struct replica *replica;
+  DL_SEARCH_SCALAR(allocation->replicas, replica, worker, worker);
+  return replica;
+}
+
+struct replica *replica_get(struct allocation *allocation, struct worker *worker) {
+  struct replica *replica = replica_find(allocation, worker);
+  if (replica)
+    return replica;
+  replica = xalloc(1, sizeof *replica);
+  replica->allocation = allocation;
+  replica->worker = worker;
+  replica->memory =
+      worker_attach(worker, allocation->memfd, allocation->bytes, worker->device->in_place);
+  DL_APPEND(allocation->replicas, replica);
+  DL_APPEND2(worker->replicas, replica, worker_prev, worker_next);
+  return replica;
+}
+
+bool replica_dirty(const struct replica *replica) {
+  for (size_t i = 0; i < replica->current.count; i++)
+    if (!ranges_cover(&replica->allocation->on_host, replica->current.items[i]))
+      return true;
+  return false;
+}
+
+void replica_drop(struct replica *replica) {
+  worker_detach(replica->worker, replica->memory);
+  DL_DELETE(replica->allocation->replicas, replica);
+  DL_DELETE2(replica->worker->replicas, replica, worker_prev, worker_next);
+  ranges_clear(&replica->current);
+  free(replica);
+}
+
+struct buffer *buffer_create(struct allocation *allocation, struct range range,
+                             const Hd__Layout *layout) {
+  struct buffer *buffer = xalloc(1, sizeof *buffer);
+  buffer->references = 1;
+  buffer->allocation = allocation_retain(allocation);
+  buffer->range = range;
+  if (layout)
+    buffer->layout = must(arena_clone(&buffer->arena, &layout->base));
+  return buffer;
+}
+
+struct buffer *buffer_retain(struct buffer *buffer) {
+  if (buffer)
+    buffer->references++;
+  return buffer;
+}
+
+void buffer_drop(struct buffer *buffer) {
+  if (!buffer || --buffer->references)
+    return;
+  allocation_drop(buffer->allocation);
+  arena_free(&buffer->arena);
+  free(buffer);
+}

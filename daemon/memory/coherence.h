@@ -1,0 +1,67 @@
+/* Moving data to where a command needs it, and recording what the command did to it.
+ *
+ * A command goes through uses_lock(), uses_fetch(), use_stage(), uses_begin(), then one of
+ * uses_commit(), uses_damage() and uses_abandon(), then uses_unlock(). Data stays where it was last
+ * written, and goes from one device to another through the host. A `worker` of NULL means the host.
+ */
+#pragma once
+
+#include "daemon/memory/allocation.h"
+#include "daemon/scheduler/trace.h"
+
+struct use {
+  struct buffer *buffer; /* holds a reference; NULL for an argument that is no buffer */
+  struct range range;    /* within the allocation */
+  const char *name;      /* for messages; may be NULL */
+  bool writes;
+  bool overwrites; /* writes every byte, and needs none of the old ones */
+};
+
+struct uses {
+  struct use *items;
+  size_t count;
+  bool locked;
+  bool begun;
+};
+
+/* Visits the uses that have a buffer. */
+#define FOR_EACH_USE(use, uses)                                                                    \
+  for (struct use *use = (uses)->items; use < (uses)->items + (uses)->count; use++)                \
+    if (use->buffer)
+
+/* False while a command of another queue conflicts. Of the commands that wait, the one with the
+ * lowest `serial` goes first. */
+bool uses_lock(struct uses *uses, const void *queue, uint64_t serial);
+
+/* Also for a command that was only waiting. */
+void uses_unlock(struct uses *uses, uint64_t serial);
+
+/* READY once the host or `worker` has all the bytes that the uses need. */
+enum readiness uses_fetch(const struct uses *uses, struct worker *worker, struct trace_tag tag,
+                          struct problem *problem);
+
+/* Sends the uploads that the use needs, and gives the worker's name for the memory. */
+uint64_t use_stage(const struct use *use, struct worker *worker, struct trace_tag tag);
+
+/* Sends one upload of the host's bytes to a memory that the directory does not track. */
+void allocation_upload(struct allocation *allocation, struct worker *worker, uint64_t memory,
+                       struct range range, struct trace_tag tag);
+
+void uses_begin(struct uses *uses);
+void uses_commit(struct uses *uses, struct worker *worker);
+void uses_damage(struct uses *uses, const char *cause);
+void uses_abandon(struct uses *uses);
+
+/* How many bytes would have to move for `worker`, which may be NULL if `in_place`. */
+uint64_t uses_distance(const struct uses *uses, const struct worker *worker, bool in_place);
+
+/* The host has written, or is writing, these bytes outside any command. */
+void allocation_host_wrote(struct allocation *allocation, struct range range);
+void allocation_lose(struct allocation *allocation, struct range range, const char *cause);
+
+/* Gets a worker ready for another owner. True once all the downloads that this needs are sent. */
+bool replicas_write_back(struct worker *worker);
+
+/* Whether killing the worker would lose anything beyond what its commands are writing. */
+bool replicas_irreplaceable(const struct worker *worker);
+void replicas_lose(struct worker *worker, const char *cause);

@@ -1,0 +1,41 @@
+/* Sets of integers, kept as sorted, disjoint, half-open ranges: bytes of a buffer, groups of a job.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct range {
+  uint64_t start;
+  uint64_t end;
+};
+
+/* All zeros is empty. */
+struct ranges {
+  struct range *items;
+  size_t count;
+  size_t capacity;
+};
+
+static inline uint64_t range_size(struct range range) {
+  return range.end - range.start;
+}
+
+void ranges_add(struct ranges *set, struct range range);
+void ranges_remove(struct ranges *set, struct range range);
+void ranges_add_all(struct ranges *set, const struct ranges *other);
+void ranges_remove_all(struct ranges *set, const struct ranges *other);
+
+bool ranges_cover(const struct ranges *set, struct range range);
+
+/* Take the next piece that is in the set, or that is not, off the front of `rest`. False when there
+ * is none. The set may change between calls. */
+bool ranges_next_piece(const struct ranges *set, struct range *rest, struct range *piece);
+bool ranges_next_gap(const struct ranges *set, struct range *rest, struct range *gap);
+
+/* How much of `range` is in the set. */
+uint64_t ranges_overlap(const struct ranges *set, struct range range);
+uint64_t ranges_size(const struct ranges *set);
+
+void ranges_clear(struct ranges *set);

@@ -1,0 +1,300 @@
+#include "daemon/scheduler/job.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/server/session.h"
+#include "daemon/server/user.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+enum { RECENT_JOBS = 256 };
+
+/* How long a detached job's results stay, before and after somebody has waited for it. */
+#define UNCOLLECTED_LIFE (24 * 3600 * SECOND)
+#define COLLECTED_LIFE (600 * SECOND)
+
+struct watcher {
+  struct session *session;
+  uint64_t id;
+  struct watcher *next;
+};
+
+struct result {
+  char *argument;
+  struct buffer *buffer;
+};
+
+struct job *job_create(struct user *user, const char *kernel, const char *path,
+                       const struct grid *grid) {
+  static uint64_t last_id;
+  size_t kernel_size = strlen(kernel) + 1;
+  size_t path_size = strlen(path) + 1;
+  struct job *job = xalloc(1, sizeof *job + kernel_size + path_size);
+  job->id = ++last_id;
+  job->user = user;
+  job->grid = *grid;
+  job->queued_at = loop_now;
+  memcpy(job->kernel, kernel, kernel_size);
+  job->path = memcpy(job->kernel + kernel_size, path, path_size);
+  DL_APPEND(user->jobs, job);
+  user->jobs_queued++;
+  return job;
+}
+
+void job_detach(struct job *job, const struct uses *uses) {
+  job->detached = true;
+  job->user->detached_jobs++;
+  job->results = xalloc(uses->count, sizeof *job->results);
+  FOR_EACH_USE (use, uses) {
+    use->buffer->allocation->outlives = true;
+    job->results[job->result_count++] =
+        (struct result){xstrdup(use->name), buffer_retain(use->buffer)};
+  }
+}
+
+void job_start(struct job *job) {
+  job->waiting_for = NULL;
+  if (job->started_at)
+    return;
+  job->started_at = loop_now;
+  job->user->jobs_queued--;
+  job->user->jobs_running++;
+}
+
+Hd__Share *job_share(struct job *job, uint32_t device) {
+  size_t index = 0;
+  while (index < job->share_count && job->shares[index].device < device)
+    index++;
+  if (index == job->share_count || job->shares[index].device != device) {
+    job->shares = xresize(job->shares, job->share_count + 1, sizeof *job->shares);
+    memmove(job->shares + index + 1, job->shares + index,
+            (job->share_count++ - index) * sizeof *job->shares);
+    hd__share__init(&job->shares[index]);
+    job->shares[index].device = device;
+  }
+  return &job->shares[index];
+}
+
+void job_note(struct job *job, const char *note) {
+  if (job->note && strstr(job->note, note))
+    return;
+  char *longer = job->note ? xformat("%s; %s", job->note, note) : xstrdup(note);
+  free(job->note);
+  job->note = longer;
+}
+
+static void send_output(const struct job *job, struct session *session, const uint8_t *text,
+                        size_t length) {
+  Hd__Output output = HD__OUTPUT__INIT;
+  output.job = job->id;
+  output.text = (ProtobufCBinaryData){length, (uint8_t *)text};
+  Hd__Reply reply = REPLY(0, OUTPUT, output, &output);
+  if (length)
+    session_send(session, &reply);
+}
+
+void job_print(struct job *job, const uint8_t *text, size_t length) {
+  if (job->listener) {
+    send_output(job, job->listener, text, length);
+    return;
+  }
+  size_t room = MAX_STORED_OUTPUT - bytes_length(&job->output);
+  if (length > room)
+    job_note(job, "its output was cut off at the 4 MiB that a detached job may print");
+  length = MIN(length, room);
+  must_succeed(bytes_append(&job->output, text, length));
+  const struct watcher *watcher;
+  LL_FOREACH (job->watchers, watcher)
+    send_output(job, watcher->session, text, length);
+}
+
+bool job_output_congested(const struct job *job) {
+  return job->listener && session_congested(job->listener);
+}
+
+static Hd__Job__State state_of(const struct job *job) {
+  if (!job->ended_at)
+    return job->started_at ? HD__JOB__STATE__RUNNING : HD__JOB__STATE__QUEUED;
+  if (job->problem.status == HD__STATUS__CANCELLED)
+    return HD__JOB__STATE__CANCELLED;
+  return job->problem.status ? HD__JOB__STATE__FAILED : HD__JOB__STATE__DONE;
+}
+
+static char *or_empty(const char *text) {
+  return (char *)(text ? text : protobuf_c_empty_string);
+}
+
+Hd__Job *job_describe(struct job *job, struct arena *arena) {
+  uint64_t end = job->ended_at ? job->ended_at : loop_now;
+  Hd__Job *message = must(arena_alloc(arena, sizeof *message));
+  hd__job__init(message);
+  message->id = job->id;
+  message->state = state_of(job);
+  message->status = job->ended_at ? job->problem.status : HD__STATUS__PENDING;
+  message->message = or_empty(job->problem.message);
+  message->kernel = job->kernel;
+  message->path = (char *)job->path;
+  message->unsplit_reason = or_empty(job->unsplit_reason);
+  message->note = or_empty(job->note);
+  message->waiting_for = or_empty(job->waiting_for);
+  message->n_global = message->n_local = message->n_offset = job->grid.dimensions;
+  message->global = job->grid.global;
+  message->local = job->grid.local;
+  message->offset = job->grid.offset;
+  message->queued_ns = (job->started_at ? job->started_at : end) - job->queued_at;
+  message->running_ns = job->started_at ? end - job->started_at : 0;
+  message->remaining_ns = !job->ended_at && job->expected_end > end ? job->expected_end - end : 0;
+  message->priority = job->priority;
+  message->cache_hit = job->cache_hit;
+  message->detached = job->detached;
+  message->shares = must(arena_array(arena, job->share_count, sizeof(Hd__Share *)));
+  for (size_t i = 0; i < job->share_count; i++) {
+    message->shares[message->n_shares++] = &job->shares[i];
+    message->groups_done += job->shares[i].groups;
+  }
+  return message;
+}
+
+void job_send_completion(struct job *job, struct session *session, uint64_t id,
+                         Hd__Completion *completion, const struct problem *problem) {
+  static struct arena arena;
+  if (job) {
+    const Hd__Job *described = job_describe(job, &arena);
+    completion->job.data = must(arena_alloc(&arena, hd__job__get_packed_size(described)));
+    completion->job.len = hd__job__pack(described, completion->job.data);
+  }
+  Hd__Reply reply = REPLY(id, COMPLETION, completion, completion);
+  reply.status = problem->status;
+  reply.message = or_empty(problem->message);
+  session_send(session, &reply);
+  arena_reset(&arena);
+}
+
+static void tell_watcher(struct job *job, struct session *session, uint64_t id) {
+  Hd__Completion completion = HD__COMPLETION__INIT;
+  completion.queued_ns = job->queued_at;
+  completion.started_ns = job->started_at ? job->started_at : job->ended_at;
+  completion.ended_ns = job->ended_at;
+  job_send_completion(job, session, id, &completion, &job->problem);
+  if (!session->closed)
+    job->expires_at = loop_now + COLLECTED_LIFE;
+}
+
+static void drop_watcher(struct job *job, struct watcher *watcher) {
+  LL_DELETE(job->watchers, watcher);
+  session_drop(watcher->session);
+  free(watcher);
+}
+
+void job_watch(struct job *job, struct session *session, uint64_t id) {
+  send_output(job, session, bytes_front(&job->output), bytes_length(&job->output));
+  if (job->ended_at) {
+    tell_watcher(job, session, id);
+    return;
+  }
+  struct watcher *watcher;
+  struct watcher *next;
+  LL_FOREACH_SAFE (job->watchers, watcher, next)
+    if (watcher->session->closed)
+      drop_watcher(job, watcher);
+  watcher = xalloc(1, sizeof *watcher);
+  *watcher = (struct watcher){session_retain(session), id, job->watchers};
+  job->watchers = watcher;
+}
+
+static void add_to_recent(struct job *job) {
+  DL_APPEND2(job->user->recent_jobs, job, ended_prev, ended_next);
+  job->user->recent_job_count++;
+}
+
+void job_end(struct job *job, const struct problem *problem) {
+  struct user *user = job->user;
+  if (problem->status)
+    problem_copy(&job->problem, problem);
+  *(job->started_at ? &user->jobs_running : &user->jobs_queued) -= 1;
+  user->jobs_ended++;
+  job->command = NULL;
+  job->listener = NULL;
+  job->waiting_for = NULL;
+  job->ended_at = loop_now;
+  job->expires_at = loop_now + UNCOLLECTED_LIFE;
+  while (job->watchers) {
+    tell_watcher(job, job->watchers->session, job->watchers->id);
+    drop_watcher(job, job->watchers);
+  }
+  if (job->results)
+    DL_APPEND2(user->jobs_with_results, job, ended_prev, ended_next);
+  else
+    add_to_recent(job);
+}
+
+void job_drop_results(struct job *job) {
+  if (!job->results)
+    return;
+  for (size_t i = 0; i < job->result_count; i++) {
+    free(job->results[i].argument);
+    buffer_drop(job->results[i].buffer);
+  }
+  free(job->results);
+  job->results = NULL;
+  job->result_count = 0;
+  bytes_free(&job->output);
+  job->user->detached_jobs--;
+  DL_DELETE2(job->user->jobs_with_results, job, ended_prev, ended_next);
+  add_to_recent(job);
+}
+
+void jobs_expire(struct user *user) {
+  struct job *job;
+  struct job *next;
+  if (user->jobs_with_results && loop_due(user->next_expiry_check)) {
+    user->next_expiry_check = loop_now + COLLECTED_LIFE / 10;
+    loop_wake_at(user->next_expiry_check);
+    DL_FOREACH_SAFE2 (user->jobs_with_results, job, next, ended_next)
+      if (job->expires_at <= loop_now)
+        job_drop_results(job);
+  }
+  DL_FOREACH_SAFE2 (user->recent_jobs, job, next, ended_next) {
+    if (user->recent_job_count <= RECENT_JOBS)
+      break;
+    user->recent_job_count--;
+    DL_DELETE2(user->recent_jobs, job, ended_prev, ended_next);
+    DL_DELETE(user->jobs, job);
+    problem_clear(&job->problem);
+    free(job->note);
+    free(job->shares);
+    free(job);
+  }
+}
+
+struct job *job_find(struct user *user, uint64_t id, struct problem *problem) {
+  struct job *job;
+  DL_SEARCH_SCALAR(user->jobs, job, id, id);
+  if (!job)
+    problem_set(problem, HD__STATUS__NOT_FOUND, "you have no job %" PRIu64 ", or it ended long ago",
+                id);
+  return job;
+}
+
+struct buffer *job_result(struct job *job, const char *argument, struct problem *problem) {
+  for (size_t i = 0; i < job->result_count; i++)
+    if (strcmp(job->results[i].argument, argument) == 0)
+      return job->results[i].buffer;
+  if (!job->results) {
+    problem_set(problem, HD__STATUS__NOT_FOUND, "job %" PRIu64 " has no buffers: %s", job->id,
+                job->detached ? "they have been given up" : "only a detached job keeps them");
+    return NULL;
+  }
+  AUTO_FREE char *names = xstrdup("");
+  for (size_t i = 0; i < job->result_count; i++) {
+    char *longer = xformat("%s%s%s", names, i ? ", " : "", job->results[i].argument);
+    free(names);
+    names = longer;
+  }
+  problem_set(problem, HD__STATUS__NOT_FOUND, "job %" PRIu64 " has no buffer '%.100s'; it has: %s",
+              job->id, argument, *names ? names : "none");
+  return NULL;
+}

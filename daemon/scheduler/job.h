@@ -1,0 +1,85 @@
+/* A job: what a user can see of a launch, from any connection, during it and for a while after. */
+#pragma once
+
+#include "daemon/memory/coherence.h"
+#include "daemon/scheduler/grid.h"
+#include "proto/bytes.h"
+
+struct session;
+
+enum {
+  MAX_DETACHED_JOBS = 4096,    /* of one user, unfinished or holding results */
+  MAX_STORED_OUTPUT = 4 << 20, /* of one detached job */
+};
+
+struct job {
+  uint64_t id;
+  struct user *user;
+  struct command *command;  /* NULL once it has ended */
+  struct session *listener; /* gets its output; NULL if it is detached */
+  struct grid grid;
+  int priority;
+  bool cache_hit;
+  bool detached;
+
+  struct problem problem;
+  const char *unsplit_reason;
+  char *note;
+  const char *waiting_for;
+  uint64_t queued_at;
+  uint64_t started_at;
+  uint64_t ended_at;
+  uint64_t expected_end; /* 0 if unknown */
+  Hd__Share *shares;     /* by device */
+  size_t share_count;
+
+  struct watcher *watchers;
+  struct bytes output;    /* of a detached job */
+  struct result *results; /* likewise */
+  size_t result_count;
+  uint64_t expires_at;
+
+  struct job *prev, *next;             /* among all the user's, by id */
+  struct job *ended_prev, *ended_next; /* among the user's recent ones, or those holding results */
+  const char *path;
+  char kernel[];
+};
+
+struct job *job_create(struct user *user, const char *kernel, const char *path,
+                       const struct grid *grid);
+
+/* Makes it the user's, and holds on to its buffers. */
+void job_detach(struct job *job, const struct uses *uses);
+
+void job_start(struct job *job);
+Hd__Share *job_share(struct job *job, uint32_t device);
+
+/* Adds a sentence to its note, unless it is there. */
+void job_note(struct job *job, const char *note);
+
+void job_print(struct job *job, const uint8_t *text, size_t length);
+
+/* Whether its client is behind in reading, so that the kernel should be made to wait. */
+bool job_output_congested(const struct job *job);
+
+/* Tells its watchers. The job may be freed from the end of this pass on. */
+void job_end(struct job *job, const struct problem *problem);
+
+/* The message points into the job. */
+Hd__Job *job_describe(struct job *job, struct arena *arena);
+
+/* Sends a Completion for it, or for a command that has no job if it is NULL. */
+void job_send_completion(struct job *job, struct session *session, uint64_t id,
+                         Hd__Completion *completion, const struct problem *problem);
+
+/* NULL, with the problem set, if the user has none with that id. */
+struct job *job_find(struct user *user, uint64_t id, struct problem *problem);
+struct buffer *job_result(struct job *job, const char *argument, struct problem *problem);
+
+void job_watch(struct job *job, struct session *session, uint64_t id);
+
+/* Makes a detached job that has ended an ordinary old one. */
+void job_drop_results(struct job *job);
+
+/* Forgets what has been kept long enough. */
+void jobs_expire(struct user *user);

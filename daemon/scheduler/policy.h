@@ -1,0 +1,99 @@
+/* The scheduler's decisions, as pure functions over plain structs. All times are nanoseconds.
+ *
+ * Device time is given out in turns: a batch of a long job, or a run of short commands. Each device
+ * keeps an account for every user, and each user one for every client. The next turn goes to the
+ * user who has used least, and among that user's clients to the one that has. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+  POLICY_BATCH_NS = 40000000,     /* what a batch should take */
+  POLICY_LONG_JOB_NS = 100000000, /* a job on one device is cut into batches from this length */
+  POLICY_RUN_NS = 2000000,        /* short commands are coalesced up to this */
+  POLICY_TINY_NS = 1000000,       /* a turn this short need not wait for a long one to end */
+};
+
+/* ---- Fair share ---- */
+
+/* `used` is virtual time. `floor` is the time of the account below this one that last got a turn.
+ * Accounts are held near their floor, so idleness earns little credit and a long turn little debt.
+ */
+struct account {
+  int64_t used;
+  int64_t floor;
+};
+
+struct claim {
+  struct account *user;
+  struct account *client; /* one for each priority */
+  int priority;           /* -1, 0 or 1; each step is worth eight times the share */
+  uint64_t since;         /* breaks ties */
+};
+
+/* The index of the claim to serve next. `count` is above zero. */
+size_t policy_pick(const struct account *device, const struct claim *claims, size_t count);
+
+/* The claim has been given a turn. */
+void policy_grant(struct account *device, const struct claim *claim);
+
+/* A turn is charged its estimate when it starts, and the difference when it ends. */
+void policy_charge(const struct claim *claim, int64_t device_ns);
+
+/* ---- Admission ---- */
+
+/* Another worker's turns on the device. */
+struct occupant {
+  uint64_t estimate_ns;
+  uint64_t since; /* when the oldest of them began */
+};
+
+/* After this time a turn no longer holds up others: it may never end, so they run beside it. */
+uint64_t policy_overdue_at(struct occupant occupant);
+
+/* Whether a turn may start now. If not, `*retry_at` is when time alone could change that. */
+bool policy_admits(const struct occupant *others, size_t count, uint64_t estimate_ns, uint64_t now,
+                   uint64_t *retry_at);
+
+/* ---- Batches ---- */
+
+/* How a device is getting on with a job. */
+struct pace {
+  uint64_t wave;            /* the groups that it runs at once; no batch is smaller */
+  double ns_per_group;      /* in the last batch; 0 if unknown */
+  double best_ns_per_group; /* in the last two batches; 0 until there have been two */
+  uint64_t last_groups;     /* 0 before the first batch */
+};
+
+void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns);
+
+/* The size of the next batch for `paces[self]`, out of `left` groups. `most` bounds it unless a
+ * wave is more. 0 means that the others would be done before this device had run one wave. */
+uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint64_t left,
+                      uint64_t most);
+
+/* A bound on batches that keeps a cheap stretch of a job from leading to a huge batch just as an
+ * expensive one begins. `expected_ns` is for the whole job on one device, or 0 if unknown. */
+uint64_t policy_largest_batch(uint64_t groups, uint64_t expected_ns);
+
+/* ---- Placement ---- */
+
+/* Whether `devices` equal devices would clearly beat one, if they need `setup_ns` more. */
+bool policy_spread_pays(uint64_t alone_ns, size_t devices, uint64_t setup_ns);
+
+/* Whether a build with a prelude is worth making, once jobs that it would let us cut have run, or
+ * will have run, for `spent_ns`. */
+bool policy_variant_pays(uint64_t spent_ns);
+
+uint64_t policy_transfer_ns(uint64_t bytes);
+
+struct site {
+  uint64_t placed_ns;      /* work already placed there */
+  uint64_t distance_bytes; /* data that would have to move */
+  bool has_worker;
+};
+
+/* The index of the best site for a job. `count` is above zero. */
+size_t policy_place(const struct site *sites, size_t count);

@@ -1,0 +1,301 @@
+#include "daemon/scheduler/worker.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/loop/log.h"
+#include "daemon/memory/coherence.h"
+#include "daemon/scheduler/job.h"
+#include "daemon/scheduler/pool.h"
+#include "daemon/server/config.h"
+#include "daemon/server/user.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <uthash.h>
+#include <utlist.h>
+
+enum { MAX_PROGRAMS = 256 };
+
+struct loaded_program {
+  uint64_t id;
+  enum program_state state;
+  UT_hash_handle hh;
+};
+
+struct traced {
+  struct trace *trace;
+  Hd__Span span;
+};
+
+struct step {
+  step_callback *done;
+  void *context;
+  struct traced *traced;
+};
+
+static size_t step_count(const struct worker *worker) {
+  return bytes_length(&worker->steps) / sizeof(struct step);
+}
+
+bool worker_has_steps(const struct worker *worker) {
+  return step_count(worker);
+}
+
+void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done,
+                 void *context) {
+  struct step step = {done, context, NULL};
+  must_succeed(bytes_append(&worker->steps, &step, sizeof step));
+  helper_send(&worker->helper, &order->base, -1);
+  worker->unflushed = true;
+}
+
+void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
+                  struct range range) {
+  if (!tag.trace)
+    return;
+  struct traced *traced = xalloc(1, sizeof *traced);
+  traced->trace = trace_retain(tag.trace);
+  hd__span__init(&traced->span);
+  traced->span.kind = kind;
+  traced->span.device = worker->device->id;
+  traced->span.job = tag.job;
+  traced->span.first = range.start;
+  traced->span.count = range_size(range);
+  ((struct step *)bytes_front(&worker->steps))[step_count(worker) - 1].traced = traced;
+}
+
+void worker_flush(struct worker *worker) {
+  static Hd__Empty empty = HD__EMPTY__INIT;
+  Hd__Order order = ORDER(FLUSH, flush, &empty);
+  if (worker->unflushed)
+    helper_send(&worker->helper, &order.base, -1);
+  worker->unflushed = false;
+}
+
+uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place) {
+  Hd__Attach attach = HD__ATTACH__INIT;
+  attach.memory = worker->next_memory++;
+  attach.bytes = bytes;
+  attach.in_place = in_place;
+  Hd__Order order = ORDER(ATTACH, attach, &attach);
+  helper_send(&worker->helper, &order.base, memfd);
+  return attach.memory;
+}
+
+void worker_detach(struct worker *worker, uint64_t memory) {
+  Hd__Order order = ORDER(DETACH, detach, memory);
+  helper_send(&worker->helper, &order.base, -1);
+}
+
+static struct loaded_program *find_program(const struct worker *worker, uint64_t id) {
+  struct loaded_program *program;
+  HASH_FIND(hh, worker->programs, &id, sizeof id, program);
+  return program;
+}
+
+enum program_state worker_program(const struct worker *worker, uint64_t id) {
+  const struct loaded_program *program = find_program(worker, id);
+  return program ? program->state : PROGRAM_ABSENT;
+}
+
+void worker_set_program(struct worker *worker, uint64_t id, enum program_state state) {
+  struct loaded_program *program = find_program(worker, id);
+  if (!program) {
+    program = must(arena_alloc(&worker->arena, sizeof *program));
+    program->id = id;
+    HASH_ADD(hh, worker->programs, id, sizeof id, program);
+  }
+  program->state = state;
+}
+
+bool worker_worn_out(const struct worker *worker) {
+  return HASH_COUNT(worker->programs) >= MAX_PROGRAMS ||
+         strcmp(worker->driver_directory, worker->user->cache.driver_directory) != 0 ||
+         (worker->ready && strcmp(worker->identity, worker->device->identity) != 0);
+}
+
+void worker_kill(struct worker *worker, const char *reason) {
+  if (!worker->end_reason)
+    worker->end_reason =
+        must(arena_format(&worker->arena, "the worker was stopped because %s", reason));
+  helper_kill(&worker->helper);
+}
+
+static void finish_step(struct worker *worker, struct outcome outcome) {
+  struct step step;
+  memcpy(&step, bytes_front(&worker->steps), sizeof step);
+  bytes_consume(&worker->steps, sizeof step);
+  if (step.traced) {
+    step.traced->span.started_ns = outcome.started_ns;
+    step.traced->span.ended_ns = outcome.ended_ns;
+    if (outcome.kind == STEP_DONE)
+      trace_add(step.traced->trace, &step.traced->span);
+    trace_drop(step.traced->trace);
+    free(step.traced);
+  }
+  outcome.worker = worker;
+  if (step.done)
+    step.done(step.context, &outcome);
+}
+
+static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
+  const Hd__Failure *failure = outcomes->failure;
+  size_t successes = outcomes->n_times / 2;
+  bool fault = failure && failure->kind == HD__FAILURE__KIND__FAULTED;
+  if (worker->fault || successes + (failure && !fault) > step_count(worker))
+    return false;
+  if (worker->printer)
+    helper_drain_output(&worker->helper);
+
+  uint64_t now = clock_now();
+  for (size_t i = 0; i < successes; i++) {
+    uint64_t ended = MIN(outcomes->times[2 * i + 1], now);
+    uint64_t started = MIN(MAX(outcomes->times[2 * i], worker->since), ended);
+    finish_step(worker, (struct outcome){.kind = STEP_DONE,
+                                         .started_ns = started,
+                                         .ended_ns = ended,
+                                         .loaded = i + 1 == successes ? outcomes->loaded : NULL});
+  }
+  if (fault) {
+    /* Its other threads may still be writing, so the rest waits until it is gone. */
+    worker->fault = must(arena_clone(&worker->arena, &failure->base));
+    helper_kill(&worker->helper);
+  } else if (failure) {
+    bool conflict = failure->kind == HD__FAILURE__KIND__CONFLICT;
+    bool sound = failure->status > HD__STATUS__OK && failure->status < HD__STATUS__PENDING;
+    finish_step(worker,
+                (struct outcome){.kind = conflict ? STEP_CONFLICT : STEP_REFUSED,
+                                 .status = sound ? failure->status : HD__STATUS__DEVICE_FAILED,
+                                 .message = failure->message});
+  }
+  return true;
+}
+
+static void take_ready(struct worker *worker, const Hd__Ready *ready) {
+  if (ready->n_devices == 1 && device_confirm(worker->device, ready->devices[0])) {
+    worker->identity = must(arena_string(&worker->arena, worker->device->identity));
+    worker->ready = true;
+  } else {
+    worker_kill(worker,
+                *ready->failure ? ready->failure : "the devices have changed; restart heddled");
+  }
+}
+
+static bool received(struct helper *helper, void *any) {
+  struct worker *worker = CONTAINER_OF(helper, struct worker, helper);
+  const Hd__FromWorker *message = any;
+  if (message->body_case == HD__FROM_WORKER__BODY_OUTCOMES)
+    return take_outcomes(worker, message->outcomes);
+  if (message->body_case != HD__FROM_WORKER__BODY_READY || worker->ready)
+    return false;
+  take_ready(worker, message->ready);
+  return true;
+}
+
+static bool printed(struct helper *helper, const uint8_t *text, size_t length) {
+  struct job *job = CONTAINER_OF(helper, struct worker, helper)->printer;
+  if (job)
+    job_print(job, text, length);
+  return !job || !job_output_congested(job);
+}
+
+static char *describe_death(const struct worker *worker, int wait_status) {
+  const Hd__Failure *fault = worker->fault;
+  if (fault && fault->signal) {
+    const char *name = sigabbrev_np((int)fault->signal);
+    return xformat("it crashed with SIG%s (%s)", name ? name : "?", strsignal((int)fault->signal));
+  }
+  if (fault || worker->end_reason)
+    return xstrdup(fault ? fault->message : worker->end_reason);
+  AUTO_FREE char *how = helper_describe_exit(&worker->helper, wait_status);
+  return xformat("the worker for device %u %s", worker->device->id, how);
+}
+
+/* PoCL aborts when it cannot load one of its files, and a truncated one gives SIGBUS. */
+static bool choked_on_cache(const struct worker *worker) {
+  return strstr(worker->helper.last_words, worker->driver_directory) ||
+         (worker->fault && worker->fault->signal == SIGBUS);
+}
+
+static void exited(struct helper *helper, int wait_status) {
+  struct worker *worker = CONTAINER_OF(helper, struct worker, helper);
+  AUTO_FREE char *message = describe_death(worker, wait_status);
+  int signal_number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+  worker->dead = true;
+  if (!worker->end_reason)
+    log_line("worker %d of user %u ended: %s", helper->pid, worker->user->uid, message);
+  if (!worker->end_reason && choked_on_cache(worker))
+    cache_distrust_driver(&worker->user->cache);
+
+  struct outcome outcome = {.kind = STEP_LOST,
+                            .status = HD__STATUS__DEVICE_FAILED,
+                            .message = message,
+                            .blameless = !helper->killed &&
+                                         (signal_number == SIGKILL || signal_number == SIGTERM)};
+  /* A process that ends by itself does so in the step under way, and a lone step must be that. */
+  if (worker->fault || (!helper->killed && !outcome.blameless && step_count(worker) == 1))
+    outcome.kind = STEP_FAULTED;
+  if (worker->fault) {
+    outcome.fault_memory = worker->fault->memory;
+    outcome.fault_offset = worker->fault->offset;
+  }
+  while (step_count(worker)) {
+    finish_step(worker, outcome);
+    outcome.kind = outcome.kind == STEP_LOST ? STEP_LOST : STEP_UNSTARTED;
+  }
+  AUTO_FREE char *cause = xformat("the worker that held them ended: %s", message);
+  replicas_lose(worker, cause);
+  pool_forget(worker, message);
+  if (worker_worn_out(worker))
+    cache_trim(&worker->user->cache);
+
+  DL_DELETE(worker->device->workers, worker);
+  worker->device->worker_count--;
+  HASH_CLEAR(hh, worker->programs);
+  bytes_free(&worker->steps);
+  arena_free(&worker->arena);
+  free(worker);
+}
+
+Hd__Start worker_start_message(const char *scratch) {
+  Hd__Start start = HD__START__INIT;
+  start.scratch = (char *)scratch;
+  start.require_sandbox = config_shared();
+  start.network = config.remote_devices;
+  if (config.readable)
+    start.extra_readable = config.readable;
+  return start;
+}
+
+struct worker *worker_start(struct device *device, struct user *user, struct problem *problem) {
+  static const struct helper_class class = {WORKER_PROGRAM, &hd__from_worker__descriptor, received,
+                                            printed, exited};
+  static uint64_t last_serial;
+  if (!cache_refresh(&user->cache)) {
+    problem_set(problem, HD__STATUS__SYSTEM, "cannot write to the cache in %s: %m",
+                user->cache.directory);
+    return NULL;
+  }
+  struct worker *worker = xalloc(1, sizeof *worker);
+  if (!helper_start(&worker->helper, &class, (const char *[]){NULL, NULL})) {
+    problem_set(problem, HD__STATUS__SYSTEM, "cannot start " WORKER_PROGRAM ": %m");
+    free(worker);
+    return NULL;
+  }
+  worker->device = device;
+  worker->user = user;
+  worker->serial = ++last_serial;
+  worker->since = loop_now;
+  worker->next_memory = HD__WORD__FIRST_MEMORY;
+  worker->driver_directory = must(arena_string(&worker->arena, user->cache.driver_directory));
+  DL_APPEND(device->workers, worker);
+  device->worker_count++;
+
+  Hd__Start start = worker_start_message(worker->driver_directory);
+  start.device = device->survey_index;
+  start.n_cores = device->core_count;
+  start.cores = device->cores;
+  Hd__Order order = ORDER(START, start, &start);
+  helper_send(&worker->helper, &order.base, -1);
+  return worker;
+}

@@ -1,0 +1,111 @@
+/* The daemon's side of one worker process: the steps it has been sent, and how each ended.
+ * Every step's callback runs exactly once, in order, even if the worker dies. */
+#pragma once
+
+#include "daemon/loop/helper.h"
+#include "daemon/memory/ranges.h"
+#include "daemon/scheduler/device.h"
+#include "daemon/scheduler/trace.h"
+#include "daemon/worker/worker.pb-c.h"
+
+#define WORKER_PROGRAM "heddle-worker"
+#define WORKER_START_LIMIT (120 * SECOND)
+
+/* An initialiser: ORDER(RUN, run, &run). */
+#define ORDER(CASE, field, value)                                                                  \
+  {                                                                                                \
+    .base = PROTOBUF_C_MESSAGE_INIT(&hd__order__descriptor), .body_case = HD__ORDER__BODY_##CASE,  \
+    .field = (value)                                                                               \
+  }
+
+enum outcome_kind {
+  STEP_DONE,
+  STEP_REFUSED,  /* it changed nothing */
+  STEP_CONFLICT, /* of a fold */
+  /* The worker is dead: */
+  STEP_FAULTED,   /* of this step, which may have half run */
+  STEP_UNSTARTED, /* of an earlier step */
+  STEP_LOST,      /* of something unknown; this step may have run in part or whole */
+};
+
+struct outcome {
+  enum outcome_kind kind;
+  struct worker *worker;
+  Hd__Status status;
+  const char *message;
+  uint64_t started_ns;
+  uint64_t ended_ns;
+  const Hd__Loaded *loaded;
+  bool blameless;        /* the worker was killed from outside, so the step may work elsewhere */
+  uint64_t fault_memory; /* whose guard pages were hit, or 0 */
+  int64_t fault_offset;
+};
+
+typedef void step_callback(void *context, const struct outcome *outcome);
+
+enum program_state { PROGRAM_ABSENT, PROGRAM_LOADING, PROGRAM_LOADED };
+
+struct worker {
+  struct helper helper;
+  struct device *device;
+  struct user *user;
+  uint64_t serial;
+  char *driver_directory;
+  char *identity;
+  bool ready;
+  bool dead;
+  char *end_reason; /* why it was killed, or could not start */
+  Hd__Failure *fault;
+  struct arena arena;
+
+  struct bytes steps;
+  bool unflushed;
+  uint64_t next_memory;
+  struct replica *replicas;
+  struct loaded_program *programs;
+  struct job *printer; /* gets its output */
+
+  /* The pool's. */
+  struct seat *seat;
+  uint64_t since; /* when it was started, assigned or freed */
+  bool draining;  /* its owner must give it up */
+  bool writing_back;
+
+  /* The turns'. Its unfinished turns are all of one queue, and form one strand. */
+  struct turn *turns;
+  const void *queue;
+  uint64_t strand;
+  uint64_t contended_pass; /* when another queue last found it taken */
+
+  struct worker *prev, *next;
+};
+
+Hd__Start worker_start_message(const char *scratch);
+
+/* NULL, with the problem set, if there is no process to be had. */
+struct worker *worker_start(struct device *device, struct user *user, struct problem *problem);
+
+/* `done` may be NULL. */
+void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done, void *context);
+
+/* Records the last step in the tag's trace, when it succeeds. */
+void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
+                  struct range range);
+
+/* Asks for the outcomes of the steps so far. The end of each pass does this too. */
+void worker_flush(struct worker *worker);
+bool worker_has_steps(const struct worker *worker);
+
+/* Gives the worker's name for the memory. */
+uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place);
+void worker_detach(struct worker *worker, uint64_t memory);
+
+enum program_state worker_program(const struct worker *worker, uint64_t program);
+void worker_set_program(struct worker *worker, uint64_t program, enum program_state state);
+
+/* Whether it should not be given to another owner: its driver or the driver's files have changed,
+ * or it has loaded many programs, which PoCL never unloads. */
+bool worker_worn_out(const struct worker *worker);
+
+/* `reason` completes "the worker was stopped because". */
+void worker_kill(struct worker *worker, const char *reason);

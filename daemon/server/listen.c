@@ -1,0 +1,177 @@
+#include "daemon/server/listen.h"
+
+#include "daemon/base/alloc.h"
+#include "daemon/loop/log.h"
+#include "daemon/server/config.h"
+#include "daemon/server/session.h"
+#include "proto/address.h"
+#include "proto/descriptors.h"
+#include "proto/rules.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#define ACCEPT_PAUSE (50 * MILLISECOND)
+#define TICKET_LIFE (30 * SECOND)
+
+struct address {
+  const char *url;
+  struct sockaddr_un side_address;
+  int starting_lock;
+  int running_lock;
+  int side_listener;
+  struct listener *listener;
+  struct task accepted;
+  uint64_t resume_at; /* after a failure to accept; 0 otherwise */
+};
+
+/* A side connection whose main one has not said hello. */
+struct stranger {
+  int socket;
+  uid_t uid;
+  uint64_t expires_at;
+  bool has_ticket;
+  uint8_t ticket[TICKET_BYTES];
+  struct stranger *prev, *next;
+};
+
+static struct address addresses[MAX_LISTENERS];
+static struct stranger *strangers;
+static size_t stranger_count;
+
+static int open_lock(const char *url, const char *suffix) {
+  AUTO_FREE char *path = xformat("%s%s", address_path(url), suffix);
+  int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+  if (lock < 0)
+    log_fatal("cannot listen at %s: %m", url);
+  return lock;
+}
+
+static void require_socket_or_nothing(const char *path) {
+  struct stat status;
+  if (lstat(path, &status) == 0 && !S_ISSOCK(status.st_mode))
+    log_fatal("cannot listen at %s: it exists, and is not a socket", path);
+}
+
+bool listen_claim(const char **taken_url) {
+  for (size_t i = 0; i < config.listen_count; i++) {
+    struct address *address = &addresses[i];
+    *taken_url = address->url = config.listen[i];
+    address_of_side_socket(address_path(address->url), &address->side_address);
+    require_socket_or_nothing(address_path(address->url));
+    require_socket_or_nothing(address->side_address.sun_path);
+    address->starting_lock = open_lock(address->url, ".start");
+    address->running_lock = open_lock(address->url, ".lock");
+    if (i == 0)
+      TEMP_FAILURE_RETRY(flock(address->starting_lock, LOCK_EX));
+    if (flock(address->running_lock, LOCK_EX | LOCK_NB) < 0)
+      return false;
+  }
+  return true;
+}
+
+static void on_accepted(struct task *task) {
+  struct address *address = CONTAINER_OF(task, struct address, accepted);
+  if (session_accept(address->listener))
+    listener_start_accept(address->listener);
+  else
+    address->resume_at = loop_now + ACCEPT_PAUSE;
+}
+
+static void open_address(struct address *address) {
+  const char *side_path = address->side_address.sun_path;
+  unlink(side_path);
+  unlink(address_path(address->url));
+  address->side_listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (bind(address->side_listener, (struct sockaddr *)&address->side_address,
+           sizeof address->side_address) < 0 ||
+      chmod(side_path, config.socket_mode) < 0 || listen(address->side_listener, SOMAXCONN) < 0)
+    log_fatal("cannot listen at %s: %m", side_path);
+
+  address->accepted.run = on_accepted;
+  int error =
+      listener_open(address->url, config.socket_mode,
+                    (struct stream_callback){loop_post, &address->accepted}, &address->listener);
+  if (error)
+    log_fatal("cannot listen at %s: %s", address->url, stream_error(error));
+  listener_start_accept(address->listener);
+}
+
+void listen_start(void) {
+  for (size_t i = 0; i < config.listen_count; i++)
+    open_address(&addresses[i]);
+  for (size_t i = 0; i < config.listen_count; i++)
+    descriptor_close(&addresses[i].starting_lock);
+}
+
+void listen_stop(void) {
+  for (struct address *address = addresses; address < addresses + config.listen_count; address++) {
+    unlink(address->side_address.sun_path);
+    descriptor_close(&address->side_listener);
+    listener_free(address->listener);
+    loop_unpost(&address->accepted);
+    descriptor_close(&address->running_lock);
+  }
+}
+
+/* Gives its socket. */
+static int remove_stranger(struct stranger *stranger) {
+  int socket = stranger->socket;
+  DL_DELETE(strangers, stranger);
+  stranger_count--;
+  free(stranger);
+  return socket;
+}
+
+static void accept_strangers(int listener) {
+  for (int socket; (socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    struct stranger *stranger = xalloc(1, sizeof *stranger);
+    *stranger =
+        (struct stranger){.socket = socket, .uid = peer.uid, .expires_at = loop_now + TICKET_LIFE};
+    DL_APPEND(strangers, stranger);
+    if (++stranger_count > MAX_CONNECTIONS)
+      return;
+  }
+}
+
+/* A client sends its ticket before its hello, so the side sockets need no watching. */
+int listen_redeem(uid_t uid, const ProtobufCBinaryData *ticket) {
+  for (size_t i = 0; i < config.listen_count; i++)
+    accept_strangers(addresses[i].side_listener);
+  struct stranger *stranger;
+  DL_FOREACH (strangers, stranger) {
+    if (stranger->uid != uid || ticket->len != TICKET_BYTES)
+      continue;
+    if (!stranger->has_ticket)
+      stranger->has_ticket =
+          recv(stranger->socket, stranger->ticket, TICKET_BYTES, 0) == TICKET_BYTES;
+    if (stranger->has_ticket && memcmp(stranger->ticket, ticket->data, TICKET_BYTES) == 0)
+      return remove_stranger(stranger);
+  }
+  return -1;
+}
+
+void listen_advance(void) {
+  struct stranger *stranger;
+  struct stranger *next;
+  DL_FOREACH_SAFE (strangers, stranger, next) {
+    if (stranger_count <= MAX_CONNECTIONS && !loop_due(stranger->expires_at))
+      break;
+    close(remove_stranger(stranger));
+  }
+  for (struct address *address = addresses; address < addresses + config.listen_count; address++) {
+    if (address->resume_at && loop_due(address->resume_at)) {
+      address->resume_at = 0;
+      listener_start_accept(address->listener);
+    }
+  }
+}

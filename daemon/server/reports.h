@@ -1,0 +1,7 @@
+/* Requests that ask how things stand. Each shows the asking user's own things only. */
+#pragma once
+
+#include "daemon/server/session.h"
+
+/* False if it is no such request. */
+bool report_request(struct session *session, const Hd__Request *request);

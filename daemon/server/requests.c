@@ -1,0 +1,135 @@
+#include "daemon/server/requests.h"
+
+#include "daemon/scheduler/command.h"
+#include "daemon/scheduler/submit.h"
+#include "daemon/server/buffer_requests.h"
+#include "daemon/server/build_requests.h"
+#include "daemon/server/handles.h"
+#include "daemon/server/lifetime.h"
+#include "daemon/server/listen.h"
+#include "daemon/server/reports.h"
+#include "daemon/server/user.h"
+
+/* Builds and cache queries that one connection may have under way. */
+enum { MAX_PENDING_CALLS = 256 };
+
+static const char *greet(struct session *session, uint64_t id, const Hd__Hello *hello) {
+  if (hello->version < 1)
+    return "the client speaks no version of the protocol that this daemon does";
+  session->side_socket = listen_redeem(session->user->uid, &hello->ticket);
+  if (session->side_socket < 0)
+    return "no side connection has that ticket";
+  if (hello->trace)
+    session->trace = trace_create();
+
+  Hd__Device *infos[MAX_DEVICES];
+  for (uint32_t i = 0; i < device_count; i++)
+    infos[i] = devices[i].info;
+  Hd__Welcome welcome = HD__WELCOME__INIT;
+  welcome.version = PROTOCOL_VERSION;
+  welcome.n_devices = device_count;
+  welcome.devices = infos;
+  Hd__Reply reply = REPLY(id, WELCOME, welcome, &welcome);
+  session_send(session, &reply);
+  return NULL;
+}
+
+static void cancel(struct command *command) {
+  if (command && command->queue)
+    command_stop(command, HD__STATUS__CANCELLED,
+                 command->kind == COMMAND_LAUNCH ? "the job was cancelled"
+                                                 : "the command was cancelled");
+}
+
+static void release(struct session *session, uint64_t id) {
+  struct command *event = session_event(session, id);
+  if (event && event->state == COMMAND_ENDED)
+    command_forget(event);
+  handle_release(session, id);
+}
+
+static void act_on_job(struct session *session, const Hd__Request *request) {
+  struct problem problem = {0};
+  bool watch = request->body_case == HD__REQUEST__BODY_JOB_WATCH;
+  struct job *job =
+      job_find(session->user, watch ? request->job_watch : request->job_cancel, &problem);
+  session_answer(session, request->id, &problem);
+  if (job && watch)
+    job_watch(job, session, request->id);
+  else if (job && job->command)
+    cancel(job->command);
+  else if (job)
+    job_drop_results(job);
+}
+
+/* The requests that are answered, and cannot break the protocol. */
+static void answer(struct session *session, const Hd__Request *request) {
+  uint64_t id = request->id;
+  struct problem problem = {0};
+  if (session->pending_calls >= MAX_PENDING_CALLS) {
+    problem_set(&problem, HD__STATUS__LIMIT, "a connection can have %d builds under way",
+                MAX_PENDING_CALLS);
+    session_answer(session, id, &problem);
+    return;
+  }
+  switch (request->body_case) {
+  case HD__REQUEST__BODY_BUILD:
+    build_request(session, id, request->build);
+    return;
+  case HD__REQUEST__BODY_KEPT_PUT:
+  case HD__REQUEST__BODY_KEPT_OPEN:
+  case HD__REQUEST__BODY_KEPT_REMOVE:
+  case HD__REQUEST__BODY_JOB_BUFFER:
+    buffer_request_shared(session, request);
+    return;
+  case HD__REQUEST__BODY_JOB_WATCH:
+  case HD__REQUEST__BODY_JOB_CANCEL:
+    act_on_job(session, request);
+    return;
+  case HD__REQUEST__BODY_SHUTDOWN:
+    lifetime_request_shutdown(session->user->uid, request->shutdown->force, &problem);
+    break;
+  case HD__REQUEST__BODY_PING:
+    break;
+  default:
+    if (report_request(session, request))
+      return;
+    problem_set(&problem, HD__STATUS__UNSUPPORTED,
+                "heddled " HEDDLE_VERSION " does not know this request");
+  }
+  session_answer(session, id, &problem);
+}
+
+const char *request_handle(struct session *session, const Hd__Request *request) {
+  uint64_t id = request->id;
+  bool hello = request->body_case == HD__REQUEST__BODY_HELLO;
+  if (id <= session->last_id)
+    return "the ids of requests must rise";
+  if (hello != (session->side_socket < 0))
+    return "a hello must come first, and only once";
+  session->last_id = id;
+
+  switch (request->body_case) {
+  case HD__REQUEST__BODY_HELLO:
+    return greet(session, id, request->hello);
+  case HD__REQUEST__BODY_COMMAND:
+    return submit_command(session, id, request->command);
+  case HD__REQUEST__BODY_SIGNAL:
+    return submit_signal(session, request->signal);
+  case HD__REQUEST__BODY_CREATE_BUFFER:
+    return buffer_request_create(session, id, request->create_buffer);
+  case HD__REQUEST__BODY_CREATE_QUEUE:
+    return submit_queue(session, id, request->create_queue);
+  case HD__REQUEST__BODY_CREATE_USER_EVENT:
+    return submit_user_event(session, id);
+  case HD__REQUEST__BODY_CANCEL:
+    cancel(session_event(session, request->cancel));
+    return NULL;
+  case HD__REQUEST__BODY_RELEASE:
+    release(session, request->release);
+    return NULL;
+  default:
+    answer(session, request);
+    return NULL;
+  }
+}

@@ -1,0 +1,67 @@
+/* One client's connection. A client that breaks the protocol loses its connection, and nothing else
+ * is affected. The struct outlives the connection for as long as commands refer to it. */
+#pragma once
+
+#include "daemon/loop/loop.h"
+#include "daemon/loop/problem.h"
+#include "proto/frame.h"
+#include "proto/stream.h"
+
+enum {
+  MAX_CONNECTIONS = 4096,
+  MAX_UNREAD_BYTES = 128 << 20,
+};
+
+/* An initialiser: REPLY(id, JOB, job, &job). */
+#define REPLY(request, CASE, field, value)                                                         \
+  {                                                                                                \
+    .base = PROTOBUF_C_MESSAGE_INIT(&hd__reply__descriptor), .id = (request),                      \
+    .message = (char *)protobuf_c_empty_string, .body_case = HD__REPLY__BODY_##CASE,               \
+    .field = (value)                                                                               \
+  }
+
+struct session {
+  size_t references;
+  bool closed;
+  struct user *user;
+  struct owner *owner;
+  struct trace *trace; /* NULL unless it asked */
+  int side_socket;     /* -1 until it has said hello */
+  uint64_t last_id;
+  struct handle *handles;
+  struct command *events;
+  size_t pending_commands;
+  size_t pending_calls;
+
+  struct stream *stream;
+  struct task read;
+  struct task written;
+  struct bytes inbox;
+  struct bytes outbox;
+  struct bytes sending;
+  bool rejected; /* it is to be closed, once it has been told why */
+  bool dirty;
+  struct session *prev, *next;             /* among the open ones */
+  struct session *dirty_prev, *dirty_next; /* among those with something to send */
+};
+
+/* Takes the connection that has just come in. False if accepting failed. */
+bool session_accept(struct listener *listener);
+
+struct session *session_retain(struct session *session);
+void session_drop(struct session *session);
+
+/* Goes out at the end of the pass. Does nothing once the connection is closed. */
+void session_send(struct session *session, const Hd__Reply *reply);
+
+/* A reply with no body. Clears the problem, which may be empty. */
+void session_answer(struct session *session, uint64_t id, struct problem *problem);
+
+/* Closes the connection at the end of the pass, and says why. */
+void session_reject(struct session *session, const char *reason);
+
+bool session_congested(const struct session *session);
+
+void sessions_flush(void);
+void sessions_close_all(void);
+size_t session_count(void);
