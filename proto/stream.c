@@ -1,15 +1,24 @@
 #include "proto/stream.h"
 
 #include <nng/nng.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { DIAL_TIMEOUT_MS = 10000 };
 
+struct operation {
+  nng_aio *aio;
+  bool started;
+};
+
 struct stream {
   nng_stream_dialer *dialer;
   nng_stream *connection;
-  nng_aio *reading;
-  nng_aio *writing;
+  struct operation reading;
+  struct operation writing;
+  /* nng never finishes an operation that is started on a closed stream, so none is. */
+  pthread_rwlock_t closing;
+  bool closed;
 };
 
 struct listener {
@@ -28,15 +37,18 @@ bool stream_error_is_absence(int error) {
 static int stream_new(struct stream_callback read, struct stream_callback written,
                       struct stream **made) {
   struct stream *stream = calloc(1, sizeof *stream);
-  int error = stream ? nng_aio_alloc(&stream->reading, read.call, read.context) : NNG_ENOMEM;
+  if (!stream)
+    return NNG_ENOMEM;
+  pthread_rwlock_init(&stream->closing, NULL);
+  int error = nng_aio_alloc(&stream->reading.aio, read.call, read.context);
   if (!error)
-    error = nng_aio_alloc(&stream->writing, written.call, written.context);
+    error = nng_aio_alloc(&stream->writing.aio, written.call, written.context);
   if (error) {
     stream_free(stream);
     return error;
   }
-  nng_aio_set_timeout(stream->reading, NNG_DURATION_INFINITE);
-  nng_aio_set_timeout(stream->writing, NNG_DURATION_INFINITE);
+  nng_aio_set_timeout(stream->reading.aio, NNG_DURATION_INFINITE);
+  nng_aio_set_timeout(stream->writing.aio, NNG_DURATION_INFINITE);
   *made = stream;
   return 0;
 }
@@ -68,27 +80,35 @@ int stream_dial(const char *url, struct stream **dialled) {
   return error;
 }
 
+static void start(struct stream *stream, struct operation *operation, nng_iov part,
+                  void (*begin)(nng_stream *, nng_aio *)) {
+  pthread_rwlock_rdlock(&stream->closing);
+  operation->started = !stream->closed;
+  nng_aio_set_iov(operation->aio, 1, &part);
+  if (operation->started)
+    begin(stream->connection, operation->aio);
+  pthread_rwlock_unlock(&stream->closing);
+}
+
 void stream_start_read(struct stream *stream, void *data, size_t size) {
-  nng_aio_set_iov(stream->reading, 1, &(nng_iov){.iov_buf = data, .iov_len = size});
-  nng_stream_recv(stream->connection, stream->reading);
+  start(stream, &stream->reading, (nng_iov){data, size}, nng_stream_recv);
 }
 
 void stream_start_write(struct stream *stream, const void *data, size_t size) {
-  nng_aio_set_iov(stream->writing, 1, &(nng_iov){.iov_buf = (void *)data, .iov_len = size});
-  nng_stream_send(stream->connection, stream->writing);
+  start(stream, &stream->writing, (nng_iov){(void *)data, size}, nng_stream_send);
 }
 
-static size_t finish(nng_aio *operation) {
-  nng_aio_wait(operation);
-  return nng_aio_result(operation) ? 0 : nng_aio_count(operation);
+static size_t finish(const struct operation *operation) {
+  nng_aio_wait(operation->aio);
+  return !operation->started || nng_aio_result(operation->aio) ? 0 : nng_aio_count(operation->aio);
 }
 
 size_t stream_finish_read(struct stream *stream) {
-  return finish(stream->reading);
+  return finish(&stream->reading);
 }
 
 size_t stream_finish_write(struct stream *stream) {
-  return finish(stream->writing);
+  return finish(&stream->writing);
 }
 
 int stream_peer_uid(struct stream *stream, uid_t *uid) {
@@ -100,20 +120,24 @@ int stream_peer_uid(struct stream *stream, uid_t *uid) {
 }
 
 void stream_close(struct stream *stream) {
+  pthread_rwlock_wrlock(&stream->closing);
+  stream->closed = true;
   if (stream->connection)
     nng_stream_close(stream->connection);
+  pthread_rwlock_unlock(&stream->closing);
 }
 
 void stream_free(struct stream *stream) {
   if (!stream)
     return;
   stream_close(stream);
-  nng_aio_stop(stream->reading);
-  nng_aio_stop(stream->writing);
-  nng_aio_free(stream->reading);
-  nng_aio_free(stream->writing);
+  nng_aio_stop(stream->reading.aio);
+  nng_aio_stop(stream->writing.aio);
+  nng_aio_free(stream->reading.aio);
+  nng_aio_free(stream->writing.aio);
   nng_stream_free(stream->connection);
   nng_stream_dialer_free(stream->dialer);
+  pthread_rwlock_destroy(&stream->closing);
   free(stream);
 }
 

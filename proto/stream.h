@@ -4,7 +4,8 @@
  * stops accepting after one connect-and-close.
  *
  * Functions that return int give 0, or an error for stream_error(). At most one read and one write
- * may be under way on a stream, and either may move fewer bytes than asked for.
+ * may be under way on a stream, and either may move fewer bytes than asked for. What a peer sends
+ * just before it hangs up may be lost.
  */
 #pragma once
 

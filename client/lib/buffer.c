@@ -113,8 +113,7 @@ static heddle_status send_memfd(heddle_connection *connection, int memfd) {
     if (!connection->descriptors_unconfirmed)
       return fail(HEDDLE_LIMIT, "cannot pass a buffer to the daemon: %m");
     connection->descriptors_unconfirmed = false;
-    Hd__Request request = REQUEST(PING, ping, &empty_message);
-    TRY(request_confirm(connection, &request));
+    TRY(request_sync(connection));
   }
   connection->descriptors_unconfirmed = true;
   return HEDDLE_OK;

@@ -193,9 +193,9 @@ void heddle_disconnect(heddle_connection *connection) {
     return;
   if (connection->receiver_started) {
     pthread_mutex_lock(&connection->lock);
-    request_flush(connection);
-    while (connection->sender_active)
-      pthread_cond_wait(&connection->changed, &connection->lock);
+    /* An unmap of a kept buffer must arrive, and hanging up at once could lose it. */
+    if (connection->pending_commands && !connection->lost)
+      request_sync(connection);
     pthread_mutex_unlock(&connection->lock);
     stream_close(connection->stream);
     pthread_join(connection->receiver, NULL);

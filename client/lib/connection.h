@@ -10,7 +10,7 @@
 
 struct heddle_connection {
   pthread_mutex_t lock;
-  pthread_cond_t changed; /* a reply has been handled, or a send has finished */
+  pthread_cond_t changed; /* a reply has been handled, or a user event completed */
   char *url;
   struct stream *stream;
   int side_socket;

@@ -179,7 +179,11 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   if (!status)
     status = queue_submit(queue, &command, after, done);
   arena_free(&arena);
-  if (!status && launch.detach)
+  /* The program may exit at once. A lost daemon shows in the job's event. */
+  if (!status && launch.detach) {
     request_flush(entered);
+    if (!connection_in_callback(entered))
+      request_sync(entered);
+  }
   return status;
 }

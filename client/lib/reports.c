@@ -78,7 +78,11 @@ heddle_status heddle_daemon_shutdown(heddle_connection *connection, bool force) 
   Hd__Shutdown shutdown = HD__SHUTDOWN__INIT;
   shutdown.force = force;
   Hd__Request request = REQUEST(SHUTDOWN, shutdown, &shutdown);
-  TRY(request_confirm(connection, &request));
+  TRY(connection_alive(connection));
+  /* The daemon may be gone before its answer has been read. */
+  heddle_status status = request_confirm(connection, &request);
+  if (status && status != HEDDLE_DISCONNECTED)
+    return status;
   while (!connection->lost)
     pthread_cond_wait(&connection->changed, &connection->lock);
   return HEDDLE_OK;

@@ -50,8 +50,6 @@ void request_flush(heddle_connection *connection) {
     pthread_mutex_lock(&connection->lock);
   }
   connection->sender_active = false;
-  if (connection_in_callback(connection))
-    pthread_cond_broadcast(&connection->changed);
 }
 
 heddle_status request_begin(heddle_connection *connection, Hd__Request *request,
@@ -109,6 +107,11 @@ heddle_status request_confirm(heddle_connection *connection, Hd__Request *reques
       request_call(connection, request, HD__REPLY__BODY__NOT_SET, &arena, &reply);
   arena_free(&arena);
   return status;
+}
+
+heddle_status request_sync(heddle_connection *connection) {
+  Hd__Request request = REQUEST(PING, ping, &empty_message);
+  return request_confirm(connection, &request);
 }
 
 void request_answer(heddle_connection *connection, const Hd__Reply *reply) {

@@ -34,5 +34,8 @@ heddle_status request_call(heddle_connection *connection, Hd__Request *request,
 /* request_call() for a reply with no body. */
 heddle_status request_confirm(heddle_connection *connection, Hd__Request *request);
 
+/* Waits until the daemon has handled all requests so far. */
+heddle_status request_sync(heddle_connection *connection);
+
 /* Hands a reply to the call that waits for it, if one does. */
 void request_answer(heddle_connection *connection, const Hd__Reply *reply);

@@ -126,7 +126,7 @@ static void refuse_in_driver(struct build *build, const struct outcome *outcome)
   if (outcome->status != HD__STATUS__BUILD_FAILED) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not build %s: %s",
                 entry->path, outcome->message);
-  } else if (!entry->reflection) {
+  } else if (!entry->reflection && *entry->log) {
     problem_set(&build->problem, outcome->status, "%s", entry->log);
   } else {
     AUTO_FREE char *log = describe_driver_log(outcome->message, build->source);
@@ -249,7 +249,11 @@ void builds_advance(void) {
   struct build *build;
   struct build *next;
   HASH_ITER (hh, under_way, build, next) {
+    enum build_stage before = build->stage;
     advance(build);
+    /* The queues have had their look in this pass. */
+    if (build->stage != before)
+      loop_again();
     if (build->stage == BUILD_OVER)
       finish(build);
   }
