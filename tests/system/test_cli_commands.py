@@ -45,7 +45,7 @@ class UsageTest(SystemTest):
                 (["devcies"], "did you mean 'devices'?"),
                 (["\x1b[2J"], "'\\x1b[2J'"),
                 (["devices", "extra"], "unexpected 'extra'"),
-                (["devices", "--json", "--csv"], "together"),
+                (["devices", "--csv", "--json"], "together"),
                 (["cancel", "1", "--csv"], "does not take --csv"),
                 (["wait", "seven"], "not a job's number"),
                 (["buffers", "rm"], "usage: heddle buffers"),
@@ -106,7 +106,7 @@ class CommandTest(SystemTest):
         for words, message in [(["absent.cl", "k", "--global", 1], "absent.cl"),
                                (["k.cl", "thrice", "--global", 1], "thrice"),
                                (["k.cl", "twice"], "--global, --items or --groups"),
-                               (["k.cl", "twice", "--global", 10, "--local", 4], "multiple")]:
+                               (["k.cl", "twice", "--global", 10, "--local", 4], "--items 10")]:
             with self.subTest(message):
                 self.assertIn(message, self.run_kernel(*words, "x=zeros:10", status=2).stderr)
         for words in (["wait", 99], ["cancel", 99], ["buffers", "get", "a"]):
@@ -188,6 +188,7 @@ class CommandTest(SystemTest):
         [kept] = self.heddle_json("buffers")["buffers"]
         self.assertEqual((kept["label"], kept["type"], kept["shape"]), ("a", "int", [2, 3]))
         self.assertEqual(self.heddle("buffers", "get", "a").stdout, "0 4 8\n12 16 20\n")
+        self.assertIn("--force", self.heddle("shutdown", status=2).stderr)
         self.heddle("buffers", "rm", "a", "absent", status=2)
         self.heddle("buffers", "get", "a", "a.npy")
         assert_array_equal(np.load(self.directory / "a.npy"), 4 * np.arange(6).reshape(2, 3))

@@ -9,6 +9,7 @@
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
+#include "support/quantity.h"
 #include "support/text.h"
 
 static void write_log(const char *log) {
@@ -57,17 +58,30 @@ static bool resolve_names(struct request *request, const struct arguments *argum
   return true;
 }
 
+/* The library's message cannot name the option that would help. */
+static bool find_grid(const struct request *request, const struct session *session,
+                      heddle_kernel *kernel, heddle_grid *grid) {
+  if (!request->extent_option)
+    return REFUSE("the grid's size is missing: give --global, --items or --groups");
+  if (library_ok(heddle_launch_grid(session->queue, kernel, &request->launch, grid)))
+    return true;
+  heddle_launch_options rounded = request->launch;
+  rounded.unit = HEDDLE_EXTENT_ITEMS;
+  if (request->launch.unit != HEDDLE_EXTENT_EXACT ||
+      heddle_launch_grid(session->queue, kernel, &rounded, grid) != HEDDLE_OK)
+    return false;
+  AUTO_FREE char *extent = count_list_format(rounded.extent, grid->dimensions, ",");
+  return FAILED_WITH_HINT("to round up, give --items %s in place of --global", extent);
+}
+
 /* Whatever is cheap to check comes before the files are read. */
 static bool prepare(struct request *request, const struct session *session, heddle_kernel *kernel) {
   AUTO(arguments_clear) struct arguments arguments = {0};
   heddle_grid grid;
-  if (!arguments_match(&arguments, kernel, request->arguments, request->argument_count))
-    return false;
-  if (!request->extent_option)
-    return REFUSE("the grid's size is missing: give --global, --items or --groups");
-  return library_ok(heddle_launch_grid(session->queue, kernel, &request->launch, &grid)) &&
-         arguments_parse(&arguments, &grid) && resolve_names(request, &arguments) &&
-         arguments_load(&arguments, session, request->seed) && resolve_names(request, &arguments);
+  return arguments_match(&arguments, kernel, request->arguments, request->argument_count) &&
+         find_grid(request, session, kernel, &grid) && arguments_parse(&arguments, &grid) &&
+         resolve_names(request, &arguments) && arguments_load(&arguments, session, request->seed) &&
+         resolve_names(request, &arguments);
 }
 
 static bool print_detached(heddle_event *event, enum output_format format) {

@@ -13,7 +13,8 @@ static bool run(const struct invocation *invocation) {
   bool running = session.connection != NULL;
   bool force = invocation_has(invocation, OPTION_FORCE);
   if (running && !library_ok(heddle_daemon_shutdown(session.connection, force)))
-    return false;
+    return !force && failure_status() == STATUS_BAD_INPUT &&
+           FAILED_WITH_HINT("'heddle shutdown --force' ends it anyway");
   AUTO_JSON json_t *document = must(json_pack("{sb}", "stopped", running));
   if (invocation->format == OUTPUT_JSON)
     document_print(document);
