@@ -74,6 +74,4 @@ heddled = executable(
 if get_option('tests')
   subdir('tests')
 endif
-if is_variable('heddle_dep')
-  subdir('client/examples')
-endif
+subdir('client/examples')

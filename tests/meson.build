@@ -1,7 +1,5 @@
 cmocka = dependency('cmocka')
 subdir('support')
 subdir('unit')
-if is_variable('heddle_dep')
-  subdir('system')
-  subdir('bench')
-endif
+subdir('system')
+subdir('bench')

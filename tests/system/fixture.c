@@ -109,6 +109,7 @@ int fixture_run(const struct CMUnitTest *tests, size_t count, const char *cpu_pa
   static struct path own_cache;
   if (!make_temporary_directory(&own_cache))
     return EXIT_FAILURE;
+  cmocka_set_test_filter(getenv("HEDDLE_TEST_CASE"));
   const char *shared_cache = getenv("HEDDLE_TEST_CACHE");
   test_cache = shared_cache ? shared_cache : own_cache.text;
   const char *options[] = {"--separate-memory", cpu_partitions ? "--cpu-partitions" : NULL,

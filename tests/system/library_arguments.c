@@ -118,7 +118,7 @@ static void local_memory_is_per_group(void **state) {
   heddle_status status = heddle_set_local_at(kernel, 1, UINT64_C(1) << 40);
   if (status == HEDDLE_OK)
     status = heddle_launch(session->queue, kernel, GRID(.extent = {8}, .local = {4}), NULL, NULL);
-  assert_refused(status, HEDDLE_INVALID, "local");
+  assert_refused(status, HEDDLE_LIMIT, "stage");
 }
 
 static void a_null_buffer_is_a_null_pointer(void **state) {
