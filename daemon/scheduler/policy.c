@@ -22,13 +22,12 @@ static int64_t cost_factor(int priority) {
   return priority < 0 ? PRIORITY_STEP * PRIORITY_STEP : PRIORITY_STEP;
 }
 
-static int64_t standing(const struct account *account, const struct account *above,
-                        int64_t factor) {
-  return MIN(MAX(account->used, above->floor - CREDIT_NS), above->floor + DEBT_NS * factor);
+static int64_t standing(const struct account *account, const struct account *above) {
+  return MAX(MIN(account->used, account->ceiling), above->floor - CREDIT_NS);
 }
 
 static int64_t client_standing(const struct claim *claim) {
-  return standing(claim->client, claim->user, cost_factor(claim->priority));
+  return standing(claim->client, claim->user);
 }
 
 static bool client_before(const struct claim *a, const struct claim *b) {
@@ -40,8 +39,8 @@ static bool client_before(const struct claim *a, const struct claim *b) {
 size_t policy_pick(const struct account *device, const struct claim *claims, size_t count) {
   size_t best = 0;
   for (size_t i = 1; i < count; i++) {
-    int64_t ours = standing(claims[i].user, device, 1);
-    int64_t theirs = standing(claims[best].user, device, 1);
+    int64_t ours = standing(claims[i].user, device);
+    int64_t theirs = standing(claims[best].user, device);
     if (ours < theirs || (ours == theirs && claims[i].since < claims[best].since))
       best = i;
   }
@@ -52,10 +51,12 @@ size_t policy_pick(const struct account *device, const struct claim *claims, siz
 }
 
 void policy_grant(struct account *device, const struct claim *claim) {
-  claim->user->used = standing(claim->user, device, 1);
+  claim->user->used = standing(claim->user, device);
   claim->client->used = client_standing(claim);
   device->floor = MAX(device->floor, claim->user->used);
   claim->user->floor = MAX(claim->user->floor, claim->client->used);
+  claim->user->ceiling = device->floor + DEBT_NS;
+  claim->client->ceiling = claim->user->floor + DEBT_NS * cost_factor(claim->priority);
 }
 
 void policy_charge(const struct claim *claim, int64_t device_ns) {

@@ -24,6 +24,7 @@ enum {
 struct account {
   int64_t used;
   int64_t floor;
+  int64_t ceiling; /* on `used`; fixed when a turn is granted, so that the others can catch up */
 };
 
 struct claim {
