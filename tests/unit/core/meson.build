@@ -1,0 +1,23 @@
+core_support = static_library('core_support', 'support.c', dependencies: cmocka)
+
+# Each test, with the sources that it needs besides the libraries.
+core_tests = {
+  'batches': files('simulator.c'),
+  'boxes': [],
+  'delta': delta_source,
+  'frame': [],
+  'launch_grid': files('../../../client/lib/error.c', '../../../client/lib/grid.c'),
+  'placement': [],
+  'ranges': [],
+  'rates': [],
+  'rules': [],
+  'scalar': files('../../../client/lib/scalar.c'),
+  'sharing': [],
+}
+foreach name, sources : core_tests
+  test('core_' + name,
+       executable('test_core_' + name, 'test_' + name + '.c', sources,
+                  include_directories: public_headers, link_with: core_support,
+                  dependencies: [daemon_logic, cmocka, libm]),
+       suite: 'unit')
+endforeach
