@@ -13,6 +13,7 @@ struct use {
   struct buffer *buffer; /* holds a reference; NULL for an argument that is no buffer */
   struct range range;    /* within the allocation */
   const char *name;      /* for messages; may be NULL */
+  uint32_t write_unit;   /* of a kernel's stores through it; see Argument in program.proto */
   bool writes;
   bool overwrites; /* writes every byte, and needs none of the old ones */
 };

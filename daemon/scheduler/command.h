@@ -45,7 +45,6 @@ struct launch {
 
   /* The plan. */
   uint32_t traits; /* on any of its devices */
-  uint32_t write_unit;
   uint64_t inputs;
   struct build *build;     /* for a launch that runs whole */
   struct build **variants; /* by kind of device, for one that needs a prelude */

@@ -22,13 +22,15 @@ enum readiness merge_create(struct merge *merge, const struct uses *uses, struct
   FOR_EACH_USE (use, uses)
     if (use->writes && !find_target(merge, use))
       merge->targets[merge->count++] =
-          (struct target){use->buffer->allocation, use->range, use->range, -1};
+          (struct target){use->buffer->allocation, use->range, use->range, use->write_unit, -1};
   FOR_EACH_USE (use, uses) {
     struct target *target = find_target(merge, use);
     if (target)
       target->used = hull(target->used, use->range);
-    if (target && use->writes)
+    if (target && use->writes) {
       target->written = hull(target->written, use->range);
+      target->unit = MIN(target->unit, use->write_unit);
+    }
   }
   for (size_t i = 0; i < merge->count; i++) {
     merge->targets[i].delta = memfd_create_sealed(range_size(merge->targets[i].written));
@@ -82,7 +84,7 @@ void merge_send(const struct merge *merge, const struct private_copy *copies,
     message.delta = copies[i].delta;
     message.offset = written.start;
     message.bytes = range_size(written);
-    message.unit = command->launch.write_unit;
+    message.unit = merge->targets[i].unit;
     Hd__Order order =
         apply ? (Hd__Order)ORDER(APPLY, apply, &message) : (Hd__Order)ORDER(FOLD, fold, &message);
     worker_step(worker, &order, done, context);

@@ -9,6 +9,7 @@ struct target {
   struct allocation *allocation;
   struct range used;    /* from the first byte of any argument to the last */
   struct range written; /* likewise, of those that write */
+  uint32_t unit;        /* the smallest store through any of those */
   int delta;            /* a memfd */
 };
 

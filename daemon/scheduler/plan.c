@@ -45,10 +45,12 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
   launch->traits |= kernel->traits;
   for (size_t i = 0; i < kernel->n_arguments; i++) {
     const Hd__Argument *argument = kernel->arguments[i];
-    command->uses.items[i].writes |= argument->may_write;
-    bool sound = __builtin_popcount(argument->write_unit) == 1;
-    if (argument->may_write)
-      launch->write_unit = MIN(launch->write_unit, sound ? argument->write_unit : 1);
+    struct use *use = &command->uses.items[i];
+    if (!argument->may_write)
+      continue;
+    uint32_t unit = __builtin_popcount(argument->write_unit) == 1 ? argument->write_unit : 1;
+    use->write_unit = MIN(unit, use->write_unit ? use->write_unit : sizeof(uint64_t));
+    use->writes = true;
   }
   return READY;
 }
@@ -175,7 +177,6 @@ static enum readiness plan_launch(struct command *command) {
   const struct queue *queue = command->queue;
   launch->job->waiting_for = "a build";
   if (!launch->planned) {
-    launch->write_unit = sizeof(uint64_t);
     AWAIT(learn_kernel(command, command->device));
     enum readiness others = READY;
     for (uint32_t i = 1; !queue->automatic && i < queue->device_count && !why_not_spread(launch);
