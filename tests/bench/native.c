@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_PLATFORMS = 16 };
 
@@ -36,7 +37,14 @@ static char *read_source(const char *path) {
 }
 
 struct native native_open(bool gpu, const char *path) {
+  /* Khronos's loader cuts this variable at its first colon, in place, and children inherit that. */
+  const char *listed = getenv("OCL_ICD_FILENAMES");
+  char *drivers = listed ? strdup(listed) : NULL;
   cl_device_id device = first_device(gpu);
+  if (drivers)
+    setenv("OCL_ICD_FILENAMES", drivers, 1);
+  free(drivers);
+
   struct native native;
   cl_int status;
   native.context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
