@@ -9,3 +9,6 @@ foreach topic : ['arguments', 'buffers', 'devices', 'events', 'failures', 'keepi
   name = 'library_' + topic
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)
 endforeach
+test('library_split',
+     executable('library_split', 'library_split.c', 'library_split_model.c', dependencies: fixture),
+     suite: 'system', timeout: 600)

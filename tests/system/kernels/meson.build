@@ -1,2 +1,4 @@
 # Beside the test programs, so that a build directory can be tested wherever it is moved.
 fs.copyfile('library.cl')
+fs.copyfile('split.cl')
+fs.copyfile('split_ids.h')
