@@ -1,4 +1,5 @@
 /* heddle-bench: Heddle beside plain OpenCL, in the same run, on a daemon of its own. */
+#include "child.h"
 #include "echo.h"
 #include "fatal.h"
 #include "report.h"
@@ -14,8 +15,11 @@ static const struct row {
   const char *name;
   void (*run)(struct bench *bench);
 } rows[] = {
-    {"start", row_start},       {"long", row_long_kernel},    {"pipelined", row_pipelined},
-    {"blocking", row_blocking}, {"transfers", row_transfers}, {"memory", row_memory},
+    {"start", row_start},           {"long", row_long_kernel},    {"pipelined", row_pipelined},
+    {"blocking", row_blocking},     {"transfers", row_transfers}, {"memory", row_memory},
+    {"partitions", row_partitions}, {"auto", row_auto},           {"batches", row_batches},
+    {"neighbour", row_neighbour},   {"cancel", row_cancel},       {"clients", row_clients},
+    {"remote", row_remote},
 };
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
@@ -78,6 +82,9 @@ static void use_private_driver_caches(void) {
 
 int main(int argc, char **argv) {
   echo_serve_if_asked(argc, argv);
+  child_play_if_asked(argc, argv, "neighbour", role_neighbour);
+  child_play_if_asked(argc, argv, "client", role_client);
+  child_play_if_asked(argc, argv, "remote", role_remote);
   const struct options options = parse_options(argc, argv);
   const char *daemon_options[] = {options.separate_memory ? "--separate-memory" : NULL, NULL};
   if (!daemon_process_start(&bench.daemon, NULL, daemon_options))

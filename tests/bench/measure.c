@@ -11,14 +11,24 @@ double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+void pause_for(double seconds) {
+  long nanoseconds = (long)(seconds * 1e9);
+  nanosleep(&(struct timespec){nanoseconds / 1000000000, nanoseconds % 1000000000}, NULL);
+}
+
 static int compare(const void *left, const void *right) {
   double difference = *(const double *)left - *(const double *)right;
   return (difference > 0) - (difference < 0);
 }
 
-static double median(double *samples, size_t count) {
+double median(double *samples, size_t count) {
   qsort(samples, count, sizeof *samples, compare);
   return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+double percentile(double *samples, size_t count, size_t percent) {
+  qsort(samples, count, sizeof *samples, compare);
+  return samples[(count * percent + 99) / 100 - 1];
 }
 
 static void take_turn(const struct contender *contender, double *samples, size_t turn) {

@@ -4,6 +4,11 @@
 #include <stddef.h>
 
 double now(void);
+void pause_for(double seconds);
+
+/* These sort the samples. A percentile is the least sample that `percent` of them do not exceed. */
+double median(double *samples, size_t count);
+double percentile(double *samples, size_t count, size_t percent);
 
 struct contender {
   /* Does the work once, and returns the seconds that its timed part took. */

@@ -1,6 +1,8 @@
 # The benchmark finds these beside itself, so a build directory can be measured on another machine.
 fs.copyfile('bench.cl')
 fs.copyfile('../../kernels/saxpy.cl')
+fs.copyfile('../../kernels/mandelbrot.cl')
+fs.copyfile('../../kernels/matmul.cl')
 
 native = static_library('native', 'native.c', 'fatal.c', dependencies: opencl)
 executable('plain-saxpy', 'plain_saxpy.c', link_with: native, dependencies: opencl)
@@ -8,4 +10,7 @@ executable(
   'heddle-bench',
   'main.c', 'client.c', 'echo.c', 'measure.c', 'report.c',
   'row_launches.c', 'row_memory.c', 'row_start.c', 'row_transfers.c',
-  link_with: native, dependencies: [support, heddle_dep, opencl, nng, threads])
+  'bundled.c', 'child.c', 'extra_daemon.c', 'long_job.c', 'pocld.c',
+  'row_auto.c', 'row_batches.c', 'row_cancel.c', 'row_clients.c', 'row_neighbour.c',
+  'row_partitions.c', 'row_remote.c',
+  link_with: native, dependencies: [support, heddle_dep, opencl, nng, threads, libm])

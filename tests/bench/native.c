@@ -26,7 +26,7 @@ static cl_device_id first_device(bool gpu) {
   fatal("OpenCL has no %s device", gpu ? "GPU" : "CPU");
 }
 
-static char *read_source(const char *path) {
+char *read_source(const char *path) {
   FILE *file = fopen(path, "re");
   char *text = NULL;
   size_t capacity = 0;

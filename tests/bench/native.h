@@ -13,6 +13,9 @@ struct native {
 void native_check(cl_int status, const char *call);
 #define CL(call) native_check(call, #call)
 
+/* The caller frees the text. */
+char *read_source(const char *path);
+
 /* Builds the file at `path` for the first GPU, or the first CPU. */
 struct native native_open(bool gpu, const char *path);
 void native_close(struct native *native);

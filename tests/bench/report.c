@@ -11,6 +11,9 @@ static const struct {
     [MILLISECONDS] = {"ms", 1e3},
     [GIGABYTES_PER_SECOND] = {"GB/s", 1e-9},
     [MEBIBYTES] = {"MiB", 1.0 / (1 << 20)},
+    [PER_SECOND] = {"/s", 1},
+    [THOUSANDS_PER_SECOND] = {"k/s", 1e-3},
+    [NUMBER] = {"", 1},
 };
 
 static bool missed;

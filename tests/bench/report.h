@@ -3,7 +3,15 @@
 
 #include <stdbool.h>
 
-enum unit { MICROSECONDS, MILLISECONDS, GIGABYTES_PER_SECOND, MEBIBYTES };
+enum unit {
+  MICROSECONDS,
+  MILLISECONDS,
+  GIGABYTES_PER_SECOND,
+  MEBIBYTES,
+  PER_SECOND,
+  THOUSANDS_PER_SECOND,
+  NUMBER
+};
 
 enum comparison {
   RATIO_AT_MOST,    /* Heddle's figure over the baseline's */
@@ -11,7 +19,7 @@ enum comparison {
   SPEEDUP_AT_LEAST, /* the baseline's time over Heddle's */
 };
 
-/* The figures are in seconds, bytes or bytes a second. */
+/* The figures are in seconds, bytes, or bytes or jobs a second. */
 struct result {
   const char *measure;
   enum unit unit;

@@ -19,3 +19,15 @@ void row_pipelined(struct bench *bench);
 void row_blocking(struct bench *bench);
 void row_transfers(struct bench *bench);
 void row_memory(struct bench *bench);
+void row_partitions(struct bench *bench);
+void row_auto(struct bench *bench);
+void row_batches(struct bench *bench);
+void row_neighbour(struct bench *bench);
+void row_cancel(struct bench *bench);
+void row_clients(struct bench *bench);
+void row_remote(struct bench *bench);
+
+/* What the rows' child processes do: see child.h. */
+void role_neighbour(void);
+void role_client(void);
+void role_remote(void);
