@@ -13,6 +13,7 @@ enum {
   LOOPLESS_NS_PER_ITEM = 1,
   /* A smaller grid is not worth a second build before anything is known of it. */
   ITEMS_WORTH_A_PRELUDE = 1 << 16,
+  WIDEST_WRITE_UNIT = 8,
 };
 
 static struct device *choose_device(const struct command *command) {
@@ -49,7 +50,7 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
     if (!argument->may_write)
       continue;
     uint32_t unit = __builtin_popcount(argument->write_unit) == 1 ? argument->write_unit : 1;
-    use->write_unit = MIN(unit, use->write_unit ? use->write_unit : sizeof(uint64_t));
+    use->write_unit = MIN(unit, use->write_unit ? use->write_unit : WIDEST_WRITE_UNIT);
     use->writes = true;
   }
   return READY;
