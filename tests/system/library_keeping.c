@@ -89,7 +89,7 @@ static void labels_are_listed_in_order_and_replaced(void **state) {
   assert_int_equal(list->items[1]->bytes, 3 * sizeof(int));
   assert_null(list->items[1]->layout);
   heddle_free(list);
-  assert_refused(heddle_daemon_shutdown(session->connection, false), HEDDLE_DENIED, "kept");
+  assert_refused(heddle_daemon_shutdown(session->connection, false), HEDDLE_INVALID, "kept");
   assert_ok(heddle_kept_remove(session->connection, "a"));
   assert_ok(heddle_kept_remove(session->connection, "b"));
   assert_status(heddle_kept_remove(session->connection, "b"), HEDDLE_NOT_FOUND);
