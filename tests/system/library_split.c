@@ -1,6 +1,6 @@
 /* A split is invisible: random jobs over all devices leave the very bytes that one launch would.
  *
- * HEDDLE_TEST_SEED picks other cases. HEDDLE_TEST_CASES is how many group shapes each test tries;
+ * HEDDLE_TEST_SEED picks other cases. HEDDLE_TEST_SHAPES is how many group shapes each test tries;
  * they take one, two and three dimensions in turn. PoCL builds anew for each shape and each
  * prelude, so a shape is used for many grids where the prelude allows it. */
 #include "fixture.h"
@@ -51,7 +51,8 @@ static struct trial start_trial(struct session *session, const char *kernel) {
     trial.random[0] = (unsigned short)(trial.random[0] * 31 + *kernel++);
 
   const struct path source = build_path("tests/system/kernels/split.cl");
-  heddle_queue_options all = HEDDLE_OPTIONS(heddle_queue_options, .devices = {HEDDLE_PLACE_ALL});
+  heddle_queue_options all =
+      HEDDLE_OPTIONS(heddle_queue_options, .devices = {.placement = HEDDLE_PLACE_ALL});
   assert_ok(heddle_queue_create(session->connection, &all, &trial.queue));
   assert_ok(heddle_program_open(session->connection, source.text, &trial.program));
   assert_ok(heddle_device_count(session->connection, &trial.device_count));
@@ -196,7 +197,7 @@ static void compare_with_model(struct trial *trial, struct property property,
 
 static void check_property(struct session *session, struct property property) {
   struct trial trial = start_trial(session, property.kernel);
-  for (unsigned long shape = 0; shape < setting("HEDDLE_TEST_CASES", 3); shape++) {
+  for (unsigned long shape = 0; shape < setting("HEDDLE_TEST_SHAPES", 3); shape++) {
     alarm(SECONDS_PER_SHAPE);
     heddle_grid grid = random_shape(&trial, (uint32_t)(1 + shape % 3));
     for (int i = 0; i < (property.one_grid ? 1 : GRIDS_PER_SHAPE); i++) {

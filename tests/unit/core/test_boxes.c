@@ -18,10 +18,10 @@ static size_t check_boxes(const struct grid *grid, struct range run) {
   uint64_t words[MAX_BOXES * 6];
   size_t box_words = (size_t)2 * grid->dimensions;
   size_t count = grid_boxes(grid, run, words);
-  assert_int_equal(count % box_words, 0);
+  size_t boxes = 0;
   uint64_t columns = grid->global[0] / grid->local[0];
   uint64_t rows = grid->global[1] / grid->local[1];
-  for (const uint64_t *box = words; box < words + count; box += box_words) {
+  for (const uint64_t *box = words; box < words + count; box += box_words, boxes++) {
     uint64_t first[3] = {0, 0, 0};
     uint64_t end[3] = {1, 1, 1};
     for (uint32_t axis = 0; axis < grid->dimensions; axis++) {
@@ -38,7 +38,8 @@ static size_t check_boxes(const struct grid *grid, struct range run) {
           assert_int_equal(x + columns * (y + rows * z), run.start++);
   }
   assert_int_equal(run.start, run.end);
-  return count / box_words;
+  assert_int_equal(boxes * box_words, count);
+  return boxes;
 }
 
 TEST(boxes_hold_exactly_their_run) {

@@ -25,7 +25,7 @@ static bool model_fold(uint8_t *merged, const uint8_t *before, const uint8_t *af
 /* The changes are few in kind and lie near the ends of the buffer and of its pages, so that devices
  * often meet, agreeing or not. */
 static void scribble(uint8_t *bytes, size_t size) {
-  for (uint64_t left = random_below(5); left; left--) {
+  for (uint64_t left = random_below(5); left && size; left--) {
     size_t edge = random_below(2) ? size : 4096 * random_below(3);
     bytes[(edge + 16 * size - 16 + random_below(32)) % size] ^= random_below(2) ? 0x01 : 0x80;
   }

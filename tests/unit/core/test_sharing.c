@@ -136,14 +136,15 @@ TEST(one_very_long_turn_earns_little_debt) {
   assert_between(world.client_ns[debtor] / world.client_ns[sibling], 0.8, 1);
 }
 
-/* Retries when the policy says to, as the daemon's loop does, while no occupant ever ends. */
+/* Retries when the policy says to, as the daemon does. The occupants begin at SECOND and never end.
+ */
 static double wait_ns(const struct occupant *others, size_t count, uint64_t estimate_ns) {
-  uint64_t now = others[0].since;
+  uint64_t now = SECOND;
   for (uint64_t retry_at; !policy_admits(others, count, estimate_ns, now, &retry_at);) {
     assert_in_range(retry_at, now + 1, UINT64_MAX - 1);
     now = retry_at;
   }
-  return (double)(now - others[0].since);
+  return (double)(now - SECOND);
 }
 
 TEST(only_a_tiny_turn_starts_beside_a_batch) {
