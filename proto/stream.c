@@ -16,6 +16,7 @@ struct stream {
   nng_stream *connection;
   struct operation reading;
   struct operation writing;
+  struct operation trying; /* has no callback */
   /* nng never finishes an operation that is started on a closed stream, so none is. */
   pthread_rwlock_t closing;
   bool closed;
@@ -43,10 +44,13 @@ static int stream_new(struct stream_callback read, struct stream_callback writte
   int error = nng_aio_alloc(&stream->reading.aio, read.call, read.context);
   if (!error)
     error = nng_aio_alloc(&stream->writing.aio, written.call, written.context);
+  if (!error)
+    error = nng_aio_alloc(&stream->trying.aio, NULL, NULL);
   if (error) {
     stream_free(stream);
     return error;
   }
+  nng_aio_set_timeout(stream->trying.aio, NNG_DURATION_INFINITE);
   nng_aio_set_timeout(stream->reading.aio, NNG_DURATION_INFINITE);
   nng_aio_set_timeout(stream->writing.aio, NNG_DURATION_INFINITE);
   *made = stream;
@@ -111,6 +115,22 @@ size_t stream_finish_write(struct stream *stream) {
   return finish(&stream->writing);
 }
 
+/* nng tries an operation before it queues it, so cancelling at once leaves only what needed no
+ * wait. A zero timeout would not even try. */
+static size_t try_now(struct stream *stream, nng_iov part, void (*begin)(nng_stream *, nng_aio *)) {
+  start(stream, &stream->trying, part, begin);
+  nng_aio_cancel(stream->trying.aio);
+  return finish(&stream->trying);
+}
+
+size_t stream_try_read(struct stream *stream, void *data, size_t size) {
+  return try_now(stream, (nng_iov){data, size}, nng_stream_recv);
+}
+
+size_t stream_try_write(struct stream *stream, const void *data, size_t size) {
+  return try_now(stream, (nng_iov){(void *)data, size}, nng_stream_send);
+}
+
 int stream_peer_uid(struct stream *stream, uid_t *uid) {
   uint64_t value;
   int error = nng_stream_get_uint64(stream->connection, NNG_OPT_IPC_PEER_UID, &value);
@@ -135,6 +155,7 @@ void stream_free(struct stream *stream) {
   nng_aio_stop(stream->writing.aio);
   nng_aio_free(stream->reading.aio);
   nng_aio_free(stream->writing.aio);
+  nng_aio_free(stream->trying.aio);
   nng_stream_free(stream->connection);
   nng_stream_dialer_free(stream->dialer);
   pthread_rwlock_destroy(&stream->closing);

@@ -37,6 +37,12 @@ void stream_start_write(struct stream *stream, const void *data, size_t size);
 size_t stream_finish_read(struct stream *stream);
 size_t stream_finish_write(struct stream *stream);
 
+/* The bytes that can be moved at once, which may be none. These involve none of nng's threads, each
+ * of which costs a wake. No operation in that direction may be under way. An ended stream gives 0.
+ */
+size_t stream_try_read(struct stream *stream, void *data, size_t size);
+size_t stream_try_write(struct stream *stream, const void *data, size_t size);
+
 int stream_peer_uid(struct stream *stream, uid_t *uid);
 
 /* Ends the operations under way, and fails later ones. Any thread may call it. */

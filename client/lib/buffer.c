@@ -250,11 +250,11 @@ heddle_status buffer_open(heddle_connection *connection, Hd__Request *request,
 
   /* One at a time, so that each call gets its own descriptor. */
   while (connection->descriptor_awaited)
-    pthread_cond_wait(&connection->changed, &connection->lock);
+    connection_wait(connection, HEDDLE_FOREVER);
   connection->descriptor_awaited = true;
   heddle_status status = receive_opened(buffer, request);
   connection->descriptor_awaited = false;
-  pthread_cond_broadcast(&connection->changed);
+  connection_changed(connection);
 
   if (status)
     object_drop(buffer);

@@ -52,6 +52,31 @@ void connection_leave(heddle_connection **connection) {
   pthread_mutex_unlock(&(*connection)->lock);
 }
 
+bool connection_wait(heddle_connection *connection, uint64_t deadline_ns) {
+  unsigned seen = connection->changes;
+  struct spin spin = connection->spin;
+  spin_begin(&spin);
+  if (spin.worthwhile) {
+    pthread_mutex_unlock(&connection->lock);
+    while (connection->changes == seen && spin_again(&spin)) {
+    }
+    pthread_mutex_lock(&connection->lock);
+  }
+  struct timespec deadline = clock_timespec(deadline_ns);
+  if (connection->changes == seen && deadline_ns == HEDDLE_FOREVER)
+    pthread_cond_wait(&connection->changed, &connection->lock);
+  else if (connection->changes == seen)
+    pthread_cond_clockwait(&connection->changed, &connection->lock, CLOCK_MONOTONIC, &deadline);
+  spin_end(&spin);
+  connection->spin = spin;
+  return clock_now() < deadline_ns;
+}
+
+void connection_changed(heddle_connection *connection) {
+  connection->changes++;
+  pthread_cond_broadcast(&connection->changed);
+}
+
 heddle_status connection_alive(const heddle_connection *connection) {
   return connection->lost ? fail(HEDDLE_DISCONNECTED, "%s", connection->lost) : HEDDLE_OK;
 }

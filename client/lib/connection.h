@@ -6,11 +6,16 @@
 #include "proto/frame.h"
 #include "proto/rules.h"
 
+#include "proto/spin.h"
+
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct heddle_connection {
   pthread_mutex_t lock;
   pthread_cond_t changed; /* a reply has been handled, or a user event completed */
+  atomic_uint changes;    /* counts those, for waiters that have not gone to sleep yet */
+  struct spin spin;
   char *url;
   struct stream *stream;
   int side_socket;
@@ -54,6 +59,13 @@ void connection_leave(heddle_connection **connection);
 #define ENTER(of)                                                                                  \
   TRY(connection_enter(of));                                                                       \
   __attribute__((cleanup(connection_leave), unused)) heddle_connection *entered = (of)
+
+/* Waits, without the lock, for the next change, or a little less. False if the deadline, which may
+ * be HEDDLE_FOREVER, has passed. */
+bool connection_wait(heddle_connection *connection, uint64_t deadline_ns);
+
+/* Wakes the waiters. */
+void connection_changed(heddle_connection *connection);
 
 /* HEDDLE_DISCONNECTED once the daemon is gone. */
 heddle_status connection_alive(const heddle_connection *connection);

@@ -94,13 +94,8 @@ heddle_status event_wait(heddle_event *event, uint64_t timeout_ns) {
   uint64_t deadline_ns;
   if (__builtin_add_overflow(clock_now(), timeout_ns, &deadline_ns))
     deadline_ns = UINT64_MAX;
-  struct timespec deadline = clock_timespec(deadline_ns);
-  int timed_out = 0;
-  while (event->status == HEDDLE_PENDING && !timed_out)
-    timed_out = timeout_ns == HEDDLE_FOREVER
-                    ? pthread_cond_wait(&connection->changed, &connection->lock)
-                    : pthread_cond_clockwait(&connection->changed, &connection->lock,
-                                             CLOCK_MONOTONIC, &deadline);
+  while (event->status == HEDDLE_PENDING && connection_wait(connection, deadline_ns)) {
+  }
   return outcome(event);
 }
 
@@ -178,7 +173,7 @@ static void complete_user_event(heddle_event *event, heddle_status status) {
   object_retain(event);
   event_complete(event, status, "the program failed a user event");
   object_drop(event);
-  pthread_cond_broadcast(&connection->changed);
+  connection_changed(connection);
   request_flush(connection);
 }
 

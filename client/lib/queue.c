@@ -70,7 +70,7 @@ heddle_status queue_make_room(heddle_queue *queue) {
       return fail(HEDDLE_LIMIT,
                   "%d commands are pending, and waiting for them here might never end",
                   MAX_PENDING_COMMANDS);
-    pthread_cond_wait(&connection->changed, &connection->lock);
+    connection_wait(connection, HEDDLE_FOREVER);
   }
   return HEDDLE_OK;
 }
@@ -243,7 +243,7 @@ heddle_status heddle_queue_finish(heddle_queue *queue) {
   uint64_t last_id = entered->last_id;
   request_flush(entered);
   while (queue->pending && queue->pending->object.id <= last_id)
-    pthread_cond_wait(&entered->changed, &entered->lock);
+    connection_wait(entered, HEDDLE_FOREVER);
   if (!queue->failure)
     return connection_alive(entered);
   heddle_status status =

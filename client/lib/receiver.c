@@ -40,8 +40,8 @@ static bool handle_all(heddle_connection *connection, struct bytes *input, struc
   while ((result = frame_take(input, &hd__reply__descriptor, arena, &reply)) == FRAME_OK)
     handle(connection, reply);
   request_flush(connection);
+  connection_changed(connection);
   pthread_mutex_unlock(&connection->lock);
-  pthread_cond_broadcast(&connection->changed);
   return result == FRAME_INCOMPLETE;
 }
 
@@ -54,8 +54,8 @@ static void lose_connection(heddle_connection *connection) {
   connection->lost = connection->farewell;
   queues_fail_all(connection);
   watches_fail_all(connection);
+  connection_changed(connection);
   pthread_mutex_unlock(&connection->lock);
-  pthread_cond_broadcast(&connection->changed);
 }
 
 void *receiver_run(void *argument) {

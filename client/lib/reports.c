@@ -84,7 +84,7 @@ heddle_status heddle_daemon_shutdown(heddle_connection *connection, bool force) 
   if (status && status != HEDDLE_DISCONNECTED)
     return status;
   while (!connection->lost)
-    pthread_cond_wait(&connection->changed, &connection->lock);
+    connection_wait(connection, HEDDLE_FOREVER);
   return HEDDLE_OK;
 }
 

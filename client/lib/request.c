@@ -71,7 +71,7 @@ heddle_status request_wait(heddle_connection *connection, struct call *call,
                            Hd__Reply__BodyCase expected, Hd__Reply **answer) {
   request_flush(connection);
   while (!call->answered && !connection->lost)
-    pthread_cond_wait(&connection->changed, &connection->lock);
+    connection_wait(connection, HEDDLE_FOREVER);
   bool answered = call->answered;
   Hd__Reply *reply = call->reply;
   DL_DELETE(connection->calls, call);

@@ -2,6 +2,7 @@
 
 #include "daemon/loop/log.h"
 #include "proto/descriptors.h"
+#include "proto/spin.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -15,7 +16,8 @@ enum { MAX_EVENTS = 128 };
 uint64_t loop_now;
 uint64_t loop_pass = 1;
 
-static int poller;
+static int epoll;
+static const struct poller *poller;
 static struct epoll_event events[MAX_EVENTS];
 static int event_count;
 static uint64_t wake_at = UINT64_MAX;
@@ -48,9 +50,9 @@ static void run_tasks(struct watch *watch) {
 }
 
 void loop_init(void) {
-  poller = epoll_create1(EPOLL_CLOEXEC);
+  epoll = epoll_create1(EPOLL_CLOEXEC);
   doorbell = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), run_tasks, 0};
-  if (poller < 0 || doorbell.descriptor < 0)
+  if (epoll < 0 || doorbell.descriptor < 0)
     log_fatal("cannot make an event loop: %m");
   /* Edge-triggered, each write wakes the loop, and the count never has to be read. */
   loop_watch(&doorbell, EPOLLIN | EPOLLET);
@@ -62,7 +64,7 @@ void loop_watch(struct watch *watch, uint32_t wanted) {
     return;
   int change = watch->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
   struct epoll_event event = {.events = wanted, .data.ptr = watch};
-  if (epoll_ctl(poller, wanted ? change : EPOLL_CTL_DEL, watch->descriptor, &event) < 0)
+  if (epoll_ctl(epoll, wanted ? change : EPOLL_CTL_DEL, watch->descriptor, &event) < 0)
     log_fatal("cannot watch a descriptor: %m");
   watch->events = wanted;
   for (int i = 0; i < event_count && !wanted; i++)
@@ -116,8 +118,33 @@ static int timeout_ms(void) {
   return wake_at <= now ? 0 : (int)MIN(howmany(wake_at - now, MILLISECOND), INT_MAX);
 }
 
+void loop_set_poller(const struct poller *wanted) {
+  poller = wanted;
+}
+
+static int look_for_events(void) {
+  if (poller)
+    poller->poll();
+  return epoll_wait(epoll, events, MAX_EVENTS, 0);
+}
+
+static int wait_for_events(void) {
+  static struct spin spin;
+  if (!wake_at)
+    return look_for_events();
+  int count = 0;
+  for (spin_begin(&spin); count <= 0 && spin_again(&spin);)
+    count = look_for_events();
+  if (count <= 0 && poller)
+    poller->sleep();
+  if (count <= 0)
+    count = epoll_wait(epoll, events, MAX_EVENTS, timeout_ms());
+  spin_end(&spin);
+  return count;
+}
+
 void loop_turn(void) {
-  event_count = epoll_wait(poller, events, MAX_EVENTS, timeout_ms());
+  event_count = wait_for_events();
   wake_at = UINT64_MAX;
   loop_now = clock_now();
   loop_pass++;

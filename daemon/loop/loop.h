@@ -27,7 +27,14 @@ struct task {
   struct task *prev, *next;
 };
 
+/* A source of events that is quicker to ask than to be woken by, while the loop is awake anyway. */
+struct poller {
+  void (*poll)(void);  /* posts a task if something has come */
+  void (*sleep)(void); /* from now on it must wake the loop */
+};
+
 void loop_init(void);
+void loop_set_poller(const struct poller *poller);
 
 /* Sets the epoll events of interest. With none, no more callbacks come, even in this round. */
 void loop_watch(struct watch *watch, uint32_t events);

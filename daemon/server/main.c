@@ -59,6 +59,7 @@ int main(int count, char **arguments) {
     return EXIT_SUCCESS;
   }
   find_devices();
+  sessions_init();
   listen_start();
   lifetime_announce_ready();
 

@@ -16,6 +16,9 @@ static struct session *sessions;
 static struct session *dirty_sessions;
 static size_t open_count;
 
+/* The session that spoke last has no read under way: the loop asks it while awake. */
+static struct session *polled;
+
 struct session *session_retain(struct session *session) {
   session->references++;
   return session;
@@ -46,6 +49,7 @@ static void mark_clean(struct session *session) {
 
 static void session_close(struct session *session) {
   session->closed = true;
+  polled = polled == session ? NULL : polled;
   stream_free(session->stream);
   loop_unpost(&session->read);
   loop_unpost(&session->written);
@@ -122,10 +126,34 @@ static void start_write(struct session *session) {
                      bytes_length(&session->sending));
 }
 
+static void poll_session(void) {
+  if (!polled)
+    return;
+  polled->polled_bytes =
+      stream_try_read(polled->stream, must(bytes_reserve(&polled->inbox, READ_BYTES)), READ_BYTES);
+  if (polled->polled_bytes) {
+    loop_post(&polled->read);
+    polled = NULL;
+  }
+}
+
+static void stop_polling(void) {
+  if (polled)
+    start_read(polled);
+  polled = NULL;
+}
+
+void sessions_init(void) {
+  static const struct poller poller = {poll_session, stop_polling};
+  loop_set_poller(&poller);
+}
+
 static void on_read(struct task *task) {
   static struct arena arena;
   struct session *session = CONTAINER_OF(task, struct session, read);
-  size_t received = stream_finish_read(session->stream);
+  size_t received =
+      session->polled_bytes ? session->polled_bytes : stream_finish_read(session->stream);
+  session->polled_bytes = 0;
   if (!received) {
     session_close(session);
     return;
@@ -145,8 +173,8 @@ static void on_read(struct task *task) {
       session_reject(session, wrong);
   }
   arena_reset(&arena);
-  if (!session->rejected)
-    start_read(session);
+  stop_polling();
+  polled = session->rejected ? NULL : session;
 }
 
 /* If the client has gone, the read says so, after all that it sent has been handled. */
@@ -160,15 +188,19 @@ static void on_written(struct task *task) {
     mark_dirty(session);
 }
 
-/* nng writes at once if the socket has room, which is all the chance that a farewell gets. */
+/* A farewell gets only the room that the socket has at once. */
 void sessions_flush(void) {
   struct session *session;
   struct session *next;
   DL_FOREACH_SAFE2 (dirty_sessions, session, next, dirty_next) {
     mark_clean(session);
     if (!bytes_length(&session->sending) && bytes_length(&session->outbox)) {
-      bytes_swap(&session->sending, &session->outbox);
-      start_write(session);
+      struct bytes *outbox = &session->outbox;
+      bytes_consume(outbox,
+                    stream_try_write(session->stream, bytes_front(outbox), bytes_length(outbox)));
+      bytes_swap(&session->sending, outbox);
+      if (bytes_length(&session->sending))
+        start_write(session);
     }
     if (session->rejected)
       session_close(session);

@@ -36,6 +36,7 @@ struct session {
   struct stream *stream;
   struct task read;
   struct task written;
+  size_t polled_bytes; /* that have arrived without a read under way */
   struct bytes inbox;
   struct bytes outbox;
   struct bytes sending;
@@ -44,6 +45,8 @@ struct session {
   struct session *prev, *next;             /* among the open ones */
   struct session *dirty_prev, *dirty_next; /* among those with something to send */
 };
+
+void sessions_init(void);
 
 /* Takes the connection that has just come in. False if accepting failed. */
 bool session_accept(struct listener *listener);

@@ -1,0 +1,35 @@
+/* Looking for an answer a little while before going to sleep.
+ *
+ * Waking a thread on an idle core costs more than a small launch does, and a blocking launch has
+ * several such wakes on its path. So a waiter whose last wait was short looks again and again,
+ * yielding in between. One whose last wait was long sleeps at once, and wastes nothing. */
+#pragma once
+
+#include "proto/clock.h"
+
+#include <sched.h>
+#include <stdbool.h>
+
+#define SPIN_LIMIT (250 * MICROSECOND)
+
+/* All zeros is a waiter that has not waited yet. */
+struct spin {
+  uint64_t began;
+  bool worthwhile;
+};
+
+static inline void spin_begin(struct spin *spin) {
+  spin->began = clock_now();
+}
+
+/* Yields, unless it is time to sleep. */
+static inline bool spin_again(const struct spin *spin) {
+  if (!spin->worthwhile || clock_now() - spin->began > SPIN_LIMIT)
+    return false;
+  sched_yield();
+  return true;
+}
+
+static inline void spin_end(struct spin *spin) {
+  spin->worthwhile = clock_now() - spin->began < SPIN_LIMIT;
+}
