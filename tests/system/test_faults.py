@@ -79,7 +79,19 @@ class Faults(DaemonTest):
 
     def test_a_killed_worker_fails_only_its_job(self):
         client, job = self.spawn_endless()
-        os.kill(self.busy_worker(), signal.SIGKILL)
+        killed = set()
+
+        def kill_until_it_ends():
+            for worker in self.status()["workers"]:
+                if worker["state"] == "busy" and worker["pid"] not in killed:
+                    os.kill(worker["pid"], signal.SIGKILL)
+                    killed.add(worker["pid"])
+            return client.poll() is not None
+
+        wait_until(kill_until_it_ends, "the job to fail")
+        # A job is run again, a few times, only where it cannot have touched its inputs.
+        in_place = self.heddle_json("devices")["devices"][self.device]["shares_memory"]
+        self.assertEqual(len(killed) == 1, in_place)
         self.assertRegex(self.finish(client, status=1).stderr, "(?i)kill")
         self.assertEqual(self.job_states()[job], "failed")
         self.assert_a_job_runs()
