@@ -66,7 +66,8 @@ def unit_programs(build: Path) -> Iterator[Program]:
 
 def library_programs(build: Path) -> Iterator[Program]:
     for source in sorted(SYSTEM_TESTS.glob("library_*.c")):
-        yield Program(source.stem, [str(build / "tests/system" / source.stem)])
+        if not source.with_suffix(".h").exists():  # one with a header is a part of a program
+            yield Program(source.stem, [str(build / "tests/system" / source.stem)])
 
 
 def execute(program: Program) -> tuple[str, str]:
@@ -169,6 +170,8 @@ def main() -> int:
     for variable, value in SANITIZER_DEFAULTS.items():
         os.environ.setdefault(variable, value)
 
+    # A C program runs in a session of its own, and would otherwise be left behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     tally = Tally()
     with tempfile.TemporaryDirectory(prefix="heddle-cache-") as cache:
         os.environ.update(HEDDLE_BUILD_DIR=str(build), HEDDLE_TEST_CACHE=cache)
