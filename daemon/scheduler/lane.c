@@ -9,6 +9,10 @@ struct worker *lane_worker(const struct lane *lane) {
   return worker && worker->serial == lane->worker_serial && !worker->dead ? worker : NULL;
 }
 
+bool lane_has_room(const struct lane *lane) {
+  return !lane->gone && (!lane->steps || (lane->overlaps && lane->batch_count == 1));
+}
+
 void lane_undo(struct lane *lane) {
   struct job *job = lane->split->command->launch.job;
   if (lane->ran.count)
@@ -80,7 +84,12 @@ static uint64_t next_batch_size(const struct lane *lane) {
       paces[count++] = other->pace;
   }
   uint64_t left = ranges_size(&split->todo);
-  uint64_t size = policy_batch(paces, count, self, left, split->largest_batch);
+  uint64_t groups = grid_groups(&split->command->launch.grid);
+  uint64_t most = count > 1 ? policy_largest_shared_batch(groups, split->expected_ns)
+                            : policy_largest_batch(groups, split->expected_ns);
+  if (lane->overlaps && lane->pace.ns_per_group > 0)
+    most = (uint64_t)MIN((double)most, POLICY_BATCH_NS / (2 * lane->pace.ns_per_group));
+  uint64_t size = policy_batch(paces, count, self, left, most);
   if (lane->owed_a_batch)
     return MIN(size, MAX(left / (owed + 1), 1));
   return MIN(size, left - MIN(owed, left));
@@ -100,14 +109,13 @@ static void bind_memories(struct lane *lane, struct worker *worker) {
   }
 }
 
-static void record_batch(struct lane *lane, const struct outcome *outcome) {
+static void record_batch(struct lane *lane, struct range groups, const struct outcome *outcome) {
   struct command *command = lane->split->command;
   struct job *job = command->launch.job;
   uint64_t elapsed_ns = outcome->ended_ns - outcome->started_ns;
-  policy_observe(&lane->pace, range_size(lane->batch), elapsed_ns);
-  ranges_add(&lane->ran, lane->batch);
+  ranges_add(&lane->ran, groups);
   Hd__Share *share = job_share(job, lane->seat->device->id);
-  share->groups += range_size(lane->batch);
+  share->groups += range_size(groups);
   share->batches++;
   share->busy_ns += elapsed_ns;
   command->started_ns = command->started_ns ? command->started_ns : outcome->started_ns;
@@ -123,7 +131,7 @@ static void record_batch(struct lane *lane, const struct outcome *outcome) {
 static void step_failed(struct lane *lane, const struct outcome *outcome, bool host_untouched) {
   struct command *command = lane->split->command;
   bool elsewhere = outcome->kind == STEP_UNSTARTED || (outcome->blameless && host_untouched);
-  if (command->stop.status || lane->gone)
+  if (command->stop.status || command->problem.status || lane->gone)
     return;
   if (elsewhere && !(command->launch.traits & HD__TRAIT__PRINTF))
     lane_lose(lane, outcome->message);
@@ -134,16 +142,25 @@ static void step_failed(struct lane *lane, const struct outcome *outcome, bool h
 static void batch_ended(void *context, const struct outcome *outcome) {
   struct lane *lane = context;
   struct split *split = lane->split;
+  struct batch batch = lane->batches[0];
+  lane->batches[0] = lane->batches[1];
+  lane->batch_count--;
   lane->steps--;
   outcome->worker->printer = NULL;
-  turn_step_ended(lane->turn, outcome, false);
-  lane->turn = NULL;
+
+  /* Time shared with the batch before has been counted with that one. */
+  struct outcome own = *outcome;
+  own.started_ns = MIN(MAX(own.started_ns, lane->last_ended_ns), own.ended_ns);
+  lane->last_ended_ns = own.ended_ns;
+  turn_step_ended(batch.turn, &own, false);
   if (outcome->kind == STEP_DONE) {
-    record_batch(lane, outcome);
+    policy_observe(&lane->pace, range_size(batch.groups),
+                   MAX(own.ended_ns - own.started_ns, (own.ended_ns - outcome->started_ns) / 2));
+    record_batch(lane, batch.groups, &own);
     return;
   }
   split->harmed |= outcome->kind == STEP_FAULTED || outcome->kind == STEP_LOST;
-  ranges_add(&split->todo, lane->batch);
+  ranges_add(&split->todo, batch.groups);
   if (outcome->fault_memory)
     bind_memories(lane, outcome->worker);
   step_failed(lane, outcome, split->private_copies || !lane->seat->device->in_place);
@@ -160,15 +177,14 @@ static void send_batch(struct bid *bid, struct turn *turn) {
   struct range next = split->todo.items[0];
   if (size < range_size(next))
     next = grid_trim(&command->launch.grid, (struct range){next.start, next.start + size});
-  lane->batch = next;
+  lane->batches[lane->batch_count++] = (struct batch){next, turn};
   ranges_remove(&split->todo, next);
 
   bind_memories(lane, worker);
   if (!command->uses.begun)
     uses_begin(&command->uses);
-  launch_send(command, worker, lane->build, next, batch_ended, lane);
+  launch_send(command, worker, lane->build, next, lane->overlaps, batch_ended, lane);
   turn_add(turn, bid->estimate_ns);
-  lane->turn = turn;
   lane->steps++;
   lane->folded = false;
   split->begun = true;

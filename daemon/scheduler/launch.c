@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, step_callback *done, void *context) {
+                 struct range groups, bool overlap, step_callback *done, void *context) {
   struct launch *launch = &command->launch;
   uint64_t boxes[MAX_BOXES * 6];
   Hd__Run run = HD__RUN__INIT;
@@ -17,6 +17,7 @@ void launch_send(struct command *command, struct worker *worker, const struct bu
   run.boxes = boxes;
   run.n_arguments = 3 * command->uses.count;
   run.arguments = launch->words;
+  run.overlap = overlap;
   run.values = launch->values;
   Hd__Order order = ORDER(RUN, run, &run);
   order.strand = worker->strand;

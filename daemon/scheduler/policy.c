@@ -10,6 +10,9 @@ enum {
   MAX_OVERLAP = 4, /* workers with short turns on a device at once, which hides their round trips */
   GROWTH = 8,      /* of one batch over the one before */
   SHORTEST_BATCH_NS = MS,
+  TINY_STEP_NS = MS / 10,
+  LUCK_NS = 10 * MS,
+  ROUND_TRIP_NS = MS / 10,
   COORDINATION_NS = MS,
   VARIANT_BUILD_NS = 2000 * MS,
   NEW_WORKER_NS = MS / 2,
@@ -62,6 +65,11 @@ void policy_grant(struct account *device, const struct claim *claim) {
 void policy_charge(const struct claim *claim, int64_t device_ns) {
   claim->user->used += device_ns;
   claim->client->used += device_ns * cost_factor(claim->priority);
+}
+
+uint64_t policy_step_cost(uint64_t estimate_ns, uint64_t measured_ns) {
+  bool tiny = MIN(estimate_ns, measured_ns) < TINY_STEP_NS && measured_ns < LUCK_NS;
+  return MAX(tiny ? MIN(estimate_ns, measured_ns) : measured_ns, POLICY_STEP_NS);
 }
 
 uint64_t policy_overdue_at(struct occupant occupant) {
@@ -127,7 +135,8 @@ uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint6
   }
   if (pace->last_groups)
     size = MIN(size, (double)pace->last_groups * GROWTH);
-  uint64_t groups = (uint64_t)MIN(size, (double)MIN(most, left + pace->wave));
+  size = MIN(size, MAX((double)most, ROUND_TRIP_NS / pace->ns_per_group));
+  uint64_t groups = (uint64_t)MIN(size, (double)(left + pace->wave));
   groups = MAX(groups - groups % pace->wave, pace->wave);
   bool scrap_left = count == 1 && left - MIN(groups, left) < groups / 4;
   return scrap_left ? left : MIN(groups, left);
@@ -137,6 +146,12 @@ uint64_t policy_largest_batch(uint64_t groups, uint64_t expected_ns) {
   enum { UNKNOWN_PARTS = 128 };
   uint64_t parts = expected_ns ? 2 * expected_ns / (3 * (uint64_t)POLICY_BATCH_NS) : UNKNOWN_PARTS;
   return howmany(groups, MAX(parts, 1));
+}
+
+uint64_t policy_largest_shared_batch(uint64_t groups, uint64_t expected_ns) {
+  enum { MOST_PARTS = 128 };
+  uint64_t parts = MIN(MAX(expected_ns / SHORTEST_BATCH_NS, 1), MOST_PARTS);
+  return MIN(policy_largest_batch(groups, expected_ns), howmany(groups, expected_ns ? parts : 1));
 }
 
 bool policy_spread_pays(uint64_t alone_ns, size_t devices, uint64_t setup_ns) {

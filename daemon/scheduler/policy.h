@@ -13,6 +13,7 @@ enum {
   POLICY_BATCH_NS = 40000000,     /* what a batch should take */
   POLICY_LONG_JOB_NS = 100000000, /* a job on one device is cut into batches from this length */
   POLICY_RUN_NS = 2000000,        /* short commands are coalesced up to this */
+  POLICY_STEP_NS = 5000,          /* what even an empty launch costs its device */
   POLICY_TINY_NS = 1000000,       /* a turn this short need not wait for a long one to end */
 };
 
@@ -43,6 +44,10 @@ void policy_grant(struct account *device, const struct claim *claim);
 /* A turn is charged its estimate when it starts, and the difference when it ends. */
 void policy_charge(const struct claim *claim, int64_t device_ns);
 
+/* What a step that was expected to take `estimate_ns` is charged. The measured time of a tiny step
+ * is mostly luck, such as being preempted, which would make equal clients' shares unequal. */
+uint64_t policy_step_cost(uint64_t estimate_ns, uint64_t measured_ns);
+
 /* ---- Admission ---- */
 
 /* Another worker's turns on the device. */
@@ -71,13 +76,18 @@ struct pace {
 void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns);
 
 /* The size of the next batch for `paces[self]`, out of `left` groups. `most` bounds it unless a
- * wave is more. 0 means that the others would be done before this device had run one wave. */
+ * wave is more, or so few would take less than a round trip. 0 means that the others would be done
+ * before this device had run one wave. */
 uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint64_t left,
                       uint64_t most);
 
 /* A bound on batches that keeps a cheap stretch of a job from leading to a huge batch just as an
  * expensive one begins. `expected_ns` is for the whole job on one device, or 0 if unknown. */
 uint64_t policy_largest_batch(uint64_t groups, uint64_t expected_ns);
+
+/* The same for a job on several devices, where one long batch near the end leaves the others idle.
+ */
+uint64_t policy_largest_shared_batch(uint64_t groups, uint64_t expected_ns);
 
 /* ---- Placement ---- */
 

@@ -21,7 +21,6 @@ struct split *split_create(struct command *command, bool spread, uint64_t expect
   split->spread = spread;
   split->may_widen = !spread;
   split->expected_ns = expected_ns;
-  split->largest_batch = policy_largest_batch(groups, expected_ns);
   ranges_add(&split->todo, (struct range){0, groups});
   return split;
 }
@@ -41,6 +40,8 @@ static void add_lane(struct split *split, struct device *device) {
       .seat = owner_seat(command->owner, device),
       .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
       .owed_a_batch = named && split->lane_count < groups,
+      .overlaps =
+          device->info->type == HD__DEVICE__TYPE__GPU && !(launch->traits & HD__TRAIT__PRINTF),
       .pace = {.wave = device_wave(device, grid_group_size(&launch->grid))},
   };
   if (device->kind == command->device->kind)
@@ -100,7 +101,7 @@ static enum readiness fail(struct split *split) {
     struct worker *worker = lane_worker(lane);
     busy |= lane->steps > 0;
     /* Only a batch can be endless. */
-    if (lane->turn && worker)
+    if (lane->batch_count && worker)
       command_enforce_stop(command, worker);
   }
   if (busy)
@@ -195,7 +196,7 @@ static enum readiness run_lanes(struct split *split) {
   bool ready[MAX_DEVICES] = {false};
   bool any = false;
   FOR_EACH_LANE (lane, split)
-    any |= ready[lane - split->lanes] = !lane->gone && !lane->steps && lane_join(lane) == READY;
+    any |= ready[lane - split->lanes] = lane_has_room(lane) && lane_join(lane) == READY;
   job->waiting_for = split->begun ? NULL : "a worker";
   if (command->problem.status)
     return FAILED;
@@ -235,7 +236,7 @@ enum readiness split_advance(struct split *split) {
     return finish_stage(split);
   if (!alive)
     return restart(split);
-  if (!busy && should_widen(split))
-    return widen(split);
+  if (should_widen(split))
+    return busy ? NOT_YET : widen(split);
   return split->todo.count && run_lanes(split) == FAILED ? fail(split) : NOT_YET;
 }

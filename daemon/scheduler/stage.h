@@ -4,6 +4,11 @@
 
 #include "daemon/scheduler/merge.h"
 
+struct batch {
+  struct range groups;
+  struct turn *turn;
+};
+
 struct lane {
   struct split *split;
   struct seat *seat;
@@ -14,11 +19,15 @@ struct lane {
   bool folded;
   unsigned steps; /* that its worker has not finished */
   struct pace pace;
-  struct range batch;
+  /* As a launch ends, much of a GPU stands idle. So a GPU has two batches of half the length under
+   * way, and each fills the other's tail. */
+  bool overlaps;
+  struct batch batches[2]; /* those under way, oldest first */
+  unsigned batch_count;
+  uint64_t last_ended_ns;
   struct ranges ran; /* in this stage */
   struct private_copy *copies;
   struct bid bid;
-  struct turn *turn;
 };
 
 struct split {
@@ -29,7 +38,6 @@ struct split {
   bool may_widen;
   unsigned restarts;
   uint64_t expected_ns;
-  uint64_t largest_batch;
   struct ranges todo; /* groups that no lane has run or is running */
 
   bool stage_open;
@@ -45,10 +53,12 @@ struct split {
 /* NULL unless it has joined, and that worker lives. */
 struct worker *lane_worker(const struct lane *lane);
 
+bool lane_has_room(const struct lane *lane);
+
 /* Gets the lane a worker with the program loaded. A lane that cannot have one is lost. */
 enum readiness lane_join(struct lane *lane);
 
-/* Bids for a batch, if there is one for it. The lane has joined, and is idle. */
+/* Bids for a batch, if there is one for it. The lane has joined, and has room. */
 void lane_bid(struct lane *lane);
 
 /* Sends the steps of a fold, or of the final write. */

@@ -7,10 +7,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-enum {
-  MAX_TURN_STEPS = 256,
-  STEP_OVERHEAD_NS = 5000, /* what even an empty launch costs its device */
-};
+enum { MAX_TURN_STEPS = 256 };
 #define ANTICIPATION MILLISECOND
 
 struct turn {
@@ -162,7 +159,7 @@ void turns_award(void) {
 }
 
 void turn_add(struct turn *turn, uint64_t estimate_ns) {
-  turn->estimate_ns += MAX(estimate_ns, STEP_OVERHEAD_NS);
+  turn->estimate_ns += MAX(estimate_ns, POLICY_STEP_NS);
   turn->steps++;
   turn->steps_left++;
 }
@@ -176,7 +173,8 @@ bool turn_is_current(const struct turn *turn) {
 }
 
 void turn_step_ended(struct turn *turn, const struct outcome *outcome, bool more_soon) {
-  turn->used_ns += MAX(outcome->ended_ns - outcome->started_ns, STEP_OVERHEAD_NS);
+  turn->used_ns +=
+      policy_step_cost(turn->estimate_ns / turn->steps, outcome->ended_ns - outcome->started_ns);
   if (--turn->steps_left)
     return;
   if (outcome->worker->dead)

@@ -85,7 +85,7 @@ static void send_launch(struct command *command, struct worker *worker) {
   struct launch *launch = &command->launch;
   FOR_EACH_USE (use, &command->uses)
     launch->words[3 * (use - command->uses.items)] = use_stage(use, worker, command_tag(command));
-  launch_send(command, worker, launch->build, (struct range){0, grid_groups(&launch->grid)},
+  launch_send(command, worker, launch->build, (struct range){0, grid_groups(&launch->grid)}, false,
               step_ended, command);
   launch->job->expected_end = loop_now + command->estimate_ns;
 }

@@ -47,6 +47,10 @@ void worker_step(struct worker *worker, const Hd__Order *order, step_callback *d
   must_succeed(bytes_append(&worker->steps, &step, sizeof step));
   helper_send(&worker->helper, &order->base, -1);
   worker->unflushed = true;
+  bool overlap = order->body_case == HD__ORDER__BODY_RUN && order->run->overlap;
+  worker->overlap_pass = overlap ? loop_pass : 0;
+  if (overlap)
+    loop_again();
 }
 
 void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
@@ -67,6 +71,8 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
 void worker_flush(struct worker *worker) {
   static Hd__Empty empty = HD__EMPTY__INIT;
   Hd__Order order = ORDER(FLUSH, flush, &empty);
+  if (worker->overlap_pass && (worker->overlap_pass == loop_pass || step_count(worker) > 1))
+    return;
   if (worker->unflushed)
     helper_send(&worker->helper, &order.base, -1);
   worker->unflushed = false;

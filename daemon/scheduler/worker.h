@@ -60,6 +60,7 @@ struct worker {
 
   struct bytes steps;
   bool unflushed;
+  uint64_t overlap_pass; /* when the last step was sent, if it may overlap the next; else 0 */
   uint64_t next_memory;
   struct replica *replicas;
   struct loaded_program *programs;
@@ -92,7 +93,8 @@ void worker_step(struct worker *worker, const Hd__Order *order, step_callback *d
 void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
                   struct range range);
 
-/* Asks for the outcomes of the steps so far. The end of each pass does this too. */
+/* Asks for the outcomes of the steps so far. The end of each pass does this too. A step
+ * that may overlap is spared until a pass has gone by in which it was alone. */
 void worker_flush(struct worker *worker);
 bool worker_has_steps(const struct worker *worker);
 

@@ -130,6 +130,7 @@ static void step_in_strand(const struct opencl *cl, const Hd__Order *order) {
     steps_report_failure(&strand_refusal);
     return;
   }
+  steps_prepare(order->body_case == HD__ORDER__BODY_RUN && order->run->overlap);
   if (take_step(cl, order))
     return;
   Hd__Failure refusal = refusal_get();

@@ -78,6 +78,8 @@ bool opencl_open(cl_device_id device, struct opencl *cl) {
   cl->context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
   if (!error)
     cl->queue = clCreateCommandQueue(cl->context, device, CL_QUEUE_PROFILING_ENABLE, &error);
+  if (!error)
+    cl->second_queue = clCreateCommandQueue(cl->context, device, CL_QUEUE_PROFILING_ENABLE, &error);
   cl->shares_memory = !error && may_share_memory(device) && try_shared_memory(cl);
   return cl_succeeded(error, "open the device");
 }
@@ -87,6 +89,7 @@ static bool shares_memory(cl_device_id device) {
   if (!may_share_memory(device) || !opencl_open(device, &cl))
     return false;
   clReleaseCommandQueue(cl.queue);
+  clReleaseCommandQueue(cl.second_queue);
   clReleaseContext(cl.context);
   return cl.shares_memory;
 }

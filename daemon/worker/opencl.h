@@ -8,8 +8,9 @@
 struct opencl {
   cl_device_id device;
   cl_context context;
-  cl_command_queue queue; /* in order, with profiling */
-  bool shares_memory;     /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
+  cl_command_queue queue;        /* in order, with profiling */
+  cl_command_queue second_queue; /* likewise; for batches that overlap */
+  bool shares_memory;            /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
 };
 
 /* Every available device that can compile, in the loader's order. */

@@ -61,7 +61,7 @@ bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
     const uint64_t *box = &run->boxes[at];
     bool wanted = !first || at + stride == run->n_boxes;
     cl_int error =
-        clEnqueueNDRangeKernel(cl->queue, kernel, run->dimensions, box, box + run->dimensions,
+        clEnqueueNDRangeKernel(steps_queue(), kernel, run->dimensions, box, box + run->dimensions,
                                run->local, 0, NULL, wanted ? &last : NULL);
     if (error && !first)
       return refuse_launch(cl, kernel, run, error);

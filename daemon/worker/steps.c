@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@ static struct {
     cl_event last;
   } steps[MAX_STEPS];
   atomic_size_t count;
+  bool overlap; /* then at most one is left pending */
+  bool on_second_queue;
   uint64_t times[2 * MAX_STEPS];
 } pending;
 
@@ -105,27 +108,8 @@ void steps_init(struct uplink *link, const struct opencl *cl) {
   steps_watch_for_faults();
 }
 
-void steps_add(cl_event first, cl_event last) {
-  pending.steps[pending.count].first = first;
-  pending.steps[pending.count].last = last;
-  if (++pending.count == MAX_STEPS)
-    steps_finish();
-}
-
-bool steps_may_go_on(cl_int error, cl_event first, const char *action) {
-  if (cl_succeeded(error, action) || !first)
-    return !error;
-  Hd__Failure failure = refusal_get();
-  steps_finish();
-  report_fault(0, &failure);
-}
-
-void steps_finish(void) {
-  size_t count = pending.count;
-  if (!count)
-    return;
-  cl_int error = clFinish(pending.cl->queue);
-  (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
+/* Reports the oldest steps, which the driver has been waited for with the result `error`. */
+static void retire(size_t count, cl_int error) {
   size_t successes = count_successes(count);
   if (error || successes < count) {
     successes = MIN(successes, count - 1);
@@ -138,6 +122,7 @@ void steps_finish(void) {
   }
 
   record_times(count);
+  size_t left = pending.count - count;
   pending.count = 0;
   send_outcomes(count, NULL, NULL);
   for (size_t i = 0; i < count; i++) {
@@ -145,6 +130,48 @@ void steps_finish(void) {
       clReleaseEvent(pending.steps[i].first);
     clReleaseEvent(pending.steps[i].last);
   }
+  memmove(pending.steps, pending.steps + count, left * sizeof *pending.steps);
+  pending.count = left;
+}
+
+void steps_finish(void) {
+  if (!pending.count)
+    return;
+  cl_int error =
+      pending.overlap ? clWaitForEvents(1, &pending.steps[0].last) : clFinish(pending.cl->queue);
+  (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
+  retire(pending.count, error);
+}
+
+void steps_prepare(bool overlap) {
+  if (overlap != pending.overlap)
+    steps_finish();
+  pending.overlap = overlap;
+  pending.on_second_queue = overlap && pending.count && !pending.on_second_queue;
+}
+
+cl_command_queue steps_queue(void) {
+  return pending.on_second_queue ? pending.cl->second_queue : pending.cl->queue;
+}
+
+void steps_add(cl_event first, cl_event last) {
+  pending.steps[pending.count].first = first;
+  pending.steps[pending.count].last = last;
+  if (++pending.count == MAX_STEPS)
+    steps_finish();
+  if (!pending.overlap)
+    return;
+  clFlush(steps_queue());
+  if (pending.count > 1)
+    retire(1, clWaitForEvents(1, &pending.steps[0].last));
+}
+
+bool steps_may_go_on(cl_int error, cl_event first, const char *action) {
+  if (cl_succeeded(error, action) || !first)
+    return !error;
+  Hd__Failure failure = refusal_get();
+  steps_finish();
+  report_fault(0, &failure);
 }
 
 bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded) {

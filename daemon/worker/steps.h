@@ -10,6 +10,13 @@ void steps_init(struct uplink *link, const struct opencl *cl);
 /* Drivers replace signal handlers when they compile, so call this after a build. */
 void steps_watch_for_faults(void);
 
+/* Comes before each step. Steps that overlap never run beside ones that do not. */
+void steps_prepare(bool overlap);
+
+/* Where the step goes. Those that overlap take the two queues in turn: NVIDIA's out-of-order queue
+ * runs one kernel at a time. */
+cl_command_queue steps_queue(void);
+
 /* A step that runs from the start of one event to the end of another, which may be the same. Takes
  * over both. */
 void steps_add(cl_event first, cl_event last);

@@ -92,7 +92,7 @@ void row_auto(struct bench *bench) {
   for (size_t i = 0; i < BUNDLED_COUNT; i++) {
     struct field field;
     field_open(&field, &bundled_kernels[i], daemon->url.text);
-    race(&field, field.bundled->short_size, 15, 5);
+    race(&field, field.bundled->short_size, 40, 10);
     race(&field, long_size(&field), bench->gpu ? 5 : 3, 1);
     for (size_t job = 0; job < field.count; job++)
       bundled_close(&field.jobs[job]);

@@ -32,8 +32,9 @@ static void offer_batch(struct world *world, size_t id) {
   const struct simulated_job *job = world->job;
   const struct simulated_device *device = &job->devices[id];
   uint64_t left = job->groups - world->next_group;
-  uint64_t groups = policy_batch(world->paces, job->device_count, id, left,
-                                 policy_largest_batch(job->groups, job->expected_ns));
+  uint64_t most = job->device_count > 1 ? policy_largest_shared_batch(job->groups, job->expected_ns)
+                                        : policy_largest_batch(job->groups, job->expected_ns);
+  uint64_t groups = policy_batch(world->paces, job->device_count, id, left, most);
   assert_in_range(groups, 0, left);
   if (!groups)
     return;
