@@ -9,6 +9,6 @@ enum { MAX_PARALLEL_PARTS = 8 };
 unsigned parallel_parts(size_t bytes);
 
 /* Calls `work` once for each part, side by side where threads can be had, and waits for all. */
-void parallel_run(unsigned parts, void (*work)(void *context, unsigned part), void *context);
+void parallel_run(unsigned count, void (*work)(void *context, unsigned part), void *context);
 
 void parallel_copy(void *target, const void *source, size_t bytes);

@@ -2,7 +2,8 @@
  *
  * Waking a thread on an idle core costs more than a small launch does, and a blocking launch has
  * several such wakes on its path. So a waiter whose last wait was short looks again and again,
- * yielding in between. One whose last wait was long sleeps at once, and wastes nothing. */
+ * yielding in between. One whose last wait was long sleeps at once, and wastes nothing.
+ * Workers do not spin: on a CPU they would take time from the driver's own threads. */
 #pragma once
 
 #include "proto/clock.h"

@@ -28,7 +28,7 @@ const char *stream_error(int error);
 bool stream_error_is_absence(int error);
 
 /* Gives a stream without callbacks, whose results are waited for. */
-int stream_dial(const char *url, struct stream **stream);
+int stream_dial(const char *url, struct stream **dialled);
 
 void stream_start_read(struct stream *stream, void *data, size_t size);
 void stream_start_write(struct stream *stream, const void *data, size_t size);
@@ -52,7 +52,7 @@ void stream_close(struct stream *stream);
 void stream_free(struct stream *stream);
 
 int listener_open(const char *url, mode_t permissions, struct stream_callback accepted,
-                  struct listener **listener);
+                  struct listener **opened);
 void listener_start_accept(struct listener *listener);
 int listener_finish_accept(struct listener *listener, struct stream_callback read,
                            struct stream_callback written, struct stream **stream);

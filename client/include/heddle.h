@@ -619,6 +619,7 @@ typedef struct heddle_job_info {
 typedef struct heddle_job_list {
   size_t count;
   const heddle_job_info *const *items; /* by id */
+  uint64_t left_out;                   /* the newest jobs, past the limit on one list */
 } heddle_job_list;
 
 /* The job behind a launch's or a watch's event, as it stands. Free `*info` with heddle_free(). */

@@ -16,17 +16,16 @@
 #include <unistd.h>
 #include <utlist.h>
 
-void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping, bool abandoned) {
-  if (abandoned)
-    request_release(buffer->object.connection, mapping->id);
+void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping) {
   DL_DELETE(buffer->root->mappings, mapping);
   free(mapping);
 }
 
 static void let_go(struct object *object) {
   heddle_buffer *buffer = (heddle_buffer *)object;
-  while (buffer->mappings)
-    buffer_forget_mapping(buffer, buffer->mappings, true);
+  const struct mapping *mapping;
+  DL_FOREACH (buffer->mappings, mapping)
+    request_release(object->connection, mapping->id);
   if (buffer->root != buffer)
     object_drop(buffer->root);
 }

@@ -34,12 +34,11 @@ heddle_status buffer_check_use(const heddle_queue *queue, const heddle_buffer *b
 heddle_status buffer_check_range(const heddle_queue *queue, const heddle_buffer *buffer,
                                  uint64_t offset, uint64_t bytes);
 
-/* An abandoned mapping is one that no unmap will end. */
-void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping, bool abandoned);
+void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping);
 
 /* Makes a call that is answered with Opened. */
 heddle_status buffer_open(heddle_connection *connection, Hd__Request *request,
-                          heddle_buffer **buffer);
+                          heddle_buffer **opened);
 
 /* A public layout that points into `layout`. False without memory; NULL stays NULL. */
 bool layout_import(struct arena *arena, const Hd__Layout *layout, const heddle_layout **imported);

@@ -232,7 +232,7 @@ void heddle_event_release(heddle_event *event) {
   object_release(event);
 }
 
-static void finish_watch(heddle_event *watch, heddle_status status, const char *message) {
+void watch_finish(heddle_event *watch, heddle_status status, const char *message) {
   DL_DELETE(watch->object.connection->watches, watch);
   event_complete(watch, status, message);
   object_drop(watch);
@@ -244,10 +244,10 @@ void watch_handle_completion(heddle_connection *connection, const Hd__Reply *rep
   if (!watch)
     return;
   event_record(watch, reply->completion);
-  finish_watch(watch, (heddle_status)reply->status, reply->message);
+  watch_finish(watch, (heddle_status)reply->status, reply->message);
 }
 
 void watches_fail_all(heddle_connection *connection) {
   while (connection->watches)
-    finish_watch(connection->watches, HEDDLE_DISCONNECTED, connection->lost);
+    watch_finish(connection->watches, HEDDLE_DISCONNECTED, connection->lost);
 }

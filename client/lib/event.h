@@ -36,5 +36,7 @@ void event_complete(heddle_event *event, heddle_status status, const char *messa
 /* Waits, and returns the event's own status as a call's. */
 heddle_status event_wait(heddle_event *event, uint64_t timeout_ns);
 
+/* Completes a pending watch, and takes it off the connection's list. */
+void watch_finish(heddle_event *watch, heddle_status status, const char *message);
 void watch_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
 void watches_fail_all(heddle_connection *connection);

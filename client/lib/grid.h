@@ -12,4 +12,4 @@ struct group_limits {
 
 /* Each refusal names the limit and a size that works. */
 heddle_status grid_resolve(const heddle_launch_options *options, const heddle_kernel_info *kernel,
-                           const struct group_limits *limits, heddle_grid *grid);
+                           const struct group_limits *limits, heddle_grid *resolved);

@@ -117,7 +117,7 @@ heddle_status heddle_job_query(heddle_connection *connection, const heddle_job_l
   for (size_t i = 0; i < count; i++)
     if (!import_job(result_arena(result), reply->jobs->items[i], items[i]))
       return result_abandon(result);
-  *result = (heddle_job_list){count, (const heddle_job_info *const *)items};
+  *result = (heddle_job_list){count, (const heddle_job_info *const *)items, reply->jobs->left_out};
   *list = result;
   return HEDDLE_OK;
 }
@@ -135,10 +135,8 @@ static heddle_status start_watch(heddle_connection *connection, heddle_event *wa
   DL_APPEND(connection->watches, watch);
   heddle_status status = request_wait(connection, call, HD__REPLY__BODY__NOT_SET, &reply);
   arena_free(&arena);
-  if (status && watch->status == HEDDLE_PENDING) {
-    DL_DELETE(connection->watches, watch);
-    object_drop(watch);
-  }
+  if (status && watch->status == HEDDLE_PENDING)
+    watch_finish(watch, status, "");
   return status;
 }
 

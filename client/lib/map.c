@@ -1,6 +1,7 @@
 /* Maps: the host's direct use of a buffer's pages. */
 #include "client/lib/buffer.h"
 #include "client/lib/queue.h"
+#include "client/lib/request.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -71,10 +72,12 @@ heddle_status heddle_map(heddle_queue *queue, heddle_buffer *buffer, uint64_t of
   TRY(enqueue_map(queue, buffer, &map, NULL, &event, &mapping));
   heddle_status status = event_wait(event, HEDDLE_FOREVER);
   object_drop(event);
-  if (status)
-    buffer_forget_mapping(buffer, mapping, true);
-  else
+  if (status) {
+    request_release(entered, mapping->id);
+    buffer_forget_mapping(buffer, mapping);
+  } else {
     *host = buffer_address(buffer) + offset;
+  }
   return status;
 }
 
@@ -95,7 +98,7 @@ heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer *buffer, v
   Hd__Command command = COMMAND(UNMAP, unmap, mapping->id);
   heddle_event *event;
   TRY(queue_post(queue, &command, after, done, &event));
-  buffer_forget_mapping(buffer, mapping, false);
+  buffer_forget_mapping(buffer, mapping);
   queue_send_soon(queue);
   return HEDDLE_OK;
 }

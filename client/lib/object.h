@@ -23,16 +23,16 @@ struct object {
   struct object *prev, *next;
 };
 
-/* `*object`, a pointer to any handle type, gets a zeroed object with one reference. */
+/* `*made`, a pointer to any handle type, gets a zeroed object with one reference. */
 heddle_status object_create(heddle_connection *connection, const struct object_class *class,
-                            void *object);
+                            void *made);
 
 /* These take any handle, or NULL. */
-void *object_retain(void *object);
-void object_drop(void *object);
+void *object_retain(void *handle);
+void object_drop(void *handle);
 
 /* object_drop() for the public release functions: takes the lock and tells the daemon. */
-void object_release(void *object);
+void object_release(void *handle);
 
 /* Refuses an object of another connection. */
 heddle_status object_check(const heddle_connection *connection, const void *object,

@@ -30,7 +30,7 @@ heddle_status queue_make_room(heddle_queue *queue);
 
 /* Puts a command in the outbox, and gives its event, which the queue owns. */
 heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle_wait_list *after,
-                         heddle_event **done, heddle_event **event);
+                         heddle_event **done, heddle_event **posted);
 
 /* Sends the outbox unless an answer is due that will. Drops the lock meanwhile. */
 void queue_send_soon(heddle_queue *queue);

@@ -3,4 +3,4 @@
 
 /* The thread's body; its argument is the connection. It ends when the stream does, having failed
  * everything that was pending. */
-void *receiver_run(void *connection);
+void *receiver_run(void *argument);

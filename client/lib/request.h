@@ -22,9 +22,9 @@ void request_flush(heddle_connection *connection);
 
 /* A call is begun and then waited for, for callers that need its id before the answer can come. */
 heddle_status request_begin(heddle_connection *connection, Hd__Request *request,
-                            struct arena *arena, struct call **call);
+                            struct arena *arena, struct call **begun);
 heddle_status request_wait(heddle_connection *connection, struct call *call,
-                           Hd__Reply__BodyCase expected, Hd__Reply **reply);
+                           Hd__Reply__BodyCase expected, Hd__Reply **answer);
 
 /* Sends a request and waits, without the lock, for a reply with the expected body, which is put in
  * `arena`. A failure in the reply becomes the call's, and leaves the arena empty. */

@@ -33,11 +33,7 @@ void *uplink_receive(struct uplink *link, const ProtobufCMessageDescriptor *type
 
     int descriptor;
     uint8_t *room = must(bytes_reserve(&link->input, READ_BYTES));
-    struct pollfd readable = {.fd = link->socket, .events = POLLIN};
-    for (spin_begin(&link->spin); spin_again(&link->spin) && !poll(&readable, 1, 0);) {
-    }
     ssize_t received = descriptor_receive(link->socket, room, READ_BYTES, &descriptor, 0);
-    spin_end(&link->spin);
     if (received <= 0)
       return NULL;
     link->input.end += (size_t)received;

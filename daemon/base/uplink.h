@@ -2,7 +2,6 @@
 #pragma once
 
 #include "proto/frame.h"
-#include "proto/spin.h"
 
 enum { UPLINK_DESCRIPTOR = 3 };
 
@@ -13,7 +12,6 @@ struct uplink {
   struct bytes output;
   struct bytes descriptors; /* those received and not yet taken, oldest first */
   struct arena arena;
-  struct spin spin;
 };
 
 /* Takes over descriptor 3, and arranges for this process to die with the daemon. */

@@ -122,32 +122,35 @@ void loop_set_poller(const struct poller *wanted) {
   poller = wanted;
 }
 
-static int look_for_events(void) {
-  if (poller)
-    poller->poll();
-  return epoll_wait(epoll, events, MAX_EVENTS, 0);
+/* Fills in `events`, and gives the poller's task, if any. */
+static struct task *look_for_events(void) {
+  event_count = epoll_wait(epoll, events, MAX_EVENTS, 0);
+  return poller ? poller->poll() : NULL;
 }
 
-static int wait_for_events(void) {
+static struct task *wait_for_events(void) {
   static struct spin spin;
   if (!wake_at)
     return look_for_events();
-  int count = 0;
-  for (spin_begin(&spin); count <= 0 && spin_again(&spin);)
-    count = look_for_events();
-  if (count <= 0 && poller)
-    poller->sleep();
-  if (count <= 0)
-    count = epoll_wait(epoll, events, MAX_EVENTS, timeout_ms());
+  struct task *polled = NULL;
+  for (spin_begin(&spin); event_count <= 0 && !polled && spin_again(&spin);)
+    polled = look_for_events();
+  if (event_count <= 0 && !polled) {
+    if (poller)
+      poller->sleep();
+    event_count = epoll_wait(epoll, events, MAX_EVENTS, timeout_ms());
+  }
   spin_end(&spin);
-  return count;
+  return polled;
 }
 
 void loop_turn(void) {
-  event_count = wait_for_events();
+  struct task *polled = wait_for_events();
   wake_at = UINT64_MAX;
   loop_now = clock_now();
   loop_pass++;
+  if (polled)
+    polled->run(polled);
   for (int i = 0; i < event_count; i++) {
     struct watch *watch = events[i].data.ptr;
     if (watch)

@@ -29,21 +29,21 @@ struct task {
 
 /* A source of events that is quicker to ask than to be woken by, while the loop is awake anyway. */
 struct poller {
-  void (*poll)(void);  /* posts a task if something has come */
-  void (*sleep)(void); /* from now on it must wake the loop */
+  struct task *(*poll)(void); /* gives a task to run if something has come */
+  void (*sleep)(void);        /* from now on it must wake the loop */
 };
 
 void loop_init(void);
-void loop_set_poller(const struct poller *poller);
+void loop_set_poller(const struct poller *wanted);
 
 /* Sets the epoll events of interest. With none, no more callbacks come, even in this round. */
-void loop_watch(struct watch *watch, uint32_t events);
+void loop_watch(struct watch *watch, uint32_t wanted);
 
 /* Stops watching, and closes the descriptor unless it is -1. */
 void loop_close(struct watch *watch);
 
 /* Takes a `struct task`. Any thread may call it; posting a posted task does nothing. */
-void loop_post(void *task);
+void loop_post(void *posted);
 void loop_unpost(struct task *task);
 
 /* These hold for the next wait only. */

@@ -26,9 +26,11 @@ struct uses {
 };
 
 /* Visits the uses that have a buffer. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
 #define FOR_EACH_USE(use, uses)                                                                    \
   for (struct use *use = (uses)->items; use < (uses)->items + (uses)->count; use++)                \
     if (use->buffer)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* False while a command of another queue conflicts. Of the commands that wait, the one with the
  * lowest `serial` goes first. */

@@ -209,13 +209,12 @@ void command_end(struct command *command) {
   if (command->awaited)
     loop_again();
 
-  command_retain(command);
   release_holdings(command);
+  bool oldest = queue && command == queue->commands;
   if (!command->problem.status || !queue || command->session->closed)
     command_forget(command);
-  if (queue && command == queue->commands)
-    command_retire(command);
-  command_drop(command);
+  if (oldest)
+    command_retire(command); // NOLINT(clang-analyzer-unix.Malloc): the queue holds a reference
 }
 
 static bool has_begun(const struct command *command) {

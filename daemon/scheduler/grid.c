@@ -40,21 +40,22 @@ static void strides_of(const struct grid *grid, uint64_t strides[4]) {
 size_t grid_boxes(const struct grid *grid, struct range groups, uint64_t words[MAX_BOXES * 6]) {
   uint64_t strides[4];
   strides_of(grid, strides);
+  uint32_t dimensions = MIN(MAX(grid->dimensions, 1), 3);
   size_t count = 0;
   while (groups.start < groups.end) {
     /* The box is whole on the axes below `top`, and one group thick on those above. */
-    uint32_t top = grid->dimensions - 1;
+    uint32_t top = dimensions - 1;
     while (top && (groups.start % strides[top] || range_size(groups) < strides[top]))
       top--;
     uint64_t steps =
         MIN(range_size(groups), strides[top + 1] - groups.start % strides[top + 1]) / strides[top];
-    for (uint32_t axis = 0; axis < grid->dimensions; axis++) {
+    for (uint32_t axis = 0; axis < dimensions; axis++) {
       uint64_t position = groups.start % strides[axis + 1] / strides[axis];
       words[count + axis] = grid->offset[axis] + position * grid->local[axis];
-      words[count + grid->dimensions + axis] =
+      words[count + dimensions + axis] =
           axis < top ? grid->global[axis] : (axis == top ? steps : 1) * grid->local[axis];
     }
-    count += (size_t)2 * grid->dimensions;
+    count += (size_t)2 * dimensions;
     groups.start += steps * strides[top];
   }
   return count;

@@ -39,7 +39,7 @@ static inline struct seat *owner_seat(struct owner *owner, const struct device *
 /* The seat's worker, for use in this pass. Among warm workers, one that has the program loaded and
  * the data at hand is preferred; `program` may be 0 and `uses` NULL. */
 enum readiness pool_worker(struct seat *seat, uint64_t program, const struct uses *uses,
-                           struct worker **worker, struct problem *problem);
+                           struct worker **found, struct problem *problem);
 
 /* The worker has died. */
 void pool_forget(struct worker *worker, const char *cause);

@@ -10,8 +10,10 @@
 /* How often a job goes on with new workers after losing all of its own. */
 enum { MAX_RESTARTS = 2 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
 #define FOR_EACH_LANE(lane, split)                                                                 \
   for (struct lane *lane = (split)->lanes; lane < (split)->lanes + (split)->lane_count; lane++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct split *split_create(struct command *command, bool spread, uint64_t expected_ns) {
   struct split *split =

@@ -81,7 +81,7 @@ void turns_bid(struct bid *bid) {
 static bool admits(const struct device *device, const struct bid *bid) {
   static struct occupant *others;
   static size_t capacity;
-  if (capacity < device->worker_count) {
+  if (!others || capacity < device->worker_count) {
     capacity = device->worker_count;
     others = xresize(others, capacity, sizeof *others);
   }

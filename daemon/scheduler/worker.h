@@ -102,8 +102,8 @@ bool worker_has_steps(const struct worker *worker);
 uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place);
 void worker_detach(struct worker *worker, uint64_t memory);
 
-enum program_state worker_program(const struct worker *worker, uint64_t program);
-void worker_set_program(struct worker *worker, uint64_t program, enum program_state state);
+enum program_state worker_program(const struct worker *worker, uint64_t id);
+void worker_set_program(struct worker *worker, uint64_t id, enum program_state state);
 
 /* Whether it should not be given to another owner: its driver or the driver's files have changed,
  * or it has loaded many programs, which PoCL never unloads. */

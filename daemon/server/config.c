@@ -195,7 +195,7 @@ static int take_setting(void *context, const char *section, const char *name, co
 
 static void read_file(const char *path, bool optional) {
   struct reading reading = {path, fopen(path, "re"), 0};
-  if (!reading.file && optional)
+  if (!reading.file && optional && (errno == ENOENT || errno == ENOTDIR))
     return;
   int line = reading.file ? ini_parse_stream(read_line, &reading, take_setting, &reading) : 0;
   if (!reading.file || ferror(reading.file))

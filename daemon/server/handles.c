@@ -53,7 +53,7 @@ void *handle_find(struct session *session, uint64_t id, enum handle_kind kind) {
 }
 
 static void release(struct session *session, struct handle *handle) {
-  HASH_DEL(session->handles, handle);
+  HASH_DEL(session->handles, handle); // NOLINT(clang-analyzer-unix.Malloc)
   drop_object(handle->kind, handle->object);
   free(handle);
 }

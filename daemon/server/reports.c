@@ -18,8 +18,11 @@ static Hd__JobList *list_jobs(struct user *user, struct arena *arena) {
   Hd__JobList *list = must(arena_alloc(arena, sizeof *list));
   hd__job_list__init(list);
   list->items = must(arena_array(arena, MAX_LISTED_JOBS, sizeof(Hd__Job *)));
-  for (struct job *job = user->jobs; job && list->n_items < MAX_LISTED_JOBS; job = job->next)
+  struct job *job = user->jobs;
+  for (; job && list->n_items < MAX_LISTED_JOBS; job = job->next)
     list->items[list->n_items++] = job_describe(job, arena);
+  for (; job; job = job->next)
+    list->left_out++;
   return list;
 }
 

@@ -66,9 +66,12 @@ static void act_on_job(struct session *session, const Hd__Request *request) {
 static void answer(struct session *session, const Hd__Request *request) {
   uint64_t id = request->id;
   struct problem problem = {0};
-  if (session->pending_calls >= MAX_PENDING_CALLS) {
-    problem_set(&problem, HD__STATUS__LIMIT, "a connection can have %d builds under way",
-                MAX_PENDING_CALLS);
+  bool lasting = request->body_case == HD__REQUEST__BODY_BUILD ||
+                 request->body_case == HD__REQUEST__BODY_CACHE_QUERY ||
+                 request->body_case == HD__REQUEST__BODY_CACHE_CLEAR;
+  if (lasting && session->pending_calls >= MAX_PENDING_CALLS) {
+    problem_set(&problem, HD__STATUS__LIMIT,
+                "a connection can have %d builds and cache calls under way", MAX_PENDING_CALLS);
     session_answer(session, id, &problem);
     return;
   }

@@ -126,15 +126,16 @@ static void start_write(struct session *session) {
                      bytes_length(&session->sending));
 }
 
-static void poll_session(void) {
-  if (!polled)
-    return;
-  polled->polled_bytes =
-      stream_try_read(polled->stream, must(bytes_reserve(&polled->inbox, READ_BYTES)), READ_BYTES);
-  if (polled->polled_bytes) {
-    loop_post(&polled->read);
-    polled = NULL;
-  }
+static struct task *poll_session(void) {
+  struct session *session = polled;
+  if (!session)
+    return NULL;
+  session->polled_bytes = stream_try_read(
+      session->stream, must(bytes_reserve(&session->inbox, READ_BYTES)), READ_BYTES);
+  if (!session->polled_bytes)
+    return NULL;
+  polled = NULL;
+  return &session->read;
 }
 
 static void stop_polling(void) {

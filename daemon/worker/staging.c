@@ -99,8 +99,8 @@ bool staging_move(const struct opencl *cl, cl_mem buffer, size_t offset, size_t 
   for (unsigned part = 0; part < parts; part++)
     if (!open_channel(cl, &channels[part]))
       return false;
-  struct move move = {
-      .buffer = buffer, .offset = offset, .bytes = bytes, .host = host, .direction = direction};
+  struct move move = {.buffer = buffer, .offset = offset, .bytes = bytes, .direction = direction};
+  move.host = host;
   parallel_run(parts, work_channel, &move);
   return cl_succeeded(move.error, direction == TO_DEVICE ? "copy a buffer to the device"
                                                          : "copy a buffer from the device");

@@ -4,7 +4,7 @@
  * they take one, two and three dimensions in turn. PoCL builds anew for each shape and each
  * prelude, so a shape is used for many grids where the prelude allows it. */
 #include "fixture.h"
-#include "library_split_model.h"
+#include "split_model.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -10,5 +10,5 @@ foreach topic : ['arguments', 'buffers', 'devices', 'events', 'failures', 'keepi
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)
 endforeach
 test('library_split',
-     executable('library_split', 'library_split.c', 'library_split_model.c', dependencies: fixture),
+     executable('library_split', 'library_split.c', 'split_model.c', dependencies: fixture),
      suite: 'system', timeout: 600)

@@ -1,4 +1,4 @@
-/* Write patterns for library_split.c. This is also C: library_split_model.c runs it on the host.
+/* Write patterns for library_split.c. This is also C: split_model.c runs it on the host.
  * Only `contested` has a race. The items learn of the grid from `plan`, so that a kernel needs a
  * prelude only if that is what it tests. */
 #include "split_ids.h"

@@ -1,4 +1,4 @@
-#include "library_split_model.h"
+#include "split_model.h"
 
 #include <stdlib.h>
 #include <string.h>
