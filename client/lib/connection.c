@@ -56,12 +56,16 @@ bool connection_wait(heddle_connection *connection, uint64_t deadline_ns) {
   unsigned seen = connection->changes;
   struct spin spin = connection->spin;
   spin_begin(&spin);
-  if (spin.worthwhile) {
+  connection->spinners++;
+  for (bool again = spin.worthwhile; again && connection->changes == seen;) {
     pthread_mutex_unlock(&connection->lock);
-    while (connection->changes == seen && spin_again(&spin)) {
-    }
+    again = spin_again(&spin);
     pthread_mutex_lock(&connection->lock);
+    receiver_poll(connection);
   }
+  connection->spinners--;
+  if (connection->changes == seen)
+    receiver_recall(connection);
   struct timespec deadline = clock_timespec(deadline_ns);
   if (connection->changes == seen && deadline_ns == HEDDLE_FOREVER)
     pthread_cond_wait(&connection->changed, &connection->lock);
@@ -105,6 +109,7 @@ static heddle_connection *connection_new(const char *url, const heddle_connect_o
   connection->output_context = options->output_context;
   pthread_mutex_init(&connection->lock, NULL);
   pthread_cond_init(&connection->changed, NULL);
+  pthread_cond_init(&connection->recalled, NULL);
   return connection;
 }
 
@@ -221,6 +226,7 @@ void heddle_disconnect(heddle_connection *connection) {
     /* An unmap of a kept buffer must arrive, and hanging up at once could lose it. */
     if (connection->pending_commands && !connection->lost)
       request_sync(connection);
+    receiver_recall(connection);
     pthread_mutex_unlock(&connection->lock);
     stream_close(connection->stream);
     pthread_join(connection->receiver, NULL);
@@ -233,6 +239,7 @@ void heddle_disconnect(heddle_connection *connection) {
   arena_free(&connection->arena);
   free(connection->url);
   pthread_cond_destroy(&connection->changed);
+  pthread_cond_destroy(&connection->recalled);
   pthread_mutex_destroy(&connection->lock);
   free(connection);
 }

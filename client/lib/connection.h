@@ -9,12 +9,11 @@
 #include "proto/spin.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 struct heddle_connection {
   pthread_mutex_t lock;
   pthread_cond_t changed; /* a reply has been handled, or a user event completed */
-  atomic_uint changes;    /* counts those, for waiters that have not gone to sleep yet */
+  unsigned changes;       /* counts those, for waiters that have not gone to sleep yet */
   struct spin spin;
   char *url;
   struct stream *stream;
@@ -23,6 +22,15 @@ struct heddle_connection {
   bool receiver_started;
   const char *lost; /* NULL, or `farewell` once the connection is of no further use */
   char farewell[512];
+
+  /* The receiver's, unless it has lent the stream to the waiters. See receiver.h. */
+  struct bytes inbox;
+  struct arena reply_arena;
+  bool lent;
+  uint64_t lent_until;
+  pthread_cond_t recalled;
+  unsigned spinners;
+  size_t thread_duties; /* callbacks and copies to come, which only the receiver may run */
 
   uint64_t last_id;
   uint64_t last_sent_id;

@@ -57,18 +57,20 @@ void event_complete(heddle_event *event, heddle_status status, const char *messa
     return;
   event->status = status;
   event->message = status ? strdup(message) : NULL;
+  heddle_connection *connection = event->object.connection;
+  connection->thread_duties -= event->copy != NULL;
   host_copy_free(event->copy);
   event->copy = NULL;
   if (event->descriptor >= 0)
     eventfd_write(event->descriptor, 1);
 
-  heddle_connection *connection = event->object.connection;
   while (event->notifications) {
     struct notification *notification = event->notifications;
     event->notifications = notification->next;
     pthread_mutex_unlock(&connection->lock);
     notification->callback(notification->context, event, status);
     pthread_mutex_lock(&connection->lock);
+    connection->thread_duties--;
     free(notification);
   }
 }
@@ -135,6 +137,7 @@ static heddle_status add_notification(heddle_event *event, struct notification w
     return fail_no_memory();
   *notification = wanted;
   LL_APPEND(event->notifications, notification);
+  entered->thread_duties++;
   return HEDDLE_OK;
 }
 

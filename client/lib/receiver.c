@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 enum { READ_BYTES = 64 * 1024 };
+#define LOAN MILLISECOND
 
 static void deliver_output(heddle_connection *connection, const Hd__Output *output) {
   if (!connection->on_output || !output->text.len)
@@ -32,17 +33,50 @@ static void handle(heddle_connection *connection, const Hd__Reply *reply) {
              "the daemon closed the connection: %s", reply->message);
 }
 
-/* Takes the lock. False if the daemon sent what is no reply. */
-static bool handle_all(heddle_connection *connection, struct bytes *input, struct arena *arena) {
+static void handle_inbox(heddle_connection *connection) {
   enum frame_result result;
   void *reply;
-  pthread_mutex_lock(&connection->lock);
-  while ((result = frame_take(input, &hd__reply__descriptor, arena, &reply)) == FRAME_OK)
+  while ((result = frame_take(&connection->inbox, &hd__reply__descriptor, &connection->reply_arena,
+                              &reply)) == FRAME_OK)
     handle(connection, reply);
+  if (result != FRAME_INCOMPLETE)
+    stream_close(connection->stream);
   request_flush(connection);
   connection_changed(connection);
-  pthread_mutex_unlock(&connection->lock);
-  return result == FRAME_INCOMPLETE;
+}
+
+static bool may_lend(const heddle_connection *connection) {
+  return !connection->thread_duties && !connection->on_output;
+}
+
+void receiver_recall(heddle_connection *connection) {
+  if (connection->lent)
+    pthread_cond_signal(&connection->recalled);
+  connection->lent = false;
+}
+
+/* With no duties, handling a reply never drops the lock. */
+void receiver_poll(heddle_connection *connection) {
+  if (!may_lend(connection))
+    receiver_recall(connection);
+  uint8_t *room = connection->lent ? bytes_reserve(&connection->inbox, READ_BYTES) : NULL;
+  if (!room)
+    return;
+  connection->lent_until = clock_now() + LOAN;
+  size_t received = stream_try_read(connection->stream, room, READ_BYTES);
+  connection->inbox.end += received;
+  if (received)
+    handle_inbox(connection);
+}
+
+static void lend(heddle_connection *connection) {
+  connection->lent = connection->spinners && may_lend(connection);
+  connection->lent_until = clock_now() + LOAN;
+  while (connection->lent && clock_now() < connection->lent_until) {
+    struct timespec until = clock_timespec(connection->lent_until);
+    pthread_cond_clockwait(&connection->recalled, &connection->lock, CLOCK_MONOTONIC, &until);
+  }
+  connection->lent = false;
 }
 
 static void lose_connection(heddle_connection *connection) {
@@ -60,17 +94,19 @@ static void lose_connection(heddle_connection *connection) {
 
 void *receiver_run(void *argument) {
   heddle_connection *connection = argument;
-  struct bytes input = {0};
-  struct arena arena = {0};
-  for (uint8_t *room; (room = bytes_reserve(&input, READ_BYTES));) {
+  for (uint8_t *room; (room = bytes_reserve(&connection->inbox, READ_BYTES));) {
     stream_start_read(connection->stream, room, READ_BYTES);
     size_t received = stream_finish_read(connection->stream);
-    input.end += received;
-    if (!received || !handle_all(connection, &input, &arena))
+    if (!received)
       break;
+    pthread_mutex_lock(&connection->lock);
+    connection->inbox.end += received;
+    handle_inbox(connection);
+    lend(connection);
+    pthread_mutex_unlock(&connection->lock);
   }
   lose_connection(connection);
-  bytes_free(&input);
-  arena_free(&arena);
+  bytes_free(&connection->inbox);
+  arena_free(&connection->reply_arena);
   return NULL;
 }

@@ -123,6 +123,7 @@ static heddle_status enqueue_transfer(const struct transfer *transfer,
     return status;
   }
   event->copy = copy;
+  event->object.connection->thread_duties++;
   queue_send_soon(transfer->queue);
   return HEDDLE_OK;
 }

@@ -8,6 +8,7 @@
 #include "session.h"
 #include "support/alloc.h"
 #include "support/document.h"
+#include "support/failure.h"
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
@@ -39,6 +40,8 @@ static json_t *query(heddle_connection *connection) {
   AUTO_RESULT const heddle_job_list *list = NULL;
   if (!library_ok(heddle_job_query(connection, &list)))
     return NULL;
+  if (list->left_out)
+    note("the newest %llu jobs are not listed", (unsigned long long)list->left_out);
   json_t *rows = must(json_array());
   for (size_t i = 0; i < list->count; i++)
     json_array_append_new(rows, job_document(list->items[i]));
