@@ -19,7 +19,7 @@ struct lane {
   bool folded;
   unsigned steps; /* that its worker has not finished */
   struct pace pace;
-  /* As a launch ends, much of a GPU stands idle. So a GPU has two batches of half the length under
+  /* As a launch ends, much of a device stands idle. So it has two batches of half the length under
    * way, and each fills the other's tail. */
   bool overlaps;
   struct batch batches[2]; /* those under way, oldest first */
