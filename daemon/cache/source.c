@@ -1,6 +1,7 @@
 #include "daemon/cache/source.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/loop/helper.h"
 #include "proto/rules.h"
 
 #include <mbedtls/sha256.h>
@@ -33,6 +34,9 @@ static struct key digest_of(const Hd__Source *message) {
   mbedtls_sha256_context hash;
   hash_begin(&hash);
   hash_text(&hash, "heddle " HEDDLE_VERSION ", LLVM " LLVM_VERSION);
+  /* Two builds with one version number may still reflect differently. */
+  AUTO_FREE char *compiler = helper_stamp("heddle-compiler");
+  hash_text(&hash, compiler);
   hash_part(&hash, &message->n_files, sizeof message->n_files);
   for (size_t i = 0; i < message->n_files; i++) {
     hash_text(&hash, message->files[i]->path);

@@ -16,6 +16,7 @@
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -45,6 +46,13 @@ static char *program_path(const char *program) {
     directory = xformat("%s/%s", home, access(beside, X_OK) == 0 ? "." : HELPERS_FROM_BIN);
   }
   return xformat("%s/%s", directory, program);
+}
+
+char *helper_stamp(const char *program) {
+  AUTO_FREE char *path = program_path(program);
+  struct stat status = {0};
+  stat(path, &status);
+  return xformat("%lld %lld", (long long)status.st_size, (long long)status.st_mtime);
 }
 
 /* Reads once. False if there was nothing; the watch is closed at the end of the stream. */

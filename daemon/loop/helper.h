@@ -35,6 +35,9 @@ struct helper {
   struct helper *prev, *next;
 };
 
+/* Changes whenever the program's file does. To be freed. */
+char *helper_stamp(const char *program);
+
 /* `arguments` ends with NULL, and has room at its front for the program. False with errno set. */
 bool helper_start(struct helper *helper, const struct helper_class *class, const char **arguments);
 
