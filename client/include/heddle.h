@@ -549,7 +549,8 @@ HEDDLE_API heddle_status heddle_event_poll(heddle_event *event);
  */
 HEDDLE_API heddle_status heddle_event_descriptor(heddle_event *event, int *descriptor);
 
-/* Calls back once, on completion; before returning, if the event has completed already. */
+/* Calls back once, on completion; before returning, if the event has completed already. A user
+ * event calls back on the thread that completes it. */
 HEDDLE_API heddle_status heddle_event_notify(heddle_event *event, heddle_event_callback *callback,
                                              void *context);
 
