@@ -113,33 +113,33 @@ static const char unknown_setting[] = "";
 /* Gives NULL, `unknown_setting`, or what the value should have been. */
 static const char *set(const char *name, const char *value) {
   uint64_t mode;
-  if (strcmp(name, "listen") == 0)
+  if (strcasecmp(name, "listen") == 0)
     return add_listener(value);
-  if (strcmp(name, "cache_dir") == 0)
+  if (strcasecmp(name, "cache_dir") == 0)
     return set_path(value, &config.cache_directory);
-  if (strcmp(name, "readable") == 0)
+  if (strcasecmp(name, "readable") == 0)
     return set_path(value, &config.readable);
-  if (strcmp(name, "separate_memory") == 0)
+  if (strcasecmp(name, "separate_memory") == 0)
     return set_flag(value, &config.separate_memory);
-  if (strcmp(name, "remote_devices") == 0)
+  if (strcasecmp(name, "remote_devices") == 0)
     return set_flag(value, &config.remote_devices);
-  if (strcmp(name, "cache_size") == 0)
+  if (strcasecmp(name, "cache_size") == 0)
     return parse_number(value, 10, byte_units, 1, INT64_MAX, &config.cache_bytes)
                ? NULL
                : "a size such as 512M or 2G";
-  if (strcmp(name, "cpu_partitions") == 0)
+  if (strcasecmp(name, "cpu_partitions") == 0)
     return parse_number(value, 10, no_units, 1, MAX_DEVICES, &config.cpu_partitions)
                ? NULL
                : "a number from 1 to 64";
-  if (strcmp(name, "max_workers") == 0)
+  if (strcasecmp(name, "max_workers") == 0)
     return parse_number(value, 10, no_units, 1, 1024, &config.max_workers)
                ? NULL
                : "a number from 1 to 1024";
-  if (strcmp(name, "idle_exit") == 0)
+  if (strcasecmp(name, "idle_exit") == 0)
     return parse_number(value, 10, time_units, 1, INT64_MAX, &config.idle_exit_ns)
                ? NULL
                : "a time such as 30s or 5m";
-  if (strcmp(name, "socket_mode") != 0)
+  if (strcasecmp(name, "socket_mode") != 0)
     return unknown_setting;
   if (!parse_number(value, 8, no_units, 0600, 0777, &mode))
     return "permissions such as 0600 or 0666";
@@ -177,13 +177,13 @@ static int take_setting(void *context, const char *section, const char *name, co
   text[length - quoted] = '\0';
   const char *value = text + quoted;
 
-  if (strcmp(name, "version") == 0) {
+  if (strcasecmp(name, "version") == 0) {
     if (strcmp(value, FILE_VERSION) != 0)
       refuse("%s:%d: this heddled reads version " FILE_VERSION " of the file, not '%s'",
              reading->path, reading->line, value);
     return true;
   }
-  if (strcmp(section, "daemon") != 0)
+  if (strcasecmp(section, "daemon") != 0)
     refuse("%s:%d: '%s' is not under [daemon]", reading->path, reading->line, name);
   const char *expected = set(name, value);
   if (expected == unknown_setting)
@@ -275,7 +275,7 @@ static void read_settings(int count, char **arguments) {
     AUTO_FREE char *name = xstrdup(options[index].name);
     for (char *dash; (dash = strchr(name, '-'));)
       *dash = '_';
-    if (strcmp(name, "listen") == 0 && !listens) {
+    if (strcasecmp(name, "listen") == 0 && !listens) {
       forget_listeners();
       listens = true;
     }
