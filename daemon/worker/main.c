@@ -74,7 +74,8 @@ static bool find_devices(const Hd__Start *start, struct opencl *cl, struct arena
   ready->devices = must(arena_array(arena, count, sizeof(Hd__Device *)));
   for (size_t i = 0; i < count; i++)
     if (start->survey || i == start->device)
-      ready->devices[ready->n_devices++] = opencl_describe(devices[i], arena);
+      ready->devices[ready->n_devices++] =
+          opencl_describe(devices[i], start->survey ? NULL : cl, arena);
   return true;
 }
 

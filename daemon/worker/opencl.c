@@ -104,7 +104,7 @@ static Hd__Device__Type type_of(cl_device_id device) {
                                            : HD__DEVICE__TYPE__OTHER;
 }
 
-Hd__Device *opencl_describe(cl_device_id device, struct arena *arena) {
+Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, struct arena *arena) {
   enum { MAX_AXES = 16 };
   Hd__Device *info = must(arena_alloc(arena, sizeof *info));
   hd__device__init(info);
@@ -125,7 +125,7 @@ Hd__Device *opencl_describe(cl_device_id device, struct arena *arena) {
   info->clock_mhz = (uint32_t)device_number(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   info->slice_alignment = (uint32_t)device_number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY;
   info->address_bits = (uint32_t)device_number(device, CL_DEVICE_ADDRESS_BITS);
-  info->shares_memory = shares_memory(device);
+  info->shares_memory = open ? open->shares_memory : shares_memory(device);
   info->n_max_group_extent = 3;
   info->max_group_extent = must(arena_array(arena, MAX_AXES, sizeof(size_t)));
   clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),
