@@ -1,0 +1,51 @@
+"""The daemon's file and options, as people write them."""
+
+from harness import HEDDLED, SystemTest
+
+
+class Config(SystemTest):
+    def cache_limit_with(self, contents):
+        self.write("config/heddle/heddled.conf", contents)
+        limit = self.heddle_json("cache")["limit_bytes"]
+        self.heddle("shutdown")
+        return limit
+
+    def complaint_about(self, contents):
+        path = self.write("bad.conf", contents)
+        return self.execute(HEDDLED, "--config", path, status=2).stderr
+
+    def test_a_file_of_version_1_is_read_however_it_was_saved(self):
+        for contents in ("version = 1\n[daemon]\nmax_workers = 4\ncache_size = 3M\n",
+                         "\ufeffversion=1\r\n\r\n[daemon]\r\ncache_size=3 MiB",
+                         "[Daemon]\n  Max_Workers = 4\n  Cache_Size = \"3m\"  # small\n"):
+            with self.subTest(contents):
+                self.assertEqual(self.cache_limit_with(contents), 3 << 20)
+
+    def test_a_mistake_is_named_with_its_line(self):
+        for contents, expected in (
+                ("version = 2\n", "bad.conf:1: this heddled reads version 1"),
+                ("[daemon]\n\nworkers = 4\n", ":3: there is no setting 'workers'"),
+                ("[daemon]\nidle_exit = 5\n", ":2: idle_exit takes a time"),
+                ("[daemon]\nmax_workers = -1\n", ":2: max_workers takes a number"),
+                ("max_workers = 4\n", ":1: 'max_workers' is not under [daemon]"),
+                ("[daemon]\nseparate_memory\n", ":2: expected 'name = value'")):
+            with self.subTest(contents):
+                self.assertIn(expected, self.complaint_about(contents))
+
+    def test_a_usual_file_that_cannot_be_read_is_not_passed_over(self):
+        path = self.directory / "config/heddle/heddled.conf"
+        path.parent.mkdir()
+        path.symlink_to(path)
+        self.assertIn(f"cannot read {path}", self.heddle("devices", status=3).stderr)
+
+    def test_a_file_in_the_sockets_place_is_left_alone(self):
+        path = self.write("notes.txt", "precious")
+        refused = self.execute(HEDDLED, "--listen", f"ipc://{path}", status=1)
+        self.assertIn("is not a socket", refused.stderr)
+        self.assertEqual(path.read_text(), "precious")
+
+    def test_a_second_daemon_does_not_take_the_first_ones_place(self):
+        first = self.start_daemon()
+        refused = self.execute(HEDDLED, "--listen", first.url, status=1)
+        self.assertIn("another daemon listens", refused.stderr)
+        self.assertEqual(self.heddle_json("status")["pid"], first.pid)
