@@ -136,6 +136,16 @@ static bool read_errors(struct helper *helper) {
   return true;
 }
 
+static void drain_errors(struct helper *helper) {
+  for (int i = 0; i < DRAIN_READS && read_errors(helper); i++) {
+  }
+}
+
+void helper_forget_last_words(struct helper *helper) {
+  drain_errors(helper);
+  helper->last_words[0] = '\0';
+}
+
 static void on_errors(struct watch *watch) {
   read_errors(CONTAINER_OF(watch, struct helper, errors));
 }
@@ -275,8 +285,7 @@ char *helper_describe_exit(const struct helper *helper, int wait_status) {
 
 static void bury(struct helper *helper, int wait_status) {
   helper_drain_output(helper);
-  for (int i = 0; i < DRAIN_READS && read_errors(helper); i++) {
-  }
+  drain_errors(helper);
   for (int i = 0; i < DRAIN_READS && read_messages(helper); i++) {
   }
   DL_DELETE(helpers, helper);

@@ -48,6 +48,9 @@ void helper_send(struct helper *helper, const ProtobufCMessage *message, int des
 void helper_drain_output(struct helper *helper);
 void helper_resume_output(struct helper *helper);
 
+/* What it has written to standard error so far says nothing of how it will end. */
+void helper_forget_last_words(struct helper *helper);
+
 /* With everything that it started. */
 void helper_kill(struct helper *helper);
 

@@ -153,6 +153,9 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   if (worker->printer)
     helper_drain_output(&worker->helper);
 
+  if (outcomes->loaded || (failure && !fault))
+    helper_forget_last_words(&worker->helper);
+
   uint64_t now = clock_now();
   for (size_t i = 0; i < successes; i++) {
     uint64_t ended = MIN(outcomes->times[2 * i + 1], now);
@@ -213,6 +216,10 @@ static char *describe_death(const struct worker *worker, int wait_status) {
   }
   if (fault || worker->end_reason)
     return xstrdup(fault ? fault->message : worker->end_reason);
+  /* The worker reports any other segmentation fault itself, but for that it needs a stack. */
+  if (worker->turns && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGSEGV)
+    return xstrdup("it crashed with SIGSEGV, most likely because its private arrays are too large "
+                   "for the stack; make them smaller, or use smaller groups");
   AUTO_FREE char *how = helper_describe_exit(&worker->helper, wait_status);
   return xformat("the worker for device %u %s", worker->device->id, how);
 }

@@ -24,6 +24,18 @@ struct program {
 
 static struct program *programs;
 
+/* PoCL adds all of LLVM's remarks since the process began, on whatever programs, to a link error.
+ */
+static void drop_remarks(char *log) {
+  static const char *const openings[] = {"ignoring debug info with", "<unknown>:0:0: "};
+  for (size_t i = 0; i < sizeof openings / sizeof *openings; i++) {
+    for (char *at = log; (at = strstr(at, openings[i]));) {
+      const char *rest = strchrnul(at, '\n');
+      memmove(at, rest, strlen(rest) + 1);
+    }
+  }
+}
+
 static char *build_log(const struct opencl *cl, cl_program program, struct arena *arena) {
   size_t size = 0;
   clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -31,6 +43,7 @@ static char *build_log(const struct opencl *cl, cl_program program, struct arena
   clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
   if (size > MAX_LOG_BYTES)
     log[MAX_LOG_BYTES] = '\0';
+  drop_remarks(log);
   return log;
 }
 

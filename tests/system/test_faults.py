@@ -38,6 +38,26 @@ class Faults(DaemonTest):
         self.assertRegex(crashed.stderr, "(?i)segmentation fault|SIGSEGV")
         self.assert_a_job_runs()
 
+    @needs_cpu
+    def test_a_failure_carries_nothing_of_earlier_builds(self):
+        self.write("prints.cl", f'// {self.directory}\nkernel void k() {{ printf("%d", 1); }}')
+        self.write("unlinked.cl", "int g(int);\nkernel void k(global int *x) { x[0] = g(1); }")
+        self.write("wrong.cl", "kernel void k() { nope; }")
+        self.write("deep.cl", """kernel void k(global int *x) {
+            int big[4000000];
+            for (int i = 0; i < 4000000; i++) big[i] = i * x[0];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            x[get_global_id(0)] = big[x[1]];
+        }""")
+        self.run_kernel("prints.cl", "k", "--global", 1)
+        unlinked = self.run_kernel("unlinked.cl", "k", "--global", 1, "x=zeros:1", status=1)
+        self.assertIn("symbol g", unlinked.stderr)
+        self.assertNotIn("printf", unlinked.stderr)
+        self.run_kernel("wrong.cl", "k", "--global", 1, status=1)
+        deep = self.run_kernel("deep.cl", "k", "--global", 64, "--local", 64, "x=iota:64", status=1)
+        self.assertIn("private arrays", deep.stderr)
+        self.assertNotIn("error generated", deep.stderr)
+
     def test_a_timeout_ends_an_endless_kernel(self):
         client = self.spawn_kernel(LIBRARY, "spin", "--global", 1, "x=zeros:2", "--timeout", "1s")
         self.assert_a_job_runs(1)
