@@ -11,7 +11,7 @@
 
 /* How long a stopped command's step may go on. It gets longer if killing the worker would lose
  * buffers that it has nothing to do with. */
-#define SHORT_GRACE (70 * MILLISECOND)
+#define SHORT_GRACE (90 * MILLISECOND)
 #define LONG_GRACE (1000 * MILLISECOND)
 
 struct queue *active_queues;

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-  POLICY_BATCH_NS = 40000000,     /* what a batch should take */
+  POLICY_BATCH_NS = 60000000,     /* what a batch should take */
   POLICY_LONG_JOB_NS = 100000000, /* a job on one device is cut into batches from this length */
   POLICY_RUN_NS = 2000000,        /* short commands are coalesced up to this */
   POLICY_STEP_NS = 5000,          /* what even an empty launch costs its device */

@@ -31,12 +31,6 @@ bool split_has_begun(const struct split *split) {
   return split->begun;
 }
 
-/* A single core is never partly idle, and PoCL-Remote's devices are left to one queue. */
-static bool has_tails(const struct device *device) {
-  return device->info->type == HD__DEVICE__TYPE__GPU ||
-         (device->in_place && device->info->compute_units > 1);
-}
-
 static void add_lane(struct split *split, struct device *device) {
   struct command *command = split->command;
   const struct launch *launch = &command->launch;
@@ -48,7 +42,8 @@ static void add_lane(struct split *split, struct device *device) {
       .seat = owner_seat(command->owner, device),
       .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
       .owed_a_batch = named && split->lane_count < groups,
-      .overlaps = has_tails(device) && !(launch->traits & HD__TRAIT__PRINTF),
+      .overlaps =
+          device->info->type == HD__DEVICE__TYPE__GPU && !(launch->traits & HD__TRAIT__PRINTF),
       .pace = {.wave = device_wave(device, grid_group_size(&launch->grid))},
   };
   if (device->kind == command->device->kind)

@@ -19,8 +19,9 @@ struct lane {
   bool folded;
   unsigned steps; /* that its worker has not finished */
   struct pace pace;
-  /* As a launch ends, much of a device stands idle. So it has two batches of half the length under
-   * way, and each fills the other's tail. */
+  /* As a launch ends, much of a GPU stands idle. So it has two batches of half the length under
+   * way, and each fills the other's tail. Not on CPUs: PoCL aborts if launches of one kernel with
+   * and without an offset run at once. */
   bool overlaps;
   struct batch batches[2]; /* those under way, oldest first */
   unsigned batch_count;
