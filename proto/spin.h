@@ -13,9 +13,15 @@
 
 #define SPIN_LIMIT (250 * MICROSECOND)
 
+/* A yield to a busy thread gives away a whole time slice, which no event cuts short. A waiter to
+ * whom that has happened does not spin for a while. */
+#define LOST_SLICE MILLISECOND
+#define SPIN_PAUSE (50 * MILLISECOND)
+
 /* All zeros is a waiter that has not waited yet. */
 struct spin {
   uint64_t began;
+  uint64_t paused_until;
   bool worthwhile;
 };
 
@@ -24,13 +30,17 @@ static inline void spin_begin(struct spin *spin) {
 }
 
 /* Yields, unless it is time to sleep. */
-static inline bool spin_again(const struct spin *spin) {
-  if (!spin->worthwhile || clock_now() - spin->began > SPIN_LIMIT)
+static inline bool spin_again(struct spin *spin) {
+  uint64_t now = clock_now();
+  if (!spin->worthwhile || now - spin->began > SPIN_LIMIT)
     return false;
   sched_yield();
+  if (clock_now() - now > LOST_SLICE)
+    spin->paused_until = now + SPIN_PAUSE;
   return true;
 }
 
 static inline void spin_end(struct spin *spin) {
-  spin->worthwhile = clock_now() - spin->began < SPIN_LIMIT;
+  uint64_t now = clock_now();
+  spin->worthwhile = now - spin->began < SPIN_LIMIT && now >= spin->paused_until;
 }

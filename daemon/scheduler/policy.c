@@ -106,7 +106,8 @@ static bool sits_out(const struct pace *paces, size_t count, size_t self, uint64
   const struct pace *pace = &paces[self];
   double faster_rate = 0;
   for (size_t i = 0; i < count; i++)
-    if (paces[i].ns_per_group > 0 && paces[i].ns_per_group < pace->best_ns_per_group / 2)
+    if ((!pace->kind || paces[i].kind != pace->kind) && paces[i].ns_per_group > 0 &&
+        paces[i].ns_per_group < pace->best_ns_per_group / 2)
       faster_rate += 1 / paces[i].ns_per_group;
   return pace->best_ns_per_group * (double)pace->wave * faster_rate > (double)left;
 }

@@ -67,8 +67,9 @@ bool policy_admits(const struct occupant *others, size_t count, uint64_t estimat
 
 /* How a device is getting on with a job. */
 struct pace {
-  uint64_t wave;            /* the groups that it runs at once; no batch is smaller */
-  double ns_per_group;      /* in the last batch; 0 if unknown */
+  uint32_t kind;       /* devices of one nonzero kind are alike, however their batches differ */
+  uint64_t wave;       /* the groups that it runs at once; no batch is smaller */
+  double ns_per_group; /* in the last batch; 0 if unknown */
   double best_ns_per_group; /* in the last two batches; 0 until there have been two */
   uint64_t last_groups;     /* 0 before the first batch */
 };

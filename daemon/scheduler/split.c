@@ -44,7 +44,8 @@ static void add_lane(struct split *split, struct device *device) {
       .owed_a_batch = named && split->lane_count < groups,
       .overlaps =
           device->info->type == HD__DEVICE__TYPE__GPU && !(launch->traits & HD__TRAIT__PRINTF),
-      .pace = {.wave = device_wave(device, grid_group_size(&launch->grid))},
+      .pace = {.kind = device->kind + 1,
+               .wave = device_wave(device, grid_group_size(&launch->grid))},
   };
   if (device->kind == command->device->kind)
     lane->pace.ns_per_group = (double)split->expected_ns / (double)groups;
