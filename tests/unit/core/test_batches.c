@@ -127,8 +127,21 @@ TEST(a_far_slower_device_does_not_hold_up_the_end) {
   assert_between(simulate(&job)->efficiency, 0.98, 1);
 }
 
+static void an_expensive_stretch_does_not_bench_a_device_beside_its_twin(void **state) {
+  (void)state;
+  struct pace paces[] = {{.kind = 1, .wave = 1}, {.kind = 1, .wave = 1}};
+  for (int batch = 0; batch < 2; batch++) {
+    policy_observe(&paces[0], 10, 30000000);
+    policy_observe(&paces[1], 10, 30000);
+  }
+  assert_int_not_equal(policy_batch(paces, 2, 0, 100, 100), 0);
+  paces[1].kind = 2;
+  assert_int_equal(policy_batch(paces, 2, 0, 100, 100), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(an_expensive_stretch_does_not_bench_a_device_beside_its_twin),
       cmocka_unit_test(every_group_runs_once_however_small_the_job),
       cmocka_unit_test(cutting_a_job_costs_one_device_little),
       cmocka_unit_test(unequal_devices_reach_their_summed_rates),
