@@ -1,8 +1,18 @@
 #include "daemon/scheduler/launch.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/server/session.h"
 
 #include <inttypes.h>
+
+/* Nobody can ask for its own times, and a fault would name the same kernel as the launch before. */
+static bool may_go_untimed(const struct command *command, const struct worker *worker) {
+  const struct command *previous = command->prev;
+  return worker->device->info->type == HD__DEVICE__TYPE__GPU && !command->report &&
+         !command->session->trace && command != command->queue->commands &&
+         previous->turn == command->turn && previous->kind == COMMAND_LAUNCH &&
+         previous->launch.kernel == command->launch.kernel;
+}
 
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
                  struct range groups, bool overlap, step_callback *done, void *context) {
@@ -18,6 +28,7 @@ void launch_send(struct command *command, struct worker *worker, const struct bu
   run.n_arguments = 3 * command->uses.count;
   run.arguments = launch->words;
   run.overlap = overlap;
+  run.untimed = may_go_untimed(command, worker);
   run.values = launch->values;
   Hd__Order order = ORDER(RUN, run, &run);
   order.strand = worker->strand;

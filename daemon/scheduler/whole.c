@@ -118,13 +118,13 @@ static void send_memory_step(struct command *command, struct worker *worker) {
 
 void whole_send(struct command *command, struct turn *turn) {
   struct worker *worker = owner_seat(command->owner, command->device)->worker;
+  command->turn = turn;
   if (command->kind == COMMAND_LAUNCH)
     send_launch(command, worker);
   else
     send_memory_step(command, worker);
   uses_begin(&command->uses);
   turn_add(turn, command->estimate_ns);
-  command->turn = turn;
   command->attempts++;
   command->state = COMMAND_IN_FLIGHT;
   command->queue->unsent = command->next;

@@ -59,7 +59,7 @@ bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
   size_t stride = (size_t)2 * run->dimensions;
   for (size_t at = 0; at < run->n_boxes; at += stride) {
     const uint64_t *box = &run->boxes[at];
-    bool wanted = !first || at + stride == run->n_boxes;
+    bool wanted = !run->untimed && (!first || at + stride == run->n_boxes);
     cl_int error =
         clEnqueueNDRangeKernel(steps_queue(), kernel, run->dimensions, box, box + run->dimensions,
                                run->local, 0, NULL, wanted ? &last : NULL);
@@ -68,6 +68,9 @@ bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
     steps_may_go_on(error, first, "launch the kernel");
     first = first ? first : last;
   }
-  steps_add(first, last);
+  if (run->untimed)
+    steps_add_untimed();
+  else
+    steps_add(first, last);
   return true;
 }

@@ -18,11 +18,12 @@ static struct {
   struct uplink *link;
   const struct opencl *cl;
   struct {
-    cl_event first;
+    cl_event first; /* NULL for an untimed step, whose `last` is the marker after its row */
     cl_event last;
   } steps[MAX_STEPS];
   atomic_size_t count;
-  bool overlap; /* then at most one is left pending */
+  size_t untimed; /* steps at the end that have no event yet */
+  bool overlap;   /* then at most one is left pending */
   bool on_second_queue;
   uint64_t times[2 * MAX_STEPS];
 } pending;
@@ -48,9 +49,18 @@ static uint64_t device_time(cl_event event, cl_profiling_info what) {
 /* A device has a clock of its own. The last step ended just now, which ties the two together. */
 static void record_times(size_t count) {
   uint64_t now = clock_now();
-  for (size_t i = 0; i < count; i++) {
-    pending.times[2 * i] = device_time(pending.steps[i].first, CL_PROFILING_COMMAND_START);
-    pending.times[2 * i + 1] = device_time(pending.steps[i].last, CL_PROFILING_COMMAND_END);
+  for (size_t i = 0; i < count;) {
+    size_t end = i + 1;
+    while (end < count && pending.steps[end].last == pending.steps[i].last)
+      end++;
+    uint64_t ended = device_time(pending.steps[i].last, CL_PROFILING_COMMAND_END);
+    uint64_t started = i ? MIN(pending.times[2 * i - 1], ended) : ended;
+    if (pending.steps[i].first)
+      started = MIN(device_time(pending.steps[i].first, CL_PROFILING_COMMAND_START), ended);
+    for (uint64_t each = (ended - started) / (end - i); i < end; i++) {
+      pending.times[2 * i] = started;
+      pending.times[2 * i + 1] = started += each;
+    }
   }
   uint64_t device_now = count ? pending.times[2 * count - 1] : 0;
   for (size_t i = 0; i < 2 * count; i++)
@@ -126,24 +136,42 @@ static void retire(size_t count, cl_int error) {
   pending.count = 0;
   send_outcomes(count, NULL, NULL);
   for (size_t i = 0; i < count; i++) {
-    if (pending.steps[i].first != pending.steps[i].last)
+    if (pending.steps[i].first && pending.steps[i].first != pending.steps[i].last)
       clReleaseEvent(pending.steps[i].first);
-    clReleaseEvent(pending.steps[i].last);
+    if (i + 1 == count || pending.steps[i].last != pending.steps[i + 1].last)
+      clReleaseEvent(pending.steps[i].last);
   }
   memmove(pending.steps, pending.steps + count, left * sizeof *pending.steps);
   pending.count = left;
 }
 
+/* If there is no marker to be had, the row has no event, and counts as failed. */
+static void end_untimed_row(void) {
+  cl_event marker = NULL;
+  if (pending.untimed)
+    clEnqueueMarkerWithWaitList(pending.cl->queue, 0, NULL, &marker);
+  for (; pending.untimed; pending.untimed--)
+    pending.steps[pending.count - pending.untimed].last = marker;
+}
+
+void steps_add_untimed(void) {
+  pending.untimed++;
+  steps_add(NULL, NULL);
+}
+
 void steps_finish(void) {
   if (!pending.count)
     return;
+  end_untimed_row();
   cl_int error =
       pending.overlap ? clWaitForEvents(1, &pending.steps[0].last) : clFinish(pending.cl->queue);
   (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
   retire(pending.count, error);
 }
 
-void steps_prepare(bool overlap) {
+void steps_prepare(bool overlap, bool untimed) {
+  if (!untimed)
+    end_untimed_row();
   if (overlap != pending.overlap)
     steps_finish();
   pending.overlap = overlap;

@@ -11,7 +11,7 @@ void steps_init(struct uplink *link, const struct opencl *cl);
 void steps_watch_for_faults(void);
 
 /* Comes before each step. Steps that overlap never run beside ones that do not. */
-void steps_prepare(bool overlap);
+void steps_prepare(bool overlap, bool untimed);
 
 /* Where the step goes. Those that overlap take the two queues in turn: NVIDIA's out-of-order queue
  * runs one kernel at a time. */
@@ -20,6 +20,8 @@ cl_command_queue steps_queue(void);
 /* A step that runs from the start of one event to the end of another, which may be the same. Takes
  * over both. */
 void steps_add(cl_event first, cl_event last);
+
+void steps_add_untimed(void);
 
 /* cl_succeeded() for a step of several commands. Once `first` has been enqueued, a refusal would
  * deny that anything ran, so an error is a fault and ends the process. */

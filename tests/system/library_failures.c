@@ -188,8 +188,24 @@ static void a_killed_daemon_fails_every_call(void **state) {
   session_close(&session);
 }
 
+static void a_crash_in_a_row_of_launches_without_events_is_reported(void **state) {
+  struct session *session = *state;
+  heddle_buffer *x = new_zeros(session);
+  heddle_kernel *add = new_kernel(session, "add");
+  assert_ok(heddle_set_int(add, "amount", 1));
+  for (int i = 0; i < 2000; i++) {
+    assert_ok(heddle_set_buffer(add, "x", i == 1500 ? NULL : x));
+    assert_ok(heddle_launch(session->queue, add, GRID(.extent = {64}), NULL, NULL));
+  }
+  assert_refused(heddle_queue_finish(session->queue), HEDDLE_DEVICE_FAILED, "kernel add failed");
+  heddle_buffer *fresh = new_iota(session, 64);
+  enqueue_add(session, session->queue, fresh, 1, NULL);
+  assert_sequence(session->queue, fresh, 1, 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      TEST(a_crash_in_a_row_of_launches_without_events_is_reported),
       TEST(a_crash_fails_the_commands_behind_it),
       TEST(a_crash_is_not_blamed_on_the_launch_before_it),
       TEST(a_failure_holds_the_queue_until_it_is_returned),
