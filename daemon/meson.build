@@ -1,5 +1,6 @@
 subdir('base')
 subdir('sandbox')
+subdir('inspect')
 subdir('compiler')
 subdir('worker')
 subdir('cache')
