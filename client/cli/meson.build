@@ -1,5 +1,6 @@
 cli_includes = [include_directories('.'), public_headers]
-cli_libraries = [dependency('jansson'), cc.find_library('csv', has_headers: 'csv.h'), libm, threads]
+cli_libraries = [dependency('jansson'), cc.find_library('csv', has_headers: 'csv.h'),
+                 dependency('libpng', include_type: 'system'), libm, threads]
 
 # What works without a daemon, and so without libheddle.
 cli_core = static_library(
@@ -10,6 +11,7 @@ cli_core = static_library(
     'data/array.c', 'data/array_text.c', 'data/data_file.c', 'data/decimal_mark.c',
     'data/delimited.c', 'data/dtype.c', 'data/element.c', 'data/fields.c', 'data/generate.c',
     'data/literal.c', 'data/npy.c', 'data/npy_header.c', 'data/raw.c', 'data/rows.c',
+    'data/picture_write.c',
     'data/scalar.c', 'data/stream.c',
     'support/alloc.c', 'support/document.c', 'support/failure.c', 'support/output_file.c',
     'support/quantity.c', 'support/suggest.c', 'support/table.c', 'support/text.c',
