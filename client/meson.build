@@ -1,4 +1,5 @@
 public_headers = include_directories('include')
 install_headers('include/heddle.h')
+install_headers('include/heddle/inspect.h', subdir: 'heddle')
 subdir('lib')
 subdir('cli')

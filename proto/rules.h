@@ -25,6 +25,9 @@ enum {
   MAX_LAYOUT_TEXT = 16 << 10,
   MAX_RANK = 8,
   MAX_PATTERN_BYTES = 128,
+  MAX_BREAKPOINTS = 64,
+  MAX_EXPRESSION_BYTES = 16 << 10, /* one expression, list of them, or breakpoint */
+  MAX_THREAD_RANGES = 1 << 16,     /* in one selection */
 };
 
 /* Work items in a grid, and the end of its offset range on each axis. */

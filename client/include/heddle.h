@@ -444,6 +444,13 @@ typedef struct heddle_launch_options {
   /* Buffer arguments to keep under labels once the job has succeeded. */
   const heddle_keep *keep;
   size_t keep_count;
+  /* Any of these four selects the resumable build, in which a fault or the timeout stops the job
+   * for inspection. See <heddle/inspect.h>. */
+  uint32_t resumable;
+  uint32_t stop_at_entry;         /* nonzero: stop before the first statement */
+  uint64_t active_groups;         /* bounds the groups in flight; default: as many as fit */
+  const char *const *breakpoints; /* as for heddle_breakpoint_add() */
+  size_t breakpoint_count;
 } heddle_launch_options;
 
 typedef struct heddle_grid {
@@ -587,6 +594,8 @@ typedef enum heddle_job_state {
   HEDDLE_JOB_CANCELLED = 5
 } heddle_job_state;
 
+typedef struct heddle_stop heddle_stop; /* see <heddle/inspect.h> */
+
 typedef struct heddle_job_share {
   uint32_t device;
   uint64_t groups;
@@ -615,6 +624,8 @@ typedef struct heddle_job_info {
   heddle_priority priority;
   bool cache_hit;
   bool detached;
+  bool resumable;
+  const heddle_stop *stop; /* NULL unless it is stopped */
 } heddle_job_info;
 
 typedef struct heddle_job_list {
@@ -735,5 +746,7 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 #ifdef __cplusplus
 }
 #endif
+
+#include "heddle/inspect.h"
 
 #endif

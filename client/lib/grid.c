@@ -197,3 +197,8 @@ heddle_status grid_resolve(const heddle_launch_options *options, const heddle_ke
   *resolved = grid;
   return HEDDLE_OK;
 }
+
+void axes_import(const uint64_t *values, size_t count, uint64_t otherwise, uint64_t axes[3]) {
+  for (size_t axis = 0; axis < 3; axis++)
+    axes[axis] = axis < count && values[axis] ? values[axis] : otherwise;
+}

@@ -13,3 +13,15 @@ struct group_limits {
 /* Each refusal names the limit and a size that works. */
 heddle_status grid_resolve(const heddle_launch_options *options, const heddle_kernel_info *kernel,
                            const struct group_limits *limits, heddle_grid *resolved);
+
+/* Copies up to three values, and fills the other axes, and zeros, with `otherwise`. */
+void axes_import(const uint64_t *values, size_t count, uint64_t otherwise, uint64_t axes[3]);
+
+/* From any of the daemon's messages that has `global`, `local` and `offset`. */
+#define GRID_IMPORT(message, grid)                                                                 \
+  do {                                                                                             \
+    (grid)->dimensions = (message)->n_global < 3 ? (uint32_t)(message)->n_global : 3;              \
+    axes_import((message)->global, (message)->n_global, 1, (grid)->global);                        \
+    axes_import((message)->local, (message)->n_local, 1, (grid)->local);                           \
+    axes_import((message)->offset, (message)->n_offset, 0, (grid)->offset);                        \
+  } while (0)

@@ -1,25 +1,39 @@
 /* Jobs: reports, watching, cancelling, and the results of detached ones. */
 #include "client/lib/buffer.h"
 #include "client/lib/event.h"
+#include "client/lib/grid.h"
 #include "client/lib/request.h"
 #include "client/lib/result.h"
 
-#include <sys/param.h>
 #include <utlist.h>
 
+static const heddle_stop *import_stop(struct arena *arena, const Hd__Stop *stop) {
+  heddle_stop imported = {
+      .reason = (heddle_stop_reason)stop->reason,
+      .line = stop->line,
+      .file = stop->file,
+      .function = stop->function,
+      .message = stop->message,
+      .threads = stop->threads,
+      .thread = stop->thread,
+      .serial = stop->serial,
+  };
+  return arena_copy(arena, &imported, sizeof imported);
+}
+
 static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info *info) {
+  static const Hd__Stop unexplained = HD__STOP__INIT;
+  bool stopped = job->state == HD__JOB__STATE__STOPPED;
+  const heddle_stop *stop =
+      stopped ? import_stop(arena, job->stop ? job->stop : &unexplained) : NULL;
   heddle_grid *grid = arena_alloc(arena, sizeof *grid);
   heddle_job_share **shares = item_pointers(arena, job->n_shares, sizeof **shares);
-  if (!grid || !shares)
+  if (!grid || !shares || (stopped && !stop))
     return false;
+  GRID_IMPORT(job, grid);
   uint64_t groups = 1;
-  grid->dimensions = (uint32_t)MIN(job->n_global, 3);
-  for (size_t axis = 0; axis < 3; axis++) {
-    grid->global[axis] = axis < job->n_global ? job->global[axis] : 1;
-    grid->local[axis] = axis < job->n_local && job->local[axis] ? job->local[axis] : 1;
-    grid->offset[axis] = axis < job->n_offset ? job->offset[axis] : 0;
+  for (size_t axis = 0; axis < 3; axis++)
     groups *= grid->global[axis] / grid->local[axis];
-  }
   for (size_t i = 0; i < job->n_shares; i++) {
     const Hd__Share *share = job->shares[i];
     *shares[i] = (heddle_job_share){share->device, share->groups, share->batches, share->busy_ns};
@@ -45,6 +59,8 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .priority = (heddle_priority)job->priority,
       .cache_hit = job->cache_hit,
       .detached = job->detached,
+      .resumable = job->resumable,
+      .stop = stop,
   };
   return true;
 }
@@ -124,13 +140,13 @@ heddle_status heddle_job_query(heddle_connection *connection, const heddle_job_l
 
 /* The watch is listed before the lock is dropped, since its completion may follow the answer at
  * once. */
-static heddle_status start_watch(heddle_connection *connection, heddle_event *watch) {
-  Hd__Request request = REQUEST(JOB_WATCH, job_watch, watch->watched_job);
+static heddle_status start_watch(heddle_connection *connection, Hd__Request *request,
+                                 heddle_event *watch) {
   struct arena arena = {0};
   struct call *call;
   Hd__Reply *reply;
-  TRY(request_begin(connection, &request, &arena, &call));
-  watch->object.id = request.id;
+  TRY(request_begin(connection, request, &arena, &call));
+  watch->object.id = request->id;
   object_retain(watch);
   DL_APPEND(connection->watches, watch);
   heddle_status status = request_wait(connection, call, HD__REPLY__BODY__NOT_SET, &reply);
@@ -140,19 +156,73 @@ static heddle_status start_watch(heddle_connection *connection, heddle_event *wa
   return status;
 }
 
-heddle_status heddle_job_watch(heddle_connection *connection, uint64_t job, heddle_event **event) {
-  REQUIRE(connection);
-  REQUIRE(event);
+static heddle_status watch_job(heddle_connection *connection, uint64_t job, Hd__Request *request,
+                               heddle_event **event) {
   ENTER(connection);
   heddle_event *watch;
   TRY(event_create(connection, EVENT_WATCH, &watch));
   watch->watched_job = job;
-  heddle_status status = start_watch(connection, watch);
+  heddle_status status = start_watch(connection, request, watch);
   if (status)
     object_drop(watch);
   else
     *event = watch;
   return status;
+}
+
+heddle_status heddle_job_watch(heddle_connection *connection, uint64_t job, heddle_event **event) {
+  REQUIRE(connection);
+  REQUIRE(event);
+  Hd__Request request = REQUEST(JOB_WATCH, job_watch, job);
+  return watch_job(connection, job, &request, event);
+}
+
+heddle_status heddle_job_watch_stop(heddle_connection *connection, uint64_t job,
+                                    heddle_event **event) {
+  REQUIRE(connection);
+  REQUIRE(event);
+  Hd__Request request = REQUEST(JOB_WATCH_STOP, job_watch_stop, job);
+  return watch_job(connection, job, &request, event);
+}
+
+static heddle_status wait_and_report(heddle_event *event, const heddle_job_info **info) {
+  TRY(heddle_event_wait(event, HEDDLE_FOREVER));
+  return info ? heddle_event_job(event, info) : HEDDLE_OK;
+}
+
+heddle_status heddle_job_wait_stop(heddle_connection *connection, uint64_t job,
+                                   const heddle_job_info **info) {
+  REQUIRE(connection);
+  heddle_event *watch;
+  TRY(heddle_job_watch_stop(connection, job, &watch));
+  heddle_status status = wait_and_report(watch, info);
+  heddle_event_release(watch);
+  return status;
+}
+
+/* A job that has ended answers through its launch's event, so that its queue learns that the
+ * program has been told, and so that it does not matter if the daemon has forgotten the job. */
+heddle_status heddle_event_wait_stop(heddle_event *launch, const heddle_job_info **info) {
+  REQUIRE(launch);
+  const heddle_job_info *found;
+  TRY(heddle_event_job(launch, &found));
+  uint64_t job = found->id;
+  heddle_free(found);
+
+  heddle_event *watch;
+  heddle_status status = heddle_job_watch_stop(launch->object.connection, job, &watch);
+  if (status)
+    return status == HEDDLE_NOT_FOUND ? wait_and_report(launch, info) : status;
+  heddle_event_wait(watch, HEDDLE_FOREVER);
+  status = heddle_event_job(watch, &found);
+  heddle_event_release(watch);
+  TRY(status);
+  bool stopped = found->state == HEDDLE_JOB_STOPPED;
+  if (stopped && info)
+    *info = found;
+  else
+    heddle_free(found);
+  return stopped ? HEDDLE_OK : wait_and_report(launch, info);
 }
 
 heddle_status heddle_job_cancel(heddle_connection *connection, uint64_t job) {

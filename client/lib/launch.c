@@ -1,6 +1,7 @@
 /* Launches: checking a kernel's arguments against the queue's devices, and sending them. */
 #include "client/lib/buffer.h"
 #include "client/lib/grid.h"
+#include "client/lib/inspect.h"
 #include "client/lib/kept.h"
 #include "client/lib/kernel.h"
 #include "client/lib/queue.h"
@@ -132,6 +133,27 @@ static heddle_status lay_out_keeps(const heddle_kernel *kernel,
   return HEDDLE_OK;
 }
 
+static heddle_status lay_out_resume(const heddle_launch_options *options, Hd__Resume *resume,
+                                    Hd__Launch *launch) {
+  if (!options->resumable && !options->stop_at_entry && !options->active_groups &&
+      !options->breakpoint_count)
+    return HEDDLE_OK;
+  if (options->breakpoint_count > MAX_BREAKPOINTS)
+    return fail(HEDDLE_LIMIT, "a job can have %d breakpoints", MAX_BREAKPOINTS);
+  for (size_t i = 0; i < options->breakpoint_count; i++) {
+    char *checked;
+    if (!options->breakpoints || !options->breakpoints[i])
+      return fail(HEDDLE_INVALID, "breakpoints[%zu] is NULL", i);
+    TRY(inspect_text(options->breakpoints[i], "breakpoint", &checked));
+  }
+  resume->n_breakpoints = options->breakpoint_count;
+  resume->breakpoints = (char **)options->breakpoints;
+  resume->active_groups = options->active_groups;
+  resume->stop_at_entry = options->stop_at_entry != 0;
+  launch->resume = resume;
+  return HEDDLE_OK;
+}
+
 heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
                                  const heddle_launch_options *options, heddle_grid *grid) {
   heddle_launch_options known;
@@ -163,6 +185,8 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   Hd__Launch launch = HD__LAUNCH__INIT;
   TRY(grid_resolve(&known, kernel->info, &limits.group, &grid));
   TRY(lay_out_arguments(queue, kernel, &limits, &launch));
+  Hd__Resume resume = HD__RESUME__INIT;
+  TRY(lay_out_resume(&known, &resume, &launch));
   launch.program = kernel->program->object.id;
   launch.kernel = kernel->info->index;
   launch.n_global = launch.n_local = grid.dimensions;

@@ -2,3 +2,5 @@ library_sources = files(
   'autostart.c', 'buffer.c', 'connection.c', 'device.c', 'error.c', 'event.c', 'grid.c', 'job.c',
   'kept.c', 'kernel.c', 'launch.c', 'map.c', 'object.c', 'program.c', 'queue.c', 'receiver.c',
   'reflection.c', 'reports.c', 'request.c', 'result.c', 'scalar.c', 'sources.c', 'transfer.c')
+library_sources += files(
+  'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')

@@ -55,6 +55,11 @@ static const char *signature_of(struct arena *arena, const heddle_kernel_info *k
   return signature;
 }
 
+bool traits_use_groups(uint32_t traits) {
+  return traits &
+         (HD__TRAIT__BARRIER | HD__TRAIT__GROUP_ID | HD__TRAIT__LOCAL_ID | HD__TRAIT__UNTRACED);
+}
+
 static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const heddle_type *types,
                           heddle_kernel_info *info) {
   heddle_argument_info **arguments = item_pointers(arena, kernel->n_arguments, sizeof **arguments);
@@ -82,8 +87,7 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
   info->max_group_size = kernel->max_group_size;
   info->preferred_group_multiple = kernel->preferred_group_multiple;
   info->local_memory_bytes = kernel->local_memory_bytes;
-  info->uses_groups = kernel->traits & (HD__TRAIT__BARRIER | HD__TRAIT__GROUP_ID |
-                                        HD__TRAIT__LOCAL_ID | HD__TRAIT__UNTRACED);
+  info->uses_groups = traits_use_groups(kernel->traits);
   info->signature = signature_of(arena, info);
   return info->signature;
 }
