@@ -28,10 +28,12 @@ enum {
   MAX_BREAKPOINTS = 64,
   MAX_EXPRESSION_BYTES = 16 << 10, /* one expression, list of them, or breakpoint */
   MAX_THREAD_RANGES = 1 << 16,     /* in one selection */
+  MAX_INSPECT_TEXT = 64 << 10,     /* all the text of one request, or of a launch's breakpoints */
 };
 
 /* Work items in a grid, and the end of its offset range on each axis. */
 #define MAX_GRID_ITEMS (UINT64_C(1) << 48)
+#define MAX_RESUMABLE_ITEMS (UINT64_C(1) << 40)
 
 /* The side socket's path is the main socket's with this added. */
 #define SIDE_SOCKET_SUFFIX ".fd"

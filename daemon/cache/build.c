@@ -5,8 +5,6 @@
 #include "daemon/scheduler/pool.h"
 #include "daemon/server/user.h"
 
-#define BUILD_TIME_LIMIT (600 * SECOND)
-
 static struct build *under_way; /* by key; each holds a reference to itself */
 
 struct build *build_retain(struct build *build) {
@@ -27,6 +25,7 @@ static void finish(struct build *build) {
   source_drop(build->source);
   build_drop(build->base);
   free(build->prelude);
+  free(build->resumable_kernel);
   problem_clear(&build->compilation.problem);
   owner_drop(build->owner);
   build_drop(build);
@@ -50,10 +49,15 @@ static void draft_variant(struct build *build) {
   build->stage = BUILD_IN_DRIVER;
 }
 
+static bool is_usable(const struct build *build, const Hd__CacheEntry *entry) {
+  if (build->resumable_kernel)
+    return entry->resumable.len;
+  return entry->missing || (entry->reflection && reflection_valid(entry->reflection));
+}
+
 static void looked_up(void *context, Hd__CacheEntry *entry) {
   struct build *build = context;
-  build->cache_hit =
-      entry && (entry->missing || (entry->reflection && reflection_valid(entry->reflection)));
+  build->cache_hit = entry && is_usable(build, entry);
   if (build->cache_hit) {
     build->entry = entry;
     build->stage = BUILD_OVER;
@@ -95,6 +99,17 @@ struct build *build_start_variant(struct build *base, const char *prelude) {
   if (!build->base) {
     build->base = build_retain(base);
     build->prelude = xstrdup(prelude);
+  }
+  return build;
+}
+
+struct build *build_start_resumable(const struct build *base, struct source *source,
+                                    const char *kernel) {
+  AUTO_FREE char *what = xformat("resumable %s", kernel);
+  struct build *build = join_or_start(base->user, base->device, key_extend(&base->key, what));
+  if (!build->source) {
+    build->source = source_retain(source);
+    build->resumable_kernel = xstrdup(kernel);
   }
   return build;
 }
@@ -191,6 +206,19 @@ static void draft_from_compiler(struct build *build) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", entry->log);
 }
 
+static void store_resumable(struct build *build) {
+  const Hd__CompileResult *result = build->compilation.result;
+  build->stage = BUILD_OVER;
+  if (!result->resumable.len) {
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED,
+                "kernel %s cannot be made resumable:\n%s", build->resumable_kernel, result->log);
+    return;
+  }
+  build->entry = new_entry(build, build->source->message->files[0]->path);
+  build->entry->resumable = result->resumable;
+  cache_insert(&build->user->cache, &build->key, build->entry);
+}
+
 static void advance_compilation(struct build *build) {
   struct compilation *compilation = &build->compilation;
   if (build->busy_worker)
@@ -201,6 +229,8 @@ static void advance_compilation(struct build *build) {
       send_probe(build);
     else
       build->busy_worker = NULL;
+  } else if (compilation->result && build->resumable_kernel) {
+    store_resumable(build);
   } else if (compilation->result) {
     draft_from_compiler(build);
   } else {
@@ -231,7 +261,8 @@ static void wind_down(struct build *build) {
 static void advance(struct build *build) {
   if (build->stage == BUILD_TO_COMPILE &&
       compilation_start(&build->compilation, &build->user->cache, build->source,
-                        build->device->info, &build->arena, &build->problem) == READY)
+                        build->resumable_kernel, build->device->info, &build->arena,
+                        &build->problem) == READY)
     build->stage = BUILD_COMPILING;
   if (build->stage == BUILD_COMPILING || build->stage == BUILD_IN_DRIVER)
     enforce_time_limit(build);

@@ -1,4 +1,5 @@
-/* Builds: one source, for one kind of device, with or without a prelude.
+/* Builds: one source, for one kind of device, with or without a prelude; or the resumable form
+ * of one of its kernels, which ends at the compiler.
  *
  * A build looks in the cache; on a miss it runs the compiler, then the driver, then fills the
  * cache. It has a worker to itself meanwhile, so a driver that crashes on it harms no one's
@@ -9,6 +10,8 @@
 #include "daemon/scheduler/worker.h"
 
 #include <uthash.h>
+
+#define BUILD_TIME_LIMIT (600 * SECOND)
 
 enum build_stage {
   BUILD_LOOKING_UP,
@@ -35,6 +38,7 @@ struct build {
   struct source *source;
   struct build *base; /* of a build with a prelude */
   char *prelude;
+  char *resumable_kernel;
   struct compilation compilation;
   struct owner *owner;
   struct worker *busy_worker; /* has a step of this build's */
@@ -45,6 +49,10 @@ struct build *build_start(struct user *user, struct source *source, struct devic
 
 /* `base` is ready. */
 struct build *build_start_variant(struct build *base, const char *prelude);
+
+/* `base` is ready, and was made from `source`. The result is in `entry->resumable`. */
+struct build *build_start_resumable(const struct build *base, struct source *source,
+                                    const char *kernel);
 
 struct build *build_retain(struct build *build);
 void build_drop(struct build *build);

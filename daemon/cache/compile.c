@@ -38,8 +38,9 @@ static void exited(struct helper *helper, int wait_status) {
 }
 
 enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
-                                 const struct source *source, const Hd__Device *device,
-                                 struct arena *arena, struct problem *problem) {
+                                 const struct source *source, char *resumable_kernel,
+                                 const Hd__Device *device, struct arena *arena,
+                                 struct problem *problem) {
   static const struct helper_class class = {"heddle-compiler", &hd__from_compiler__descriptor,
                                             received, NULL, exited};
   static int cores;
@@ -65,6 +66,8 @@ enum readiness compilation_start(struct compilation *compilation, struct cache *
   request.source = source->message;
   request.extensions = device->extensions;
   request.address_bits = device->address_bits;
+  if (resumable_kernel)
+    request.resumable_kernel = resumable_kernel;
   helper_send(&compilation->helper, &request.base, -1);
   return READY;
 }

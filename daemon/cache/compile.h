@@ -17,10 +17,11 @@ struct compilation {
   struct problem problem; /* why it ended without a result */
 };
 
-/* NOT_YET while as many are running as there are cores. */
+/* NOT_YET while as many are running as there are cores. `resumable_kernel` may be NULL. */
 enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
-                                 const struct source *source, const Hd__Device *device,
-                                 struct arena *arena, struct problem *problem);
+                                 const struct source *source, char *resumable_kernel,
+                                 const Hd__Device *device, struct arena *arena,
+                                 struct problem *problem);
 
 /* `output` is NULL if the probe failed. */
 void compilation_answer(struct compilation *compilation, const ProtobufCBinaryData *output);

@@ -35,7 +35,9 @@ static struct key digest_of(const Hd__Source *message) {
   hash_begin(&hash);
   hash_text(&hash, "heddle " HEDDLE_VERSION ", LLVM " LLVM_VERSION);
   /* Two builds with one version number may still reflect differently. */
-  AUTO_FREE char *compiler = helper_stamp("heddle-compiler");
+  static char *compiler;
+  if (!compiler)
+    compiler = helper_stamp("heddle-compiler");
   hash_text(&hash, compiler);
   hash_part(&hash, &message->n_files, sizeof message->n_files);
   for (size_t i = 0; i < message->n_files; i++) {

@@ -269,6 +269,11 @@ void helpers_flush(void) {
       flush(helper);
 }
 
+char *helper_describe_signal(int number) {
+  const char *name = sigabbrev_np(number);
+  return xformat("SIG%s (%s)", name ? name : "?", strsignal(number));
+}
+
 char *helper_describe_exit(const struct helper *helper, int wait_status) {
   const char *words = helper->last_words;
   int length = (int)strlen(words);
@@ -277,10 +282,8 @@ char *helper_describe_exit(const struct helper *helper, int wait_status) {
   const char *colon = length ? "; it last wrote:\n" : "";
   if (WIFEXITED(wait_status))
     return xformat("exited with status %d%s%.*s", WEXITSTATUS(wait_status), colon, length, words);
-  int signal_number = WTERMSIG(wait_status);
-  const char *name = sigabbrev_np(signal_number);
-  return xformat("was ended by SIG%s (%s)%s%.*s", name ? name : "?", strsignal(signal_number),
-                 colon, length, words);
+  AUTO_FREE char *name = helper_describe_signal(WTERMSIG(wait_status));
+  return xformat("was ended by %s%s%.*s", name, colon, length, words);
 }
 
 static void bury(struct helper *helper, int wait_status) {

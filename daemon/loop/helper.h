@@ -54,7 +54,10 @@ void helper_forget_last_words(struct helper *helper);
 /* With everything that it started. */
 void helper_kill(struct helper *helper);
 
-/* "was killed by SIGABRT: its last words", to be freed. */
+/* "SIGABRT (Aborted)", to be freed. */
+char *helper_describe_signal(int number);
+
+/* "was ended by SIGABRT: its last words", to be freed. */
 char *helper_describe_exit(const struct helper *helper, int wait_status);
 
 void helpers_flush(void);

@@ -59,6 +59,36 @@ void uses_unlock(struct uses *uses, uint64_t serial) {
   uses->locked = false;
 }
 
+bool use_promote(const struct uses *uses, struct use *use) {
+  struct allocation *allocation = use->buffer->allocation;
+  unsigned own = 0;
+  FOR_EACH_USE (other, uses)
+    own += other->buffer->allocation == allocation;
+  if (allocation->users > own || allocation->fetching)
+    return false;
+  use->writes = true;
+  allocation->writers++;
+  allocation->writing++;
+  return true;
+}
+
+void use_demote(struct use *use) {
+  use->writes = false;
+  use->buffer->allocation->writers--;
+  use->buffer->allocation->writing--;
+}
+
+const struct use *uses_conflict(const struct uses *holder, const struct uses *waiter) {
+  if (!holder->locked || waiter->locked)
+    return NULL;
+  FOR_EACH_USE (held, holder)
+    FOR_EACH_USE (wanted, waiter)
+      if (held->buffer->allocation == wanted->buffer->allocation &&
+          (held->writes || wanted->writes))
+        return held;
+  return NULL;
+}
+
 /* A transfer on its way. */
 struct transfer {
   struct allocation *allocation;

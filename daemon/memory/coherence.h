@@ -27,9 +27,9 @@ struct uses {
 
 /* Visits the uses that have a buffer. */
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
-#define FOR_EACH_USE(use, uses)                                                                    \
-  for (struct use *use = (uses)->items; use < (uses)->items + (uses)->count; use++)                \
-    if (use->buffer)
+#define FOR_EACH_USE(each, uses)                                                                   \
+  for (struct use *each = (uses)->items; each < (uses)->items + (uses)->count; each++)             \
+    if (each->buffer)
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* False while a command of another queue conflicts. Of the commands that wait, the one with the
@@ -54,6 +54,16 @@ void uses_begin(struct uses *uses);
 void uses_commit(struct uses *uses, struct worker *worker);
 void uses_damage(struct uses *uses, const char *cause);
 void uses_abandon(struct uses *uses);
+
+/* Makes a reading use of a command that has begun a writing one. False if another command has the
+ * allocation, or its bytes are on their way somewhere. */
+bool use_promote(const struct uses *uses, struct use *use);
+
+/* Undoes that, for a use that has not been written after all. */
+void use_demote(struct use *use);
+
+/* The first of `holder`'s locked uses that keeps `waiter` from its locks, or NULL. */
+const struct use *uses_conflict(const struct uses *holder, const struct uses *waiter);
 
 /* How many bytes would have to move for `worker`, which may be NULL if `in_place`. */
 uint64_t uses_distance(const struct uses *uses, const struct worker *worker, bool in_place);

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/plan.h"
+#include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/scheduler/whole.h"
 #include "daemon/server/session.h"
@@ -76,8 +77,8 @@ static bool runs_on_device(const struct command *command) {
 /* Whether it can be sent to a worker in this pass, given that it may be pipelined behind others. */
 static enum readiness prepare(struct command *command) {
   const struct command *previous = is_oldest(command) ? NULL : command->prev;
-  if (previous &&
-      (previous->solitary || previous->epoch != command->epoch || command->queue->stopping))
+  if (previous && (command->resumable || previous->solitary || previous->epoch != command->epoch ||
+                   command->queue->stopping))
     return NOT_YET;
   AWAIT(check_order(command));
   AWAIT(plan_command(command));
@@ -110,8 +111,20 @@ static enum readiness bid_for_device(struct command *command) {
   return NOT_YET;
 }
 
+static enum readiness advance_resumable(struct command *command) {
+  if (!is_oldest(command))
+    return NOT_YET;
+  if (!command->launch.job->started_at && !command->resumable->worker_serial) {
+    AWAIT(check_order(command));
+    AWAIT(plan_command(command));
+  }
+  return resumable_advance(command->resumable);
+}
+
 /* Anything but NOT_YET means that it is over. */
 static enum readiness advance_command(struct command *command) {
+  if (command->resumable)
+    return advance_resumable(command);
   if (command->split && split_has_begun(command->split))
     return split_advance(command->split);
   if (runs_on_device(command)) {
@@ -126,12 +139,15 @@ static enum readiness advance_command(struct command *command) {
   return readiness == READY && command->kind == COMMAND_MAP ? run_map(command) : readiness;
 }
 
-/* A launch with a timeout is solitary, so it is the oldest while it runs. */
+/* A launch with a timeout is solitary, so it is the oldest while it runs. A resumable one
+ * sees to its own. */
 static void enforce_timeout(struct command *command) {
   const struct job *job = command ? command_job(command) : NULL;
   uint64_t deadline;
   if (!job || !job->started_at || !command->launch.timeout_ns || command->stop.status ||
-      __builtin_add_overflow(job->started_at, command->launch.timeout_ns, &deadline) ||
+      command->resumable ||
+      __builtin_add_overflow(job->started_at + job->held_ns, command->launch.timeout_ns,
+                             &deadline) ||
       !loop_due(deadline))
     return;
   AUTO_FREE char *message = xformat("kernel %s timed out after %g s", job->kernel,

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/memory/kept.h"
+#include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/server/session.h"
 
@@ -10,7 +11,7 @@
 #include <utlist.h>
 
 /* How long a stopped command's step may go on. It gets longer if killing the worker would lose
- * buffers that it has nothing to do with. */
+ * buffers or jobs that it has nothing to do with. */
 #define SHORT_GRACE (90 * MILLISECOND)
 #define LONG_GRACE (1000 * MILLISECOND)
 
@@ -69,6 +70,7 @@ static void release_launch(struct launch *launch, size_t argument_count) {
 
 /* Lets go of all but its outcome, which those who wait for it still need. */
 static void release_holdings(struct command *command) {
+  resumable_free(command->resumable);
   split_free(command->split);
   command->split = NULL;
   uses_abandon(&command->uses);
@@ -218,7 +220,9 @@ void command_end(struct command *command) {
 }
 
 static bool has_begun(const struct command *command) {
-  return command->state == COMMAND_IN_FLIGHT || (command->split && split_has_begun(command->split));
+  return command->state == COMMAND_IN_FLIGHT ||
+         (command->split && split_has_begun(command->split)) ||
+         (command->resumable && command->resumable->worker_serial);
 }
 
 void command_stop(struct command *command, Hd__Status status, const char *message) {
@@ -237,8 +241,10 @@ void command_stop(struct command *command, Hd__Status status, const char *messag
 void command_enforce_stop(struct command *command, struct worker *worker) {
   if (!command->kill_at)
     command->kill_at = loop_now + SHORT_GRACE;
+  bool precious =
+      replicas_irreplaceable(worker) || (!command->resumable && worker->seat->resumables);
   if (worker->helper.killed || !loop_due(command->kill_at) ||
-      (replicas_irreplaceable(worker) && !loop_due(command->kill_at - SHORT_GRACE + LONG_GRACE)))
+      (precious && !loop_due(command->kill_at - SHORT_GRACE + LONG_GRACE)))
     return;
   const struct job *job = command_job(command);
   AUTO_FREE char *reason = job ? xformat("job %" PRIu64 " had to be ended", job->id)

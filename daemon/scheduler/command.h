@@ -46,6 +46,7 @@ struct launch {
   /* The plan. */
   uint32_t traits; /* on any of its devices */
   uint64_t inputs;
+  uint64_t vector_width;   /* on its first device */
   struct build *build;     /* for a launch that runs whole */
   struct build **variants; /* by kind of device, for one that needs a prelude */
   bool planned;
@@ -77,6 +78,7 @@ struct command {
   unsigned attempts;
   struct turn *turn;
   struct split *split;
+  struct resumable *resumable; /* beside a split only while it takes over from that */
   uint64_t queued_ns;
   uint64_t started_ns;
   uint64_t ended_ns;

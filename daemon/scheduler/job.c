@@ -1,6 +1,8 @@
 #include "daemon/scheduler/job.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/scheduler/resumable.h"
+#include "daemon/scheduler/watchers.h"
 #include "daemon/server/session.h"
 #include "daemon/server/user.h"
 
@@ -10,17 +12,9 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-enum { RECENT_JOBS = 256 };
+enum { RECENT_JOBS = 256, MAX_NOTE_BYTES = 16 << 10 };
 
-/* How long a detached job's results stay, before and after somebody has waited for it. */
-#define UNCOLLECTED_LIFE (24 * 3600 * SECOND)
-#define COLLECTED_LIFE (600 * SECOND)
-
-struct watcher {
-  struct session *session;
-  uint64_t id;
-  struct watcher *next;
-};
+const char waiting_for_buffer[] = "a buffer that is in use";
 
 struct result {
   char *argument;
@@ -57,11 +51,31 @@ void job_detach(struct job *job, const struct uses *uses) {
 
 void job_start(struct job *job) {
   job->waiting_for = NULL;
+  job_hold(job, false);
   if (job->started_at)
     return;
   job->started_at = loop_now;
   job->user->jobs_queued--;
   job->user->jobs_running++;
+}
+
+void job_hold(struct job *job, bool held) {
+  if (job->held_since)
+    job->held_ns += loop_now - job->held_since;
+  job->held_since = held && job->started_at ? loop_now : 0;
+}
+
+uint64_t job_running_ns(const struct job *job) {
+  uint64_t end = job->held_since ? job->held_since : job->ended_at ? job->ended_at : loop_now;
+  uint64_t elapsed_ns = job->started_at ? end - job->started_at : 0;
+  return elapsed_ns - MIN(job->held_ns, elapsed_ns);
+}
+
+uint64_t job_groups_done(const struct job *job) {
+  uint64_t groups = 0;
+  for (size_t i = 0; i < job->share_count; i++)
+    groups += job->shares[i].groups;
+  return groups;
 }
 
 Hd__Share *job_share(struct job *job, uint32_t device) {
@@ -79,43 +93,16 @@ Hd__Share *job_share(struct job *job, uint32_t device) {
 }
 
 void job_note(struct job *job, const char *note) {
-  if (job->note && strstr(job->note, note))
+  if (job->note && (strlen(job->note) > MAX_NOTE_BYTES || strstr(job->note, note)))
     return;
   char *longer = job->note ? xformat("%s; %s", job->note, note) : xstrdup(note);
   free(job->note);
   job->note = longer;
 }
 
-static void send_output(const struct job *job, struct session *session, const uint8_t *text,
-                        size_t length) {
-  Hd__Output output = HD__OUTPUT__INIT;
-  output.job = job->id;
-  output.text = (ProtobufCBinaryData){length, (uint8_t *)text};
-  Hd__Reply reply = REPLY(0, OUTPUT, output, &output);
-  if (length)
-    session_send(session, &reply);
-}
-
-void job_print(struct job *job, const uint8_t *text, size_t length) {
-  if (job->listener) {
-    send_output(job, job->listener, text, length);
-    return;
-  }
-  size_t room = MAX_STORED_OUTPUT - bytes_length(&job->output);
-  if (length > room)
-    job_note(job, "its output was cut off at the 4 MiB that a detached job may print");
-  length = MIN(length, room);
-  must_succeed(bytes_append(&job->output, text, length));
-  const struct watcher *watcher;
-  LL_FOREACH (job->watchers, watcher)
-    send_output(job, watcher->session, text, length);
-}
-
-bool job_output_congested(const struct job *job) {
-  return job->listener && session_congested(job->listener);
-}
-
 static Hd__Job__State state_of(const struct job *job) {
+  if (job->stop)
+    return HD__JOB__STATE__STOPPED;
   if (!job->ended_at)
     return job->started_at ? HD__JOB__STATE__RUNNING : HD__JOB__STATE__QUEUED;
   if (job->problem.status == HD__STATUS__CANCELLED)
@@ -139,22 +126,25 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->path = (char *)job->path;
   message->unsplit_reason = or_empty(job->unsplit_reason);
   message->note = or_empty(job->note);
-  message->waiting_for = or_empty(job->waiting_for);
+  message->waiting_for =
+      or_empty(job->waiting_for == waiting_for_buffer ? resumable_explain_wait(job->command, arena)
+                                                      : job->waiting_for);
   message->n_global = message->n_local = message->n_offset = job->grid.dimensions;
   message->global = job->grid.global;
   message->local = job->grid.local;
   message->offset = job->grid.offset;
   message->queued_ns = (job->started_at ? job->started_at : end) - job->queued_at;
-  message->running_ns = job->started_at ? end - job->started_at : 0;
+  message->running_ns = job_running_ns(job);
   message->remaining_ns = !job->ended_at && job->expected_end > end ? job->expected_end - end : 0;
   message->priority = job->priority;
   message->cache_hit = job->cache_hit;
   message->detached = job->detached;
+  message->resumable = job->resumable;
+  message->stop = job->stop;
+  message->groups_done = job_groups_done(job);
   message->shares = must(arena_array(arena, job->share_count, sizeof(Hd__Share *)));
-  for (size_t i = 0; i < job->share_count; i++) {
+  for (size_t i = 0; i < job->share_count; i++)
     message->shares[message->n_shares++] = &job->shares[i];
-    message->groups_done += job->shares[i].groups;
-  }
   return message;
 }
 
@@ -173,38 +163,6 @@ void job_send_completion(struct job *job, struct session *session, uint64_t id,
   arena_reset(&arena);
 }
 
-static void tell_watcher(struct job *job, struct session *session, uint64_t id) {
-  Hd__Completion completion = HD__COMPLETION__INIT;
-  completion.queued_ns = job->queued_at;
-  completion.started_ns = job->started_at ? job->started_at : job->ended_at;
-  completion.ended_ns = job->ended_at;
-  job_send_completion(job, session, id, &completion, &job->problem);
-  if (!session->closed)
-    job->expires_at = loop_now + COLLECTED_LIFE;
-}
-
-static void drop_watcher(struct job *job, struct watcher *watcher) {
-  LL_DELETE(job->watchers, watcher);
-  session_drop(watcher->session);
-  free(watcher);
-}
-
-void job_watch(struct job *job, struct session *session, uint64_t id) {
-  send_output(job, session, bytes_front(&job->output), bytes_length(&job->output));
-  if (job->ended_at) {
-    tell_watcher(job, session, id);
-    return;
-  }
-  struct watcher *watcher;
-  struct watcher *next;
-  LL_FOREACH_SAFE (job->watchers, watcher, next)
-    if (watcher->session->closed)
-      drop_watcher(job, watcher);
-  watcher = xalloc(1, sizeof *watcher);
-  *watcher = (struct watcher){session_retain(session), id, job->watchers};
-  job->watchers = watcher;
-}
-
 static void add_to_recent(struct job *job) {
   DL_APPEND2(job->user->recent_jobs, job, ended_prev, ended_next);
   job->user->recent_job_count++;
@@ -221,10 +179,9 @@ void job_end(struct job *job, const struct problem *problem) {
   job->waiting_for = NULL;
   job->ended_at = loop_now;
   job->expires_at = loop_now + UNCOLLECTED_LIFE;
-  while (job->watchers) {
-    tell_watcher(job, job->watchers->session, job->watchers->id);
-    drop_watcher(job, job->watchers);
-  }
+  job->stop = NULL;
+  problem_clear(&job->failed_pause);
+  job_tell_watchers(job);
   if (job->results)
     DL_APPEND2(user->jobs_with_results, job, ended_prev, ended_next);
   else
@@ -242,6 +199,7 @@ void job_drop_results(struct job *job) {
   job->results = NULL;
   job->result_count = 0;
   bytes_free(&job->output);
+  job->output_given = 0;
   job->user->detached_jobs--;
   DL_DELETE2(job->user->jobs_with_results, job, ended_prev, ended_next);
   add_to_recent(job);

@@ -12,6 +12,13 @@ enum {
   MAX_STORED_OUTPUT = 4 << 20, /* of one detached job */
 };
 
+/* How long a detached job's results stay, before and after somebody has waited for it. */
+#define UNCOLLECTED_LIFE (24 * 3600 * SECOND)
+#define COLLECTED_LIFE (600 * SECOND)
+
+/* A value of `waiting_for` that a description makes more precise. */
+extern const char waiting_for_buffer[];
+
 struct job {
   uint64_t id;
   struct user *user;
@@ -21,6 +28,7 @@ struct job {
   int priority;
   bool cache_hit;
   bool detached;
+  bool resumable;
 
   struct problem problem;
   const char *unsplit_reason;
@@ -29,13 +37,19 @@ struct job {
   uint64_t queued_at;
   uint64_t started_at;
   uint64_t ended_at;
+  uint64_t held_ns;      /* spent stopped or building, since it started */
+  uint64_t held_since;   /* 0 unless it is so now */
   uint64_t expected_end; /* 0 if unknown */
   Hd__Share *shares;     /* by device */
   size_t share_count;
 
+  Hd__Stop *stop;              /* NULL unless it is stopped */
+  unsigned moves_asked;        /* and not answered: its stop may be about to end */
+  struct problem failed_pause; /* that nobody has been told of */
   struct watcher *watchers;
   struct bytes output;    /* of a detached job */
-  struct result *results; /* likewise */
+  size_t output_given;    /* to those who watched for a stop */
+  struct result *results; /* of a detached job */
   size_t result_count;
   uint64_t expires_at;
 
@@ -51,16 +65,18 @@ struct job *job_create(struct user *user, const char *kernel, const char *path,
 /* Makes it the user's, and holds on to its buffers. */
 void job_detach(struct job *job, const struct uses *uses);
 
+/* Its kernel is about to run, for the first time or again. */
 void job_start(struct job *job);
+
+/* Stops or restarts the clock of its running time. */
+void job_hold(struct job *job, bool held);
+uint64_t job_running_ns(const struct job *job);
+
+uint64_t job_groups_done(const struct job *job);
 Hd__Share *job_share(struct job *job, uint32_t device);
 
 /* Adds a sentence to its note, unless it is there. */
 void job_note(struct job *job, const char *note);
-
-void job_print(struct job *job, const uint8_t *text, size_t length);
-
-/* Whether its client is behind in reading, so that the kernel should be made to wait. */
-bool job_output_congested(const struct job *job);
 
 /* Tells its watchers. The job may be freed from the end of this pass on. */
 void job_end(struct job *job, const struct problem *problem);
@@ -75,8 +91,6 @@ void job_send_completion(struct job *job, struct session *session, uint64_t id,
 /* NULL, with the problem set, if the user has none with that id. */
 struct job *job_find(struct user *user, uint64_t id, struct problem *problem);
 struct buffer *job_result(struct job *job, const char *argument, struct problem *problem);
-
-void job_watch(struct job *job, struct session *session, uint64_t id);
 
 /* Makes a detached job that has ended an ordinary old one. */
 void job_drop_results(struct job *job);

@@ -121,11 +121,9 @@ static void record_batch(struct lane *lane, struct range groups, const struct ou
   command->started_ns = command->started_ns ? command->started_ns : outcome->started_ns;
   command->ended_ns = MAX(command->ended_ns, outcome->ended_ns);
 
-  uint64_t done = 0;
-  for (size_t i = 0; i < job->share_count; i++)
-    done += job->shares[i].groups;
+  uint64_t done = job_groups_done(job);
   double to_go = (double)(grid_groups(&job->grid) - done) / (double)done;
-  job->expected_end = loop_now + (uint64_t)MIN(to_go * (double)(loop_now - job->started_at), 1e18);
+  job->expected_end = loop_now + (uint64_t)MIN(to_go * (double)job_running_ns(job), 1e18);
 }
 
 static void step_failed(struct lane *lane, const struct outcome *outcome, bool host_untouched) {

@@ -14,12 +14,16 @@ static bool may_go_untimed(const struct command *command, const struct worker *w
          previous->launch.kernel == command->launch.kernel;
 }
 
-void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, bool overlap, step_callback *done, void *context) {
+void launch_stage(struct command *command, struct worker *worker) {
+  FOR_EACH_USE (use, &command->uses)
+    command->launch.words[3 * (use - command->uses.items)] =
+        use_stage(use, worker, command_tag(command));
+}
+
+Hd__Run launch_describe(struct command *command, struct range groups,
+                        uint64_t boxes[MAX_BOXES * 6]) {
   struct launch *launch = &command->launch;
-  uint64_t boxes[MAX_BOXES * 6];
   Hd__Run run = HD__RUN__INIT;
-  run.program = build->id;
   run.kernel = launch->kernel->name;
   run.n_local = run.dimensions = launch->grid.dimensions;
   run.local = launch->grid.local;
@@ -27,10 +31,13 @@ void launch_send(struct command *command, struct worker *worker, const struct bu
   run.boxes = boxes;
   run.n_arguments = 3 * command->uses.count;
   run.arguments = launch->words;
-  run.overlap = overlap;
-  run.untimed = may_go_untimed(command, worker);
   run.values = launch->values;
-  Hd__Order order = ORDER(RUN, run, &run);
+  return run;
+}
+
+void launch_step(struct command *command, struct worker *worker, Hd__Order order,
+                 struct range groups, step_callback *done, void *context) {
+  struct launch *launch = &command->launch;
   order.strand = worker->strand;
   if (launch->traits & HD__TRAIT__PRINTF) {
     helper_drain_output(&worker->helper);
@@ -39,6 +46,16 @@ void launch_send(struct command *command, struct worker *worker, const struct bu
   worker_step(worker, &order, done, context);
   worker_trace(worker, command_tag(command), HD__SPAN__KIND__BATCH, groups);
   job_start(launch->job);
+}
+
+void launch_send(struct command *command, struct worker *worker, const struct build *build,
+                 struct range groups, bool overlap, step_callback *done, void *context) {
+  uint64_t boxes[MAX_BOXES * 6];
+  Hd__Run run = launch_describe(command, groups, boxes);
+  run.program = build->id;
+  run.overlap = overlap;
+  run.untimed = may_go_untimed(command, worker);
+  launch_step(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
 }
 
 void launch_explain(struct command *command, const struct outcome *outcome) {

@@ -5,6 +5,17 @@
 #include "daemon/scheduler/command.h"
 #include "daemon/scheduler/rates.h"
 
+/* Sends the uploads that it needs, and fills in the memories in `launch.words`. */
+void launch_stage(struct command *command, struct worker *worker);
+
+/* The kernel, its arguments and the boxes of `groups`. It points into the command and `boxes`. */
+Hd__Run launch_describe(struct command *command, struct range groups,
+                        uint64_t boxes[MAX_BOXES * 6]);
+
+/* Sends a step in which the kernel runs, and so may print. `groups` is for the trace. */
+void launch_step(struct command *command, struct worker *worker, Hd__Order order,
+                 struct range groups, step_callback *done, void *context);
+
 /* Sends a step that runs `groups`. The memories in `launch.words` have been filled in. */
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
                  struct range groups, bool overlap, step_callback *done, void *context);

@@ -39,9 +39,11 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
   const Hd__Kernel *kernel;
   AWAIT(
       program_kernel(launch->program, launch->kernel, device, &build, &kernel, &command->problem));
-  if (device == command->device)
+  if (device == command->device) {
     launch->build = build;
-  if (build->entry->reflection->from_driver)
+    launch->vector_width = kernel->preferred_group_multiple;
+  }
+  if (build->entry->reflection->from_driver && !command->resumable)
     job_note(launch->job, "only the driver understood the source, so it ran whole");
   launch->traits |= kernel->traits;
   for (size_t i = 0; i < kernel->n_arguments; i++) {
@@ -177,6 +179,9 @@ static enum readiness plan_launch(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
   launch->job->waiting_for = "a build";
+  /* The rest of the plan is made only if it has to run as an ordinary job after all. */
+  if (command->resumable)
+    return learn_kernel(command, command->device);
   if (!launch->planned) {
     AWAIT(learn_kernel(command, command->device));
     enum readiness others = READY;

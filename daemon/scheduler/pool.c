@@ -1,7 +1,7 @@
 #include "daemon/scheduler/pool.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/scheduler/job.h"
+#include "daemon/scheduler/watchers.h"
 #include "daemon/server/config.h"
 
 #include <stdlib.h>
@@ -59,6 +59,7 @@ void owner_drop(struct owner *owner) {
     if (seat->worker)
       vacate(seat);
     problem_clear(&seat->problem);
+    free(seat->loss);
   }
   free(owner);
 }
@@ -70,6 +71,8 @@ void pool_forget(struct worker *worker, const char *cause) {
   if (!worker->ready)
     problem_set(&seat->problem, HD__STATUS__DEVICE_FAILED, "device %u cannot be used: %s",
                 worker->device->id, cause);
+  free(seat->loss);
+  seat->loss = xstrdup(cause);
   seat->worker = NULL;
 }
 
@@ -108,7 +111,11 @@ static bool may_start_worker(const struct seat *seat) {
   bool holds_one = false;
   for (uint32_t id = 0; id < device_count; id++)
     holds_one |= seat->owner->seats[id].pins > 0;
-  return seat->device->worker_count < (holds_one ? 2 : 1) * config.max_workers;
+  size_t counted = 0;
+  const struct worker *worker;
+  DL_FOREACH (seat->device->workers, worker)
+    counted += !worker->seat || !worker->seat->resumables;
+  return counted < (holds_one ? 2 : 1) * config.max_workers;
 }
 
 /* False if the seat has to wait. */

@@ -3,7 +3,7 @@
  * An owner (a connection, a detached job or a build) has a seat on each device, and at most one
  * worker in it. A worker that is given up stays warm for the same user, and never passes to
  * another. When a device has as many workers as it may, seats wait in line, and the workers held
- * longest are taken from their owners. */
+ * longest are taken from their owners. Workers that hold resumable jobs are not counted. */
 #pragma once
 
 #include "daemon/memory/coherence.h"
@@ -13,7 +13,9 @@ struct seat {
   struct owner *owner;
   struct device *device;
   struct worker *worker;
-  unsigned pins; /* jobs that have state in the worker, and must keep it */
+  unsigned pins;       /* jobs that have state in the worker, and must keep it */
+  unsigned resumables; /* those of them that may stop, and so keep it for any time */
+  char *loss;          /* how the worker that they last had ended */
   bool waiting;
   bool served;                /* it has had a turn with this worker */
   uint64_t wanted_pass;       /* when its worker was last asked for */

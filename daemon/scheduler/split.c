@@ -31,6 +31,22 @@ bool split_has_begun(const struct split *split) {
   return split->begun;
 }
 
+bool split_is_at_rest(const struct split *split) {
+  return !split->stage_open;
+}
+
+const struct ranges *split_todo(const struct split *split) {
+  return &split->todo;
+}
+
+size_t split_batches(const struct split *split, struct placed_groups batches[2 * MAX_DEVICES]) {
+  size_t count = 0;
+  for (const struct lane *lane = split->lanes; lane < split->lanes + split->lane_count; lane++)
+    for (unsigned i = 0; i < lane->batch_count; i++)
+      batches[count++] = (struct placed_groups){lane->batches[i].groups, lane->seat->device->id};
+  return count;
+}
+
 static void add_lane(struct split *split, struct device *device) {
   struct command *command = split->command;
   const struct launch *launch = &command->launch;
@@ -137,19 +153,29 @@ static enum readiness succeed(struct split *split) {
   return READY;
 }
 
-/* All groups have run, and no lane is busy. */
+static enum readiness undo_stage(struct split *split, bool spread) {
+  FOR_EACH_LANE (lane, split)
+    lane_undo(lane);
+  uses_abandon(&split->command->uses);
+  return next_stage(split, spread);
+}
+
+static enum readiness commit_stage(struct split *split, bool spread) {
+  if (split->command->uses.begun)
+    uses_commit(&split->command->uses, stage_home(split));
+  return next_stage(split, spread);
+}
+
+/* No lane is busy, and either all groups have run or the split is to rest. */
 static enum readiness finish_stage(struct split *split) {
   struct command *command = split->command;
   if (split->conflict) {
-    FOR_EACH_LANE (lane, split)
-      lane_undo(lane);
     command->launch.job->unsplit_reason =
         "devices wrote different values to the same place, so it ran again on one";
-    uses_abandon(&command->uses);
-    return next_stage(split, false);
+    return undo_stage(split, false);
   }
   if (!split->merge.count || split->applied)
-    return succeed(split);
+    return split->todo.count ? commit_stage(split, split->spread) : succeed(split);
 
   /* Folds write to one delta, so they go one at a time. */
   struct lane *last = NULL;
@@ -165,7 +191,19 @@ static enum readiness finish_stage(struct split *split) {
   split->applied = true;
   if (last)
     lane_merge(last, true);
+  else
+    loop_again();
   return NOT_YET;
+}
+
+/* A lost lane may have folded the changes of groups that are now to run again. */
+static enum readiness come_to_rest(struct split *split) {
+  bool lost = false;
+  FOR_EACH_LANE (lane, split)
+    lost |= lane->gone;
+  bool in_place = !split->private_copies && split->command->device->in_place;
+  return lost && !in_place && !split->applied ? undo_stage(split, split->spread)
+                                              : finish_stage(split);
 }
 
 static enum readiness restart(struct split *split) {
@@ -187,10 +225,9 @@ static bool should_widen(const struct split *split) {
 }
 
 static enum readiness widen(struct split *split) {
-  uses_commit(&split->command->uses, stage_home(split));
   split->may_widen = false;
   split->command->launch.job->unsplit_reason = NULL;
-  return next_stage(split, true);
+  return commit_stage(split, true);
 }
 
 static enum readiness run_lanes(struct split *split) {
@@ -220,7 +257,7 @@ enum readiness split_advance(struct split *split) {
   struct command *command = split->command;
   if (command->stop.status || command->problem.status)
     return fail(split);
-  command->launch.job->waiting_for = "a buffer that is in use";
+  command->launch.job->waiting_for = waiting_for_buffer;
   if (!uses_lock(&command->uses, command->queue, command->serial))
     return NOT_YET;
   command->launch.job->waiting_for = NULL;
@@ -237,6 +274,8 @@ enum readiness split_advance(struct split *split) {
   }
   if (!busy && !split->todo.count)
     return finish_stage(split);
+  if (command->resumable)
+    return busy ? NOT_YET : come_to_rest(split);
   if (!alive)
     return restart(split);
   if (should_widen(split))

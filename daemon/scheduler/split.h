@@ -5,7 +5,9 @@
  *  - Otherwise each lane works on private copies of what the kernel writes, while the host's copy
  *    stays as it was. The changes are merged at the end, so a lane that is lost costs only time.
  * A job that turns out long takes on more lanes in a new stage, and one whose lanes wrote the same
- * bytes differently runs its stage again on one. */
+ * bytes differently runs its stage again on one.
+ *
+ * While its command has a resumable part, it starts no batch, closes its stage and rests. */
 #pragma once
 
 #include "daemon/scheduler/command.h"
@@ -18,6 +20,20 @@ struct split *split_create(struct command *command, bool spread, uint64_t expect
 void split_free(struct split *split);
 
 bool split_has_begun(const struct split *split);
+
+/* Whether all that it has run is in the directory's buffers, and it holds no worker. */
+bool split_is_at_rest(const struct split *split);
+
+/* The groups that have not run. */
+const struct ranges *split_todo(const struct split *split);
+
+struct placed_groups {
+  struct range groups;
+  uint32_t device;
+};
+
+/* Gives the number of batches under way. */
+size_t split_batches(const struct split *split, struct placed_groups batches[2 * MAX_DEVICES]);
 
 /* Once a pass. Anything but NOT_YET means that it is over, and that no worker has a step of it. */
 enum readiness split_advance(struct split *split);

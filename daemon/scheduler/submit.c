@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/command.h"
+#include "daemon/scheduler/resumable.h"
 #include "daemon/server/handles.h"
 #include "daemon/server/user.h"
 
@@ -130,7 +131,9 @@ static const char *parse_launch(struct session *session, uint64_t id, const Hd__
   return wrong ? wrong : bind_labels(command, message);
 }
 
-static void create_job(struct command *command, const struct queue *queue, bool detach) {
+static void create_job(struct command *command, const struct queue *queue,
+                       const Hd__Launch *message) {
+  bool detach = message->detach;
   struct launch *launch = &command->launch;
   struct user *user = command->session->user;
   const struct build *first = launch->program->first;
@@ -140,6 +143,8 @@ static void create_job(struct command *command, const struct queue *queue, bool 
   job->priority = queue->priority;
   job->cache_hit = first->cache_hit;
   job->waiting_for = "earlier commands";
+  if (message->resume && !command->problem.status)
+    resumable_create(command, message->resume, &command->problem);
   if (detach && user->detached_jobs >= MAX_DETACHED_JOBS)
     problem_set(&command->problem, HD__STATUS__LIMIT,
                 "a user can have %d detached jobs; cancel those whose results are done with",
@@ -286,7 +291,7 @@ const char *submit_command(struct session *session, uint64_t id, const Hd__Comma
   command->report = message->report;
   add_wait_list(command, message);
   if (command->kind == COMMAND_LAUNCH)
-    create_job(command, queue, message->launch->detach);
+    create_job(command, queue, message->launch);
   command_enter(command, queue);
   return NULL;
 }

@@ -18,7 +18,7 @@ enum readiness whole_prepare(struct command *command) {
   struct build *build = command->kind == COMMAND_LAUNCH ? command->launch.build : NULL;
   struct worker *worker;
   bool locked = uses_lock(&command->uses, command->queue, command->serial);
-  AWAIT(wait_for(command, "a buffer that is in use", locked ? READY : NOT_YET));
+  AWAIT(wait_for(command, waiting_for_buffer, locked ? READY : NOT_YET));
   AWAIT(wait_for(command, "a worker",
                  pool_worker(owner_seat(command->owner, command->device), build ? build->id : 0,
                              &command->uses, &worker, problem)));
@@ -83,8 +83,7 @@ static void step_ended(void *context, const struct outcome *outcome) {
 
 static void send_launch(struct command *command, struct worker *worker) {
   struct launch *launch = &command->launch;
-  FOR_EACH_USE (use, &command->uses)
-    launch->words[3 * (use - command->uses.items)] = use_stage(use, worker, command_tag(command));
+  launch_stage(command, worker);
   launch_send(command, worker, launch->build, (struct range){0, grid_groups(&launch->grid)}, false,
               step_ended, command);
   launch->job->expected_end = loop_now + command->estimate_ns;

@@ -3,8 +3,8 @@
 #include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
 #include "daemon/memory/coherence.h"
-#include "daemon/scheduler/job.h"
 #include "daemon/scheduler/pool.h"
+#include "daemon/scheduler/watchers.h"
 #include "daemon/server/config.h"
 #include "daemon/server/user.h"
 
@@ -160,10 +160,13 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   for (size_t i = 0; i < successes; i++) {
     uint64_t ended = MIN(outcomes->times[2 * i + 1], now);
     uint64_t started = MIN(MAX(outcomes->times[2 * i], worker->since), ended);
+    bool last = i + 1 == successes;
     finish_step(worker, (struct outcome){.kind = STEP_DONE,
                                          .started_ns = started,
                                          .ended_ns = ended,
-                                         .loaded = i + 1 == successes ? outcomes->loaded : NULL});
+                                         .loaded = last ? outcomes->loaded : NULL,
+                                         .progress = last ? outcomes->progress : NULL,
+                                         .answer = last ? outcomes->answer : NULL});
   }
   if (fault) {
     /* Its other threads may still be writing, so the rest waits until it is gone. */
@@ -211,8 +214,8 @@ static bool printed(struct helper *helper, const uint8_t *text, size_t length) {
 static char *describe_death(const struct worker *worker, int wait_status) {
   const Hd__Failure *fault = worker->fault;
   if (fault && fault->signal) {
-    const char *name = sigabbrev_np((int)fault->signal);
-    return xformat("it crashed with SIG%s (%s)", name ? name : "?", strsignal((int)fault->signal));
+    AUTO_FREE char *name = helper_describe_signal((int)fault->signal);
+    return xformat("it crashed with %s", name);
   }
   if (fault || worker->end_reason)
     return xstrdup(fault ? fault->message : worker->end_reason);

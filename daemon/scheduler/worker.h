@@ -36,6 +36,8 @@ struct outcome {
   uint64_t started_ns;
   uint64_t ended_ns;
   const Hd__Loaded *loaded;
+  const Hd__Progress *progress;
+  const Hd__Answer *answer;
   bool blameless;        /* the worker was killed from outside, so the step may work elsewhere */
   uint64_t fault_memory; /* whose guard pages were hit, or 0 */
   int64_t fault_offset;

@@ -87,6 +87,11 @@ static const char *set_flag(const char *text, bool *flag) {
   return "true or false";
 }
 
+static const char *set_size(const char *text, uint64_t *bytes) {
+  return parse_number(text, 10, byte_units, 1, INT64_MAX, bytes) ? NULL
+                                                                 : "a size such as 512M or 2G";
+}
+
 static const char *set_path(const char *text, char **path) {
   if (!*text)
     return "a path";
@@ -124,9 +129,9 @@ static const char *set(const char *name, const char *value) {
   if (strcasecmp(name, "remote_devices") == 0)
     return set_flag(value, &config.remote_devices);
   if (strcasecmp(name, "cache_size") == 0)
-    return parse_number(value, 10, byte_units, 1, INT64_MAX, &config.cache_bytes)
-               ? NULL
-               : "a size such as 512M or 2G";
+    return set_size(value, &config.cache_bytes);
+  if (strcasecmp(name, "resumable_memory") == 0)
+    return set_size(value, &config.resumable_bytes);
   if (strcasecmp(name, "cpu_partitions") == 0)
     return parse_number(value, 10, no_units, 1, MAX_DEVICES, &config.cpu_partitions)
                ? NULL

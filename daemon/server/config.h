@@ -18,6 +18,7 @@ struct config {
   size_t cpu_partitions;
   bool separate_memory;
   size_t max_workers;
+  uint64_t resumable_bytes; /* 0: it depends on the device */
   uint64_t idle_exit_ns;
   bool remote_devices;
   char *readable;

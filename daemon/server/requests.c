@@ -2,9 +2,11 @@
 
 #include "daemon/scheduler/command.h"
 #include "daemon/scheduler/submit.h"
+#include "daemon/scheduler/watchers.h"
 #include "daemon/server/buffer_requests.h"
 #include "daemon/server/build_requests.h"
 #include "daemon/server/handles.h"
+#include "daemon/server/inspect_requests.h"
 #include "daemon/server/lifetime.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/reports.h"
@@ -48,14 +50,14 @@ static void release(struct session *session, uint64_t id) {
   handle_release(session, id);
 }
 
-static void act_on_job(struct session *session, const Hd__Request *request) {
+static void act_on_job(struct session *session, const Hd__Request *request, uint64_t number) {
   struct problem problem = {0};
-  bool watch = request->body_case == HD__REQUEST__BODY_JOB_WATCH;
-  struct job *job =
-      job_find(session->user, watch ? request->job_watch : request->job_cancel, &problem);
+  bool until_stop = request->body_case == HD__REQUEST__BODY_JOB_WATCH_STOP;
+  bool watch = until_stop || request->body_case == HD__REQUEST__BODY_JOB_WATCH;
+  struct job *job = job_find(session->user, number, &problem);
   session_answer(session, request->id, &problem);
   if (job && watch)
-    job_watch(job, session, request->id);
+    job_watch(job, session, request->id, until_stop);
   else if (job && job->command)
     cancel(job->command);
   else if (job)
@@ -86,8 +88,16 @@ static void answer(struct session *session, const Hd__Request *request) {
     buffer_request_shared(session, request);
     return;
   case HD__REQUEST__BODY_JOB_WATCH:
+    act_on_job(session, request, request->job_watch);
+    return;
+  case HD__REQUEST__BODY_JOB_WATCH_STOP:
+    act_on_job(session, request, request->job_watch_stop);
+    return;
   case HD__REQUEST__BODY_JOB_CANCEL:
-    act_on_job(session, request);
+    act_on_job(session, request, request->job_cancel);
+    return;
+  case HD__REQUEST__BODY_INSPECT:
+    inspect_request(session, id, request->inspect);
     return;
   case HD__REQUEST__BODY_SHUTDOWN:
     lifetime_request_shutdown(session->user->uid, request->shutdown->force, &problem);

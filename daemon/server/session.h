@@ -32,6 +32,7 @@ struct session {
   struct command *events;
   size_t pending_commands;
   size_t pending_calls;
+  size_t pending_asks;
 
   struct stream *stream;
   struct task read;

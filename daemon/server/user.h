@@ -18,6 +18,7 @@ struct user {
   size_t recent_job_count;
   struct job *jobs_with_results;
   size_t detached_jobs;
+  struct resumable *resumables; /* those under way */
   uint64_t next_expiry_check;
 
   uint64_t clients;

@@ -1,0 +1,17 @@
+/* Those who wait for a job to end or to stop, and what its kernel prints for them. */
+#pragma once
+
+#include "daemon/scheduler/job.h"
+
+/* Sends what a detached job has printed, and a Completion with that id when the job ends, or with
+ * `until_stop` when it is stopped. Of a resumable job's output, such a watcher gets only what no
+ * earlier one has. */
+void job_watch(struct job *job, struct session *session, uint64_t id, bool until_stop);
+
+/* Completes the watches that its state now satisfies. */
+void job_tell_watchers(struct job *job);
+
+void job_print(struct job *job, const uint8_t *text, size_t length);
+
+/* Whether its client is behind in reading, so that the kernel should be made to wait. */
+bool job_output_congested(const struct job *job);
