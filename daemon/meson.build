@@ -21,6 +21,7 @@ daemon_sources = [
     'loop/chore.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/problem.c',
     'memory/allocation.c', 'memory/coherence.c', 'memory/kept.c',
     'scheduler/advance.c', 'scheduler/command.c', 'scheduler/device.c', 'scheduler/job.c',
+    'scheduler/images.c',
     'scheduler/lane.c', 'scheduler/launch.c', 'scheduler/merge.c', 'scheduler/plan.c',
     'scheduler/pool.c', 'scheduler/prelude.c', 'scheduler/split.c', 'scheduler/submit.c',
     'scheduler/survey.c', 'scheduler/trace.c', 'scheduler/turns.c', 'scheduler/whole.c',

@@ -1,18 +1,21 @@
 program_proto = custom_target(
   input: 'program.proto', output: ['program.pb-c.c', 'program.pb-c.h'], command: protoc)
+image_proto = custom_target(
+  input: 'image.proto', output: ['image.pb-c.c', 'image.pb-c.h'], command: protoc)
 inspect_proto = custom_target(
   input: 'inspect.proto', output: ['inspect.pb-c.c', 'inspect.pb-c.h'], command: protoc)
 heddle_proto = custom_target(
   input: 'heddle.proto', output: ['heddle.pb-c.c', 'heddle.pb-c.h'], command: protoc)
-wire_headers = [program_proto[1], inspect_proto[1], heddle_proto[1]]
+wire_headers = [program_proto[1], image_proto[1], inspect_proto[1], heddle_proto[1]]
 
 wire_messages = static_library(
-  'wire-messages', program_proto, inspect_proto, heddle_proto,
+  'wire-messages', program_proto, image_proto, inspect_proto, heddle_proto,
   include_directories: root, dependencies: protobuf_c, gnu_symbol_visibility: 'hidden')
 
 wire_library = static_library(
   'wire', wire_headers,
-  'address.c', 'arena.c', 'bytes.c', 'descriptors.c', 'frame.c', 'memfd.c', 'parallel.c', 'rules.c',
+  'address.c', 'arena.c', 'bytes.c', 'descriptors.c', 'frame.c', 'image.c', 'memfd.c',
+  'parallel.c', 'rules.c',
   c_args: strict, include_directories: root, dependencies: protobuf_c,
   gnu_symbol_visibility: 'hidden')
 

@@ -37,6 +37,11 @@ typedef struct heddle_buffer heddle_buffer;
 typedef struct heddle_queue heddle_queue;
 typedef struct heddle_event heddle_event;
 
+/* See <heddle/image.h>. */
+struct heddle_image;
+struct heddle_image_limits;
+struct heddle_image_parameter;
+
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 typedef enum heddle_status {
@@ -130,6 +135,7 @@ typedef struct heddle_device_info {
   uint32_t slice_alignment; /* a slice given to a kernel starts at a multiple of this many bytes */
   bool shares_memory;       /* kernels work in place on the pages that the client maps */
   bool automatic;           /* HEDDLE_PLACE_AUTO may choose it */
+  const struct heddle_image_limits *images; /* NULL if it has no images */
 } heddle_device_info;
 
 HEDDLE_API heddle_status heddle_device_count(heddle_connection *connection, uint32_t *count);
@@ -212,6 +218,7 @@ typedef struct heddle_argument_info {
   uint32_t index;
   bool may_read;
   bool may_write;
+  const struct heddle_image_parameter *image; /* NULL unless it is an image */
 } heddle_argument_info;
 
 typedef struct heddle_kernel_info {
@@ -277,7 +284,8 @@ HEDDLE_API void heddle_program_release(heddle_program *program);
 
 #define HEDDLE_MAX_RANK 8
 
-/* What a buffer holds. Heddle only carries it along, for whoever opens the buffer later. */
+/* What a buffer holds. But for `image`, Heddle only carries it along, for whoever opens the buffer
+ * later. */
 typedef struct heddle_layout {
   size_t size;
   const char *type_name; /* of one element */
@@ -286,7 +294,8 @@ typedef struct heddle_layout {
   heddle_scalar scalar; /* HEDDLE_SCALAR_NONE for a struct, or for plain bytes */
   uint32_t lanes;
   uint64_t rank;
-  uint64_t shape[HEDDLE_MAX_RANK]; /* in elements, slowest axis first */
+  uint64_t shape[HEDDLE_MAX_RANK];  /* in elements, slowest axis first */
+  const struct heddle_image *image; /* makes the buffer an image, of exactly its size */
 } heddle_layout;
 
 typedef struct heddle_buffer_options {
@@ -748,5 +757,7 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 #endif
 
 #include "heddle/inspect.h"
+
+#include <heddle/image.h>
 
 #endif

@@ -1,8 +1,10 @@
 #include "client/lib/buffer.h"
 
+#include "client/lib/image.h"
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
 #include "proto/descriptors.h"
+#include "proto/image.h"
 #include "proto/memfd.h"
 #include "proto/parallel.h"
 
@@ -57,7 +59,7 @@ bool layout_import(struct arena *arena, const Hd__Layout *layout, const heddle_l
   for (size_t axis = 0; axis < made->rank; axis++)
     made->shape[axis] = layout->shape[axis];
   *imported = made;
-  return true;
+  return image_import(arena, layout->image, &made->image);
 }
 
 /* Copies the caller's layout into the buffer, and gives it as a message too. */
@@ -75,6 +77,14 @@ static heddle_status adopt_layout(heddle_buffer *buffer, const heddle_layout *gi
   layout.lanes = known.lanes;
   layout.n_shape = known.rank;
   layout.shape = known.shape;
+  struct image_message image;
+  if (known.image) {
+    TRY(image_export(known.image, &image));
+    layout.image = &image.message;
+    if (image_bytes(layout.image) != buffer->info.bytes)
+      return fail(HEDDLE_INVALID, "the layout's image takes %" PRIu64 " bytes, not %" PRIu64,
+                  image_bytes(layout.image), buffer->info.bytes);
+  }
   if (!layout_valid(&layout))
     return fail(HEDDLE_LIMIT, "a layout can have %d axes, and texts of %d bytes", MAX_RANK,
                 MAX_LAYOUT_TEXT);

@@ -1,5 +1,6 @@
 /* The devices that the daemon named in its welcome. They never change, so they need no lock. */
 #include "client/lib/connection.h"
+#include "client/lib/image.h"
 
 #include <string.h>
 
@@ -38,6 +39,8 @@ heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *w
     for (size_t axis = 0; axis < 3; axis++)
       info->max_group_extent[axis] =
           axis < device->n_max_group_extent ? device->max_group_extent[axis] : 1;
+    if (!image_limits_import(&connection->arena, device->images, &info->images))
+      return fail_no_memory();
   }
   return HEDDLE_OK;
 }

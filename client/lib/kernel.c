@@ -96,8 +96,7 @@ heddle_status heddle_argument_index(heddle_kernel *kernel, const char *name, uin
   return kernel_find_argument(kernel, name, index);
 }
 
-/* Checks that the argument exists and takes `given`, where GLOBAL stands for any buffer. */
-static heddle_status check_kind(const heddle_kernel *kernel, uint32_t index,
+heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
                                 heddle_argument_kind given) {
   static const char *const kinds[] = {
       [HEDDLE_ARGUMENT_VALUE] = "a value",     [HEDDLE_ARGUMENT_GLOBAL] = "a buffer",
@@ -119,7 +118,7 @@ heddle_status heddle_set_bytes_at(heddle_kernel *kernel, uint32_t index, const v
   REQUIRE(kernel);
   REQUIRE(value);
   ENTER(kernel->object.connection);
-  TRY(check_kind(kernel, index, HEDDLE_ARGUMENT_VALUE));
+  TRY(kernel_check_kind(kernel, index, HEDDLE_ARGUMENT_VALUE));
   const heddle_argument_info *argument = kernel->info->arguments[index];
   if (argument->type->size ? bytes != argument->type->size : !bytes || bytes > MAX_VALUE_BYTES)
     return kernel_blame(
@@ -133,22 +132,26 @@ heddle_status heddle_set_bytes_at(heddle_kernel *kernel, uint32_t index, const v
   return HEDDLE_OK;
 }
 
-heddle_status heddle_set_buffer_at(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer) {
-  REQUIRE(kernel);
-  ENTER(kernel->object.connection);
-  TRY(check_kind(kernel, index, HEDDLE_ARGUMENT_GLOBAL));
-  if (buffer)
-    TRY(object_check(entered, buffer, "buffer"));
+void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer) {
   heddle_buffer *replaced = kernel->bindings[index].buffer;
   kernel->bindings[index] = (struct binding){.set = true, .buffer = object_retain(buffer)};
   object_drop(replaced);
+}
+
+heddle_status heddle_set_buffer_at(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer) {
+  REQUIRE(kernel);
+  ENTER(kernel->object.connection);
+  TRY(kernel_check_kind(kernel, index, HEDDLE_ARGUMENT_GLOBAL));
+  if (buffer)
+    TRY(object_check(entered, buffer, "buffer"));
+  kernel_bind_buffer(kernel, index, buffer);
   return HEDDLE_OK;
 }
 
 heddle_status heddle_set_local_at(heddle_kernel *kernel, uint32_t index, uint64_t bytes) {
   REQUIRE(kernel);
   ENTER(kernel->object.connection);
-  TRY(check_kind(kernel, index, HEDDLE_ARGUMENT_LOCAL));
+  TRY(kernel_check_kind(kernel, index, HEDDLE_ARGUMENT_LOCAL));
   if (!bytes)
     return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' needs at least one byte",
                                      kernel->info->arguments[index]->name));
@@ -179,7 +182,7 @@ heddle_status heddle_set_local(heddle_kernel *kernel, const char *name, uint64_t
 static heddle_status set_number(heddle_kernel *kernel, const char *name, long double number) {
   uint32_t index;
   TRY(heddle_argument_index(kernel, name, &index));
-  TRY(check_kind(kernel, index, HEDDLE_ARGUMENT_VALUE));
+  TRY(kernel_check_kind(kernel, index, HEDDLE_ARGUMENT_VALUE));
   const heddle_type *type = kernel->info->arguments[index]->type;
   if (type->kind != HEDDLE_TYPE_SCALAR)
     return kernel_blame(kernel, fail(HEDDLE_INVALID,

@@ -6,7 +6,7 @@
 struct binding {
   bool set;
   heddle_buffer *buffer;
-  uint64_t bytes; /* of a value, or of local memory */
+  uint64_t bytes; /* of a value, or of local memory; or a sampler's word */
   void *value;
 };
 
@@ -23,6 +23,12 @@ struct heddle_kernel {
 };
 
 heddle_status kernel_find_argument(const heddle_kernel *kernel, const char *name, uint32_t *index);
+
+/* Checks that the argument exists and takes `given`, where GLOBAL stands for any buffer. */
+heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
+                                heddle_argument_kind given);
+
+void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer);
 
 /* Adds the kernel's signature to the message just set, and passes the status on. */
 heddle_status kernel_blame(const heddle_kernel *kernel, heddle_status status);

@@ -1,6 +1,7 @@
 /* Launches: checking a kernel's arguments against the queue's devices, and sending them. */
 #include "client/lib/buffer.h"
 #include "client/lib/grid.h"
+#include "client/lib/image_argument.h"
 #include "client/lib/inspect.h"
 #include "client/lib/kept.h"
 #include "client/lib/kernel.h"
@@ -59,15 +60,6 @@ static heddle_status check_buffer(const heddle_queue *queue, const heddle_argume
                           argument->name);
 }
 
-static heddle_status refuse_unset(const heddle_kernel *kernel,
-                                  const heddle_argument_info *argument) {
-  if (argument->kind == HEDDLE_ARGUMENT_IMAGE || argument->kind == HEDDLE_ARGUMENT_SAMPLER)
-    return kernel_blame(kernel, fail(HEDDLE_UNSUPPORTED,
-                                     "argument '%s': images and samplers are not supported",
-                                     argument->name));
-  return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' is not set", argument->name));
-}
-
 static heddle_status lay_out_arguments(const heddle_queue *queue, heddle_kernel *kernel,
                                        const struct limits *limits, Hd__Launch *launch) {
   uint64_t local_bytes = kernel->info->local_memory_bytes;
@@ -76,10 +68,12 @@ static heddle_status lay_out_arguments(const heddle_queue *queue, heddle_kernel 
     const struct binding *binding = &kernel->bindings[i];
     const heddle_argument_info *argument = kernel->info->arguments[i];
     if (!binding->set)
-      return refuse_unset(kernel, argument);
+      return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' is not set", argument->name));
     kernel->words[i] = binding->buffer ? binding->buffer->object.id : binding->bytes;
     if (binding->buffer)
       TRY(check_buffer(queue, argument, binding->buffer, limits));
+    if (argument->image)
+      TRY(image_argument_check(queue, kernel, i));
     if (binding->value && !bytes_append(&kernel->values, binding->value, binding->bytes))
       return fail_no_memory();
     if (argument->kind != HEDDLE_ARGUMENT_LOCAL)

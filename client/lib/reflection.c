@@ -1,6 +1,7 @@
 /* Turns the daemon's description of a program into the public structs. */
 #include "client/lib/program.h"
 #include "client/lib/result.h"
+#include "proto/image.h"
 
 #include <string.h>
 
@@ -34,6 +35,9 @@ static const char *declaration_of(struct arena *arena, const Hd__Argument *argum
       [HD__ARGUMENT__KIND__LOCAL] = "local",
   };
   const char *space = spaces[argument->kind];
+  if (argument->kind == HD__ARGUMENT__KIND__IMAGE)
+    return arena_format(arena, "%s %s %s", argument->is_const ? "read_only" : "write_only",
+                        type->name, argument->name);
   if (!space)
     return arena_format(arena, "%s %s", type->name, argument->name);
   bool is_const = argument->is_const && argument->kind != HD__ARGUMENT__KIND__CONSTANT;
@@ -60,6 +64,17 @@ bool traits_use_groups(uint32_t traits) {
          (HD__TRAIT__BARRIER | HD__TRAIT__GROUP_ID | HD__TRAIT__LOCAL_ID | HD__TRAIT__UNTRACED);
 }
 
+static bool import_image(struct arena *arena, const Hd__Argument *argument,
+                         heddle_argument_info *info) {
+  heddle_image_parameter *image = arena_alloc(arena, sizeof *image);
+  Hd__Image__Type type = image_type_named(info->type->name);
+  if (image)
+    *image = (heddle_image_parameter){(heddle_image_type)type, image_types[type].axes,
+                                      argument->colours};
+  info->image = image;
+  return image;
+}
+
 static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const heddle_type *types,
                           heddle_kernel_info *info) {
   heddle_argument_info **arguments = item_pointers(arena, kernel->n_arguments, sizeof **arguments);
@@ -76,7 +91,8 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
         .may_read = argument->may_read,
         .may_write = argument->may_write,
     };
-    if (!arguments[i]->declaration)
+    if (!arguments[i]->declaration || (argument->kind == HD__ARGUMENT__KIND__IMAGE &&
+                                       !import_image(arena, argument, arguments[i])))
       return false;
   }
   info->name = kernel->name;

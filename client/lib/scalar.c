@@ -14,24 +14,10 @@ static bool encode_integer(long double number, int bits, bool is_signed, uint64_
   return true;
 }
 
-static bool encode_half(long double number, uint64_t *value) {
-  enum { FRACTION_BITS = 10, MIN_EXPONENT = -14, INFINITE = 0x7c00, QUIET = 0x200, SIGN = 0x8000 };
-  uint64_t sign = signbit(number) ? SIGN : 0;
-  if (!isfinite(number)) {
-    *value = sign | INFINITE | (isnan(number) ? QUIET : 0);
-    return true;
-  }
-  /* A fraction that rounds up to the next power of two carries into the exponent by itself. */
-  int exponent = fabsl(number) < ldexpl(1, MIN_EXPONENT) ? MIN_EXPONENT : ilogbl(number);
-  uint64_t magnitude = ((uint64_t)(exponent - MIN_EXPONENT) << FRACTION_BITS) +
-                       (uint64_t)rintl(ldexpl(fabsl(number), FRACTION_BITS - exponent));
-  *value = sign | magnitude;
-  return magnitude < INFINITE;
-}
-
 bool scalar_encode(heddle_scalar scalar, long double number, uint64_t *value) {
   float single = (float)number;
   double wide = (double)number;
+  _Float16 half = (_Float16)wide;
   *value = 0;
   switch (scalar) {
   case HEDDLE_CHAR:
@@ -47,7 +33,8 @@ bool scalar_encode(heddle_scalar scalar, long double number, uint64_t *value) {
   case HEDDLE_ULONG:
     return encode_integer(number, 64, scalar == HEDDLE_LONG, value);
   case HEDDLE_HALF:
-    return encode_half(number, value);
+    memcpy(value, &half, sizeof half);
+    return !isinf((float)half) || isinf(number);
   case HEDDLE_FLOAT:
     memcpy(value, &single, sizeof single);
     return !isinf(single) || isinf(number);

@@ -7,6 +7,8 @@
 #include "daemon/compiler/loops.h"
 #include "daemon/compiler/origins.h"
 
+#include <string.h>
+
 enum { WIDEST_UNIT = 8 };
 
 enum access {
@@ -141,6 +143,19 @@ static unsigned access_through(enum pointer_use use, unsigned position) {
   }
 }
 
+/* Which of read_imagef, read_imagei and read_imageui, or of their writers, an image meets. */
+static void note_colour(struct tracer *tracer, LLVMValueRef call, const char *callee) {
+  static const char *const endings[] = {"_imagef", "_imagei", "_imageui"};
+  for (unsigned kind = 0; kind < sizeof endings / sizeof *endings; kind++) {
+    if (!strstr(callee, endings[kind]) || !LLVMGetNumArgOperands(call))
+      continue;
+    struct origin origin = origin_of(&tracer->origins, LLVMGetOperand(call, 0));
+    for (size_t i = 0; i < tracer->kernel->n_arguments; i++)
+      if (origin.arguments & origin_bit(i))
+        tracer->kernel->arguments[i]->colours |= 1U << kind;
+  }
+}
+
 static void note_call(struct tracer *tracer, LLVMValueRef call) {
   LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
   if (!callee) { /* inline assembly, an alias or a block */
@@ -153,6 +168,7 @@ static void note_call(struct tracer *tracer, LLVMValueRef call) {
   }
   struct builtin builtin = builtin_describe(callee);
   tracer->kernel->traits |= builtin.traits;
+  note_colour(tracer, call, ir_name(callee));
   if (builtin.use == POINTERS_BYTE_COPY) {
     note_byte_copy(tracer, call);
     return;

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/memory/kept.h"
+#include "daemon/scheduler/images.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/server/session.h"
@@ -64,6 +65,7 @@ static void release_launch(struct launch *launch, size_t argument_count) {
     build_drop(launch->variants[id]);
   free(launch->labels);
   free(launch->variants);
+  images_free(launch);
   program_drop(launch->program);
   *launch = (struct launch){0};
 }

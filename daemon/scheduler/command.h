@@ -40,6 +40,8 @@ struct launch {
   struct grid grid;
   uint64_t *words; /* as in a Run; a buffer's memory is filled in for each worker */
   ProtobufCBinaryData values;
+  Hd__ImageArgument **images;
+  size_t image_count;
   uint64_t timeout_ns;
   char **labels; /* by argument, to keep its buffer under; NULL if there are none */
 

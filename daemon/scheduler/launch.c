@@ -1,6 +1,7 @@
 #include "daemon/scheduler/launch.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/scheduler/images.h"
 #include "daemon/server/session.h"
 
 #include <inttypes.h>
@@ -9,9 +10,9 @@
 static bool may_go_untimed(const struct command *command, const struct worker *worker) {
   const struct command *previous = command->prev;
   return worker->device->info->type == HD__DEVICE__TYPE__GPU && !command->report &&
-         !command->session->trace && command != command->queue->commands &&
-         previous->turn == command->turn && previous->kind == COMMAND_LAUNCH &&
-         previous->launch.kernel == command->launch.kernel;
+         !command->session->trace && !command->launch.image_count &&
+         command != command->queue->commands && previous->turn == command->turn &&
+         previous->kind == COMMAND_LAUNCH && previous->launch.kernel == command->launch.kernel;
 }
 
 void launch_stage(struct command *command, struct worker *worker) {
@@ -32,6 +33,7 @@ Hd__Run launch_describe(struct command *command, struct range groups,
   run.n_arguments = 3 * command->uses.count;
   run.arguments = launch->words;
   run.values = launch->values;
+  images_describe(command, &run);
   return run;
 }
 

@@ -58,8 +58,8 @@ static void add_lane(struct split *split, struct device *device) {
       .seat = owner_seat(command->owner, device),
       .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
       .owed_a_batch = named && split->lane_count < groups,
-      .overlaps =
-          device->info->type == HD__DEVICE__TYPE__GPU && !(launch->traits & HD__TRAIT__PRINTF),
+      .overlaps = device->info->type == HD__DEVICE__TYPE__GPU &&
+                  !(launch->traits & (HD__TRAIT__PRINTF | HD__TRAIT__WRITES_IMAGE)),
       .pace = {.kind = device->kind + 1,
                .wave = device_wave(device, grid_group_size(&launch->grid))},
   };

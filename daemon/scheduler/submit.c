@@ -2,9 +2,11 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/command.h"
+#include "daemon/scheduler/images.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/server/handles.h"
 #include "daemon/server/user.h"
+#include "proto/image.h"
 
 struct command *session_event(struct session *session, uint64_t id) {
   struct command *command;
@@ -72,9 +74,15 @@ static const char *bind_arguments(struct command *command, const Hd__Launch *mes
     } else if (argument->kind == HD__ARGUMENT__KIND__LOCAL) {
       words[0] = HD__WORD__LOCAL_BYTES;
       words[2] = given;
-    } else if (!argument_is_buffer(argument) ||
-               (given && !set_use(command, i, given, 0, UINT64_MAX, argument->may_write))) {
+    } else if (argument->kind == HD__ARGUMENT__KIND__SAMPLER) {
+      if (given >= SAMPLER_WORD_COUNT)
+        return "a launch has an unknown sampler";
+      words[0] = HD__WORD__SAMPLER_WORD;
+      words[1] = given;
+    } else if (given && !set_use(command, i, given, 0, UINT64_MAX, argument->may_write)) {
       return "a launch has an argument that is no buffer of this connection";
+    } else if (argument->kind == HD__ARGUMENT__KIND__IMAGE && !images_bind(command, i)) {
+      return "a launch has an argument that is no image of the right type";
     } else {
       struct use *use = &command->uses.items[i];
       use->name = argument->name;

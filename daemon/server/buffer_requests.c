@@ -4,6 +4,7 @@
 #include "daemon/scheduler/job.h"
 #include "daemon/server/handles.h"
 #include "proto/descriptors.h"
+#include "proto/image.h"
 #include "proto/memfd.h"
 #include "proto/rules.h"
 
@@ -36,6 +37,9 @@ const char *buffer_request_create(struct session *session, uint64_t id,
                                   const Hd__CreateBuffer *message) {
   if (!message->bytes || (message->layout && !layout_valid(message->layout)))
     return "a buffer is empty, or has an invalid layout";
+  if (message->layout && message->layout->image &&
+      image_bytes(message->layout->image) != message->bytes)
+    return "an image is invalid, or does not fill its buffer";
   if (message->parent)
     return create_slice(session, id, message);
 

@@ -63,12 +63,30 @@ static void drop_slice(struct memory *memory, struct slice *slice) {
   free(slice);
 }
 
+void memory_drop_view(struct memory *memory, struct view *view) {
+  DL_DELETE(memory->views, view);
+  if (view->image)
+    clReleaseMemObject(view->image);
+  if (view->backing)
+    clReleaseMemObject(view->backing);
+  free(view);
+}
+
+void memory_changed(struct memory *memory, uint64_t offset, uint64_t bytes) {
+  struct view *view;
+  DL_FOREACH (memory->views, view)
+    if (view->offset < offset + bytes && offset < view->offset + view->bytes)
+      view->current = false;
+}
+
 void memory_detach(uint64_t id) {
   struct memory *memory;
   HASH_FIND(hh, memories, &id, sizeof id, memory);
   if (!memory)
     return;
   HASH_DEL(memories, memory);
+  while (memory->views)
+    memory_drop_view(memory, memory->views);
   while (memory->slices)
     drop_slice(memory, memory->slices);
   if (memory->buffer)
@@ -104,12 +122,20 @@ static bool create_buffer(const struct opencl *cl, struct memory *memory) {
   return cl_succeeded(error, "make a buffer on the device");
 }
 
-bool memory_on_device(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,
-                      struct memory **memory) {
+bool memory_to_read(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,
+                    struct memory **memory) {
   if (!memory_find(id, offset, bytes, memory))
     return false;
   (*memory)->still_zero = false;
   return (*memory)->buffer || create_buffer(cl, *memory);
+}
+
+bool memory_on_device(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,
+                      struct memory **memory) {
+  if (!memory_to_read(cl, id, offset, bytes, memory))
+    return false;
+  memory_changed(*memory, offset, bytes);
+  return true;
 }
 
 bool memory_slice(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,

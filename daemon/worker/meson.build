@@ -7,5 +7,6 @@ worker_messages = declare_dependency(
 
 delta_source = files('delta.c')
 worker_sources = delta_source + files(
+  'image_support.c', 'images.c',
   'main.c', 'memory.c', 'merge.c', 'opencl.c', 'programs.c', 'refusal.c', 'run.c', 'signatures.c',
   'staging.c', 'steps.c', 'transfer.c')

@@ -1,6 +1,7 @@
 #include "daemon/worker/opencl.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/worker/image_support.h"
 
 #include <stdalign.h>
 #include <sys/param.h>
@@ -104,6 +105,30 @@ static Hd__Device__Type type_of(cl_device_id device) {
                                            : HD__DEVICE__TYPE__OTHER;
 }
 
+/* Only a context can list formats. */
+static Hd__ImageLimits *describe_images(cl_device_id device, struct arena *arena) {
+  cl_context context = device_number(device, CL_DEVICE_IMAGE_SUPPORT)
+                           ? clCreateContext(NULL, 1, &device, NULL, NULL, NULL)
+                           : NULL;
+  if (!context)
+    return NULL;
+  Hd__ImageLimits *limits = must(arena_alloc(arena, sizeof *limits));
+  hd__image_limits__init(limits);
+  limits->max_2d_width = device_number(device, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+  limits->max_2d_height = device_number(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+  limits->max_3d_width = device_number(device, CL_DEVICE_IMAGE3D_MAX_WIDTH);
+  limits->max_3d_height = device_number(device, CL_DEVICE_IMAGE3D_MAX_HEIGHT);
+  limits->max_3d_depth = device_number(device, CL_DEVICE_IMAGE3D_MAX_DEPTH);
+  limits->max_buffer_pixels = device_number(device, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+  limits->max_layers = device_number(device, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+  limits->max_read_arguments = (uint32_t)device_number(device, CL_DEVICE_MAX_READ_IMAGE_ARGS);
+  limits->max_write_arguments = (uint32_t)device_number(device, CL_DEVICE_MAX_WRITE_IMAGE_ARGS);
+  limits->max_samplers = (uint32_t)device_number(device, CL_DEVICE_MAX_SAMPLERS);
+  image_formats_list(context, arena, limits);
+  clReleaseContext(context);
+  return limits;
+}
+
 Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, struct arena *arena) {
   enum { MAX_AXES = 16 };
   Hd__Device *info = must(arena_alloc(arena, sizeof *info));
@@ -126,6 +151,7 @@ Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, stru
   info->slice_alignment = (uint32_t)device_number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY;
   info->address_bits = (uint32_t)device_number(device, CL_DEVICE_ADDRESS_BITS);
   info->shares_memory = open ? open->shares_memory : shares_memory(device);
+  info->images = open ? NULL : describe_images(device, arena);
   info->n_max_group_extent = 3;
   info->max_group_extent = must(arena_array(arena, MAX_AXES, sizeof(size_t)));
   clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),

@@ -18,6 +18,6 @@ size_t opencl_list(cl_device_id devices[MAX_DEVICES]);
 
 bool opencl_open(cl_device_id device, struct opencl *cl);
 
-/* `open` is the device's open state, or NULL: then a CPU device is opened for a moment, to try
- * whether it shares memory. */
+/* `open` is the device's open state, or NULL: then the device is opened for a moment, to list its
+ * image formats and to try whether it shares memory. */
 Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, struct arena *arena);

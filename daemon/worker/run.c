@@ -1,5 +1,6 @@
 #include "daemon/worker/run.h"
 
+#include "daemon/worker/images.h"
 #include "daemon/worker/memory.h"
 #include "daemon/worker/programs.h"
 #include "daemon/worker/steps.h"
@@ -11,6 +12,7 @@ static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__R
   for (cl_uint i = 0; i < run->n_arguments / 3; i++) {
     const uint64_t *words = &run->arguments[(size_t)3 * i];
     cl_mem buffer = NULL;
+    void *handle = NULL;
     const void *value = &buffer;
     size_t size = sizeof(cl_mem);
     if (words[0] == HD__WORD__VALUE_BYTES) {
@@ -20,6 +22,10 @@ static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__R
     } else if (words[0] == HD__WORD__LOCAL_BYTES) {
       value = NULL;
       size = words[2];
+    } else if (images_has_argument(run, i)) {
+      if (!images_argument(cl, steps_queue(), run, i, &handle))
+        return false;
+      value = &handle;
     } else if (words[0] != HD__WORD__NULL_POINTER &&
                !memory_slice(cl, words[0], words[1], words[2], &buffer)) {
       return false;
@@ -68,6 +74,12 @@ bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
     steps_may_go_on(error, first, "launch the kernel");
     first = first ? first : last;
   }
+  cl_event copied = NULL;
+  steps_may_go_on(images_write_back(steps_queue(), run, first ? &copied : NULL), first,
+                  "copy pixels out of an image");
+  if (copied && last != first)
+    clReleaseEvent(last);
+  last = copied ? copied : last;
   if (run->untimed)
     steps_add_untimed();
   else

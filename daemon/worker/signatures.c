@@ -92,6 +92,12 @@ static Hd__Argument *read_argument(struct reader *reader, cl_kernel kernel, cl_u
   argument->is_restrict = (qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT) != 0;
   argument->may_read = argument_is_buffer(argument);
   argument->may_write = argument->kind == HD__ARGUMENT__KIND__GLOBAL;
+  if (argument->kind == HD__ARGUMENT__KIND__IMAGE) {
+    uint64_t access = argument_number(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
+    argument->is_const = access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    argument->may_read = access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    argument->may_write = !argument->is_const;
+  }
   argument->write_unit = 1;
   reader->reflection->types[reader->reflection->n_types++] = type;
   return argument;

@@ -61,7 +61,7 @@ bool transfer_upload(const struct opencl *cl, const Hd__Transfer *transfer) {
 
 bool transfer_download(const struct opencl *cl, const Hd__Transfer *transfer) {
   struct memory *memory;
-  if (!memory_on_device(cl, transfer->memory, transfer->offset, transfer->bytes, &memory))
+  if (!memory_to_read(cl, transfer->memory, transfer->offset, transfer->bytes, &memory))
     return false;
   if (transfer->bytes >= BULK_BYTES)
     return move_bulk(cl, memory, transfer, TO_HOST);
@@ -76,7 +76,8 @@ static bool find_place(const struct opencl *cl, const Hd__Copy *copy, const Hd__
                        struct memory **memory) {
   uint64_t span =
       box_span(copy->width, copy->height, copy->depth, place->row_pitch, place->slice_pitch);
-  return memory_on_device(cl, place->buffer, place->offset, span, memory);
+  return place == copy->source ? memory_to_read(cl, place->buffer, place->offset, span, memory)
+                               : memory_on_device(cl, place->buffer, place->offset, span, memory);
 }
 
 /* OpenCL's rectangles need slices made of whole rows, and equal pitches within one buffer. Going a

@@ -1,4 +1,5 @@
 # Beside the test programs, so that a build directory can be tested wherever it is moved.
+fs.copyfile('images.cl')
 fs.copyfile('library.cl')
 fs.copyfile('split.cl')
 fs.copyfile('split_ids.h')

@@ -1,0 +1,8 @@
+/* Images and samplers as a kernel's arguments. */
+#pragma once
+
+#include "client/lib/kernel.h"
+
+/* Checks the image bound at `index` against the queue's devices and the other arguments. */
+heddle_status image_argument_check(const heddle_queue *queue, const heddle_kernel *kernel,
+                                   uint32_t index);

@@ -1,0 +1,78 @@
+#include "daemon/worker/image_support.h"
+
+#include "daemon/base/alloc.h"
+
+#include <sys/param.h>
+
+enum { MAX_FORMATS = ORDER_COUNT * CHANNEL_TYPE_COUNT, MAX_LISTED_FORMATS = 1024 };
+
+cl_mem_object_type image_object_type(Hd__Image__Type type) {
+  static const cl_mem_object_type types[IMAGE_TYPE_COUNT] = {
+      [HD__IMAGE__TYPE__IMAGE_1D] = CL_MEM_OBJECT_IMAGE1D,
+      [HD__IMAGE__TYPE__IMAGE_1D_BUFFER] = CL_MEM_OBJECT_IMAGE1D_BUFFER,
+      [HD__IMAGE__TYPE__IMAGE_1D_ARRAY] = CL_MEM_OBJECT_IMAGE1D_ARRAY,
+      [HD__IMAGE__TYPE__IMAGE_2D] = CL_MEM_OBJECT_IMAGE2D,
+      [HD__IMAGE__TYPE__IMAGE_2D_ARRAY] = CL_MEM_OBJECT_IMAGE2D_ARRAY,
+      [HD__IMAGE__TYPE__IMAGE_3D] = CL_MEM_OBJECT_IMAGE3D,
+  };
+  return types[type];
+}
+
+static Hd__FormatSupport *entry_for(struct arena *arena, Hd__ImageLimits *limits,
+                                    cl_image_format format) {
+  for (size_t i = 0; i < limits->n_formats; i++)
+    if (limits->formats[i]->order == format.image_channel_order &&
+        limits->formats[i]->channel_type == format.image_channel_data_type)
+      return limits->formats[i];
+  Hd__FormatSupport *entry = must(arena_alloc(arena, sizeof *entry));
+  hd__format_support__init(entry);
+  entry->order = format.image_channel_order;
+  entry->channel_type = format.image_channel_data_type;
+  return limits->formats[limits->n_formats++] = entry;
+}
+
+void image_formats_list(cl_context context, struct arena *arena, Hd__ImageLimits *limits) {
+  limits->formats = must(arena_array(arena, MAX_FORMATS, sizeof(Hd__FormatSupport *)));
+  for (Hd__Image__Type type = HD__IMAGE__TYPE__IMAGE_1D; type <= HD__IMAGE__TYPE__IMAGE_3D;
+       type++) {
+    cl_image_format formats[MAX_LISTED_FORMATS];
+    cl_uint count = 0;
+    clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, image_object_type(type),
+                               MAX_LISTED_FORMATS, formats, &count);
+    for (cl_uint i = 0; i < MIN(count, MAX_LISTED_FORMATS); i++)
+      if (image_pixel_bytes(formats[i].image_channel_order, formats[i].image_channel_data_type))
+        entry_for(arena, limits, formats[i])->types |= 1U << type;
+  }
+}
+
+/* As for buffers, each side must see the other's change, twice. The rows are short and unaligned,
+ * which is when a driver is most likely to make a copy. */
+static bool try_in_place(const struct opencl *cl) {
+  enum { WIDTH = 3 };
+  static volatile cl_uint pixels[2 * WIDTH];
+  cl_image_desc description = {
+      .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = WIDTH, .image_height = 2};
+  cl_mem image =
+      clCreateImage(cl->context, CL_MEM_USE_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
+                    &description, (void *)pixels, NULL);
+  bool shared = image != NULL;
+  for (cl_uint round = 1; round <= 2 && shared; round++) {
+    pixels[0] = round;
+    pixels[WIDTH] = 0;
+    clEnqueueCopyImage(cl->queue, image, image, (size_t[]){0, 0, 0}, (size_t[]){0, 1, 0},
+                       (size_t[]){1, 1, 1}, 0, NULL, NULL);
+    shared = clFinish(cl->queue) == CL_SUCCESS && pixels[WIDTH] == round;
+  }
+  if (image)
+    clReleaseMemObject(image);
+  return shared;
+}
+
+bool images_work_in_place(const struct opencl *cl) {
+  static bool tried;
+  static bool works;
+  if (!tried)
+    works = try_in_place(cl);
+  tried = true;
+  return works;
+}
