@@ -11,7 +11,7 @@ kernel void convolution(int width, int height, int filter_width, int filter_heig
   /* The filter's first element meets this pixel. The loops leave out what misses the picture. */
   int right = x + (filter_width - 1) / 2;
   int bottom = y + (filter_height - 1) / 2;
-  int2 first = max((int2)(right - width + 1, bottom - height + 1), 0);
+  int2 first = max((int2)(right - width + 1, bottom - height + 1), (int2)(0));
   int2 end = min((int2)(right + 1, bottom + 1), (int2)(filter_width, filter_height));
   float sum = 0.0f;
   for (int j = first.y; j < end.y; j++) {

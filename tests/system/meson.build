@@ -12,3 +12,5 @@ endforeach
 test('library_split',
      executable('library_split', 'library_split.c', 'split_model.c', dependencies: fixture),
      suite: 'system', timeout: 600)
+
+executable('stepper', 'stepper.c', dependencies: heddle_dep)

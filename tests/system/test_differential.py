@@ -1,0 +1,188 @@
+"""The resumable build against the native one: run plainly, a few groups at a time, and with a stop
+and a resume at every statement."""
+
+import os
+import shlex
+import shutil
+import tempfile
+
+import numpy as np
+
+from differential import LANGUAGE, DifferentialTest, Launch, launches_in
+from harness import KERNELS
+from random_programs.program import generate
+
+SEED = int(os.environ.get("HEDDLE_TEST_SEED", 1))
+PROGRAMS = int(os.environ.get("HEDDLE_TEST_PROGRAMS", 3))
+
+
+class Bundled(DifferentialTest):
+    def setUp(self):
+        super().setUp()
+        self.random = np.random.default_rng(1)
+
+    def numbers(self, name, *shape):
+        """Their products and sums are exact, so a GPU's compiler may fuse what it likes."""
+        np.save(self.directory / name, self.random.integers(-99, 100, shape) / np.float32(8))
+        return f"{name}=@{name}.npy"
+
+    def check(self, file, kernel, options, *inputs, rough=False):
+        launch = Launch(KERNELS / file, kernel, [*shlex.split(options), *inputs], rough)
+        native = self.compare(launch, active_groups=2)
+        self.assertGreater(len(np.unique(native.outputs[launch.outputs[0]])), 2)
+
+    def test_saxpy(self):
+        self.check("saxpy.cl", "saxpy", "--items 200 --local 64 n=200 a=-2.5 y=iota:200",
+                   self.numbers("x", 200))
+
+    def test_reduction(self):
+        self.check("reduction.cl", "reduction", "--groups 3 --local 37 n=300 sums=zeros:3 "
+                   "partial=local:$local x=random:300")
+
+    def test_scan(self):
+        self.check("scan.cl", "scan", "--groups 3 --local 37 n=250 y=zeros:250 totals=zeros:3 "
+                   "x=random:250 scratch=local:2*$local")
+        self.check("scan.cl", "scan_add", "--groups 3 --local 64 n=250 y=iota:250 running=random:3")
+
+    def test_histogram(self):
+        self.check("histogram.cl", "histogram", "--groups 3 --local 37 n=500 bins=50 low=0.125 "
+                   "high=0.75 counts=zeros:50 tally=local:50 x=random:500")
+
+    def test_transpose(self):
+        self.check("transpose.cl", "transpose",
+                   "--items 35,17 rows=17 columns=35 b=zeros:35x17 a=random:17x35")
+
+    def check_product(self, kernel, options=""):
+        self.check("matmul.cl", kernel, f"--items 33,17 m=17 n=33 k=19 c=zeros:17x33 {options}",
+                   self.numbers("a", 17, 19), self.numbers("b", 19, 33))
+
+    def test_matmul(self):
+        self.check_product("matmul", "--local 5,7")
+
+    def test_matmul_tiled(self):
+        self.check_product("matmul_tiled")
+
+    def test_convolution(self):
+        self.check("convolution.cl", "convolution", "--items 19,7 --local 8,4 width=19 height=7 "
+                   "filter_width=4 filter_height=3 result=zeros:7x19",
+                   self.numbers("picture", 7, 19), self.numbers("filter", 3, 4))
+
+    def test_softmax(self):
+        self.check("softmax.cl", "softmax", "--groups 4 --local 37 rows=3 columns=90 y=zeros:3x90 "
+                   "partial=local:$local", self.numbers("x", 3, 90), rough=True)
+
+    def test_blur(self):
+        np.save(self.directory / "source.npy", self.random.random((7, 11, 4), np.float32))
+        self.check("blur.cl", "blur", "--items 11,7 --local 8,4 sigma=0.6 source=@source.npy "
+                   "target=image:11x7:rgba32f", rough=True)
+
+    def test_mandelbrot(self):
+        self.check("mandelbrot.cl", "mandelbrot", "--items 21,13 --local 8,4 width=21 height=13 "
+                   "centre=-0.5,0.25 span=2.625 limit=30 steps=zeros:13x21")
+
+
+class Language(DifferentialTest):
+    def check(self, name):
+        launches = launches_in(LANGUAGE / f"{name}.cl", name)
+        self.assertTrue(launches)
+        for launch in launches:
+            native = self.compare(launch)
+            self.assertEqual(launch.unwritten_lines(native.outputs["out"]), [])
+        return native
+
+    def test_vectors(self):
+        self.check("vectors")
+
+    def test_aggregates(self):
+        self.check("aggregates")
+
+    def test_pointers(self):
+        self.check("pointers")
+
+    def test_control(self):
+        self.check("control")
+
+    def test_floats(self):
+        self.check("floats")
+
+    def test_mathematics(self):
+        self.check("mathematics")
+
+    def test_integers(self):
+        self.check("integers")
+
+    def test_atomics(self):
+        self.check("atomics")
+
+    def test_groups(self):
+        self.check("groups")
+
+    def test_grid(self):
+        self.check("grid")
+
+    def test_printing(self):
+        self.assertEqual(len(self.check("printing").printed), 6 * 11 + 6)
+
+    def test_images(self):
+        random = np.random.default_rng(1)
+        np.save(self.directory / "colours.npy", random.integers(0, 256, (4, 8, 4), np.uint8))
+        np.save(self.directory / "heights.npy", random.integers(1, 99, (4, 8)).astype(np.float32))
+        self.check("images")
+
+
+class BeyondComparison(DifferentialTest):
+    """Cases where the native build is no reference."""
+
+    def test_each_thread_has_its_own_copy_of_a_struct_argument(self):
+        """In PoCL's build they share one."""
+        self.write("own.cl", """typedef struct { int list[2]; } pair;
+            kernel void own(pair given, global int *sums) {
+              int id = get_global_id(0);
+              given.list[id % 2] += id;
+              barrier(CLK_LOCAL_MEM_FENCE);
+              sums[id] = given.list[0] + given.list[1];
+            }""")
+        report = self.run_kernel("own.cl", "own", "--resumable", "--global", 6, "--local", 3,
+                                 "given={list: [10, 20]}", "sums=zeros:6", "--print", "sums")
+        self.assertEqual(report.stdout.split(), [str(30 + thread) for thread in range(6)])
+
+    def assert_refused(self, source, line, culprit):
+        self.write("refused.cl", source)
+        result = self.run_kernel("refused.cl", "refused", "--resumable", "--global", 1,
+                                 "x=zeros:1", status=1)
+        self.assertRegex(result.stderr, rf"refused\.cl:{line}\b")
+        self.assertRegex(result.stderr, culprit)
+
+    def test_recursion_is_refused(self):
+        self.assert_refused("""int triangle(int n) {
+              return n > 0 ? n + triangle(n - 1) : 0;
+            }
+            kernel void refused(global int *x) { *x = triangle(*x); }""", 2, "recurs")
+
+    def test_an_undefined_function_is_refused(self):
+        self.assert_refused("""int nowhere(int n);
+            kernel void refused(global int *x) {
+              int unused = 0;
+              if (unused)
+                *x = nowhere(*x);
+            }""", 5, "nowhere")
+
+    def test_inline_assembly_is_refused(self):
+        self.assert_refused("""kernel void refused(global int *x) {
+              *x = 1;
+              __asm__ volatile("");
+            }""", 3, "assembly")
+
+
+class RandomPrograms(DifferentialTest):
+    def test_seeds(self):
+        for seed in range(SEED, SEED + PROGRAMS):
+            path = self.write(f"seed{seed}.cl", generate(seed))
+            with self.subTest(seed=seed):
+                try:
+                    self.compare(launches_in(path, "generated")[0], active_groups=1 + seed % 2)
+                except Exception as error:
+                    kept = shutil.copy(path, tempfile.mkdtemp(prefix="heddle-random-"))
+                    raise AssertionError(
+                        f"{error}\nThe program is kept as {kept}. To repeat this:\n  HEDDLE_TEST_"
+                        f"SEED={seed} HEDDLE_TEST_PROGRAMS=1 tests/run RandomPrograms") from None
