@@ -6,12 +6,12 @@ cli_libraries = [dependency('jansson'), cc.find_library('csv', has_headers: 'csv
 cli_core = static_library(
   'cli_core',
   files(
-    'arguments/local_size.c', 'arguments/value.c',
+    'arguments/local_size.c', 'arguments/sampler_value.c', 'arguments/value.c',
     'command_line.c',
     'data/array.c', 'data/array_text.c', 'data/data_file.c', 'data/decimal_mark.c',
     'data/delimited.c', 'data/dtype.c', 'data/element.c', 'data/fields.c', 'data/generate.c',
     'data/literal.c', 'data/npy.c', 'data/npy_header.c', 'data/raw.c', 'data/rows.c',
-    'data/picture_write.c',
+    'data/image_file.c', 'data/picture_array.c', 'data/picture_read.c', 'data/picture_write.c',
     'data/scalar.c', 'data/stream.c',
     'support/alloc.c', 'support/document.c', 'support/failure.c', 'support/output_file.c',
     'support/quantity.c', 'support/suggest.c', 'support/table.c', 'support/text.c',
@@ -27,7 +27,7 @@ cli_core_dep = declare_dependency(
 )
 
 cli_sources = files(
-  'arguments/arguments.c', 'arguments/buffer_value.c',
+  'arguments/arguments.c', 'arguments/buffer_value.c', 'arguments/image_value.c',
   'job/follow.c', 'job/interrupt.c', 'job/progress.c', 'job/report.c', 'job/request.c',
   'job/results.c', 'job/trace.c',
   'main.c', 'session.c',

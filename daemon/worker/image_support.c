@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum { MAX_FORMATS = ORDER_COUNT * CHANNEL_TYPE_COUNT, MAX_LISTED_FORMATS = 1024 };
@@ -31,7 +32,15 @@ static Hd__FormatSupport *entry_for(struct arena *arena, Hd__ImageLimits *limits
   return limits->formats[limits->n_formats++] = entry;
 }
 
-void image_formats_list(cl_context context, struct arena *arena, Hd__ImageLimits *limits) {
+/* PoCL lists halves of one channel, but reads rubbish from them and writes nothing. */
+static bool works(const char *platform, cl_image_format format) {
+  uint32_t bytes = image_pixel_bytes(format.image_channel_order, format.image_channel_data_type);
+  bool lone_half = format.image_channel_data_type == CL_HALF_FLOAT && bytes == sizeof(cl_half);
+  return bytes && !(lone_half && strcmp(platform, "Portable Computing Language") == 0);
+}
+
+void image_formats_list(cl_context context, const char *platform, struct arena *arena,
+                        Hd__ImageLimits *limits) {
   limits->formats = must(arena_array(arena, MAX_FORMATS, sizeof(Hd__FormatSupport *)));
   for (Hd__Image__Type type = HD__IMAGE__TYPE__IMAGE_1D; type <= HD__IMAGE__TYPE__IMAGE_3D;
        type++) {
@@ -40,7 +49,7 @@ void image_formats_list(cl_context context, struct arena *arena, Hd__ImageLimits
     clGetSupportedImageFormats(context, CL_MEM_READ_WRITE, image_object_type(type),
                                MAX_LISTED_FORMATS, formats, &count);
     for (cl_uint i = 0; i < MIN(count, MAX_LISTED_FORMATS); i++)
-      if (image_pixel_bytes(formats[i].image_channel_order, formats[i].image_channel_data_type))
+      if (works(platform, formats[i]))
         entry_for(arena, limits, formats[i])->types |= 1U << type;
   }
 }
@@ -70,9 +79,9 @@ static bool try_in_place(const struct opencl *cl) {
 
 bool images_work_in_place(const struct opencl *cl) {
   static bool tried;
-  static bool works;
+  static bool in_place;
   if (!tried)
-    works = try_in_place(cl);
+    in_place = try_in_place(cl);
   tried = true;
-  return works;
+  return in_place;
 }

@@ -124,7 +124,7 @@ static Hd__ImageLimits *describe_images(cl_device_id device, struct arena *arena
   limits->max_read_arguments = (uint32_t)device_number(device, CL_DEVICE_MAX_READ_IMAGE_ARGS);
   limits->max_write_arguments = (uint32_t)device_number(device, CL_DEVICE_MAX_WRITE_IMAGE_ARGS);
   limits->max_samplers = (uint32_t)device_number(device, CL_DEVICE_MAX_SAMPLERS);
-  image_formats_list(context, arena, limits);
+  image_formats_list(context, platform_text(device, CL_PLATFORM_NAME, arena), arena, limits);
   clReleaseContext(context);
   return limits;
 }

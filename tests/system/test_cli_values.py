@@ -25,7 +25,6 @@ kernel void reverse(global int *x, local int *tmp) {
   x[get_global_id(0)] = tmp[2 * n - 1 - i];
 }
 kernel void is_null(global int *x, global int *out) { *out = x == 0; }
-kernel void picture(read_only image2d_t image) {}
 """
 
 
@@ -111,9 +110,6 @@ class ValueTest(SystemTest):
                 self.assertIn(message, errors)
                 self.assertIn("saxpy(int count, float scale, ", errors)
         self.assertEqual(self.heddle_json("jobs")["jobs"], [])
-
-    def test_images_are_refused(self):
-        self.assertIn("not supported", self.run_one("picture", "image=@a.png", status=2).stderr)
 
     def test_kept_buffers_are_type_checked(self):
         self.run_one("hold", "x=iota:6", "--keep", "x=six")

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arguments/local_size.h"
+#include "arguments/sampler_value.h"
 #include "arguments/value.h"
 #include "support/alloc.h"
 #include "support/failure.h"
@@ -52,9 +53,6 @@ static bool check_all_given(const struct arguments *arguments) {
   size_t missing = 0;
   for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
     const struct argument *argument = &arguments->items[i];
-    heddle_argument_kind kind = argument->info->kind;
-    if (kind == HEDDLE_ARGUMENT_IMAGE || kind == HEDDLE_ARGUMENT_SAMPLER)
-      return REFUSE("argument '%s': images and samplers are not supported", argument->info->name);
     if (argument->text)
       continue;
     AUTO_FREE char *before = names;
@@ -103,9 +101,19 @@ static bool set_local(heddle_kernel *kernel, const struct argument *argument,
   return library_ok(heddle_set_local_at(kernel, argument->info->index, bytes));
 }
 
+static bool set_sampler(heddle_kernel *kernel, const struct argument *argument) {
+  heddle_sampler sampler;
+  return sampler_value_parse(argument->text, &sampler) &&
+         library_ok(heddle_set_sampler_at(kernel, argument->info->index, &sampler));
+}
+
 static bool parse(heddle_kernel *kernel, struct argument *argument, const heddle_grid *grid) {
   if (is_buffer(argument))
     return buffer_value_parse(argument->info->type, argument->text, &argument->value);
+  if (argument->info->image)
+    return image_value_parse(argument->info, argument->text, &argument->image);
+  if (argument->info->kind == HEDDLE_ARGUMENT_SAMPLER)
+    return set_sampler(kernel, argument);
   if (argument->info->kind == HEDDLE_ARGUMENT_LOCAL)
     return set_local(kernel, argument, grid);
   return set_value(kernel, argument);
@@ -126,6 +134,12 @@ bool arguments_parse(struct arguments *arguments, const heddle_grid *grid) {
 bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed) {
   for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
     struct argument *argument = &arguments->items[i];
+    if (argument->info->image &&
+        !image_value_create(&argument->image, session, seed, &argument->buffer))
+      return blame(arguments, argument);
+    if (argument->info->image &&
+        !library_ok(heddle_set_image_at(arguments->kernel, i, argument->buffer)))
+      return false;
     if (!is_buffer(argument))
       continue;
     if (!buffer_value_create(&argument->value, session, argument->info->name, seed,
@@ -141,14 +155,16 @@ bool arguments_find_buffer(const struct arguments *arguments, const char *name,
   const struct argument *found = find(arguments, name);
   if (!found)
     return show_signature(arguments);
-  if (!is_buffer(found) || found->value.source == BUFFER_NULL)
+  if (!found->info->image && (!is_buffer(found) || found->value.source == BUFFER_NULL))
     return REFUSE("argument '%s' is not a buffer", name) || show_signature(arguments);
   *argument = found;
   return true;
 }
 
 void arguments_clear(struct arguments *arguments) {
-  for (uint32_t i = 0; arguments->items && i < arguments->info->argument_count; i++)
+  for (uint32_t i = 0; arguments->items && i < arguments->info->argument_count; i++) {
     buffer_value_clear(&arguments->items[i].value);
+    image_value_clear(&arguments->items[i].image);
+  }
   free(arguments->items);
 }

@@ -1,12 +1,13 @@
 /* Binds the NAME=VALUE words of a command line to a kernel's arguments. */
 #pragma once
 
-#include "arguments/buffer_value.h"
+#include "arguments/image_value.h"
 
 struct argument {
   const heddle_argument_info *info;
   const char *text;
   struct buffer_value value;
+  struct image_value image;
   heddle_buffer *buffer;
 };
 
@@ -20,13 +21,13 @@ struct arguments {
 bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const char *const *words,
                      size_t word_count);
 
-/* Checks all the values, and sets those that are not buffers. */
+/* Checks all the values, and sets those that are not buffers or images. */
 bool arguments_parse(struct arguments *arguments, const heddle_grid *grid);
 
-/* Makes and sets the buffers. */
+/* Makes and sets the buffers and images. */
 bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed);
 
-/* Refuses a name that is not that of a buffer argument, or one that was given null. */
+/* Refuses a name that is not that of a buffer or an image, or one that was given null. */
 bool arguments_find_buffer(const struct arguments *arguments, const char *name,
                            const struct argument **argument);
 

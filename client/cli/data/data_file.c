@@ -8,6 +8,7 @@
 #include "data/array_text.h"
 #include "data/delimited.h"
 #include "data/npy.h"
+#include "data/picture_array.h"
 #include "data/raw.h"
 #include "data/stream.h"
 #include "support/alloc.h"
@@ -17,11 +18,8 @@
 static const struct {
   const char *extension;
   char separator;
-} formats[] = {[DATA_NPY] = {"npy", 0},
-               [DATA_BIN] = {"bin", 0},
-               [DATA_CSV] = {"csv", ','},
-               [DATA_TSV] = {"tsv", '\t'},
-               [DATA_TXT] = {"txt", ' '}};
+} formats[] = {[DATA_NPY] = {"npy", 0},    [DATA_BIN] = {"bin", 0},   [DATA_CSV] = {"csv", ','},
+               [DATA_TSV] = {"tsv", '\t'}, [DATA_TXT] = {"txt", ' '}, [DATA_PNG] = {"png", 0}};
 
 bool data_file_name(const char *name, struct data_file *file) {
   const char *dot = strrchr(name, '.');
@@ -35,14 +33,12 @@ bool data_file_name(const char *name, struct data_file *file) {
     if (dot && strcasecmp(dot + 1, formats[i].extension) == 0)
       file->format = (enum data_format)i;
   }
-  if (dot && strcasecmp(dot, ".png") == 0)
-    return REFUSE("%s: PNG files are not supported", name);
   return *name || REFUSE("the file's name is missing");
 }
 
 bool data_file_settle(struct data_file *file, bool is_stream) {
   if (file->format == DATA_UNNAMED && !is_stream)
-    return REFUSE("%s: the name does not end in .npy, .csv, .tsv, .txt or .bin\n"
+    return REFUSE("%s: the name does not end in .npy, .csv, .tsv, .txt, .png or .bin\n"
                   "rename it, or put the format first, as in bin:%s",
                   file->path, file->path);
   if (file->format == DATA_UNNAMED)
@@ -50,42 +46,57 @@ bool data_file_settle(struct data_file *file, bool is_stream) {
   return true;
 }
 
-static bool read_format(FILE *stream, const struct data_file *file, const struct element *element,
-                        const struct array_sink *sink) {
+bool data_file_parse(FILE *stream, const struct data_file *file, const struct element *element,
+                     const struct array_sink *sink) {
   if (file->format == DATA_NPY)
     return npy_read(stream, element, sink);
   if (file->format == DATA_BIN)
     return raw_read(stream, element, sink);
+  if (file->format == DATA_PNG)
+    return picture_read_array(stream, element, sink);
   AUTO_FREE char *text = NULL;
   size_t length = 0;
   return stream_slurp(stream, &text, &length) &&
          delimited_read(file->path, text, length, element, sink);
 }
 
-static bool read_opened(FILE *stream, struct data_file *file, const struct element *element,
-                        const struct array_sink *sink) {
+static bool read_opened(FILE *stream, struct data_file *file, data_reader *reader, void *context) {
   struct stat status;
   if (fstat(fileno(stream), &status) != 0)
     return REFUSE("cannot read %s: %s", file->path, strerror(errno));
   if (S_ISDIR(status.st_mode))
     return REFUSE("cannot read %s: %s", file->path, strerror(EISDIR));
   return data_file_settle(file, stream == stdin || !S_ISREG(status.st_mode)) &&
-         (read_format(stream, file, element, sink) || FAILED_IN("%s", file->path));
+         (reader(stream, file, context) || FAILED_IN("%s", file->path));
 }
 
-bool data_file_read(const char *name, const struct element *element,
-                    const struct array_sink *sink) {
+bool data_file_open(const char *name, data_reader *reader, void *context) {
   struct data_file file;
   if (!data_file_name(name, &file))
     return false;
   if (strcmp(file.path, "-") == 0 || strcmp(file.path, "/dev/stdin") == 0)
-    return read_opened(stdin, &file, element, sink);
+    return read_opened(stdin, &file, reader, context);
   FILE *stream = fopen(file.path, "re");
   if (!stream)
     return REFUSE("cannot read %s: %s", file.path, strerror(errno));
-  bool read = read_opened(stream, &file, element, sink);
+  bool read = read_opened(stream, &file, reader, context);
   fclose(stream);
   return read;
+}
+
+struct array_request {
+  const struct element *element;
+  const struct array_sink *sink;
+};
+
+static bool read_array(FILE *stream, const struct data_file *file, void *context) {
+  const struct array_request *request = context;
+  return data_file_parse(stream, file, request->element, request->sink);
+}
+
+bool data_file_read(const char *name, const struct element *element,
+                    const struct array_sink *sink) {
+  return data_file_open(name, read_array, &(struct array_request){element, sink});
 }
 
 void data_file_write(FILE *stream, enum data_format format, const struct array *array) {

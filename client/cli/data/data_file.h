@@ -5,7 +5,7 @@
 
 #include "data/array.h"
 
-enum data_format { DATA_UNNAMED, DATA_NPY, DATA_BIN, DATA_CSV, DATA_TSV, DATA_TXT };
+enum data_format { DATA_UNNAMED, DATA_NPY, DATA_BIN, DATA_CSV, DATA_TSV, DATA_TXT, DATA_PNG };
 
 struct data_file {
   const char *path; /* points into the name */
@@ -18,8 +18,16 @@ bool data_file_name(const char *name, struct data_file *file);
 /* Pipes and devices have no extension, and carry CSV. Other files need to name a format. */
 bool data_file_settle(struct data_file *file, bool is_stream);
 
-/* The path "-" is stdin. */
+/* Has `reader` read the file, and adds its name to any failure. The path "-" is stdin. */
+typedef bool data_reader(FILE *stream, const struct data_file *file, void *context);
+bool data_file_open(const char *name, data_reader *reader, void *context);
+
+bool data_file_parse(FILE *stream, const struct data_file *file, const struct element *element,
+                     const struct array_sink *sink);
+
+/* Opens and parses. */
 bool data_file_read(const char *name, const struct element *element, const struct array_sink *sink);
 
-/* A failed write shows in the stream's error flag. */
+/* For any format but PNG, which needs a picture. A failed write shows in the stream's error flag.
+ */
 void data_file_write(FILE *stream, enum data_format format, const struct array *array);

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "data/npy_header.h"
 #include "data/raw.h"
 #include "data/scalar.h"
 #include "data/stream.h"
@@ -226,24 +225,28 @@ static bool read_untyped(FILE *stream, const struct npy_header *header, uint64_t
   return sink->reserve(sink->context, &shape, bytes, &data) && stream_read(stream, data, bytes);
 }
 
-bool npy_read(FILE *stream, const struct element *element, const struct array_sink *sink) {
-  AUTO(npy_header_clear) struct npy_header header = {0};
+bool npy_read_data(FILE *stream, const struct npy_header *header, const struct element *element,
+                   const struct array_sink *sink) {
   uint64_t promised = 0;
   uint64_t present = 0;
-  if (!npy_header_read(stream, &header) ||
-      !shape_bytes(&header.shape, header.item.dtype.bytes, &promised))
+  if (!shape_bytes(&header->shape, header->item.dtype.bytes, &promised))
     return false;
   if (stream_remaining(stream, &present) && present != promised)
     return REFUSE("the file is %s: its header promises %" PRIu64 " bytes of data, and %" PRIu64
                   " follow",
                   present < promised ? "cut short" : "too long", promised, present);
 
-  struct conversion conversion = {.header = &header, .element = element};
-  bool read = element->untyped ? read_untyped(stream, &header, promised, sink)
+  struct conversion conversion = {.header = header, .element = element};
+  bool read = element->untyped ? read_untyped(stream, header, promised, sink)
                                : read_typed(stream, &conversion, sink);
   free(conversion.sources);
   return read && (fgetc(stream) == EOF ||
                   REFUSE("the file is too long: more follows the data that its header promises"));
+}
+
+bool npy_read(FILE *stream, const struct element *element, const struct array_sink *sink) {
+  AUTO(npy_header_clear) struct npy_header header = {0};
+  return npy_header_read(stream, &header) && npy_read_data(stream, &header, element, sink);
 }
 
 void npy_write(FILE *stream, const struct array *array) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "data/array_text.h"
+#include "data/picture_array.h"
 #include "job/interrupt.h"
 #include "support/alloc.h"
 #include "support/document.h"
@@ -48,23 +49,49 @@ void results_add_print(struct results *results, const char *name) {
   add(results, name)->printed = true;
 }
 
-static bool map(struct result *result, const struct session *session) {
+/* Fills in the array, but for its data. */
+static bool describe(struct result *result) {
   const heddle_buffer_info *info = NULL;
-  void *data = NULL;
+  element_clear(&result->element);
   if (!library_ok(heddle_buffer_describe(result->buffer, &info)) ||
-      !element_from_layout(info->layout, &result->element) ||
-      !library_ok(
-          heddle_map(session->queue, result->buffer, 0, info->bytes, HEDDLE_MAP_READ, &data)))
-    return FAILED_IN("buffer '%s'", result->name);
+      !element_from_layout(info->layout, &result->element))
+    return false;
   struct shape shape = shape_of_buffer(info->layout, &result->element, info->bytes);
-  result->array = (struct array){&result->element, shape, data};
+  result->array = (struct array){&result->element, shape, NULL};
+  const heddle_image *image = info->layout ? info->layout->image : NULL;
+  return !image || library_ok(heddle_format_describe(image->format, &result->pixels));
+}
+
+bool results_check(struct results *results) {
+  for (size_t i = 0; i < results->count; i++) {
+    struct result *result = &results->items[i];
+    if (result->format == DATA_PNG &&
+        !(describe(result) && picture_suits(&result->array, result->pixels)))
+      return FAILED_IN("--out %s", result->name);
+  }
   return true;
+}
+
+static bool map(struct result *result, const struct session *session) {
+  void *data = NULL;
+  if (!describe(result) ||
+      !library_ok(heddle_map(session->queue, result->buffer, 0,
+                             shape_count(&result->array.shape) * result->element.dtype.bytes,
+                             HEDDLE_MAP_READ, &data)))
+    return FAILED_IN("buffer '%s'", result->name);
+  result->array.data = data;
+  return result->format != DATA_PNG ||
+         picture_from_array(&result->array, result->pixels, &result->picture) ||
+         FAILED_IN("buffer '%s'", result->name);
 }
 
 static bool write_file(struct result *result) {
   if (!output_file_open(&result->file))
     return false;
-  data_file_write(result->file.stream, result->format, &result->array);
+  if (result->format == DATA_PNG)
+    picture_write_png(result->file.stream, &result->picture);
+  else
+    data_file_write(result->file.stream, result->format, &result->array);
   return output_file_close(&result->file);
 }
 
@@ -147,6 +174,7 @@ void results_clear(struct results *results) {
   for (size_t i = 0; i < results->count; i++) {
     output_file_clear(&results->items[i].file);
     element_clear(&results->items[i].element);
+    picture_clear(&results->items[i].picture);
     free(results->items[i].name);
   }
   free(results->items);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/data_file.h"
+#include "data/picture.h"
 #include "session.h"
 #include "support/output_file.h"
 
@@ -14,6 +15,8 @@ struct result {
   enum data_format format;
   struct element element;
   struct array array;
+  const heddle_format_info *pixels; /* of an image */
+  struct picture picture;           /* for a PNG file */
 };
 
 struct results {
@@ -26,6 +29,9 @@ struct results {
 bool results_add_file(struct results *results, const char *name, const char *file);
 bool results_add_out_option(struct results *results, const char *name_and_file);
 void results_add_print(struct results *results, const char *name);
+
+/* Refuses a buffer that its file cannot hold, so that no job runs in vain. */
+bool results_check(struct results *results);
 
 /* Maps the buffers, until the session closes, and writes the files. */
 bool results_fetch(struct results *results, const struct session *session);

@@ -109,7 +109,7 @@ const struct verb buffers_verb = {
     .summary = "List, fetch or remove the buffers left by 'run --keep'",
     .usage = "[get LABEL [FILE] | rm LABEL...]",
     .help = "  get LABEL       print the buffer\n"
-            "  get LABEL FILE  write it as .npy, .csv, .tsv, .txt or .bin\n"
+            "  get LABEL FILE  write it as .npy, .csv, .tsv, .txt, .png or .bin\n"
             "  rm LABEL...     remove buffers\n",
     .max_operands = SIZE_MAX,
     .prints_table = true,

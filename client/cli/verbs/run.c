@@ -81,7 +81,7 @@ static bool prepare(struct request *request, const struct session *session, hedd
   return arguments_match(&arguments, kernel, request->arguments, request->argument_count) &&
          find_grid(request, session, kernel, &grid) && arguments_parse(&arguments, &grid) &&
          resolve_names(request, &arguments) && arguments_load(&arguments, session, request->seed) &&
-         resolve_names(request, &arguments);
+         resolve_names(request, &arguments) && results_check(&request->results);
 }
 
 static bool print_detached(heddle_event *event, enum output_format format) {
@@ -152,15 +152,17 @@ const struct verb run_verb = {
             "  --detach            print the job's id and return; see 'heddle wait'\n"
             "  --trace FILE        write a timeline of the devices, for Perfetto\n"
             "\nResults (each may be repeated):\n"
-            "  --out NAME=FILE     write a buffer as .npy, .csv, .tsv, .txt or .bin\n"
+            "  --out NAME=FILE     write a buffer as .npy, .csv, .tsv, .txt, .png or .bin\n"
             "  --print NAME        print a buffer\n"
             "  --keep NAME=LABEL   leave a buffer in the daemon\n"
             "\nValues:\n"
             "  n=1000  v=1,2,3,4  p='{w: 640, gain: 0.5}'   a scalar, a vector, a struct\n"
-            "  x=@in.npy                                    a .npy, .csv, .tsv, .txt or .bin file\n"
+            "  x=@in.npy                                    a .npy, .csv, .tsv, .txt, .png or .bin "
+            "file\n"
             "  y=zeros:1024  iota:64x64  random:1000  fill:1000:7   a made buffer\n"
             "  x=buf:LABEL                                  a buffer left by --keep\n"
             "  tmp=local:256  'tmp=local:2*$local'          local memory, in elements\n"
+            "  o=image:640x480:rgba8  s=sampler:linear,clamp        a new image; a sampler\n"
             "\nExample:\n"
             "  heddle run saxpy.cl saxpy --global 8 a=2 x=iota:8 y=fill:8:1 --print y\n",
     .short_options = REQUEST_SHORT_OPTIONS,

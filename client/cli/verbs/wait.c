@@ -49,9 +49,10 @@ const struct verb wait_verb = {
     .name = "wait",
     .summary = "Wait for a job, and fetch its results",
     .usage = "JOB [--out NAME=FILE]... [--print NAME]...",
-    .help = "  --out NAME=FILE  write a detached job's buffer as .npy, .csv, .tsv, .txt or .bin\n"
-            "  --print NAME     print it\n"
-            "\nCtrl-C only stops the waiting.\n",
+    .help =
+        "  --out NAME=FILE  write a detached job's buffer as .npy, .csv, .tsv, .txt, .png or .bin\n"
+        "  --print NAME     print it\n"
+        "\nCtrl-C only stops the waiting.\n",
     .options = (const struct option[]){{"out", required_argument, NULL, OPTION_OUT},
                                        {"print", required_argument, NULL, OPTION_PRINT},
                                        {0}},
