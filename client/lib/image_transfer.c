@@ -7,6 +7,7 @@
 
 static heddle_status resolve(const heddle_buffer *buffer, const heddle_box *box,
                              heddle_region *region, const heddle_format_info **format) {
+  static const char names[] = "xyz";
   const heddle_image *image = image_of(buffer);
   if (!image)
     return fail(HEDDLE_INVALID, "the buffer is not an image");
@@ -23,7 +24,7 @@ static heddle_status resolve(const heddle_buffer *buffer, const heddle_box *box,
     if (!range_fits(origin, extent[axis], image->extent[axis]))
       return fail(HEDDLE_INVALID,
                   "%" PRIu64 " pixels from %c = %" PRIu64 " run past the image's %" PRIu64,
-                  extent[axis], "xyz"[axis], origin, image -> extent[axis]);
+                  extent[axis], names[axis], origin, image->extent[axis]);
     offset += origin * pitches[axis];
     pitches[axis + 1] = pitches[axis] * image->extent[axis];
   }

@@ -58,6 +58,7 @@ static void add_lane(struct split *split, struct device *device) {
       .seat = owner_seat(command->owner, device),
       .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
       .owed_a_batch = named && split->lane_count < groups,
+      /* Batches that overlapped would each copy a written image back over the other's pixels. */
       .overlaps = device->info->type == HD__DEVICE__TYPE__GPU &&
                   !(launch->traits & (HD__TRAIT__PRINTF | HD__TRAIT__WRITES_IMAGE)),
       .pace = {.kind = device->kind + 1,

@@ -147,10 +147,10 @@ class PngTest(ImageCase):
 
 class ImageTest(ImageCase):
     def test_a_png_goes_through_a_kernel(self):
-        for colour, depth, name in [(png.RGBA, 8, "rgba8"), (png.RGB, 16, "rgba16"),
-                                    (png.GREY, 8, "bgra8"), (png.RGB, 8, "argb8")]:
-            if name == "argb8" and self.launch("hold", "x=image:1x1:argb8", status=None).returncode:
-                continue  # OpenCL does not require it
+        cases = [(png.RGBA, 8, "rgba8"), (png.RGB, 16, "rgba16"), (png.GREY, 8, "bgra8")]
+        if "argb8" in self.heddle_json("devices")["devices"][self.device]["images"]["formats"]:
+            cases.append((png.RGB, 8, "argb8"))
+        for colour, depth, name in cases:
             with self.subTest(name):
                 samples = noise(png.CHANNELS[colour], depth)
                 self.write("in.png", png.encode(samples, depth, colour))

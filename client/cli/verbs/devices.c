@@ -27,6 +27,21 @@ static const char *type_name(heddle_device_type type) {
   return names[type < COUNT_OF(names) ? type : HEDDLE_DEVICE_OTHER];
 }
 
+static json_t *describe_images(const heddle_image_limits *limits) {
+  if (!limits)
+    return json_null();
+  json_t *formats = must(json_array());
+  for (uint32_t i = 0; i < limits->format_count; i++) {
+    const heddle_format_info *format = NULL;
+    if (heddle_format_describe(limits->formats[i]->format, &format) == HEDDLE_OK)
+      json_array_append_new(formats, document_text(format->name));
+  }
+  return must(json_pack("{so so so so so}", "max_2d", document_counts(limits->max_2d, 2), "max_3d",
+                        document_counts(limits->max_3d, 3), "max_layers",
+                        document_count(limits->max_layers), "max_buffer_pixels",
+                        document_count(limits->max_buffer_pixels), "formats", formats));
+}
+
 static json_t *describe(const heddle_device_info *device) {
   json_t *row = must(json_object());
   json_object_set_new(row, "id", document_count(device->id));
@@ -47,6 +62,7 @@ static json_t *describe(const heddle_device_info *device) {
   json_object_set_new(row, "shares_memory", json_boolean(device->shares_memory));
   json_object_set_new(row, "automatic", json_boolean(device->automatic));
   json_object_set_new(row, "extensions", document_text(device->extensions));
+  json_object_set_new(row, "images", describe_images(device->images));
   return row;
 }
 
