@@ -86,11 +86,12 @@ static bool add_view(const struct opencl *cl, struct memory *memory, uint64_t of
   view->description.extent = view->extent;
   DL_PREPEND(memory->views, view);
   cl_int error = create_image(cl, view, view->in_place ? memory->host + offset : NULL);
-  if (error)
+  if (!cl_succeeded(error, "make an image on the device")) {
     memory_drop_view(memory, view);
-  else
-    *added = view;
-  return cl_succeeded(error, "make an image on the device");
+    return false;
+  }
+  *added = view;
+  return true;
 }
 
 /* The host, and other workers, change a memory that is in place without this worker's knowledge. */
@@ -120,10 +121,12 @@ bool images_argument(const struct opencl *cl, cl_command_queue queue, const Hd__
   if (!memory_to_read(cl, words[0], words[1], words[2], &memory))
     return false;
   struct view *view = find_view(memory, words[1], argument->image);
-  if (!view && !add_view(cl, memory, words[1], argument->image, &view))
+  if (view) {
+    DL_DELETE(memory->views, view);
+    DL_PREPEND(memory->views, view);
+  } else if (!add_view(cl, memory, words[1], argument->image, &view)) {
     return false;
-  DL_DELETE(memory->views, view);
-  DL_PREPEND(memory->views, view);
+  }
   view->bound = true;
   *handle = view->image;
   return refresh(queue, memory, view, run->overlap);

@@ -92,7 +92,8 @@ class PngTest(ImageCase):
             alphas = png.chunk(b"tRNS", colours[:3, 3].tobytes())
             for extra, channels in ((palette, 3), (palette + alphas, 4)):
                 contents = png.encode(indices, depth, png.PALETTE, extra=extra)
-                assert_array_equal(self.read("bytes", contents), colours[indices[..., 0], :channels])
+                assert_array_equal(self.read("bytes", contents),
+                                   colours[indices[..., 0], :channels])
         grey = noise(1)
         clear = png.chunk(b"tRNS", struct.pack(">H", grey[0, 0, 0]))
         assert_array_equal(self.read("quads", png.encode(grey, 8, png.GREY, extra=clear)),
@@ -102,7 +103,8 @@ class PngTest(ImageCase):
         rgb = noise(3)
         contents = png.encode(rgb, 8, png.RGB)
         assert_array_equal(self.read("triples", contents), rgb)
-        assert_array_equal(self.read("quads", contents), np.dstack([rgb, np.full_like(noise(1), 255)]))
+        assert_array_equal(self.read("quads", contents),
+                           np.dstack([rgb, np.full_like(noise(1), 255)]))
         self.write("in.png", png.encode(noise(4), 8, png.RGBA))
         self.assert_refused("RGBA, which 3 numbers cannot hold", "triples", "x=@in.png")
         self.write("in.png", png.encode(noise(1, 16), 16, png.GREY))
@@ -179,7 +181,8 @@ class ImageTest(ImageCase):
         assert_array_equal(self.result("y", "count", raw, out)[..., :1], grey)
 
     def test_volumes_come_from_npy(self):
-        for dtype, channels, scale in [("f8", 1, 1), ("f2", 2, 1), ("u1", 3, 255), (">u2", 4, 65535)]:
+        for dtype, channels, scale in [("f8", 1, 1), ("f2", 2, 1), ("u1", 3, 255),
+                                       (">u2", 4, 65535)]:
             with self.subTest(dtype):
                 numbers = np.arange(24 * channels).reshape(2, 3, 4, channels)
                 self.save(np.asfortranarray(numbers.squeeze().astype(dtype)))
@@ -213,7 +216,8 @@ class ImageTest(ImageCase):
         job = self.launch("invert", "x=buf:negative", made, "--detach").stdout.strip()
         self.heddle("wait", job, "--out", "o=out.png")
         assert_array_equal(png.decode((self.directory / "out.png").read_bytes()), samples)
-        assert_array_equal(self.result("x", "quads", "x=buf:negative")[..., 0], 255 - samples[..., 0])
+        assert_array_equal(self.result("x", "quads", "x=buf:negative")[..., 0],
+                           255 - samples[..., 0])
         self.assert_refused("'x' takes an image3d_t, not an image2d_t", "volume", "x=buf:negative",
                             "y=zeros:1")
 
