@@ -60,7 +60,8 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lheddle'])
 
 heddle_cli = executable(
-  'heddle', cli_sources, c_args: strict, dependencies: [cli_core_dep, heddle_dep],
+  'heddle', cli_sources, c_args: strict,
+  dependencies: [cli_core_dep, heddle_dep, dependency('libedit', include_type: 'system')],
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 
 heddle_worker = executable(

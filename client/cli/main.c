@@ -9,11 +9,6 @@
 #include "support/document.h"
 #include "support/failure.h"
 
-static const struct verb *const verbs[] = {
-    &run_verb,     &wait_verb,  &cancel_verb, &jobs_verb,     &devices_verb,
-    &buffers_verb, &cache_verb, &status_verb, &shutdown_verb, NULL,
-};
-
 static void print_common_options(bool prints_table) {
   puts("\nCommon options:\n"
        "  --connect URL  the daemon (default: $HEDDLE_URL, the system service, or your own)\n"
@@ -27,8 +22,11 @@ static void print_common_options(bool prints_table) {
 static void print_overview(void) {
   puts("usage: heddle COMMAND [OPTION]...\n\n"
        "Runs OpenCL kernels through the Heddle daemon, which starts on demand.\n\nCommands:");
-  for (const struct verb *const *verb = verbs; *verb; verb++)
+  for (const struct verb *const *verb = all_verbs; *verb; verb++) {
+    if (*verb == &debug_verb)
+      puts("\nInspecting a job:");
     printf("  %-10s %s\n", (*verb)->name, (*verb)->summary);
+  }
   print_common_options(true);
   puts("\nExit status: 0 success, 1 the build or job failed, 2 bad usage or input, 3 no daemon.\n"
        "'heddle COMMAND --help' describes a command.");
@@ -62,23 +60,17 @@ static bool dispatch(const struct invocation *invocation) {
          FAIL("cannot write to stdout: %s", strerror(errno));
 }
 
-static void report_failure(enum output_format format) {
-  if (format == OUTPUT_JSON && !document_was_printed()) {
-    AUTO_JSON json_t *document = must(json_pack("{so}", "error", document_text(failure_message())));
-    document_print(document);
-  }
-  fflush(stdout);
-  failure_report();
-}
-
 int main(int argc, char **argv) {
   /* Past the file size limit, a write should fail and be cleaned up like one to a full disk. */
   signal(SIGXFSZ, SIG_IGN);
   AUTO(invocation_clear) struct invocation invocation = {0};
   enum exit_status status = STATUS_OK;
-  if (!command_line_parse(argc, argv, verbs, &invocation) || !dispatch(&invocation)) {
+  if (!command_line_parse(argc, argv, all_verbs, &invocation) || !dispatch(&invocation)) {
     status = failure_status();
-    report_failure(invocation.format);
+    if (invocation.format == OUTPUT_JSON)
+      document_print_failure();
+    fflush(stdout);
+    failure_report();
   }
   failure_clear();
   interrupt_die_if_taken();

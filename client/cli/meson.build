@@ -13,6 +13,9 @@ cli_core = static_library(
     'data/literal.c', 'data/npy.c', 'data/npy_header.c', 'data/raw.c', 'data/rows.c',
     'data/image_file.c', 'data/picture_array.c', 'data/picture_read.c', 'data/picture_write.c',
     'data/scalar.c', 'data/stream.c',
+    'inspect/cell.c', 'inspect/source_lines.c', 'inspect/thread.c',
+    'map/font.c', 'map/palette.c', 'map/png.c', 'map/terminal.c',
+    'prompt/words.c',
     'support/alloc.c', 'support/document.c', 'support/failure.c', 'support/output_file.c',
     'support/quantity.c', 'support/suggest.c', 'support/table.c', 'support/text.c',
   ),
@@ -32,5 +35,14 @@ cli_sources = files(
   'job/results.c', 'job/trace.c',
   'main.c', 'session.c',
   'verbs/buffers.c', 'verbs/cache.c', 'verbs/cancel.c', 'verbs/devices.c', 'verbs/jobs.c',
-  'verbs/run.c', 'verbs/shutdown.c', 'verbs/status.c', 'verbs/wait.c',
+  'verbs/run.c', 'verbs/shutdown.c', 'verbs/status.c', 'verbs/moves.c',
+)
+cli_sources += files(
+  'inspect/inspection.c', 'inspect/rows.c',
+  'job/launch.c', 'job/stop.c',
+  'prompt/commands.c', 'prompt/complete.c', 'prompt/editor.c', 'prompt/frames.c',
+  'prompt/prompt.c',
+  'verb.c',
+  'verbs/breakpoints.c', 'verbs/debug.c', 'verbs/kernel.c', 'verbs/list.c', 'verbs/map.c',
+  'verbs/marks.c', 'verbs/thread.c', 'verbs/threads.c', 'verbs/values.c',
 )

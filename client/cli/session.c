@@ -1,6 +1,8 @@
 #include "session.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "job/progress.h"
@@ -9,9 +11,7 @@
 #include "support/failure.h"
 #include "support/text.h"
 
-static void take_output(void *context, uint64_t job, const char *text, size_t length) {
-  (void)job;
-  struct session *session = context;
+static void show_output(struct session *session, const char *text, size_t length) {
   if (session->captured) {
     fwrite(text, 1, length, session->captured);
     return;
@@ -23,6 +23,16 @@ static void take_output(void *context, uint64_t job, const char *text, size_t le
     fwrite(text, 1, length, stdout);
   }
   fflush(stdout);
+}
+
+static void take_output(void *context, uint64_t job, const char *text, size_t length) {
+  (void)job;
+  struct session *session = context;
+  size_t old = MIN(length, session->output_known - session->output_heard);
+  session->output_heard += length;
+  session->output_known += length - old;
+  if (length > old && !session->muted)
+    show_output(session, text + old, length - old);
 }
 
 bool session_open(struct session *session, const struct invocation *invocation, unsigned flags) {
@@ -50,6 +60,7 @@ void session_close(struct session *session) {
   if (session->captured)
     fclose(session->captured);
   free(session->captured_text);
+  free(session->known_note);
   *session = (struct session){0};
 }
 
@@ -57,12 +68,50 @@ bool session_add_queue(struct session *session, const heddle_queue_options *opti
   return library_ok(heddle_queue_create(session->connection, options, &session->queue));
 }
 
+bool session_watch(struct session *session, uint64_t job) {
+  if (session->watch && heddle_event_poll(session->watch) == HEDDLE_PENDING)
+    return true;
+  heddle_event_release(session->watch);
+  session->watch = NULL;
+  session->output_heard = 0;
+  return library_ok(heddle_job_watch_stop(session->connection, job, &session->watch));
+}
+
+static void learn_note(struct session *session, const heddle_job_info *job) {
+  free(session->known_note);
+  session->known_note = xstrdup(job->note);
+}
+
+/* The old output comes before the answer to the next request. */
+bool session_catch_up(struct session *session, uint64_t job) {
+  if (session->watch)
+    return true;
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  session->muted = true;
+  bool caught_up =
+      session_watch(session, job) && library_ok(heddle_job_get(session->connection, job, &info));
+  session->muted = false;
+  if (caught_up)
+    learn_note(session, info);
+  return caught_up;
+}
+
+void session_tell_note(struct session *session, const heddle_job_info *job) {
+  const char *added = session->known_note ? text_after(job->note, session->known_note) : NULL;
+  const char *news = added ? added + strspn(added, "; ") : job->note;
+  if (*news)
+    note("%s", news);
+  learn_note(session, job);
+}
+
 json_t *session_output(struct session *session) {
   if (!session->captured)
     return document_text("");
   flockfile(session->captured);
   fflush(session->captured);
-  json_t *output = document_bytes(session->captured_text, session->captured_length);
+  json_t *output = document_bytes(session->captured_text + session->captured_taken,
+                                  session->captured_length - session->captured_taken);
+  session->captured_taken = session->captured_length;
   funlockfile(session->captured);
   return output;
 }

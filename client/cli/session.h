@@ -3,6 +3,7 @@
 
 #include <heddle.h>
 #include <jansson.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "verb.h"
@@ -19,6 +20,14 @@ struct session {
   FILE *captured;
   char *captured_text;
   size_t captured_length;
+  size_t captured_taken;
+
+  /* Each watch hears a detached job's output from its beginning, and no byte is shown twice. */
+  heddle_event *watch;
+  size_t output_heard; /* by the latest watch */
+  size_t output_known;
+  atomic_bool muted;
+  char *known_note;
 };
 
 /* Close `*session` whether or not this succeeds. */
@@ -31,7 +40,16 @@ void session_close(struct session *session);
 /* Creates `queue`. `options` may be NULL. */
 bool session_add_queue(struct session *session, const heddle_queue_options *options);
 
-/* What kernels have printed, with --json. */
+/* Makes `watch` an event for the job's next stop or its end. A session watches only one job. */
+bool session_watch(struct session *session, uint64_t job);
+
+/* Passes over what the job has printed and noted so far, unless it has been watched already. */
+bool session_catch_up(struct session *session, uint64_t job);
+
+/* Tells stderr of what is new in the job's note. */
+void session_tell_note(struct session *session, const heddle_job_info *job);
+
+/* What kernels have printed since the last call, with --json. */
 json_t *session_output(struct session *session);
 
 /* Records a failure with the exit status that fits `status`. */

@@ -1,4 +1,4 @@
-/* A command of `heddle`. To add one, define a verb under verbs/ and list it in main.c. */
+/* A command of `heddle`. To add one, define a verb under verbs/ and list it in verb.c. */
 #pragma once
 
 #include <getopt.h>
@@ -28,6 +28,8 @@ struct invocation {
   size_t option_count;
 };
 
+struct inspection;
+
 struct verb {
   const char *name;
   const char *summary;
@@ -39,7 +41,18 @@ struct verb {
   size_t max_operands;
   bool prints_table; /* so it takes --csv */
   bool (*run)(const struct invocation *invocation);
+  /* For a verb whose first operand is a job, and whose `run` is inspection_run(). The prompt has
+   * these verbs too. */
+  bool (*inspect)(struct inspection *inspection, const struct invocation *invocation);
 };
 
 extern const struct verb run_verb, wait_verb, cancel_verb, jobs_verb, devices_verb, buffers_verb,
     cache_verb, status_verb, shutdown_verb;
+
+extern const struct verb debug_verb, attach_verb, threads_verb, thread_verb, locals_verb,
+    backtrace_verb, print_verb, set_verb, map_verb, groups_verb, kernel_verb, list_verb, break_verb,
+    delete_verb, continue_verb, step_verb, next_verb, finish_verb, until_verb, pause_verb,
+    freeze_verb, thaw_verb, flag_verb, unflag_verb;
+
+/* Ends with NULL. */
+extern const struct verb *const all_verbs[];

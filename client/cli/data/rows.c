@@ -23,7 +23,7 @@ struct splitter {
 };
 
 static const char *skip_byte_order_mark(const char *text) {
-  const char *rest = text_after(text, "\xef\xbb\xbf");
+  const char *rest = text_after(text, BYTE_ORDER_MARK);
   return rest ? rest : text;
 }
 

@@ -7,12 +7,13 @@
 #include "job/interrupt.h"
 #include "job/progress.h"
 #include "job/report.h"
+#include "job/stop.h"
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
-enum { FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 200, CANCEL_PATIENCE_SECONDS = 10 };
+enum { FIRST_PROGRESS_MS = 500, PROGRESS_INTERVAL_MS = 200 };
 
 static void show_progress(heddle_event *event) {
   AUTO_RESULT const heddle_job_info *info = NULL;
@@ -39,16 +40,28 @@ static bool wait_for_end(heddle_event *event, int signals) {
   }
 }
 
+static void ask_to_pause(const struct followed_job *job) {
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  progress_erase();
+  if (heddle_event_job(job->event, &info) == HEDDLE_OK && info->status == HEDDLE_PENDING &&
+      heddle_job_pause(job->session->connection, info->id) != HEDDLE_OK)
+    note("%s\npress Ctrl-C again to stop waiting", heddle_error());
+}
+
 bool follow_wait(const struct followed_job *job) {
   int signals = -1;
   if (!interrupt_hold(&signals))
     return false;
   bool ended = wait_for_end(job->event, signals);
+  if (!ended && job->on_interrupt == INTERRUPT_PAUSES && interrupt_forgive()) {
+    ask_to_pause(job);
+    ended = wait_for_end(job->event, signals);
+  }
   progress_erase();
   interrupt_release(signals);
   if (ended)
     return library_ok(heddle_event_poll(job->event));
-  if (!job->cancel_on_interrupt)
+  if (job->on_interrupt != INTERRUPT_CANCELS)
     return FAILED_WITH_HINT("the job goes on; 'heddle cancel' ends it");
   heddle_event_cancel(job->event);
   heddle_status end =
@@ -57,12 +70,31 @@ bool follow_wait(const struct followed_job *job) {
                           end == HEDDLE_CANCELLED ? "the job was cancelled, and " : "");
 }
 
-bool follow_report(const struct followed_job *job, bool succeeded, struct results *results) {
+static void report_stop(const struct followed_job *job, const heddle_job_info *info,
+                        enum output_format format) {
+  if (format != OUTPUT_JSON) {
+    stop_write(format == OUTPUT_CSV ? stderr : stdout, job->session->connection, info, job->focus);
+    return;
+  }
+  AUTO_JSON json_t *document = job_document(info);
+  json_object_set_new(document, "output", session_output(job->session));
+  document_print(document);
+}
+
+bool follow_report(struct followed_job *job, bool succeeded, struct results *results) {
   AUTO_RESULT const heddle_job_info *info = NULL;
   heddle_status described = heddle_event_job(job->event, &info);
   if (described != HEDDLE_OK)
     return succeeded && library_ok(described);
+  job->id = info->id;
+  job->state = info->state;
   bool wants_json = results->format == OUTPUT_JSON;
+  if (!wants_json || info->resumable)
+    session_tell_note(job->session, info);
+  if (succeeded && info->stop) {
+    report_stop(job, info, results->format);
+    return true;
+  }
   if (!wants_json)
     job_summarise(job->session->connection, info, job->split_was_asked);
   bool delivered = succeeded && results_fetch(results, job->session);

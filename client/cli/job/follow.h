@@ -1,19 +1,32 @@
-/* Follows a job to its end and reports on it, for `run` and `wait`. */
+/* Follows a job to its next stop or its end, and reports on it. */
 #pragma once
 
 #include "job/results.h"
 #include "session.h"
 
+enum { CANCEL_PATIENCE_SECONDS = 10 };
+
+enum on_interrupt {
+  INTERRUPT_LEAVES,
+  INTERRUPT_CANCELS,
+  INTERRUPT_PAUSES /* Ctrl-C, the first time; otherwise it leaves */
+};
+
 struct followed_job {
   struct session *session;
   heddle_event *event;
-  bool cancel_on_interrupt;
+  enum on_interrupt on_interrupt;
   bool split_was_asked;
+  const heddle_thread_info *focus; /* a stop shows this thread's place; may be NULL */
+
+  /* From follow_report(). */
+  uint64_t id;
+  heddle_job_state state;
 };
 
-/* Waits, with a progress bar on a terminal. Fails unless the job succeeds. */
+/* Waits, with a progress bar on a terminal. Fails unless the job stops or succeeds. */
 bool follow_wait(const struct followed_job *job);
 
-/* Delivers the results if the job `succeeded`, and describes it either way. Fails if it had not
- * succeeded, with that failure. */
-bool follow_report(const struct followed_job *job, bool succeeded, struct results *results);
+/* Describes the job, and delivers the results if it is done. Fails unless the wait `succeeded`,
+ * with that failure. */
+bool follow_report(struct followed_job *job, bool succeeded, struct results *results);

@@ -10,6 +10,7 @@
 #include "support/failure.h"
 
 static sigset_t held;
+static int holds;
 static int taken;
 
 bool interrupt_hold(int *descriptor) {
@@ -24,6 +25,7 @@ bool interrupt_hold(int *descriptor) {
   if (*descriptor < 0)
     return FAIL("cannot watch for signals: %s", strerror(errno));
   pthread_sigmask(SIG_BLOCK, &held, NULL);
+  holds++;
   return true;
 }
 
@@ -35,9 +37,21 @@ bool interrupt_check(void) {
   return FAIL("interrupted by SIG%s", sigabbrev_np(number));
 }
 
+bool interrupt_forgive(void) {
+  if (taken != SIGINT)
+    return false;
+  taken = 0;
+  return true;
+}
+
+bool interrupt_was_taken(void) {
+  return taken != 0;
+}
+
 void interrupt_release(int descriptor) {
   close(descriptor);
-  pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+  if (--holds == 0)
+    pthread_sigmask(SIG_UNBLOCK, &held, NULL);
 }
 
 void interrupt_die_if_taken(void) {

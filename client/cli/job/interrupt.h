@@ -4,13 +4,19 @@
 
 #include <stdbool.h>
 
-/* Gives a descriptor that polls readable when a signal is pending. */
+/* Gives a descriptor that polls readable when a signal is pending. Holds may nest. */
 bool interrupt_hold(int *descriptor);
 
 /* If a signal is pending, takes it and fails. */
 bool interrupt_check(void);
 
-/* From here on, a signal ends the process. */
+/* If the signal that was taken is Ctrl-C's, forgets it, so that the command can go on. */
+bool interrupt_forgive(void);
+
+/* Whether a signal was taken, and not forgiven. */
+bool interrupt_was_taken(void);
+
+/* After the outermost release, a signal ends the process. */
 void interrupt_release(int descriptor);
 
 /* Dies by the signal that was taken, so that the shell stops its script too. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "job/stop.h"
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
@@ -65,6 +66,9 @@ json_t *job_document(const heddle_job_info *job) {
     json_object_set_new(document, "remaining_seconds", document_seconds(job->remaining_ns));
   json_object_set_new(document, "priority", document_text(job_priority_name(job->priority)));
   json_object_set_new(document, "detached", json_boolean(job->detached));
+  json_object_set_new(document, "resumable", json_boolean(job->resumable));
+  if (job->stop)
+    json_object_set_new(document, "stop", stop_document(job->stop));
   if (job->status != HEDDLE_OK && job->status != HEDDLE_PENDING)
     json_object_set_new(document, "cause", document_text(heddle_status_name(job->status)));
   set_unless_empty(document, "error", job->message);
@@ -76,8 +80,6 @@ json_t *job_document(const heddle_job_info *job) {
 
 void job_summarise(heddle_connection *connection, const heddle_job_info *job,
                    bool split_was_asked) {
-  if (*job->note)
-    note("%s", job->note);
   uint32_t devices = 0;
   if (job->state != HEDDLE_JOB_DONE || job->share_count == 0 ||
       heddle_device_count(connection, &devices) != HEDDLE_OK || devices < 2)

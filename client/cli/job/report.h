@@ -12,5 +12,5 @@ const char *job_priority_name(heddle_priority priority);
 
 json_t *job_document(const heddle_job_info *job);
 
-/* Tells stderr of the job's note and, where there is a choice, of the devices that ran it. */
+/* Where there is a choice, tells stderr of the devices that ran it. */
 void job_summarise(heddle_connection *connection, const heddle_job_info *job, bool split_was_asked);

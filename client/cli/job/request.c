@@ -24,7 +24,10 @@ enum {
   OPTION_OUT,
   OPTION_PRINT,
   OPTION_KEEP,
-  OPTION_TRACE
+  OPTION_TRACE,
+  OPTION_BREAK,
+  OPTION_RESUMABLE,
+  OPTION_ACTIVE_GROUPS
 };
 
 const struct option request_options[] = {
@@ -43,6 +46,9 @@ const struct option request_options[] = {
     {"print", required_argument, NULL, OPTION_PRINT},
     {"keep", required_argument, NULL, OPTION_KEEP},
     {"trace", required_argument, NULL, OPTION_TRACE},
+    {"break", required_argument, NULL, OPTION_BREAK},
+    {"resumable", no_argument, NULL, OPTION_RESUMABLE},
+    {"active-groups", required_argument, NULL, OPTION_ACTIVE_GROUPS},
     {0},
 };
 
@@ -138,6 +144,14 @@ static bool parse_setting(struct request *request, const char *name, int id, con
     return count_parse(value, &request->seed);
   case OPTION_KEEP:
     return parse_keep(request, value);
+  case OPTION_BREAK:
+    request->launch.resumable = true;
+    request->breakpoints[request->launch.breakpoint_count++] = value;
+    return true;
+  case OPTION_ACTIVE_GROUPS:
+    request->launch.resumable = true;
+    return count_parse(value, &request->launch.active_groups) &&
+           (request->launch.active_groups > 0 || REFUSE("at least one group must be active"));
   default:
     return parse_trace(request, value);
   }
@@ -155,12 +169,16 @@ static const char *compiler_flag(int letter) {
 
 static bool parse_option(struct request *request, const struct given_option *option) {
   if (option->id < FIRST_VERB_OPTION) {
+    if (!strchr(REQUEST_SHORT_OPTIONS, option->id))
+      return true; /* the verb's own */
     add_build_word(request, compiler_flag(option->id));
     add_build_word(request, option->value);
   } else if (option->id == OPTION_CL_OPTION) {
     add_build_word(request, option->value);
   } else if (option->id == OPTION_DETACH) {
     request->launch.detach = true;
+  } else if (option->id == OPTION_RESUMABLE) {
+    request->launch.resumable = true;
   } else if (option->id == OPTION_PRINT) {
     results_add_print(&request->results, option->value);
   } else if (option->id == OPTION_OUT) {
@@ -194,9 +212,11 @@ bool request_parse(const struct invocation *invocation, struct request *request)
       .argument_count = invocation->operand_count - 2,
       .results = {.format = invocation->format},
       .build_words = xalloc(2 * invocation->option_count, sizeof *request->build_words),
+      .breakpoints = xalloc(invocation->option_count, sizeof *request->breakpoints),
       .keep = xalloc(invocation->option_count, sizeof *request->keep)};
   request->build.options = request->build_words;
   request->launch.keep = request->keep;
+  request->launch.breakpoints = request->breakpoints;
   for (size_t i = 0; i < invocation->option_count; i++)
     if (!parse_option(request, &invocation->options[i]))
       return false;
@@ -208,6 +228,7 @@ void request_clear(struct request *request) {
   for (size_t i = 0; i < request->launch.keep_count; i++)
     free((char *)request->keep[i].argument);
   free(request->keep);
+  free(request->breakpoints);
   free(request->build_words);
   results_clear(&request->results);
   output_file_clear(&request->trace);

@@ -25,6 +25,7 @@ struct request {
 
   const char *extent_option;
   const char **build_words;
+  const char **breakpoints;
   heddle_keep *keep;
   uint32_t device_ids[MAX_LISTED_DEVICES];
 };

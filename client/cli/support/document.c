@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "support/alloc.h"
+#include "support/failure.h"
 #include "support/quantity.h"
 #include "support/text.h"
 
@@ -52,12 +53,22 @@ void document_print(const json_t *object) {
   document_close();
 }
 
-bool document_was_printed(void) {
-  return printed;
+void document_print_failure(void) {
+  AUTO_JSON json_t *document = must(json_pack("{so}", "error", document_text(failure_message())));
+  if (!printed && *failure_message())
+    document_print(document);
+}
+
+void document_forget(void) {
+  printed = false;
+}
+
+void document_write_text(FILE *stream, const char *text) {
+  AUTO_JSON json_t *value = document_text(text);
+  json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 }
 
 void document_write_key(FILE *stream, const char *key) {
-  AUTO_JSON json_t *text = document_text(key);
-  json_dumpf(text, stream, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+  document_write_text(stream, key);
   fputs(": ", stream);
 }

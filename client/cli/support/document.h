@@ -24,7 +24,12 @@ void document_print(const json_t *object);
 void document_open(const json_t *object);
 void document_close(void);
 
-bool document_was_printed(void);
+/* Prints the current failure as {"error": ...}, unless the command has printed its document. */
+void document_print_failure(void);
 
-/* Writes `"key": `, for such members. */
+/* Starts afresh, for the next command at the prompt. */
+void document_forget(void);
+
+/* These write `"text"` and `"key": `, for such members. */
+void document_write_text(FILE *stream, const char *text);
 void document_write_key(FILE *stream, const char *key);

@@ -22,6 +22,11 @@ void failure_set(enum exit_status status, const char *format, ...) {
   current_status = status;
 }
 
+void failure_set_reported(enum exit_status status) {
+  replace_message(NULL);
+  current_status = status;
+}
+
 void failure_prefix(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -57,7 +62,8 @@ static void report(const char *label, const char *message) {
 }
 
 void failure_report(void) {
-  report("error: ", failure_message());
+  if (current_message)
+    report("error: ", current_message);
 }
 
 void failure_clear(void) {

@@ -8,6 +8,8 @@ enum exit_status { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATU
 
 void failure_set(enum exit_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* For a failure that the user has been told of: it has a status, and no message. */
+void failure_set_reported(enum exit_status status);
 void failure_prefix(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void failure_add_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

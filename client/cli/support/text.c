@@ -68,6 +68,15 @@ void text_write_block(FILE *stream, const char *text, size_t length) {
   fputs(escaped, stream);
 }
 
+void text_write_line(FILE *stream, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  AUTO_FREE char *text = xvformat(format, arguments);
+  va_end(arguments);
+  AUTO_FREE char *escaped = text_escape(text, strlen(text), TEXT_LINE);
+  fprintf(stream, "%s\n", escaped);
+}
+
 void text_write_cell(FILE *stream, const char *text, char separator) {
   AUTO_FREE char *escaped = text_escape(text, strlen(text), TEXT_LINE);
   char first = escaped[strspn(escaped, " ")];
@@ -91,4 +100,9 @@ size_t text_width(const char *text) {
 const char *text_after(const char *text, const char *prefix) {
   size_t length = strlen(prefix);
   return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+void text_append(char **text, const char *separator, const char *more) {
+  AUTO_FREE char *before = *text;
+  *text = before ? xformat("%s%s%s", before, separator, more) : xstrdup(more);
 }

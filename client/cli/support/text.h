@@ -3,7 +3,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum text_use {
   TEXT_LINE,  /* for a terminal: control characters become \xNN */
@@ -17,6 +20,9 @@ char *text_escape(const char *text, size_t length, enum text_use use);
 /* Writes a TEXT_BLOCK. */
 void text_write_block(FILE *stream, const char *text, size_t length);
 
+/* As fprintf(), for one line: the text is a TEXT_LINE, and a newline follows it. */
+void text_write_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Writes one cell, quoted if need be, that a spreadsheet will not take for a formula. */
 void text_write_cell(FILE *stream, const char *text, char separator);
 
@@ -25,3 +31,11 @@ size_t text_width(const char *text);
 
 /* What follows `prefix` in `text`, or NULL if it starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
+
+/* Adds to text that is to be freed. `*text` may be NULL, and then gets no separator. */
+void text_append(char **text, const char *separator, const char *more);
+
+/* The ending of a noun: "" for 1, and otherwise "s". */
+static inline const char *text_plural(uint64_t count) {
+  return count == 1 ? "" : "s";
+}

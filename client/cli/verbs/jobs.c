@@ -5,6 +5,7 @@
 
 #include "command_line.h"
 #include "job/report.h"
+#include "job/stop.h"
 #include "session.h"
 #include "support/alloc.h"
 #include "support/document.h"
@@ -32,8 +33,18 @@ static const struct table_column columns[] = {
     {"cause", "CAUSE", CELL_PLAIN},
     {"waiting_for", "WAITING FOR", CELL_PLAIN},
     {"error", NULL, CELL_PLAIN},
+    {"stopped_at", "STOPPED AT", CELL_PLAIN},
     {0},
 };
+
+static json_t *row_of(const heddle_job_info *job) {
+  json_t *row = job_document(job);
+  if (job->stop) {
+    AUTO_FREE char *place = stop_place(job->stop->file, job->stop->line);
+    json_object_set_new(row, "stopped_at", document_text(place));
+  }
+  return row;
+}
 
 /* NULL after a failure. */
 static json_t *query(heddle_connection *connection) {
@@ -44,7 +55,7 @@ static json_t *query(heddle_connection *connection) {
     note("the newest %llu jobs are not listed", (unsigned long long)list->left_out);
   json_t *rows = must(json_array());
   for (size_t i = 0; i < list->count; i++)
-    json_array_append_new(rows, job_document(list->items[i]));
+    json_array_append_new(rows, row_of(list->items[i]));
   return must(json_pack("{so}", "jobs", rows));
 }
 

@@ -1,88 +1,14 @@
 #include <inttypes.h>
-#include <string.h>
 
-#include "arguments/arguments.h"
 #include "job/follow.h"
+#include "job/interrupt.h"
+#include "job/launch.h"
 #include "job/report.h"
-#include "job/request.h"
+#include "job/stop.h"
 #include "job/trace.h"
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
-#include "support/quantity.h"
-#include "support/text.h"
-
-static void write_log(const char *log) {
-  size_t length = strlen(log);
-  text_write_block(stderr, log, length);
-  if (length > 0 && log[length - 1] != '\n')
-    fputc('\n', stderr);
-}
-
-static bool report_failed_build(const struct request *request) {
-  write_log(heddle_error());
-  if (request->results.format == OUTPUT_JSON) {
-    AUTO_JSON json_t *document = must(json_pack("{ss ss so}", "state", "failed", "cause",
-                                                heddle_status_name(HEDDLE_BUILD_FAILED), "error",
-                                                document_text(heddle_error())));
-    document_print(document);
-  }
-  return FAIL("%s did not build", request->build.path);
-}
-
-static bool build(const struct request *request, const struct session *session,
-                  heddle_kernel **kernel) {
-  heddle_program *program = NULL;
-  const heddle_program_info *info = NULL;
-  heddle_status built = heddle_program_build(session->connection, &request->build, &program);
-  if (built == HEDDLE_BUILD_FAILED)
-    return report_failed_build(request);
-  if (!library_ok(built) || !library_ok(heddle_program_describe(program, &info)))
-    return false;
-  write_log(info->log);
-  return library_ok(heddle_kernel_create(program, request->kernel, kernel));
-}
-
-/* Finds the buffers that options name, and gives the results those that exist by now. */
-static bool resolve_names(struct request *request, const struct arguments *arguments) {
-  const struct argument *argument = NULL;
-  for (size_t i = 0; i < request->launch.keep_count; i++)
-    if (!arguments_find_buffer(arguments, request->keep[i].argument, &argument))
-      return FAILED_IN("--keep");
-  for (size_t i = 0; i < request->results.count; i++) {
-    struct result *result = &request->results.items[i];
-    if (!arguments_find_buffer(arguments, result->name, &argument))
-      return FAILED_IN("%s", result->printed ? "--print" : "--out");
-    result->buffer = argument->buffer;
-  }
-  return true;
-}
-
-/* The library's message cannot name the option that would help. */
-static bool find_grid(const struct request *request, const struct session *session,
-                      heddle_kernel *kernel, heddle_grid *grid) {
-  if (!request->extent_option)
-    return REFUSE("the grid's size is missing: give --global, --items or --groups");
-  if (library_ok(heddle_launch_grid(session->queue, kernel, &request->launch, grid)))
-    return true;
-  heddle_launch_options rounded = request->launch;
-  rounded.unit = HEDDLE_EXTENT_ITEMS;
-  if (request->launch.unit != HEDDLE_EXTENT_EXACT ||
-      heddle_launch_grid(session->queue, kernel, &rounded, grid) != HEDDLE_OK)
-    return false;
-  AUTO_FREE char *extent = count_list_format(rounded.extent, grid->dimensions, ",");
-  return FAILED_WITH_HINT("to round up, give --items %s in place of --global", extent);
-}
-
-/* Whatever is cheap to check comes before the files are read. */
-static bool prepare(struct request *request, const struct session *session, heddle_kernel *kernel) {
-  AUTO(arguments_clear) struct arguments arguments = {0};
-  heddle_grid grid;
-  return arguments_match(&arguments, kernel, request->arguments, request->argument_count) &&
-         find_grid(request, session, kernel, &grid) && arguments_parse(&arguments, &grid) &&
-         resolve_names(request, &arguments) && arguments_load(&arguments, session, request->seed) &&
-         resolve_names(request, &arguments) && results_check(&request->results);
-}
 
 static bool print_detached(heddle_event *event, enum output_format format) {
   AUTO_RESULT const heddle_job_info *job = NULL;
@@ -96,21 +22,40 @@ static bool print_detached(heddle_event *event, enum output_format format) {
   return true;
 }
 
-static bool follow(struct request *request, struct session *session, heddle_event *event) {
+static bool report(struct request *request, struct followed_job *job, bool waited) {
   const heddle_devices *devices = &request->queue.devices;
-  struct followed_job job = {session, event, .cancel_on_interrupt = true,
-                             .split_was_asked =
-                                 devices->placement == HEDDLE_PLACE_ALL || devices->count > 1};
-  bool succeeded = follow_report(&job, follow_wait(&job), &request->results);
-  if (!request->trace.path || heddle_event_poll(event) == HEDDLE_CANCELLED)
+  job->split_was_asked = devices->placement == HEDDLE_PLACE_ALL || devices->count > 1;
+  bool succeeded = follow_report(job, waited, &request->results);
+  if (succeeded && job->state == HEDDLE_JOB_STOPPED) {
+    stop_explain_results(job->id, &request->results);
+    if (request->results.format != OUTPUT_JSON)
+      stop_suggest_commands(job->id);
+  }
+  if (!request->trace.path || job->state == HEDDLE_JOB_CANCELLED)
     return succeeded;
   /* A failed job's timeline is worth having too, but its failure is the one to report. */
   enum exit_status status = failure_status();
   AUTO_FREE char *message = xstrdup(failure_message());
-  bool traced = trace_write(session->connection, &request->trace);
+  bool traced = trace_write(job->session->connection, &request->trace);
   if (!succeeded)
     failure_set(status, "%s", message);
   return succeeded && traced;
+}
+
+/* The job is detached, so that it can stay if it stops. Otherwise nothing of it stays. */
+static bool run_resumable(struct request *request, struct session *session, heddle_kernel *kernel) {
+  struct followed_job job = {session, .on_interrupt = INTERRUPT_CANCELS};
+  int signals = -1;
+  if (!interrupt_hold(&signals))
+    return false;
+  bool launched = launch_for_inspection(request, session, kernel, &job.id);
+  job.event = session->watch;
+  bool waited = launched && follow_wait(&job);
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  if (launched && !(waited && heddle_event_job(job.event, &info) == HEDDLE_OK && info->stop))
+    launch_discard(session, job.id);
+  interrupt_release(signals);
+  return launched && report(request, &job, waited);
 }
 
 static bool run(const struct invocation *invocation) {
@@ -121,13 +66,16 @@ static bool run(const struct invocation *invocation) {
   unsigned flags = (request.launch.detach ? 0U : SESSION_KERNEL_OUTPUT) |
                    (request.trace.path ? SESSION_TRACE : 0U);
   heddle_kernel *kernel = NULL;
-  heddle_event *event = NULL;
-  if (!session_open(&session, invocation, flags) || !session_add_queue(&session, &request.queue) ||
-      !build(&request, &session, &kernel) || !prepare(&request, &session, kernel) ||
-      !library_ok(heddle_launch(session.queue, kernel, &request.launch, NULL, &event)))
+  if (!session_open(&session, invocation, flags) || !launch_prepare(&request, &session, &kernel))
     return false;
-  return request.launch.detach ? print_detached(event, invocation->format)
-                               : follow(&request, &session, event);
+  if (request.launch.resumable && !request.launch.detach)
+    return run_resumable(&request, &session, kernel);
+
+  struct followed_job job = {&session, .on_interrupt = INTERRUPT_CANCELS};
+  if (!library_ok(heddle_launch(session.queue, kernel, &request.launch, NULL, &job.event)))
+    return false;
+  return request.launch.detach ? print_detached(job.event, invocation->format)
+                               : report(&request, &job, follow_wait(&job));
 }
 
 const struct verb run_verb = {
@@ -151,6 +99,10 @@ const struct verb run_verb = {
             "  --seed N            for random: buffers (default: 0)\n"
             "  --detach            print the job's id and return; see 'heddle wait'\n"
             "  --trace FILE        write a timeline of the devices, for Perfetto\n"
+            "\nInspecting (it returns when the job stops, and the job stays):\n"
+            "  --break PLACE       stop at '[FILE:]LINE [if EXPR]' or a function; may be repeated\n"
+            "  --resumable         stop only at a fault, the timeout or 'heddle pause'\n"
+            "  --active-groups N   keep at most this many groups in flight\n"
             "\nResults (each may be repeated):\n"
             "  --out NAME=FILE     write a buffer as .npy, .csv, .tsv, .txt, .png or .bin\n"
             "  --print NAME        print a buffer\n"

@@ -1,0 +1,113 @@
+#include "job/launch.h"
+
+#include <string.h>
+
+#include "arguments/arguments.h"
+#include "job/follow.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+#include "support/quantity.h"
+#include "support/text.h"
+
+static void write_log(const char *log) {
+  size_t length = strlen(log);
+  text_write_block(stderr, log, length);
+  if (length > 0 && log[length - 1] != '\n')
+    fputc('\n', stderr);
+}
+
+static bool report_failed_build(const struct request *request) {
+  write_log(heddle_error());
+  if (request->results.format == OUTPUT_JSON) {
+    AUTO_JSON json_t *document = must(json_pack("{ss ss so}", "state", "failed", "cause",
+                                                heddle_status_name(HEDDLE_BUILD_FAILED), "error",
+                                                document_text(heddle_error())));
+    document_print(document);
+  }
+  return FAIL("%s did not build", request->build.path);
+}
+
+static bool build(const struct request *request, const struct session *session,
+                  heddle_kernel **kernel) {
+  heddle_program *program = NULL;
+  const heddle_program_info *info = NULL;
+  heddle_status built = heddle_program_build(session->connection, &request->build, &program);
+  if (built == HEDDLE_BUILD_FAILED)
+    return report_failed_build(request);
+  if (!library_ok(built) || !library_ok(heddle_program_describe(program, &info)))
+    return false;
+  write_log(info->log);
+  return library_ok(heddle_kernel_create(program, request->kernel, kernel));
+}
+
+/* Finds the buffers that options name, and gives the results those that exist by now. */
+static bool resolve_names(struct request *request, const struct arguments *arguments) {
+  const struct argument *argument = NULL;
+  for (size_t i = 0; i < request->launch.keep_count; i++)
+    if (!arguments_find_buffer(arguments, request->keep[i].argument, &argument))
+      return FAILED_IN("--keep");
+  for (size_t i = 0; i < request->results.count; i++) {
+    struct result *result = &request->results.items[i];
+    if (!arguments_find_buffer(arguments, result->name, &argument))
+      return FAILED_IN("%s", result->printed ? "--print" : "--out");
+    result->buffer = argument->buffer;
+  }
+  return true;
+}
+
+/* The library's message cannot name the option that would help. */
+static bool find_grid(const struct request *request, const struct session *session,
+                      heddle_kernel *kernel, heddle_grid *grid) {
+  if (!request->extent_option)
+    return REFUSE("the grid's size is missing: give --global, --items or --groups");
+  if (library_ok(heddle_launch_grid(session->queue, kernel, &request->launch, grid)))
+    return true;
+  heddle_launch_options rounded = request->launch;
+  rounded.unit = HEDDLE_EXTENT_ITEMS;
+  if (request->launch.unit != HEDDLE_EXTENT_EXACT ||
+      heddle_launch_grid(session->queue, kernel, &rounded, grid) != HEDDLE_OK)
+    return false;
+  AUTO_FREE char *extent = count_list_format(rounded.extent, grid->dimensions, ",");
+  return FAILED_WITH_HINT("to round up, give --items %s in place of --global", extent);
+}
+
+/* Whatever is cheap to check comes before the files are read. */
+static bool prepare(struct request *request, const struct session *session, heddle_kernel *kernel) {
+  AUTO(arguments_clear) struct arguments arguments = {0};
+  heddle_grid grid;
+  return arguments_match(&arguments, kernel, request->arguments, request->argument_count) &&
+         find_grid(request, session, kernel, &grid) && arguments_parse(&arguments, &grid) &&
+         resolve_names(request, &arguments) && arguments_load(&arguments, session, request->seed) &&
+         resolve_names(request, &arguments) && results_check(&request->results);
+}
+
+bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel) {
+  return session_add_queue(session, &request->queue) && build(request, session, kernel) &&
+         prepare(request, session, *kernel);
+}
+
+bool launch_for_inspection(const struct request *request, struct session *session,
+                           heddle_kernel *kernel, uint64_t *job) {
+  heddle_launch_options options = request->launch;
+  options.resumable = options.detach = true;
+  heddle_event *event = NULL;
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  if (!library_ok(heddle_launch(session->queue, kernel, &options, NULL, &event)) ||
+      !library_ok(heddle_event_job(event, &info)))
+    return false;
+  *job = info->id;
+  return session_watch(session, *job);
+}
+
+/* The first cancellation ends the job, and the second releases its results. */
+void launch_discard(struct session *session, uint64_t job) {
+  heddle_event *end = NULL;
+  session->muted = true;
+  if (heddle_job_cancel(session->connection, job) == HEDDLE_OK &&
+      heddle_job_watch(session->connection, job, &end) == HEDDLE_OK) {
+    heddle_event_wait(end, CANCEL_PATIENCE_SECONDS * NANOSECONDS_PER_SECOND);
+    heddle_job_cancel(session->connection, job);
+  }
+  heddle_event_release(end);
+}

@@ -1,0 +1,14 @@
+/* From a request to a job, for `run` and `debug`. */
+#pragma once
+
+#include "job/request.h"
+
+/* Gives the session its queue, builds the kernel, and sets its arguments. */
+bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel);
+
+/* Launches a resumable, detached job, and has the session watch it. */
+bool launch_for_inspection(const struct request *request, struct session *session,
+                           heddle_kernel *kernel, uint64_t *job);
+
+/* Leaves nothing of such a job in the daemon. The session's own buffers stay valid. */
+void launch_discard(struct session *session, uint64_t job);

@@ -1,0 +1,12 @@
+/* The conversation of `debug` and `attach`. */
+#pragma once
+
+#include "prompt/commands.h"
+
+/* Runs `first`, then the invocation's -x commands, and then reads more from a terminal, or from
+ * stdin if there were none. `signals` is from interrupt_hold(). Without a terminal, it fails if any
+ * command has. */
+bool prompt_converse(struct prompt *prompt, const struct invocation *invocation, const char *first,
+                     int signals);
+
+void prompt_clear(struct prompt *prompt);
