@@ -130,7 +130,9 @@ class PngTest(ImageCase):
     def test_damaged_and_huge_files_are_refused(self):
         good = png.encode(noise(3), 8, png.RGB)
         rest = png.chunk(b"IDAT", zlib.compress(bytes(100))) + png.chunk(b"IEND", b"")
+        late_sum = png.chunk(b"IDAT", zlib.compress(b"\0a")[:-4]) + png.chunk(b"IDAT", b"bad!")
         for contents, message in [
+            (png.header(1, 1, 8, png.GREY) + late_sum + png.chunk(b"IEND", b""), "data check"),
             (b"", "empty"),
             (good[:5], "cut short"),
             (good[:100], "cut short"),

@@ -17,9 +17,10 @@ static void on_error(png_structp png, png_const_charp message) {
   png_longjmp(png, 1);
 }
 
+/* Once it has every row, libpng only warns of zlib's checksum. */
 static void on_warning(png_structp png, png_const_charp message) {
-  (void)png;
-  (void)message;
+  if (strstr(message, "incorrect data check"))
+    on_error(png, message);
 }
 
 static void read_bytes(png_structp png, png_bytep data, size_t bytes) {
