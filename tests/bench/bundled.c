@@ -7,71 +7,37 @@
 #include <math.h>
 #include <string.h>
 
-enum { SIZE_MULTIPLE = 32 };
+static const float ROUGH_TOLERANCE = 1e-4F;
 
-/* Small whole numbers, so that sums are exact in any order. */
-static heddle_buffer *floats(const struct client *client, size_t count) {
-  heddle_buffer *buffer = client_buffer(client, count * sizeof(float));
-  float *host;
-  HEDDLE(heddle_map(client->queue, buffer, 0, count * sizeof *host, HEDDLE_MAP_DISCARD,
-                    (void **)&host));
-  for (size_t i = 0; i < count; i++)
-    host[i] = (float)(i % 7);
-  HEDDLE(heddle_unmap(client->queue, buffer, host));
+static heddle_buffer *make_buffer(const struct client *client, const struct argument *argument) {
+  heddle_buffer *buffer;
+  const heddle_image image = HEDDLE_OPTIONS(heddle_image, .type = HEDDLE_IMAGE_2D,
+                                            .format = {HEDDLE_ORDER_RGBA, HEDDLE_CHANNEL_FLOAT},
+                                            .extent = {argument->image_side, argument->image_side});
+  if (argument->image_side)
+    HEDDLE(heddle_image_create(client->connection, &image, NULL, &buffer));
+  else
+    buffer = client_buffer(client, argument->bytes);
+  if (argument->kind == INPUT) {
+    void *host;
+    HEDDLE(heddle_map(client->queue, buffer, 0, argument->bytes, HEDDLE_MAP_DISCARD, &host));
+    workload_fill(host, argument->bytes);
+    HEDDLE(heddle_unmap(client->queue, buffer, host));
+  }
   return buffer;
 }
 
-static void set_input(struct bundled_job *job, size_t index, const char *name, size_t count) {
-  job->inputs[index] = floats(&job->client, count);
-  HEDDLE(heddle_set_buffer(job->kernel, name, job->inputs[index]));
-}
-
-/* One word for each work item. A height of 0 gives a grid of one dimension. */
-static void set_output(struct bundled_job *job, const char *name, size_t width, size_t height) {
-  job->launch = (heddle_launch_options)HEDDLE_OPTIONS(
-      heddle_launch_options, .extent = {width, height}, .unit = HEDDLE_EXTENT_ITEMS);
-  job->output_bytes = width * (height ? height : 1) * sizeof(uint32_t);
-  job->output = client_buffer(&job->client, job->output_bytes);
-  HEDDLE(heddle_set_buffer(job->kernel, name, job->output));
-}
-
-static void set_saxpy(struct bundled_job *job, uint32_t size) {
-  HEDDLE(heddle_set_int(job->kernel, "n", size));
-  HEDDLE(heddle_set_float(job->kernel, "a", 2));
-  set_input(job, 0, "x", size);
-  set_output(job, "y", size, 0);
-}
-
-/* The set lies in the lower half of this view, so nearly all the work is in the later groups. */
-static void set_mandelbrot(struct bundled_job *job, uint32_t size) {
-  const float centre[] = {-0.5F, 0.9F};
-  HEDDLE(heddle_set_int(job->kernel, "width", size));
-  HEDDLE(heddle_set_int(job->kernel, "height", size));
-  HEDDLE(heddle_set_bytes(job->kernel, "centre", centre, sizeof centre));
-  HEDDLE(heddle_set_float(job->kernel, "span", 2.5));
-  HEDDLE(heddle_set_int(job->kernel, "limit", 4L * size));
-  set_output(job, "steps", size, size);
-}
-
-static void set_matmul(struct bundled_job *job, uint32_t size) {
-  HEDDLE(heddle_set_int(job->kernel, "m", size));
-  HEDDLE(heddle_set_int(job->kernel, "n", size));
-  HEDDLE(heddle_set_int(job->kernel, "k", size));
-  set_input(job, 0, "a", (size_t)size * size);
-  set_input(job, 1, "b", (size_t)size * size);
-  set_output(job, "c", size, size);
-}
-
-const struct bundled bundled_kernels[BUNDLED_COUNT] = {
-    [BUNDLED_SAXPY] = {"saxpy", "tests/bench/saxpy.cl", 1 << 16, 1 << 26, 1, set_saxpy},
-    [BUNDLED_MANDELBROT] = {"mandelbrot", "tests/bench/mandelbrot.cl", 96, 8192, 3, set_mandelbrot},
-    [BUNDLED_MATMUL] = {"matmul", "tests/bench/matmul.cl", 96, 8192, 3, set_matmul},
-    [BUNDLED_MATMUL_TILED] = {"matmul_tiled", "tests/bench/matmul.cl", 96, 8192, 3, set_matmul},
-};
-
-uint32_t bundled_scale(const struct bundled *bundled, uint32_t size, double factor) {
-  double scaled = ceil(size * pow(factor, 1.0 / bundled->exponent) / SIZE_MULTIPLE) * SIZE_MULTIPLE;
-  return (uint32_t)fmin(scaled, bundled->largest_size);
+static void set_buffer(struct bundled_job *job, uint32_t index, const struct argument *argument) {
+  heddle_buffer_release(job->buffers[index]);
+  heddle_buffer *buffer = job->buffers[index] = make_buffer(&job->client, argument);
+  if (argument->image_side)
+    HEDDLE(heddle_set_image_at(job->kernel, index, buffer));
+  else
+    HEDDLE(heddle_set_buffer_at(job->kernel, index, buffer));
+  if (argument->kind == OUTPUT) {
+    job->output = buffer;
+    job->output_bytes = argument->bytes;
+  }
 }
 
 struct bundled_job bundled_open(const struct bundled *bundled, const char *url,
@@ -88,10 +54,17 @@ void bundled_close(struct bundled_job *job) {
 }
 
 void bundled_resize(struct bundled_job *job, uint32_t size) {
-  heddle_buffer_release(job->inputs[0]);
-  heddle_buffer_release(job->inputs[1]);
-  heddle_buffer_release(job->output);
-  job->bundled->set_arguments(job, size);
+  const struct workload workload = job->bundled->workload(size);
+  job->launch = workload.launch;
+  for (uint32_t i = 0; i < MAX_ARGUMENTS; i++) {
+    const struct argument *argument = &workload.arguments[i];
+    if (argument->kind == VALUE)
+      HEDDLE(heddle_set_bytes_at(job->kernel, i, &argument->value, argument->bytes));
+    else if (argument->kind == LOCAL)
+      HEDDLE(heddle_set_local_at(job->kernel, i, argument->bytes));
+    else if (argument->kind != NO_ARGUMENT)
+      set_buffer(job, i, argument);
+  }
 }
 
 double bundled_run(void *context) {
@@ -114,11 +87,23 @@ static void *map_output(const struct bundled_job *job) {
   return host;
 }
 
-void bundled_compare(const struct bundled_job *job, const struct bundled_job *other) {
+static bool are_close(const float *values, const float *expected, size_t bytes) {
+  for (size_t i = 0; i < bytes / sizeof *values; i++)
+    if (!(fabsf(values[i] - expected[i]) <= ROUGH_TOLERANCE * fabsf(expected[i])))
+      return false;
+  return true;
+}
+
+void bundled_check(const struct bundled_job *job, const void *expected, const char *origin) {
   void *output = map_output(job);
-  void *other_output = map_output(other);
-  if (memcmp(output, other_output, job->output_bytes) != 0)
-    fatal("the result of %s depends on where it ran", job->bundled->name);
+  if (job->bundled->rough ? !are_close(output, expected, job->output_bytes)
+                          : memcmp(output, expected, job->output_bytes) != 0)
+    fatal("the result of %s differs from that of %s", job->bundled->name, origin);
   HEDDLE(heddle_unmap(job->client.queue, job->output, output));
-  HEDDLE(heddle_unmap(other->client.queue, other->output, other_output));
+}
+
+void bundled_compare(const struct bundled_job *job, const struct bundled_job *other) {
+  void *expected = map_output(other);
+  bundled_check(job, expected, "another placement");
+  HEDDLE(heddle_unmap(other->client.queue, other->output, expected));
 }

@@ -1,6 +1,7 @@
 #include "child.h"
 
 #include "fatal.h"
+#include "tests/support/places.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -13,20 +14,34 @@
 
 #define PLAY "--play"
 
-struct child child_start(const char *role) {
+static bool spawn(const char *program, const char *const *words, struct child *child) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     fatal("socketpair: %m");
-  struct child child = {.socket = ends[0]};
-  const char *words[] = {"heddle-bench", PLAY, role, NULL};
   posix_spawn_file_actions_t actions;
   if (posix_spawn_file_actions_init(&actions) ||
-      posix_spawn_file_actions_adddup2(&actions, ends[1], PARENT) ||
-      posix_spawn(&child.pid, "/proc/self/exe", &actions, NULL, (char *const *)words, environ))
-    fatal("cannot start a %s process", role);
+      posix_spawn_file_actions_adddup2(&actions, ends[1], PARENT))
+    fatal("out of memory");
+  int error = posix_spawnp(&child->pid, program, &actions, NULL, (char *const *)words, environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
+  if (error)
+    close(ends[0]);
+  else
+    child->socket = ends[0];
+  return !error;
+}
+
+struct child child_start(const char *role) {
+  struct child child;
+  if (!spawn("/proc/self/exe", (const char *[]){"heddle-bench", PLAY, role, NULL}, &child))
+    fatal("cannot start a %s process", role);
   return child;
+}
+
+bool child_start_under(const char *wrapper, const char *role, struct child *child) {
+  const struct path self = build_path("tests/bench/heddle-bench");
+  return spawn(wrapper, (const char *[]){wrapper, self.text, PLAY, role, NULL}, child);
 }
 
 void child_finish(const struct child *child) {

@@ -19,7 +19,8 @@ static const struct row {
     {"blocking", row_blocking},     {"transfers", row_transfers}, {"memory", row_memory},
     {"partitions", row_partitions}, {"auto", row_auto},           {"batches", row_batches},
     {"neighbour", row_neighbour},   {"cancel", row_cancel},       {"clients", row_clients},
-    {"remote", row_remote},
+    {"remote", row_remote},         {"resumable", row_resumable}, {"oclgrind", row_oclgrind},
+    {"queries", row_queries},       {"step", row_step},           {"lowering", row_lowering},
 };
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
@@ -85,6 +86,7 @@ int main(int argc, char **argv) {
   child_play_if_asked(argc, argv, "neighbour", role_neighbour);
   child_play_if_asked(argc, argv, "client", role_client);
   child_play_if_asked(argc, argv, "remote", role_remote);
+  child_play_if_asked(argc, argv, "oclgrind", role_oclgrind);
   const struct options options = parse_options(argc, argv);
   const char *daemon_options[] = {options.separate_memory ? "--separate-memory" : NULL, NULL};
   if (!daemon_process_start(&bench.daemon, NULL, daemon_options))

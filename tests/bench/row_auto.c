@@ -1,4 +1,5 @@
-/* Automatic placement against the best single device, for each bundled kernel. */
+/* Automatic placement against the best single device, for saxpy, Mandelbrot and the two matrix
+ * products. */
 #include "bundled.h"
 #include "extra_daemon.h"
 #include "measure.h"
@@ -89,7 +90,7 @@ void row_auto(struct bench *bench) {
     report_note("auto: skipped, as there is only one core");
     return;
   }
-  for (size_t i = 0; i < BUNDLED_COUNT; i++) {
+  for (size_t i = 0; i <= BUNDLED_MATMUL_TILED; i++) {
     struct field field;
     field_open(&field, &bundled_kernels[i], daemon->url.text);
     race(&field, field.bundled->short_size, 40, 10);

@@ -26,8 +26,14 @@ void row_neighbour(struct bench *bench);
 void row_cancel(struct bench *bench);
 void row_clients(struct bench *bench);
 void row_remote(struct bench *bench);
+void row_resumable(struct bench *bench);
+void row_oclgrind(struct bench *bench);
+void row_queries(struct bench *bench);
+void row_step(struct bench *bench);
+void row_lowering(struct bench *bench);
 
 /* What the rows' child processes do: see child.h. */
 void role_neighbour(void);
 void role_client(void);
 void role_remote(void);
+void role_oclgrind(void);
