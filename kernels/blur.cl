@@ -1,5 +1,6 @@
 /* A Gaussian blur of `source` into `target`, an image of the same size. `sigma` is the standard
- * deviation in pixels; the weights stop at three times that. Launch it with --items width,height. */
+ * deviation in pixels; the weights stop at three times that.
+ * Launch it with --items width,height. */
 
 /* Past the border, the nearest pixel repeats. */
 constant sampler_t nearest =

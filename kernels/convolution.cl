@@ -1,6 +1,7 @@
 /* Convolves a row-major picture with a row-major filter, as if zeros surrounded the picture. The
  * result has the picture's size. The filter is mirrored, as the definition has it, about its
- * element ((filter_width - 1) / 2, (filter_height - 1) / 2). Launch it with --items width,height. */
+ * element ((filter_width - 1) / 2, (filter_height - 1) / 2).
+ * Launch it with --items width,height. */
 kernel void convolution(int width, int height, int filter_width, int filter_height,
                         global const float *picture, constant float *filter, global float *result) {
   int x = get_global_id(0);

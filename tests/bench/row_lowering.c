@@ -25,7 +25,7 @@ static uint32_t count_lines(const char *from, const char *end) {
 static void write_copy(FILE *stream, const char *from, const char *end, uint32_t number) {
   const uint32_t numbers[] = {number, number - 1, (number - 1) / 2};
   for (; from < end; from++)
-    if (*from == '$')
+    if (from[0] == '$' && from[1] >= '0' && from[1] <= '2')
       fprintf(stream, "%u", numbers[*++from - '0']);
     else
       fputc(*from, stream);

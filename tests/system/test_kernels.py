@@ -156,6 +156,17 @@ class BundledKernels(SystemTest):
                 powers = np.exp(x.astype(np.float64))
                 np.testing.assert_allclose(y, powers / powers.sum(1, keepdims=True), rtol=1e-5)
 
+    def test_blur(self):
+        for width, height, sigma, radius in ((5, 4, 0, 0), (3, 2, 1.5, 5), (53, 37, 0.8, 3)):
+            with self.subTest(width=width, height=height, sigma=sigma):
+                source = self.random_file("source.npy", height, width, 4)
+                target = self.output("target", KERNELS / "blur.cl", "blur", "--items",
+                                     f"{width},{height}", "--local", "8,4", f"sigma={sigma}",
+                                     "source=@source.npy", f"target=image:{width}x{height}:rgba32f")
+                bell = np.exp(-0.5 * (np.arange(-radius, radius + 1) / (sigma or 1)) ** 2)
+                expected = convolve(source, np.outer(bell, bell) / bell.sum() ** 2, "edge")
+                np.testing.assert_allclose(target, expected, rtol=0, atol=1e-5)
+
 
 class BundledKernelsWithSeparateMemory(BundledKernels):
     daemon_arguments = ("--separate-memory",)

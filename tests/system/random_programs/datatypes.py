@@ -118,6 +118,6 @@ def random_record(random: Random, name: str, records: list[Record]) -> Record:
         return Record(name, tuple(members))
     if kind == "packed":
         return Record(name, tuple(random_scalar(random) for _ in range(3)), packed=True)
-    views = [Integer(64, True), Integer(16, False, 4), Integer(8, True, 8), Array(UINT, 2),
-             Array(Integer(8, False, 4), 2)]
+    views: list[Type] = [Integer(64, True), Integer(16, False, 4), Integer(8, True, 8),
+                         Array(UINT, 2), Array(Integer(8, False, 4), 2)]
     return Record(name, tuple(random.sample(views, 3)), union=True)

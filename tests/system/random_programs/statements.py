@@ -46,7 +46,8 @@ class Statements(Expressions):
         self.lines.append("  " * self.indent + line)
 
     @contextlib.contextmanager
-    def scope(self, opening: str, exits: tuple[str, ...] = (), closing: str = "}") -> Iterator[None]:
+    def scope(self, opening: str, exits: tuple[str, ...] = (),
+              closing: str = "}") -> Iterator[None]:
         outer, known = self.context, len(self.variables)
         self.context = Context(outer.nesting + 1, outer.exits + exits, list(outer.pointers))
         self.emit(f"{opening} {{".lstrip())

@@ -12,9 +12,9 @@
 #define CONTEND(space, cells)                                                                      \
   atomic_add(cells, value), atomic_sub(cells + 1, value), atomic_inc(cells + 2),                   \
       atomic_dec(cells + 3), atomic_min(cells + 4, value), atomic_max(cells + 5, value),           \
-      atomic_min((space int *)cells + 6, (int)value), atomic_max((space int *)cells + 7, (int)value), \
-      atomic_and(cells + 8, value | ~8u), atomic_or(cells + 9, 1u << value % 29),                  \
-      atomic_xor(cells + 10, value)
+      atomic_min((space int *)cells + 6, (int)value),                                              \
+      atomic_max((space int *)cells + 7, (int)value), atomic_and(cells + 8, value | ~8u),          \
+      atomic_or(cells + 9, 1u << value % 29), atomic_xor(cells + 10, value)
 
 void add_float(volatile global float *sum, float term) {
   volatile global uint *bits = (volatile global uint *)sum;
@@ -45,7 +45,8 @@ kernel void atomics(global const uint *in, global slot *out, global uint *totals
   atom_max(cells + 11, value);
   long large = (long)SMALL(2) * 0x123456789;
   atom_add(wide, large), atom_sub(wide + 1, large), atom_inc(wide + 2), atom_dec(wide + 3);
-  atom_min(wide + 4, large), atom_max((global ulong *)wide + 5, (ulong)large), atom_xor(wide + 6, large);
+  atom_min(wide + 4, large), atom_max((global ulong *)wide + 5, (ulong)large);
+  atom_xor(wide + 6, large);
   atom_add(&wide_cell, (ulong)large);
   atomic_inc(&tickets[atomic_inc(totals + 12) - 1000]);
   if (item % 8 == 0)

@@ -21,12 +21,15 @@ kernel void floats(global const uint *in, global slot *out, double gain, global 
   SLOT(float2) = (float2)(a, b) * (float2)(d, c) + 0.1f;
   SLOT(float4) = (float4)(a + b, a - c, -d, fma(a, a, -b));
   ROUGH(float2) = (float2)(a / (b + 1), 1 / (c + 1));
-  SLOT(float8) = (float8)(-0.0f, FLT_MIN, FLT_MAX, 0x1p-149f, -INFINITY, M_PI_F, 16777217.0f, 1e-7f);
+  SLOT(float8) = (float8)(-0.0f, FLT_MIN, FLT_MAX, 0x1p-149f, -INFINITY, M_PI_F, 16777217.0f,
+                          1e-7f);
   float odd = in[4] & 1 ? NAN : b;
-  SLOT(int8) = (int8)(a < odd, a >= odd, !(a > odd), odd == odd, odd != odd, !odd, a <= odd, odd && a);
+  SLOT(int8) = (int8)(a < odd, a >= odd, !(a > odd), odd == odd, odd != odd, !odd, a <= odd,
+                      odd && a);
   SLOT(uint) = as_uint(as_float(in[5] | 0x7fc00000));
   SLOT(float4) = (float4)((int)in[6], in[6], (long)in[6] * SMALL(7), (ulong)in[6] << 32);
-  SLOT(long4) = (long4)((char)(a * -100), (ushort)(b * 65535), (uint)(c * 4e9f), (long)(d * -1e18f));
+  SLOT(long4) = (long4)((char)(a * -100), (ushort)(b * 65535), (uint)(c * 4e9f),
+                        (long)(d * -1e18f));
 
   double x = in[8] * 0x1p-32, y = thirds[in[9] & 1];
   SLOT(double) = x * y + gain;

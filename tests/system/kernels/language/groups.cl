@@ -87,7 +87,8 @@ kernel void groups(global const uint *in, global slot *out, global uint *board, 
   events[0] = fetch(staged, words + 1, 2 * SIZE - 3);
   events[0] = async_work_group_strided_copy(staged + 2 * SIZE - 3, words, 3, WORDS, events[0]);
   events[1] = async_work_group_copy(points, (global const uint4 *)words, SIZE, 0);
-  events[1] = async_work_group_copy(bytes, (global const uchar *)words + 3, 3 * SIZE + 1, events[1]);
+  events[1] = async_work_group_copy(bytes, (global const uchar *)words + 3, 3 * SIZE + 1,
+                                    events[1]);
   wait_group_events(2, events);
   SLOT(uint2) = vload2(SIZE - 1 - item, staged);
   SLOT(uint4) = points[(item + 9) % SIZE];

@@ -1,6 +1,8 @@
 /* Images and samplers, as arguments, as constants and through helpers.
  * Launch: --global 6,4 --local 3,2 colours=@colours.npy heights=@heights.npy
- *         given=sampler:linear,clamp painted=image:6x4:rgba8 measured=image:6x4:rgba32f */
+ *         given=sampler:linear,clamp painted=image:6x4:rgba8 measured=image:6x4:rgba32f
+ *         volume=image:4x3x2:rgba8ui:random:2x3x4 layers=image:4x3x2:r32i:random:2x3x4
+ *         strip=image:8:r32f:random:8 stamped=image:6x2x2:rgba16i counted=image:24:r32ui */
 #include "slots.h"
 
 constant sampler_t bordered = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
@@ -16,7 +18,9 @@ void paint(write_only image2d_t image, int2 at, float4 colour) {
 
 kernel void images(global const uint *in, global slot *out, read_only image2d_t colours,
                    read_only image2d_t heights, sampler_t given, write_only image2d_t painted,
-                   write_only image2d_t measured) {
+                   write_only image2d_t measured, read_only image3d_t volume,
+                   read_only image2d_array_t layers, read_only image1d_t strip,
+                   write_only image2d_array_t stamped, write_only image1d_t counted) {
   BEGIN;
   const sampler_t mirrored =
       CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_MIRRORED_REPEAT | CLK_FILTER_NEAREST;
@@ -36,4 +40,14 @@ kernel void images(global const uint *in, global slot *out, read_only image2d_t 
     sum += read_imagef(heights, bordered, (int2)(i, pixel.y));
   paint(painted, pixel, read_imagef(colours, pixel).zyxw);
   paint(measured, pixel, sum);
+
+  int4 voxel = (int4)(in[2] % 4, in[3] % 3, in[4] % 2, 0);
+  SLOT(uint4) = read_imageui(volume, bordered, voxel);
+  SLOT(int4) = read_imagei(layers, voxel);
+  SLOT(float4) = read_imagef(strip, tiled, at.x);
+  SLOT(int8) = (int8)(get_image_dim(volume), get_image_depth(volume), get_image_width(strip),
+                      get_image_dim(layers));
+  SLOT(ulong) = get_image_array_size(layers);
+  write_imagei(stamped, (int4)(pixel.x, pixel.y % 2, pixel.y / 2, 0), voxel - SMALL(5));
+  write_imageui(counted, (int)thread, (uint4)(in[6]));
 }

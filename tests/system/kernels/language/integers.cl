@@ -34,19 +34,22 @@ kernel void integers(global const uint *in, global slot *out) {
   SLOT(int8) = (int8)(isnan(f.y), signbit(f.x), isless(f.x, f.z), islessgreater(f.x, f.y),
                       isordered(f.x, f.y), any(v), all(v.xy), any((char)a));
   SLOT(long2) = isgreaterequal(convert_double2(f.xy), (double2)(0));
-  SLOT(float8) = (float8)(select(f.xzxz, f.wwzx, v), bitselect(f.xzxz, -f.xzxz, as_float4(w & 0x80000000)));
+  SLOT(float8) = (float8)(select(f.xzxz, f.wwzx, v),
+                          bitselect(f.xzxz, -f.xzxz, as_float4(w & 0x80000000)));
   SLOT(long2) = select(l, -l.yx, as_ulong2(v));
 
   SLOT(int16) = (int16)(convert_int4_sat(f.xzwx), convert_int4_sat_rte(f.xzwx),
                         convert_int4_sat_rtp(f.xzwx), convert_int4_sat_rtn(f.xzwx));
-  SLOT(int4) = (int4)(convert_int(f.x), convert_int_rte(f.x), convert_int_rtn(f.x), convert_int_rtp(f.x));
+  SLOT(int4) = (int4)(convert_int(f.x), convert_int_rte(f.x), convert_int_rtn(f.x),
+                      convert_int_rtp(f.x));
   SLOT(uchar8) = (uchar8)(convert_uchar4_sat_rte(f.xzwx), convert_uchar4(v));
   SLOT(char8) = (char8)(convert_char4_sat(v >> 23), convert_char4_sat(w >> 24));
   SLOT(ushort3) = convert_ushort3_sat(v.xyz >> 14);
   SLOT(ulong8) = (ulong8)(convert_ulong4(v), convert_ulong2_sat(l), convert_ulong2(w.xy));
   SLOT(uint4) = (uint4)(convert_uint_sat(l.x >> 30), convert_uint_sat(v.y), convert_int_sat(a),
                         convert_uint_sat_rtz(f.w));
-  SLOT(float16) = (float16)(convert_float4(v), convert_float4_rtz(w), convert_float4_rtp(v), convert_float4_rtn(w));
+  SLOT(float16) = (float16)(convert_float4(v), convert_float4_rtz(w), convert_float4_rtp(v),
+                            convert_float4_rtn(w));
   SLOT(double4) = (double4)(convert_double2_rtz(l), convert_double2(as_ulong2(l)));
   SLOT(float2) = (float2)(convert_float_rtp(a * 0.1), convert_float_rtn(l.x));
 

@@ -52,7 +52,8 @@ kernel void pointers(global const uint *restrict in, global slot *out, global ui
   constant uint *fixed = pick & 4 ? table : squares;
   uint *own = pick & 8 ? first : second;
   far[1] += 100, near[1] += 200, own[1] += 300;
-  SLOT(uint8) = (uint8)(left[1], right[1], scratch[1], row[1], first[1], second[1], fixed[1], 1[own]);
+  SLOT(uint8) = (uint8)(left[1], right[1], scratch[1], row[1], first[1], second[1], fixed[1],
+                        1[own]);
   SLOT(uint) = powers[pick % 3][pick >> 30];
 
   places both[2] = {{far, near, fixed, own}, {right + 4, row, cubes, second}};
@@ -78,7 +79,8 @@ kernel void pointers(global const uint *restrict in, global slot *out, global ui
   SLOT(uint) = walked;
 
   SLOT(int4) = (int4)(far == left, near != row, fixed == squares, own == first);
-  SLOT(int4) = (int4)(far + (pick >> 29) < far + 4, near + 1 >= near, &own[3] > own, fixed + 1 <= fixed);
+  SLOT(int4) = (int4)(far + (pick >> 29) < far + 4, near + 1 >= near, &own[3] > own,
+                      fixed + 1 <= fixed);
   SLOT(int4) = (int4)(!absent, absent == 0, far != 0, (pick & 16 ? absent : far) ? 1 : 2);
   SLOT(long4) = (long4)(far - (far + pick % 8), &near[3] - near, head - nodes, powers[1] - cubes);
   uint backward = 0;
