@@ -1,9 +1,4 @@
 subdir('base')
-subdir('sandbox')
-subdir('inspect')
-subdir('compiler')
-subdir('worker')
-subdir('cache')
 
 # What needs no process or device, and so has unit tests.
 daemon_logic = declare_dependency(
@@ -12,6 +7,12 @@ daemon_logic = declare_dependency(
     'memory/ranges.c', 'scheduler/grid.c', 'scheduler/policy.c', 'scheduler/rates.c',
     c_args: strict, dependencies: base),
   dependencies: base)
+
+subdir('sandbox')
+subdir('inspect')
+subdir('compiler')
+subdir('worker')
+subdir('cache')
 
 daemon_sources = [
   embed.process('scheduler/grid_prelude.cl', 'scheduler/group_prelude.cl'),

@@ -4,3 +4,18 @@ resumable_messages = declare_dependency(
   sources: resumable_proto[1],
   link_with: static_library('resumable-messages', resumable_proto, dependencies: wire),
   dependencies: wire)
+
+# queries.h and condition.h. Whoever links this provides machine.h.
+inspect_queries = declare_dependency(
+  link_with: static_library(
+    'inspect-queries', '../compiler/text.c', '../loop/problem.c',
+    'expr/access.c', 'expr/arithmetic.c', 'expr/batch.c', 'expr/bind.c', 'expr/calls.c',
+    'expr/columns.c', 'expr/complaint.c', 'expr/condition.c', 'expr/evaluate.c', 'expr/lexer.c',
+    'expr/memory.c', 'expr/names.c', 'expr/operands.c', 'expr/operators.c', 'expr/parser.c',
+    'expr/routine.c', 'expr/symbols.c', 'expr/syntax.c', 'expr/types.c', 'expr/verdict.c',
+    'query/aggregate.c', 'query/assign.c', 'query/chosen.c', 'query/fault.c', 'query/format.c',
+    'query/legend.c', 'query/mark.c', 'query/page.c', 'query/paint.c', 'query/plan.c',
+    'query/prepare.c', 'query/queries.c', 'query/records.c', 'query/scan.c', 'query/summary.c',
+    'query/table.c', 'query/thread.c',
+    c_args: strict, dependencies: [daemon_logic, resumable_messages, libm]),
+  dependencies: [daemon_logic, resumable_messages, libm])
