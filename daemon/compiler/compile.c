@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/compiler/flatten.h"
 #include "daemon/compiler/frontend.h"
+#include "daemon/compiler/lower/lower.h"
 #include "daemon/compiler/reflect.h"
 #include "daemon/compiler/text.h"
 
@@ -20,6 +21,24 @@ static bool agree_with_driver(struct clang *clang, const struct compile_host *ho
   return !survey->tests_the_unknowable;
 }
 
+/* Without a resumable form, the log gives the reason. */
+static void add_resumable(const struct clang *clang, Hd__CompileResult *result,
+                          LLVMModuleRef module) {
+  const char *name = clang->request->resumable_kernel;
+  const Hd__Reflection *reflection = result->reflection;
+  const Hd__Resumable *resumable = NULL;
+  result->log = must(arena_format(clang->arena, "error: the program has no kernel %s", name));
+  for (size_t i = 0; i < reflection->n_kernels; i++)
+    if (equal(reflection->kernels[i]->name, name))
+      resumable =
+          lower(clang->arena, module, result->driver_source, reflection->kernels[i], &result->log);
+  if (!resumable)
+    return;
+  result->log = "";
+  result->resumable.data = must(arena_alloc(clang->arena, hd__resumable__get_packed_size(resumable)));
+  result->resumable.len = hd__resumable__pack(resumable, result->resumable.data);
+}
+
 static void add_reflection(const struct clang *clang, Hd__CompileResult *result, bool untraced) {
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef module = frontend_compile(clang, context, result->driver_source, &result->log);
@@ -28,6 +47,8 @@ static void add_reflection(const struct clang *clang, Hd__CompileResult *result,
     if (!result->reflection)
       result->log = must(arena_format(
           clang->arena, "%swarning: a kernel marked 'nodebug' cannot be analysed\n", result->log));
+    else if (*clang->request->resumable_kernel)
+      add_resumable(clang, result, module);
     LLVMDisposeModule(module);
   }
   LLVMContextDispose(context);

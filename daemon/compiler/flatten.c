@@ -8,7 +8,6 @@
 #include "daemon/compiler/rewrite.h"
 #include "daemon/compiler/text.h"
 
-#include <ctype.h>
 
 enum {
   FLAT_MAX_MIB = 32,
@@ -22,17 +21,10 @@ struct flattener {
   Hd__CompileResult *result;
 };
 
-/* Writes no newline. A '?' is escaped because it could start a trigraph. */
+/* Writes no newline. */
 static void mark_line(struct bytes *text, size_t line, const struct source_file *file) {
-  text_format(text, "#line %zu \"", line);
-  for (const char *character = file->shown_path; *character; character++) {
-    unsigned char byte = (unsigned char)*character;
-    if (isprint(byte) && !strchr("\"\\?", byte))
-      text_append(text, character, 1);
-    else
-      text_format(text, "\\%03o", byte);
-  }
-  text_add(text, "\"");
+  text_format(text, "#line %zu ", line);
+  text_add_quoted(text, file->shown_path);
 }
 
 static bool fail_at(struct flattener *flattener, const struct source_file *file,

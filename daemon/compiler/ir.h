@@ -4,6 +4,8 @@
 #include <llvm-c/Core.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 enum address_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
 
@@ -23,6 +25,32 @@ static inline enum address_space ir_space(LLVMValueRef pointer) {
 static inline unsigned ir_operand_count(LLVMValueRef user) {
   return (unsigned)LLVMGetNumOperands(user);
 }
+
+/* Of an instruction or a constant expression; 0 for anything else. */
+static inline LLVMOpcode ir_opcode(LLVMValueRef value) {
+  return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+}
+
+static inline unsigned ir_attribute(const char *name) {
+  return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+/* As the source has it: a struct is passed as a pointer to a copy. */
+static inline LLVMTypeRef ir_parameter_type(LLVMValueRef function, unsigned index) {
+  LLVMAttributeRef copy = LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute("byval"));
+  return copy ? LLVMGetTypeAttributeValue(copy) : LLVMTypeOf(LLVMGetParam(function, index));
+}
+
+static inline uint64_t ir_argument_alignment(LLVMValueRef call, unsigned index) {
+  LLVMAttributeRef known = LLVMGetCallSiteEnumAttribute(call, index + 1, ir_attribute("align"));
+  return known ? LLVMGetEnumAttributeValue(known) : 1;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
+#define FOR_EACH_BLOCK(block, function)                                                            \
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;                          \
+       block = LLVMGetNextBasicBlock(block))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The function that an instruction calls, if it is a call and the module has the body. */
 static inline LLVMValueRef ir_defined_callee(LLVMValueRef instruction) {

@@ -20,11 +20,16 @@ compiler_library = static_library(
   'builtins.c', 'clang.c', 'compile.c', 'effects.c', 'flatten.c', 'frontend.c', 'includes.c',
   'loops.c', 'macros.c', 'metadata.c', 'origins.c', 'probe.c', 'reflect.c', 'rewrite.c', 'scan.c',
   'simplify.c', 'sources.c', 'table.c', 'text.c', 'types.c',
+  'lower/access.c', 'lower/body.c', 'lower/c_types.c', 'lower/calls.c', 'lower/cells.c',
+  'lower/constants.c', 'lower/inline.c', 'lower/lines.c', 'lower/lower.c', 'lower/mangling.c',
+  'lower/objects.c', 'lower/order.c', 'lower/pointer_calls.c', 'lower/points.c', 'lower/printf.c',
+  'lower/registers.c', 'lower/scopes.c', 'lower/signature.c', 'lower/targets.c', 'lower/values.c',
+  'lower/variables.c',
   c_args: strict + ['-DCLANG_PROGRAM="@0@"'.format(clang.full_path()),
                     '-DCLANG_RESOURCES="@0@"'.format(clang_resources)],
-  dependencies: [base, compiler_messages, llvm])
+  dependencies: [base, compiler_messages, resumable_messages, llvm])
 compiler = declare_dependency(
-  link_with: compiler_library, dependencies: [base, compiler_messages, llvm])
+  link_with: compiler_library, dependencies: [base, compiler_messages, resumable_messages, llvm])
 
 compiler_main = files('main.c')
 compiler_main_args = strict + [

@@ -12,6 +12,10 @@ enum {
   RANGE_COUNT = 0,
   SUBPROGRAM_TYPE = 4,
   SIGNATURE_TYPES = 3,
+  SUBPROGRAM_NAME = 2,
+  BLOCK_PARENT = 1,
+  VARIABLE_NAME = 1,
+  VARIABLE_TYPE = 3,
 };
 
 static const struct {
@@ -104,26 +108,78 @@ bool debug_defined_before(LLVMValueRef a, LLVMValueRef b) {
          LLVMDISubprogramGetLine(first) < LLVMDISubprogramGetLine(second);
 }
 
-static LLVMValueRef kernel_entry(struct arena *arena, LLVMValueRef kernel, const char *list,
-                                 size_t index) {
-  LLVMContextRef context = context_of(kernel);
+static char *text_of(struct arena *arena, LLVMValueRef string) {
+  unsigned length = 0;
+  const char *text = string ? LLVMGetMDString(string, &length) : NULL;
+  return text_slice(arena, text, length);
+}
+
+struct debug_variable debug_variable_read(struct arena *arena, LLVMValueRef node) {
+  return (struct debug_variable){.name = text_of(arena, operand(arena, node, VARIABLE_NAME)),
+                                 .type = operand(arena, node, VARIABLE_TYPE),
+                                 .scope = LLVMDIVariableGetScope(LLVMValueAsMetadata(node)),
+                                 .function = ""};
+}
+
+bool debug_is_parameter(LLVMValueRef node) {
+  char *printed = LLVMPrintValueToString(node);
+  bool numbered = strstr(printed, "arg: ");
+  LLVMDisposeMessage(printed);
+  return numbered;
+}
+
+LLVMValueRef debug_declared_address(LLVMValueRef declaration) {
+  LLVMValueRef wrapped = LLVMGetOperand(declaration, 0);
+  LLVMValueRef address = NULL;
+  if (LLVMGetMDNodeNumOperands(wrapped) == 1)
+    LLVMGetMDNodeOperands(wrapped, &address);
+  return address;
+}
+
+LLVMMetadataRef debug_block_parent(LLVMContextRef context, LLVMMetadataRef block) {
+  struct arena arena = {0};
+  LLVMValueRef parent = operand(&arena, LLVMMetadataAsValue(context, block), BLOCK_PARENT);
+  arena_free(&arena);
+  return LLVMValueAsMetadata(parent);
+}
+
+char *debug_function_name(struct arena *arena, LLVMContextRef context, LLVMMetadataRef subprogram) {
+  return text_of(arena, operand(arena, LLVMMetadataAsValue(context, subprogram), SUBPROGRAM_NAME));
+}
+
+static LLVMValueRef attached_node(LLVMValueRef global, const char *list) {
+  LLVMContextRef context = context_of(global);
   unsigned kind = LLVMGetMDKindIDInContext(context, list, (unsigned)strlen(list));
   size_t count;
-  LLVMValueMetadataEntry *attached = LLVMGlobalCopyAllMetadata(kernel, &count);
+  LLVMValueMetadataEntry *attached = LLVMGlobalCopyAllMetadata(global, &count);
   LLVMValueRef node = NULL;
   for (unsigned i = 0; i < count; i++)
     if (LLVMValueMetadataEntriesGetKind(attached, i) == kind)
       node = LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(attached, i));
   LLVMDisposeValueMetadataEntries(attached);
-  return operand(arena, node, index);
+  return node;
+}
+
+bool debug_global_read(struct arena *arena, LLVMValueRef global, struct debug_variable *variable) {
+  LLVMContextRef context = context_of(global);
+  LLVMValueRef expression = attached_node(global, "dbg");
+  if (!expression)
+    return false;
+  LLVMMetadataRef node = LLVMDIGlobalVariableExpressionGetVariable(LLVMValueAsMetadata(expression));
+  *variable = debug_variable_read(arena, LLVMMetadataAsValue(context, node));
+  if (variable->scope && LLVMGetMetadataKind(variable->scope) == LLVMDISubprogramMetadataKind)
+    variable->function = debug_function_name(arena, context, variable->scope);
+  return true;
+}
+
+static LLVMValueRef kernel_entry(struct arena *arena, LLVMValueRef kernel, const char *list,
+                                 size_t index) {
+  return operand(arena, attached_node(kernel, list), index);
 }
 
 char *kernel_metadata_text(struct arena *arena, LLVMValueRef kernel, const char *list,
                            size_t index) {
-  LLVMValueRef entry = kernel_entry(arena, kernel, list, index);
-  unsigned length = 0;
-  const char *text = entry ? LLVMGetMDString(entry, &length) : NULL;
-  return text_slice(arena, text, length);
+  return text_of(arena, kernel_entry(arena, kernel, list, index));
 }
 
 uint64_t kernel_metadata_number(struct arena *arena, LLVMValueRef kernel, const char *list,

@@ -47,6 +47,26 @@ LLVMValueRef *debug_parameter_types(struct arena *arena, LLVMValueRef function, 
 /* Whether both are defined in one file, `a` on an earlier line. Both have debug information. */
 bool debug_defined_before(LLVMValueRef a, LLVMValueRef b);
 
+struct debug_variable {
+  char *name; /* "" if it has none */
+  LLVMValueRef type;
+  LLVMMetadataRef scope;
+  char *function; /* of a global: the one that declares it, or "" */
+};
+
+/* `node` is the second operand of an llvm.dbg.declare. */
+struct debug_variable debug_variable_read(struct arena *arena, LLVMValueRef node);
+bool debug_is_parameter(LLVMValueRef node);
+
+/* Where the variable of an llvm.dbg.declare lies; NULL if that is gone. */
+LLVMValueRef debug_declared_address(LLVMValueRef declaration);
+
+/* False if the global has no debug information. */
+bool debug_global_read(struct arena *arena, LLVMValueRef global, struct debug_variable *variable);
+
+LLVMMetadataRef debug_block_parent(LLVMContextRef context, LLVMMetadataRef block);
+char *debug_function_name(struct arena *arena, LLVMContextRef context, LLVMMetadataRef subprogram);
+
 /* An entry of a list that clang attaches to a kernel, such as "kernel_arg_name" or
  * "reqd_work_group_size". An absent one reads as "" or 0. */
 char *kernel_metadata_text(struct arena *arena, LLVMValueRef kernel, const char *list,

@@ -164,7 +164,7 @@ Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced
   struct types types = types_begin(arena);
   for (size_t i = 0; i < count; i++)
     reflection->kernels[i] = describe_kernel(&types, functions[i]);
-  types_finish(&types, reflection);
+  types_finish(&types, &reflection->types, &reflection->n_types);
   add_effects(reflection, module, untraced || has_hidden_state(module));
   return reflection;
 }

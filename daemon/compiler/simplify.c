@@ -4,10 +4,8 @@
 #include "daemon/compiler/table.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
-#include <string.h>
 
-/* In instructions, over the whole module. */
-enum { INLINING_BUDGET = 200000, MAX_CALL_DEPTH = 256 };
+enum { MAX_CALL_DEPTH = 256 };
 
 /* The size with all calls inlined, or some number past the budget. */
 static size_t inlined_size(struct table *sizes, LLVMValueRef function, unsigned depth) {
@@ -37,26 +35,21 @@ static bool can_inline_everything(LLVMModuleRef module) {
   return total <= INLINING_BUDGET;
 }
 
-static unsigned attribute(const char *name) {
-  return LLVMGetEnumAttributeKindForName(name, strlen(name));
-}
-
 static void mark_for_inlining(LLVMModuleRef module) {
   const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
   LLVMAttributeRef always =
-      LLVMCreateEnumAttribute(LLVMGetModuleContext(module), attribute("alwaysinline"), 0);
+      LLVMCreateEnumAttribute(LLVMGetModuleContext(module), ir_attribute("alwaysinline"), 0);
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function)) {
     if (LLVMIsDeclaration(function))
       continue;
-    LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("optnone"));
-    LLVMRemoveEnumAttributeAtIndex(function, whole, attribute("noinline"));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, ir_attribute("optnone"));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, ir_attribute("noinline"));
     LLVMAddAttributeAtIndex(function, whole, always);
   }
 }
 
-/* Only a misspelt pipeline fails, and tracing is sound without the passes. */
-static void run_passes(LLVMModuleRef module, const char *pipeline) {
+void run_passes(LLVMModuleRef module, const char *pipeline) {
   LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
   LLVMErrorRef error = LLVMRunPasses(module, pipeline, NULL, options);
   if (error)
@@ -64,11 +57,17 @@ static void run_passes(LLVMModuleRef module, const char *pipeline) {
   LLVMDisposePassBuilderOptions(options);
 }
 
+bool inline_everything(LLVMModuleRef module) {
+  if (!can_inline_everything(module))
+    return false;
+  mark_for_inlining(module);
+  run_passes(module, "always-inline");
+  return true;
+}
+
 void simplify(LLVMModuleRef module) {
   run_passes(module, "function(sroa)");
-  if (!can_inline_everything(module))
-    return;
-  mark_for_inlining(module);
   /* A variable reached through a pointer to a pointer needs the second round. */
-  run_passes(module, "always-inline,function(sroa,sroa)");
+  if (inline_everything(module))
+    run_passes(module, "function(sroa,sroa)");
 }

@@ -2,6 +2,8 @@
 
 #include "daemon/base/alloc.h"
 
+#include <ctype.h>
+
 void text_append(struct bytes *text, const char *data, size_t size) {
   must_succeed(bytes_append(text, data, size));
 }
@@ -16,6 +18,19 @@ void text_format(struct bytes *text, const char *format, ...) {
   AUTO_FREE char *formatted = xvformat(format, arguments);
   va_end(arguments);
   text_add(text, formatted);
+}
+
+/* A '?' is escaped because it could start a trigraph. */
+void text_add_quoted(struct bytes *text, const char *string) {
+  text_add(text, "\"");
+  for (; *string; string++) {
+    unsigned char byte = (unsigned char)*string;
+    if (isprint(byte) && !strchr("\"\\?", byte))
+      text_append(text, string, 1);
+    else
+      text_format(text, "\\%03o", byte);
+  }
+  text_add(text, "\"");
 }
 
 char *text_finish(struct bytes *text, struct arena *arena) {

@@ -12,6 +12,9 @@ void text_append(struct bytes *text, const char *data, size_t size);
 void text_add(struct bytes *text, const char *string);
 void text_format(struct bytes *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* As a C string literal. */
+void text_add_quoted(struct bytes *text, const char *string);
+
 /* Moves the text into the arena as a string, and leaves `text` empty. */
 char *text_finish(struct bytes *text, struct arena *arena);
 

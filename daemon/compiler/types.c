@@ -42,12 +42,17 @@ static size_t type_count(const struct types *types) {
   return bytes_length(&types->list) / sizeof(Hd__Type *);
 }
 
-static const Hd__Type *type_at(const struct types *types, uint32_t index) {
+const Hd__Type *types_at(const struct types *types, uint32_t index) {
   Hd__Type **list = must(bytes_front(&types->list));
   return list[index];
 }
 
+static LLVMValueRef *node_at(const struct types *types, uint32_t index) {
+  return (LLVMValueRef *)must(bytes_front(&types->nodes)) + index;
+}
+
 static uint32_t append(struct types *types, Hd__Type type) {
+  must_succeed(bytes_append(&types->nodes, &(LLVMValueRef){NULL}, sizeof(LLVMValueRef)));
   Hd__Type *kept = must(arena_copy(types->arena, &type, sizeof type));
   must_succeed(bytes_append(&types->list, &kept, sizeof(Hd__Type *)));
   return (uint32_t)type_count(types) - 1;
@@ -122,7 +127,7 @@ static Hd__Type describe_vector(struct types *types, const struct debug_type *ve
   Hd__Type type = opaque(vector->name, vector->size);
   type.kind = HD__TYPE__KIND__VECTOR;
   type.element = types_add(types, vector->base);
-  type.scalar = type_at(types, type.element)->scalar;
+  type.scalar = types_at(types, type.element)->scalar;
   type.count = debug_range_count(types->arena, vector->elements[0]);
   return type;
 }
@@ -135,7 +140,7 @@ static Hd__Type describe_array(struct types *types, const struct debug_type *arr
                      ? append(types, describe_array(types, array, dimension + 1))
                      : types_add(types, array->base);
   type.count = debug_range_count(types->arena, array->elements[dimension]);
-  type.size = type.count * type_at(types, type.element)->size;
+  type.size = type.count * types_at(types, type.element)->size;
   return type;
 }
 
@@ -198,6 +203,7 @@ uint32_t types_add(struct types *types, LLVMValueRef node) {
     Hd__Type type = describe(types, node);
     type.name = name_of(types->arena, node);
     *known = (struct known_type){.listed = true, .index = append(types, type)};
+    *node_at(types, known->index) = node;
   }
   return known->index;
 }
@@ -210,11 +216,28 @@ uint32_t types_add_opaque(struct types *types, const char *name) {
   return known->index;
 }
 
-void types_finish(struct types *types, Hd__Reflection *reflection) {
-  reflection->n_types = type_count(types);
-  if (reflection->n_types)
-    reflection->types =
-        must(arena_copy(types->arena, bytes_front(&types->list), bytes_length(&types->list)));
+uint32_t types_add_pointee(struct types *types, uint32_t pointer) {
+  for (LLVMValueRef node = *node_at(types, pointer); node;) {
+    struct debug_type type = debug_type_read(types->arena, node);
+    if (type.tag == DEBUG_POINTER)
+      return types_add(types, type.base);
+    node = type.tag == DEBUG_TYPEDEF || is_qualifier(type.tag) ? type.base : NULL;
+  }
+  return UINT32_MAX;
+}
+
+void types_link_pointers(struct types *types) {
+  for (uint32_t i = 0; i < type_count(types); i++) {
+    uint32_t pointee = types_add_pointee(types, i);
+    ((Hd__Type *)types_at(types, i))->pointee = pointee + 1;
+  }
+}
+
+void types_finish(struct types *types, Hd__Type ***list, size_t *count) {
+  *count = type_count(types);
+  if (*count)
+    *list = must(arena_copy(types->arena, bytes_front(&types->list), bytes_length(&types->list)));
+  bytes_free(&types->nodes);
   bytes_free(&types->list);
   table_free(&types->by_node);
   table_free(&types->opaque_by_name);

@@ -25,4 +25,25 @@
 #define WORD_POINT_SHIFT 12
 #define WORD_POINT(word) ((word) >> WORD_POINT_SHIFT)
 
+/* The level of a thread that stops only at breakpoints, and a point's when it is one. See moves.c.
+ */
+#define LEVEL_RUN 1U
+#define LEVEL_BREAKPOINT 0U
+
+/* A group's tally is the set of its threads' states and flags. */
+#define TALLY(word) (1U << ((word)&31U))
+#define TALLY_BLOCKED 0x22222222U
+#define TALLY_ENDED 0xcccc8888U
+#define TALLY_PASSES_BARRIER(tally)                                                                \
+  (!((tally) & ~(TALLY_BLOCKED | TALLY_ENDED)) && ((tally)&TALLY(WORD_BLOCKED)))
+
+/* A launch's report: these words, then two for each group that has not finished. Those are its
+ * place in the launch, with REPORT_UNTOUCHED if none of its threads has started, and its tally. */
+#define REPORT_COUNT 0
+#define REPORT_BURNT 1    /* fuel, in units of 1 << BURNT_SHIFT */
+#define REPORT_DIVERGED 2 /* the point of a barrier that not all threads reached, or 0 */
+#define REPORT_HEADER 4
+#define REPORT_UNTOUCHED 0x80000000U
+#define BURNT_SHIFT 10
+
 #endif

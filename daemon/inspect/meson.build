@@ -19,3 +19,11 @@ inspect_queries = declare_dependency(
     'query/table.c', 'query/thread.c',
     c_args: strict, dependencies: [daemon_logic, resumable_messages, libm]),
   dependencies: [daemon_logic, resumable_messages, libm])
+
+engine_sources = [
+  embed.process('layout.h', 'engine/runtime.cl', 'engine/cpu_form.cl', 'engine/gpu_form.cl'),
+  files(
+    'engine/advance.c', 'engine/breakpoints.c', 'engine/builds.c', 'engine/launch.c',
+    'engine/machine.c', 'engine/mirror.c', 'engine/moves.c', 'engine/orders.c', 'engine/slots.c',
+    'engine/specialise.c', 'engine/stop.c', 'engine/view.c'),
+]

@@ -139,6 +139,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   begin.resume = resumable->resume;
   begin.memory_budget = memory_budget(command->device->info);
   begin.device = command->device->id;
+  begin.in_place = command->device->in_place;
   begin.vector_width = (uint32_t)MAX(launch->vector_width, 1);
   Hd__Order order = ORDER(BEGIN, begin, &begin);
   order.strand = worker->strand;

@@ -1,0 +1,198 @@
+/* Checked loads and stores. Frames may be interleaved, so only aligned scalars are accessed there.
+ * Elsewhere too, an access is cut into the widest pieces that its alignment allows. */
+#include "daemon/compiler/lower/writing.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum { MAX_UNROLLED_UNITS = 8 };
+
+const char *let(struct lowering *lowering, const char *type, const char *value) {
+  const char *name = spell(lowering, "a%u", ++lowering->names);
+  say(lowering, "%s %s = %s;", type, name, value);
+  return name;
+}
+
+static const char *number(struct lowering *lowering, uint64_t value) {
+  return spell(lowering, "%" PRIu64 "UL", value);
+}
+
+static bool is_argument(const Hd__Object *object) {
+  return object->space == HD__OBJECT__SPACE__BUFFER ||
+         (object->space == HD__OBJECT__SPACE__LOCAL && !object->size);
+}
+
+struct place place_of_object(struct lowering *lowering, uint32_t index) {
+  const Hd__Object *object = object_at(lowering, index);
+  struct place place = {IN_GLOBAL, "constants", number(lowering, object->offset), FRAME_GRANULE,
+                        false};
+  if (object->space == HD__OBJECT__SPACE__PRIVATE)
+    place.space = IN_FRAME;
+  if (object->space == HD__OBJECT__SPACE__BUFFER)
+    place.base = spell(lowering, "buffer%u", index);
+  if (object->space == HD__OBJECT__SPACE__LOCAL) {
+    place.space = IN_LOCAL;
+    place.base = is_argument(object) ? spell(lowering, "(locals + offset%u)", index) : "locals";
+  }
+  return place;
+}
+
+static struct place moved(struct lowering *lowering, struct place place, const char *bytes) {
+  place.offset = spell(lowering, "%s + %s", place.offset, bytes);
+  return place;
+}
+
+static void check(struct lowering *lowering, struct reach reach, const char *pointer,
+                  const char *offset, const char *size) {
+  uint32_t index = add_point(lowering, HD__POINT__KIND__ACCESS);
+  lowering->map->points[index]->access_bytes = reach.bytes;
+  lowering->map->points[index]->writes = reach.writes;
+  say(lowering, "CHECK(%u, %s, %s, %" PRIu64 "UL, %s);", index, pointer, offset, reach.bytes, size);
+}
+
+static struct place reach_target(struct lowering *lowering, struct reach reach, const char *pointer,
+                                 uint32_t target) {
+  const Hd__Object *object = object_at(lowering, target);
+  const char *offset =
+      let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%u)", pointer, target));
+  check(lowering, reach, pointer, offset,
+        is_argument(object) ? spell(lowering, "size%u", target) : number(lowering, object->size));
+  return moved(lowering, place_of_object(lowering, target), offset);
+}
+
+static struct place reach_any(struct lowering *lowering, struct reach reach, const char *pointer) {
+  static const char *const ranges[] = {
+      [SPACE_PRIVATE] = "FIRST_PRIVATE, OBJECTS", [SPACE_GLOBAL] = "1, FIRST_LOCAL",
+      [SPACE_CONSTANT] = "1, FIRST_LOCAL",        [SPACE_LOCAL] = "FIRST_LOCAL, FIRST_PRIVATE",
+      [SPACE_GENERIC] = "1, OBJECTS",
+  };
+  enum address_space space = MIN(ir_space(reach.pointer), SPACE_GENERIC);
+  const char *object =
+      let(lowering, "uint", spell(lowering, "object_among(%s, %s)", pointer, ranges[space]));
+  const char *offset =
+      let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%s)", pointer, object));
+  check(lowering, reach, pointer, offset, spell(lowering, "OBJECT_SIZE(%s)", object));
+  if (space == SPACE_GENERIC)
+    return (struct place){.space = ANYWHERE, .base = object, .offset = offset};
+  if (space == SPACE_GLOBAL || space == SPACE_CONSTANT)
+    return (struct place){
+        .space = IN_GLOBAL,
+        .base = let(lowering, "global uchar *", spell(lowering, "GLOBAL_BASE(%s)", object)),
+        .offset = offset};
+  return (struct place){
+      .space = space == SPACE_LOCAL ? IN_LOCAL : IN_FRAME,
+      .base = "locals",
+      .offset = let(lowering, "ulong", spell(lowering, "OBJECT_OFFSET(%s) + %s", object, offset))};
+}
+
+struct place place_reach(struct lowering *lowering, struct reach reach) {
+  uint32_t object;
+  uint64_t offset;
+  struct place place;
+  if (!reach.displacement && known_address(lowering, reach.pointer, &object, &offset) &&
+      offset <= object_at(lowering, object)->size &&
+      reach.bytes <= object_at(lowering, object)->size - offset) {
+    place = moved(lowering, place_of_object(lowering, object), number(lowering, offset));
+  } else {
+    const char *pointer = value_text(lowering, reach.pointer);
+    if (reach.displacement)
+      pointer = let(lowering, "ulong", spell(lowering, "%s + %s", pointer, reach.displacement));
+    object = target_of(lowering, reach.pointer);
+    place = object && object != ANY_OBJECT ? reach_target(lowering, reach, pointer, object)
+                                           : reach_any(lowering, reach, pointer);
+  }
+  place.alignment = MAX(reach.alignment, 1);
+  return place;
+}
+
+const char *place_pointer(struct lowering *lowering, struct place place, const char *type) {
+  if (place.space != IN_LOCAL && place.space != IN_GLOBAL)
+    refuse(lowering, "an atomic is applied to memory that may be private");
+  return spell(lowering, "(%s%s %s *)(%s + (%s))", place.is_volatile ? "volatile " : "",
+                place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
+}
+
+/* One access of the device's, `bytes` past the place. With a `value`, it is a store. */
+static const char *piece(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                         unsigned bytes, const char *value) {
+  const char *name = c_type(lowering, type);
+  place = bytes ? moved(lowering, place, number(lowering, bytes)) : place;
+  if (place.space == ANYWHERE)
+    return value ? spell(lowering, "POKE(%s, %s, %s, %s);\n", name, place.base, place.offset, value)
+                 : spell(lowering, "PEEK(%s, %s, %s)", name, place.base, place.offset);
+  const char *memory =
+      place.space == IN_FRAME
+          ? spell(lowering, "PRIVATE(%s, %s)", name, place.offset)
+          : spell(lowering, "(*%s)", place_pointer(lowering, place, spell(lowering, "any_%s", name)));
+  return value ? spell(lowering, "%s = %s;\n", memory, value) : memory;
+}
+
+static bool in_one_piece(struct place place, LLVMTypeRef type) {
+  bool plain = place.space == IN_LOCAL || place.space == IN_GLOBAL;
+  return (lanes_of(type) == 1 || (plain && lanes_of(type) != 3)) &&
+         place.alignment >= (uint64_t)lanes_of(type) * lane_bytes(type);
+}
+
+static const char *load_at(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                           unsigned start) {
+  if (in_one_piece(place, type))
+    return piece(lowering, place, type, start, NULL);
+  bool scalar = lanes_of(type) == 1;
+  LLVMTypeRef whole = scalar ? integer_type(lowering, 1, lane_bytes(type)) : type;
+  const char *lanes[MAX_LANES] = {0};
+  for (unsigned i = 0; i < lanes_of(whole) && i < MAX_LANES; i++)
+    lanes[i] = load_at(lowering, place, lane_type(whole), start + i * lane_bytes(whole));
+  const char *joined = join_lanes(lowering, whole, lanes);
+  return scalar ? spell(lowering, "as_%s%s", c_type(lowering, type), joined) : joined;
+}
+
+const char *place_load(struct lowering *lowering, struct place place, LLVMTypeRef type) {
+  return load_at(lowering, place, type, 0);
+}
+
+static const char *store_at(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                            unsigned start, const char *value) {
+  if (in_one_piece(place, type))
+    return piece(lowering, place, type, start, value);
+  if (lanes_of(type) == 1) {
+    type = integer_type(lowering, 1, lane_bytes(type));
+    value = spell(lowering, "as_%s(%s)", c_type(lowering, type), value);
+  }
+  struct bytes text = {0};
+  for (unsigned i = 0; i < lanes_of(type); i++)
+    text_add(&text, store_at(lowering, place, lane_type(type), start + i * lane_bytes(type),
+                             lane_text(lowering, value, type, i)));
+  return text_finish(&text, lowering->arena);
+}
+
+const char *place_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                        const char *value) {
+  return store_at(lowering, place, type, 0, value);
+}
+
+/* Stores the bytes of `source`, or without one a repeated `byte`. */
+static void move_units(struct lowering *lowering, struct place target, const struct place *source,
+                       const char *byte, uint64_t bytes) {
+  uint64_t sizes = FRAME_GRANULE | bytes | target.alignment | (source ? source->alignment : 0);
+  uint64_t unit = sizes & -sizes;
+  LLVMTypeRef type = integer_type(lowering, unit, 1);
+  bool unrolled = bytes / unit <= MAX_UNROLLED_UNITS;
+  if (!unrolled)
+    say(lowering, "for (uint done = 0; done < %" PRIu64 "; done += %" PRIu64 ")", bytes, unit);
+  for (uint64_t done = 0; done < (unrolled ? bytes : unit); done += unit) {
+    const char *offset = unrolled ? number(lowering, done) : "done";
+    const char *value =
+        source ? place_load(lowering, moved(lowering, *source, offset), type)
+               : spell(lowering, "(%s)(%s * 0x0101010101010101UL)", c_type(lowering, type), byte);
+    text_add(&lowering->body, place_store(lowering, moved(lowering, target, offset), type, value));
+  }
+}
+
+void place_copy(struct lowering *lowering, struct place target, struct place source,
+                uint64_t bytes) {
+  move_units(lowering, target, &source, NULL, bytes);
+}
+
+void place_fill(struct lowering *lowering, struct place target, const char *byte, uint64_t bytes) {
+  move_units(lowering, target, NULL, byte, bytes);
+}

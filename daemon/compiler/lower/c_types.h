@@ -1,0 +1,38 @@
+/* How LLVM's types are spelt in OpenCL C. Integers are unsigned, and pointers are ulongs. A truth
+ * value is a uint that is 0 or 1; in a vector it is 0 or all ones. */
+#pragma once
+
+#include "daemon/compiler/lower/lowering.h"
+
+static inline unsigned lanes_of(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
+}
+
+static inline LLVMTypeRef lane_type(LLVMTypeRef type) {
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
+/* The width of an integer or of a vector's integers; 0 for other types. */
+static inline unsigned integer_bits(LLVMTypeRef type) {
+  type = lane_type(type);
+  return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
+}
+
+bool is_c_type(LLVMTypeRef type);
+unsigned lane_bytes(LLVMTypeRef type);
+
+/* These refuse a type that is not is_c_type(). */
+const char *c_type(struct lowering *lowering, LLVMTypeRef type);
+const char *signed_type(struct lowering *lowering, LLVMTypeRef type);
+
+/* An integer, or for several `lanes` a vector of them. */
+LLVMTypeRef integer_type(struct lowering *lowering, uint64_t bytes, unsigned lanes);
+
+/* One lane of a value whose text binds tightly; a scalar is its own lane. */
+const char *lane_text(struct lowering *lowering, const char *value, LLVMTypeRef type,
+                      unsigned lane);
+
+/* A value of `type` from the texts of its lanes. */
+const char *join_lanes(struct lowering *lowering, LLVMTypeRef type, const char *const *lanes);
+
+enum { MAX_LANES = 16 };

@@ -1,0 +1,143 @@
+/* Finds the values that outlast a stop, and chooses the few that stay in registers while a thread
+ * runs. Every register is saved and restored at every point, so the driver's work grows with their
+ * number times the kernel's length: only a bound keeps a long kernel's build time linear. */
+#include "daemon/compiler/lower/c_types.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { MAX_REGISTERS = 32, MAX_REGISTER_LANES = 64, LOOP_WEIGHT_BITS = 3, DEEPEST_WEIGHED_LOOP = 8 };
+
+static double weight_of(struct lowering *lowering, LLVMValueRef user) {
+  uint32_t loops = facts_of(lowering, LLVMGetInstructionParent(user))->loops;
+  return (double)(1U << LOOP_WEIGHT_BITS * MIN(loops, DEEPEST_WEIGHED_LOOP));
+}
+
+static struct cell *add_cell(struct lowering *lowering, LLVMValueRef value, LLVMTypeRef type,
+                             uint32_t object) {
+  struct cell *cell = must(arena_alloc(lowering->arena, sizeof *cell));
+  *cell = (struct cell){.type = type, .object = object};
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
+    cell->weight += weight_of(lowering, LLVMGetUser(use));
+  APPEND(lowering->arena, lowering->cells, lowering->cell_count, cell);
+  return facts_of(lowering, value)->cell = cell;
+}
+
+/* clang moves a vector of three as one of four. */
+static bool fills(LLVMTypeRef accessed, LLVMTypeRef declared) {
+  return accessed == declared || (lanes_of(declared) == 3 && lanes_of(accessed) == 4 &&
+                                  lane_type(accessed) == lane_type(declared));
+}
+
+static void consider_variable(struct lowering *lowering, LLVMValueRef variable) {
+  LLVMTypeRef type = LLVMGetAllocatedType(variable);
+  LLVMValueRef stored = NULL;
+  unsigned stores = 0;
+  for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    LLVMValueRef value = LLVMIsAStoreInst(user) ? LLVMGetOperand(user, 0) : LLVMIsALoadInst(user);
+    if (!value || value == variable || !fills(LLVMTypeOf(value), type))
+      return;
+    stored = value == user ? stored : value;
+    stores += value != user;
+  }
+  if (!is_c_type(type))
+    return;
+  struct cell *cell = add_cell(lowering, variable, type, facts_of(lowering, variable)->object);
+  if (stores == 1 && LLVMIsAArgument(stored) && !ir_is_pointer(stored))
+    cell->argument = stored;
+}
+
+static bool has_point_after(struct lowering *lowering, const void *value_or_block,
+                            LLVMBasicBlockRef block) {
+  return facts_of(lowering, LLVMGetBasicBlockTerminator(block))->points !=
+         facts_of(lowering, value_or_block)->points;
+}
+
+/* Searches backward from the start of `block` as far as the value's definition. */
+static bool point_on_the_way(struct lowering *lowering, LLVMValueRef value,
+                             LLVMBasicBlockRef block) {
+  uint32_t search = facts_of(lowering, value)->order;
+  struct bytes pending = {0};
+  bool found = false;
+  for (;;) {
+    for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block)); use && !found;
+         use = LLVMGetNextUse(use)) {
+      LLVMBasicBlockRef earlier = LLVMGetInstructionParent(LLVMGetUser(use));
+      bool home = earlier == LLVMGetInstructionParent(value);
+      found = has_point_after(lowering, home ? (void *)value : (void *)earlier, earlier);
+      if (!home && facts_of(lowering, earlier)->visit != search)
+        must_succeed(bytes_append(&pending, &earlier, sizeof(LLVMBasicBlockRef)));
+      facts_of(lowering, earlier)->visit = search;
+    }
+    if (found || !bytes_length(&pending))
+      break;
+    memcpy(&block, bytes_front(&pending), sizeof(LLVMBasicBlockRef));
+    bytes_consume(&pending, sizeof(LLVMBasicBlockRef));
+  }
+  bytes_free(&pending);
+  return found;
+}
+
+static bool crosses_point(struct lowering *lowering, LLVMValueRef value, LLVMValueRef user) {
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(user);
+  uint32_t points = facts_of(lowering, user)->points;
+  if (block == LLVMGetInstructionParent(value))
+    return points != facts_of(lowering, value)->points;
+  return points != facts_of(lowering, block)->points || point_on_the_way(lowering, value, block);
+}
+
+/* A phi uses its operand at the end of the block from which it comes. */
+static bool is_carried(struct lowering *lowering, LLVMValueRef value) {
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (!LLVMIsAPHINode(user) && crosses_point(lowering, value, user))
+      return true;
+    for (unsigned i = 0; LLVMIsAPHINode(user) && i < LLVMCountIncoming(user); i++)
+      if (LLVMGetIncomingValue(user, i) == value &&
+          crosses_point(lowering, value,
+                        LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(user, i))))
+        return true;
+  }
+  return false;
+}
+
+static int heavier_first(const void *a, const void *b) {
+  const struct cell *first = *(struct cell *const *)a;
+  const struct cell *second = *(struct cell *const *)b;
+  if (first->weight != second->weight)
+    return first->weight > second->weight ? -1 : 1;
+  return first->object < second->object ? -1 : 1;
+}
+
+static void choose_registers(struct lowering *lowering) {
+  unsigned registers = 0;
+  unsigned lanes = 0;
+  if (lowering->cell_count)
+    qsort(lowering->cells, lowering->cell_count, sizeof(struct cell *), heavier_first);
+  for (size_t i = 0; i < lowering->cell_count && registers < MAX_REGISTERS; i++) {
+    struct cell *cell = lowering->cells[i];
+    if (cell->argument || lanes + lanes_of(cell->type) > MAX_REGISTER_LANES)
+      continue;
+    cell->in_register = true;
+    registers++;
+    lanes += lanes_of(cell->type);
+  }
+}
+
+void find_cells(struct lowering *lowering) {
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+    uint32_t object;
+    uint64_t offset;
+    LLVMTypeRef type = LLVMTypeOf(at);
+    lowering->at = at;
+    if (LLVMIsAAllocaInst(at))
+      consider_variable(lowering, at);
+    else if (is_c_type(type) && !known_address(lowering, at, &object, &offset) &&
+             is_carried(lowering, at))
+      add_cell(lowering, at, type,
+               add_private(lowering, lanes_of(type) * lane_bytes(type), lane_bytes(type)));
+  }
+  choose_registers(lowering);
+  lowering->map->frame_bytes = roundup(lowering->map->frame_bytes, (uint64_t)FRAME_GRANULE);
+}

@@ -1,0 +1,103 @@
+/* Makes the kernel the module's only function, in which only the user's variables and what is
+ * addressed remain in memory. */
+#include "daemon/compiler/lower/lowering.h"
+#include "daemon/compiler/simplify.h"
+
+#include <llvm-c/DebugInfo.h>
+
+/* A thread's word has room for this many levels of stepping. */
+enum { MAX_CALL_DEPTH = WORD_LEVEL_MAX / 2 };
+
+struct visit {
+  bool open;
+  unsigned height; /* 0 until it is done */
+};
+
+static unsigned check_calls(struct lowering *lowering, struct table *visits, LLVMValueRef function,
+                            unsigned depth) {
+  struct visit *visit = table_at(visits, function);
+  if (visit->open)
+    refuse(lowering, "%s is called recursively", plain_name(lowering, ir_name(function)));
+  if (depth + visit->height > MAX_CALL_DEPTH)
+    refuse(lowering, "calls nest more than %d deep", MAX_CALL_DEPTH);
+  if (!LLVMGetSubprogram(function))
+    refuse(lowering, "%s is marked 'nodebug'", plain_name(lowering, ir_name(function)));
+  if (lowering->refusal || visit->height)
+    return visit->height;
+  visit->open = true;
+  unsigned highest = 0;
+  for (LLVMValueRef at = ir_first(function); at; at = ir_next(at)) {
+    lowering->at = at;
+    LLVMValueRef callee = ir_defined_callee(at);
+    unsigned height = callee ? check_calls(lowering, visits, callee, depth + 1) : 0;
+    highest = height > highest ? height : highest;
+  }
+  *visit = (struct visit){.height = highest + 1};
+  return visit->height;
+}
+
+static bool only_holds_pointer_argument(LLVMValueRef variable) {
+  unsigned stores = 0;
+  for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMIsALoadInst(user))
+      continue;
+    if (!LLVMIsAStoreInst(user) || !LLVMIsAArgument(LLVMGetOperand(user, 0)) ||
+        !ir_is_pointer(LLVMGetOperand(user, 0)))
+      return false;
+    stores++;
+  }
+  return stores == 1;
+}
+
+/* mem2reg leaves a variable alone if its address is passed to something. A pointer parameter of the
+ * kernel that is never assigned to needs no memory, as scope 0 has it. */
+static void promote_temporaries(struct lowering *lowering) {
+  LLVMContextRef context = LLVMGetModuleContext(lowering->module);
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(context, SPACE_PRIVATE);
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false);
+  LLVMValueRef keep = LLVMAddFunction(lowering->module, "heddle.keep", type);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+    LLVMValueRef variable = LLVMIsADbgDeclareInst(at) ? debug_declared_address(at) : NULL;
+    if (!variable || !LLVMIsAAllocaInst(variable) || only_holds_pointer_argument(variable))
+      continue;
+    LLVMPositionBuilderBefore(builder, at);
+    LLVMBuildCall2(builder, type, keep, &variable, 1, "");
+  }
+  LLVMDisposeBuilder(builder);
+  run_passes(lowering->module, "function(mem2reg)");
+  while (LLVMGetFirstUse(keep))
+    LLVMInstructionEraseFromParent(LLVMGetUser(LLVMGetFirstUse(keep)));
+}
+
+static void drop_hints(struct lowering *lowering) {
+  for (LLVMValueRef at = ir_first(lowering->kernel), next; at; at = next) {
+    next = ir_next(at);
+    if (matches(callee_of(at), "llvm.lifetime.* llvm.experimental.noalias.* llvm.assume "
+                               "llvm.dbg.value llvm.dbg.label llvm.prefetch* _Z8prefetch*"))
+      LLVMInstructionEraseFromParent(at);
+  }
+}
+
+void inline_calls(struct lowering *lowering) {
+  struct table visits = {.record_size = sizeof(struct visit)};
+  check_calls(lowering, &visits, lowering->kernel, 0);
+  table_free(&visits);
+  lowering->at = NULL;
+  if (lowering->refusal)
+    return;
+  for (LLVMValueRef function = LLVMGetFirstFunction(lowering->module); function;
+       function = LLVMGetNextFunction(function))
+    if (!LLVMIsDeclaration(function))
+      LLVMSetLinkage(function,
+                     function == lowering->kernel ? LLVMExternalLinkage : LLVMInternalLinkage);
+  run_passes(lowering->module, "globaldce");
+  if (!inline_everything(lowering->module)) {
+    refuse(lowering, "with its calls inlined it has more than %d instructions", INLINING_BUDGET);
+    return;
+  }
+  drop_hints(lowering);
+  promote_temporaries(lowering);
+  drop_hints(lowering);
+}

@@ -1,0 +1,12 @@
+/* Rewrites one kernel so that it can stop itself and go on later. See docs/resumable.md. */
+#pragma once
+
+#include "daemon/inspect/resumable.pb-c.h"
+#include "proto/arena.h"
+
+#include <llvm-c/Core.h>
+
+/* `module` is clang's, made from the flat `text`, and is ruined. NULL, with `refusal` naming the
+ * construct and its line, if the kernel cannot be lowered. */
+Hd__Resumable *lower(struct arena *arena, LLVMModuleRef module, const char *text,
+                     const Hd__Kernel *kernel, char **refusal);

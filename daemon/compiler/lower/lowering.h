@@ -1,0 +1,127 @@
+/* The state that the passes share, and the passes in the order in which they run. */
+#pragma once
+
+#include "daemon/base/alloc.h"
+#include "daemon/compiler/ir.h"
+#include "daemon/compiler/text.h"
+#include "daemon/compiler/types.h"
+#include "daemon/inspect/layout.h"
+#include "daemon/inspect/resumable.pb-c.h"
+
+#include <llvm-c/Target.h>
+
+/* A call to this marks a point. Its argument is the point's kind. */
+#define MARKER "heddle.point"
+
+/* A target that is no single object. */
+#define ANY_OBJECT UINT32_MAX
+
+/* A scalar, vector or pointer that outlasts a stop, and to which nothing points: a variable, or an
+ * intermediate value that is carried across a point. */
+struct cell {
+  LLVMTypeRef type;
+  uint32_t object;
+  uint32_t target;       /* of a pointer; see `struct facts` */
+  LLVMValueRef argument; /* the kernel's, if it never holds anything else */
+  double weight;         /* how often it is used */
+  bool in_register;
+};
+
+/* What is known of an LLVM value or block. */
+struct facts {
+  uint32_t order;    /* its place in the inlined kernel, from 1 */
+  uint32_t points;   /* how many come before it, or before a block's first instruction */
+  uint32_t object;   /* that it is the address of, or 0 */
+  uint32_t target;   /* the object that it points into; 0 if it is only ever NULL */
+  uint32_t loops;    /* of a block: how many lie around it */
+  uint32_t visit;    /* of a block: the last search that reached it */
+  struct cell *cell; /* that an alloca stands for, or in which a value is carried */
+};
+
+struct lowering {
+  struct arena *arena;
+  LLVMModuleRef module;
+  LLVMTargetDataRef layout;
+  LLVMValueRef kernel;
+  const Hd__Kernel *signature;
+  const char *source;
+
+  LLVMValueRef at; /* the instruction in hand, which a refusal blames */
+  char *refusal;
+
+  Hd__Resumable *map;
+  struct table facts;
+  struct types types;
+  struct table scopes;
+  struct cell **cells;
+  size_t cell_count;
+  /* Objects are numbered by space: buffers, constants and handles, then local, then private. */
+  uint32_t first_local;
+  uint32_t first_private;
+
+  struct bytes preamble;
+  struct bytes declarations; /* of registers, and of values that are used in several blocks */
+  struct bytes body;
+  unsigned names; /* made up so far */
+};
+
+void mark_points(struct lowering *lowering);
+void inline_calls(struct lowering *lowering);
+void number_instructions(struct lowering *lowering);
+void find_objects(struct lowering *lowering);
+void find_cells(struct lowering *lowering);
+void find_targets(struct lowering *lowering);
+void name_variables(struct lowering *lowering);
+void write_signature(struct lowering *lowering);
+void write_registers(struct lowering *lowering);
+void write_body(struct lowering *lowering);
+
+/* The first refusal counts. The pass runs on to its end, and what it makes is thrown away. */
+void refuse(struct lowering *lowering, const char *what, ...) __attribute__((format(printf, 2, 3)));
+
+#define spell(lowering, ...) ((char *)must(arena_format((lowering)->arena, __VA_ARGS__)))
+
+/* Adds an item to an array in the arena, whose room is the next power of two. */
+#define APPEND(arena, array, count, item)                                                          \
+  ((array) = array_grow(arena, array, count), (array)[(count)++] = (item))
+void *array_grow(struct arena *arena, void *pointers, size_t count);
+
+static inline struct facts *facts_of(struct lowering *lowering, const void *value_or_block) {
+  return table_at(&lowering->facts, value_or_block);
+}
+
+static inline Hd__Object *object_at(const struct lowering *lowering, uint32_t number) {
+  return lowering->map->objects[number];
+}
+
+static inline uint64_t size_of(const struct lowering *lowering, LLVMTypeRef type) {
+  return LLVMABISizeOfType(lowering->layout, type);
+}
+
+/* The name of the function that an instruction calls, or "". */
+const char *callee_of(LLVMValueRef instruction);
+
+/* A built-in's name without its mangling; any other name as it is. */
+const char *plain_name(struct lowering *lowering, const char *name);
+
+/* Whether a thread can leave and come back at this instruction, and as what kind of point. */
+bool is_point(struct lowering *lowering, LLVMValueRef instruction, Hd__Point__Kind *kind);
+
+/* Adds a private object. `alignment` may be more than frames give. */
+uint32_t add_private(struct lowering *lowering, uint64_t size, uint64_t alignment);
+
+/* Whether a value is an address that is known now. */
+bool known_address(struct lowering *lowering, LLVMValueRef value, uint32_t *object,
+                   uint64_t *offset);
+
+/* Walks a getelementptr. Gives the sum of its constant steps, and calls `varies` for the others. */
+typedef void varying_step(struct lowering *lowering, void *context, LLVMValueRef index,
+                          uint64_t stride);
+uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_step *varies,
+                      void *context);
+
+/* The object that a pointer points into, or 0 or ANY_OBJECT. */
+uint32_t target_of(struct lowering *lowering, LLVMValueRef pointer);
+
+/* Adds a point for the instruction in hand. */
+uint32_t add_point(struct lowering *lowering, Hd__Point__Kind kind);

@@ -1,0 +1,153 @@
+/* Gives a number and a place to everything that a pointer can point into. */
+#include "daemon/compiler/lower/constants.h"
+
+#include <sys/param.h>
+
+enum { MAX_OBJECTS = 1 << 15, MAX_SPACE_BYTES = 16 << 20 };
+
+static uint32_t add_object(struct lowering *lowering, Hd__Object__Space space) {
+  Hd__Resumable *map = lowering->map;
+  Hd__Object *object = must(arena_alloc(lowering->arena, sizeof *object));
+  hd__object__init(object);
+  object->space = space;
+  APPEND(lowering->arena, map->objects, map->n_objects, object);
+  if (map->n_objects == MAX_OBJECTS)
+    refuse(lowering, "with its calls inlined it has more than %d variables", MAX_OBJECTS);
+  return (uint32_t)map->n_objects - 1;
+}
+
+/* `used` counts the bytes of the space. */
+static uint32_t add_placed(struct lowering *lowering, Hd__Object__Space space, uint64_t *used,
+                           uint64_t size, uint64_t alignment) {
+  uint32_t number = add_object(lowering, space);
+  Hd__Object *object = object_at(lowering, number);
+  object->offset = roundup(*used, alignment);
+  if (size > MAX_SPACE_BYTES || object->offset + size > MAX_SPACE_BYTES)
+    refuse(lowering, "its private, local or constant variables take more than %d MiB",
+           MAX_SPACE_BYTES >> 20);
+  else
+    *used = object->offset + (object->size = size);
+  return number;
+}
+
+uint32_t add_private(struct lowering *lowering, uint64_t size, uint64_t alignment) {
+  return add_placed(lowering, HD__OBJECT__SPACE__PRIVATE, &lowering->map->frame_bytes, size,
+                    MIN(alignment, FRAME_GRANULE));
+}
+
+static uint64_t alignment_of(const struct lowering *lowering, LLVMTypeRef type) {
+  return LLVMABIAlignmentOfType(lowering->layout, type);
+}
+
+static void add_globals(struct lowering *lowering, bool local) {
+  Hd__Resumable *map = lowering->map;
+  for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->module); global;
+       global = LLVMGetNextGlobal(global)) {
+    LLVMTypeRef type = LLVMGlobalGetValueType(global);
+    bool usable = LLVMGetInitializer(global) && (local || LLVMIsGlobalConstant(global));
+    if ((ir_space(global) == SPACE_LOCAL) != local || (!usable && !LLVMGetFirstUse(global)))
+      continue;
+    if (!usable) {
+      lowering->at = LLVMIsAInstruction(LLVMGetUser(LLVMGetFirstUse(global)));
+      refuse(lowering, "%s is %s", ir_name(global),
+             LLVMGetInitializer(global) ? "a program-scope variable in global memory"
+                                        : "declared but not defined");
+      return;
+    }
+    facts_of(lowering, global)->object =
+        add_placed(lowering, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__CONSTANT,
+                   local ? &map->local_bytes : &map->constants.len, size_of(lowering, type),
+                   MAX(LLVMGetAlignment(global), alignment_of(lowering, type)));
+  }
+}
+
+static uint32_t add_argument(struct lowering *lowering, unsigned index) {
+  Hd__Argument__Kind kind = lowering->signature->arguments[index]->kind;
+  if (kind == HD__ARGUMENT__KIND__VALUE) {
+    LLVMTypeRef type = ir_parameter_type(lowering->kernel, index);
+    return add_placed(lowering, HD__OBJECT__SPACE__CONSTANT, &lowering->map->constants.len,
+                      size_of(lowering, type), MAX(alignment_of(lowering, type), FRAME_GRANULE));
+  }
+  bool handle = kind == HD__ARGUMENT__KIND__IMAGE || kind == HD__ARGUMENT__KIND__SAMPLER;
+  uint32_t number = add_object(lowering, handle ? HD__OBJECT__SPACE__NOWHERE
+                                         : kind == HD__ARGUMENT__KIND__LOCAL
+                                             ? HD__OBJECT__SPACE__LOCAL
+                                             : HD__OBJECT__SPACE__BUFFER);
+  facts_of(lowering, LLVMGetParam(lowering->kernel, index))->target = number;
+  return number;
+}
+
+static void add_arguments(struct lowering *lowering, bool local) {
+  for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
+    const Hd__Argument *argument = lowering->signature->arguments[i];
+    if ((argument->kind == HD__ARGUMENT__KIND__LOCAL) != local)
+      continue;
+    Hd__Parameter *parameter = must(arena_alloc(lowering->arena, sizeof *parameter));
+    hd__parameter__init(parameter);
+    parameter->kind = argument->kind;
+    parameter->object = add_argument(lowering, i);
+    object_at(lowering, parameter->object)->name = argument->name;
+    lowering->map->parameters[i] = parameter;
+  }
+}
+
+/* Equal samplers are one object, so that a variable which is given either still has one target. */
+static void add_samplers(struct lowering *lowering) {
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+    if (!equal(callee_of(at), "__translate_sampler_initializer"))
+      continue;
+    struct facts *bits = facts_of(lowering, LLVMGetOperand(at, 0));
+    if (!bits->target)
+      bits->target = add_object(lowering, HD__OBJECT__SPACE__NOWHERE);
+    facts_of(lowering, at)->object = bits->target;
+  }
+}
+
+static void add_frame(struct lowering *lowering) {
+  lowering->map->frame_bytes = sizeof(uint64_t); /* the pointer that a thread faulted on */
+  for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
+    LLVMValueRef argument = LLVMGetParam(lowering->kernel, i);
+    LLVMTypeRef type = ir_parameter_type(lowering->kernel, i);
+    if (type != LLVMTypeOf(argument))
+      facts_of(lowering, argument)->object =
+          add_private(lowering, size_of(lowering, type), FRAME_GRANULE);
+  }
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+    if (!LLVMIsAAllocaInst(at))
+      continue;
+    lowering->at = at;
+    if (!LLVMIsAConstantInt(LLVMGetOperand(at, 0)))
+      refuse(lowering, "it allocates memory at run time");
+    facts_of(lowering, at)->object =
+        add_private(lowering, size_of(lowering, LLVMGetAllocatedType(at)), LLVMGetAlignment(at));
+  }
+}
+
+static void fill_constants(struct lowering *lowering) {
+  uint8_t *bytes = must(arena_alloc(lowering->arena, lowering->map->constants.len + 1));
+  lowering->map->constants.data = bytes;
+  for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->module); global && !lowering->refusal;
+       global = LLVMGetNextGlobal(global)) {
+    const Hd__Object *object = object_at(lowering, facts_of(lowering, global)->object);
+    if (object->space == HD__OBJECT__SPACE__CONSTANT)
+      constant_store(lowering, LLVMGetInitializer(global), bytes + object->offset);
+  }
+}
+
+void find_objects(struct lowering *lowering) {
+  Hd__Resumable *map = lowering->map;
+  map->n_parameters = lowering->signature->n_arguments;
+  map->parameters =
+      must(arena_array(lowering->arena, map->n_parameters + 1, sizeof(Hd__Parameter *)));
+  add_object(lowering, HD__OBJECT__SPACE__NOWHERE);
+  add_arguments(lowering, false);
+  add_globals(lowering, false);
+  add_samplers(lowering);
+  lowering->first_local = (uint32_t)map->n_objects;
+  add_arguments(lowering, true);
+  add_globals(lowering, true);
+  lowering->first_private = (uint32_t)map->n_objects;
+  add_frame(lowering);
+  lowering->at = NULL;
+  fill_constants(lowering);
+}

@@ -1,0 +1,113 @@
+/* Built-ins that take pointers. The driver's own cannot follow ours, so each becomes checked
+ * accesses around a call on values, or on a private temporary. */
+#include "daemon/compiler/lower/mangling.h"
+#include "daemon/compiler/lower/writing.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* vload4, vstore_half_rte, vloada_half3, ... */
+static const char *write_vector_move(struct lowering *lowering, LLVMValueRef call,
+                                     const struct prototype *prototype) {
+  const char *name = prototype->name;
+  bool stores = starts_with(name, "vstore");
+  const char *half = strstr(name, "_half");
+  unsigned lanes = (unsigned)strtoul(name + strcspn(name, "123456789"), NULL, 10);
+  lanes = lanes ? lanes : 1;
+  unsigned stride = lanes == 3 && half && half[-1] == 'a' ? 4 : lanes;
+  LLVMTypeRef type = half ? integer_type(lowering, 2, lanes)
+                          : LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
+  struct place place = place_reach(
+      lowering, (struct reach){.pointer = LLVMGetOperand(call, stores + 1U),
+                               .displacement = spell(lowering, "%s * %u",
+                                                      operand_text(lowering, call, stores),
+                                                      stride * lane_bytes(type)),
+                               .bytes = (uint64_t)lanes * lane_bytes(type),
+                               .alignment = lane_bytes(type),
+                               .writes = stores});
+  if (!stores && !half)
+    return place_load(lowering, place, type);
+  if (!stores)
+    return spell(lowering, "vload%s(0, (half *)&%s)", half,
+                  let(lowering, spell(lowering, "any_%s", c_type(lowering, type)),
+                      place_load(lowering, place, type)));
+  const char *value = operand_text(lowering, call, 0);
+  if (half) {
+    const char *bits = let(lowering, spell(lowering, "any_%s", c_type(lowering, type)), "0");
+    say(lowering, "vstore%s(%s, 0, (half *)&%s);", half, value, bits);
+    value = bits;
+  }
+  text_add(&lowering->body, place_store(lowering, place, type, value));
+  return NULL;
+}
+
+static struct place reach_parameter(struct lowering *lowering, LLVMValueRef call,
+                                    const struct prototype *prototype, unsigned index) {
+  LLVMTypeRef type = prototype->parameters[index].type;
+  return place_reach(lowering,
+                     (struct reach){.pointer = LLVMGetOperand(call, index),
+                                    .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
+                                    .alignment = size_of(lowering, type),
+                                    .writes = true});
+}
+
+/* sincos, frexp, ...: the last parameter takes a second result. */
+static const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
+                                     const struct prototype *prototype) {
+  unsigned last = prototype->count - 1;
+  const struct formal *formal = &prototype->parameters[last];
+  struct place place = reach_parameter(lowering, call, prototype, last);
+  const char *second = let(lowering, formal->name, "0");
+  const char *first = let(lowering, c_type(lowering, LLVMTypeOf(call)),
+                          spell(lowering, "%s(%s, &%s)", prototype->name,
+                                 arguments_text(lowering, call, prototype, 0, last), second));
+  const char *bits = spell(lowering, "as_%s(%s)", c_type(lowering, formal->type), second);
+  text_add(&lowering->body, place_store(lowering, place, formal->type, bits));
+  return first;
+}
+
+static const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
+                                const struct prototype *prototype) {
+  struct place place = reach_parameter(lowering, call, prototype, 0);
+  place.is_volatile = true;
+  return spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)), prototype->name,
+                place_pointer(lowering, place, prototype->parameters[0].name),
+                prototype->count > 1 ? ", " : "",
+                arguments_text(lowering, call, prototype, 1, prototype->count));
+}
+
+/* Each thread copies its share at once, and waiting for the event is a barrier. A stride applies to
+ * the side in global memory. */
+static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
+                                    const struct prototype *prototype) {
+  uint64_t bytes = size_of(lowering, prototype->parameters[0].type);
+  const char *stride = strstr(prototype->name, "strided") ? operand_text(lowering, call, 3) : "1";
+  say(lowering, "for (ulong item = FLAT_LOCAL_ID; item < %s; item += GROUP_SIZE) {",
+      operand_text(lowering, call, 2));
+  struct place places[2];
+  for (unsigned side = 2; side-- > 0;) {
+    LLVMValueRef pointer = LLVMGetOperand(call, side);
+    const char *displacement = spell(lowering, "item * %s * %" PRIu64,
+                                      ir_space(pointer) == SPACE_LOCAL ? "1" : stride, bytes);
+    places[side] = place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes, !side});
+  }
+  place_copy(lowering, places[0], places[1], bytes);
+  say(lowering, "}");
+  return "0";
+}
+
+const char *write_pointer_call(struct lowering *lowering, LLVMValueRef call,
+                               const struct prototype *prototype) {
+  const char *name = prototype->name;
+  if (matches(name, "vload* vstore*"))
+    return write_vector_move(lowering, call, prototype);
+  if (matches(name, "fract frexp lgamma_r modf remquo sincos"))
+    return write_two_results(lowering, call, prototype);
+  if (matches(name, "async_work_group_copy async_work_group_strided_copy"))
+    return write_async_copy(lowering, call, prototype);
+  if (matches(name, "atom_* atomic_add atomic_sub atomic_xchg atomic_inc atomic_dec "
+                    "atomic_cmpxchg atomic_min atomic_max atomic_and atomic_or atomic_xor"))
+    return write_atomic(lowering, call, prototype);
+  refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks", name);
+  return NULL;
+}

@@ -1,0 +1,76 @@
+/* Writes what comes before the kernel's body: its parameters, its samplers, and the macros that tell
+ * runtime.cl about its objects. */
+#include "daemon/compiler/lower/writing.h"
+
+#include <inttypes.h>
+
+/* clang's values for a sampler's parts. Drivers have their own, so they are written by name. */
+enum { NORMALISED = 1, ADDRESSING = 0xe, LINEAR = 0x20 };
+
+static char *declaration_of(struct lowering *lowering, unsigned index) {
+  uint32_t object = lowering->map->parameters[index]->object;
+  LLVMValueRef argument = LLVMGetParam(lowering->kernel, index);
+  switch (lowering->map->parameters[index]->kind) {
+  case HD__ARGUMENT__KIND__VALUE:
+    facts_of(lowering, argument)->order = index;
+    return ir_is_pointer(argument)
+               ? ""
+               : spell(lowering, "%s argument%u", c_type(lowering, LLVMTypeOf(argument)), index);
+  case HD__ARGUMENT__KIND__LOCAL:
+    return spell(lowering, "uint offset%u, ulong size%u", object, object);
+  case HD__ARGUMENT__KIND__SAMPLER:
+    return spell(lowering, "sampler_t handle%u", object);
+  case HD__ARGUMENT__KIND__IMAGE:
+    return spell(
+        lowering, "%s %s handle%u",
+        kernel_metadata_text(lowering->arena, lowering->kernel, "kernel_arg_access_qual", index),
+        kernel_metadata_text(lowering->arena, lowering->kernel, "kernel_arg_base_type", index),
+        object);
+  default:
+    return spell(lowering, "global uchar *buffer%u, ulong size%u", object, object);
+  }
+}
+
+static void declare_samplers(struct lowering *lowering) {
+  static const char *const addressing[ADDRESSING / 2 + 1] = {
+      "NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT", "NONE", "NONE", "NONE"};
+  uint32_t declared = 0;
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+    uint32_t object = facts_of(lowering, at)->object;
+    if (!LLVMIsACallInst(at) || object <= declared)
+      continue;
+    declared = object;
+    uint64_t bits = LLVMConstIntGetZExtValue(LLVMGetOperand(at, 0));
+    text_format(&lowering->preamble,
+                "constant sampler_t handle%u = CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | "
+                "CLK_FILTER_%s;\n",
+                object, bits & NORMALISED ? "TRUE" : "FALSE", addressing[(bits & ADDRESSING) / 2],
+                bits & LINEAR ? "LINEAR" : "NEAREST");
+  }
+}
+
+/* What clang may fuse is one expression in the body. A driver that fuses across statements must not
+ * do so if the user forbade it. */
+static bool forbids_fusing(struct lowering *lowering) {
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    if (starts_with(callee_of(at), "llvm.fmuladd."))
+      return false;
+  return strstr(lowering->source, "FP_CONTRACT");
+}
+
+void write_signature(struct lowering *lowering) {
+  struct bytes *text = &lowering->preamble;
+  if (forbids_fusing(lowering))
+    text_add(text, "#pragma OPENCL FP_CONTRACT OFF\n");
+  text_format(text, "#define FIRST_LOCAL %u\n#define FIRST_PRIVATE %u\n#define OBJECTS %zu\n",
+              lowering->first_local, lowering->first_private, lowering->map->n_objects);
+  text_add(text, "#define GLOBAL_BASE(object) (");
+  for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
+    Hd__Parameter *parameter = lowering->map->parameters[i];
+    parameter->declaration = declaration_of(lowering, i);
+    if (object_at(lowering, parameter->object)->space == HD__OBJECT__SPACE__BUFFER)
+      text_format(text, "(object) == %u ? buffer%u : ", parameter->object, parameter->object);
+  }
+  text_add(text, "constants + OBJECT_OFFSET(object))\n");
+  declare_samplers(lowering);
+}

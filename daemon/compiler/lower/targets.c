@@ -1,0 +1,95 @@
+/* Works out which object each pointer points into. An access with one target is checked against
+ * that object alone, which is quick, and catches an index so wild that it reaches another. The
+ * analysis ignores the order of statements, so it holds wherever a thread resumes. */
+#include "daemon/compiler/lower/lowering.h"
+
+uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_step *varies,
+                      void *context) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+  uint64_t offset = 0;
+  for (unsigned i = 1; i < ir_operand_count(gep); i++) {
+    LLVMValueRef index = LLVMGetOperand(gep, i);
+    if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+      unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
+      offset += LLVMOffsetOfElement(lowering->layout, type, member);
+      type = LLVMStructGetTypeAtIndex(type, member);
+      continue;
+    }
+    type = i > 1 ? LLVMGetElementType(type) : type;
+    if (LLVMIsAConstantInt(index))
+      offset += (uint64_t)LLVMConstIntGetSExtValue(index) * size_of(lowering, type);
+    else
+      varies(lowering, context, index, size_of(lowering, type));
+  }
+  return offset;
+}
+
+static void note_varying(struct lowering *lowering, void *context, LLVMValueRef index,
+                         uint64_t stride) {
+  (void)lowering, (void)index, (void)stride;
+  *(bool *)context = true;
+}
+
+static bool keeps_target(LLVMValueRef value) {
+  LLVMOpcode opcode = ir_opcode(value);
+  return ir_is_pointer(value) &&
+         (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast || opcode == LLVMBitCast);
+}
+
+bool known_address(struct lowering *lowering, LLVMValueRef value, uint32_t *object,
+                   uint64_t *offset) {
+  uint64_t sum = 0;
+  bool varies = false;
+  for (; keeps_target(value) && !varies; value = LLVMGetOperand(value, 0))
+    if (ir_opcode(value) == LLVMGetElementPtr)
+      sum += walk_indices(lowering, value, note_varying, &varies);
+  *object = varies ? 0 : facts_of(lowering, value)->object;
+  *offset = sum;
+  return *object;
+}
+
+uint32_t target_of(struct lowering *lowering, LLVMValueRef pointer) {
+  while (keeps_target(pointer))
+    pointer = LLVMGetOperand(pointer, 0);
+  const struct facts *facts = facts_of(lowering, pointer);
+  return facts->object ? facts->object : LLVMIsAConstantExpr(pointer) ? ANY_OBJECT : facts->target;
+}
+
+static bool join(uint32_t *target, uint32_t other) {
+  uint32_t before = *target;
+  if (other && other != before)
+    *target = before ? ANY_OBJECT : other;
+  return *target != before;
+}
+
+static struct cell *cell_at(struct lowering *lowering, LLVMValueRef address) {
+  return LLVMIsAAllocaInst(address) ? facts_of(lowering, address)->cell : NULL;
+}
+
+/* True if anything was learnt. */
+static bool trace(struct lowering *lowering, LLVMValueRef at) {
+  if (LLVMIsAStoreInst(at)) {
+    struct cell *cell = cell_at(lowering, LLVMGetOperand(at, 1));
+    LLVMValueRef value = LLVMGetOperand(at, 0);
+    return cell && ir_is_pointer(value) && join(&cell->target, target_of(lowering, value));
+  }
+  if (!ir_is_pointer(at) || keeps_target(at))
+    return false;
+  uint32_t *target = &facts_of(lowering, at)->target;
+  if (LLVMIsAPHINode(at) || LLVMIsASelectInst(at)) {
+    bool changed = false;
+    for (unsigned i = LLVMIsASelectInst(at) ? 1 : 0; i < ir_operand_count(at); i++)
+      changed |= join(target, target_of(lowering, LLVMGetOperand(at, i)));
+    return changed;
+  }
+  const struct cell *cell = LLVMIsALoadInst(at) ? cell_at(lowering, LLVMGetOperand(at, 0)) : NULL;
+  return join(target, cell ? cell->target : ANY_OBJECT);
+}
+
+void find_targets(struct lowering *lowering) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+      changed |= trace(lowering, at);
+  }
+}

@@ -1,0 +1,238 @@
+/* Constants, and the instructions that only compute. */
+#include "daemon/compiler/lower/constants.h"
+#include "daemon/compiler/lower/writing.h"
+
+#include <inttypes.h>
+
+static const char *literal(struct lowering *lowering, LLVMTypeRef type, uint64_t bits) {
+  const char *raw = c_type(lowering, integer_type(lowering, lane_bytes(type), 1));
+  const char *number = spell(lowering, "((%s)%" PRIu64 "UL)", raw, bits);
+  const char *name = c_type(lowering, type);
+  return equal(name, raw) ? number : spell(lowering, "as_%s%s", name, number);
+}
+
+static const char *constant_vector(struct lowering *lowering, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  const char *lanes[MAX_LANES] = {0};
+  for (unsigned i = 0; i < lanes_of(type) && i < MAX_LANES; i++)
+    lanes[i] = spell(lowering, "%s%s", integer_bits(type) == 1 ? "-" : "",
+                      value_text(lowering, LLVMGetAggregateElement(value, i)));
+  return join_lanes(lowering, type, lanes);
+}
+
+const char *value_text(struct lowering *lowering, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  const struct facts *facts = facts_of(lowering, value);
+  uint64_t bits;
+  if (type == lane_type(type) && constant_bits(lowering, value, &bits))
+    return literal(lowering, type, bits);
+  if (LLVMIsAConstantExpr(value))
+    return spell(lowering, "((%s)(%s))", c_type(lowering, type), computation_text(lowering, value));
+  if (LLVMIsAConstant(value) && type != lane_type(type))
+    return constant_vector(lowering, value);
+  if (LLVMIsAArgument(value) && ir_is_pointer(value))
+    return spell(lowering, "ADDRESS_%u", facts->target);
+  if (LLVMIsAArgument(value))
+    return spell(lowering, "argument%u", facts->order);
+  if (!LLVMIsAInstruction(value))
+    refuse(lowering, "it takes the address of %s", ir_name(value));
+  return facts->cell ? cell_load(lowering, facts->cell, type) : spell(lowering, "t%u", facts->order);
+}
+
+const char *signed_text(struct lowering *lowering, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  bool truth = integer_bits(type) == 1 && lanes_of(type) == 1;
+  return spell(lowering, "as_%s(%s%s)", signed_type(lowering, type), truth ? "-" : "",
+                value_text(lowering, value));
+}
+
+static const char *side(struct lowering *lowering, LLVMValueRef user, unsigned index,
+                        bool is_signed) {
+  return (is_signed ? signed_text : value_text)(lowering, LLVMGetOperand(user, index));
+}
+
+/* A scalar converts by itself when it is assigned. */
+static const char *convert(struct lowering *lowering, LLVMTypeRef type, bool is_signed,
+                           const char *value) {
+  const char *own = c_type(lowering, type);
+  const char *wanted = is_signed ? signed_type(lowering, type) : own;
+  return lanes_of(type) == 1 ? spell(lowering, "(%s)(%s)", wanted, value)
+                             : spell(lowering, "as_%s(convert_%s(%s))", own, wanted, value);
+}
+
+static const struct {
+  const char *symbol;
+  bool is_signed;
+} operators[] = {
+    [LLVMAdd] = {"+"},  [LLVMFAdd] = {"+"},       [LLVMSub] = {"-"},  [LLVMFSub] = {"-"},
+    [LLVMMul] = {"*"},  [LLVMFMul] = {"*"},       [LLVMUDiv] = {"/"}, [LLVMSDiv] = {"/", true},
+    [LLVMFDiv] = {"/"}, [LLVMURem] = {"%"},       [LLVMShl] = {"<<"}, [LLVMSRem] = {"%", true},
+    [LLVMLShr] = {">>"}, [LLVMAShr] = {">>", true}, [LLVMAnd] = {"&"},  [LLVMOr] = {"|"},
+    [LLVMXor] = {"^"},
+};
+
+static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpcode opcode) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  bool is_signed = operators[opcode].is_signed;
+  /* C would widen a narrow scalar to int, which must not overflow. */
+  bool narrow = lanes_of(type) == 1 && integer_bits(type) && integer_bits(type) < 32;
+  const char *text =
+      spell(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
+             side(lowering, value, 0, is_signed), operators[opcode].symbol,
+             side(lowering, value, 1, is_signed));
+  if (narrow && integer_bits(type) == 1)
+    return spell(lowering, "(%s) & 1", text);
+  return is_signed && lanes_of(type) > 1
+             ? spell(lowering, "as_%s(%s)", c_type(lowering, type), text)
+             : text;
+}
+
+static const char *comparison(struct lowering *lowering, LLVMValueRef value, const char *symbol,
+                              bool is_signed) {
+  return spell(lowering, "%s %s %s", side(lowering, value, 0, is_signed), symbol,
+                side(lowering, value, 1, is_signed));
+}
+
+static const char *integer_comparison(struct lowering *lowering, LLVMValueRef value) {
+  static const char *const symbols[] = {"==", "!=", ">", ">=", "<", "<=", ">", ">=", "<", "<="};
+  LLVMIntPredicate predicate = LLVMGetICmpPredicate(value);
+  return comparison(lowering, value, symbols[predicate - LLVMIntEQ], predicate >= LLVMIntSGT);
+}
+
+/* Each predicate that holds for NaN is the negation of one that does not. */
+static const char *real_comparison(struct lowering *lowering, LLVMValueRef value) {
+  static const char *const tests[] = {"isless",      "==", ">", ">=", "<", "<=", "islessgreater",
+                                      "isordered"};
+  unsigned predicate = LLVMGetFCmpPredicate(value);
+  bool negated = predicate > LLVMRealORD;
+  unsigned ordered = negated ? LLVMRealPredicateTrue - predicate : predicate;
+  const char *test = *tests[ordered] != 'i'
+                         ? comparison(lowering, value, tests[ordered], false)
+                         : spell(lowering, "%s(%s, %s)", tests[ordered],
+                                  operand_text(lowering, value, 0),
+                                  operand_text(lowering, value, ordered ? 1 : 0));
+  return negated ? spell(lowering, "!(%s)", test) : test;
+}
+
+static const char *cast(struct lowering *lowering, LLVMValueRef value, LLVMOpcode opcode) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  LLVMTypeRef from = LLVMTypeOf(LLVMGetOperand(value, 0));
+  bool from_signed = opcode == LLVMSExt || opcode == LLVMSIToFP;
+  const char *text = side(lowering, value, 0, from_signed);
+  if (integer_bits(from) == 1 && !from_signed)
+    text = spell(lowering, "%s & 1U", text);
+  text = convert(lowering, type, opcode == LLVMFPToSI, text);
+  if (integer_bits(type) == 1)
+    return spell(lowering, "%s(%s & 1U)", lanes_of(type) > 1 ? "-" : "", text);
+  return text;
+}
+
+static const char *choice(struct lowering *lowering, LLVMValueRef value) {
+  LLVMValueRef condition = LLVMGetOperand(value, 0);
+  LLVMTypeRef type = LLVMTypeOf(value);
+  const char *yes = operand_text(lowering, value, 1);
+  const char *no = operand_text(lowering, value, 2);
+  if (lanes_of(LLVMTypeOf(condition)) == 1)
+    return spell(lowering, "%s ? %s : %s", value_text(lowering, condition), yes, no);
+  return spell(lowering, "select(%s, %s, %s)", no, yes,
+                convert(lowering, integer_type(lowering, lane_bytes(type), lanes_of(type)), true,
+                        signed_text(lowering, condition)));
+}
+
+static const char *lane_of(struct lowering *lowering, LLVMValueRef vector, unsigned lane) {
+  if (LLVMIsAConstant(vector) && !LLVMIsAConstantExpr(vector) &&
+      integer_bits(LLVMTypeOf(vector)) != 1)
+    return value_text(lowering, LLVMGetAggregateElement(vector, lane));
+  return lane_text(lowering, value_text(lowering, vector), LLVMTypeOf(vector), lane);
+}
+
+/* `chosen` if the index is `lane`, else `other`. */
+static const char *if_lane(struct lowering *lowering, LLVMValueRef index, unsigned lane,
+                           const char *chosen, const char *other) {
+  if (LLVMIsAConstantInt(index))
+    return LLVMConstIntGetZExtValue(index) == lane ? chosen : other;
+  return spell(lowering, "(%s == %u ? %s : %s)", value_text(lowering, index), lane, chosen, other);
+}
+
+static const char *extraction(struct lowering *lowering, LLVMValueRef value) {
+  LLVMValueRef vector = LLVMGetOperand(value, 0);
+  const char *text = lane_of(lowering, vector, 0);
+  for (unsigned i = 1; i < lanes_of(LLVMTypeOf(vector)); i++)
+    text = if_lane(lowering, LLVMGetOperand(value, 1), i, lane_of(lowering, vector, i), text);
+  return integer_bits(LLVMTypeOf(value)) == 1 ? spell(lowering, "%s & 1", text) : text;
+}
+
+static const char *rearranged_lane(struct lowering *lowering, LLVMValueRef value, unsigned lane) {
+  LLVMValueRef first = LLVMGetOperand(value, 0);
+  if (ir_opcode(value) == LLVMInsertElement)
+    return if_lane(lowering, LLVMGetOperand(value, 2), lane,
+                   spell(lowering, "%s%s", integer_bits(LLVMTypeOf(value)) == 1 ? "-" : "",
+                          operand_text(lowering, value, 1)),
+                   lane_of(lowering, first, lane));
+  unsigned width = lanes_of(LLVMTypeOf(first));
+  int source = LLVMGetMaskValue(value, lane);
+  if (source < 0)
+    return literal(lowering, lane_type(LLVMTypeOf(value)), 0);
+  return lane_of(lowering, LLVMGetOperand(value, (unsigned)source / width),
+                 (unsigned)source % width);
+}
+
+static const char *rearrangement(struct lowering *lowering, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  const char *lanes[MAX_LANES] = {0};
+  for (unsigned i = 0; i < lanes_of(type) && i < MAX_LANES; i++)
+    lanes[i] = spell(lowering, "(%s)%s", c_type(lowering, lane_type(type)),
+                      rearranged_lane(lowering, value, i));
+  return join_lanes(lowering, type, lanes);
+}
+
+static void add_step(struct lowering *lowering, void *context, LLVMValueRef index,
+                     uint64_t stride) {
+  const char **text = context;
+  *text = spell(lowering, "%s + (ulong)%s * %" PRIu64 "UL", *text, signed_text(lowering, index),
+                 stride);
+}
+
+static const char *address(struct lowering *lowering, LLVMValueRef value) {
+  const char *text = operand_text(lowering, value, 0);
+  uint64_t offset = walk_indices(lowering, value, add_step, &text);
+  return offset ? spell(lowering, "%s + %" PRIu64 "UL", text, offset) : text;
+}
+
+const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
+  LLVMOpcode opcode = ir_opcode(value);
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (opcode < COUNT(operators) && operators[opcode].symbol)
+    return binary(lowering, value, opcode);
+  if (opcode >= LLVMTrunc && opcode <= LLVMIntToPtr)
+    return cast(lowering, value, opcode);
+  switch (opcode) {
+  case LLVMFNeg:
+    return spell(lowering, "-%s", operand_text(lowering, value, 0));
+  case LLVMFRem:
+    return spell(lowering, "fmod(%s, %s)", operand_text(lowering, value, 0),
+                  operand_text(lowering, value, 1));
+  case LLVMICmp:
+    return convert(lowering, type, true, integer_comparison(lowering, value));
+  case LLVMFCmp:
+    return convert(lowering, type, true, real_comparison(lowering, value));
+  case LLVMBitCast:
+  case LLVMAddrSpaceCast:
+  case LLVMFreeze:
+    return spell(lowering, "as_%s(%s)", c_type(lowering, type), operand_text(lowering, value, 0));
+  case LLVMSelect:
+    return choice(lowering, value);
+  case LLVMExtractElement:
+    return extraction(lowering, value);
+  case LLVMInsertElement:
+  case LLVMShuffleVector:
+    return rearrangement(lowering, value);
+  case LLVMGetElementPtr:
+    return address(lowering, value);
+  default:
+    refuse(lowering, opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg || opcode == LLVMFence
+                         ? "it uses one of clang's __sync or __atomic built-ins"
+                         : "it uses an operation that OpenCL C 1.2 lacks");
+    return "0";
+  }
+}

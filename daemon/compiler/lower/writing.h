@@ -1,0 +1,80 @@
+/* Writing the kernel out as OpenCL C, for the macros of daemon/inspect/runtime.cl.
+ *
+ * A text for a value binds tightly and has no effect, so it may be used anywhere and repeated. The
+ * functions that need statements add them to the body. */
+#pragma once
+
+#include "daemon/compiler/lower/c_types.h"
+
+#define say(lowering, ...)                                                                         \
+  (text_format(&(lowering)->body, __VA_ARGS__), text_add(&(lowering)->body, "\n"))
+
+/* Declares a new variable with that value, and gives its name. */
+const char *let(struct lowering *lowering, const char *type, const char *value);
+
+/* ---- values.c ---- */
+
+const char *value_text(struct lowering *lowering, LLVMValueRef value);
+const char *signed_text(struct lowering *lowering, LLVMValueRef value);
+
+static inline const char *operand_text(struct lowering *lowering, LLVMValueRef user,
+                                       unsigned index) {
+  return value_text(lowering, LLVMGetOperand(user, index));
+}
+
+/* What an instruction without effects, or a constant expression, computes. It binds loosely. */
+const char *computation_text(struct lowering *lowering, LLVMValueRef value);
+
+/* ---- access.c ---- */
+
+/* Memory that may be accessed, as its bounds have been checked. */
+struct place {
+  enum { IN_FRAME, IN_LOCAL, IN_GLOBAL, ANYWHERE } space;
+  const char *base; /* a pointer; for ANYWHERE the object's number; unused in a frame */
+  const char *offset;
+  uint64_t alignment;
+  bool is_volatile;
+};
+
+struct reach {
+  LLVMValueRef pointer;
+  const char *displacement; /* in bytes; may be NULL */
+  uint64_t bytes;
+  uint64_t alignment;
+  bool writes;
+};
+
+/* Faults the thread unless the bytes lie within the pointer's object. */
+struct place place_reach(struct lowering *lowering, struct reach reach);
+struct place place_of_object(struct lowering *lowering, uint32_t object);
+
+const char *place_load(struct lowering *lowering, struct place place, LLVMTypeRef type);
+const char *place_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                        const char *value);
+
+/* The place is in local or global memory. */
+const char *place_pointer(struct lowering *lowering, struct place place, const char *type);
+
+void place_copy(struct lowering *lowering, struct place target, struct place source,
+                uint64_t bytes);
+void place_fill(struct lowering *lowering, struct place target, const char *byte, uint64_t bytes);
+
+/* ---- registers.c ---- */
+
+/* `type` is the cell's own, or the four lanes that stand for its three. */
+const char *cell_load(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type);
+void cell_store(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type,
+                const char *value);
+
+/* ---- calls.c, pointer_calls.c, printf.c ---- */
+
+/* Each gives the call's result, which binds loosely and must be used once, or NULL for none. */
+const char *write_call(struct lowering *lowering, LLVMValueRef call);
+struct prototype;
+const char *write_pointer_call(struct lowering *lowering, LLVMValueRef call,
+                               const struct prototype *prototype);
+const char *write_printf(struct lowering *lowering, LLVMValueRef call);
+
+/* The arguments from `first` up to `end`, as the built-in wants them, with commas between. */
+const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
+                           const struct prototype *prototype, unsigned first, unsigned end);

@@ -1,0 +1,179 @@
+/* What a lowered kernel's text is written in terms of. specialise.c puts layout.h and the launch's
+ * constants before this, and cpu_form.cl or gpu_form.cl after it. */
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+#ifdef cl_khr_3d_image_writes
+#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable
+#endif
+
+/* ---- Memory ---- */
+
+/* Bytes are copied and reinterpreted at will, so no access may be assumed apart by its type. */
+#define ANY_TYPE(type) typedef type __attribute__((may_alias)) any_##type;
+#define ANY_TYPES(t) ANY_TYPE(t) ANY_TYPE(t##2) ANY_TYPE(t##3) ANY_WIDE_TYPES(t)
+#define ANY_WIDE_TYPES(t) ANY_TYPE(t##4) ANY_TYPE(t##8) ANY_TYPE(t##16)
+#define ANY_INTEGERS(type) ANY_TYPES(type) ANY_TYPES(u##type)
+ANY_INTEGERS(char) ANY_INTEGERS(short) ANY_INTEGERS(int) ANY_INTEGERS(long) ANY_TYPES(float)
+#ifdef cl_khr_fp64
+ANY_TYPES(double)
+#endif
+#ifdef cl_khr_fp16
+ANY_TYPES(half)
+#endif
+
+#define FRAME_OF(thread)                                                                           \
+  (frames + (thread) / LANES * (LANES * FRAME_BYTES) + (thread) % LANES * FRAME_GRANULE)
+#if LANES == 1
+#define IN_FRAME(offset) (frame + (offset))
+#else
+#define IN_FRAME(offset)                                                                           \
+  (frame + ((uint)(offset) / FRAME_GRANULE * (FRAME_GRANULE * LANES) + (uint)(offset) % FRAME_GRANULE))
+#endif
+#define PRIVATE(type, offset) (*(global any_##type *)IN_FRAME(offset))
+
+#define OBJECT_OFFSET(object) objects[2 * (object)]
+#define OBJECT_SIZE(object) objects[2 * (object) + 1]
+
+/* The pointer's object if it is one of those, else 0, which has no bytes. */
+static inline uint object_among(ulong pointer, uint first, uint end) {
+  uint object = (uint)POINTER_OBJECT(pointer);
+  return object - first < end - first ? object : 0;
+}
+
+/* One comparison, once the compiler has moved what depends only on the size out of the way. */
+#define FITS(offset, bytes, size) ((offset) < ((size) >= (bytes) ? (size) - (bytes) + 1 : 0))
+
+#define READABLE(object, offset, bytes)                                                            \
+  ((object) < OBJECTS && FITS((ulong)(offset), bytes, OBJECT_SIZE(object)))
+#define IN_PRIVATE(type, object, offset) PRIVATE(type, OBJECT_OFFSET(object) + (offset))
+#define IN_LOCAL(type, object, offset)                                                             \
+  (*(LOCAL any_##type *)(locals + OBJECT_OFFSET(object) + (offset)))
+#define IN_GLOBAL(type, object, offset) (*(global any_##type *)(GLOBAL_BASE(object) + (offset)))
+#define PEEK(type, object, offset)                                                                 \
+  ((type)((object) >= FIRST_PRIVATE ? IN_PRIVATE(type, object, offset)                             \
+          : (object) >= FIRST_LOCAL ? IN_LOCAL(type, object, offset)                               \
+                                    : IN_GLOBAL(type, object, offset)))
+#define POKE(type, object, offset, value)                                                          \
+  ((object) >= FIRST_PRIVATE ? (IN_PRIVATE(type, object, offset) = (value))                        \
+   : (object) >= FIRST_LOCAL ? (IN_LOCAL(type, object, offset) = (value))                          \
+                             : (IN_GLOBAL(type, object, offset) = (value)))
+
+/* ---- Coordinates ---- */
+
+#define BY_AXIS(axis, x, y, z, other)                                                              \
+  ((axis) == 0                     ? (ulong)(x)                                                    \
+   : (axis) == 1 && DIMENSIONS > 1 ? (ulong)(y)                                                    \
+   : (axis) == 2 && DIMENSIONS > 2 ? (ulong)(z)                                                    \
+                                   : (ulong)(other))
+#define GROUP_SIZE (LOCAL_X * LOCAL_Y * LOCAL_Z)
+#define FLAT_LOCAL_ID item
+#define LOCAL_SIZE(axis) BY_AXIS(axis, LOCAL_X, LOCAL_Y, LOCAL_Z, 1)
+#define LOCAL_ID(axis)                                                                             \
+  BY_AXIS(axis, DIMENSIONS == 1 ? item : item % LOCAL_X, item / LOCAL_X % LOCAL_Y,                 \
+          item / (LOCAL_X * LOCAL_Y), 0)
+#define GROUP_COUNT(axis) BY_AXIS(axis, groups_x, groups_y, groups_z, 1)
+#define GROUP_ID(axis) BY_AXIS(axis, group_x, group_y, group_z, 0)
+#define GLOBAL_OFFSET(axis) BY_AXIS(axis, offset_x, offset_y, offset_z, 0)
+#define GLOBAL_SIZE(axis) (GROUP_COUNT(axis) * LOCAL_SIZE(axis))
+#define IN_GRID(axis) (GROUP_ID(axis) * LOCAL_SIZE(axis) + LOCAL_ID(axis))
+#define GLOBAL_ID(axis) (GLOBAL_OFFSET(axis) + IN_GRID(axis))
+#define FLAT_GLOBAL_ID ((IN_GRID(2) * GLOBAL_SIZE(1) + IN_GRID(1)) * GLOBAL_SIZE(0) + IN_GRID(0))
+#define THREAD_ID ((ulong)group * GROUP_SIZE + item)
+
+/* ---- Leaving ---- */
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define LEAVE(point, how)                                                                          \
+  do {                                                                                             \
+    word = (uint)(point) << WORD_POINT_SHIFT | (how);                                              \
+    goto leave;                                                                                    \
+  } while (0)
+
+#define BREAK(point) LEAVE(point, WORD_STOPPED)
+#define BARRIER(point) LEAVE(point, WORD_BLOCKED)
+#define BURN_FUEL(point)                                                                           \
+  if (UNLIKELY(--fuel < 0))                                                                        \
+  LEAVE(point, WORD_ACTIVE)
+#define STOP_IF_ASKED(point)                                                                       \
+  if (UNLIKELY(levels[point] <= level))                                                            \
+  LEAVE(point, WORD_ARRIVED)
+#define CHECK(point, pointer, offset, bytes, size)                                                 \
+  if (UNLIKELY(!FITS(offset, bytes, size))) {                                                      \
+    PRIVATE(ulong, 0) = (pointer);                                                                 \
+    LEAVE(point, WORD_FAULTED);                                                                    \
+  }
+#define COMPLETE                                                                                   \
+  do {                                                                                             \
+    word = WORD_COMPLETED;                                                                         \
+    goto left;                                                                                     \
+  } while (0)
+
+#define RUNNABLE(word) (TALLY(word) == TALLY(WORD_ACTIVE))
+#define LEVEL_OF(word) (QUICK ? LEVEL_RUN : (word) >> WORD_LEVEL_SHIFT & WORD_LEVEL_MAX)
+
+/* Completes the word that LEAVE has made. */
+static inline uint settled(uint word, uint level, global const uchar *levels) {
+  if (!QUICK && (word & WORD_ARRIVED) && levels[WORD_POINT(word)] == LEVEL_BREAKPOINT)
+    word ^= WORD_ARRIVED | WORD_STOPPED;
+  return word | level << WORD_LEVEL_SHIFT;
+}
+
+static inline uint past_barrier(uint word) {
+  return (word & WORD_STATE) == WORD_BLOCKED ? word ^ WORD_BLOCKED : word;
+}
+
+/* ---- The launch ---- */
+
+/* launch.c sets these, in this order. With `listed`, `work` has a slot and a group for each place in
+ * the launch; otherwise they count up from the first. With `fresh_word`, the groups have not
+ * started, and their threads all have that word. */
+#define LAUNCH_PARAMETERS                                                                          \
+  global uint *restrict all_words, global uchar *restrict frames, global uchar *all_locals,        \
+      global uchar *constants, global const ulong *restrict objects,                               \
+      global const uchar *restrict levels, global const ulong *restrict work,                      \
+      volatile global uint *restrict report, local uint4 *scratch, uint count, uint listed,        \
+      uint first_slot, ulong first_group, uint fresh_word, int ration, uint allowance,             \
+      uint local_bytes, ulong groups_x, ulong groups_y, ulong groups_z, ulong offset_x,            \
+      ulong offset_y, ulong offset_z
+
+#define FIND_GROUP(place)                                                                          \
+  const ulong slot = listed ? work[2 * place] : first_slot + place;                                \
+  const GROUP_NUMBER group = (GROUP_NUMBER)(listed ? work[2 * place + 1] : first_group + place);   \
+  const GROUP_NUMBER row = DIMENSIONS > 1 ? group / (GROUP_NUMBER)groups_x : 0;                    \
+  const GROUP_NUMBER group_x = group - row * (GROUP_NUMBER)groups_x;                               \
+  const GROUP_NUMBER group_z = DIMENSIONS > 2 ? row / (GROUP_NUMBER)groups_y : 0;                  \
+  const GROUP_NUMBER group_y = row - group_z * (GROUP_NUMBER)groups_y;                             \
+  global uint *const words = all_words + slot * SLOT_THREADS
+
+/* A launch that has burnt its allowance starts nothing more, and so ends soon whatever its size. */
+#define OUT_OF_TIME (HAS_LOOPS && report[REPORT_BURNT] >= allowance)
+
+static inline void report_burnt(volatile global uint *report, uint burnt) {
+  if (HAS_LOOPS && burnt >> BURNT_SHIFT)
+    atomic_add(report + REPORT_BURNT, burnt >> BURNT_SHIFT);
+}
+
+/* `lowest` and `highest` are among the words of a group that passes a barrier. */
+static inline void report_divergence(volatile global uint *report, uint tally, uint lowest,
+                                     uint highest) {
+  if (WORD_POINT(lowest) != WORD_POINT(highest) && !(tally & TALLY_ENDED & ~TALLY(WORD_COMPLETED)))
+    report[REPORT_DIVERGED] = WORD_POINT(highest);
+}
+
+static inline void report_group(volatile global uint *report, uint place, uint tally,
+                                bool untouched) {
+  uint entry = REPORT_HEADER + 2 * atomic_inc(report + REPORT_COUNT);
+  report[entry] = place | (untouched ? REPORT_UNTOUCHED : 0);
+  report[entry + 1] = tally;
+}
