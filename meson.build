@@ -65,8 +65,8 @@ heddle_cli = executable(
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 
 heddle_worker = executable(
-  'heddle-worker', worker_sources,
-  c_args: strict, dependencies: [base, sandbox, worker_messages, opencl],
+  'heddle-worker', worker_sources, engine_sources,
+  c_args: strict, dependencies: [inspect_queries, daemon_logic, sandbox, worker_messages, opencl],
   install: true, install_dir: helper_dir)
 
 heddled = executable(

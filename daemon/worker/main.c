@@ -1,5 +1,6 @@
 /* heddle-worker: one OpenCL context on one device, driven by the daemon. See worker.proto. */
 #include "daemon/base/alloc.h"
+#include "daemon/inspect/engine/orders.h"
 #include "daemon/sandbox/sandbox.h"
 #include "daemon/worker/memory.h"
 #include "daemon/worker/merge.h"
@@ -115,6 +116,12 @@ static bool take_step(const struct opencl *cl, const Hd__Order *order) {
     return merge_fold(cl, order->fold);
   case HD__ORDER__BODY_APPLY:
     return merge_apply(order->apply);
+  case HD__ORDER__BODY_BEGIN:
+    return resumable_begin(cl, order->begin);
+  case HD__ORDER__BODY_ADVANCE:
+    return resumable_advance(order->advance);
+  case HD__ORDER__BODY_ASK:
+    return resumable_ask(order->ask);
   case HD__ORDER__BODY_WAIT:
     steps_finish();
     steps_report_done(clock_now(), NULL);
@@ -153,6 +160,9 @@ static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *
   case HD__ORDER__BODY_DETACH:
     steps_finish();
     memory_detach(order->detach);
+    break;
+  case HD__ORDER__BODY_END:
+    resumable_end(order->end);
     break;
   case HD__ORDER__BODY_FLUSH:
     steps_finish();

@@ -78,6 +78,15 @@ static bool from_source(const struct opencl *cl, const Hd__Load *load, struct ar
   return cl_succeeded(error, "build the program");
 }
 
+bool programs_build(const struct opencl *cl, const char *source, const char *options,
+                    cl_program *built) {
+  struct arena arena = {0};
+  Hd__Load load = {.source = (char *)source, .options = (char *)options};
+  bool done = from_source(cl, &load, &arena, &(Hd__Loaded)HD__LOADED__INIT, built);
+  arena_free(&arena);
+  return done;
+}
+
 static ProtobufCBinaryData binary_of(cl_program program, struct arena *arena) {
   ProtobufCBinaryData binary = {0};
   clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary.len, &binary.len, NULL);

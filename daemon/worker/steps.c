@@ -28,16 +28,19 @@ static struct {
   uint64_t times[2 * MAX_STEPS];
 } pending;
 
-static bool send_outcomes(size_t successes, Hd__Loaded *loaded, Hd__Failure *failure) {
-  Hd__Outcomes outcomes = HD__OUTCOMES__INIT;
+static bool send_results(size_t successes, Hd__Outcomes outcomes) {
   outcomes.n_times = 2 * successes;
   outcomes.times = pending.times;
-  outcomes.loaded = loaded;
-  outcomes.failure = failure;
   Hd__FromWorker message = HD__FROM_WORKER__INIT;
   message.body_case = HD__FROM_WORKER__BODY_OUTCOMES;
   message.outcomes = &outcomes;
   return uplink_send(pending.link, &message.base);
+}
+
+static void send_outcomes(size_t successes, Hd__Failure *failure) {
+  Hd__Outcomes outcomes = HD__OUTCOMES__INIT;
+  outcomes.failure = failure;
+  send_results(successes, outcomes);
 }
 
 static uint64_t device_time(cl_event event, cl_profiling_info what) {
@@ -84,7 +87,7 @@ static _Noreturn void report_fault(size_t successes, Hd__Failure *failure) {
   failure->kind = HD__FAILURE__KIND__FAULTED;
   failure->status = HD__STATUS__DEVICE_FAILED;
   record_times(successes);
-  send_outcomes(successes, NULL, failure);
+  send_outcomes(successes, failure);
   _exit(EXIT_FAILURE);
 }
 
@@ -134,7 +137,7 @@ static void retire(size_t count, cl_int error) {
   record_times(count);
   size_t left = pending.count - count;
   pending.count = 0;
-  send_outcomes(count, NULL, NULL);
+  send_outcomes(count, NULL);
   for (size_t i = 0; i < count; i++) {
     if (pending.steps[i].first && pending.steps[i].first != pending.steps[i].last)
       clReleaseEvent(pending.steps[i].first);
@@ -202,13 +205,19 @@ bool steps_may_go_on(cl_int error, cl_event first, const char *action) {
   report_fault(0, &failure);
 }
 
-bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded) {
+bool steps_report_results(uint64_t started_ns, const Hd__Outcomes *results) {
   pending.times[0] = started_ns;
   pending.times[1] = clock_now();
-  return send_outcomes(1, loaded, NULL);
+  return send_results(1, *results);
+}
+
+bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded) {
+  Hd__Outcomes results = HD__OUTCOMES__INIT;
+  results.loaded = loaded;
+  return steps_report_results(started_ns, &results);
 }
 
 void steps_report_failure(Hd__Failure *failure) {
   steps_finish();
-  send_outcomes(0, NULL, failure);
+  send_outcomes(0, failure);
 }

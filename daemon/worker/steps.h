@@ -35,4 +35,7 @@ void steps_finish(void);
  * may be NULL. False if the report is too large. */
 bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded);
 
+/* The same, with whatever `results` has beside times. */
+bool steps_report_results(uint64_t started_ns, const Hd__Outcomes *results);
+
 void steps_report_failure(Hd__Failure *failure);
