@@ -28,6 +28,9 @@ enum group_phase { GROUP_NOT_STARTED, GROUP_ACTIVE, GROUP_COMPLETED };
 /* Cheap. Sets `slot` for an active group. */
 enum group_phase machine_group(const struct machine *machine, uint64_t group, uint32_t *slot);
 
+/* A later group, up to which all have the phase of this one. */
+uint64_t machine_phase_end(const struct machine *machine, uint64_t group);
+
 /* One for each thread of the group. A thread at point 0 that is WORD_ACTIVE has not started. */
 const uint32_t *machine_words(struct machine *machine, uint32_t slot);
 

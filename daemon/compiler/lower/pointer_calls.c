@@ -82,12 +82,12 @@ static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call
                                     const struct prototype *prototype) {
   uint64_t bytes = size_of(lowering, prototype->parameters[0].type);
   const char *stride = strstr(prototype->name, "strided") ? operand_text(lowering, call, 3) : "1";
-  say(lowering, "for (ulong item = FLAT_LOCAL_ID; item < %s; item += GROUP_SIZE) {",
+  say(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += GROUP_SIZE) {",
       operand_text(lowering, call, 2));
   struct place places[2];
   for (unsigned side = 2; side-- > 0;) {
     LLVMValueRef pointer = LLVMGetOperand(call, side);
-    const char *displacement = spell(lowering, "item * %s * %" PRIu64,
+    const char *displacement = spell(lowering, "nth * %s * %" PRIu64,
                                       ir_space(pointer) == SPACE_LOCAL ? "1" : stride, bytes);
     places[side] = place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes, !side});
   }

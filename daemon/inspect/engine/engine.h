@@ -10,6 +10,9 @@
 #include "daemon/inspect/queries.h"
 #include "proto/bytes.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* Beside those of machine.h: a thread that has not started, and that the move leaves out. */
 enum { MARK_UNSELECTED = 0x80 };
 

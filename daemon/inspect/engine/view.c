@@ -15,6 +15,14 @@ enum group_phase machine_group(const struct machine *machine, uint64_t group, ui
                                                                            : GROUP_COMPLETED;
 }
 
+uint64_t machine_phase_end(const struct machine *machine, uint64_t group) {
+  struct range rest = {group, machine->facts.groups};
+  struct range waiting;
+  return ranges_next_piece(&machine->waiting, &rest, &waiting) && waiting.start == group
+             ? waiting.end
+             : group + 1;
+}
+
 static struct range part_of(uint32_t slot, size_t slot_bytes) {
   return (struct range){slot * slot_bytes, (slot + UINT64_C(1)) * slot_bytes};
 }
