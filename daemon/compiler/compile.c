@@ -35,7 +35,8 @@ static void add_resumable(const struct clang *clang, Hd__CompileResult *result,
   if (!resumable)
     return;
   result->log = "";
-  result->resumable.data = must(arena_alloc(clang->arena, hd__resumable__get_packed_size(resumable)));
+  result->resumable.data =
+      must(arena_alloc(clang->arena, hd__resumable__get_packed_size(resumable)));
   result->resumable.len = hd__resumable__pack(resumable, result->resumable.data);
 }
 

@@ -8,7 +8,6 @@
 #include "daemon/compiler/rewrite.h"
 #include "daemon/compiler/text.h"
 
-
 enum {
   FLAT_MAX_MIB = 32,
   CLANG_MAX_DEPTH = 199,

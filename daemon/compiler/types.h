@@ -8,7 +8,7 @@
 
 struct types {
   struct arena *arena;
-  struct bytes list; /* of Hd__Type pointers */
+  struct bytes list;  /* of Hd__Type pointers */
   struct bytes nodes; /* for each type, the node that it was made from, or NULL */
   struct table by_node;
   struct table opaque_by_name;

@@ -62,8 +62,10 @@ static struct place reach_target(struct lowering *lowering, struct reach reach, 
 
 static struct place reach_any(struct lowering *lowering, struct reach reach, const char *pointer) {
   static const char *const ranges[] = {
-      [SPACE_PRIVATE] = "FIRST_PRIVATE, OBJECTS", [SPACE_GLOBAL] = "1, FIRST_LOCAL",
-      [SPACE_CONSTANT] = "1, FIRST_LOCAL",        [SPACE_LOCAL] = "FIRST_LOCAL, FIRST_PRIVATE",
+      [SPACE_PRIVATE] = "FIRST_PRIVATE, OBJECTS",
+      [SPACE_GLOBAL] = "1, FIRST_LOCAL",
+      [SPACE_CONSTANT] = "1, FIRST_LOCAL",
+      [SPACE_LOCAL] = "FIRST_LOCAL, FIRST_PRIVATE",
       [SPACE_GENERIC] = "1, OBJECTS",
   };
   enum address_space space = MIN(ir_space(reach.pointer), SPACE_GENERIC);
@@ -109,7 +111,7 @@ const char *place_pointer(struct lowering *lowering, struct place place, const c
   if (place.space != IN_LOCAL && place.space != IN_GLOBAL)
     refuse(lowering, "an atomic is applied to memory that may be private");
   return spell(lowering, "(%s%s %s *)(%s + (%s))", place.is_volatile ? "volatile " : "",
-                place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
+               place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
 }
 
 /* One access of the device's, `bytes` past the place. With a `value`, it is a store. */
@@ -120,10 +122,10 @@ static const char *piece(struct lowering *lowering, struct place place, LLVMType
   if (place.space == ANYWHERE)
     return value ? spell(lowering, "POKE(%s, %s, %s, %s);\n", name, place.base, place.offset, value)
                  : spell(lowering, "PEEK(%s, %s, %s)", name, place.base, place.offset);
-  const char *memory =
-      place.space == IN_FRAME
-          ? spell(lowering, "PRIVATE(%s, %s)", name, place.offset)
-          : spell(lowering, "(*%s)", place_pointer(lowering, place, spell(lowering, "any_%s", name)));
+  const char *memory = place.space == IN_FRAME
+                           ? spell(lowering, "PRIVATE(%s, %s)", name, place.offset)
+                           : spell(lowering, "(*%s)",
+                                   place_pointer(lowering, place, spell(lowering, "any_%s", name)));
   return value ? spell(lowering, "%s = %s;\n", memory, value) : memory;
 }
 

@@ -94,7 +94,8 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   Hd__Point__Kind kind;
   uint32_t object;
   uint64_t offset;
-  if (LLVMIsADbgInfoIntrinsic(instruction) || known_address(lowering, instruction, &object, &offset))
+  if (LLVMIsADbgInfoIntrinsic(instruction) ||
+      known_address(lowering, instruction, &object, &offset))
     return;
   if (is_point(lowering, instruction, &kind)) {
     write_point(lowering, kind);

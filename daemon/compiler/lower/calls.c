@@ -7,11 +7,16 @@ static const struct {
   const char *name;
   const char *macro;
 } id_functions[] = {
-    {"get_global_id", "GLOBAL_ID"},         {"get_local_id", "LOCAL_ID"},
-    {"get_group_id", "GROUP_ID"},           {"get_global_size", "GLOBAL_SIZE"},
-    {"get_local_size", "LOCAL_SIZE"},       {"get_enqueued_local_size", "LOCAL_SIZE"},
-    {"get_num_groups", "GROUP_COUNT"},      {"get_global_offset", "GLOBAL_OFFSET"},
-    {"get_work_dim", "DIMENSIONS"},         {"get_local_linear_id", "FLAT_LOCAL_ID"},
+    {"get_global_id", "GLOBAL_ID"},
+    {"get_local_id", "LOCAL_ID"},
+    {"get_group_id", "GROUP_ID"},
+    {"get_global_size", "GLOBAL_SIZE"},
+    {"get_local_size", "LOCAL_SIZE"},
+    {"get_enqueued_local_size", "LOCAL_SIZE"},
+    {"get_num_groups", "GROUP_COUNT"},
+    {"get_global_offset", "GLOBAL_OFFSET"},
+    {"get_work_dim", "DIMENSIONS"},
+    {"get_local_linear_id", "FLAT_LOCAL_ID"},
     {"get_global_linear_id", "FLAT_GLOBAL_ID"},
 };
 
@@ -47,7 +52,8 @@ const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
     if (!prototype)
       text_add(&text, value_text(lowering, argument));
     else if (prototype->parameters[i].name)
-      text_format(&text, "as_%s(%s)", prototype->parameters[i].name, value_text(lowering, argument));
+      text_format(&text, "as_%s(%s)", prototype->parameters[i].name,
+                  value_text(lowering, argument));
     else
       text_add(&text, handle_text(lowering, argument));
   }
@@ -87,11 +93,11 @@ static const char *write_intrinsic(struct lowering *lowering, LLVMValueRef call,
   /* As one expression, so that the driver fuses it if it would have fused the user's. */
   if (equal(name, "fmuladd"))
     return spell(lowering, "%s * %s + %s", operand_text(lowering, call, 0),
-                  operand_text(lowering, call, 1), operand_text(lowering, call, 2));
+                 operand_text(lowering, call, 1), operand_text(lowering, call, 2));
   for (size_t i = 0; i < COUNT(intrinsics); i++)
     if (matches(name, intrinsics[i].intrinsics))
       return spell(lowering, "%s(%s)", intrinsics[i].name ? intrinsics[i].name : name,
-                    arguments_text(lowering, call, NULL, 0, intrinsics[i].arguments));
+                   arguments_text(lowering, call, NULL, 0, intrinsics[i].arguments));
   refuse(lowering, "it calls clang's built-in %s", name);
   return NULL;
 }
@@ -100,14 +106,14 @@ static const char *write_builtin(struct lowering *lowering, LLVMValueRef call,
                                  const struct prototype *prototype) {
   for (size_t i = 0; i < COUNT(id_functions); i++)
     if (equal(prototype->name, id_functions[i].name))
-      return prototype->count ? spell(lowering, "%s(%s)", id_functions[i].macro,
-                                       operand_text(lowering, call, 0))
-                              : id_functions[i].macro;
+      return prototype->count
+                 ? spell(lowering, "%s(%s)", id_functions[i].macro, operand_text(lowering, call, 0))
+                 : id_functions[i].macro;
   for (unsigned i = 0; i < prototype->count; i++)
     if (prototype->parameters[i].is_pointer)
       return write_pointer_call(lowering, call, prototype);
   const char *text = spell(lowering, "%s(%s)", prototype->name,
-                            arguments_text(lowering, call, prototype, 0, prototype->count));
+                           arguments_text(lowering, call, prototype, 0, prototype->count));
   if (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind)
     return spell(lowering, "as_%s(%s)", c_type(lowering, LLVMTypeOf(call)), text);
   say(lowering, "%s;", text);
@@ -130,8 +136,8 @@ const char *write_call(struct lowering *lowering, LLVMValueRef call) {
     say(lowering, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
   else if (name == callee)
     refuse(lowering, "it calls %s, which has no body", name);
-  else if (matches(name, "work_group_* sub_group_* intel_*") ||
-           strstr(name, "_sub_group") || !demangle(lowering, callee, &prototype) ||
+  else if (matches(name, "work_group_* sub_group_* intel_*") || strstr(name, "_sub_group") ||
+           !demangle(lowering, callee, &prototype) ||
            prototype.count != LLVMGetNumArgOperands(call))
     refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks", name);
   else

@@ -6,7 +6,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MAX_REGISTERS = 32, MAX_REGISTER_LANES = 64, LOOP_WEIGHT_BITS = 3, DEEPEST_WEIGHED_LOOP = 8 };
+enum {
+  MAX_REGISTERS = 32,
+  MAX_REGISTER_LANES = 64,
+  LOOP_WEIGHT_BITS = 3,
+  DEEPEST_WEIGHED_LOOP = 8
+};
 
 static double weight_of(struct lowering *lowering, LLVMValueRef user) {
   uint32_t loops = facts_of(lowering, LLVMGetInstructionParent(user))->loops;

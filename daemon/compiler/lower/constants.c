@@ -1,7 +1,8 @@
 #include "daemon/compiler/lower/constants.h"
 
 static uint64_t bits_of_real(LLVMValueRef value, uint64_t size) {
-  LLVMTypeRef integer = LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), 8U * (unsigned)size);
+  LLVMTypeRef integer =
+      LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), 8U * (unsigned)size);
   return LLVMConstIntGetZExtValue(LLVMConstBitCast(value, integer));
 }
 
@@ -20,7 +21,8 @@ bool constant_bits(struct lowering *lowering, LLVMValueRef value, uint64_t *bits
     *bits += POINTER_TO(object);
   else
     return LLVMIsAConstantExpr(value) &&
-           (LLVMGetConstOpcode(value) == LLVMPtrToInt || LLVMGetConstOpcode(value) == LLVMIntToPtr ||
+           (LLVMGetConstOpcode(value) == LLVMPtrToInt ||
+            LLVMGetConstOpcode(value) == LLVMIntToPtr ||
             LLVMGetConstOpcode(value) == LLVMAddrSpaceCast) &&
            constant_bits(lowering, LLVMGetOperand(value, 0), bits);
   return true;

@@ -18,7 +18,7 @@ void refuse(struct lowering *lowering, const char *what, ...) {
   const char *file = LLVMGetDebugLocFilename(place, &length);
   lowering->refusal =
       spell(lowering, "%.*s:%u: error: %s cannot be made resumable: %s", (int)length, file,
-             LLVMGetDebugLocLine(place), lowering->signature->name, cause);
+            LLVMGetDebugLocLine(place), lowering->signature->name, cause);
 }
 
 void *array_grow(struct arena *arena, void *pointers, size_t count) {

@@ -69,10 +69,10 @@ static uint32_t add_argument(struct lowering *lowering, unsigned index) {
                       size_of(lowering, type), MAX(alignment_of(lowering, type), FRAME_GRANULE));
   }
   bool handle = kind == HD__ARGUMENT__KIND__IMAGE || kind == HD__ARGUMENT__KIND__SAMPLER;
-  uint32_t number = add_object(lowering, handle ? HD__OBJECT__SPACE__NOWHERE
-                                         : kind == HD__ARGUMENT__KIND__LOCAL
-                                             ? HD__OBJECT__SPACE__LOCAL
-                                             : HD__OBJECT__SPACE__BUFFER);
+  uint32_t number =
+      add_object(lowering, handle                              ? HD__OBJECT__SPACE__NOWHERE
+                           : kind == HD__ARGUMENT__KIND__LOCAL ? HD__OBJECT__SPACE__LOCAL
+                                                               : HD__OBJECT__SPACE__BUFFER);
   facts_of(lowering, LLVMGetParam(lowering->kernel, index))->target = number;
   return number;
 }

@@ -15,13 +15,13 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
   unsigned lanes = (unsigned)strtoul(name + strcspn(name, "123456789"), NULL, 10);
   lanes = lanes ? lanes : 1;
   unsigned stride = lanes == 3 && half && half[-1] == 'a' ? 4 : lanes;
-  LLVMTypeRef type = half ? integer_type(lowering, 2, lanes)
-                          : LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
+  LLVMTypeRef type =
+      half ? integer_type(lowering, 2, lanes) : LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
   struct place place = place_reach(
       lowering, (struct reach){.pointer = LLVMGetOperand(call, stores + 1U),
-                               .displacement = spell(lowering, "%s * %u",
-                                                      operand_text(lowering, call, stores),
-                                                      stride * lane_bytes(type)),
+                               .displacement =
+                                   spell(lowering, "%s * %u", operand_text(lowering, call, stores),
+                                         stride * lane_bytes(type)),
                                .bytes = (uint64_t)lanes * lane_bytes(type),
                                .alignment = lane_bytes(type),
                                .writes = stores});
@@ -29,8 +29,8 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
     return place_load(lowering, place, type);
   if (!stores)
     return spell(lowering, "vload%s(0, (half *)&%s)", half,
-                  let(lowering, spell(lowering, "any_%s", c_type(lowering, type)),
-                      place_load(lowering, place, type)));
+                 let(lowering, spell(lowering, "any_%s", c_type(lowering, type)),
+                     place_load(lowering, place, type)));
   const char *value = operand_text(lowering, call, 0);
   if (half) {
     const char *bits = let(lowering, spell(lowering, "any_%s", c_type(lowering, type)), "0");
@@ -44,11 +44,10 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
 static struct place reach_parameter(struct lowering *lowering, LLVMValueRef call,
                                     const struct prototype *prototype, unsigned index) {
   LLVMTypeRef type = prototype->parameters[index].type;
-  return place_reach(lowering,
-                     (struct reach){.pointer = LLVMGetOperand(call, index),
-                                    .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
-                                    .alignment = size_of(lowering, type),
-                                    .writes = true});
+  return place_reach(lowering, (struct reach){.pointer = LLVMGetOperand(call, index),
+                                              .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
+                                              .alignment = size_of(lowering, type),
+                                              .writes = true});
 }
 
 /* sincos, frexp, ...: the last parameter takes a second result. */
@@ -60,7 +59,7 @@ static const char *write_two_results(struct lowering *lowering, LLVMValueRef cal
   const char *second = let(lowering, formal->name, "0");
   const char *first = let(lowering, c_type(lowering, LLVMTypeOf(call)),
                           spell(lowering, "%s(%s, &%s)", prototype->name,
-                                 arguments_text(lowering, call, prototype, 0, last), second));
+                                arguments_text(lowering, call, prototype, 0, last), second));
   const char *bits = spell(lowering, "as_%s(%s)", c_type(lowering, formal->type), second);
   text_add(&lowering->body, place_store(lowering, place, formal->type, bits));
   return first;
@@ -71,9 +70,9 @@ static const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
   struct place place = reach_parameter(lowering, call, prototype, 0);
   place.is_volatile = true;
   return spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)), prototype->name,
-                place_pointer(lowering, place, prototype->parameters[0].name),
-                prototype->count > 1 ? ", " : "",
-                arguments_text(lowering, call, prototype, 1, prototype->count));
+               place_pointer(lowering, place, prototype->parameters[0].name),
+               prototype->count > 1 ? ", " : "",
+               arguments_text(lowering, call, prototype, 1, prototype->count));
 }
 
 /* Each thread copies its share at once, and waiting for the event is a barrier. A stride applies to
@@ -88,8 +87,9 @@ static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call
   for (unsigned side = 2; side-- > 0;) {
     LLVMValueRef pointer = LLVMGetOperand(call, side);
     const char *displacement = spell(lowering, "nth * %s * %" PRIu64,
-                                      ir_space(pointer) == SPACE_LOCAL ? "1" : stride, bytes);
-    places[side] = place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes, !side});
+                                     ir_space(pointer) == SPACE_LOCAL ? "1" : stride, bytes);
+    places[side] =
+        place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes, !side});
   }
   place_copy(lowering, places[0], places[1], bytes);
   say(lowering, "}");

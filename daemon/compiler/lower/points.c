@@ -65,10 +65,9 @@ static void mark(struct marking *marking, LLVMValueRef before, LLVMValueRef loca
   unsigned line = lines_statement(&marking->lines, located);
   LLVMPositionBuilderBefore(marking->builder, before);
   LLVMSetCurrentDebugLocation2(
-      marking->builder,
-      LLVMDIBuilderCreateDebugLocation(marking->context,
-                                       line ? line : LLVMDISubprogramGetLine(subprogram), 0,
-                                       line ? LLVMDILocationGetScope(location) : subprogram, NULL));
+      marking->builder, LLVMDIBuilderCreateDebugLocation(
+                            marking->context, line ? line : LLVMDISubprogramGetLine(subprogram), 0,
+                            line ? LLVMDILocationGetScope(location) : subprogram, NULL));
   LLVMValueRef argument = LLVMConstInt(LLVMInt32TypeInContext(marking->context), kind, false);
   LLVMBuildCall2(marking->builder, marking->marker_type, marking->marker, &argument, 1, "");
   marking->statements += kind == HD__POINT__KIND__STATEMENT;
@@ -88,8 +87,8 @@ static void pass_line_on(struct marking *marking, LLVMBasicBlockRef block, unsig
   LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
   for (unsigned i = 0; line != UNREACHED && i < LLVMGetNumSuccessors(end); i++) {
     struct block *next = table_at(&marking->blocks, LLVMGetSuccessor(end, i));
-    next->entry_line = next->entry_line == UNREACHED || next->entry_line == line ? line
-                                                                                 : SEVERAL_LINES;
+    next->entry_line =
+        next->entry_line == UNREACHED || next->entry_line == line ? line : SEVERAL_LINES;
   }
 }
 

@@ -1,5 +1,5 @@
-/* printf is the driver's own. It takes only literals for strings, so a pointer to one is turned back
- * into the literal. */
+/* printf is the driver's own. It takes only literals for strings, so a pointer to one is turned
+ * back into the literal. */
 #include "daemon/compiler/lower/writing.h"
 
 static const char *string_in(struct lowering *lowering, uint32_t object, uint64_t offset) {
@@ -47,8 +47,8 @@ static const char *string_argument(struct lowering *lowering, LLVMValueRef point
     uint32_t object = facts_of(lowering, global)->object;
     const char *string = string_in(lowering, object, 0);
     text = spell(lowering,
-                  "%s - POINTER_TO(%u) <= %zu ? (constant char *)%s + (%s - POINTER_TO(%u)) : %s",
-                  value, object, strlen(string), quoted(lowering, string), value, object, text);
+                 "%s - POINTER_TO(%u) <= %zu ? (constant char *)%s + (%s - POINTER_TO(%u)) : %s",
+                 value, object, strlen(string), quoted(lowering, string), value, object, text);
   }
   return text;
 }
@@ -90,7 +90,7 @@ const char *write_printf(struct lowering *lowering, LLVMValueRef call) {
   for (LLVMValueRef global = NULL; next_candidate(lowering, pointer, &global);) {
     uint32_t object = facts_of(lowering, global)->object;
     text = spell(lowering, "%s == POINTER_TO(%u) ? %s : %s", value_text(lowering, pointer), object,
-                  call_with(lowering, call, string_in(lowering, object, 0)), text);
+                 call_with(lowering, call, string_in(lowering, object, 0)), text);
   }
   return text;
 }

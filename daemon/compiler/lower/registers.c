@@ -1,7 +1,8 @@
 /* Reads and writes cells, and moves those in registers to and from the frame.
  *
- * A parameter that is never assigned to takes no register. The quick build, whose threads nobody has
- * been able to change, reads the argument itself, and fills the frame only when it parks a group. */
+ * A parameter that is never assigned to takes no register. The quick build, whose threads nobody
+ * has been able to change, reads the argument itself, and fills the frame only when it parks a
+ * group. */
 #include "daemon/compiler/lower/writing.h"
 
 static const char *from_frame(struct lowering *lowering, const struct cell *cell) {
@@ -13,14 +14,14 @@ static const char *to_frame(struct lowering *lowering, const struct cell *cell, 
 }
 
 const char *cell_load(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type) {
-  const char *value = cell->in_register ? spell(lowering, "r%u", cell->object)
-                                        : from_frame(lowering, cell);
+  const char *value =
+      cell->in_register ? spell(lowering, "r%u", cell->object) : from_frame(lowering, cell);
   if (cell->argument)
     value = spell(lowering, "IF_QUICK(%s, %s)", value_text(lowering, cell->argument), value);
   if (type == cell->type)
     return value;
   return spell(lowering, "((%s)(%s, (%s)0))", c_type(lowering, type), value,
-                c_type(lowering, lane_type(type)));
+               c_type(lowering, lane_type(type)));
 }
 
 void cell_store(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type,

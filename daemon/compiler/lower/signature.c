@@ -1,5 +1,5 @@
-/* Writes what comes before the kernel's body: its parameters, its samplers, and the macros that tell
- * runtime.cl about its objects. */
+/* Writes what comes before the kernel's body: its parameters, its samplers, and the macros that
+ * tell runtime.cl about its objects. */
 #include "daemon/compiler/lower/writing.h"
 
 #include <inttypes.h>

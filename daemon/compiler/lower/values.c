@@ -16,7 +16,7 @@ static const char *constant_vector(struct lowering *lowering, LLVMValueRef value
   const char *lanes[MAX_LANES] = {0};
   for (unsigned i = 0; i < lanes_of(type) && i < MAX_LANES; i++)
     lanes[i] = spell(lowering, "%s%s", integer_bits(type) == 1 ? "-" : "",
-                      value_text(lowering, LLVMGetAggregateElement(value, i)));
+                     value_text(lowering, LLVMGetAggregateElement(value, i)));
   return join_lanes(lowering, type, lanes);
 }
 
@@ -36,14 +36,15 @@ const char *value_text(struct lowering *lowering, LLVMValueRef value) {
     return spell(lowering, "argument%u", facts->order);
   if (!LLVMIsAInstruction(value))
     refuse(lowering, "it takes the address of %s", ir_name(value));
-  return facts->cell ? cell_load(lowering, facts->cell, type) : spell(lowering, "t%u", facts->order);
+  return facts->cell ? cell_load(lowering, facts->cell, type)
+                     : spell(lowering, "t%u", facts->order);
 }
 
 const char *signed_text(struct lowering *lowering, LLVMValueRef value) {
   LLVMTypeRef type = LLVMTypeOf(value);
   bool truth = integer_bits(type) == 1 && lanes_of(type) == 1;
   return spell(lowering, "as_%s(%s%s)", signed_type(lowering, type), truth ? "-" : "",
-                value_text(lowering, value));
+               value_text(lowering, value));
 }
 
 static const char *side(struct lowering *lowering, LLVMValueRef user, unsigned index,
@@ -64,9 +65,9 @@ static const struct {
   const char *symbol;
   bool is_signed;
 } operators[] = {
-    [LLVMAdd] = {"+"},  [LLVMFAdd] = {"+"},       [LLVMSub] = {"-"},  [LLVMFSub] = {"-"},
-    [LLVMMul] = {"*"},  [LLVMFMul] = {"*"},       [LLVMUDiv] = {"/"}, [LLVMSDiv] = {"/", true},
-    [LLVMFDiv] = {"/"}, [LLVMURem] = {"%"},       [LLVMShl] = {"<<"}, [LLVMSRem] = {"%", true},
+    [LLVMAdd] = {"+"},   [LLVMFAdd] = {"+"},        [LLVMSub] = {"-"},  [LLVMFSub] = {"-"},
+    [LLVMMul] = {"*"},   [LLVMFMul] = {"*"},        [LLVMUDiv] = {"/"}, [LLVMSDiv] = {"/", true},
+    [LLVMFDiv] = {"/"},  [LLVMURem] = {"%"},        [LLVMShl] = {"<<"}, [LLVMSRem] = {"%", true},
     [LLVMLShr] = {">>"}, [LLVMAShr] = {">>", true}, [LLVMAnd] = {"&"},  [LLVMOr] = {"|"},
     [LLVMXor] = {"^"},
 };
@@ -76,10 +77,9 @@ static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpc
   bool is_signed = operators[opcode].is_signed;
   /* C would widen a narrow scalar to int, which must not overflow. */
   bool narrow = lanes_of(type) == 1 && integer_bits(type) && integer_bits(type) < 32;
-  const char *text =
-      spell(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
-             side(lowering, value, 0, is_signed), operators[opcode].symbol,
-             side(lowering, value, 1, is_signed));
+  const char *text = spell(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
+                           side(lowering, value, 0, is_signed), operators[opcode].symbol,
+                           side(lowering, value, 1, is_signed));
   if (narrow && integer_bits(type) == 1)
     return spell(lowering, "(%s) & 1", text);
   return is_signed && lanes_of(type) > 1
@@ -90,7 +90,7 @@ static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpc
 static const char *comparison(struct lowering *lowering, LLVMValueRef value, const char *symbol,
                               bool is_signed) {
   return spell(lowering, "%s %s %s", side(lowering, value, 0, is_signed), symbol,
-                side(lowering, value, 1, is_signed));
+               side(lowering, value, 1, is_signed));
 }
 
 static const char *integer_comparison(struct lowering *lowering, LLVMValueRef value) {
@@ -101,16 +101,15 @@ static const char *integer_comparison(struct lowering *lowering, LLVMValueRef va
 
 /* Each predicate that holds for NaN is the negation of one that does not. */
 static const char *real_comparison(struct lowering *lowering, LLVMValueRef value) {
-  static const char *const tests[] = {"isless",      "==", ">", ">=", "<", "<=", "islessgreater",
-                                      "isordered"};
+  static const char *const tests[] = {
+      "isless", "==", ">", ">=", "<", "<=", "islessgreater", "isordered"};
   unsigned predicate = LLVMGetFCmpPredicate(value);
   bool negated = predicate > LLVMRealORD;
   unsigned ordered = negated ? LLVMRealPredicateTrue - predicate : predicate;
-  const char *test = *tests[ordered] != 'i'
-                         ? comparison(lowering, value, tests[ordered], false)
-                         : spell(lowering, "%s(%s, %s)", tests[ordered],
-                                  operand_text(lowering, value, 0),
-                                  operand_text(lowering, value, ordered ? 1 : 0));
+  const char *test = *tests[ordered] != 'i' ? comparison(lowering, value, tests[ordered], false)
+                                            : spell(lowering, "%s(%s, %s)", tests[ordered],
+                                                    operand_text(lowering, value, 0),
+                                                    operand_text(lowering, value, ordered ? 1 : 0));
   return negated ? spell(lowering, "!(%s)", test) : test;
 }
 
@@ -135,8 +134,8 @@ static const char *choice(struct lowering *lowering, LLVMValueRef value) {
   if (lanes_of(LLVMTypeOf(condition)) == 1)
     return spell(lowering, "%s ? %s : %s", value_text(lowering, condition), yes, no);
   return spell(lowering, "select(%s, %s, %s)", no, yes,
-                convert(lowering, integer_type(lowering, lane_bytes(type), lanes_of(type)), true,
-                        signed_text(lowering, condition)));
+               convert(lowering, integer_type(lowering, lane_bytes(type), lanes_of(type)), true,
+                       signed_text(lowering, condition)));
 }
 
 static const char *lane_of(struct lowering *lowering, LLVMValueRef vector, unsigned lane) {
@@ -167,7 +166,7 @@ static const char *rearranged_lane(struct lowering *lowering, LLVMValueRef value
   if (ir_opcode(value) == LLVMInsertElement)
     return if_lane(lowering, LLVMGetOperand(value, 2), lane,
                    spell(lowering, "%s%s", integer_bits(LLVMTypeOf(value)) == 1 ? "-" : "",
-                          operand_text(lowering, value, 1)),
+                         operand_text(lowering, value, 1)),
                    lane_of(lowering, first, lane));
   unsigned width = lanes_of(LLVMTypeOf(first));
   int source = LLVMGetMaskValue(value, lane);
@@ -182,7 +181,7 @@ static const char *rearrangement(struct lowering *lowering, LLVMValueRef value) 
   const char *lanes[MAX_LANES] = {0};
   for (unsigned i = 0; i < lanes_of(type) && i < MAX_LANES; i++)
     lanes[i] = spell(lowering, "(%s)%s", c_type(lowering, lane_type(type)),
-                      rearranged_lane(lowering, value, i));
+                     rearranged_lane(lowering, value, i));
   return join_lanes(lowering, type, lanes);
 }
 
@@ -190,7 +189,7 @@ static void add_step(struct lowering *lowering, void *context, LLVMValueRef inde
                      uint64_t stride) {
   const char **text = context;
   *text = spell(lowering, "%s + (ulong)%s * %" PRIu64 "UL", *text, signed_text(lowering, index),
-                 stride);
+                stride);
 }
 
 static const char *address(struct lowering *lowering, LLVMValueRef value) {
@@ -211,7 +210,7 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
     return spell(lowering, "-%s", operand_text(lowering, value, 0));
   case LLVMFRem:
     return spell(lowering, "fmod(%s, %s)", operand_text(lowering, value, 0),
-                  operand_text(lowering, value, 1));
+                 operand_text(lowering, value, 1));
   case LLVMICmp:
     return convert(lowering, type, true, integer_comparison(lowering, value));
   case LLVMFCmp:

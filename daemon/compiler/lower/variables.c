@@ -32,10 +32,11 @@ static void add_arguments(struct lowering *lowering) {
     Hd__Object *object = object_at(lowering, parameter->object);
     bool handle = object->space == HD__OBJECT__SPACE__NOWHERE;
     bool pointer = !handle && parameter->kind != HD__ARGUMENT__KIND__VALUE;
-    uint32_t type = handle ? types_add_opaque(&lowering->types,
-                                              kernel_metadata_text(lowering->arena, lowering->kernel,
-                                                                   "kernel_arg_base_type", i))
-                           : types_add(&lowering->types, nodes[i]);
+    uint32_t type = handle
+                        ? types_add_opaque(&lowering->types,
+                                           kernel_metadata_text(lowering->arena, lowering->kernel,
+                                                                "kernel_arg_base_type", i))
+                        : types_add(&lowering->types, nodes[i]);
     if (pointer)
       object->element = types_add_pointee(&lowering->types, type) + 1;
     Hd__Variable *variable = add_variable(lowering, object->name, type, parameter->object);

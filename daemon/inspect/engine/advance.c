@@ -137,7 +137,8 @@ static void wind_down(struct machine *machine) {
 }
 
 static uint64_t groups_under_way(const struct machine *machine) {
-  return ranges_size(&machine->move.admitted) + bytes_length(&machine->move.queue) / sizeof(uint32_t);
+  return ranges_size(&machine->move.admitted) +
+         bytes_length(&machine->move.queue) / sizeof(uint32_t);
 }
 
 static bool take_turns(struct machine *machine) {
@@ -172,7 +173,8 @@ bool advance(struct machine *machine, bool halt, bool *over) {
       return false;
     uint64_t took_ns = clock_now() - machine->building_ns - started;
     spent_ns += took_ns;
-    move->idle_ns = move->caught && groups_under_way(machine) >= under_way ? move->idle_ns + took_ns : 0;
+    move->idle_ns =
+        move->caught && groups_under_way(machine) >= under_way ? move->idle_ns + took_ns : 0;
     if (move->idle_ns > PATIENCE_NS)
       wind_down(machine);
   }

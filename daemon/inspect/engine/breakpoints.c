@@ -1,5 +1,5 @@
-/* Breakpoints: from what the user typed to points. The full build reads plain ones from a table. All
- * others are built into the kernel, so that a condition costs only its own instructions. */
+/* Breakpoints: from what the user typed to points. The full build reads plain ones from a table.
+ * All others are built into the kernel, so that a condition costs only its own instructions. */
 #include "daemon/inspect/condition.h"
 #include "daemon/inspect/engine/engine.h"
 
@@ -74,7 +74,8 @@ static bool locate_line(const Hd__Resumable *map, uint32_t file, unsigned long w
     *note = must(arena_format(arena, "line %lu has no code of its own in %s; moved to line %u",
                               wanted, map->kernel, line));
   for (uint32_t i = 0; i < map->n_points; i++)
-    if (is_statement(map->points[i]) && map->points[i]->file == file && map->points[i]->line == line)
+    if (is_statement(map->points[i]) && map->points[i]->file == file &&
+        map->points[i]->line == line)
       points[(*count)++] = i;
   return true;
 }

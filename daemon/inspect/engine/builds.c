@@ -24,7 +24,8 @@ static bool compile(struct machine *machine, const char *text, const char *optio
   steps_watch_for_faults();
   if (!built) {
     AUTO_FREE char *log = xstrdup(refusal_get().message);
-    return refuse(HD__STATUS__BUILD_FAILED, "the driver could not build %s in its resumable form:\n%s",
+    return refuse(HD__STATUS__BUILD_FAILED,
+                  "the driver could not build %s in its resumable form:\n%s",
                   machine->facts.map->kernel, log);
   }
   cl_int error;

@@ -1,8 +1,8 @@
-/* The state of a resumable job in its worker, and the parts that work on it. Functions that can fail
- * return false, having made the worker's refusal. See docs/resumable.md.
+/* The state of a resumable job in its worker, and the parts that work on it. Functions that can
+ * fail return false, having made the worker's refusal. See docs/resumable.md.
  *
- * A group is in `waiting` until it starts. If a launch leaves it unfinished, it holds a slot until it
- * has finished. At most `window` groups hold slots or are `admitted`. */
+ * A group is in `waiting` until it starts. If a launch leaves it unfinished, it holds a slot until
+ * it has finished. At most `window` groups hold slots or are `admitted`. */
 #pragma once
 
 #include "daemon/base/alloc.h"
@@ -77,9 +77,9 @@ struct move {
   struct bytes queue;       /* of slots that can run */
   struct bytes moved;       /* of slots, once each */
 
-  bool caught;         /* a thread has stopped, so no more groups are admitted */
-  uint64_t idle_ns;    /* spent in launches since then in which no group came to rest */
-  bool winding_down;   /* only admitted groups still run, and briefly */
+  bool caught;          /* a thread has stopped, so no more groups are admitted */
+  uint64_t idle_ns;     /* spent in launches since then in which no group came to rest */
+  bool winding_down;    /* only admitted groups still run, and briefly */
   uint64_t last_starts; /* how many more of them may */
 };
 

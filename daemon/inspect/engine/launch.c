@@ -34,9 +34,10 @@ static void set_launch_parameters(struct setter *setter, const struct machine *m
                                   const struct batch *batch) {
   const struct slots *slots = &machine->slots;
   const struct grid *grid = &machine->facts.grid;
-  cl_mem buffers[] = {slots->words.buffer,       slots->frames.buffer,    slots->locals.buffer,
-                      machine->device_constants, machine->device_objects, machine->device_levels,
-                      machine->work,             machine->report};
+  cl_mem buffers[] = {slots->words.buffer,     slots->frames.buffer,
+                      slots->locals.buffer,    machine->device_constants,
+                      machine->device_objects, machine->device_levels,
+                      machine->work,           machine->report};
   for (size_t i = 0; i < sizeof buffers / sizeof(cl_mem); i++)
     SET(setter, cl_mem, buffers[i]);
   set_bytes(setter, NULL, machine->real_local_memory ? slots->locals.slot_bytes : sizeof(cl_uint4));
@@ -88,8 +89,9 @@ static bool enqueue(struct machine *machine, cl_kernel kernel, const struct batc
   size_t local = machine->serial_groups ? 1 : machine->facts.group_size;
   size_t global = local * MAX(batch->count, 1);
   return cl_succeeded(setter.error, "set the resumable kernel's arguments") &&
-         cl_succeeded(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL),
-                      "launch the resumable kernel") &&
+         cl_succeeded(
+             clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL),
+             "launch the resumable kernel") &&
          cl_succeeded(images_write_back(queue, machine->run, NULL), "copy pixels out of an image");
 }
 
@@ -110,8 +112,9 @@ static cl_int upload(struct machine *machine, const struct batch *batch) {
     machine->levels_current = true;
   }
   if (!error && batch->work)
-    error = clEnqueueWriteBuffer(queue, machine->work, CL_TRUE, 0,
-                                 2 * sizeof *batch->work * batch->count, batch->work, 0, NULL, NULL);
+    error =
+        clEnqueueWriteBuffer(queue, machine->work, CL_TRUE, 0,
+                             2 * sizeof *batch->work * batch->count, batch->work, 0, NULL, NULL);
   return error ? error
                : clEnqueueWriteBuffer(queue, machine->report, CL_FALSE, 0, sizeof header, header, 0,
                                       NULL, NULL);

@@ -119,15 +119,17 @@ static void suit_device(struct machine *machine, bool in_place) {
   uint64_t most = MIN(MOST_THREADS(machine) / machine->slot_threads,
                       MOST_BYTES(machine) / (machine->slots.frames.slot_bytes + local_bytes));
   most = MIN(MAX(most, machine->compute_units), machine->facts.groups);
-  machine->most_in_launch = (uint32_t)(machine->serial_groups ? MIN(most, MOST_SERIAL_GROUPS) : most);
+  machine->most_in_launch =
+      (uint32_t)(machine->serial_groups ? MIN(most, MOST_SERIAL_GROUPS) : most);
   machine->next_in_launch = machine->most_in_launch;
 }
 
 static bool create_buffer(const struct machine *machine, size_t bytes, void *contents,
                           cl_mem *buffer) {
   cl_int error;
-  *buffer = clCreateBuffer(machine->cl->context, contents ? CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE,
-                           bytes, contents, &error);
+  *buffer =
+      clCreateBuffer(machine->cl->context, contents ? CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE,
+                     bytes, contents, &error);
   return cl_succeeded(error, "make room for the job's state");
 }
 

@@ -1,7 +1,7 @@
-/* Setting threads going. A thread stops at a point whose level is no higher than its own. A statement
- * at call depth d has level 2d, and the point after a call there 2d + 1, so a thread's level is:
- *   continue 1;  finish 2d - 1;  next 2d;  step the highest.
- * The target of an `until` has level 1, and a breakpoint 0. */
+/* Setting threads going. A thread stops at a point whose level is no higher than its own. A
+ * statement at call depth d has level 2d, and the point after a call there 2d + 1, so a thread's
+ * level is: continue 1;  finish 2d - 1;  next 2d;  step the highest. The target of an `until` has
+ * level 1, and a breakpoint 0. */
 #include "daemon/inspect/engine/engine.h"
 
 #include <sys/param.h>
@@ -135,7 +135,8 @@ static bool choose_threads(struct machine *machine, const Hd__Selection *selecti
          refuse(HD__STATUS__NOT_FOUND, "the selection has no thread that could move");
 }
 
-bool move_start(struct machine *machine, const Hd__Move *request, struct arena *arena, char **note) {
+bool move_start(struct machine *machine, const Hd__Move *request, struct arena *arena,
+                char **note) {
   uint32_t *targets = NULL;
   size_t count = 0;
   if (request->kind > HD__MOVE__KIND__UNTIL)
@@ -145,7 +146,8 @@ bool move_start(struct machine *machine, const Hd__Move *request, struct arena *
     return false;
   set_kind(machine, request->kind);
   if (count) {
-    machine->move.targets = memcpy(xalloc(count, sizeof *targets), targets, count * sizeof *targets);
+    machine->move.targets =
+        memcpy(xalloc(count, sizeof *targets), targets, count * sizeof *targets);
     machine->move.target_count = count;
     machine->levels_current = false;
   }

@@ -38,11 +38,12 @@ static bool enlarge(struct machine *machine, size_t index, size_t bytes) {
   cl_int error;
   if (machine->shared)
     store->pages = pages_reserve_dense(bytes);
-  cl_mem larger = clCreateBuffer(machine->cl->context,
-                                 store->pages ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE, bytes,
-                                 store->pages, &error);
+  cl_mem larger =
+      clCreateBuffer(machine->cl->context, store->pages ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE,
+                     bytes, store->pages, &error);
   if (!error && kept)
-    error = clEnqueueCopyBuffer(machine->cl->queue, store->buffer, larger, 0, 0, kept, 0, NULL, NULL);
+    error =
+        clEnqueueCopyBuffer(machine->cl->queue, store->buffer, larger, 0, 0, kept, 0, NULL, NULL);
   if (store->buffer)
     clReleaseMemObject(store->buffer);
   store->buffer = larger;
@@ -72,7 +73,8 @@ bool slots_reserve(struct machine *machine, uint64_t end) {
 bool slots_create(struct machine *machine, uint64_t budget, uint64_t active_groups) {
   struct slots *slots = &machine->slots;
   cl_ulong largest = 0;
-  clGetDeviceInfo(machine->cl->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest, NULL);
+  clGetDeviceInfo(machine->cl->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
+                  NULL);
   uint64_t each = slots->words.slot_bytes + slots->frames.slot_bytes + slots->locals.slot_bytes;
   uint64_t fit = MIN(budget, largest) / (each + sizeof(struct slot));
   if (!fit)

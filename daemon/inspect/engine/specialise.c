@@ -1,5 +1,5 @@
-/* Makes the text that the driver builds, for one group size and one set of breakpoints. All texts of
- * a kernel lay its frames out alike, so a thread that one has stopped can go on in another. */
+/* Makes the text that the driver builds, for one group size and one set of breakpoints. All texts
+ * of a kernel lay its frames out alike, so a thread that one has stopped can go on in another. */
 #include "daemon/inspect/engine/engine.h"
 
 #include "cpu_form.cl.h"

@@ -82,7 +82,8 @@ static char *explain_hold(const struct machine *machine, struct arena *arena) {
 
 static char *word_message(const struct machine *machine, const Hd__Stop *stop, const char *fault,
                           struct arena *arena) {
-  AUTO_FREE char *who = xformat("%" PRIu64 " thread%s", stop->threads, stop->threads == 1 ? "" : "s");
+  AUTO_FREE char *who =
+      xformat("%" PRIu64 " thread%s", stop->threads, stop->threads == 1 ? "" : "s");
   switch (stop->reason) {
   case HD__STOP__REASON__FAULT:
     return must(arena_format(arena, "%s faulted; thread %" PRIu64 " %s", who, stop->thread, fault));
@@ -116,7 +117,8 @@ Hd__Stop *stop_explain(struct machine *machine, Hd__Stop__Reason halt, struct ar
 
   uint32_t slot = 0;
   uint32_t item = (uint32_t)(stop->thread % machine->facts.group_size);
-  bool active = machine_group(machine, stop->thread / machine->facts.group_size, &slot) == GROUP_ACTIVE;
+  bool active =
+      machine_group(machine, stop->thread / machine->facts.group_size, &slot) == GROUP_ACTIVE;
   uint32_t at = active ? WORD_POINT(machine_words(machine, slot)[item]) : 0;
   if (at) {
     stop->file = map->files[map->points[at]->file];
