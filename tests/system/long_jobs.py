@@ -1,13 +1,15 @@
 """Jobs of many batches, for tests that watch or disturb them while they run."""
 
 import os
+import shutil
 
 import numpy as np
 
-from harness import HEDDLE, TEST_KERNELS, wait_until
+from harness import BUILD_DIR, HEDDLE, TEST_KERNELS, wait_until
 from scenarios import DaemonTest
 
 SCHEDULING = TEST_KERNELS / "scheduling.cl"
+NOBODY = 65534
 OWNED = ("assigned", "busy")
 
 
@@ -52,6 +54,26 @@ class LongJobTest(DaemonTest):
         self.start_daemon("--cpu-partitions", 2, *arguments)
         return [device["id"] for device in self.heddle_json("devices")["devices"]
                 if device["type"] == "cpu"][:2]
+
+    def start_shared_daemon(self):
+        """Returns a `heddle` that another user can run, and the options to spawn it as them."""
+        if os.geteuid() != 0:
+            self.skipTest("only root can start clients as another user")
+        self.start_daemon()
+        if not self.status()["sandboxed"]:
+            self.skipTest("a shared daemon needs Landlock and seccomp")
+        self.daemon.stop()
+        self.start_daemon(config={"socket_mode": "0666"})
+
+        # The other user may be unable to reach the source and build directories.
+        for file in (HEDDLE, SCHEDULING, *BUILD_DIR.rglob("libheddle.so.[0-9]")):
+            os.chmod(shutil.copy(file, self.directory), 0o755)
+        for directory in (self.directory, self.daemon.log_path.parent):
+            directory.chmod(0o755)
+        heddle = self.directory / HEDDLE.name
+        other = {"user": NOBODY, "group": NOBODY, "extra_groups": [],
+                 "env": {"LD_LIBRARY_PATH": str(self.directory)}}
+        return heddle, other
 
     def run_exactly(self, churn, *arguments):
         """Runs it, checks its result, and returns its report."""

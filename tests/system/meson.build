@@ -5,7 +5,7 @@ fixture = declare_dependency(
   dependencies: [support, heddle_dep, cmocka, threads])
 
 foreach topic : ['arguments', 'buffers', 'devices', 'events', 'failures', 'images', 'keeping',
-                 'launches', 'process', 'programs', 'transfers', 'waiting']
+                 'launches', 'process', 'programs', 'stopped_jobs', 'transfers', 'waiting']
   name = 'library_' + topic
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)
 endforeach

@@ -1,17 +1,14 @@
 """Where jobs run, how they are cut into batches, and who gets the device's time."""
 
 import json
-import os
-import shutil
 
 import numpy as np
 
-from harness import BUILD_DIR, HEDDLE, needs_cpu, needs_gpu, wait_until
+from harness import needs_cpu, needs_gpu, wait_until
 from long_jobs import (INTERMINABLE, LONG, OWNED, SCHEDULING, SHORT, Churn, LongJobTest,
                        groups_by_device)
 
 MEMORY_MODES = ([], ["--separate-memory"])
-NOBODY = 65534
 
 
 def device_seconds(job):
@@ -240,23 +237,7 @@ class Shares(LongJobTest):
         self.assertGreater(normal, 3 * low)
 
     def test_neither_more_clients_nor_priority_enlarge_a_users_share(self):
-        if os.geteuid() != 0:
-            self.skipTest("only root can start clients as another user")
-        self.start_daemon()
-        if not self.status()["sandboxed"]:
-            self.skipTest("a shared daemon needs Landlock and seccomp")
-        self.daemon.stop()
-        self.start_daemon(config={"socket_mode": "0666"})
-
-        # The other user may be unable to reach the source and build directories.
-        for file in (HEDDLE, SCHEDULING, *BUILD_DIR.rglob("libheddle.so.[0-9]")):
-            os.chmod(shutil.copy(file, self.directory), 0o755)
-        for directory in (self.directory, self.daemon.log_path.parent):
-            directory.chmod(0o755)
-        heddle = self.directory / HEDDLE.name
-        other = {"user": NOBODY, "group": NOBODY, "extra_groups": [],
-                 "env": {"LD_LIBRARY_PATH": str(self.directory)}}
-
+        heddle, other = self.start_shared_daemon()
         self.spawn_under_way(INTERMINABLE.arguments(), [self.device])
         for _ in range(4):
             self.spawn(heddle, "run", *INTERMINABLE.arguments(source=SCHEDULING.name),

@@ -32,3 +32,10 @@ kernel void await_flag(volatile global uint *flag, global uint *y) {
     ;
   y[get_global_id(0)] = *flag;
 }
+
+/* Takes as long as rounds[0] says, which `heddle set` can cut short. */
+kernel void dawdle(global const uint *rounds, global uint *visits, global uint *y) {
+  size_t i = get_global_id(0);
+  visits[i] += 1;
+  y[i] = churned(i, rounds[0]);
+}
