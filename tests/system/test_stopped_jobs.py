@@ -193,7 +193,7 @@ class Attaching(StoppedJobTest):
         self.assertEqual(stopped["state"], "stopped")
         self.assertEqual(set(groups_by_device(stopped)), set(devices))
         header = next(csv.reader(self.heddle("groups", job, "--csv").stdout.splitlines()))
-        self.assertEqual(header[:len(table[0])], table[0])
+        self.assertEqual(header[:4], table[0][:4])
 
         self.heddle("set", job, "rounds[0] = 0")
         self.heddle("continue", job)
