@@ -15,10 +15,7 @@ struct queries {
   struct arena arena;
   struct symbols symbols;
   struct ranges marked; /* no group outside these has ever had a mark */
-
-  /* Until the threads move or change. */
-  bool *occupied; /* by point, once needed: whether any thread is there */
-  struct table *table;
+  struct table *table;  /* the last one, until the threads move or change */
 };
 
 /* One request, while it is answered. */
@@ -42,10 +39,6 @@ struct range next_phase_run(const struct machine *machine, struct range *groups,
 
 /* A NOT_FOUND problem unless the grid has the thread. */
 enum readiness check_thread(struct inquiry *inquiry, uint64_t thread);
-
-/* Binds an expression for every point. */
-enum readiness formula_prepare(struct inquiry *inquiry, const struct node *root,
-                               struct binding binding, struct formula *formula);
 
 /* Sets the answer's note, if any threads were left out for a variable that is out of scope. */
 void note_out_of_scope(struct inquiry *inquiry, uint64_t threads);

@@ -126,7 +126,7 @@ static bool alike_when_idle(const struct demand *demand) {
 
 static void study_formulas(struct planner *planner) {
   const struct scan *scan = planner->scan;
-  planner->no_demands = !scan->demand_count;
+  planner->no_demands = !scan->demand_count && !scan->needs_points;
   planner->idle_demands_alike = true;
   for (size_t i = 0; i < scan->demand_count; i++)
     planner->idle_demands_alike &= alike_when_idle(&scan->demands[i]);

@@ -1,24 +1,25 @@
 /* Binding an expression once for each way that its names resolve.
  *
- * A name may have different types at different points. Only then does it matter where the threads
- * are: the points that have none get no say in the expression's type, or in refusing it. */
-#include "daemon/inspect/query/inquiry.h"
+ * A name may have different types at different points. Only then does it matter where the selected
+ * threads are: the points that have none get no say in the expression's type, or in refusing it. */
+#include "daemon/inspect/query/scan.h"
 
 #include "daemon/base/alloc.h"
 #include "daemon/compiler/text.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 struct variant {
   struct place place;
   const Hd__Variable **variables; /* what each name means there */
   struct problem problem;
-  bool occupied;
+  atomic_bool occupied;
 };
 
 struct preparation {
   struct inquiry *inquiry;
+  const struct scan *scan;
   const struct node *names[MAX_EXPRESSION_BYTES / 2 + 1];
   size_t name_count;
   struct variant *variants;
@@ -58,24 +59,28 @@ static void find_variants(struct preparation *preparation, size_t points) {
   }
 }
 
-static const bool *occupied_points(struct queries *queries) {
-  if (queries->occupied)
-    return queries->occupied;
-  const struct machine_facts *facts = queries->symbols.facts;
-  bool *occupied = queries->occupied = xalloc(facts->map->n_points, sizeof *occupied);
-  for (struct range rest = {0, facts->groups}; range_size(rest);) {
-    enum group_phase phase;
-    struct range run = next_phase_run(queries->machine, &rest, &phase);
-    uint32_t slot;
-    for (; range_size(run) && machine_group(queries->machine, run.start, &slot) == GROUP_ACTIVE;
-         run.start++) {
-      const uint32_t *words = machine_words(queries->machine, slot);
-      for (uint32_t local = 0; local < facts->group_size; local++)
-        occupied[point_of_word(words[local])] = true;
-    }
-    occupied[0] |= phase != GROUP_ACTIVE;
+static bool note_points(void *consumer, unsigned part, const struct batch *batch,
+                        const struct results *results) {
+  (void)part;
+  (void)results;
+  struct preparation *preparation = consumer;
+  for (size_t i = 0; i < batch->count; i++) {
+    struct variant *variant =
+        &preparation->variants[preparation->routine_of[point_of_word(batch->word[i])]];
+    if (!variant->occupied)
+      variant->occupied = true;
   }
-  return occupied;
+  return true;
+}
+
+static enum readiness find_occupied(struct preparation *preparation) {
+  struct scan scan = *preparation->scan;
+  scan.demand_count = 0;
+  scan.needs_points = true;
+  scan.in_one_part = false;
+  scan.consume = note_points;
+  scan.consumer = preparation;
+  return scan_run(&scan);
 }
 
 static void bind_variant(struct preparation *preparation, const struct node *root,
@@ -100,7 +105,7 @@ static const struct type *common_type(const struct type *a, const struct type *b
       a->scalar == b->scalar)
     return a;
   if (is_real(a->scalar) || is_real(b->scalar))
-    return number_type(a->scalar == F64 || b->scalar == F64 ? F64 : F32, a->lanes);
+    return number_type(F64, a->lanes);
   return number_type(is_signed(a->scalar) || is_signed(b->scalar) ? I64 : U64, a->lanes);
 }
 
@@ -137,10 +142,7 @@ static enum readiness reconcile(struct preparation *preparation, const struct no
   static const struct step wrong[] = {{OP_CONSTANT, I32, .value = 0},
                                       {OP_CONSTANT, I32, .value = WRONG_TYPE}};
   AWAIT(judge_failures(preparation, false));
-  struct queries *queries = preparation->inquiry->queries;
-  const bool *occupied = occupied_points(queries);
-  for (size_t point = 0; point < queries->symbols.map->n_points; point++)
-    preparation->variants[preparation->routine_of[point]].occupied |= occupied[point];
+  AWAIT(find_occupied(preparation));
   AWAIT(judge_failures(preparation, true));
 
   *type = &missing_type;
@@ -161,10 +163,12 @@ static enum readiness reconcile(struct preparation *preparation, const struct no
   return READY;
 }
 
-enum readiness formula_prepare(struct inquiry *inquiry, const struct node *root,
+enum readiness formula_prepare(const struct scan *scan, const struct node *root,
                                struct binding binding, struct formula *formula) {
+  struct inquiry *inquiry = scan->inquiry;
+  binding.padded = scan->padded;
   struct arena *arena = inquiry->context.arena;
-  struct preparation preparation = {.inquiry = inquiry};
+  struct preparation preparation = {.inquiry = inquiry, .scan = scan};
   if (!binding.field_count)
     collect_names(&preparation, root);
   size_t points = preparation.name_count ? inquiry->context.symbols->map->n_points : 1;

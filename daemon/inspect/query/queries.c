@@ -17,8 +17,6 @@ struct queries *queries_create(struct machine *machine) {
 void queries_forget(struct queries *queries) {
   table_free(queries->table);
   queries->table = NULL;
-  free(queries->occupied);
-  queries->occupied = NULL;
 }
 
 void queries_free(struct queries *queries) {
@@ -36,7 +34,7 @@ struct range next_phase_run(const struct machine *machine, struct range *groups,
   struct range run = {groups->start, groups->start};
   *phase = machine_group(machine, run.start, &slot);
   do
-    run.end++;
+    run.end = *phase == GROUP_ACTIVE ? run.end + 1 : machine_phase_end(machine, run.end);
   while (run.end < groups->end && machine_group(machine, run.end, &slot) == *phase);
   groups->start = run.end = MIN(run.end, groups->end);
   return run;

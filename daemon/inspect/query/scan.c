@@ -22,16 +22,15 @@ enum readiness scan_select(struct scan *scan, const Hd__Selection *selection, bo
   if (scan->padded)
     scan->stride = symbols->padded_size;
   struct formula *filter = must(arena_alloc(context->arena, sizeof *filter));
+  AWAIT(formula_prepare(scan, root, (struct binding){.purpose = AS_TEST}, filter));
   scan->filter = filter;
-  return formula_prepare(scan->inquiry, root, (struct binding){AS_TEST, .padded = scan->padded},
-                         filter);
+  return READY;
 }
 
 enum readiness scan_demand(const struct scan *scan, const struct node *root, enum purpose purpose,
                            enum need need, struct demand *demand) {
   demand->need = need;
-  return formula_prepare(scan->inquiry, root, (struct binding){purpose, .padded = scan->padded},
-                         &demand->formula);
+  return formula_prepare(scan, root, (struct binding){.purpose = purpose}, &demand->formula);
 }
 
 struct part {

@@ -30,6 +30,7 @@ struct scan {
 
   const struct demand *demands;
   size_t demand_count;
+  bool needs_points; /* even without demands */
   bool in_one_part;
 
   /* Gets threads that passed, and the results of each demand. False ends the part. */
@@ -45,7 +46,9 @@ struct scan {
 /* `selection` may be NULL. Unused lanes are left out unless `allow_padding`. */
 enum readiness scan_select(struct scan *scan, const Hd__Selection *selection, bool allow_padding);
 
-/* Binds an expression for the scan's threads. */
+/* These bind an expression for the scan's threads. */
+enum readiness formula_prepare(const struct scan *scan, const struct node *root,
+                               struct binding binding, struct formula *formula);
 enum readiness scan_demand(const struct scan *scan, const struct node *root, enum purpose purpose,
                            enum need need, struct demand *demand);
 

@@ -44,7 +44,7 @@ static enum readiness add_column(struct question *question, const struct express
                                  struct binding binding) {
   struct table *table = question->table;
   table->labels[table->column_count] = expression->label;
-  return formula_prepare(question->inquiry, expression->root, binding,
+  return formula_prepare(&question->scan, expression->root, binding,
                          &table->columns[table->column_count++]);
 }
 
@@ -86,7 +86,7 @@ static enum readiness summarise(struct question *question) {
   binding.purpose = AS_KEY;
   struct formula sorters[MAX_EXPRESSIONS];
   for (size_t i = 0; i < order->count; i++) {
-    AWAIT(formula_prepare(question->inquiry, order->items[i].root, binding, &sorters[i]));
+    AWAIT(formula_prepare(&question->scan, order->items[i].root, binding, &sorters[i]));
     question->sort_fields[i] =
         field_append(&summary->records.width, order->items[i].root, sorters[i].type);
     question->sort_fields[i].descending = order->items[i].descending;
@@ -179,8 +179,7 @@ static enum readiness list_threads(struct question *question) {
     question->sort_fields[i].descending = order->items[i].descending;
   }
   for (size_t i = 0; i < question->select.count; i++) {
-    AWAIT(add_column(question, &question->select.items[i],
-                     (struct binding){AS_VALUE, .padded = scan->padded}));
+    AWAIT(add_column(question, &question->select.items[i], (struct binding){.purpose = AS_VALUE}));
     if (may_be_out_of_scope(&table->columns[i]))
       demands[scan->demand_count++] = (struct demand){table->columns[i], NEED_SCOPE};
   }

@@ -1,0 +1,12 @@
+short_lists = '-Wno-missing-field-initializers'
+fake_machine = static_library(
+  'fake_machine', 'asking.c', 'fake_machine.c',
+  c_args: short_lists, dependencies: [inspect_queries, cmocka])
+
+foreach name : ['expressions', 'orders', 'tables']
+  test('inspect_' + name,
+       executable('test_inspect_' + name, 'test_' + name + '.c', link_whole: fake_machine,
+                  c_args: short_lists, link_with: core_support,
+                  dependencies: [inspect_queries, cmocka]),
+       suite: 'unit')
+endforeach
