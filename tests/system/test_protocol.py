@@ -1,15 +1,16 @@
 """A client that is not libheddle: the wire format as documented, and what breaking it costs."""
 
 import fcntl
+import json
 import os
 import socket
 import struct
 
 from harness import PATIENCE_SECONDS
-from scenarios import DaemonTest
+from scenarios import LIBRARY, DaemonTest
 
 TICKET = b"0123456789abcdef"
-UNSUPPORTED = 13
+INVALID, LIMIT, UNSUPPORTED = 1, 11, 13
 
 
 def varint(number):
@@ -61,6 +62,32 @@ class Protocol(DaemonTest):
         client.main.sendall(request(2, 999, b"new") + request(3, 26, b""))
         self.assertTrue(client.reply().startswith(field(1, 2) + field(2, UNSUPPORTED)))
         self.assertEqual(client.reply(), field(1, 3))
+
+    def stopped_spinner(self):
+        return json.loads(self.run_kernel(LIBRARY, "spin", "--global", 1, "x=zeros:2", "--break",
+                                          "spin", "--json").stdout)["job"]
+
+    def test_requests_sent_right_behind_a_move_find_the_job_running(self):
+        job = self.stopped_spinner()
+        self.heddle("delete", job)
+        move, threads, pause = (field(1, job) + field(number, b"") for number in (14, 9, 5))
+        client = Client(self)
+        client.main.sendall(request(2, 27, move) + request(3, 27, threads) + request(4, 28, job)
+                            + request(5, 27, pause))
+        watching, moved, refused, paused, stopped = (client.reply() for _ in range(5))
+        self.assertEqual(watching, field(1, 4))
+        self.assertTrue(moved.startswith(field(1, 2) + varint(15 << 3 | 2)))
+        self.assertTrue(refused.startswith(field(1, 3) + field(2, INVALID)))
+        self.assertTrue(paused.startswith(field(1, 5) + varint(15 << 3 | 2)))
+        self.assertTrue(stopped.endswith(field(8, 2)), "the second stop's serial")
+
+    def test_inspection_past_a_limit_is_refused(self):
+        job = field(1, self.stopped_spinner())
+        client = Client(self)
+        client.main.sendall(request(2, 27, job + field(6, b"x" * (1 << 17))))
+        self.assertTrue(client.reply().startswith(field(1, 2) + field(2, LIMIT)))
+        client.main.sendall(b"".join(request(3 + i, 27, job + field(8, b"")) for i in range(65)))
+        self.assertTrue(client.reply().startswith(field(1, 67) + field(2, LIMIT)))
 
     def test_a_broken_rule_costs_only_that_connection(self):
         for sent, reason in ((struct.pack("<I", 1 << 31), b"too large"),
