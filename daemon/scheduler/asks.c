@@ -96,7 +96,7 @@ bool asks_have_pause(const struct resumable *resumable) {
 void asks_refuse(struct resumable *resumable) {
   while (resumable->asks) {
     struct problem problem = {0};
-    if (resumable->problem.status)
+    if (resumable->problem.status && !resumable->command->stop.status)
       problem_copy(&problem, &resumable->problem);
     ask_check(resumable->command->launch.job, resumable->asks->request, &problem);
     answer(resumable, NULL, &problem);

@@ -245,10 +245,13 @@ enum readiness resumable_advance(struct resumable *resumable) {
   struct worker *worker = resumable_worker(resumable);
   if (command->split && !split_is_at_rest(command->split))
     return attach_await_batches(resumable);
+  /* A cancellation that cost it its worker is still a cancellation. */
+  if (command->stop.status && !(resumable->ended && worker))
+    return fail(resumable);
   if (resumable->begun && !worker)
     problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s lost its threads: %s",
                 job->kernel, seat_of(resumable)->loss);
-  if (command->problem.status || (command->stop.status && !resumable->ended))
+  if (command->problem.status)
     return fail(resumable);
   if (!resumable->begun) {
     job_hold(job, true);

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import signal
+import time
 
 import numpy as np
 
@@ -98,6 +99,16 @@ class Endings(StoppedJobTest):
         self.assert_a_job_runs()
         self.assertIn(worker, self.worker_pids())
         self.assertIn("has ended", self.heddle("threads", job, status=None).stderr)
+
+    def test_cancelling_in_a_long_step_is_no_failure(self):
+        """The driver generates the code of a kernel that it has never seen in its first step."""
+        source = self.write("new.cl", "kernel void k(volatile global long *x) "
+                                      f"{{ while (x[0] != {time.time_ns()}); }}")
+        job = self.detach(source, "k", "--global", 1, "x=zeros:1", "--resumable")
+        wait_until(lambda: self.job_states()[job] == "running", "the job to start")
+        self.heddle("cancel", job)
+        self.heddle("wait", job, status=1)
+        self.assertEqual(self.job_states()[job], "cancelled")
 
     def test_the_death_of_its_worker_fails_it(self):
         job = self.stop_between_kept_buffers()
