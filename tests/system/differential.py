@@ -4,9 +4,10 @@ import json
 import math
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from subprocess import CompletedProcess
+from typing import Callable
 
 import numpy as np
 
@@ -107,8 +108,14 @@ def launches_in(path: Path, kernel: str) -> list[SlotLaunch]:
 
 @dataclass
 class Results:
+    way: str
     outputs: dict[str, np.ndarray]
-    printed: list[str]  # by the number that starts each line, and otherwise in their order
+    printed: list[str]
+
+
+def by_thread(lines: list[str]) -> list[str]:
+    """Each starts with its thread's number. One thread's lines keep their order."""
+    return sorted(lines, key=lambda line: line.partition(" ")[0])
 
 
 class DifferentialTest(SystemTest):
@@ -117,42 +124,43 @@ class DifferentialTest(SystemTest):
         self.start_daemon()
 
     def output_options(self, launch: Launch, way: str) -> list[str]:
-        return [f"--out={name}={way}.{name}.npy" for name in launch.outputs]
+        return ["--json", *(f"--out={name}={way}.{name}.npy" for name in launch.outputs)]
 
-    def start(self, launch: Launch, way: str, *options: str) -> Any:
-        return self.spawn_kernel(launch.path, launch.kernel, *launch.options, *options, "--json",
-                                 *self.output_options(launch, way))
-
-    def results(self, launch: Launch, way: str, process: Any) -> Results:
+    def results(self, launch: Launch, way: str, process: CompletedProcess[str]) -> Results:
         report = json.loads(process.stdout)
         self.assertEqual(report["state"], "done", f"{process.stdout}\n{process.stderr}")
-        printed = report.get("output", "").splitlines()
-        return Results({name: np.load(self.directory / f"{way}.{name}.npy")
-                        for name in launch.outputs},
-                       sorted(printed, key=lambda line: line.partition(" ")[0]))
+        return Results(way, {name: np.load(self.directory / f"{way}.{name}.npy")
+                             for name in launch.outputs}, report.get("output", "").splitlines())
 
-    def step_through(self, launch: Launch) -> Any:
-        job = self.run_kernel(launch.path, launch.kernel, *launch.options, "--break", launch.kernel,
+    def start(self, launch: Launch, way: str, *options: str) -> Callable[[], Results]:
+        process = self.spawn_kernel(launch.path, launch.kernel, *launch.options, *options,
+                                    *self.output_options(launch, way))
+        return lambda: self.results(launch, way, self.finish(process))
+
+    def step_through(self, launch: Launch, start: str | int) -> Results:
+        """Steps all threads from the breakpoint `start` to the end."""
+        job = self.run_kernel(launch.path, launch.kernel, *launch.options, "--break", start,
                               "--detach").stdout.strip()
-        self.assertGreater(int(self.execute(STEPPER, job).stdout), 2, "it hardly stopped")
-        return self.heddle("wait", job, "--json", *self.output_options(launch, "stepped"))
+        *printed, stops = self.execute(STEPPER, job).stdout.splitlines()
+        self.assertGreater(int(stops), 2, "it hardly stopped")
+        ended = self.heddle("wait", job, *self.output_options(launch, "stepped"))
+        return replace(self.results(launch, "stepped", ended), printed=printed)
+
+    def assert_same(self, launch: Launch, native: Results, resumed: Results) -> None:
+        title = f"the {resumed.way} run of {launch.kernel} differs"
+        differences = [line for name in launch.outputs for line in
+                       launch.differences(name, native.outputs[name], resumed.outputs[name])]
+        if differences:
+            self.fail("\n".join([f"{title}:", *differences]))
+        self.assertEqual(by_thread(resumed.printed), by_thread(native.printed), title)
 
     def compare(self, launch: Launch, active_groups: int = 1) -> Results:
         """Returns the native results."""
-        # Builds take most of the time, so the two go side by side.
-        first, second = self.start(launch, "native"), self.start(launch, "plain", "--resumable")
-        native = self.results(launch, "native", self.finish(first))
-        ways = {
-            "plain": lambda: self.finish(second),
-            "windowed": lambda: self.finish(self.start(
-                launch, "windowed", "--resumable", f"--active-groups={active_groups}")),
-            "stepped": lambda: self.step_through(launch),
-        }
-        for way, run in ways.items():
-            resumed = self.results(launch, way, run())
-            differences = [line for name in launch.outputs for line in
-                           launch.differences(name, native.outputs[name], resumed.outputs[name])]
-            if differences:
-                self.fail("\n".join([f"the {way} run of {launch.kernel} differs:", *differences]))
-            self.assertEqual(resumed.printed, native.printed, f"the {way} run printed otherwise")
+        # Each of the first three needs a build of its own, so they go side by side.
+        pending = self.start(launch, "native"), self.start(launch, "plain", "--resumable")
+        stepped = self.step_through(launch, launch.kernel)
+        native, plain = (finish() for finish in pending)
+        windowed = self.start(launch, "windowed", "--resumable", f"--active-groups={active_groups}")
+        for resumed in (plain, stepped, windowed()):
+            self.assert_same(launch, native, resumed)
         return native

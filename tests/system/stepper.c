@@ -1,4 +1,5 @@
-/* Steps all threads of a job until it ends, and prints how many times it stopped.
+/* Steps all threads of a job until it ends, and prints the job's output. The last line says
+ * how many times it stopped.
  *
  *   stepper JOB
  */
@@ -11,6 +12,11 @@ static bool succeeded(heddle_status status) {
   if (status != HEDDLE_OK)
     fprintf(stderr, "%s\n", heddle_error());
   return status == HEDDLE_OK;
+}
+
+static void print_output(void *stream, uint64_t job, const char *text, size_t length) {
+  (void)job;
+  fwrite(text, 1, length, stream);
 }
 
 static bool step_to_end(heddle_connection *connection, uint64_t job) {
@@ -38,7 +44,9 @@ int main(int argc, char **argv) {
     fputs("usage: stepper JOB\n", stderr);
     return 2;
   }
-  bool done = succeeded(heddle_connect(NULL, &connection)) &&
+  const heddle_connect_options options =
+      HEDDLE_OPTIONS(heddle_connect_options, .on_output = print_output, .output_context = stdout);
+  bool done = succeeded(heddle_connect(&options, &connection)) &&
               step_to_end(connection, strtoull(argv[1], NULL, 10));
   heddle_disconnect(connection);
   return done ? 0 : 1;

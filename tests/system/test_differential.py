@@ -44,6 +44,15 @@ class Bundled(DifferentialTest):
                    "x=random:250 scratch=local:2*$local")
         self.check("scan.cl", "scan_add", "--groups 3 --local 64 n=250 y=iota:250 running=random:3")
 
+    def test_a_large_grid_is_stepped_from_its_middle(self):
+        """It stops in the quick build, with values in registers, and goes on in the full one."""
+        path = KERNELS / "scan.cl"
+        line = path.read_text().partition("to[item] = value")[0].count("\n") + 1
+        launch = Launch(path, "scan", shlex.split(
+            "--groups 1800 --local 37 n=100000 y=zeros:100000 totals=zeros:1800 x=random:100000 "
+            "scratch=local:2*$local"))
+        self.assert_same(launch, self.start(launch, "native")(), self.step_through(launch, line))
+
     def test_histogram(self):
         self.check("histogram.cl", "histogram", "--groups 3 --local 37 n=500 bins=50 low=0.125 "
                    "high=0.75 counts=zeros:50 tally=local:50 x=random:500")
@@ -178,6 +187,9 @@ class RandomPrograms(DifferentialTest):
     def test_seeds(self):
         for seed in range(SEED, SEED + PROGRAMS):
             path = self.write(f"seed{seed}.cl", generate(seed))
+            # With separate memory, a CPU's frames are laid out like a GPU's.
+            self.daemon.stop()
+            self.start_daemon(*(["--separate-memory"] if seed % 4 >= 2 else []))
             with self.subTest(seed=seed):
                 try:
                     self.compare(launches_in(path, "generated")[0], active_groups=1 + seed % 2)
