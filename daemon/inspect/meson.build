@@ -17,7 +17,7 @@ inspect_queries = declare_dependency(
     'query/legend.c', 'query/mark.c', 'query/page.c', 'query/paint.c', 'query/plan.c',
     'query/prepare.c', 'query/queries.c', 'query/records.c', 'query/scan.c', 'query/summary.c',
     'query/table.c', 'query/thread.c',
-    c_args: strict, dependencies: [daemon_logic, resumable_messages, libm]),
+    c_args: [strict, '-ftree-vectorize'], dependencies: [daemon_logic, resumable_messages, libm]),
   dependencies: [daemon_logic, resumable_messages, libm])
 
 engine_sources = [

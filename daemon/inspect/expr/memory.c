@@ -2,6 +2,10 @@
 
 #include <sys/param.h>
 
+enum { PREFETCH_THREADS = 32 };
+
+static const uint8_t zeros[FRAME_GRANULE];
+
 /* What the checks need to know of an object. */
 struct extent {
   uint64_t number;
@@ -84,7 +88,6 @@ static inline cell read_cell(enum scalar scalar, unsigned size, const uint8_t *d
 }
 
 void memory_frame(const struct batch *batch, const struct step *step, cell *restrict out) {
-  static const uint8_t zeros[FRAME_GRANULE];
   const uint64_t offset = batch->symbols->map->objects[step->detail]->offset + step->value;
   const enum scalar scalar = step->scalar;
   const unsigned size = scalar_size(scalar);
@@ -96,7 +99,9 @@ void memory_frame(const struct batch *batch, const struct step *step, cell *rest
       column = slot == NO_SLOT ? (struct column){zeros, 0}
                                : machine_column(batch->machine, slot, offset);
     }
-    out[i] = read_cell(scalar, size, column.base + batch->local[i] * column.stride);
+    const uint8_t *address = column.base + batch->local[i] * column.stride;
+    __builtin_prefetch(address + PREFETCH_THREADS * column.stride);
+    out[i] = read_cell(scalar, size, address);
   }
 }
 
@@ -128,13 +133,28 @@ static void load_shared(const struct batch *batch, enum scalar scalar, const str
         data && offsets[i] <= wanted.end - size ? read_cell(scalar, size, data + offsets[i]) : 0;
 }
 
-static cell load_private(const struct batch *batch, size_t i, enum scalar scalar,
-                         const struct extent *extent, uint64_t offset) {
-  uint8_t data[sizeof(cell)] = {0};
-  struct reader reader = {batch->machine, slot_of(batch, i), batch->local[i]};
-  if (!check(extent, reader.slot, offset, scalar_size(scalar)))
-    read_frame(reader, extent->frame_offset + offset, data, scalar_size(scalar));
-  return read_cell(scalar, scalar_size(scalar), data);
+/* All addresses are found before any is read, so that the cache misses overlap. */
+static void load_private(const struct batch *batch, enum scalar scalar, const struct extent *extent,
+                         struct range run, const cell *offsets, cell *restrict out) {
+  const unsigned size = scalar_size(scalar);
+  const uint8_t *addresses[BATCH_THREADS];
+  uint8_t copies[BATCH_THREADS][sizeof(cell)]; /* of values that lie across two granules */
+  for (size_t i = run.start; i < run.end; i++) {
+    struct reader reader = {batch->machine, slot_of(batch, i), batch->local[i]};
+    uint64_t offset = extent->frame_offset + offsets[i];
+    if (check(extent, reader.slot, offsets[i], size)) {
+      addresses[i] = zeros;
+    } else if (offset % FRAME_GRANULE + size > FRAME_GRANULE) {
+      read_frame(reader, offset, copies[i], size);
+      addresses[i] = copies[i];
+    } else {
+      struct column column = machine_column(reader.machine, reader.slot, offset);
+      addresses[i] = column.base + reader.local * column.stride;
+      __builtin_prefetch(addresses[i]);
+    }
+  }
+  for (size_t i = run.start; i < run.end; i++)
+    out[i] = read_cell(scalar, size, addresses[i]);
 }
 
 void memory_load(const struct batch *batch, const struct step *step, const cell *objects,
@@ -146,11 +166,9 @@ void memory_load(const struct batch *batch, const struct step *step, const cell 
     while (run.end < batch->count && objects[run.end] == extent.number &&
            (!by_group || batch->slot[run.end] == batch->slot[run.start]))
       run.end++;
-    if (extent.space != HD__OBJECT__SPACE__PRIVATE) {
+    if (extent.space == HD__OBJECT__SPACE__PRIVATE)
+      load_private(batch, step->scalar, &extent, run, offsets, out);
+    else
       load_shared(batch, step->scalar, &extent, run, offsets, out);
-      continue;
-    }
-    for (size_t i = run.start; i < run.end; i++)
-      out[i] = load_private(batch, i, step->scalar, &extent, offsets[i]);
   }
 }

@@ -43,8 +43,9 @@ static void expect(struct parser *parser, const char *sign) {
     expected(parser, must(arena_format(parser->context->arena, "'%s'", sign)));
 }
 
+/* A pair of brackets takes two levels. */
 static void descend(struct parser *parser) {
-  if (++parser->depth > 2 * MAX_NESTING)
+  if (++parser->depth > 2 * (MAX_NESTING + 1))
     COMPLAIN(parser->context, parser->next->span, "this is nested too deeply: the limit is %d",
              MAX_NESTING);
 }

@@ -66,24 +66,24 @@ static inline void accumulate(const struct aggregate *aggregate, cell *field, un
              : value;
 }
 
-void aggregate_add(const struct aggregate *shared, const struct batch *batch,
+void aggregate_add(const struct aggregate *aggregate, const struct batch *batch,
                    const struct results *results, cell *const *records) {
-  const struct aggregate aggregate = *shared; /* which no store can alias */
+  const struct aggregate own = *aggregate; /* which no store can alias */
   const size_t count = batch->count;
-  const unsigned lanes = aggregate.field.type->lanes;
-  if (aggregate.kind == COUNT_ALL) {
-    records[0][aggregate.field.word + 1] += batch->extra;
+  const unsigned lanes = own.field.type->lanes;
+  if (own.kind == COUNT_ALL) {
+    records[0][own.field.word + 1] += batch->extra;
     for (size_t i = 0; i < count; i++)
-      records[i][aggregate.field.word + 1]++;
+      records[i][own.field.word + 1]++;
     return;
   }
   for (size_t i = 0; i < count; i++) {
     if (results->status[i])
       continue;
-    cell *field = records[i] + aggregate.field.word;
+    cell *field = records[i] + own.field.word;
     uint64_t weight = batch_weight(batch, i);
     for (unsigned lane = 0; lane < lanes; lane++)
-      accumulate(&aggregate, field, lane, term(&aggregate, results->outputs[lane][i], weight));
+      accumulate(&own, field, lane, term(&own, results->outputs[lane][i], weight));
     *field += weight;
   }
 }

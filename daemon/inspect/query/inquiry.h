@@ -14,19 +14,20 @@ struct queries {
   struct machine *machine;
   struct arena arena;
   struct symbols symbols;
-  struct ranges marked; /* no group outside these has ever had a mark */
-  struct table *table;  /* the last one, until the threads move or change */
+  struct ranges marked;    /* no group outside these has ever had a mark */
+  uint64_t default_thread; /* of the last question: a complaint lists its names */
+  struct table *table;     /* the last one, until the threads move or change */
 };
 
 /* One request, while it is answered. */
 struct inquiry {
   struct queries *queries;
   struct context context; /* its arena is for what the answer does not need */
-  uint64_t default_thread;
   struct arena *arena;
   Hd__Inspected *answer;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `init` is a list in braces
 #define NEW_MESSAGE(arena, type, init) ((type *)must(arena_copy(arena, &(type)init, sizeof(type))))
 
 static inline uint64_t thread_count(const struct symbols *symbols) {
@@ -48,8 +49,8 @@ enum readiness answer_threads(struct inquiry *inquiry, const Hd__ThreadQuery *qu
 enum readiness answer_thread(struct inquiry *inquiry, const Hd__Focus *focus);
 enum readiness answer_locals(struct inquiry *inquiry, const Hd__Focus *focus);
 enum readiness answer_evaluate(struct inquiry *inquiry, const Hd__Evaluate *evaluate);
-enum readiness answer_mark(struct inquiry *inquiry, const Hd__Mark *mark);
-enum readiness answer_assign(struct inquiry *inquiry, const Hd__Assign *assign);
+enum readiness answer_mark(struct inquiry *inquiry, const Hd__Mark *request);
+enum readiness answer_assign(struct inquiry *inquiry, const Hd__Assign *request);
 enum readiness answer_paint(struct inquiry *inquiry, const Hd__Paint *paint);
 
 void table_free(struct table *table);

@@ -65,6 +65,13 @@ static struct place place_of_thread(struct queries *queries, uint64_t thread) {
                         point_of_word(machine_words(queries->machine, slot)[thread % size]));
 }
 
+static struct inquiry begin_inquiry(struct queries *queries, struct arena *scratch,
+                                    struct problem *problem) {
+  struct place place = place_of_thread(queries, queries->default_thread);
+  return (struct inquiry){queries,
+                          .context = {&queries->symbols, scratch, problem, .place = place}};
+}
+
 static enum readiness dispatch(struct inquiry *inquiry, const Hd__Inspect *request) {
   switch (request->body_case) {
   case HD__INSPECT__BODY_GROUPS:
@@ -93,12 +100,10 @@ enum readiness queries_answer(struct queries *queries, const Hd__Inspect *reques
                               uint64_t default_thread, struct arena *arena, Hd__Inspected *answer,
                               struct problem *problem) {
   struct arena scratch = {0};
-  struct inquiry inquiry = {
-      queries,
-      {&queries->symbols, &scratch, problem, .place = place_of_thread(queries, default_thread)},
-      default_thread,
-      arena,
-      answer};
+  queries->default_thread = default_thread;
+  struct inquiry inquiry = begin_inquiry(queries, &scratch, problem);
+  inquiry.arena = arena;
+  inquiry.answer = answer;
   enum readiness result = dispatch(&inquiry, request);
   arena_free(&scratch);
   return result;
@@ -107,8 +112,7 @@ enum readiness queries_answer(struct queries *queries, const Hd__Inspect *reques
 enum readiness queries_select(struct queries *queries, const Hd__Selection *selection,
                               group_chosen *chosen, void *context, struct problem *problem) {
   struct arena scratch = {0};
-  struct inquiry inquiry = {.queries = queries,
-                            .context = {&queries->symbols, &scratch, problem, .place = {0}}};
+  struct inquiry inquiry = begin_inquiry(queries, &scratch, problem);
   struct scan scan = {.inquiry = &inquiry};
   struct chosen set = {0};
   enum readiness result = choose_real_threads(&scan, selection, &set);

@@ -66,7 +66,7 @@ static inline uint32_t hash_finish(uint64_t sum) {
 static void make_room(struct index *index, size_t more) {
   size_t old_size = index->buckets ? index->mask + 1 : 0, size = 4UL * BATCH_THREADS;
   while (size < 2 * (index->records.count + more))
-    size *= 2;
+    size *= 4;
   if (size <= old_size)
     return;
   struct bucket *old = index->buckets;
@@ -105,29 +105,39 @@ static inline uint32_t find(struct index *index, uint32_t hash, const cell *cons
 
 enum { MAX_KEY_WORDS = MAX_EXPRESSIONS * (MAX_LANES + 1) };
 
+/* Neighbours often have one key, so only the first of each run is looked up. */
 static void find_all(const struct summary *summary, struct index *index, size_t count,
                      const struct results *keys, cell **records) {
   const cell *columns[MAX_KEY_WORDS];
-  uint64_t sums[BATCH_THREADS] = {0};
-  cell changes[BATCH_THREADS] = {1}; /* whether a key differs from the one before it */
+  cell changes[BATCH_THREADS] = {1};
   size_t words = 0;
   for (size_t key = 0; key < summary->key_count; key++)
-    for (unsigned lane = 0; lane <= summary->fields[key].type->lanes; lane++, words++) {
-      const cell *column = columns[words] = lane ? keys[key].outputs[lane - 1] : keys[key].status;
-      if (column == zero_column)
-        continue;
-      sums[0] += hash_term(column[0], words);
-      for (size_t i = 1; i < count; i++) {
-        sums[i] += hash_term(column[i], words);
+    for (unsigned lane = 0; lane <= summary->fields[key].type->lanes; lane++) {
+      const cell *column = columns[words++] = lane ? keys[key].outputs[lane - 1] : keys[key].status;
+      for (size_t i = column == zero_column ? count : 1; i < count; i++)
         changes[i] |= column[i] ^ column[i - 1];
-      }
     }
-  make_room(index, count);
-  uint32_t found[BATCH_THREADS], last = 0;
-  for (size_t i = 0; i < count; i++)
-    found[i] = last = changes[i] ? find(index, hash_finish(sums[i]), columns, words, i) : last;
-  for (size_t i = 0; i < count; i++)
-    records[i] = record_at(&index->records, found[i]);
+  uint32_t firsts[BATCH_THREADS] = {0};
+  size_t runs = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    firsts[runs] = i;
+    runs += changes[i] != 0;
+  }
+
+  uint64_t sums[BATCH_THREADS] = {0};
+  for (size_t word = 0; word < words; word++)
+    for (size_t run = 0; columns[word] != zero_column && run < runs; run++)
+      sums[run] += hash_term(columns[word][firsts[run]], word);
+  make_room(index, runs);
+  for (size_t run = 0; run < runs; run++)
+    __builtin_prefetch(&index->buckets[hash_finish(sums[run]) & index->mask]);
+  uint32_t found[BATCH_THREADS] = {0};
+  for (size_t run = 0; run < runs; run++)
+    found[run] = find(index, hash_finish(sums[run]), columns, words, firsts[run]);
+  for (size_t i = 0, begun = 0; i < count; i++) {
+    begun += changes[i] != 0;
+    records[i] = record_at(&index->records, found[begun - 1]);
+  }
 }
 
 static bool add_batch(void *consumer, unsigned part, const struct batch *batch,

@@ -31,7 +31,7 @@ static struct frame calling_frame(const struct symbols *symbols, struct frame fr
 static enum readiness focus_on(struct inquiry *inquiry, const Hd__Focus *focus,
                                const struct batch **thread) {
   struct context *context = &inquiry->context;
-  uint64_t id = focus && focus->chosen ? focus->thread : inquiry->default_thread;
+  uint64_t id = focus && focus->chosen ? focus->thread : inquiry->queries->default_thread;
   struct batch *batch = must(arena_alloc(context->arena, sizeof *batch));
   batch->machine = inquiry->queries->machine;
   batch->symbols = context->symbols;

@@ -149,7 +149,7 @@ static void assert_condition(const char *condition, const char *part) {
   if (condition_texts(&machine->facts, condition, (uint32_t[]){AT_START, AT_MIDDLE}, 2, &arena,
                       texts, &problem) == READY)
     outcome = arena_format(&arena, "%s%s%s", texts[0] ? "start " : "", texts[1] ? "middle" : "",
-                           strstr(texts[1], "double") ? " with doubles" : ".");
+                           texts[1] && strstr(texts[1], "double") ? " with doubles" : ".");
   else
     outcome = problem.message;
   if (!starts_with(outcome, part))
