@@ -193,10 +193,13 @@ static const struct type *find_member(const struct binder *binder, const struct 
                                       const char *name, uint64_t *offset, struct bytes *others) {
   for (size_t i = 0; i < record->record->n_members; i++) {
     const Hd__Member *member = record->record->members[i];
-    const struct type *type = &binder->symbols->types[member->type], *found = NULL;
-    if (equal(member->name, name))
-      found = type;
-    else if (*member->name)
+    const struct type *type = &binder->symbols->types[member->type];
+    const struct type *found = NULL;
+    if (equal(member->name, name)) {
+      *offset += member->offset;
+      return type;
+    }
+    if (*member->name)
       text_format(others, "%s%s", bytes_length(others) ? ", " : "", member->name);
     else if (type->kind == TYPE_RECORD)
       found = find_member(binder, type, name, offset, others);
