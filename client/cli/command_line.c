@@ -69,6 +69,12 @@ static bool take_option(struct invocation *invocation, int id, const char *value
   return true;
 }
 
+/* The verbs that inspect a job have no short options, so "-x[i]" is an expression. */
+static bool is_negation(const struct verb *verb, const char *word) {
+  return verb && verb->inspect && word && word[0] == '-' && word[1] != '-' &&
+         strcmp(word, "-h") != 0;
+}
+
 /* Until the verb is known, it stops at the first operand. It leaves `optind` at what remains. */
 static bool parse_options(int argc, char **argv, struct invocation *invocation) {
   const struct verb *verb = invocation->verb;
@@ -78,6 +84,10 @@ static bool parse_options(int argc, char **argv, struct invocation *invocation) 
   optind = 0;
   for (;;) {
     const char *word = argv[optind ? optind : 1];
+    if (optind && is_negation(verb, word)) {
+      take_option(invocation, OPERAND, argv[optind++]);
+      continue;
+    }
     int id = getopt_long(argc, argv, letters, options, NULL);
     if (id == -1)
       return true;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "job/progress.h"
@@ -11,7 +10,11 @@
 #include "support/failure.h"
 #include "support/text.h"
 
-static void show_output(struct session *session, const char *text, size_t length) {
+static void take_output(void *context, uint64_t job, const char *text, size_t length) {
+  (void)job;
+  struct session *session = context;
+  if (session->muted)
+    return;
   if (session->captured) {
     fwrite(text, 1, length, session->captured);
     return;
@@ -23,16 +26,6 @@ static void show_output(struct session *session, const char *text, size_t length
     fwrite(text, 1, length, stdout);
   }
   fflush(stdout);
-}
-
-static void take_output(void *context, uint64_t job, const char *text, size_t length) {
-  (void)job;
-  struct session *session = context;
-  size_t old = MIN(length, session->output_known - session->output_heard);
-  session->output_heard += length;
-  session->output_known += length - old;
-  if (length > old && !session->muted)
-    show_output(session, text + old, length - old);
 }
 
 bool session_open(struct session *session, const struct invocation *invocation, unsigned flags) {
@@ -73,7 +66,6 @@ bool session_watch(struct session *session, uint64_t job) {
     return true;
   heddle_event_release(session->watch);
   session->watch = NULL;
-  session->output_heard = 0;
   return library_ok(heddle_job_watch_stop(session->connection, job, &session->watch));
 }
 
@@ -82,18 +74,14 @@ static void learn_note(struct session *session, const heddle_job_info *job) {
   session->known_note = xstrdup(job->note);
 }
 
-/* The old output comes before the answer to the next request. */
-bool session_catch_up(struct session *session, uint64_t job) {
+bool session_skip_note(struct session *session, uint64_t job) {
+  AUTO_RESULT const heddle_job_info *info = NULL;
   if (session->watch)
     return true;
-  AUTO_RESULT const heddle_job_info *info = NULL;
-  session->muted = true;
-  bool caught_up =
-      session_watch(session, job) && library_ok(heddle_job_get(session->connection, job, &info));
-  session->muted = false;
-  if (caught_up)
-    learn_note(session, info);
-  return caught_up;
+  if (!library_ok(heddle_job_get(session->connection, job, &info)))
+    return false;
+  learn_note(session, info);
+  return true;
 }
 
 void session_tell_note(struct session *session, const heddle_job_info *job) {

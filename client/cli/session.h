@@ -22,11 +22,8 @@ struct session {
   size_t captured_length;
   size_t captured_taken;
 
-  /* Each watch hears a detached job's output from its beginning, and no byte is shown twice. */
   heddle_event *watch;
-  size_t output_heard; /* by the latest watch */
-  size_t output_known;
-  atomic_bool muted;
+  atomic_bool muted; /* what kernels print is dropped */
   char *known_note;
 };
 
@@ -43,8 +40,8 @@ bool session_add_queue(struct session *session, const heddle_queue_options *opti
 /* Makes `watch` an event for the job's next stop or its end. A session watches only one job. */
 bool session_watch(struct session *session, uint64_t job);
 
-/* Passes over what the job has printed and noted so far, unless it has been watched already. */
-bool session_catch_up(struct session *session, uint64_t job);
+/* Passes over what the job has noted so far, unless it has been watched already. */
+bool session_skip_note(struct session *session, uint64_t job);
 
 /* Tells stderr of what is new in the job's note. */
 void session_tell_note(struct session *session, const heddle_job_info *job);

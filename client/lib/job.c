@@ -204,19 +204,23 @@ heddle_status heddle_job_wait_stop(heddle_connection *connection, uint64_t job,
  * program has been told, and so that it does not matter if the daemon has forgotten the job. */
 heddle_status heddle_event_wait_stop(heddle_event *launch, const heddle_job_info **info) {
   REQUIRE(launch);
-  const heddle_job_info *found;
-  TRY(heddle_event_job(launch, &found));
+  const heddle_job_info *found = NULL;
+  heddle_status status = heddle_event_job(launch, &found);
+  if (!found)
+    return status;
   uint64_t job = found->id;
   heddle_free(found);
 
   heddle_event *watch;
-  heddle_status status = heddle_job_watch_stop(launch->object.connection, job, &watch);
+  status = heddle_job_watch_stop(launch->object.connection, job, &watch);
   if (status)
     return status == HEDDLE_NOT_FOUND ? wait_and_report(launch, info) : status;
   heddle_event_wait(watch, HEDDLE_FOREVER);
+  found = NULL;
   status = heddle_event_job(watch, &found);
   heddle_event_release(watch);
-  TRY(status);
+  if (!found)
+    return status;
   bool stopped = found->state == HEDDLE_JOB_STOPPED;
   if (stopped && info)
     *info = found;

@@ -20,6 +20,10 @@ class Example(SystemTest):
         result = self.execute(BUILD_DIR / "client/examples/saxpy", KERNELS / "saxpy.cl")
         self.assertEqual((result.stdout, result.stderr), ("3 6 9 12\n", ""))
 
+    def test_the_second_inspects_one(self):
+        result = self.execute(BUILD_DIR / "client/examples/inspect", KERNELS / "saxpy.cl")
+        self.assertEqual((result.stdout, result.stderr), ("2: 3\n3: 4\n", ""))
+
     def test_it_reports_an_error(self):
         result = self.execute(BUILD_DIR / "client/examples/saxpy", "absent.cl", status=1)
         self.assertIn("absent.cl", result.stderr)

@@ -7,7 +7,7 @@
 #include "support/alloc.h"
 #include "support/text.h"
 
-/* The states keep their looks from map to map. */
+/* States and truth values keep their looks from map to map. */
 static const struct {
   const char *label;
   struct look look;
@@ -15,9 +15,7 @@ static const struct {
     {"active", {{60, 170, 90}, 'a'}},     {"divergent", {{240, 150, 30}, 'd'}},
     {"blocked", {{60, 110, 220}, 'b'}},   {"faulted", {{225, 30, 40}, 'X'}},
     {"not-started", {{60, 60, 70}, '.'}}, {"completed", {{170, 175, 180}, '='}},
-    {"stopped", {{250, 225, 60}, 'S'}},   {"frozen", {{140, 225, 245}, 'F'}},
-    {"flagged", {{200, 110, 230}, '!'}},  {"false", {{55, 70, 110}, '.'}},
-    {"true", {{250, 200, 50}, '#'}},
+    {"false", {{55, 70, 110}, '.'}},      {"true", {{250, 200, 50}, '#'}},
 };
 
 static const struct look no_value = {{110, 110, 110}, '-'};
@@ -59,13 +57,19 @@ static const struct look *named_look(const char *label) {
   return NULL;
 }
 
+static bool is_digit(const char *label) {
+  return *label >= '0' && *label <= '9' && !label[1];
+}
+
 struct look *palette_choose(const heddle_picture *picture) {
   size_t bands = 0;
   bool all_named = true;
+  bool all_digits = true;
   for (size_t i = 0; i < picture->shade_count; i++) {
     const heddle_shade *shade = picture->legend[i];
     bands += shade->kind == HEDDLE_SHADE_SCALE;
     all_named &= shade->kind != HEDDLE_SHADE_CATEGORY || named_look(shade->label);
+    all_digits &= shade->kind != HEDDLE_SHADE_CATEGORY || is_digit(shade->label);
   }
   struct look *looks = xalloc(picture->shade_count, sizeof *looks);
   for (size_t i = 0, band = 0, category = bands; i < picture->shade_count; i++) {
@@ -77,6 +81,8 @@ struct look *palette_choose(const heddle_picture *picture) {
       looks[i] = named ? *named : category_look(category++);
     else
       looks[i] = shade->kind == HEDDLE_SHADE_NOT_FINITE ? not_finite : no_value;
+    if (all_digits && shade->kind == HEDDLE_SHADE_CATEGORY)
+      looks[i].symbol = *shade->label;
   }
   return looks;
 }

@@ -160,6 +160,7 @@ void editor_close(struct editor **editor) {
 
 static bool read_edited(struct editor *editor, char **line) {
   int count = 0;
+  el_set(editor->line, EL_PREP_TERM, 1); /* or keys typed just after the prompt could be lost */
   const char *text = el_gets(editor->line, &count);
   if (!text || editor->failed) {
     fputc('\n', editor->screen);

@@ -10,11 +10,17 @@
 
 enum { OPTION_OUT = FIRST_FREE_OPTION, OPTION_PRINT };
 
+/* HEDDLE_PENDING unless the job is known to have ended. */
+static heddle_status status_of(const struct inspection *inspection) {
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  heddle_job_get(inspection->connection, inspection->job, &info);
+  return info ? info->status : HEDDLE_PENDING;
+}
+
 /* A job that has failed may have no buffers left, and then its failure is the better message. */
 static bool has_failed(const struct inspection *inspection) {
-  AUTO_RESULT const heddle_job_info *info = NULL;
-  return heddle_job_get(inspection->connection, inspection->job, &info) == HEDDLE_OK &&
-         info->status != HEDDLE_OK && info->status != HEDDLE_PENDING;
+  heddle_status status = status_of(inspection);
+  return status != HEDDLE_OK && status != HEDDLE_PENDING;
 }
 
 static bool plan_results(const struct inspection *inspection, const struct invocation *invocation,
@@ -102,12 +108,20 @@ static bool ask_to_move(const struct inspection *inspection, const struct invoca
   return true;
 }
 
+/* A watch for a stop hears only new output, but a job that has ended gives all of it to a shell. */
+static bool start_waiting(const struct inspection *inspection) {
+  if (inspection->at_prompt || status_of(inspection) == HEDDLE_PENDING)
+    return session_watch(inspection->session, inspection->job);
+  return library_ok(
+      heddle_job_watch(inspection->connection, inspection->job, &inspection->session->watch));
+}
+
 static bool set_off(const struct inspection *inspection, const struct invocation *invocation,
                     const heddle_selection *selection) {
   struct session *session = inspection->session;
   if (invocation->verb == &wait_verb)
-    return session_watch(session, inspection->job);
-  if (!session_catch_up(session, inspection->job))
+    return start_waiting(inspection);
+  if (!session_skip_note(session, inspection->job))
     return false;
   if (invocation->verb == &pause_verb)
     return ask_to_pause(inspection);

@@ -42,7 +42,8 @@ struct heddle_stop {
   uint64_t serial;     /* counts the job's stops, from 1 */
 };
 
-/* As heddle_job_watch(), but the event also succeeds when the job stops, or is stopped already. */
+/* As heddle_job_watch(), but the event also succeeds when the job stops, or is stopped already.
+ * Of a resumable job's output, it gets only what no such watch has had. */
 HEDDLE_API heddle_status heddle_job_watch_stop(heddle_connection *connection, uint64_t job,
                                                heddle_event **event);
 

@@ -1,5 +1,6 @@
 # Beside the test programs, so that a build directory can be tested wherever it is moved.
 fs.copyfile('images.cl')
+fs.copyfile('inspect.cl')
 fs.copyfile('library.cl')
 fs.copyfile('split.cl')
 fs.copyfile('split_ids.h')

@@ -1,5 +1,5 @@
 cli_fixtures = static_library('cli_fixtures', 'fixtures.c', dependencies: [cli_core_dep, cmocka])
-foreach name : ['delimited', 'npy', 'output_file', 'scalar', 'text', 'value']
+foreach name : ['delimited', 'npy', 'output_file', 'scalar', 'text', 'value', 'words']
   test('cli_' + name,
        executable('test_cli_' + name, 'test_' + name + '.c', link_with: cli_fixtures,
                   dependencies: [cli_core_dep, cmocka]),

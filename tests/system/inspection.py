@@ -1,0 +1,91 @@
+"""Jobs of kernels/inspect.cl, and plain models of them, for the inspection tests."""
+
+import csv
+import io
+import re
+
+import numpy as np
+
+from harness import TEST_KERNELS
+from scenarios import DaemonTest
+
+SOURCE = TEST_KERNELS / "inspect.cl"
+SOURCE_LINES = SOURCE.read_text().splitlines()
+LINE = {name: number for number, text in enumerate(SOURCE_LINES, 1)
+        for name in re.findall(r"@(\w+)", text)}
+GROUP = 64
+THREADS = 4 * GROUP
+PLANE = [SOURCE, "plane", "--global", "10,6", "--local", "5,3", "out=zeros:6x10"]
+GATED = [SOURCE, "gated", "--global", 64, "--local", 32, "gate=zeros:1", "out=zeros:64"]
+
+
+def tile(threads=THREADS, x=None, shift=0):
+    return [SOURCE, "tile", "--global", threads, "--local", GROUP, f"x={x or f'iota:{threads}'}",
+            f"y=zeros:{threads}", f"shift={shift}"]
+
+
+def stored(threads=THREADS):
+    """What each thread of `tile` puts in local memory, if x is iota."""
+    i = np.arange(threads)
+    return 2.0 * i + (i % 2) * (i % GROUP // 2)
+
+
+def written(values):
+    """y, from what the threads put in local memory."""
+    return values.reshape(-1, GROUP)[:, ::-1].ravel()
+
+
+class InspectionTest(DaemonTest):
+    def setUp(self):
+        super().setUp()
+        self.environment["XDG_STATE_HOME"] = str(self.directory / "state")
+        self.start_daemon()
+        self.job = None
+
+    def start(self, *arguments):
+        """Runs a kernel until it stops, makes it the test's job, and returns its stop."""
+        report = self.heddle_json("run", *arguments, "--device", self.device)
+        self.assertEqual(report["state"], "stopped", report)
+        self.job = report["job"]
+        return report["stop"]
+
+    def stop_tile_at(self, place, *options, **launch):
+        return self.start(*tile(**launch), "--break", LINE[place], *options)
+
+    def text(self, verb, *arguments, **options):
+        return self.heddle(verb, self.job, *arguments, **options)
+
+    def ask(self, verb, *arguments, **options):
+        return self.heddle_json(verb, self.job, *arguments, **options)
+
+    def rows(self, *arguments):
+        """The rows of `heddle threads`, as tuples."""
+        table = self.ask("threads", *arguments)
+        return [tuple(row[column] for column in table["columns"]) for row in table["rows"]]
+
+    def column(self, expression, *arguments):
+        return [value for (value,) in self.rows("--select", expression, *arguments)]
+
+    def counts(self, expression, *arguments):
+        return dict(self.rows("--group-by", expression, *arguments))
+
+    def csv(self, verb, *arguments):
+        return list(csv.reader(io.StringIO(self.text(verb, *arguments, "--csv").stdout)))
+
+    def move(self, verb, *arguments):
+        """Returns the reason and the line of the stop that follows."""
+        report = self.ask(verb, *arguments)
+        self.assertEqual(report["state"], "stopped", report)
+        return report["stop"]["reason"], report["stop"]["line"]
+
+    def assert_finishes_with(self, name, expected):
+        self.text("delete")
+        report = self.ask("continue", "--print", name)
+        self.assertEqual(report["state"], "done", report)
+        np.testing.assert_array_equal(report["data"][name], expected)
+
+    def assert_leaves_nothing(self):
+        self.assertEqual([state for state in self.job_states().values()
+                          if state in ("queued", "running", "stopped")], [])
+        self.heddle("shutdown")  # which is refused while a job or its results would be lost
+        self.daemon.process.wait()
