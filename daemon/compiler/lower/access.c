@@ -1,5 +1,4 @@
-/* Checked loads and stores. Frames may be interleaved, so only aligned scalars are accessed there.
- * Elsewhere too, an access is cut into the widest pieces that its alignment allows. */
+/* Checked loads and stores. An access is cut into the widest pieces that its alignment allows. */
 #include "daemon/compiler/lower/writing.h"
 
 #include <inttypes.h>
@@ -114,7 +113,7 @@ const char *place_pointer(struct lowering *lowering, struct place place, const c
                place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
 }
 
-/* One access of the device's, `bytes` past the place. With a `value`, it is a store. */
+/* One access, `bytes` past the place. With a `value`, it is a store. */
 static const char *piece(struct lowering *lowering, struct place place, LLVMTypeRef type,
                          unsigned bytes, const char *value) {
   const char *name = c_type(lowering, type);
@@ -122,6 +121,12 @@ static const char *piece(struct lowering *lowering, struct place place, LLVMType
   if (place.space == ANYWHERE)
     return value ? spell(lowering, "POKE(%s, %s, %s, %s);\n", name, place.base, place.offset, value)
                  : spell(lowering, "PEEK(%s, %s, %s)", name, place.base, place.offset);
+  if (place.space == IN_FRAME && lanes_of(type) > 1) {
+    const char *lane = c_type(lowering, lane_type(type));
+    return value ? spell(lowering, "SET_PRIVATE%u(%s, %s, %s);\n", lanes_of(type), lane,
+                         place.offset, value)
+                 : spell(lowering, "PRIVATE%u(%s, %s)", lanes_of(type), lane, place.offset);
+  }
   const char *memory = place.space == IN_FRAME
                            ? spell(lowering, "PRIVATE(%s, %s)", name, place.offset)
                            : spell(lowering, "(*%s)",
@@ -130,6 +135,8 @@ static const char *piece(struct lowering *lowering, struct place place, LLVMType
 }
 
 static bool in_one_piece(struct place place, LLVMTypeRef type) {
+  if (place.space == IN_FRAME)
+    return place.alignment >= lane_bytes(type);
   bool plain = place.space == IN_LOCAL || place.space == IN_GLOBAL;
   return (lanes_of(type) == 1 || (plain && lanes_of(type) != 3)) &&
          place.alignment >= (uint64_t)lanes_of(type) * lane_bytes(type);

@@ -84,16 +84,25 @@ static void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool c
   }
 }
 
+/* As one expression, so that the driver fuses it if it would have fused the user's. */
+static const char *write_multiply_add(struct lowering *lowering, LLVMValueRef call) {
+  const char *text = spell(lowering, "%s * %s + %s", operand_text(lowering, call, 0),
+                           operand_text(lowering, call, 1), operand_text(lowering, call, 2));
+  if (!lowering->fuses_explicitly)
+    return text;
+  const char *result = let(lowering, c_type(lowering, LLVMTypeOf(call)), "0");
+  say(lowering, "{\n#pragma OPENCL FP_CONTRACT ON\n%s = %s;\n}", result, text);
+  return result;
+}
+
 static const char *write_intrinsic(struct lowering *lowering, LLVMValueRef call, const char *full) {
   const char *name = text_slice(lowering->arena, full, strcspn(full, "."));
   if (matches(name, "memcpy memset")) {
     write_byte_move(lowering, call, equal(name, "memcpy"));
     return NULL;
   }
-  /* As one expression, so that the driver fuses it if it would have fused the user's. */
   if (equal(name, "fmuladd"))
-    return spell(lowering, "%s * %s + %s", operand_text(lowering, call, 0),
-                 operand_text(lowering, call, 1), operand_text(lowering, call, 2));
+    return write_multiply_add(lowering, call);
   for (size_t i = 0; i < COUNT(intrinsics); i++)
     if (matches(name, intrinsics[i].intrinsics))
       return spell(lowering, "%s(%s)", intrinsics[i].name ? intrinsics[i].name : name,

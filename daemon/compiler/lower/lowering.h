@@ -59,6 +59,7 @@ struct lowering {
   uint32_t first_local;
   uint32_t first_private;
 
+  bool fuses_explicitly; /* contraction is off, but where clang has allowed it */
   struct bytes preamble;
   struct bytes declarations; /* of registers, and of values that are used in several blocks */
   struct bytes body;

@@ -14,8 +14,9 @@ static const char *to_frame(struct lowering *lowering, const struct cell *cell, 
 }
 
 const char *cell_load(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type) {
-  const char *value =
-      cell->in_register ? spell(lowering, "r%u", cell->object) : from_frame(lowering, cell);
+  const char *value = from_frame(lowering, cell);
+  if (cell->in_register)
+    value = spell(lowering, "IF_REGISTERS(r%u, %s)", cell->object, value);
   if (cell->argument)
     value = spell(lowering, "IF_QUICK(%s, %s)", value_text(lowering, cell->argument), value);
   if (type == cell->type)
@@ -26,12 +27,14 @@ const char *cell_load(struct lowering *lowering, const struct cell *cell, LLVMTy
 
 void cell_store(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type,
                 const char *value) {
+  value = type == cell->type ? value : spell(lowering, "%s.s012", value);
+  const char *stores = to_frame(lowering, cell, value);
   if (cell->in_register)
-    say(lowering, "r%u = %s%s;", cell->object, value, type == cell->type ? "" : ".s012");
+    say(lowering, "#if REGISTERS\nr%u = %s;\n#else\n%s#endif", cell->object, value, stores);
   else if (cell->argument)
-    say(lowering, "if (!QUICK) {\n%s}", to_frame(lowering, cell, value));
+    say(lowering, "#if !QUICK\n%s#endif", stores);
   else
-    text_add(&lowering->body, to_frame(lowering, cell, value));
+    text_add(&lowering->body, stores);
 }
 
 void write_registers(struct lowering *lowering) {
@@ -47,8 +50,9 @@ void write_registers(struct lowering *lowering) {
     text_add(cell->argument ? &park : &save, to_frame(lowering, cell, value));
     if (cell->argument)
       continue;
-    text_format(&lowering->declarations, "%s %s = 0;\n", c_type(lowering, cell->type), value);
-    text_format(&restore, "%s = %s;\n", value, from_frame(lowering, cell));
+    text_format(&lowering->declarations, "%s r%u = 0;\n", c_type(lowering, cell->type),
+                cell->object);
+    text_format(&restore, "r%u = %s;\n", cell->object, from_frame(lowering, cell));
   }
   lowering->map->restore = text_finish(&restore, lowering->arena);
   lowering->map->save = text_finish(&save, lowering->arena);

@@ -49,18 +49,11 @@ static void declare_samplers(struct lowering *lowering) {
   }
 }
 
-/* What clang may fuse is one expression in the body. A driver that fuses across statements must not
- * do so if the user forbade it. */
-static bool forbids_fusing(struct lowering *lowering) {
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
-    if (starts_with(callee_of(at), "llvm.fmuladd."))
-      return false;
-  return strstr(lowering->source, "FP_CONTRACT");
-}
-
 void write_signature(struct lowering *lowering) {
   struct bytes *text = &lowering->preamble;
-  if (forbids_fusing(lowering))
+  /* A GPU's compiler fuses across statements, which the user may have forbidden somewhere. */
+  lowering->fuses_explicitly = strstr(lowering->source, "FP_CONTRACT");
+  if (lowering->fuses_explicitly)
     text_add(text, "#pragma OPENCL FP_CONTRACT OFF\n");
   text_format(text, "#define FIRST_LOCAL %u\n#define FIRST_PRIVATE %u\n#define OBJECTS %zu\n",
               lowering->first_local, lowering->first_private, lowering->map->n_objects);

@@ -98,6 +98,7 @@ struct machine {
   bool real_local_memory;
   bool has_loops;
   bool has_barriers;
+  uint32_t statements;
   uint32_t lanes;        /* threads whose frames are interleaved */
   uint32_t slot_threads; /* a whole number of those */
   uint32_t compute_units;

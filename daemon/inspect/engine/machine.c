@@ -92,6 +92,7 @@ static bool lay_out(struct machine *machine) {
     machine->objects[2 * i + 1] = map->objects[i]->size;
   }
   for (size_t i = 0; i < map->n_points; i++) {
+    machine->statements += map->points[i]->kind == HD__POINT__KIND__STATEMENT;
     machine->has_loops |= map->points[i]->kind == HD__POINT__KIND__LOOP;
     machine->has_barriers |= map->points[i]->kind == HD__POINT__KIND__BARRIER;
   }

@@ -20,7 +20,9 @@
 /* ---- Memory ---- */
 
 /* Bytes are copied and reinterpreted at will, so no access may be assumed apart by its type. */
-#define ANY_TYPE(type) typedef type __attribute__((may_alias)) any_##type;
+#define ANY_TYPE(type)                                                                             \
+  typedef type __attribute__((may_alias)) any_##type;                                              \
+  typedef type __attribute__((may_alias, aligned(1))) loose_##type;
 #define ANY_TYPES(t) ANY_TYPE(t) ANY_TYPE(t##2) ANY_TYPE(t##3) ANY_WIDE_TYPES(t)
 #define ANY_WIDE_TYPES(t) ANY_TYPE(t##4) ANY_TYPE(t##8) ANY_TYPE(t##16)
 #define ANY_INTEGERS(type) ANY_TYPES(type) ANY_TYPES(u##type)
@@ -40,7 +42,40 @@ ANY_TYPES(half)
 #define IN_FRAME(offset)                                                                           \
   (frame + ((uint)(offset) / FRAME_GRANULE * (FRAME_GRANULE * LANES) + (uint)(offset) % FRAME_GRANULE))
 #endif
-#define PRIVATE(type, offset) (*(global any_##type *)IN_FRAME(offset))
+
+/* In a long kernel with a way in at every statement, the driver would take minutes to look for
+ * loads that it can spare. It is told that there are none. */
+#if REGISTERS
+#define RESTRICT restrict
+#define OPAQUE
+#else
+#define RESTRICT
+#define OPAQUE volatile
+#endif
+
+#define PRIVATE(type, offset) (*(OPAQUE global any_##type *)IN_FRAME(offset))
+#if LANES == 1
+#define PRIVATE_VECTOR(n, t, at) (*(OPAQUE global loose_##t##n *)IN_FRAME(at))
+#define PRIVATE2(t, at) PRIVATE_VECTOR(2, t, at)
+#define PRIVATE4(t, at) PRIVATE_VECTOR(4, t, at)
+#define PRIVATE8(t, at) PRIVATE_VECTOR(8, t, at)
+#define PRIVATE16(t, at) PRIVATE_VECTOR(16, t, at)
+#define SET_PRIVATE2(t, at, v) PRIVATE2(t, at) = (v)
+#define SET_PRIVATE4(t, at, v) PRIVATE4(t, at) = (v)
+#define SET_PRIVATE8(t, at, v) PRIVATE8(t, at) = (v)
+#define SET_PRIVATE16(t, at, v) PRIVATE16(t, at) = (v)
+#else
+#define PRIVATE2(t, at) ((t##2)(PRIVATE(t, at), PRIVATE(t, at + sizeof(t))))
+#define PRIVATE4(t, at) ((t##4)(PRIVATE2(t, at), PRIVATE2(t, at + 2 * sizeof(t))))
+#define PRIVATE8(t, at) ((t##8)(PRIVATE4(t, at), PRIVATE4(t, at + 4 * sizeof(t))))
+#define PRIVATE16(t, at) ((t##16)(PRIVATE8(t, at), PRIVATE8(t, at + 8 * sizeof(t))))
+#define SET_PRIVATE2(t, at, v) PRIVATE(t, at) = (v).lo, PRIVATE(t, at + sizeof(t)) = (v).hi
+#define SET_PRIVATE4(t, at, v) SET_PRIVATE2(t, at, (v).lo), SET_PRIVATE2(t, at + 2 * sizeof(t), (v).hi)
+#define SET_PRIVATE8(t, at, v) SET_PRIVATE4(t, at, (v).lo), SET_PRIVATE4(t, at + 4 * sizeof(t), (v).hi)
+#define SET_PRIVATE16(t, at, v) SET_PRIVATE8(t, at, (v).lo), SET_PRIVATE8(t, at + 8 * sizeof(t), (v).hi)
+#endif
+#define PRIVATE3(t, at) ((t##3)(PRIVATE2(t, at), PRIVATE(t, at + 2 * sizeof(t))))
+#define SET_PRIVATE3(t, at, v) SET_PRIVATE2(t, at, (v).xy), PRIVATE(t, at + 2 * sizeof(t)) = (v).z
 
 #define OBJECT_OFFSET(object) objects[2 * (object)]
 #define OBJECT_SIZE(object) objects[2 * (object) + 1]
@@ -106,7 +141,7 @@ static inline uint object_among(ulong pointer, uint first, uint end) {
   if (UNLIKELY(--fuel < 0))                                                                        \
   LEAVE(point, WORD_ACTIVE)
 #define STOP_IF_ASKED(point)                                                                       \
-  if (UNLIKELY(levels[point] <= level))                                                            \
+  if (UNLIKELY(((OPAQUE global const uchar *)levels)[point] <= level))                                                            \
   LEAVE(point, WORD_ARRIVED)
 #define CHECK(point, pointer, offset, bytes, size)                                                 \
   if (UNLIKELY(!FITS(offset, bytes, size))) {                                                      \
@@ -139,10 +174,10 @@ static inline uint past_barrier(uint word) {
  * the launch; otherwise they count up from the first. With `fresh_word`, the groups have not
  * started, and their threads all have that word. */
 #define LAUNCH_PARAMETERS                                                                          \
-  global uint *restrict all_words, global uchar *restrict frames, global uchar *all_locals,        \
-      global uchar *constants, global const ulong *restrict objects,                               \
-      global const uchar *restrict levels, global const ulong *restrict work,                      \
-      volatile global uint *restrict report, local uint4 *scratch, uint count, uint listed,        \
+  global uint *RESTRICT all_words, global uchar *RESTRICT frames, global uchar *all_locals,        \
+      global uchar *constants, global const ulong *RESTRICT objects,                               \
+      global const uchar *RESTRICT levels, global const ulong *RESTRICT work,                      \
+      volatile global uint *RESTRICT report, local uint4 *scratch, uint count, uint listed,        \
       uint first_slot, ulong first_group, uint fresh_word, int ration, uint allowance,             \
       uint local_bytes, ulong groups_x, ulong groups_y, ulong groups_z, ulong offset_x,            \
       ulong offset_y, ulong offset_z

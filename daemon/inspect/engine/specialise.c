@@ -11,6 +11,14 @@
 #include <stdio.h>
 #include <utlist.h>
 
+/* Each way into the text multiplies the driver's work on registers. */
+enum { CPU_STATEMENTS_WITH_REGISTERS = 100, GPU_STATEMENTS_WITH_REGISTERS = 600 };
+
+static bool uses_registers(const struct machine *machine, bool quick) {
+  return quick || machine->statements <= (machine->serial_groups ? CPU_STATEMENTS_WITH_REGISTERS
+                                                                 : GPU_STATEMENTS_WITH_REGISTERS);
+}
+
 static void write_constants(FILE *text, const struct machine *machine, bool quick) {
   const struct machine_facts *facts = &machine->facts;
   const struct {
@@ -18,6 +26,7 @@ static void write_constants(FILE *text, const struct machine *machine, bool quic
     uint64_t value;
   } constants[] = {
       {"QUICK", quick},
+      {"REGISTERS", uses_registers(machine, quick)},
       {"DIMENSIONS", facts->grid.dimensions},
       {"LOCAL_X", facts->grid.local[0]},
       {"LOCAL_Y", facts->grid.local[1]},
@@ -32,6 +41,8 @@ static void write_constants(FILE *text, const struct machine *machine, bool quic
   for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
     fprintf(text, "#define %s %" PRIu64 "\n", constants[i].name, constants[i].value);
   fprintf(text, "#define IF_QUICK(yes, no) (%s)\n", quick ? "yes" : "no");
+  fprintf(text, "#define IF_REGISTERS(yes, no) (%s)\n",
+          uses_registers(machine, quick) ? "yes" : "no");
   fprintf(text, "#define LOCAL %s\n", machine->real_local_memory ? "local" : "global");
   fprintf(text, "#define GROUP_NUMBER %s\n", facts->groups > UINT32_MAX ? "ulong" : "uint");
   for (size_t i = 0; i < facts->map->n_parameters; i++) {
@@ -99,10 +110,10 @@ static void write_piece(FILE *text, const struct machine *machine, const char *n
     write_body(text, machine, quick);
   else if (strcmp(name, "declarations") == 0)
     fputs(map->declarations, text);
-  else if (strcmp(name, "restore") == 0)
-    fputs(map->restore, text);
-  else
-    fputs(strcmp(name, "save") == 0 ? map->save : map->park, text);
+  else if (strcmp(name, "park") == 0)
+    fputs(map->park, text);
+  else if (uses_registers(machine, quick))
+    fputs(strcmp(name, "save") == 0 ? map->save : map->restore, text);
 }
 
 char *specialise(const struct machine *machine, enum build_kind kind) {
