@@ -54,7 +54,7 @@ def decode(data):
     step = CHANNELS[colour] * depth // 8
     filtered = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(height, 1 + width * step)
     plain = np.zeros((height + 1, (width + 1) * step), int)
-    for y, row in enumerate(filtered):
+    for y, row in enumerate(filtered.astype(int)):
         for x, byte in enumerate(row[1:]):
             guess = predict(row[0], plain[y + 1, x], plain[y, x + step], plain[y, x])
             plain[y + 1, x + step] = (byte + guess) % 256

@@ -43,7 +43,7 @@ typedef struct {
 
 constant int primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
 constant short grid[2][3] = {{1, -2, 3}, {-4}};
-constant float4 corners[2] = {(float4)(0.1f, -0.0f, 1e-30f, INFINITY), (float4)(2.5f)};
+constant float4 corners[2] = {(float4)(0.1f, -0.0f, 1e-30f, FLT_MAX), (float4)(2.5f)};
 constant record defaults[2] = {{'a', (int3)(1, 2, 3), {4, 5}, {6, 7, 8}},
                                {.inner.large = 1UL << 40}};
 constant unaligned odd = {1, 0xdeadbeef, -3, 0x0123456789abcdef};
