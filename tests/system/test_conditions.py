@@ -10,7 +10,7 @@ SOURCE = """\
 typedef struct __attribute__((packed)) { char tag; int value; } record;
 constant short steps[4] = {3, -1, 4, -1};
 kernel void k(global const float *in, global float *out, int n) {
-  local int tile[64];
+  local int tile[8][8];
   int i = (int)get_global_id(0) - 20;
   uchar small = i * 9;
   bool odd = i & 1;
@@ -19,10 +19,10 @@ kernel void k(global const float *in, global float *out, int n) {
   record r = {i, i * i};
   int a[4] = {i, i + 1, i + 2, i + 3};
   global const float *p = odd ? in + i : 0;
-  tile[get_local_id(0)] = i;
+  tile[get_local_id(0) / 8][get_local_id(0) % 8] = i;
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int k = 0; k < n; k++)
-    out[i + 20] += v.y + r.value + a[k & 3] + small + odd + tile[k] + steps[k & 3] + (p != 0);
+    out[i + 20] += v.y + r.value + a[k & 3] + small + odd + tile[k][0] + steps[k & 3] + (p != 0);
 }
 """
 LINE = 16
@@ -36,7 +36,7 @@ CASES = {
     "*p > 6 && in[2 * i] < 1000": (INDEX % 2 == 1) & (INDEX > 6) & (INDEX < 32),
     "any(v.xy < -7.5) || x == 0.375 || sqrt(v[i & 1]) == 2":
         (THREAD > 60) | (THREAD == 3) | (THREAD == 32),
-    "r.value + a[lid.x % 4] * steps[$thread / 16] > tile[63 - gid.x] * 20 && $line == 16":
+    "r.value + a[lid.x % 4] * steps[$thread / 16] > tile[7 - gid / 8][7 - gid % 8] * 20 && line":
         INDEX**2 + (INDEX + THREAD % 4) * np.repeat([3, -1, 4, -1], 16) > INDEX[::-1] * 20,
 }
 
@@ -55,6 +55,7 @@ class Conditions(SystemTest):
         self.start_daemon()
         self.write("k.cl", SOURCE)
         everyone = self.stop(LINE)
+        self.assertIn("&tile[2][3]", self.heddle("print", everyone, "tile[0] + 19").stdout)
         for condition, holds in CASES.items():
             with self.subTest(condition):
                 expected = THREAD[holds].tolist()

@@ -72,6 +72,21 @@ int64_t element_index(uint64_t offset, uint64_t element_size) {
   return bytes / size - (bytes % size < 0);
 }
 
+/* One for each dimension of the object's variable, down to elements of `size` bytes. */
+static void print_indices(const struct printer *printer, struct address address, uint64_t size) {
+  const Hd__Resumable *map = printer->symbols->map;
+  const struct type *type = &void_type;
+  for (size_t i = 0; i < map->n_variables && type == &void_type; i++)
+    if (map->variables[i]->object == address.object)
+      type = &printer->symbols->types[map->variables[i]->type];
+  for (; type->kind == TYPE_ARRAY && type->element->size > size; type = type->element) {
+    int64_t row = element_index(address.offset, type->element->size);
+    text_format(printer->text, "[%" PRId64 "]", row);
+    address.offset -= (uint64_t)row * type->element->size;
+  }
+  text_format(printer->text, "[%" PRId64 "]", element_index(address.offset, size));
+}
+
 static void print_pointer(const struct printer *printer, cell pointer) {
   const Hd__Resumable *map = printer->symbols->map;
   struct address address = address_of_pointer(pointer);
@@ -88,7 +103,7 @@ static void print_pointer(const struct printer *printer, cell pointer) {
   text_format(printer->text, "%s%s%s", rest ? "(char *)" : "", index || is_single ? "&" : "",
               object_name(object));
   if (index)
-    text_format(printer->text, "[%" PRId64 "]", index);
+    print_indices(printer, address, size);
   if (rest)
     text_format(printer->text, " + %" PRIu64, rest);
 }

@@ -52,7 +52,7 @@ enum readiness check_thread(struct inquiry *inquiry, uint64_t thread) {
 void note_out_of_scope(struct inquiry *inquiry, uint64_t threads) {
   if (threads)
     inquiry->answer->note =
-        must(arena_format(inquiry->arena, "a variable is out of scope for %" PRIu64 " thread%s",
+        must(arena_format(inquiry->arena, "a variable is out of scope in %" PRIu64 " thread%s",
                           threads, threads == 1 ? "" : "s"));
 }
 

@@ -17,7 +17,7 @@ TEST(marks_reach_threads_of_any_phase) {
   assert_answer(ask_mark(HD__MARK__ACTION__FLAG, "thread < 2"), "2");
   const Hd__Inspected *thawed = ask_mark(HD__MARK__ACTION__THAW, "i > 16");
   assert_answer(thawed, "7");
-  assert_string_equal(thawed->note, "a variable is out of scope for 16 threads");
+  assert_string_equal(thawed->note, "a variable is out of scope in 16 threads");
   assert_answer(THREADS("frozen", "thread"), "1; 9; 25");
   assert_int_equal(machine->marks[1], MARK_FLAGGED | MARK_FROZEN);
 
