@@ -180,7 +180,7 @@ static enum readiness get_worker(struct build *build) {
 }
 
 static void send_probe(struct build *build) {
-  AUTO_FREE char *options = source_driver_options(build->source);
+  AUTO_FREE char *options = source_driver_options(build->source, false);
   Hd__Load load = HD__LOAD__INIT;
   load.source = build->compilation.probe;
   load.options = options;
@@ -189,9 +189,17 @@ static void send_probe(struct build *build) {
   worker_step(build->busy_worker, &order, probed, build);
 }
 
+/* NVIDIA's driver fails to build a kernel without parameters if it is asked to describe them. */
+static bool may_ask_for_argument_info(const Hd__CompileResult *result) {
+  for (size_t i = 0; result->reflection && i < result->reflection->n_kernels; i++)
+    if (!result->reflection->kernels[i]->n_arguments)
+      return false;
+  return true;
+}
+
 static void draft_from_compiler(struct build *build) {
   const Hd__CompileResult *result = build->compilation.result;
-  AUTO_FREE char *options = source_driver_options(build->source);
+  AUTO_FREE char *options = source_driver_options(build->source, may_ask_for_argument_info(result));
   Hd__CacheEntry *entry = new_entry(build, build->source->message->files[0]->path);
   entry->log = result->log;
   entry->missing = result->missing;

@@ -100,8 +100,8 @@ void source_drop(struct source *source) {
   free(source);
 }
 
-char *source_driver_options(const struct source *source) {
-  char *joined = xstrdup("-cl-kernel-arg-info");
+char *source_driver_options(const struct source *source, bool argument_info) {
+  char *joined = xstrdup(argument_info ? "-cl-kernel-arg-info" : "");
   for (size_t i = 0; i < source->message->n_options; i++) {
     if (option_for_preprocessor(source->message->options[i]))
       continue;

@@ -18,7 +18,7 @@ struct source *source_retain(struct source *source);
 void source_drop(struct source *source);
 
 /* The options that go to the driver, to be freed. */
-char *source_driver_options(const struct source *source);
+char *source_driver_options(const struct source *source, bool argument_info);
 
 /* A key for what `text` makes of the thing that `base` stands for. */
 struct key key_extend(const struct key *base, const char *text);

@@ -46,6 +46,11 @@ static inline uint64_t ir_argument_alignment(LLVMValueRef call, unsigned index) 
   return known ? LLVMGetEnumAttributeValue(known) : 1;
 }
 
+/* clang keeps parts of initialisers in private globals, which it does not always mark constant. */
+static inline bool ir_is_constant(LLVMValueRef global) {
+  return LLVMIsGlobalConstant(global) || LLVMGetLinkage(global) == LLVMPrivateLinkage;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
 #define FOR_EACH_BLOCK(block, function)                                                            \
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;                          \

@@ -129,7 +129,7 @@ static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, siz
 static bool has_hidden_state(LLVMModuleRef module) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
        variable = LLVMGetNextGlobal(variable))
-    if (ir_space(variable) == SPACE_GLOBAL && !LLVMIsGlobalConstant(variable) &&
+    if (ir_space(variable) == SPACE_GLOBAL && !ir_is_constant(variable) &&
         LLVMGetFirstUse(variable))
       return true;
   size_t assembly_length;

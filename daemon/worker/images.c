@@ -94,12 +94,34 @@ static bool add_view(const struct opencl *cl, struct memory *memory, uint64_t of
   return true;
 }
 
+/* NVIDIA's driver copies only the first layer between a buffer and an array of 1D images. */
+static bool goes_through_host(const struct view *view) {
+  return view->description.type == HD__IMAGE__TYPE__IMAGE_1D_ARRAY;
+}
+
+static cl_int copy_through_host(cl_command_queue queue, const struct memory *memory,
+                                const struct view *view, bool to_image, cl_event *event) {
+  cl_int error;
+  void *pixels =
+      clEnqueueMapBuffer(queue, memory->buffer, CL_TRUE, to_image ? CL_MAP_READ : CL_MAP_WRITE,
+                         view->offset, view->bytes, 0, NULL, NULL, &error);
+  if (error)
+    return error;
+  error = to_image ? clEnqueueWriteImage(queue, view->image, CL_TRUE, origin, view->extent, 0, 0,
+                                         pixels, 0, NULL, NULL)
+                   : clEnqueueReadImage(queue, view->image, CL_TRUE, origin, view->extent, 0, 0,
+                                        pixels, 0, NULL, NULL);
+  cl_int unmapped = clEnqueueUnmapMemObject(queue, memory->buffer, pixels, 0, NULL, event);
+  return error ? error : unmapped;
+}
+
 /* The host, and other workers, change a memory that is in place without this worker's knowledge. */
 static bool refresh(cl_command_queue queue, const struct memory *memory, struct view *view,
                     bool other_queue_follows) {
   if (view->in_place || (view->current && !memory->in_place))
     return true;
-  cl_int error = view->backing
+  cl_int error = goes_through_host(view) ? copy_through_host(queue, memory, view, true, NULL)
+                 : view->backing
                      ? clEnqueueCopyBuffer(queue, memory->buffer, view->backing, view->offset, 0,
                                            view->bytes, 0, NULL, NULL)
                      : clEnqueueCopyBufferToImage(queue, memory->buffer, view->image, view->offset,
@@ -136,7 +158,8 @@ static cl_int copy_back(cl_command_queue queue, struct memory *memory, struct vi
                         cl_event *last) {
   cl_event event = NULL;
   cl_int error =
-      view->backing
+      goes_through_host(view) ? copy_through_host(queue, memory, view, false, last ? &event : NULL)
+      : view->backing
           ? clEnqueueCopyBuffer(queue, view->backing, memory->buffer, 0, view->offset, view->bytes,
                                 0, NULL, last ? &event : NULL)
           : clEnqueueCopyImageToBuffer(queue, view->image, memory->buffer, origin, view->extent,

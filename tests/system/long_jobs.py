@@ -71,8 +71,9 @@ class LongJobTest(DaemonTest):
         for directory in (self.directory, self.daemon.log_path.parent):
             directory.chmod(0o755)
         heddle = self.directory / HEDDLE.name
+        libraries = [str(self.directory), *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
         other = {"user": NOBODY, "group": NOBODY, "extra_groups": [],
-                 "env": {"LD_LIBRARY_PATH": str(self.directory)}}
+                 "env": {"LD_LIBRARY_PATH": ":".join(filter(None, libraries))}}
         return heddle, other
 
     def run_exactly(self, churn, *arguments):

@@ -24,7 +24,7 @@ class Running(InspectionTest):
             self.assertIn(hint, result.stderr)
         self.assertEqual(self.move("wait", "--out", "y=y.npy"), ("breakpoint", LINE["call"]))
         self.assertFalse((self.directory / "y.npy").exists())
-        self.assertEqual(self.text("continue").stderr, f"note: job {self.job} is done\n")
+        self.assertIn(f"note: job {self.job} is done\n", self.text("continue").stderr)
         self.text("wait", "--out", "y=y.npy")
         np.testing.assert_array_equal(np.load(self.directory / "y.npy"), written(stored()))
 

@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from harness import HEDDLE, needs_cpu, wait_for_exit, wait_until
+from harness import DEVICE_KIND, HEDDLE, needs_cpu, wait_for_exit, wait_until
 from long_jobs import SCHEDULING, Churn, LongJobTest, groups_by_device
 from scenarios import LIBRARY
 
@@ -189,7 +189,7 @@ class Assignments(StoppedJobTest):
 
 
 class Attaching(StoppedJobTest):
-    GROUPS, LOCAL, ROUNDS = 1 << 16, 4, 1_000_000
+    GROUPS, LOCAL, ROUNDS = 1 << 16, 4, 50_000_000 if DEVICE_KIND == "gpu" else 1_000_000
 
     def check_attach(self, devices):
         """The groups that ran before the switch are those that did all their rounds."""

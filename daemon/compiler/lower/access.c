@@ -41,12 +41,13 @@ static struct place moved(struct lowering *lowering, struct place place, const c
   return place;
 }
 
-static void check(struct lowering *lowering, struct reach reach, const char *pointer,
-                  const char *offset, const char *size) {
+static Hd__Point *check(struct lowering *lowering, struct reach reach, const char *pointer,
+                        const char *offset, const char *size) {
   uint32_t index = add_point(lowering, HD__POINT__KIND__ACCESS);
   lowering->map->points[index]->access_bytes = reach.bytes;
   lowering->map->points[index]->writes = reach.writes;
   say(lowering, "CHECK(%u, %s, %s, %" PRIu64 "UL, %s);", index, pointer, offset, reach.bytes, size);
+  return lowering->map->points[index];
 }
 
 static struct place reach_target(struct lowering *lowering, struct reach reach, const char *pointer,
@@ -54,8 +55,9 @@ static struct place reach_target(struct lowering *lowering, struct reach reach, 
   const Hd__Object *object = object_at(lowering, target);
   const char *offset =
       let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%u)", pointer, target));
-  check(lowering, reach, pointer, offset,
-        is_argument(object) ? spell(lowering, "size%u", target) : number(lowering, object->size));
+  const char *size =
+      is_argument(object) ? spell(lowering, "size%u", target) : number(lowering, object->size);
+  check(lowering, reach, pointer, offset, size)->object = target;
   return moved(lowering, place_of_object(lowering, target), offset);
 }
 

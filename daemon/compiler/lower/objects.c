@@ -44,7 +44,7 @@ static void add_globals(struct lowering *lowering, bool local) {
   for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->module); global;
        global = LLVMGetNextGlobal(global)) {
     LLVMTypeRef type = LLVMGlobalGetValueType(global);
-    bool usable = LLVMGetInitializer(global) && (local || LLVMIsGlobalConstant(global));
+    bool usable = LLVMGetInitializer(global) && (local || ir_is_constant(global));
     if ((ir_space(global) == SPACE_LOCAL) != local || (!usable && !LLVMGetFirstUse(global)))
       continue;
     if (!usable) {

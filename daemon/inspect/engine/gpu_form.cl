@@ -2,7 +2,7 @@
  * holds the only real ones; registers go to the frame only when the launch ends. The comments with
  * an @ are replaced by the kernel's text. */
 
-static inline void synchronise(void) {
+void synchronise(void) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 

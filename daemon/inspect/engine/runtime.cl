@@ -81,7 +81,7 @@ ANY_TYPES(half)
 #define OBJECT_SIZE(object) objects[2 * (object) + 1]
 
 /* The pointer's object if it is one of those, else 0, which has no bytes. */
-static inline uint object_among(ulong pointer, uint first, uint end) {
+uint object_among(ulong pointer, uint first, uint end) {
   uint object = (uint)POINTER_OBJECT(pointer);
   return object - first < end - first ? object : 0;
 }
@@ -158,13 +158,13 @@ static inline uint object_among(ulong pointer, uint first, uint end) {
 #define LEVEL_OF(word) (QUICK ? LEVEL_RUN : (word) >> WORD_LEVEL_SHIFT & WORD_LEVEL_MAX)
 
 /* Completes the word that LEAVE has made. */
-static inline uint settled(uint word, uint level, global const uchar *levels) {
+uint settled(uint word, uint level, global const uchar *levels) {
   if (!QUICK && (word & WORD_ARRIVED) && levels[WORD_POINT(word)] == LEVEL_BREAKPOINT)
     word ^= WORD_ARRIVED | WORD_STOPPED;
   return word | level << WORD_LEVEL_SHIFT;
 }
 
-static inline uint past_barrier(uint word) {
+uint past_barrier(uint word) {
   return (word & WORD_STATE) == WORD_BLOCKED ? word ^ WORD_BLOCKED : word;
 }
 
@@ -194,19 +194,19 @@ static inline uint past_barrier(uint word) {
 /* A launch that has burnt its allowance starts nothing more, and so ends soon whatever its size. */
 #define OUT_OF_TIME (HAS_LOOPS && report[REPORT_BURNT] >= allowance)
 
-static inline void report_burnt(volatile global uint *report, uint burnt) {
+void report_burnt(volatile global uint *report, uint burnt) {
   if (HAS_LOOPS && burnt >> BURNT_SHIFT)
     atomic_add(report + REPORT_BURNT, burnt >> BURNT_SHIFT);
 }
 
 /* `lowest` and `highest` are among the words of a group that passes a barrier. */
-static inline void report_divergence(volatile global uint *report, uint tally, uint lowest,
+void report_divergence(volatile global uint *report, uint tally, uint lowest,
                                      uint highest) {
   if (WORD_POINT(lowest) != WORD_POINT(highest) && !(tally & TALLY_ENDED & ~TALLY(WORD_COMPLETED)))
     report[REPORT_DIVERGED] = WORD_POINT(highest);
 }
 
-static inline void report_group(volatile global uint *report, uint place, uint tally,
+void report_group(volatile global uint *report, uint place, uint tally,
                                 bool untouched) {
   uint entry = REPORT_HEADER + 2 * atomic_inc(report + REPORT_COUNT);
   report[entry] = place | (untouched ? REPORT_UNTOUCHED : 0);

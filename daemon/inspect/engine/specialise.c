@@ -12,11 +12,10 @@
 #include <utlist.h>
 
 /* Each way into the text multiplies the driver's work on registers. */
-enum { CPU_STATEMENTS_WITH_REGISTERS = 100, GPU_STATEMENTS_WITH_REGISTERS = 600 };
+enum { MOST_STATEMENTS_WITH_REGISTERS = 100 };
 
 static bool uses_registers(const struct machine *machine, bool quick) {
-  return quick || machine->statements <= (machine->serial_groups ? CPU_STATEMENTS_WITH_REGISTERS
-                                                                 : GPU_STATEMENTS_WITH_REGISTERS);
+  return quick || machine->statements <= MOST_STATEMENTS_WITH_REGISTERS;
 }
 
 static void write_constants(FILE *text, const struct machine *machine, bool quick) {

@@ -33,7 +33,7 @@ static void add_access(struct bytes *text, struct machine *machine, struct addre
     text_format(text, "byte %" PRId64 " of %s", index, name);
 
   if (address.offset <= size && access_bytes <= size - address.offset) {
-    text_add(text, ", through a pointer that is misaligned or of another address space");
+    text_add(text, ", through a pointer of another address space");
     return;
   }
   text_format(text, ", but %s has ", name);
@@ -48,6 +48,9 @@ char *queries_describe_fault(struct machine *machine, uint32_t slot, uint32_t th
   cell pointer;
   memcpy(&pointer, column.base + thread * column.stride, sizeof pointer);
   struct address address = address_of_pointer(pointer);
+  /* An index can be wild enough to carry into the object's number. */
+  if (address.object && point->object)
+    address = (struct address){point->object, pointer - POINTER_TO(point->object)};
 
   struct bytes text = {0};
   text_add(&text, point->writes ? "wrote " : "read ");
