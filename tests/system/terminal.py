@@ -6,7 +6,7 @@ import pty
 import struct
 import termios
 
-from harness import wait_readable
+from harness import assert_no_sanitizer_report, wait_readable
 
 
 class Terminal:
@@ -43,6 +43,7 @@ class Terminal:
         while self._read():
             pass
         self.process.wait()
+        assert_no_sanitizer_report(self.unread)
         return self.unread.decode().replace("\r", "")
 
     def type(self, keys):

@@ -5,12 +5,13 @@ import signal
 
 import numpy as np
 
-from harness import HEDDLE, read_line, wait_until
+from harness import DEVICE_KIND, HEDDLE, read_line, wait_until
 from inspection import (GATED, GROUP, LINE, PLANE, SOURCE_LINES, THREADS, InspectionTest, stored,
                         tile, written)
-from long_jobs import INTERMINABLE, LongJobTest
+from long_jobs import INTERMINABLE, Churn, LongJobTest
 
 OPENED = [i + 7 * (i % 2) for i in range(64)]
+UNENDING = Churn(groups=1 << 22, rounds=10_000_000) if DEVICE_KIND == "gpu" else INTERMINABLE
 
 
 class Running(InspectionTest):
@@ -190,10 +191,10 @@ class Endless(InspectionTest):
 class Attaching(LongJobTest):
     def test_an_ordinary_job_answers_and_switches_builds(self):
         self.start_daemon()
-        client, job = self.spawn_under_way(INTERMINABLE.arguments(), [self.device])
+        client, job = self.spawn_under_way(UNENDING.arguments(), [self.device])
         kernel = self.heddle_json("kernel", job["job"])
         self.assertEqual((kernel["kernel"], kernel["groups"], kernel["resumable"]),
-                         ("churn", INTERMINABLE.groups, False))
+                         ("churn", UNENDING.groups, False))
         self.assertIn("group", self.heddle_json("groups", job["job"])["columns"][0])
         self.assertIn("kernel void churn", self.heddle("list", job["job"]).stdout)
         self.heddle("threads", job["job"], status=2)
@@ -205,6 +206,6 @@ class Attaching(LongJobTest):
         done = self.jobs()[job["job"]]["groups_done"]
         self.assertGreater(done, 0)
         self.assertEqual((states["completed"], sum(states.values())),
-                         (done * INTERMINABLE.local, INTERMINABLE.items))
+                         (done * UNENDING.local, UNENDING.items))
         self.heddle("attach", job["job"], "-x", "cancel")
         self.assertIn("cancelled", self.finish(client, status=1).stdout)

@@ -142,7 +142,8 @@ struct editor *editor_open(const struct inspection *inspection, int signals) {
   el_set(line, EL_PROMPT, prompt_text);
   el_set(line, EL_GETCFN, read_character);
   el_set(line, EL_HIST, history, editor->history);
-  el_set(line, EL_ADDFN, "complete", "Complete a word", complete_word);
+  /* el_set() would leak its copies of the names. */
+  el_wset(line, EL_ADDFN, L"complete", L"Complete a word", complete_word);
   el_set(line, EL_BIND, "^I", "complete", NULL);
   el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
   el_source(line, NULL);
