@@ -44,8 +44,8 @@ typedef struct {
 constant int primes[] = {2, 3, 5, 7, 11, 13, 17, 19};
 constant short grid[2][3] = {{1, -2, 3}, {-4}};
 constant float4 corners[2] = {(float4)(0.1f, -0.0f, 1e-30f, FLT_MAX), (float4)(2.5f)};
-constant record defaults[2] = {{'a', (int3)(1, 2, 3), {4, 5}, {6, 7, 8}},
-                               {.inner.large = 1UL << 40}};
+/* Not records: NVIDIA's native build lays out a constant struct with a vector of three wrongly. */
+constant pair defaults[2] = {{4, 5}, {.large = 1UL << 40}};
 constant unaligned odd = {1, 0xdeadbeef, -3, 0x0123456789abcdef};
 constant overlay marker = {.bytes = {1, 2, 3, 4}};
 constant char greeting[] = "say \"hi\"\\\n\377";
@@ -97,9 +97,9 @@ kernel void aggregates(global const uint *in, global slot *out, record a_record,
   record moved = advanced(advanced(given, a), 1);
   SLOT(long8) = MEMBERS(moved);
   SLOT(long8) = MEMBERS(given);
-  SLOT(ulong) = advanced(defaults[pick & 1], 2).inner.large + make_pair(a, pick).small;
+  SLOT(ulong) = advanced((record){'a', 1, defaults[pick & 1]}, 2).inner.large + make_pair(a, pick).small;
   record several[3] = {moved, {.tag = a, .list = {[2] = 5}}};
-  several[2] = a > 0 ? given : defaults[0];
+  several[2] = a > 0 ? given : (record){'a', (int3)(1, 2, 3), defaults[0], {6, 7, 8}};
   several[pick % 3].inner = records[thread];
   SLOT(long8) = MEMBERS(several[in[2] % 3]);
   records[thread].large = several[1].inner.large + 1;
