@@ -1,6 +1,6 @@
-/* Every atomic function, in global and local memory.
+/* Every atomic function, in global and local memory, built as OpenCL C 1.1.
  * Launch: --global 111 --local 37 totals=fill:16:1000 own=random:111 wide=fill:8:5000000000
- *         tickets=zeros:111 sum=zeros:1 */
+ *         tickets=zeros:111 sum=zeros:1 --cl-option=-cl-std=CL1.1 */
 #include "slots.h"
 
 #pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable

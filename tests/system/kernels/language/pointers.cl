@@ -87,6 +87,8 @@ kernel void pointers(global const uint *restrict in, global slot *out, global ui
   for (global uint *end = left + 8; end != left;)
     backward = backward * 3 + *--end;
   SLOT(uint2) = (uint2)(backward, (right + 8)[-1 - (int)(pick % 8)]);
+  uint *from_one = first - 1;
+  SLOT(ulong2) = (ulong2)(from_one[1 + pick % 4], (size_t)&((node *)0)->next);
 
   uintptr_t address = (uintptr_t)far;
   SLOT(uint) = *(global uint *)(address + 4 * (pick % 8));
