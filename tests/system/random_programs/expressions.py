@@ -98,9 +98,13 @@ class Expressions:
         operator = self.random.choice(COMPARISONS)
         return f"({self.integer(of, depth - 1)} {operator} {self.integer(of, depth - 1)})"
 
+    def scattered(self, depth: int) -> str:
+        """A uint that differs from thread to thread, so that no branch on it is dead."""
+        return f"({self.integer(UINT, depth)} ^ (uint)(trail >> {self.random.randrange(16)}))"
+
     def condition(self, depth: int) -> str:
         """A scalar that threads are likely to disagree on."""
-        match self.random.randrange(6):
+        match self.random.randrange(12):
             case 0 if depth > 1:
                 operator = self.random.choice(("&&", "||"))
                 return f"({self.condition(depth - 1)} {operator} {self.condition(depth - 1)})"
@@ -109,7 +113,7 @@ class Expressions:
                 return f"{self.random.choice(('any', '!all'))}{self.comparison(lanes, depth)}"
             case 2 | 3:
                 return self.comparison(random_scalar(self.random), depth)
-        return f"({self.integer(UINT, depth - 1)} % {self.random.choice((2, 3, 5))} == 1)"
+        return f"({self.scattered(depth - 1)} % {self.random.choice((2, 2, 3))} == 1)"
 
     def choice(self, of: Integer, depth: int) -> str:
         by_lane = of.vector and self.random.random() < 0.5

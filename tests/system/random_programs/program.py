@@ -60,7 +60,7 @@ class Program(Statements):
         self.emit("")
         with self.scope(f"{function.result} {function.name}({', '.join(declared)})"):
             self.variables += parameters
-            self.emit("ulong trail = 0;")
+            self.emit("ulong trail = get_global_id(0) * 0x9e3779b97f4a7c15UL;")
             self.variables.append(TRAIL)
             self.context.nesting += 1
             self.context.exits = (f"return {self.value(function.result, 0)}",)

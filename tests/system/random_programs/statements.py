@@ -186,11 +186,11 @@ class Statements(Expressions):
                 self.block("do", exits, f"}} while (--{counter});")
 
     def switch(self) -> None:
-        values = range(-2, 5)
+        values = range(-2, 3)
         labels = [f"case {value}:" for value in self.random.sample(values, 2)]
-        labels.insert(self.random.randrange(3), self.random.choice(("default:", "case 5:")))
+        labels.insert(self.random.randrange(3), self.random.choice(("default:", "case 3:")))
         of = random_scalar(self.random).with_sign(True)
-        with self.scope(f"switch ({self.integer(of, DEPTH)} % 6)", ("break",)):
+        with self.scope(f"switch (({of}){self.scattered(DEPTH)} % 4)", ("break",)):
             for label in labels:
                 self.block(label, closing=self.random.choice(("} break;", "} break;", "}")))
 
