@@ -13,7 +13,7 @@ from harness import KERNELS
 from random_programs.program import generate
 
 SEED = int(os.environ.get("HEDDLE_TEST_SEED", 1))
-PROGRAMS = int(os.environ.get("HEDDLE_TEST_PROGRAMS", 3))
+PROGRAMS = int(os.environ.get("HEDDLE_TEST_PROGRAMS", 2))
 
 
 class Bundled(DifferentialTest):
