@@ -233,6 +233,7 @@ typedef struct heddle_kernel_info {
   uint64_t local_memory_bytes; /* without its local arguments */
   bool uses_groups;            /* barriers, local memory, or group and local ids or sizes */
   bool reflected;              /* false if only the driver understood the source */
+  bool allows_partial_groups;  /* it cannot tell if the last group on an axis is cut short */
 } heddle_kernel_info;
 
 /* ---- Programs -------------------------------------------------------------------------------- */
@@ -430,7 +431,7 @@ typedef struct heddle_wait_list {
 /* ---- Launches -------------------------------------------------------------------------------- */
 
 typedef enum heddle_extent_unit {
-  HEDDLE_EXTENT_EXACT = 0, /* work items; the group size must divide them */
+  HEDDLE_EXTENT_EXACT = 0, /* work items; a group size given must divide them */
   HEDDLE_EXTENT_ITEMS = 1, /* work items, rounded up to whole groups */
   HEDDLE_EXTENT_GROUPS = 2 /* work groups */
 } heddle_extent_unit;
@@ -462,6 +463,8 @@ typedef struct heddle_launch_options {
   size_t breakpoint_count;
 } heddle_launch_options;
 
+/* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
+ * the kernel `allows_partial_groups`. The last group on an axis then holds what is left. */
 typedef struct heddle_grid {
   uint32_t dimensions;
   uint64_t global[3]; /* 1 on unused axes, like `local` */
@@ -758,6 +761,8 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 
 #include "heddle/inspect.h"
 
+#include <heddle/dispatch.h>
+#include <heddle/group_size.h>
 #include <heddle/image.h>
 
 #endif

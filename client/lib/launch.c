@@ -1,4 +1,6 @@
 /* Launches: checking a kernel's arguments against the queue's devices, and sending them. */
+#include "client/lib/launch.h"
+
 #include "client/lib/buffer.h"
 #include "client/lib/grid.h"
 #include "client/lib/image_argument.h"
@@ -39,6 +41,21 @@ static struct limits limits_of(const heddle_queue *queue) {
     limits.slice_alignment = MAX(limits.slice_alignment, device->slice_alignment);
   }
   return limits;
+}
+
+heddle_status launch_resolve_grid(const heddle_queue *queue, const heddle_kernel *kernel,
+                                  const heddle_launch_options *options, heddle_grid *grid) {
+  struct limits limits = limits_of(queue);
+  return grid_resolve(options, kernel->info, &limits.group, grid);
+}
+
+heddle_status launch_check_local_memory(const heddle_queue *queue, const heddle_kernel *kernel,
+                                        uint64_t bytes) {
+  uint64_t limit = limits_of(queue).local_bytes;
+  if (bytes > limit)
+    return fail(HEDDLE_LIMIT, "%s needs %" PRIu64 " bytes of local memory; the device has %" PRIu64,
+                kernel->info->name, bytes, limit);
+  return HEDDLE_OK;
 }
 
 static heddle_status check_buffer(const heddle_queue *queue, const heddle_argument_info *argument,
@@ -86,9 +103,7 @@ static heddle_status lay_out_arguments(const heddle_queue *queue, heddle_kernel 
                   limits->local_bytes - MIN(local_bytes, limits->local_bytes));
     local_bytes += binding->bytes;
   }
-  if (local_bytes > limits->local_bytes)
-    return fail(HEDDLE_LIMIT, "%s needs %" PRIu64 " bytes of local memory; the device has %" PRIu64,
-                kernel->info->name, local_bytes, limits->local_bytes);
+  TRY(launch_check_local_memory(queue, kernel, local_bytes));
   if (bytes_length(&kernel->values) > MAX_VALUE_BYTES)
     return fail(HEDDLE_LIMIT, "the values passed to %s take more than %d bytes", kernel->info->name,
                 MAX_VALUE_BYTES);
@@ -158,8 +173,7 @@ heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
   TRY(OPTIONS_READ(heddle_launch_options, &known, options));
   ENTER(queue->object.connection);
   TRY(object_check(entered, kernel, "kernel"));
-  struct limits limits = limits_of(queue);
-  return grid_resolve(&known, kernel->info, &limits.group, grid);
+  return launch_resolve_grid(queue, kernel, &known, grid);
 }
 
 heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
@@ -177,7 +191,7 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   struct limits limits = limits_of(queue);
   heddle_grid grid;
   Hd__Launch launch = HD__LAUNCH__INIT;
-  TRY(grid_resolve(&known, kernel->info, &limits.group, &grid));
+  TRY(launch_resolve_grid(queue, kernel, &known, &grid));
   TRY(lay_out_arguments(queue, kernel, &limits, &launch));
   Hd__Resume resume = HD__RESUME__INIT;
   TRY(lay_out_resume(&known, &resume, &launch));

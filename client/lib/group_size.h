@@ -1,0 +1,12 @@
+/* What the choice of a launch's group size shares with the public type. */
+#pragma once
+
+#include <heddle.h>
+
+/* The product of the axes, or UINT64_MAX on overflow. */
+uint64_t axes_volume(const uint64_t size[3]);
+
+/* Grows `size` within `room` on each axis and `max_total` in all, by doubling the shortest axis
+ * that can grow. An axis stops early at its extent in `grid`. */
+void group_grow(const uint64_t grid[3], uint64_t max_total, const uint64_t room[3],
+                uint64_t size[3]);
