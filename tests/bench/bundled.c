@@ -55,6 +55,7 @@ void bundled_close(struct bundled_job *job) {
 
 void bundled_resize(struct bundled_job *job, uint32_t size) {
   const struct workload workload = job->bundled->workload(size);
+  job->size = size;
   job->launch = workload.launch;
   for (uint32_t i = 0; i < MAX_ARGUMENTS; i++) {
     const struct argument *argument = &workload.arguments[i];
@@ -65,6 +66,14 @@ void bundled_resize(struct bundled_job *job, uint32_t size) {
     else if (argument->kind != NO_ARGUMENT)
       set_buffer(job, i, argument);
   }
+}
+
+void bundled_fit_local_memory(const struct bundled_job *job, heddle_kernel *kernel,
+                              uint64_t items) {
+  const struct workload workload = job->bundled->workload(job->size);
+  for (uint32_t i = 0; i < MAX_ARGUMENTS; i++)
+    if (workload.arguments[i].item_bytes)
+      HEDDLE(heddle_set_local_at(kernel, i, workload.arguments[i].item_bytes * items));
 }
 
 double bundled_run(void *context) {

@@ -9,6 +9,7 @@ struct bundled_job {
   const struct bundled *bundled;
   struct client client;
   heddle_kernel *kernel;
+  uint32_t size;
   heddle_launch_options launch;
   heddle_buffer *buffers[MAX_ARGUMENTS];
   heddle_buffer *output; /* one of those */
@@ -22,6 +23,9 @@ void bundled_close(struct bundled_job *job);
 
 /* Gives it fresh buffers. This must come before the first run. */
 void bundled_resize(struct bundled_job *job, uint32_t size);
+
+/* Sizes the local arguments of `kernel`, the job's or one like it, for groups of `items`. */
+void bundled_fit_local_memory(const struct bundled_job *job, heddle_kernel *kernel, uint64_t items);
 
 /* A contender's sample, whose context is the job: one launch and a wait. */
 double bundled_run(void *context);

@@ -4,6 +4,7 @@
 #include "fatal.h"
 #include "report.h"
 #include "rows.h"
+#include "workloads.h"
 
 #include <getopt.h>
 #include <signal.h>
@@ -21,6 +22,7 @@ static const struct row {
     {"neighbour", row_neighbour},   {"cancel", row_cancel},       {"clients", row_clients},
     {"remote", row_remote},         {"resumable", row_resumable}, {"oclgrind", row_oclgrind},
     {"queries", row_queries},       {"step", row_step},           {"lowering", row_lowering},
+    {"local", row_local},
 };
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
@@ -34,7 +36,9 @@ struct options {
 static struct bench bench;
 
 static _Noreturn void usage(FILE *stream, int status) {
-  fputs("usage: heddle-bench [--device cpu|gpu] [--separate-memory] [ROW]...\n\nrows:", stream);
+  fputs("usage: heddle-bench [--device cpu|gpu] [--separate-memory] [--kernel NAME]... [ROW]..."
+        "\n\nrows:",
+        stream);
   for (size_t i = 0; i < ROW_COUNT; i++)
     fprintf(stream, " %s", rows[i].name);
   fputs("\nexit status: 0 every bar was met, 1 one was missed, 2 it could not measure\n", stream);
@@ -48,9 +52,17 @@ static size_t row_named(const char *name) {
   usage(stderr, EXIT_BROKEN);
 }
 
+static size_t kernel_named(const char *name) {
+  for (size_t i = 0; i < BUNDLED_COUNT; i++)
+    if (strcmp(bundled_kernels[i].name, name) == 0)
+      return i;
+  fatal("there is no bundled kernel '%s'", name);
+}
+
 static struct options parse_options(int argc, char **argv) {
   static const struct option known[] = {{"device", required_argument, NULL, 'd'},
                                         {"separate-memory", no_argument, NULL, 's'},
+                                        {"kernel", required_argument, NULL, 'k'},
                                         {"help", no_argument, NULL, 'h'},
                                         {0}};
   struct options options = {0};
@@ -59,6 +71,8 @@ static struct options parse_options(int argc, char **argv) {
       options.gpu = strcmp(optarg, "gpu") == 0;
     else if (option == 's')
       options.separate_memory = true;
+    else if (option == 'k')
+      bench.named |= 1U << kernel_named(optarg);
     else if (option == 'h')
       usage(stdout, EXIT_SUCCESS);
     else

@@ -8,6 +8,7 @@
 /* Both sides have bench.cl built for the same device. Each row gets a fresh client. */
 struct bench {
   bool gpu;
+  uint32_t named; /* a bit for each bundled kernel that --kernel names; 0 stands for all */
   struct daemon_process daemon;
   struct native native;
   struct client client;
@@ -31,6 +32,7 @@ void row_oclgrind(struct bench *bench);
 void row_queries(struct bench *bench);
 void row_step(struct bench *bench);
 void row_lowering(struct bench *bench);
+void row_local(struct bench *bench);
 
 /* What the rows' child processes do: see child.h. */
 void role_neighbour(void);

@@ -25,6 +25,12 @@ static struct argument local(size_t count) {
   return (struct argument){.kind = LOCAL, .bytes = count * sizeof(uint32_t)};
 }
 
+static struct argument local_for_each_item(size_t count) {
+  struct argument argument = local(count * GROUP);
+  argument.item_bytes = count * sizeof(uint32_t);
+  return argument;
+}
+
 static size_t area(uint32_t side) {
   return (size_t)side * side;
 }
@@ -65,14 +71,14 @@ static struct workload matmul(uint32_t side) {
 
 static struct workload reduction(uint32_t n) {
   return (struct workload){groups(groups_for(n)),
-                           {integer(n), input(n), output(groups_for(n)), local(GROUP)}};
+                           {integer(n), input(n), output(groups_for(n)), local_for_each_item(1)}};
 }
 
 /* The groups' totals overwrite a buffer that is never read. */
 static struct workload scan(uint32_t n) {
   return (struct workload){
       groups(groups_for(n)),
-      {integer(n), input(n), output(n), input(groups_for(n)), local(2 * (size_t)GROUP)}};
+      {integer(n), input(n), output(n), input(groups_for(n)), local_for_each_item(2)}};
 }
 
 static struct workload histogram(uint32_t n) {
@@ -94,9 +100,9 @@ static struct workload convolution(uint32_t side) {
 }
 
 static struct workload softmax(uint32_t side) {
-  return (struct workload){
-      groups(side),
-      {integer(side), integer(side), input(area(side)), output(area(side)), local(GROUP)}};
+  return (struct workload){groups(side),
+                           {integer(side), integer(side), input(area(side)), output(area(side)),
+                            local_for_each_item(1)}};
 }
 
 static struct workload blur(uint32_t side) {

@@ -10,6 +10,7 @@ struct argument {
   enum { NO_ARGUMENT, VALUE, LOCAL, INPUT, OUTPUT } kind;
   size_t bytes;
   size_t image_side; /* nonzero: the input or output is a square image of four floats a pixel */
+  size_t item_bytes; /* nonzero: local memory that takes this much for each item of a group */
   union {
     uint32_t integer;
     float reals[2];
