@@ -33,6 +33,7 @@ void row_queries(struct bench *bench);
 void row_step(struct bench *bench);
 void row_lowering(struct bench *bench);
 void row_local(struct bench *bench);
+void row_matmul(struct bench *bench);
 
 /* What the rows' child processes do: see child.h. */
 void role_neighbour(void);

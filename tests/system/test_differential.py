@@ -68,6 +68,11 @@ class Bundled(DifferentialTest):
     def test_matmul(self):
         self.check_product("matmul", "--local 5,7")
 
+    def test_fast_products(self):
+        for kernel in ("matmul_vector", "matmul_blocked"):
+            self.check("matmul.cl", kernel, "--items 3,3 m=17 n=20 k=19 c=zeros:17x20",
+                       self.numbers("a", 17, 19), self.numbers("b", 19, 20))
+
     def test_matmul_tiled(self):
         self.check_product("matmul_tiled")
 

@@ -57,11 +57,13 @@ class BundledKernels(SystemTest):
                                      64, f"n={n}", "a=-2.5", "x=@x.npy", "y=@y.npy")
                 np.testing.assert_allclose(result, -2.5 * x + y, rtol=0, atol=1e-6)
 
-    def check_product(self, kernel):
-        for m, n, k in ((1, 1, 1), (16, 16, 16), (17, 33, 15), (3, 70, 129), (211, 97, 301)):
+    def check_product(self, kernel, block=1):
+        for m, n, k in ((1, 1, 1), (16, 16, 16), (17, 33, 15), (3, 70, 129), (211, 97, 301),
+                        (130, 132, 36)):
             with self.subTest(m=m, n=n, k=k):
                 a, b = self.random_file("a.npy", m, k), self.random_file("b.npy", k, n)
-                result = self.output("c", KERNELS / "matmul.cl", kernel, "--items", f"{n},{m}",
+                result = self.output("c", KERNELS / "matmul.cl", kernel,
+                                     "--items", f"{-(-n // block)},{-(-m // block)}",
                                      f"m={m}", f"n={n}", f"k={k}", "a=@a.npy", "b=@b.npy",
                                      f"c=fill:{m}x{n}:99")
                 np.testing.assert_allclose(result, a @ b, rtol=0, atol=2e-7 * k)
@@ -71,6 +73,12 @@ class BundledKernels(SystemTest):
 
     def test_matmul_tiled(self):
         self.check_product("matmul_tiled")
+
+    def test_matmul_vector(self):
+        self.check_product("matmul_vector", block=8)
+
+    def test_matmul_blocked(self):
+        self.check_product("matmul_blocked", block=8)
 
     def test_mandelbrot(self):
         width, height, span = 101, 67, 101 / 32

@@ -97,9 +97,11 @@ kernel void aggregates(global const uint *in, global slot *out, record a_record,
   record moved = advanced(advanced(given, a), 1);
   SLOT(long8) = MEMBERS(moved);
   SLOT(long8) = MEMBERS(given);
-  SLOT(ulong) = advanced((record){'a', 1, defaults[pick & 1]}, 2).inner.large + make_pair(a, pick).small;
+  record preset = given;
+  preset.inner = defaults[pick & 1];
+  SLOT(ulong) = advanced(preset, 2).inner.large + make_pair(a, pick).small;
   record several[3] = {moved, {.tag = a, .list = {[2] = 5}}};
-  several[2] = a > 0 ? given : (record){'a', (int3)(1, 2, 3), defaults[0], {6, 7, 8}};
+  several[2] = a > 0 ? given : preset;
   several[pick % 3].inner = records[thread];
   SLOT(long8) = MEMBERS(several[in[2] % 3]);
   records[thread].large = several[1].inner.large + 1;
