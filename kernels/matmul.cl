@@ -72,11 +72,7 @@ kernel void matmul_vector(uint m, uint n, uint k, global const float *a, global 
     vstore8(sums[row], 0, c + (top + row) * n + left);
 }
 
-#ifndef DEPTH
-#define DEPTH 16 /* 8 or 16 */
-#endif
-
-enum { SIDE = 16, SPAN = SIDE * BLOCK, SHARE = SPAN * DEPTH / 4 / (SIDE * SIDE) };
+enum { SIDE = 16, SPAN = SIDE * BLOCK, DEPTH = 8 };
 
 /* Four elements of a row, from a column that is a multiple of four; zeros past the edges. */
 float4 load_quad(global const float *matrix, uint rows, uint columns, uint row, uint column) {
@@ -118,12 +114,9 @@ kernel void matmul_blocked(uint m, uint n, uint k, global const float *a, global
 
   /* Each round fetches a strip and multiplies the one before. */
   for (uint first = 0, next = 0; first < k + DEPTH; first += DEPTH, next ^= 1) {
-    float4 a_share[SHARE], b_share[SHARE];
-#pragma unroll
-    for (uint i = 0; i < SHARE; i++) {
-      a_share[i] = load_quad(a, m, k, top + item / 2, first + 8 * i + item % 2 * 4);
-      b_share[i] = load_quad(b, k, n, first + 8 * i + item / 32, left + item % 32 * 4);
-    }
+    uint depth = item % 2 * 4;
+    float4 a_quad = load_quad(a, m, k, top + item / 2, first + depth);
+    float4 b_quad = load_quad(b, k, n, first + item / 32, left + item % 32 * 4);
     if (first > 0) {
 #pragma unroll
       for (uint i = 0; i < DEPTH; i++) {
@@ -135,15 +128,11 @@ kernel void matmul_blocked(uint m, uint n, uint k, global const float *a, global
         sums[6] += down.s6 * across, sums[7] += down.s7 * across;
       }
     }
-#pragma unroll
-    for (uint i = 0; i < SHARE; i++) {
-      uint depth = 8 * i + item % 2 * 4;
-      ((local float *)a_strips[next][depth])[item / 2] = a_share[i].x;
-      ((local float *)a_strips[next][depth + 1])[item / 2] = a_share[i].y;
-      ((local float *)a_strips[next][depth + 2])[item / 2] = a_share[i].z;
-      ((local float *)a_strips[next][depth + 3])[item / 2] = a_share[i].w;
-      b_strips[next][8 * i + item / 32][item % 32] = b_share[i];
-    }
+    ((local float *)a_strips[next][depth])[item / 2] = a_quad.x;
+    ((local float *)a_strips[next][depth + 1])[item / 2] = a_quad.y;
+    ((local float *)a_strips[next][depth + 2])[item / 2] = a_quad.z;
+    ((local float *)a_strips[next][depth + 3])[item / 2] = a_quad.w;
+    b_strips[next][item / 32][item % 32] = b_quad;
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 

@@ -18,6 +18,9 @@ typedef int sgemm(int layout, int a_form, int b_form, size_t m, size_t n, size_t
                   size_t b_pitch, float beta, cl_mem c, size_t c_offset, size_t c_pitch,
                   cl_command_queue *queue, cl_event *event, cl_mem scratch);
 
+/* How many products are enqueued before each wait. */
+static int in_a_row;
+
 struct theirs {
   sgemm *multiply;
   cl_command_queue queue;
@@ -33,11 +36,12 @@ struct ours {
 static double run_theirs(void *context) {
   struct theirs *side = context;
   double start = now();
-  CL(side->multiply(ROW_MAJOR, NOT_TRANSPOSED, NOT_TRANSPOSED, SIDE, SIDE, SIDE, 1, side->a, 0,
-                    SIDE, side->b, 0, SIDE, 0, side->c, 0, SIDE, &side->queue, NULL,
-                    side->scratch));
+  for (int i = 0; i < in_a_row; i++)
+    CL(side->multiply(ROW_MAJOR, NOT_TRANSPOSED, NOT_TRANSPOSED, SIDE, SIDE, SIDE, 1, side->a, 0,
+                      SIDE, side->b, 0, SIDE, 0, side->c, 0, SIDE, &side->queue, NULL,
+                      side->scratch));
   CL(clFinish(side->queue));
-  return now() - start;
+  return (now() - start) / in_a_row;
 }
 
 static double run_ours(void *context) {
@@ -45,9 +49,10 @@ static double run_ours(void *context) {
   const heddle_launch_options launch =
       HEDDLE_OPTIONS(heddle_launch_options, .extent = {SIDE / BLOCK, SIDE / BLOCK});
   double start = now();
-  HEDDLE(heddle_launch(side->client->queue, side->kernel, &launch, NULL, NULL));
+  for (int i = 0; i < in_a_row; i++)
+    HEDDLE(heddle_launch(side->client->queue, side->kernel, &launch, NULL, NULL));
   HEDDLE(heddle_queue_finish(side->client->queue));
-  return now() - start;
+  return (now() - start) / in_a_row;
 }
 
 /* Small integers, so that every order of summing gives the same product. */
@@ -106,7 +111,9 @@ void row_matmul(struct bench *bench) {
   struct contender sides[] = {{.sample = run_ours, .context = &ours[0]},
                               {.sample = run_ours, .context = &ours[1]},
                               {.sample = run_theirs, .context = &theirs}};
-  measure(sides, 3, bench->gpu ? 10 : 3, bench->gpu ? 10 : 1);
+  /* A GPU takes about as long for one as the processes take to wake. */
+  in_a_row = bench->gpu ? 20 : 1;
+  measure(sides, 3, bench->gpu ? 15 : 3, 1);
 
   native_read(&bench->native, theirs.c, BYTES, values);
   size_t best = sides[1].median < sides[0].median;
@@ -116,6 +123,13 @@ void row_matmul(struct bench *bench) {
     snprintf(title, sizeof title, "CLBlast / %s, %d^2", names[i], SIDE);
     report((struct result){title, MILLISECONDS, sides[i].median, sides[2].median, SPEEDUP_AT_LEAST,
                            i == best ? 0.8 : 0});
+  }
+  if (in_a_row > 1) {
+    struct contender alone[] = {sides[best], sides[2]};
+    in_a_row = 1;
+    measure(alone, 2, 10, 10);
+    report((struct result){"the better one, waiting for each product", MILLISECONDS,
+                           alone[0].median, alone[1].median, SPEEDUP_AT_LEAST, 0});
   }
   free(values);
   client_close(&client);
