@@ -173,6 +173,22 @@ class Endless(InspectionTest):
         self.assertEqual(self.move("pause"), ("pause", LINE["loop"]))
         self.assert_odd_threads_spin_and_can_be_freed()
 
+    def test_a_stop_is_reported_while_many_groups_spin_on_it(self):
+        """The last group opens the gate, so every group must have its turns."""
+        source = self.write("spin.cl", """kernel void spin(global volatile int *gate) {
+          int total = get_global_id(0)
+              * 2;
+          if (total == 2 * 4095)
+            gate[0] = 1;
+          while (!gate[0]) {}
+        }""")
+        stop = self.start(source, "spin", "--global", 4096, "--local", 64, "gate=zeros:1",
+                          "--break", 5)
+        self.assertEqual((stop["reason"], stop["thread"], stop["threads"]), ("breakpoint", 4095, 1))
+        self.assertEqual(self.counts("line"), {5: 1, 6: 4095})
+        self.assertEqual(self.ask("break", 3)["breakpoints"][0]["line"], 4)
+        self.assert_finishes_with("gate", [1])
+
     def test_ctrl_c_pauses_a_move(self):
         self.start(*GATED, "--resumable", "--timeout", "1h", "--break", "gated")
         mover = self.spawn(HEDDLE, "continue", self.job, "--json")

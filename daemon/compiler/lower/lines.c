@@ -30,9 +30,10 @@ static bool among(char character, const char *set) {
 static bool continues(const struct reader *reader, const char *first) {
   bool doubled = among(*first, "+-") && first[1] == *first;
   bool postfix = among(reader->last, "+-") && reader->before_last == reader->last;
+  bool product = starts_with(first, "* "); /* and not a store through a pointer */
   bool after_statement = among(reader->last, ";{}:");
   return reader->open || reader->questions || (among(reader->last, ",=+-*/%&|^<>.") && !postfix) ||
-         (!after_statement && !doubled && among(*first, ",=+-/%&|^<>.?"));
+         (!after_statement && !doubled && (product || among(*first, ",=+-/%&|^<>.?")));
 }
 
 static void take_symbol(struct reader *reader, char symbol) {

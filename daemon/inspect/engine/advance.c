@@ -53,9 +53,17 @@ static bool resume_groups(struct machine *machine) {
   if (!launch_batch(machine, &batch, &unfinished, &left))
     return false;
   adapt(machine, &batch, unfinished, left);
+  /* Those that the launch had no time for go first in the next. */
+  for (uint32_t i = 0; i < left; i++) {
+    uint32_t slot = (uint32_t)work[(size_t)2 * (unfinished[i].place & ~REPORT_UNTOUCHED)];
+    if (unfinished[i].place & REPORT_UNTOUCHED)
+      move_place(machine, slot, machine->slots.items[slot].tally);
+  }
   for (uint32_t place = 0, i = 0; place < count; place++) {
     bool listed = i < left && (unfinished[i].place & ~REPORT_UNTOUCHED) == place;
-    move_place(machine, (uint32_t)work[(size_t)2 * place], listed ? unfinished[i++].tally : 0);
+    if (!listed || unfinished[i].place == place)
+      move_place(machine, (uint32_t)work[(size_t)2 * place], listed ? unfinished[i].tally : 0);
+    i += listed;
   }
   return true;
 }

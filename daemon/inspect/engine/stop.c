@@ -128,6 +128,10 @@ Hd__Stop *stop_explain(struct machine *machine, Hd__Stop__Reason halt, struct ar
   bool faulted = stop->reason == HD__STOP__REASON__FAULT;
   const char *fault = faulted ? queries_describe_fault(machine, slot, item, arena) : NULL;
   stop->message = word_message(machine, stop, fault, arena);
+  uint64_t stopped = faulted ? count_threads(machine, TALLY(WORD_STOPPED)).threads : 0;
+  if (stopped)
+    stop->message =
+        must(arena_format(arena, "%s; %" PRIu64 " reached a breakpoint", stop->message, stopped));
   if (faulted && !machine->first_fault)
     machine->first_fault = must(arena_format(&machine->arena, "at %s:%u, thread %" PRIu64 " %s",
                                              stop->file, stop->line, stop->thread, fault));
