@@ -31,6 +31,7 @@ cli_core_dep = declare_dependency(
 
 cli_sources = files(
   'arguments/arguments.c', 'arguments/buffer_value.c', 'arguments/image_value.c',
+  'arguments/tensor_value.c',
   'job/follow.c', 'job/interrupt.c', 'job/progress.c', 'job/report.c', 'job/request.c',
   'job/results.c', 'job/trace.c',
   'main.c', 'session.c',

@@ -210,6 +210,13 @@ typedef enum heddle_argument_kind {
   HEDDLE_ARGUMENT_SAMPLER = 5
 } heddle_argument_kind;
 
+/* A tensor takes two arguments in a row, which the calls in <heddle/tensors.h> set as one. */
+typedef enum heddle_tensor_part {
+  HEDDLE_TENSOR_NONE = 0,
+  HEDDLE_TENSOR_DATA = 1, /* its buffer or image, under the tensor's name */
+  HEDDLE_TENSOR_SHAPE = 2 /* the value after that, which `signature` leaves out */
+} heddle_tensor_part;
+
 typedef struct heddle_argument_info {
   const char *name;
   const char *declaration; /* "global const float *x" */
@@ -219,6 +226,7 @@ typedef struct heddle_argument_info {
   bool may_read;
   bool may_write;
   const struct heddle_image_parameter *image; /* NULL unless it is an image */
+  heddle_tensor_part tensor;
 } heddle_argument_info;
 
 typedef struct heddle_kernel_info {
@@ -247,7 +255,7 @@ typedef struct heddle_build_options {
   size_t size;
   /* The source's path: messages show it, and quoted includes are looked for beside it. */
   const char *path;
-  /* The text. Default: the file at `path`. */
+  /* The text. Default: the file at `path`, or if there is none, the bundled kernel of that name. */
   const char *source;
   /* Words as on a compiler's command line: -D, -U, -I, -w, -Werror and OpenCL's -cl-* options. */
   const char *const *options;
@@ -275,6 +283,9 @@ HEDDLE_API heddle_status heddle_program_build(heddle_connection *connection,
 /* heddle_program_build() for a file, with no options. */
 HEDDLE_API heddle_status heddle_program_open(heddle_connection *connection, const char *path,
                                              heddle_program **program);
+
+/* The text of a bundled kernel such as "saxpy". It needs no connection, and lasts for ever. */
+HEDDLE_API heddle_status heddle_bundled_source(const char *name, const char **source);
 
 /* `*info` lasts as long as the program or any of its kernels. */
 HEDDLE_API heddle_status heddle_program_describe(heddle_program *program,
@@ -764,5 +775,6 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 #include <heddle/dispatch.h>
 #include <heddle/group_size.h>
 #include <heddle/image.h>
+#include <heddle/tensors.h>
 
 #endif

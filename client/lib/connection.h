@@ -48,6 +48,8 @@ struct heddle_connection {
   size_t pending_commands;
   size_t pending_user_events;
 
+  heddle_program *conversions[2]; /* from and to images, built when first needed */
+
   heddle_output_callback *on_output;
   void *output_context;
 

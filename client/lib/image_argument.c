@@ -3,9 +3,21 @@
 #include "client/lib/buffer.h"
 #include "client/lib/image.h"
 #include "client/lib/queue.h"
+#include "client/lib/tensor.h"
 #include "proto/image.h"
 
 #include <string.h>
+
+heddle_status image_argument_check_type(const heddle_kernel *kernel, uint32_t index,
+                                        const heddle_buffer *image) {
+  const heddle_argument_info *argument = kernel->info->arguments[index];
+  const heddle_image *given = image_of(image);
+  if (!given || (argument->image->type && given->type != argument->image->type))
+    return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' takes an %s, not %s %s",
+                                     argument->name, argument->type->name, given ? "an" : "a",
+                                     given ? image_types[given->type].name : "plain buffer"));
+  return HEDDLE_OK;
+}
 
 heddle_status heddle_set_image_at(heddle_kernel *kernel, uint32_t index, heddle_buffer *image) {
   REQUIRE(kernel);
@@ -13,12 +25,8 @@ heddle_status heddle_set_image_at(heddle_kernel *kernel, uint32_t index, heddle_
   ENTER(kernel->object.connection);
   TRY(kernel_check_kind(kernel, index, HEDDLE_ARGUMENT_IMAGE));
   TRY(object_check(entered, image, "image"));
-  const heddle_argument_info *argument = kernel->info->arguments[index];
-  const heddle_image *given = image_of(image);
-  if (!given || (argument->image->type && given->type != argument->image->type))
-    return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' takes an %s, not %s %s",
-                                     argument->name, argument->type->name, given ? "an" : "a",
-                                     given ? image_types[given->type].name : "plain buffer"));
+  TRY(image_argument_check_type(kernel, index, image));
+  TRY(tensor_check_data(kernel, index, image));
   kernel_bind_buffer(kernel, index, image);
   return HEDDLE_OK;
 }

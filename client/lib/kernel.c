@@ -2,6 +2,7 @@
 
 #include "client/lib/buffer.h"
 #include "client/lib/scalar.h"
+#include "client/lib/tensor.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -109,8 +110,9 @@ heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
   if (argument->kind == given ||
       (argument->kind == HEDDLE_ARGUMENT_CONSTANT && given == HEDDLE_ARGUMENT_GLOBAL))
     return HEDDLE_OK;
+  bool is_tensor = argument->tensor == HEDDLE_TENSOR_DATA;
   return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' takes %s, not %s", argument->name,
-                                   kinds[argument->kind], kinds[given]));
+                                   is_tensor ? "a tensor" : kinds[argument->kind], kinds[given]));
 }
 
 heddle_status heddle_set_bytes_at(heddle_kernel *kernel, uint32_t index, const void *value,
@@ -124,6 +126,12 @@ heddle_status heddle_set_bytes_at(heddle_kernel *kernel, uint32_t index, const v
     return kernel_blame(
         kernel, fail(HEDDLE_INVALID, "argument '%s' is a %s of %" PRIu64 " bytes, not of %zu",
                      argument->name, argument->type->name, argument->type->size, bytes));
+  TRY(tensor_check_value(kernel, index, value, bytes));
+  return kernel_bind_value(kernel, index, value, bytes);
+}
+
+heddle_status kernel_bind_value(heddle_kernel *kernel, uint32_t index, const void *value,
+                                size_t bytes) {
   struct binding *binding = &kernel->bindings[index];
   void *room = binding->bytes == bytes ? binding->value : realloc(binding->value, bytes);
   if (!room)
@@ -144,6 +152,7 @@ heddle_status heddle_set_buffer_at(heddle_kernel *kernel, uint32_t index, heddle
   TRY(kernel_check_kind(kernel, index, HEDDLE_ARGUMENT_GLOBAL));
   if (buffer)
     TRY(object_check(entered, buffer, "buffer"));
+  TRY(tensor_check_data(kernel, index, buffer));
   kernel_bind_buffer(kernel, index, buffer);
   return HEDDLE_OK;
 }

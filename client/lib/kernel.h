@@ -28,6 +28,9 @@ heddle_status kernel_find_argument(const heddle_kernel *kernel, const char *name
 heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
                                 heddle_argument_kind given);
 
+/* These check nothing. */
+heddle_status kernel_bind_value(heddle_kernel *kernel, uint32_t index, const void *value,
+                                size_t bytes);
 void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer);
 
 /* Adds the kernel's signature to the message just set, and passes the status on. */

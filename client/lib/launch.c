@@ -84,6 +84,9 @@ static heddle_status lay_out_arguments(const heddle_queue *queue, heddle_kernel 
   for (uint32_t i = 0; i < kernel->binding_count; i++) {
     const struct binding *binding = &kernel->bindings[i];
     const heddle_argument_info *argument = kernel->info->arguments[i];
+    if (!binding->set && argument->tensor == HEDDLE_TENSOR_SHAPE)
+      return kernel_blame(kernel, fail(HEDDLE_INVALID, "tensor '%s' has data, but no shape",
+                                       kernel->info->arguments[i - 1]->name));
     if (!binding->set)
       return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' is not set", argument->name));
     kernel->words[i] = binding->buffer ? binding->buffer->object.id : binding->bytes;

@@ -6,3 +6,4 @@ library_sources = files(
 library_sources += files('dispatch.c', 'group_size.c')
 library_sources += files(
   'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')
+library_sources += [bundled_tables, files('bundled.c', 'conversion.c', 'tensor.c')]

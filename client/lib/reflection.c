@@ -1,6 +1,7 @@
 /* Turns the daemon's description of a program into the public structs. */
 #include "client/lib/program.h"
 #include "client/lib/result.h"
+#include "client/lib/tensor.h"
 #include "proto/image.h"
 
 #include <string.h>
@@ -54,7 +55,8 @@ static const char *signature_of(struct arena *arena, const heddle_kernel_info *k
     return NULL;
   char *end = stpcpy(stpcpy(signature, kernel->name), "(");
   for (uint32_t i = 0; i < kernel->argument_count; i++)
-    end = stpcpy(stpcpy(end, i ? ", " : ""), kernel->arguments[i]->declaration);
+    if (kernel->arguments[i]->tensor != HEDDLE_TENSOR_SHAPE)
+      end = stpcpy(stpcpy(end, i ? ", " : ""), kernel->arguments[i]->declaration);
   *end = ')';
   return signature;
 }
@@ -95,6 +97,8 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
                                        !import_image(arena, argument, arguments[i])))
       return false;
   }
+  if (!tensors_recognise(arena, kernel, arguments))
+    return false;
   info->name = kernel->name;
   info->arguments = (const heddle_argument_info *const *)arguments;
   info->argument_count = (uint32_t)kernel->n_arguments;

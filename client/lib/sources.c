@@ -1,5 +1,7 @@
 #include "client/lib/sources.h"
 
+#include "client/lib/bundled.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -113,6 +115,23 @@ static heddle_status try_directory(struct sources *sources, const char *director
   return read_file(sources, path);
 }
 
+static heddle_status add_bundled(struct sources *sources, const char *name, const char *extension,
+                                 const char *text) {
+  const char *path = arena_format(&sources->arena, BUNDLED_DIRECTORY "/%s%s", name, extension);
+  return path ? add_file(sources, path, text, strlen(text)) : fail_no_memory();
+}
+
+/* Their directory is searched last, and only by programs that use it. */
+static heddle_status try_bundled_headers(struct sources *sources, const char *name) {
+  const char *text = bundled_header(name);
+  if (!text)
+    return HEDDLE_OK;
+  if (!sources->has_bundled_header)
+    sources->message.options[sources->message.n_options++] = "-I" BUNDLED_DIRECTORY;
+  sources->has_bundled_header = true;
+  return add_bundled(sources, name, "", text);
+}
+
 /* Searches as a C compiler does. */
 static heddle_status add_header(struct sources *sources, const char *includer, const char *name,
                                 bool angled) {
@@ -128,7 +147,7 @@ static heddle_status add_header(struct sources *sources, const char *includer, c
     if (option[1] == 'I')
       TRY(try_directory(sources, option + 2, strlen(option + 2), name, &found));
   }
-  return HEDDLE_OK;
+  return found ? HEDDLE_OK : try_bundled_headers(sources, name);
 }
 
 /* Finds `include "name"` and `__has_include(<name>)` anywhere: a header too many does no harm. */
@@ -162,7 +181,7 @@ static heddle_status add_options(struct sources *sources, const heddle_build_opt
   Hd__Source *message = &sources->message;
   if (options->option_count >= MAX_OPTIONS)
     return fail(HEDDLE_LIMIT, "a build takes fewer than %d options", MAX_OPTIONS);
-  message->options = arena_array(&sources->arena, options->option_count + 1, sizeof(char *));
+  message->options = arena_array(&sources->arena, options->option_count + 2, sizeof(char *));
   if (!message->options)
     return fail_no_memory();
   if (options->header_count)
@@ -199,6 +218,18 @@ static heddle_status add_memory_headers(struct sources *sources,
   return HEDDLE_OK;
 }
 
+/* A file wins over a bundled kernel of its name, and a directory does not. */
+static heddle_status read_program(struct sources *sources, const char *path) {
+  const char *text = bundled_kernel(path);
+  struct stat file;
+  if (text && (lstat(path, &file) < 0 || S_ISDIR(file.st_mode)))
+    return add_bundled(sources, path, ".cl", text);
+  heddle_status status = read_file(sources, path);
+  if (status == HEDDLE_NOT_FOUND && !strchr(path, '/'))
+    bundled_list_kernels();
+  return status;
+}
+
 heddle_status sources_gather(struct sources *sources, const heddle_build_options *options) {
   hd__source__init(&sources->message);
   sources->message.files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
@@ -211,7 +242,7 @@ heddle_status sources_gather(struct sources *sources, const heddle_build_options
     TRY(add_file(sources, named ? options->path : "source.cl", options->source,
                  strlen(options->source)));
   else if (named)
-    TRY(read_file(sources, options->path));
+    TRY(read_program(sources, options->path));
   else
     return fail(HEDDLE_INVALID, "a build needs a `path` or a `source`");
   TRY(add_memory_headers(sources, options));

@@ -8,6 +8,7 @@
 struct sources {
   Hd__Source message;
   size_t bytes;
+  bool has_bundled_header;
   struct arena arena;
 };
 

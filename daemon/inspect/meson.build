@@ -12,11 +12,12 @@ inspect_queries = declare_dependency(
     'expr/access.c', 'expr/arithmetic.c', 'expr/batch.c', 'expr/bind.c', 'expr/calls.c',
     'expr/columns.c', 'expr/complaint.c', 'expr/condition.c', 'expr/evaluate.c', 'expr/lexer.c',
     'expr/memory.c', 'expr/names.c', 'expr/operands.c', 'expr/operators.c', 'expr/parser.c',
-    'expr/routine.c', 'expr/symbols.c', 'expr/syntax.c', 'expr/types.c', 'expr/verdict.c',
+    'expr/routine.c', 'expr/symbols.c', 'expr/syntax.c', 'expr/tensors.c', 'expr/types.c',
+    'expr/verdict.c',
     'query/aggregate.c', 'query/assign.c', 'query/chosen.c', 'query/fault.c', 'query/format.c',
     'query/legend.c', 'query/mark.c', 'query/page.c', 'query/paint.c', 'query/plan.c',
     'query/prepare.c', 'query/queries.c', 'query/records.c', 'query/scan.c', 'query/summary.c',
-    'query/table.c', 'query/thread.c',
+    'query/table.c', 'query/tensor.c', 'query/thread.c',
     c_args: [strict, '-ftree-vectorize'], dependencies: [daemon_logic, resumable_messages, libm]),
   dependencies: [daemon_logic, resumable_messages, libm])
 

@@ -5,8 +5,8 @@ fixture = declare_dependency(
   dependencies: [support, heddle_dep, cmocka, threads])
 
 foreach topic : ['arguments', 'buffers', 'devices', 'events', 'failures', 'images', 'inspect',
-                 'keeping', 'launches', 'process', 'programs', 'stopped_jobs', 'transfers',
-                 'waiting']
+                 'keeping', 'launches', 'process', 'programs', 'stopped_jobs', 'tensors',
+                 'transfers', 'waiting']
   name = 'library_' + topic
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)
 endforeach

@@ -57,13 +57,18 @@ class Installation(SystemTest):
 
     def test_the_command_starts_its_own_daemon_and_runs_a_bundled_kernel(self):
         heddle = self.prefix / "bin/heddle"
-        result = self.execute(heddle, "run", self.saxpy, "saxpy", "--items", 3, "n=3", "a=2",
+        result = self.execute(heddle, "run", "saxpy", "--items", 3, "n=3", "a=2",
                               "x=iota:3", "y=fill:3:1", "--print", "y")
         self.assertEqual([float(word) for word in result.stdout.split()], [1, 3, 5])
         status = json.loads(self.execute(heddle, "status", "--json").stdout)
         for process in [status, *status["workers"]]:
             program = Path(f"/proc/{process['pid']}/exe").resolve()
             self.assertIn(self.prefix, program.parents)
+
+    def test_the_kernel_headers_are_there_to_read(self):
+        for name in ("gfx.h", "tensor.h"):
+            self.assertEqual((self.saxpy.parent / "include/heddle" / name).read_text(),
+                             (KERNELS / "include/heddle" / name).read_text())
 
     def test_an_outside_program_builds_with_pkg_config(self):
         flags = self.execute("pkg-config", f"--define-variable=prefix={self.prefix}",

@@ -20,11 +20,18 @@ static bool is_buffer(const struct argument *argument) {
          argument->info->kind == HEDDLE_ARGUMENT_CONSTANT;
 }
 
+/* It is set with its tensor, and has no word of its own. */
+static bool is_shape(const struct argument *argument) {
+  return argument->info->tensor == HEDDLE_TENSOR_SHAPE;
+}
+
 /* NULL after a failure. */
 static struct argument *find(const struct arguments *arguments, const char *name) {
   struct suggestion suggestion = {.typed = name};
   for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
     struct argument *argument = &arguments->items[i];
+    if (is_shape(argument))
+      continue;
     if (strcmp(argument->info->name, name) == 0)
       return argument;
     suggestion_offer(&suggestion, argument->info->name);
@@ -53,7 +60,7 @@ static bool check_all_given(const struct arguments *arguments) {
   size_t missing = 0;
   for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
     const struct argument *argument = &arguments->items[i];
-    if (argument->text)
+    if (argument->text || is_shape(argument))
       continue;
     AUTO_FREE char *before = names;
     names = xformat("%s%s'%s'", before, missing++ ? ", " : "", argument->info->name);
@@ -108,10 +115,16 @@ static bool set_sampler(heddle_kernel *kernel, const struct argument *argument) 
 }
 
 static bool parse(heddle_kernel *kernel, struct argument *argument, const heddle_grid *grid) {
+  if (is_shape(argument))
+    return true;
+  if (argument->info->tensor &&
+      !tensor_value_parse(argument->info, argument->text, &argument->tensor))
+    return false;
+  const char *contents = argument->info->tensor ? argument->tensor.contents : argument->text;
   if (is_buffer(argument))
-    return buffer_value_parse(argument->info->type, argument->text, &argument->value);
+    return buffer_value_parse(argument->info->type, contents, &argument->value);
   if (argument->info->image)
-    return image_value_parse(argument->info, argument->text, &argument->image);
+    return image_value_parse(argument->info, contents, &argument->image);
   if (argument->info->kind == HEDDLE_ARGUMENT_SAMPLER)
     return set_sampler(kernel, argument);
   if (argument->info->kind == HEDDLE_ARGUMENT_LOCAL)
@@ -131,21 +144,31 @@ bool arguments_parse(struct arguments *arguments, const heddle_grid *grid) {
   return true;
 }
 
+static bool create(struct argument *argument, const struct session *session, uint64_t seed) {
+  if (argument->info->image)
+    return image_value_create(&argument->image, session, seed, &argument->buffer);
+  return buffer_value_create(&argument->value, session, argument->info->name, seed,
+                             &argument->buffer);
+}
+
+static bool bind(heddle_kernel *kernel, struct argument *argument) {
+  const heddle_argument_info *info = argument->info;
+  if (info->tensor)
+    return tensor_value_bind(&argument->tensor, kernel, info, &argument->value.element,
+                             &argument->buffer);
+  return library_ok(info->image ? heddle_set_image_at(kernel, info->index, argument->buffer)
+                                : heddle_set_buffer_at(kernel, info->index, argument->buffer));
+}
+
 bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed) {
   for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
     struct argument *argument = &arguments->items[i];
-    if (argument->info->image &&
-        !image_value_create(&argument->image, session, seed, &argument->buffer))
-      return blame(arguments, argument);
-    if (argument->info->image &&
-        !library_ok(heddle_set_image_at(arguments->kernel, i, argument->buffer)))
-      return false;
-    if (!is_buffer(argument))
+    if (!is_buffer(argument) && !argument->info->image)
       continue;
-    if (!buffer_value_create(&argument->value, session, argument->info->name, seed,
-                             &argument->buffer) ||
-        !library_ok(heddle_set_buffer_at(arguments->kernel, i, argument->buffer)))
+    if (!create(argument, session, seed))
       return blame(arguments, argument);
+    if (!bind(arguments->kernel, argument))
+      return argument->info->tensor && blame(arguments, argument);
   }
   return true;
 }
@@ -165,6 +188,7 @@ void arguments_clear(struct arguments *arguments) {
   for (uint32_t i = 0; arguments->items && i < arguments->info->argument_count; i++) {
     buffer_value_clear(&arguments->items[i].value);
     image_value_clear(&arguments->items[i].image);
+    tensor_value_clear(&arguments->items[i].tensor);
   }
   free(arguments->items);
 }

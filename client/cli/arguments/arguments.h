@@ -2,12 +2,14 @@
 #pragma once
 
 #include "arguments/image_value.h"
+#include "arguments/tensor_value.h"
 
 struct argument {
   const heddle_argument_info *info;
   const char *text;
   struct buffer_value value;
   struct image_value image;
+  struct tensor_value tensor;
   heddle_buffer *buffer;
 };
 

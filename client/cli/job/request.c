@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command_line.h"
 #include "job/report.h"
 #include "support/alloc.h"
 #include "support/failure.h"
@@ -192,8 +193,6 @@ static bool parse_option(struct request *request, const struct given_option *opt
 }
 
 static bool check_combination(const struct request *request) {
-  if (strchr(request->kernel, '='))
-    return REFUSE("the kernel's name is missing before '%s'", request->kernel);
   if (request->launch.detach && request->results.count > 0)
     return REFUSE("--detach returns before there are results\n"
                   "give --out and --print to 'heddle wait JOB' instead");
@@ -202,14 +201,25 @@ static bool check_combination(const struct request *request) {
   return true;
 }
 
+/* A bare name, as the bundled kernels have, may stand for both the file and its kernel. */
+static bool parse_operands(const struct invocation *invocation, struct request *request) {
+  const char *file = invocation->operands[0];
+  const char *next = invocation->operand_count > 1 ? invocation->operands[1] : NULL;
+  size_t names = next && !strchr(next, '=') ? 2 : 1;
+  if (names == 1 && strpbrk(file, "./="))
+    return next ? REFUSE("the kernel's name is missing before '%s'", next)
+                : invocation_misused(invocation, "the kernel's name is missing");
+  request->kernel = invocation->operands[names - 1];
+  request->arguments = invocation->operands + names;
+  request->argument_count = invocation->operand_count - names;
+  return true;
+}
+
 bool request_parse(const struct invocation *invocation, struct request *request) {
   *request = (struct request){
       .build = HEDDLE_OPTIONS(heddle_build_options, .path = invocation->operands[0]),
       .queue = HEDDLE_OPTIONS(heddle_queue_options),
       .launch = HEDDLE_OPTIONS(heddle_launch_options),
-      .kernel = invocation->operands[1],
-      .arguments = invocation->operands + 2,
-      .argument_count = invocation->operand_count - 2,
       .results = {.format = invocation->format},
       .build_words = xalloc(2 * invocation->option_count, sizeof *request->build_words),
       .breakpoints = xalloc(invocation->option_count, sizeof *request->breakpoints),
@@ -221,7 +231,7 @@ bool request_parse(const struct invocation *invocation, struct request *request)
     if (!parse_option(request, &invocation->options[i]))
       return false;
   request->build.devices = request->queue.devices;
-  return check_combination(request);
+  return parse_operands(invocation, request) && check_combination(request);
 }
 
 void request_clear(struct request *request) {

@@ -95,7 +95,7 @@ const struct verb debug_verb = {
             "unless --break is given. Leaving cancels the job, except by 'detach'.\n\n" SCRIPT_HELP,
     .short_options = REQUEST_SHORT_OPTIONS "x:",
     .options = request_options,
-    .min_operands = 2,
+    .min_operands = 1,
     .max_operands = SIZE_MAX,
     .prints_table = true,
     .run = debug,

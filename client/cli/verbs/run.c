@@ -115,11 +115,12 @@ const struct verb run_verb = {
             "  x=buf:LABEL                                  a buffer left by --keep\n"
             "  tmp=local:256  'tmp=local:2*$local'          local memory, in elements\n"
             "  o=image:640x480:rgba8  s=sampler:linear,clamp        a new image; a sampler\n"
-            "\nExample:\n"
-            "  heddle run saxpy.cl saxpy --global 8 a=2 x=iota:8 y=fill:8:1 --print y\n",
+            "  t=@in.npy  t=tensor:1x4x4x3+16:buf:LABEL     a tensor; with a shape and offset\n"
+            "\nFILE may be the name of a bundled kernel, and KERNEL may then be left out:\n"
+            "  heddle run saxpy --global 8 n=8 a=2 x=iota:8 y=fill:8:1 --print y\n",
     .short_options = REQUEST_SHORT_OPTIONS,
     .options = request_options,
-    .min_operands = 2,
+    .min_operands = 1,
     .max_operands = SIZE_MAX,
     .prints_table = true,
     .run = run,

@@ -4,6 +4,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/compiler/text.h"
 #include "daemon/inspect/expr/names.h"
+#include "daemon/inspect/expr/tensors.h"
 
 struct parser {
   struct context *context;
@@ -86,7 +87,7 @@ static const struct node *call(struct parser *parser, const struct token *name) 
   }
   struct node *node = arguments(parser, NODE_CALL, name);
   if (!matches(name->text, "count sum avg") && (!matches(name->text, "min max") || node->count > 1))
-    return node;
+    return tensor_expand(parser->context, node);
   if (node->count > 1 || (!node->count && !equal(name->text, "count")))
     COMPLAIN(parser->context, name->span, "%s() takes one argument", name->text);
   node->kind = NODE_AGGREGATE;

@@ -3,7 +3,8 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/compiler/text.h"
-#include "daemon/inspect/query/format.h"
+#include "daemon/inspect/expr/tensors.h"
+#include "daemon/inspect/query/tensor.h"
 
 #include <inttypes.h>
 
@@ -119,15 +120,27 @@ static void begin_values(struct inquiry *inquiry, const struct batch *thread, si
   inquiry->answer->values = values;
 }
 
-static void add_value(struct inquiry *inquiry, const char *name, const struct type *type,
+static void add_value(struct inquiry *inquiry, const char *name, const char *type,
                       Hd__CellKind kind, struct bytes *text) {
   Hd__Values *values = inquiry->answer->values;
   Hd__Value *value = values->items[values->n_items++] =
       NEW_MESSAGE(inquiry->arena, Hd__Value, HD__VALUE__INIT);
   value->name = must(arena_string(inquiry->arena, name));
-  value->type = must(arena_string(inquiry->arena, type->name));
+  value->type = must(arena_string(inquiry->arena, type));
   value->kind = kind;
   value->text = text_finish(text, inquiry->arena);
+}
+
+/* False if the variable is no tensor. */
+static bool add_tensor(struct inquiry *inquiry, const char *label, const Hd__Variable *variable,
+                       const struct batch *thread) {
+  struct bytes text = {0};
+  struct printer printer = {
+      thread->symbols, {thread->machine, thread->slot[0], thread->local[0]}, &text};
+  const char *type = variable ? print_tensor(&printer, variable, inquiry->arena) : NULL;
+  if (type)
+    add_value(inquiry, label, type, HD__CELL_KIND__CELL_COMPOUND, &text);
+  return type;
 }
 
 /* Of scope 0, only the kernel's arguments are locals, and only outside its helpers. */
@@ -143,14 +156,15 @@ enum readiness answer_locals(struct inquiry *inquiry, const Hd__Focus *focus) {
   for (const Hd__Variable **at = symbols_visible(symbols, place, inquiry->context.arena); *at;
        at++) {
     const Hd__Variable *variable = *at;
-    if (!variable->scope && (in_helper || !variable->is_parameter))
+    if ((!variable->scope && (in_helper || !variable->is_parameter)) ||
+        tensor_is_shape(symbols, variable) || add_tensor(inquiry, variable->name, variable, thread))
       continue;
     const struct type *type = &symbols->types[variable->type];
     Hd__CellKind kind = variable->is_address
                             ? print_value(&printer, type, HAS_VALUE,
                                           (cell[MAX_LANES]){POINTER_TO(variable->object)})
                             : print_stored(&printer, type, (struct address){variable->object, 0});
-    add_value(inquiry, variable->name, type, kind, &text);
+    add_value(inquiry, variable->name, type->name, kind, &text);
   }
   return READY;
 }
@@ -161,7 +175,7 @@ static void add_result(struct inquiry *inquiry, const char *label, const struct 
   struct results results = evaluator_run(evaluator, batch);
   struct bytes text = {0};
   const struct type *type = formula->routines->type;
-  add_value(inquiry, label, type, print_result(&text, batch, 0, type, &results), &text);
+  add_value(inquiry, label, type->name, print_result(&text, batch, 0, type, &results), &text);
   if (results.status[0] == OUT_OF_SCOPE && formula->routines->missing)
     inquiry->answer->note =
         must(arena_format(inquiry->arena, "'%s' is not in scope for thread %" PRIu64,
@@ -199,6 +213,11 @@ enum readiness answer_evaluate(struct inquiry *inquiry, const Hd__Evaluate *eval
       AWAIT(add_summary(inquiry, item->label));
       continue;
     }
+    if (item->root->kind == NODE_VARIABLE &&
+        add_tensor(inquiry, item->label,
+                   symbols_resolve(context->symbols, item->root->namesakes, context->place),
+                   thread))
+      continue;
     struct routine routine;
     AWAIT(bind_routine(context, item->root, context->place, &(struct binding){.purpose = AS_VALUE},
                        &routine));
