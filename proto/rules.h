@@ -25,6 +25,7 @@ enum {
   MAX_LAYOUT_TEXT = 16 << 10,
   MAX_RANK = 8,
   MAX_PATTERN_BYTES = 128,
+  MAX_PARTIAL_GROUP_SIZE = 4096, /* of a local size that does not divide the grid */
   MAX_BREAKPOINTS = 64,
   MAX_EXPRESSION_BYTES = 16 << 10, /* one expression, list of them, or breakpoint */
   MAX_THREAD_RANGES = 1 << 16,     /* in one selection */
@@ -61,6 +62,17 @@ uint64_t box_span(uint64_t width, uint64_t height, uint64_t depth, uint64_t row_
 
 /* Whether every index in it is in range, so that it can be walked without further checks. */
 bool reflection_valid(const Hd__Reflection *reflection);
+
+/* Whether a kernel with these traits depends on how its items are grouped. */
+static inline bool traits_use_groups(uint32_t traits) {
+  return traits &
+         (HD__TRAIT__BARRIER | HD__TRAIT__GROUP_ID | HD__TRAIT__LOCAL_ID | HD__TRAIT__UNTRACED);
+}
+
+/* Partial groups run in launches of their own, after the others, so none may wait for them. */
+static inline bool traits_allow_partial_groups(uint32_t traits) {
+  return !traits_use_groups(traits) && !(traits & HD__TRAIT__MAY_WAIT);
+}
 
 static inline bool argument_is_buffer(const Hd__Argument *argument) {
   return argument->kind == HD__ARGUMENT__KIND__GLOBAL ||

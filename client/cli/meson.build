@@ -38,6 +38,7 @@ cli_sources = files(
   'verbs/buffers.c', 'verbs/cache.c', 'verbs/cancel.c', 'verbs/devices.c', 'verbs/jobs.c',
   'verbs/run.c', 'verbs/shutdown.c', 'verbs/status.c', 'verbs/moves.c',
 )
+cli_sources += files('job/variants.c', 'verbs/group_size.c')
 cli_sources += files(
   'inspect/inspection.c', 'inspect/rows.c',
   'job/launch.c', 'job/stop.c',

@@ -1,17 +1,14 @@
 #include "client/lib/grid.h"
 
+#include "client/lib/default_local.h"
 #include "client/lib/error.h"
+#include "client/lib/group_size.h"
 #include "proto/rules.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-
-enum {
-  DEFAULT_GROUP_SIZE = 256,
-  SMALLEST_SHRUNK_GROUP = 32, /* below a warp, more groups gain nothing */
-};
 
 struct size_text {
   char text[3 * sizeof "18446744073709551615"];
@@ -27,15 +24,6 @@ static struct size_text size_text(const uint64_t size[3], uint32_t dimensions) {
   return result;
 }
 
-/* UINT64_MAX on overflow. */
-static uint64_t volume(const uint64_t size[3]) {
-  uint64_t total;
-  if (__builtin_mul_overflow(size[0], size[1], &total) ||
-      __builtin_mul_overflow(total, size[2], &total))
-    return UINT64_MAX;
-  return total;
-}
-
 /* Pads a size with ones. Gives its number of axes, or -1 if a zero comes before a nonzero one. */
 static int pad_axes(const uint64_t given[3], uint64_t size[3]) {
   int count = 0;
@@ -46,56 +34,6 @@ static int pad_axes(const uint64_t given[3], uint64_t size[3]) {
     count += given[axis] != 0;
   }
   return gap ? -1 : count;
-}
-
-/* Prefers the larger of the powers of two that fit when one is nearly as large as any divisor, so
- * that groups fill whole vectors. */
-static uint64_t good_divisor(uint64_t extent, uint64_t limit) {
-  uint64_t largest = MIN(extent, limit);
-  while (extent % largest)
-    largest--;
-  uint64_t power = extent & -extent;
-  while (power > limit)
-    power /= 2;
-  return power >= SMALLEST_SHRUNK_GROUP || 2 * power > largest ? power : largest;
-}
-
-static uint64_t covering_power(uint64_t extent, uint64_t limit) {
-  uint64_t power = 1;
-  while (power < extent && 2 * power <= limit)
-    power *= 2;
-  return power;
-}
-
-/* Gives each axis a fair part of `budget`, then lets each take what the others left. */
-static void choose_local(const heddle_grid *grid, heddle_extent_unit unit, uint64_t budget,
-                         const struct group_limits *limits, uint64_t local[3]) {
-  static const uint64_t fair[3][3] = {{UINT64_MAX, 1, 1}, {16, 16, 1}, {8, 8, 4}};
-  local[0] = local[1] = local[2] = 1;
-  for (uint32_t step = 0; step < 2 * grid->dimensions; step++) {
-    uint32_t axis = step % grid->dimensions;
-    local[axis] = 1;
-    uint64_t limit = MIN(budget / volume(local), limits->extent[axis]);
-    if (step < grid->dimensions)
-      limit = MIN(limit, fair[grid->dimensions - 1][axis]);
-    if (unit == HEDDLE_EXTENT_EXACT)
-      local[axis] = good_divisor(grid->global[axis], limit);
-    else
-      local[axis] = covering_power(unit == HEDDLE_EXTENT_ITEMS ? grid->global[axis] : limit, limit);
-  }
-}
-
-static void default_local(const heddle_kernel_info *kernel, const struct group_limits *limits,
-                          heddle_extent_unit unit, const heddle_grid *grid, uint64_t local[3]) {
-  uint64_t budget = MIN(DEFAULT_GROUP_SIZE, limits->total);
-  if (kernel->max_group_size)
-    budget = MIN(budget, kernel->max_group_size);
-  /* A small grid gets smaller groups, so that every compute unit has one, unless the kernel could
-   * tell the difference. */
-  if (!kernel->uses_groups && unit == HEDDLE_EXTENT_EXACT)
-    while (budget > SMALLEST_SHRUNK_GROUP && volume(grid->global) / budget < limits->compute_units)
-      budget /= 2;
-  choose_local(grid, unit, budget, limits, local);
 }
 
 static heddle_status check_local(const heddle_kernel_info *kernel,
@@ -112,8 +50,8 @@ static heddle_status check_local(const heddle_kernel_info *kernel,
     if (axis >= dimensions && grid->local[axis] > 1)
       return fail(HEDDLE_INVALID, "the local size %s has more axes than the global size %s",
                   size_text(grid->local, axis + 1).text, size_text(grid->global, dimensions).text);
-    if (grid->local[axis] > limits->extent[axis] && volume(grid->local) <= limits->total) {
-      default_local(kernel, limits, unit, grid, works);
+    if (grid->local[axis] > limits->extent[axis] && axes_volume(grid->local) <= limits->total) {
+      default_whole_local(unit, kernel, limits, grid, works);
       return fail(HEDDLE_INVALID,
                   "the local size %s passes the device's limit of %" PRIu64 " on the %c axis\n"
                   "a local size of %s works",
@@ -121,9 +59,9 @@ static heddle_status check_local(const heddle_kernel_info *kernel,
                   size_text(works, dimensions).text);
     }
   }
-  if (volume(grid->local) <= limits->total)
+  if (axes_volume(grid->local) <= limits->total)
     return HEDDLE_OK;
-  default_local(kernel, limits, unit, grid, works);
+  default_whole_local(unit, kernel, limits, grid, works);
   return fail(HEDDLE_INVALID,
               "the local size %s passes the device's limit of %" PRIu64 " work items in a group\n"
               "a local size of %s works",
@@ -151,7 +89,7 @@ static heddle_status refuse_remainder(const heddle_kernel_info *kernel, const he
 }
 
 static heddle_status check_total(const heddle_grid *grid) {
-  bool fits = volume(grid->global) <= MAX_GRID_ITEMS;
+  bool fits = axes_volume(grid->global) <= MAX_GRID_ITEMS;
   for (int axis = 0; axis < 3; axis++)
     fits &= range_fits(grid->offset[axis], grid->global[axis], MAX_GRID_ITEMS);
   if (fits)
@@ -179,18 +117,19 @@ heddle_status grid_resolve(const heddle_launch_options *options, const heddle_ke
       return fail(HEDDLE_INVALID, "the offset has more axes than the grid's %d", dimensions);
   TRY(check_total(&grid));
 
-  if (!local_axes && kernel->required_group_size[0])
-    memcpy(grid.local, kernel->required_group_size, sizeof grid.local);
+  bool size_is_open = !local_axes && !kernel->required_group_size[0];
+  if (size_is_open)
+    default_local(options, kernel, limits, &grid, grid.local);
   else if (!local_axes)
-    default_local(kernel, limits, options->unit, &grid, grid.local);
+    memcpy(grid.local, kernel->required_group_size, sizeof grid.local);
   TRY(check_local(kernel, limits, options->unit, &grid));
 
   for (int axis = 0; axis < dimensions; axis++) {
     if (options->unit == HEDDLE_EXTENT_GROUPS)
-      grid.global[axis] = volume((uint64_t[]){grid.global[axis], grid.local[axis], 1});
+      grid.global[axis] = axes_volume((uint64_t[]){grid.global[axis], grid.local[axis], 1});
     else if (options->unit == HEDDLE_EXTENT_ITEMS)
       grid.global[axis] = roundup(grid.global[axis], grid.local[axis]);
-    else if (grid.global[axis] % grid.local[axis])
+    else if (!size_is_open && grid.global[axis] % grid.local[axis])
       return refuse_remainder(kernel, &grid);
   }
   TRY(check_total(&grid));

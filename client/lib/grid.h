@@ -10,6 +10,11 @@ struct group_limits {
   uint32_t compute_units;
 };
 
+static inline bool launch_is_resumable(const heddle_launch_options *options) {
+  return options->resumable || options->stop_at_entry || options->active_groups ||
+         options->breakpoint_count;
+}
+
 /* Each refusal names the limit and a size that works. */
 heddle_status grid_resolve(const heddle_launch_options *options, const heddle_kernel_info *kernel,
                            const struct group_limits *limits, heddle_grid *resolved);

@@ -33,7 +33,7 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
   GRID_IMPORT(job, grid);
   uint64_t groups = 1;
   for (size_t axis = 0; axis < 3; axis++)
-    groups *= grid->global[axis] / grid->local[axis];
+    groups *= heddle_ceil_div(grid->global[axis], grid->local[axis]);
   for (size_t i = 0; i < job->n_shares; i++) {
     const Hd__Share *share = job->shares[i];
     *shares[i] = (heddle_job_share){share->device, share->groups, share->batches, share->busy_ns};

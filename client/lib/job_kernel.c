@@ -25,7 +25,7 @@ static heddle_kernel_properties properties_of(uint32_t traits) {
 static void flatten(const heddle_grid *grid, heddle_job_kernel_info *info) {
   info->threads = info->group_size = info->groups = 1;
   for (size_t axis = 0; axis < 3; axis++) {
-    info->group_counts[axis] = grid->global[axis] / grid->local[axis];
+    info->group_counts[axis] = heddle_ceil_div(grid->global[axis], grid->local[axis]);
     info->threads *= grid->global[axis];
     info->group_size *= grid->local[axis];
     info->groups *= info->group_counts[axis];

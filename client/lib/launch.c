@@ -147,8 +147,7 @@ static heddle_status lay_out_keeps(const heddle_kernel *kernel,
 
 static heddle_status lay_out_resume(const heddle_launch_options *options, Hd__Resume *resume,
                                     Hd__Launch *launch) {
-  if (!options->resumable && !options->stop_at_entry && !options->active_groups &&
-      !options->breakpoint_count)
+  if (!launch_is_resumable(options))
     return HEDDLE_OK;
   if (options->breakpoint_count > MAX_BREAKPOINTS)
     return fail(HEDDLE_LIMIT, "a job can have %d breakpoints", MAX_BREAKPOINTS);

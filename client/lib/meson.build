@@ -3,7 +3,7 @@ library_sources = files(
   'image.c', 'image_argument.c', 'image_format.c', 'image_transfer.c',
   'kept.c', 'kernel.c', 'launch.c', 'map.c', 'object.c', 'program.c', 'queue.c', 'receiver.c',
   'reflection.c', 'reports.c', 'request.c', 'result.c', 'scalar.c', 'sources.c', 'transfer.c')
-library_sources += files('dispatch.c', 'group_size.c')
+library_sources += files('default_local.c', 'dispatch.c', 'group_size.c')
 library_sources += files(
   'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')
 library_sources += [bundled_tables, files('bundled.c', 'conversion.c', 'tensor.c')]

@@ -12,6 +12,3 @@ struct heddle_program {
 /* Fills in `info->kernels` and its count. The result points into `reflection`. */
 heddle_status reflection_import(struct arena *arena, const Hd__Reflection *reflection,
                                 heddle_program_info *info);
-
-/* Whether a kernel with these traits depends on how its items are grouped. */
-bool traits_use_groups(uint32_t traits);

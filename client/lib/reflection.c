@@ -61,11 +61,6 @@ static const char *signature_of(struct arena *arena, const heddle_kernel_info *k
   return signature;
 }
 
-bool traits_use_groups(uint32_t traits) {
-  return traits &
-         (HD__TRAIT__BARRIER | HD__TRAIT__GROUP_ID | HD__TRAIT__LOCAL_ID | HD__TRAIT__UNTRACED);
-}
-
 static bool import_image(struct arena *arena, const Hd__Argument *argument,
                          heddle_argument_info *info) {
   heddle_image_parameter *image = arena_alloc(arena, sizeof *image);
@@ -108,6 +103,7 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
   info->preferred_group_multiple = kernel->preferred_group_multiple;
   info->local_memory_bytes = kernel->local_memory_bytes;
   info->uses_groups = traits_use_groups(kernel->traits);
+  info->allows_partial_groups = traits_allow_partial_groups(kernel->traits);
   info->signature = signature_of(arena, info);
   return info->signature;
 }

@@ -1,5 +1,5 @@
 /* A job's grid, and runs of its groups as boxes that a driver can launch. Groups are numbered with
- * x fastest. */
+ * x fastest. Where `local` does not divide `global`, the last group on that axis is partial. */
 #pragma once
 
 #include "daemon/memory/ranges.h"
@@ -15,11 +15,21 @@ struct grid {
   uint64_t offset[3];
 };
 
-/* False unless the launch has a whole number of groups, within the limits. */
+/* False if a size is zero or past the limits. */
 bool grid_from_launch(const Hd__Launch *launch, struct grid *grid);
 
 uint64_t grid_group_size(const struct grid *grid);
+uint64_t grid_groups_on(const struct grid *grid, int axis);
 uint64_t grid_groups(const struct grid *grid);
+uint64_t grid_items(const struct grid *grid);
+
+/* The work items in a run of groups. */
+uint64_t grid_items_in(const struct grid *grid, struct range groups);
+
+bool grid_has_partial_groups(const struct grid *grid);
+
+/* Shrinks `local` until it divides `global`. */
+void grid_make_groups_whole(struct grid *grid);
 
 /* Writes each box as `dimensions` offsets and as many sizes, in work items. Gives the words
  * written. */

@@ -92,6 +92,5 @@ struct rate *launch_rate(const struct launch *launch, const struct device *devic
 
 void launch_observe(const struct launch *launch, const struct device *device, uint64_t elapsed_ns) {
   struct rate *rate = launch_rate(launch, device);
-  rate_observe(rate, grid_groups(&launch->grid) * grid_group_size(&launch->grid), launch->inputs,
-               elapsed_ns);
+  rate_observe(rate, grid_items(&launch->grid), launch->inputs, elapsed_ns);
 }

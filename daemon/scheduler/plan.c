@@ -110,21 +110,30 @@ static bool prelude_pays(const struct launch *launch, struct rate *rate, uint64_
   rate->spent_ns = expected_ns + (rate->prelude == prelude ? rate->spent_ns : 0);
   rate->prelude = prelude;
   if (!expected_ns)
-    return grid_groups(&launch->grid) * grid_group_size(&launch->grid) >= ITEMS_WORTH_A_PRELUDE;
+    return grid_items(&launch->grid) >= ITEMS_WORTH_A_PRELUDE;
   return policy_variant_pays(rate->spent_ns);
+}
+
+/* For a kernel that turns out, on this device, not to allow what the client chose. */
+static void make_groups_whole(struct launch *launch) {
+  grid_make_groups_whole(&launch->grid);
+  launch->job->grid = launch->grid;
 }
 
 static void decide(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
   struct device *device = command->device;
+  if (grid_has_partial_groups(&launch->grid) &&
+      (!traits_allow_partial_groups(launch->traits) || why_not_cut(launch)))
+    make_groups_whole(launch);
   uint64_t groups = grid_groups(&launch->grid);
   uint64_t group_size = grid_group_size(&launch->grid);
   bool loops = launch->traits & HD__TRAIT__LOOPS;
   struct rate *rate = launch_rate(launch, device);
-  uint64_t expected_ns = rate_predict(rate, groups * group_size, launch->inputs, loops);
+  uint64_t expected_ns = rate_predict(rate, grid_items(&launch->grid), launch->inputs, loops);
   uint64_t guess_ns =
-      MAX(groups * group_size * LOOPLESS_NS_PER_ITEM / device->info->compute_units, GUESS_NS);
+      MAX(grid_items(&launch->grid) * LOOPLESS_NS_PER_ITEM / device->info->compute_units, GUESS_NS);
 
   const char *obstacle = why_not_spread(launch);
   bool must_spread = !queue->automatic && queue->device_count > 1 && !obstacle;
@@ -133,7 +142,8 @@ static void decide(struct command *command) {
       expected_ns ? expected_ns > POLICY_LONG_JOB_NS : loops || guess_ns > POLICY_LONG_JOB_NS;
   bool cut =
       spread || (may_be_long && !why_not_cut(launch) && groups > device_wave(device, group_size));
-  bool affordable = !cut || must_spread || prelude_pays(launch, rate, expected_ns);
+  bool affordable = !cut || must_spread || grid_has_partial_groups(&launch->grid) ||
+                    prelude_pays(launch, rate, expected_ns);
 
   if (!obstacle && !affordable)
     obstacle = "it is too short to pay for the build that a split needs";
@@ -148,7 +158,7 @@ static void decide(struct command *command) {
                       launch->job->detached || launch->traits & HD__TRAIT__PRINTF;
 }
 
-/* A program that does not build with its prelude runs whole. */
+/* A program that does not build with its prelude runs as one launch. */
 static enum readiness await_variants(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
@@ -172,6 +182,7 @@ static enum readiness await_variants(struct command *command) {
   launch->job->unsplit_reason = "it did not build with the prelude that a split needs";
   split_free(command->split);
   command->split = NULL;
+  make_groups_whole(launch);
   return READY;
 }
 
@@ -196,7 +207,8 @@ static enum readiness plan_launch(struct command *command) {
     decide(command);
     launch->planned = true;
   }
-  return command->split && prelude_needed(launch->traits) ? await_variants(command) : READY;
+  bool in_pieces = command->split || grid_has_partial_groups(&launch->grid);
+  return in_pieces && prelude_needed(launch->traits) ? await_variants(command) : READY;
 }
 
 enum readiness plan_command(struct command *command) {

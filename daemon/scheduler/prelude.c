@@ -23,7 +23,7 @@ char *prelude_text(uint32_t traits, const struct grid *grid) {
     return xformat("%s%s", offset, group_prelude_cl);
   uint64_t counts[3];
   for (int axis = 0; axis < 3; axis++)
-    counts[axis] = grid->global[axis] / grid->local[axis];
+    counts[axis] = grid_groups_on(grid, axis);
   AUTO_FREE char *size = define("HEDDLE_JOB_SIZE", grid->global);
   AUTO_FREE char *groups = define("HEDDLE_JOB_GROUPS", counts);
   return xformat("%s%s%s%s%s", offset, size, groups, group_prelude_cl, grid_prelude_cl);

@@ -23,7 +23,13 @@ static struct seat *seat_of(const struct resumable *resumable) {
 enum readiness resumable_create(struct command *command, const Hd__Resume *resume,
                                 struct problem *problem) {
   const struct grid *grid = &command->launch.grid;
-  if (grid_groups(grid) * grid_group_size(grid) > MAX_RESUMABLE_ITEMS)
+  if (grid_has_partial_groups(grid))
+    return problem_set(problem, HD__STATUS__INVALID,
+                       "job %" PRIu64 " has partial groups at the edge of its grid, which the "
+                       "resumable build cannot run\n"
+                       "cancel it, and run it again with --resumable, which takes whole groups",
+                       command->launch.job->id);
+  if (grid_items(grid) > MAX_RESUMABLE_ITEMS)
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a resumable job can have 2^40 threads; use a smaller grid");
   if (resume->n_breakpoints > MAX_BREAKPOINTS ||

@@ -13,9 +13,17 @@ static enum readiness wait_for(struct command *command, const char *what,
   return readiness;
 }
 
+/* Partial groups make even a whole job several launches, so it may need its prelude. */
+static struct build *build_to_run(const struct command *command) {
+  const struct launch *launch = &command->launch;
+  return launch->variants && grid_has_partial_groups(&launch->grid)
+             ? launch->variants[command->device->kind]
+             : launch->build;
+}
+
 enum readiness whole_prepare(struct command *command) {
   struct problem *problem = &command->problem;
-  struct build *build = command->kind == COMMAND_LAUNCH ? command->launch.build : NULL;
+  struct build *build = command->kind == COMMAND_LAUNCH ? build_to_run(command) : NULL;
   struct worker *worker;
   bool locked = uses_lock(&command->uses, command->queue, command->serial);
   AWAIT(wait_for(command, waiting_for_buffer, locked ? READY : NOT_YET));
@@ -84,8 +92,8 @@ static void step_ended(void *context, const struct outcome *outcome) {
 static void send_launch(struct command *command, struct worker *worker) {
   struct launch *launch = &command->launch;
   launch_stage(command, worker);
-  launch_send(command, worker, launch->build, (struct range){0, grid_groups(&launch->grid)}, false,
-              step_ended, command);
+  launch_send(command, worker, build_to_run(command), (struct range){0, grid_groups(&launch->grid)},
+              false, step_ended, command);
   launch->job->expected_end = loop_now + command->estimate_ns;
 }
 

@@ -86,7 +86,7 @@ static void add_group(struct bytes *cells, const struct grid *grid, uint64_t gro
                       uint32_t device) {
   add_integer(cells, group);
   for (int axis = 0; axis < 3; axis++) {
-    uint64_t extent = grid->global[axis] / grid->local[axis];
+    uint64_t extent = grid_groups_on(grid, axis);
     add_integer(cells, group % extent);
     group /= extent;
   }
@@ -111,8 +111,8 @@ void facts_of_groups(const struct command *command, const Hd__Page *page, struct
          at < size && table->rows < most; at++, table->rows++)
       add_group(&cells, grid, runs[i].groups.start + at, runs[i].device);
     table->total_rows += size;
+    table->threads += grid_items_in(grid, runs[i].groups);
   }
-  table->threads = table->total_rows * grid_group_size(grid);
   table->cells.len = bytes_length(&cells);
   if (table->rows)
     table->cells.data = must(arena_copy(arena, bytes_front(&cells), table->cells.len));

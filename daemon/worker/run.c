@@ -1,11 +1,21 @@
 #include "daemon/worker/run.h"
 
+#include "daemon/scheduler/grid.h"
 #include "daemon/worker/images.h"
 #include "daemon/worker/memory.h"
 #include "daemon/worker/programs.h"
 #include "daemon/worker/steps.h"
 
 #include <inttypes.h>
+
+enum { MAX_PIECES = MAX_BOXES << 3 };
+
+/* One launch by the driver. */
+struct piece {
+  size_t offset[3];
+  size_t size[3];
+  size_t local[3];
+};
 
 static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__Run *run) {
   const uint8_t *values = run->values.data;
@@ -55,6 +65,32 @@ static bool refuse_launch(const struct opencl *cl, cl_kernel kernel, const Hd__R
   return cl_succeeded(error, "launch the kernel");
 }
 
+/* OpenCL 1.2 launches only whole groups, so a box is cut on each axis into its whole groups and
+ * what is left, which runs with a smaller local size. Bit N of `edges` picks what is left on axis
+ * N. False if there is no such piece. */
+static bool cut_piece(const Hd__Run *run, const uint64_t *box, unsigned edges,
+                      struct piece *piece) {
+  for (uint32_t axis = 0; axis < run->dimensions; axis++) {
+    uint64_t size = box[run->dimensions + axis];
+    uint64_t left = size % run->local[axis];
+    bool edge = edges >> axis & 1;
+    piece->offset[axis] = box[axis] + (edge ? size - left : 0);
+    piece->size[axis] = edge ? left : size - left;
+    piece->local[axis] = edge ? left : run->local[axis];
+    if (!piece->size[axis])
+      return false;
+  }
+  return true;
+}
+
+static size_t cut_pieces(const Hd__Run *run, struct piece pieces[MAX_PIECES]) {
+  size_t count = 0;
+  for (size_t at = 0; at < run->n_boxes; at += (size_t)2 * run->dimensions)
+    for (unsigned edges = 0; edges < 1U << run->dimensions; edges++)
+      count += cut_piece(run, &run->boxes[at], edges, &pieces[count]);
+  return count;
+}
+
 bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
   cl_kernel kernel;
   if (!programs_find_kernel(run->program, run->kernel, &kernel) || !set_arguments(cl, kernel, run))
@@ -62,13 +98,13 @@ bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
 
   cl_event first = NULL;
   cl_event last = NULL;
-  size_t stride = (size_t)2 * run->dimensions;
-  for (size_t at = 0; at < run->n_boxes; at += stride) {
-    const uint64_t *box = &run->boxes[at];
-    bool wanted = !run->untimed && (!first || at + stride == run->n_boxes);
+  struct piece pieces[MAX_PIECES];
+  for (size_t i = 0, count = cut_pieces(run, pieces); i < count; i++) {
+    const struct piece *piece = &pieces[i];
+    bool wanted = !run->untimed && (!first || i + 1 == count);
     cl_int error =
-        clEnqueueNDRangeKernel(steps_queue(), kernel, run->dimensions, box, box + run->dimensions,
-                               run->local, 0, NULL, wanted ? &last : NULL);
+        clEnqueueNDRangeKernel(steps_queue(), kernel, run->dimensions, piece->offset, piece->size,
+                               piece->local, 0, NULL, wanted ? &last : NULL);
     if (error && !first)
       return refuse_launch(cl, kernel, run, error);
     steps_may_go_on(error, first, "launch the kernel");

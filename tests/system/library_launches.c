@@ -39,7 +39,7 @@ static void extents_come_in_three_units(void **state) {
   assert_memory_equal(grid.global, ((uint64_t[]){12, 10, 1}), sizeof grid.global);
   grid = grid_of(*state, "add", GRID(.extent = {10007, 6}));
   assert_memory_equal(grid.global, ((uint64_t[]){10007, 6, 1}), sizeof grid.global);
-  assert_int_equal(grid.global[0] % grid.local[0] + grid.global[1] % grid.local[1], 0);
+  assert_true(grid.local[0] > 1);
 }
 
 static void a_required_group_size_is_the_default(void **state) {

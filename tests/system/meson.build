@@ -4,8 +4,8 @@ fixture = declare_dependency(
   link_with: static_library('fixture', 'fixture.c', dependencies: [support, heddle_dep, cmocka]),
   dependencies: [support, heddle_dep, cmocka, threads])
 
-foreach topic : ['arguments', 'buffers', 'devices', 'events', 'failures', 'images', 'inspect',
-                 'keeping', 'launches', 'process', 'programs', 'stopped_jobs', 'tensors',
+foreach topic : ['arguments', 'buffers', 'devices', 'dispatch', 'events', 'failures', 'images',
+                 'inspect', 'keeping', 'launches', 'process', 'programs', 'stopped_jobs', 'tensors',
                  'transfers', 'waiting']
   name = 'library_' + topic
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)

@@ -1,45 +1,11 @@
 #include "job/launch.h"
 
-#include <string.h>
-
 #include "arguments/arguments.h"
 #include "job/follow.h"
+#include "job/variants.h"
 #include "support/alloc.h"
-#include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
-
-static void write_log(const char *log) {
-  size_t length = strlen(log);
-  text_write_block(stderr, log, length);
-  if (length > 0 && log[length - 1] != '\n')
-    fputc('\n', stderr);
-}
-
-static bool report_failed_build(const struct request *request) {
-  write_log(heddle_error());
-  if (request->results.format == OUTPUT_JSON) {
-    AUTO_JSON json_t *document = must(json_pack("{ss ss so}", "state", "failed", "cause",
-                                                heddle_status_name(HEDDLE_BUILD_FAILED), "error",
-                                                document_text(heddle_error())));
-    document_print(document);
-  }
-  return FAIL("%s did not build", request->build.path);
-}
-
-static bool build(const struct request *request, const struct session *session,
-                  heddle_kernel **kernel) {
-  heddle_program *program = NULL;
-  const heddle_program_info *info = NULL;
-  heddle_status built = heddle_program_build(session->connection, &request->build, &program);
-  if (built == HEDDLE_BUILD_FAILED)
-    return report_failed_build(request);
-  if (!library_ok(built) || !library_ok(heddle_program_describe(program, &info)))
-    return false;
-  write_log(info->log);
-  return library_ok(heddle_kernel_create(program, request->kernel, kernel));
-}
 
 /* Finds the buffers that options name, and gives the results those that exist by now. */
 static bool resolve_names(struct request *request, const struct arguments *arguments) {
@@ -73,18 +39,28 @@ static bool find_grid(const struct request *request, const struct session *sessi
 }
 
 /* Whatever is cheap to check comes before the files are read. */
-static bool prepare(struct request *request, const struct session *session, heddle_kernel *kernel) {
+static bool prepare(struct request *request, const struct session *session,
+                    const struct variants *variants, size_t chosen) {
   AUTO(arguments_clear) struct arguments arguments = {0};
+  heddle_kernel *kernel = variants->kernels[chosen];
+  size_t word_count = 0;
+  AUTO_FREE const char **words = variants_words(variants, chosen, request, &word_count);
   heddle_grid grid;
-  return arguments_match(&arguments, kernel, request->arguments, request->argument_count) &&
+  return arguments_match(&arguments, kernel, words, word_count) &&
          find_grid(request, session, kernel, &grid) && arguments_parse(&arguments, &grid) &&
          resolve_names(request, &arguments) && arguments_load(&arguments, session, request->seed) &&
          resolve_names(request, &arguments) && results_check(&request->results);
 }
 
 bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel) {
-  return session_add_queue(session, &request->queue) && build(request, session, kernel) &&
-         prepare(request, session, *kernel);
+  struct variants variants;
+  size_t chosen = 0;
+  if (!session_add_queue(session, &request->queue) ||
+      !variants_build(request, session, &variants) ||
+      !variants_choose(&variants, request, session, &chosen))
+    return false;
+  *kernel = variants.kernels[chosen];
+  return prepare(request, session, &variants, chosen);
 }
 
 bool launch_for_inspection(const struct request *request, struct session *session,

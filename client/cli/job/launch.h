@@ -3,7 +3,7 @@
 
 #include "job/request.h"
 
-/* Gives the session its queue, builds the kernel, and sets its arguments. */
+/* Gives the session its queue, builds the kernel or chooses its variant, and sets its arguments. */
 bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel);
 
 /* Launches a resumable, detached job, and has the session watch it. */

@@ -64,6 +64,14 @@ static bool parse_axes(const char *text, bool zero_allowed, uint64_t axes[3]) {
   return true;
 }
 
+static bool parse_local(const char *text, uint64_t local[3]) {
+  heddle_group_size size;
+  if (!library_ok(heddle_group_size_parse(text, &size)))
+    return false;
+  heddle_group_size_to_array(size, local);
+  return true;
+}
+
 static bool parse_extent(struct request *request, const char *name, heddle_extent_unit unit,
                          const char *text) {
   if (request->extent_option && request->launch.unit != unit)
@@ -132,7 +140,7 @@ static bool parse_setting(struct request *request, const char *name, int id, con
   case OPTION_GROUPS:
     return parse_extent(request, name, HEDDLE_EXTENT_GROUPS, value);
   case OPTION_LOCAL:
-    return parse_axes(value, false, request->launch.local);
+    return parse_local(value, request->launch.local);
   case OPTION_OFFSET:
     return parse_axes(value, true, request->launch.offset);
   case OPTION_DEVICE:

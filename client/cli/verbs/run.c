@@ -82,7 +82,9 @@ const struct verb run_verb = {
     .name = "run",
     .summary = "Build a kernel and run it",
     .usage = "FILE KERNEL --global X[,Y[,Z]] [OPTION]... NAME=VALUE...",
-    .help = "The grid (sizes are decimal, x first; 1024x768 means 1024,768):\n"
+    .help = "KERNEL may list variants, as a,b,other.cl:c. The first whose required group size\n"
+            "divides the grid runs, or else the one that pads it least.\n"
+            "\nThe grid (sizes are decimal, x first; 1024x768 means 1024,768):\n"
             "  --global SIZE       exactly this many work items\n"
             "  --items SIZE        at least this many, rounded up to whole groups\n"
             "  --groups SIZE       this many work groups\n"

@@ -1,4 +1,5 @@
 # Beside the test programs, so that a build directory can be tested wherever it is moved.
+fs.copyfile('dispatch.cl')
 fs.copyfile('images.cl')
 fs.copyfile('inspect.cl')
 fs.copyfile('library.cl')

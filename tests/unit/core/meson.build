@@ -1,12 +1,16 @@
 core_support = static_library('core_support', 'support.c', dependencies: cmocka)
 
+group_size_sources = files('../../../client/lib/error.c', '../../../client/lib/group_size.c')
+
 # Each test, with the sources that it needs besides the libraries.
 core_tests = {
   'batches': files('simulator.c'),
   'boxes': [],
   'delta': delta_source,
   'frame': [],
-  'launch_grid': files('../../../client/lib/error.c', '../../../client/lib/grid.c'),
+  'group_size': group_size_sources,
+  'launch_grid': group_size_sources + files('../../../client/lib/default_local.c',
+                                            '../../../client/lib/grid.c'),
   'placement': [],
   'ranges': [],
   'rates': [],

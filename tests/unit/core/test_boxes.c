@@ -3,11 +3,14 @@
 #include "proto/rules.h"
 #include "support.h"
 
+#include <sys/param.h>
+
 static struct grid random_grid(void) {
   struct grid grid = {(uint32_t)(1 + random_below(3)), {1, 1, 1}, {1, 1, 1}, {0, 0, 0}};
   for (uint32_t axis = 0; axis < grid.dimensions; axis++) {
     grid.local[axis] = 1 + random_below(9);
-    grid.global[axis] = grid.local[axis] * (1 + random_below(5));
+    grid.global[axis] =
+        grid.local[axis] * (1 + random_below(4)) + random_below(2) * random_below(grid.local[axis]);
     grid.offset[axis] = random_below(UINT64_C(1) << random_below(40));
   }
   return grid;
@@ -19,25 +22,31 @@ static size_t check_boxes(const struct grid *grid, struct range run) {
   size_t box_words = (size_t)2 * grid->dimensions;
   size_t count = grid_boxes(grid, run, words);
   size_t boxes = 0;
-  uint64_t columns = grid->global[0] / grid->local[0];
-  uint64_t rows = grid->global[1] / grid->local[1];
+  uint64_t columns = howmany(grid->global[0], grid->local[0]);
+  uint64_t rows = howmany(grid->global[1], grid->local[1]);
+  uint64_t items = grid_items_in(grid, run);
   for (const uint64_t *box = words; box < words + count; box += box_words, boxes++) {
     uint64_t first[3] = {0, 0, 0};
     uint64_t end[3] = {1, 1, 1};
+    uint64_t volume = 1;
     for (uint32_t axis = 0; axis < grid->dimensions; axis++) {
       uint64_t start = box[axis] - grid->offset[axis];
       uint64_t size = box[grid->dimensions + axis];
-      assert_true(start % grid->local[axis] == 0 && size % grid->local[axis] == 0);
+      assert_int_equal(start % grid->local[axis], 0);
+      assert_true(size % grid->local[axis] == 0 || start + size == grid->global[axis]);
+      volume *= size;
       assert_in_range(start + size, start + 1, grid->global[axis]);
       first[axis] = start / grid->local[axis];
-      end[axis] = (start + size) / grid->local[axis];
+      end[axis] = howmany(start + size, grid->local[axis]);
     }
+    items -= volume;
     for (uint64_t z = first[2]; z < end[2]; z++)
       for (uint64_t y = first[1]; y < end[1]; y++)
         for (uint64_t x = first[0]; x < end[0]; x++)
           assert_int_equal(x + columns * (y + rows * z), run.start++);
   }
   assert_int_equal(run.start, run.end);
+  assert_int_equal(items, 0);
   assert_int_equal(boxes * box_words, count);
   return boxes;
 }
@@ -56,7 +65,7 @@ TEST(boxes_hold_exactly_their_run) {
 TEST(trimming_keeps_most_of_a_run_and_ends_on_a_row) {
   for (int round = 0; round < 20000; round++) {
     struct grid grid = random_grid();
-    uint64_t row = grid.global[0] / grid.local[0];
+    uint64_t row = howmany(grid.global[0], grid.local[0]);
     struct range run = {.end = 1 + random_below(grid_groups(&grid))};
     run.start = random_below(run.end);
     struct range trimmed = grid_trim(&grid, run);
@@ -95,15 +104,25 @@ TEST(a_launch_is_padded_to_three_axes) {
   assert_true(parse((struct sizes){{1, 1, 0}, {MAX_GRID_ITEMS}, {1}, {0}}, &grid));
 }
 
+TEST(partial_groups_can_be_made_whole) {
+  struct grid grid;
+  assert_true(parse((struct sizes){{2, 2, 0}, {1009, 30}, {32, 8}, {0}}, &grid));
+  assert_true(grid_has_partial_groups(&grid));
+  assert_int_equal(grid_groups(&grid), 32 * 4);
+  grid_make_groups_whole(&grid);
+  assert_false(grid_has_partial_groups(&grid));
+  assert_memory_equal(grid.local, ((uint64_t[]){1, 6, 1}), sizeof grid.local);
+}
+
 TEST(a_malformed_launch_is_refused) {
   const uint64_t big = UINT64_C(1) << 32;
   const struct sizes wrong[] = {
       {{0, 0, 0}, {0}, {0}, {0}},           {{4, 4, 0}, {1, 1, 1, 1}, {1, 1, 1, 1}, {0}},
       {{2, 1, 0}, {1, 1}, {1, 1}, {0}},     {{2, 2, 1}, {1, 1}, {1, 1}, {0}},
       {{1, 1, 0}, {0}, {1}, {0}},           {{1, 1, 0}, {8}, {0}, {0}},
-      {{1, 1, 0}, {8}, {3}, {0}},           {{1, 1, 1}, {8}, {1}, {MAX_GRID_ITEMS - 7}},
+      {{1, 1, 0}, {8}, {9}, {0}},           {{1, 1, 1}, {8}, {1}, {MAX_GRID_ITEMS - 7}},
       {{1, 1, 1}, {8}, {1}, {UINT64_MAX}},  {{2, 2, 0}, {big, 1 << 17}, {1, 1}, {0}},
-      {{2, 2, 0}, {big, big}, {1, 1}, {0}},
+      {{2, 2, 0}, {big, big}, {1, 1}, {0}}, {{1, 1, 0}, {big + 1}, {big}, {0}},
   };
   struct grid grid;
   for (size_t i = 0; i < COUNT(wrong); i++)
@@ -116,6 +135,7 @@ int main(void) {
       cmocka_unit_test(boxes_hold_exactly_their_run),
       cmocka_unit_test(trimming_keeps_most_of_a_run_and_ends_on_a_row),
       cmocka_unit_test(a_launch_is_padded_to_three_axes),
+      cmocka_unit_test(partial_groups_can_be_made_whole),
       cmocka_unit_test(a_malformed_launch_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,7 +7,8 @@
 #define LAUNCH(...) (&(heddle_launch_options)HEDDLE_OPTIONS(heddle_launch_options, __VA_ARGS__))
 
 static const struct group_limits gpu = {1024, {1024, 1024, 64}, 100};
-static const heddle_kernel_info plain = {.name = "plain"};
+static const heddle_kernel_info plain = {.name = "plain", .allows_partial_groups = true};
+static const heddle_kernel_info aware = {.name = "aware", .uses_groups = true};
 static const heddle_kernel_info tiled = {.name = "tiled", .required_group_size = {8, 4, 1}};
 
 static void assert_size(const uint64_t size[3], uint64_t x, uint64_t y, uint64_t z) {
@@ -27,6 +28,7 @@ TEST(a_default_group_fits_the_grid_and_every_limit) {
     struct group_limits limits = {1 + random_below(1024), {0}, (uint32_t)(1 + random_below(200))};
     heddle_kernel_info kernel = {.max_group_size = random_below(2) * random_below(512),
                                  .uses_groups = random_below(2)};
+    kernel.allows_partial_groups = !kernel.uses_groups && random_below(2);
     heddle_launch_options options = {.unit = (heddle_extent_unit)random_below(3)};
     uint64_t dimensions = 1 + random_below(3);
     for (uint64_t axis = 0; axis < 3; axis++) {
@@ -43,7 +45,9 @@ TEST(a_default_group_fits_the_grid_and_every_limit) {
       uint64_t asked = axis < dimensions ? options.extent[axis] : 1;
       uint64_t local = grid.local[axis];
       assert_in_range(local, 1, axis < dimensions ? limits.extent[axis] : 1);
-      assert_int_equal(grid.global[axis] % local, 0);
+      assert_true(local <= grid.global[axis]);
+      if (!kernel.allows_partial_groups || options.unit != HEDDLE_EXTENT_EXACT)
+        assert_int_equal(grid.global[axis] % local, 0);
       uint64_t least = options.unit == HEDDLE_EXTENT_GROUPS ? asked * local : asked;
       uint64_t slack = options.unit == HEDDLE_EXTENT_ITEMS ? local - 1 : 0;
       assert_in_range(grid.global[axis], least, least + slack);
@@ -56,6 +60,8 @@ TEST(common_grids_get_full_groups) {
   assert_int_equal(grid_resolve(LAUNCH(.extent = {1 << 20}), &plain, &gpu, &grid), HEDDLE_OK);
   assert_size(grid.local, 256, 1, 1);
   assert_int_equal(grid_resolve(LAUNCH(.extent = {1024, 1024}), &plain, &gpu, &grid), HEDDLE_OK);
+  assert_size(grid.local, 32, 8, 1);
+  assert_int_equal(grid_resolve(LAUNCH(.extent = {1024, 1024}), &aware, &gpu, &grid), HEDDLE_OK);
   assert_size(grid.local, 16, 16, 1);
   assert_int_equal(grid_resolve(LAUNCH(.extent = {1, 1 << 20}), &plain, &gpu, &grid), HEDDLE_OK);
   assert_size(grid.local, 1, 256, 1);
@@ -63,8 +69,32 @@ TEST(common_grids_get_full_groups) {
   assert_size(grid.local, 8, 4, 1);
 }
 
+TEST(groups_are_partial_only_where_no_good_size_divides) {
+  const struct {
+    const heddle_kernel_info *kernel;
+    const heddle_launch_options *options;
+    uint64_t local[3];
+  } rows[] = {
+      {&plain, LAUNCH(.extent = {1000003}), {256, 1, 1}},
+      {&plain, LAUNCH(.extent = {2, 100003}), {2, 128, 1}},
+      {&plain, LAUNCH(.extent = {1009, 1013}), {32, 8, 1}},
+      {&plain, LAUNCH(.extent = {1009, 1024}), {32, 8, 1}},
+      {&plain, LAUNCH(.extent = {1024, 1009}), {256, 1, 1}},
+      {&plain, LAUNCH(.extent = {1000000}), {160, 1, 1}},
+      {&plain, LAUNCH(.extent = {251}), {251, 1, 1}},
+      {&aware, LAUNCH(.extent = {1000000}), {64, 1, 1}},
+      {&aware, LAUNCH(.extent = {1000003}), {1, 1, 1}},
+      {&plain, LAUNCH(.extent = {1000003}, .resumable = 1), {1, 1, 1}},
+      {&plain, LAUNCH(.extent = {1000003}, .offset = {INT32_MAX}), {1, 1, 1}},
+  };
+  for (size_t i = 0; i < COUNT(rows); i++) {
+    heddle_grid grid;
+    assert_int_equal(grid_resolve(rows[i].options, rows[i].kernel, &gpu, &grid), HEDDLE_OK);
+    assert_size(grid.local, rows[i].local[0], rows[i].local[1], rows[i].local[2]);
+  }
+}
+
 TEST(groups_shrink_for_a_small_grid_unless_the_kernel_could_tell) {
-  const heddle_kernel_info aware = {.uses_groups = true};
   heddle_grid grid;
   assert_int_equal(grid_resolve(LAUNCH(.extent = {8192}), &plain, &gpu, &grid), HEDDLE_OK);
   assert_true(8192 / grid.local[0] >= gpu.compute_units);
@@ -103,6 +133,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_default_group_fits_the_grid_and_every_limit),
       cmocka_unit_test(common_grids_get_full_groups),
+      cmocka_unit_test(groups_are_partial_only_where_no_good_size_divides),
       cmocka_unit_test(groups_shrink_for_a_small_grid_unless_the_kernel_could_tell),
       cmocka_unit_test(a_refusal_names_the_cause_and_a_way_out),
       cmocka_unit_test(huge_sizes_do_not_wrap),

@@ -1,0 +1,27 @@
+/* The KERNEL operand: one name, or variants such as `a,b,other.cl:c`. */
+#pragma once
+
+#include "job/request.h"
+
+enum { MAX_VARIANTS = 64 };
+
+/* The session owns the kernels. */
+struct variants {
+  size_t count;
+  heddle_kernel *kernels[MAX_VARIANTS];
+  const heddle_kernel_info *infos[MAX_VARIANTS];
+  const char *paths[MAX_VARIANTS];
+};
+
+/* Builds each file once, with the request's options, and shows its log. */
+bool variants_build(const struct request *request, const struct session *session,
+                    struct variants *variants);
+
+/* The request's NAME=VALUE words, less those that only other variants take. Free the array. */
+const char **variants_words(const struct variants *variants, size_t position,
+                            const struct request *request, size_t *count);
+
+/* Picks one for the request's grid on the session's queue, and tells stderr if there was a choice.
+ * It leaves a lone kernel to be checked by the caller. */
+bool variants_choose(const struct variants *variants, const struct request *request,
+                     const struct session *session, size_t *chosen);
