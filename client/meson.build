@@ -4,5 +4,6 @@ install_headers('include/heddle/dispatch.h', 'include/heddle/group_size.h', subd
 install_headers('include/heddle/image.h', subdir: 'heddle')
 install_headers('include/heddle/inspect.h', subdir: 'heddle')
 install_headers('include/heddle/tensors.h', subdir: 'heddle')
+install_headers('include/heddle/resources.h', subdir: 'heddle')
 subdir('lib')
 subdir('cli')

@@ -48,3 +48,4 @@ cli_sources += files(
   'verbs/breakpoints.c', 'verbs/debug.c', 'verbs/kernel.c', 'verbs/list.c', 'verbs/map.c',
   'verbs/marks.c', 'verbs/thread.c', 'verbs/threads.c', 'verbs/values.c',
 )
+cli_sources += files('info/report.c', 'verbs/info.c')

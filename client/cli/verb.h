@@ -49,6 +49,8 @@ struct verb {
 extern const struct verb run_verb, wait_verb, cancel_verb, jobs_verb, devices_verb, buffers_verb,
     cache_verb, status_verb, shutdown_verb, group_size_verb;
 
+extern const struct verb info_verb;
+
 extern const struct verb debug_verb, attach_verb, threads_verb, thread_verb, locals_verb,
     backtrace_verb, print_verb, set_verb, map_verb, groups_verb, kernel_verb, list_verb, break_verb,
     delete_verb, continue_verb, step_verb, next_verb, finish_verb, until_verb, pause_verb,

@@ -775,6 +775,7 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 #include <heddle/dispatch.h>
 #include <heddle/group_size.h>
 #include <heddle/image.h>
+#include <heddle/resources.h>
 #include <heddle/tensors.h>
 
 #endif

@@ -7,3 +7,4 @@ library_sources += files('default_local.c', 'dispatch.c', 'group_size.c')
 library_sources += files(
   'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')
 library_sources += [bundled_tables, files('bundled.c', 'conversion.c', 'tensor.c')]
+library_sources += files('figures.c', 'occupancy.c', 'resources.c')

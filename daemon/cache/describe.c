@@ -17,7 +17,8 @@ static const Hd__Kernel *find_twin(const Hd__Reflection *reflection, const Hd__K
   return NULL;
 }
 
-static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver) {
+static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver,
+                       struct arena *arena) {
   for (size_t i = 0; i < reflection->n_kernels; i++) {
     Hd__Kernel *kernel = reflection->kernels[i];
     const Hd__Kernel *twin = find_twin(driver, kernel);
@@ -26,12 +27,13 @@ static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver)
     kernel->max_group_size = twin->max_group_size;
     kernel->preferred_group_multiple = twin->preferred_group_multiple;
     kernel->local_memory_bytes = twin->local_memory_bytes;
+    kernel->usage = twin->usage ? must(arena_clone(arena, &twin->usage->base)) : NULL;
   }
   return reflection->n_kernels == driver->n_kernels;
 }
 
 void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded, struct arena *arena) {
-  if (entry->reflection && add_limits(entry->reflection, loaded->reflection))
+  if (entry->reflection && add_limits(entry->reflection, loaded->reflection, arena))
     return;
   entry->reflection = must(arena_clone(arena, &loaded->reflection->base));
   entry->log = must(arena_string(arena, loaded->log));

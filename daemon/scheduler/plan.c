@@ -4,6 +4,7 @@
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/prelude.h"
 #include "daemon/scheduler/split.h"
+#include "proto/splitting.h"
 
 #include <sys/param.h>
 
@@ -59,30 +60,14 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
 }
 
 static const char *why_not_cut(const struct launch *launch) {
-  if (launch->traits & HD__TRAIT__UNTRACED)
-    return "the compiler could not trace all that the kernel does";
-  if (launch->traits & HD__TRAIT__MAY_WAIT)
-    return "a group may wait for another, in a loop on atomic or volatile memory";
-  if (grid_groups(&launch->grid) == 1)
-    return "it has only one work group";
-  /* NVIDIA's driver keeps offsets in 32 bits. */
-  for (int axis = 0; axis < 3; axis++)
-    if (launch->grid.offset[axis] + launch->grid.global[axis] > INT32_MAX)
-      return "its ids pass 2^31";
-  return NULL;
+  const struct grid *grid = &launch->grid;
+  const char *reason = traits_forbid_cutting(launch->traits);
+  return reason ? reason : grid_forbids_cutting(grid->global, grid->local, grid->offset);
 }
 
 static const char *why_not_spread(const struct launch *launch) {
   const char *reason = why_not_cut(launch);
-  if (reason)
-    return reason;
-  if (launch->traits & HD__TRAIT__GLOBAL_ATOMICS)
-    return "the kernel uses atomics on global memory";
-  if (launch->traits & HD__TRAIT__GLOBAL_VOLATILE)
-    return "the kernel uses volatile global memory";
-  if (launch->traits & HD__TRAIT__PRINTF)
-    return "the kernel calls printf";
-  return launch->traits & HD__TRAIT__WRITES_IMAGE ? "the kernel writes an image" : NULL;
+  return reason ? reason : traits_forbid_spreading(launch->traits);
 }
 
 bool plan_spread_pays(const struct command *command, uint64_t left_ns) {

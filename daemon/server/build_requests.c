@@ -10,10 +10,24 @@ struct awaited {
   struct session *session;
   uint64_t id;
   struct program *program;
+  const Hd__Kernel *kernel; /* of a KernelQuery, like `device` */
+  struct device *device;
   struct awaited *prev, *next;
 };
 
 static struct awaited *awaited_builds;
+
+/* Takes over the reference to `program`. */
+static struct awaited *await_program(struct session *session, uint64_t id,
+                                     struct program *program) {
+  struct awaited *awaited = xalloc(1, sizeof *awaited);
+  awaited->session = session_retain(session);
+  awaited->id = id;
+  awaited->program = program;
+  session->pending_calls++;
+  DL_APPEND(awaited_builds, awaited);
+  return awaited;
+}
 
 void build_request(struct session *session, uint64_t id, const Hd__Build *message) {
   struct problem problem = {0};
@@ -24,12 +38,19 @@ void build_request(struct session *session, uint64_t id, const Hd__Build *messag
     session_answer(session, id, &problem);
     return;
   }
-  struct awaited *awaited = xalloc(1, sizeof *awaited);
-  awaited->session = session_retain(session);
-  awaited->id = id;
-  awaited->program = program_create(session->user, source, &devices[message->device]);
-  session->pending_calls++;
-  DL_APPEND(awaited_builds, awaited);
+  await_program(session, id, program_create(session->user, source, &devices[message->device]));
+}
+
+void build_request_kernel(struct session *session, uint64_t id, const Hd__KernelQuery *message) {
+  struct program *program = handle_find(session, message->program, HANDLE_PROGRAM);
+  const Hd__Reflection *reflection = program ? program->first->entry->reflection : NULL;
+  if (!reflection || message->kernel >= reflection->n_kernels || message->device >= device_count) {
+    session_reject(session, "a query names no kernel of this connection, or no device");
+    return;
+  }
+  struct awaited *awaited = await_program(session, id, program_retain(program));
+  awaited->kernel = reflection->kernels[message->kernel];
+  awaited->device = &devices[message->device];
 }
 
 static void send_built(const struct awaited *awaited) {
@@ -49,19 +70,36 @@ static void send_built(const struct awaited *awaited) {
     session_send(awaited->session, &reply);
 }
 
+static enum readiness answer_build(const struct awaited *request, struct problem *problem) {
+  AWAIT(build_status(request->program->first, problem));
+  send_built(request);
+  return READY;
+}
+
+static enum readiness answer_query(const struct awaited *request, struct problem *problem) {
+  struct build *build;
+  const Hd__Kernel *twin;
+  AWAIT(program_kernel(request->program, request->kernel, request->device, &build, &twin, problem));
+  Hd__KernelOnDevice answer = HD__KERNEL_ON_DEVICE__INIT;
+  answer.kernel = (Hd__Kernel *)twin;
+  answer.nvidia = request->device->info->nvidia;
+  Hd__Reply reply = REPLY(request->id, KERNEL_ON_DEVICE, kernel_on_device, &answer);
+  session_send(request->session, &reply);
+  return READY;
+}
+
 void build_requests_advance(void) {
   struct awaited *awaited;
   struct awaited *next;
   DL_FOREACH_SAFE (awaited_builds, awaited, next) {
     struct session *session = awaited->session;
     struct problem problem = {0};
-    enum readiness readiness =
-        session->closed ? FAILED : build_status(awaited->program->first, &problem);
+    enum readiness readiness = FAILED;
+    if (!session->closed)
+      readiness = (awaited->kernel ? answer_query : answer_build)(awaited, &problem);
     if (readiness == NOT_YET)
       continue;
-    if (readiness == READY)
-      send_built(awaited);
-    else
+    if (readiness == FAILED)
       session_answer(session, awaited->id, &problem);
     session->pending_calls--;
     DL_DELETE(awaited_builds, awaited);

@@ -69,6 +69,7 @@ static void answer(struct session *session, const Hd__Request *request) {
   uint64_t id = request->id;
   struct problem problem = {0};
   bool lasting = request->body_case == HD__REQUEST__BODY_BUILD ||
+                 request->body_case == HD__REQUEST__BODY_KERNEL_QUERY ||
                  request->body_case == HD__REQUEST__BODY_CACHE_QUERY ||
                  request->body_case == HD__REQUEST__BODY_CACHE_CLEAR;
   if (lasting && session->pending_calls >= MAX_PENDING_CALLS) {
@@ -80,6 +81,9 @@ static void answer(struct session *session, const Hd__Request *request) {
   switch (request->body_case) {
   case HD__REQUEST__BODY_BUILD:
     build_request(session, id, request->build);
+    return;
+  case HD__REQUEST__BODY_KERNEL_QUERY:
+    build_request_kernel(session, id, request->kernel_query);
     return;
   case HD__REQUEST__BODY_KEPT_PUT:
   case HD__REQUEST__BODY_KEPT_OPEN:

@@ -6,7 +6,8 @@ worker_messages = declare_dependency(
   dependencies: wire)
 
 delta_source = files('delta.c')
-worker_sources = delta_source + files(
+usage_log_source = files('usage_log.c')
+worker_sources = delta_source + usage_log_source + files(
   'image_support.c', 'images.c',
   'main.c', 'memory.c', 'merge.c', 'opencl.c', 'programs.c', 'refusal.c', 'run.c', 'signatures.c',
   'staging.c', 'steps.c', 'transfer.c')

@@ -3,7 +3,9 @@
 #include "daemon/base/alloc.h"
 #include "daemon/worker/image_support.h"
 
+#include <CL/cl_ext.h>
 #include <stdalign.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { MAX_PLATFORMS = 16 };
@@ -31,6 +33,13 @@ static char *platform_text(cl_device_id device, cl_platform_info what, struct ar
   char *text = must(arena_alloc(arena, size + 1));
   clGetPlatformInfo(platform, what, size, text, NULL);
   return text;
+}
+
+static bool has_extension(cl_device_id device, const char *name) {
+  struct arena arena = {0};
+  bool has = strstr(device_text(device, CL_DEVICE_EXTENSIONS, &arena), name);
+  arena_free(&arena);
+  return has;
 }
 
 size_t opencl_list(cl_device_id devices[MAX_DEVICES]) {
@@ -75,7 +84,8 @@ static bool may_share_memory(cl_device_id device) {
 
 bool opencl_open(cl_device_id device, struct opencl *cl) {
   cl_int error;
-  *cl = (struct opencl){.device = device};
+  *cl = (struct opencl){.device = device,
+                        .logs_usage = has_extension(device, "cl_nv_compiler_options")};
   cl->context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
   if (!error)
     cl->queue = clCreateCommandQueue(cl->context, device, CL_QUEUE_PROFILING_ENABLE, &error);
@@ -129,6 +139,18 @@ static Hd__ImageLimits *describe_images(cl_device_id device, struct arena *arena
   return limits;
 }
 
+static Hd__NvidiaAttributes *describe_nvidia(cl_device_id device, struct arena *arena) {
+  if (!has_extension(device, "cl_nv_device_attribute_query"))
+    return NULL;
+  Hd__NvidiaAttributes *nvidia = must(arena_alloc(arena, sizeof *nvidia));
+  hd__nvidia_attributes__init(nvidia);
+  nvidia->capability_major = (uint32_t)device_number(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+  nvidia->capability_minor = (uint32_t)device_number(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+  nvidia->warp_size = (uint32_t)device_number(device, CL_DEVICE_WARP_SIZE_NV);
+  nvidia->registers_per_group = (uint32_t)device_number(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+  return nvidia;
+}
+
 Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, struct arena *arena) {
   enum { MAX_AXES = 16 };
   Hd__Device *info = must(arena_alloc(arena, sizeof *info));
@@ -152,6 +174,7 @@ Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, stru
   info->address_bits = (uint32_t)device_number(device, CL_DEVICE_ADDRESS_BITS);
   info->shares_memory = open ? open->shares_memory : shares_memory(device);
   info->images = open ? NULL : describe_images(device, arena);
+  info->nvidia = describe_nvidia(device, arena);
   info->n_max_group_extent = 3;
   info->max_group_extent = must(arena_array(arena, MAX_AXES, sizeof(size_t)));
   clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),

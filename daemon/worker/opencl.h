@@ -11,6 +11,7 @@ struct opencl {
   cl_command_queue queue;        /* in order, with profiling */
   cl_command_queue second_queue; /* likewise; for batches that overlap */
   bool shares_memory;            /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
+  bool logs_usage;               /* its compiler takes -cl-nv-verbose */
 };
 
 /* Every available device that can compile, in the loader's order. */

@@ -3,8 +3,11 @@
 #include "daemon/base/alloc.h"
 #include "daemon/worker/signatures.h"
 #include "daemon/worker/steps.h"
+#include "daemon/worker/usage_log.h"
 #include "proto/clock.h"
 
+#include <inttypes.h>
+#include <unistd.h>
 #include <uthash.h>
 
 enum { PROBE_BYTES = 64 * 1024, MAX_LOG_BYTES = 1 << 20 };
@@ -41,8 +44,13 @@ static char *build_log(const struct opencl *cl, cl_program program, struct arena
   clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = must(arena_alloc(arena, size + 1));
   clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  if (size > MAX_LOG_BYTES)
-    log[MAX_LOG_BYTES] = '\0';
+  return log;
+}
+
+static char *log_for_users(const struct opencl *cl, cl_program program, struct arena *arena) {
+  char *log = build_log(cl, program, arena);
+  usage_log_strip(log);
+  log[strnlen(log, MAX_LOG_BYTES)] = '\0';
   drop_remarks(log);
   return log;
 }
@@ -67,7 +75,7 @@ static bool from_source(const struct opencl *cl, const Hd__Load *load, struct ar
   if (!cl_succeeded(error, "hand over the source"))
     return false;
   error = clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL);
-  loaded->log = build_log(cl, program, arena);
+  loaded->log = log_for_users(cl, program, arena);
   if (!error) {
     *built = program;
     return true;
@@ -119,6 +127,29 @@ static bool run_probe(const struct opencl *cl, cl_program program, struct arena 
   return cl_succeeded(error, "run the probe");
 }
 
+/* NVIDIA's driver logs nothing when its own cache serves a build. A kernel with a name never used
+ * before makes it compile the others again, in a program that is then thrown away. */
+static const char *log_of_fresh_build(const struct opencl *cl, const Hd__Load *load,
+                                      struct arena *arena) {
+  AUTO_FREE char *novelty = xformat("\n\n__kernel void heddle_fresh_%d_%" PRIu64
+                                    "(__global int *heddle_out) { *heddle_out = 0; }\n",
+                                    getpid(), clock_now());
+  const char *parts[] = {load->source, novelty};
+  cl_program program = clCreateProgramWithSource(cl->context, 2, parts, NULL, NULL);
+  if (!program)
+    return "";
+  clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL);
+  const char *log = build_log(cl, program, arena);
+  clReleaseProgram(program);
+  return log;
+}
+
+static void measure(const struct opencl *cl, const Hd__Load *load, cl_program program,
+                    struct arena *arena, Hd__Reflection *reflection) {
+  if (!usage_log_read(build_log(cl, program, arena), reflection, arena))
+    usage_log_read(log_of_fresh_build(cl, load, arena), reflection, arena);
+}
+
 static void keep(uint64_t id, cl_program handle) {
   struct program *program;
   HASH_FIND(hh, programs, &id, sizeof id, program);
@@ -148,6 +179,8 @@ static bool load_into(const struct opencl *cl, const Hd__Load *load, struct aren
   }
   loaded->reflection = signatures_read(cl, program, arena);
   loaded->binary = binary_of(program, arena);
+  if (load->measure && cl->logs_usage)
+    measure(cl, load, program, arena, loaded->reflection);
   keep(load->program, program);
   return true;
 }
@@ -157,7 +190,11 @@ bool programs_load(const struct opencl *cl, const Hd__Load *load) {
   uint64_t started = clock_now();
   struct arena arena = {0};
   Hd__Loaded loaded = HD__LOADED__INIT;
-  bool done = load_into(cl, load, &arena, &loaded);
+  /* Every load has the same options, so that the driver's cache serves the later ones. */
+  Hd__Load verbose = *load;
+  if (cl->logs_usage)
+    verbose.options = must(arena_format(&arena, "%s -cl-nv-verbose", load->options));
+  bool done = load_into(cl, &verbose, &arena, &loaded);
   if (done && !steps_report_done(started, &loaded))
     done = refuse(HD__STATUS__LIMIT, "the built program is too large");
   arena_free(&arena);

@@ -13,5 +13,8 @@ endforeach
 test('library_split',
      executable('library_split', 'library_split.c', 'split_model.c', dependencies: fixture),
      suite: 'system', timeout: 600)
+test('library_resources',
+     executable('library_resources', 'library_resources.c', dependencies: fixture),
+     suite: 'system', timeout: 600)
 
 executable('stepper', 'stepper.c', dependencies: heddle_dep)

@@ -68,8 +68,8 @@ static bool check_all_given(const struct arguments *arguments) {
   return !missing || REFUSE("missing argument%s %s", missing > 1 ? "s" : "", names);
 }
 
-bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const char *const *words,
-                     size_t word_count) {
+static bool match_words(struct arguments *arguments, heddle_kernel *kernel,
+                        const char *const *words, size_t word_count) {
   *arguments = (struct arguments){.kernel = kernel};
   if (!library_ok(heddle_kernel_describe(kernel, &arguments->info)))
     return false;
@@ -79,7 +79,13 @@ bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const c
   for (size_t i = 0; i < word_count; i++)
     if (!match_word(arguments, words[i]))
       return show_signature(arguments);
-  return check_all_given(arguments) || show_signature(arguments);
+  return true;
+}
+
+bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const char *const *words,
+                     size_t word_count) {
+  return match_words(arguments, kernel, words, word_count) &&
+         (check_all_given(arguments) || show_signature(arguments));
 }
 
 static bool set_value(heddle_kernel *kernel, const struct argument *argument) {
@@ -169,6 +175,20 @@ bool arguments_load(struct arguments *arguments, const struct session *session, 
       return blame(arguments, argument);
     if (!bind(arguments->kernel, argument))
       return argument->info->tensor && blame(arguments, argument);
+  }
+  return true;
+}
+
+bool arguments_set_locals(heddle_kernel *kernel, const char *const *words, size_t word_count,
+                          const heddle_grid *grid) {
+  AUTO(arguments_clear) struct arguments arguments = {0};
+  if (!match_words(&arguments, kernel, words, word_count))
+    return false;
+  for (uint32_t i = 0; i < arguments.info->argument_count; i++) {
+    const struct argument *argument = &arguments.items[i];
+    if (argument->text && argument->info->kind == HEDDLE_ARGUMENT_LOCAL &&
+        !set_local(kernel, argument, grid))
+      return blame(&arguments, argument);
   }
   return true;
 }

@@ -29,6 +29,10 @@ bool arguments_parse(struct arguments *arguments, const heddle_grid *grid);
 /* Makes and sets the buffers and images. */
 bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed);
 
+/* Sets the local arguments that the words give. Of the other words, it checks only the names. */
+bool arguments_set_locals(heddle_kernel *kernel, const char *const *words, size_t word_count,
+                          const heddle_grid *grid);
+
 /* Refuses a name that is not that of a buffer or an image, or one that was given null. */
 bool arguments_find_buffer(const struct arguments *arguments, const char *name,
                            const struct argument **argument);

@@ -34,8 +34,8 @@ static bool report_failed_build(const struct request *request, const char *file)
   return FAIL("%s did not build", file);
 }
 
-static bool build(const struct request *request, const struct session *session, const char *file,
-                  heddle_program **program) {
+bool variants_build_file(const struct request *request, const struct session *session,
+                         const char *file, heddle_program **program) {
   heddle_build_options options = request->build;
   options.path = file;
   const heddle_program_info *info = NULL;
@@ -85,7 +85,8 @@ bool variants_build(const struct request *request, const struct session *session
     while (at < programs.count && strcmp(programs.files[at], file) != 0)
       at++;
     programs.files[at] = file;
-    if (at == programs.count && !build(request, session, file, &programs.items[programs.count++]))
+    if (at == programs.count &&
+        !variants_build_file(request, session, file, &programs.items[programs.count++]))
       return false;
     if (!add_variant(variants, programs.items[at], name))
       return false;
@@ -102,19 +103,24 @@ static bool takes(const heddle_kernel_info *kernel, const char *word) {
   return false;
 }
 
-const char **variants_words(const struct variants *variants, size_t position,
-                            const struct request *request, size_t *count) {
+const char **variants_words_among(const heddle_kernel_info *const *kernels, size_t kernel_count,
+                                  size_t position, const struct request *request, size_t *count) {
   const char **words = xalloc(request->argument_count, sizeof *words);
   *count = 0;
   for (size_t i = 0; i < request->argument_count; i++) {
     const char *word = request->arguments[i];
     bool known = false;
-    for (size_t other = 0; other < variants->count; other++)
-      known |= takes(variants->infos[other], word);
-    if (!known || takes(variants->infos[position], word))
+    for (size_t other = 0; other < kernel_count; other++)
+      known |= takes(kernels[other], word);
+    if (!known || takes(kernels[position], word))
       words[(*count)++] = word;
   }
   return words;
+}
+
+const char **variants_words(const struct variants *variants, size_t position,
+                            const struct request *request, size_t *count) {
+  return variants_words_among(variants->infos, variants->count, position, request, count);
 }
 
 /* The choice depends on local arguments, whose sizes may depend on each variant's group. What is

@@ -13,6 +13,10 @@ struct variants {
   const char *paths[MAX_VARIANTS];
 };
 
+/* Builds one file with the request's options, and shows its log. */
+bool variants_build_file(const struct request *request, const struct session *session,
+                         const char *file, heddle_program **program);
+
 /* Builds each file once, with the request's options, and shows its log. */
 bool variants_build(const struct request *request, const struct session *session,
                     struct variants *variants);
@@ -20,6 +24,8 @@ bool variants_build(const struct request *request, const struct session *session
 /* The request's NAME=VALUE words, less those that only other variants take. Free the array. */
 const char **variants_words(const struct variants *variants, size_t position,
                             const struct request *request, size_t *count);
+const char **variants_words_among(const heddle_kernel_info *const *kernels, size_t kernel_count,
+                                  size_t position, const struct request *request, size_t *count);
 
 /* Picks one for the request's grid on the session's queue, and tells stderr if there was a choice.
  * It leaves a lone kernel to be checked by the caller. */

@@ -7,6 +7,8 @@ core_tests = {
   'batches': files('simulator.c'),
   'boxes': [],
   'delta': delta_source,
+  'figures': files('../../../client/lib/error.c', '../../../client/lib/figures.c',
+                   '../../../client/lib/occupancy.c'),
   'frame': [],
   'group_size': group_size_sources,
   'launch_grid': group_size_sources + files('../../../client/lib/default_local.c',
@@ -17,6 +19,7 @@ core_tests = {
   'rules': [],
   'scalar': files('../../../client/lib/scalar.c'),
   'sharing': [],
+  'usage_log': usage_log_source,
 }
 foreach name, sources : core_tests
   test('core_' + name,

@@ -1,0 +1,169 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "arguments/arguments.h"
+#include "info/report.h"
+#include "job/variants.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+
+struct survey {
+  struct request request;
+  struct session session;
+  heddle_kernel **kernels; /* the session owns them */
+  const heddle_kernel_info **infos;
+  size_t kernel_count;
+  json_t *reports;
+};
+
+static void survey_clear(struct survey *survey) {
+  json_decref(survey->reports);
+  free(survey->kernels);
+  free(survey->infos);
+  session_close(&survey->session);
+  request_clear(&survey->request);
+}
+
+/* Without KERNEL, the request's is empty. */
+static bool parse(const struct invocation *invocation, struct request *request) {
+  if (invocation->operand_count > 1 && !strchr(invocation->operands[1], '='))
+    return request_parse(invocation, request);
+  struct invocation padded = *invocation;
+  AUTO_FREE const char **operands = xalloc(2, sizeof *operands);
+  operands[0] = invocation->operands[0];
+  operands[1] = "";
+  padded.operands = operands;
+  padded.operand_count = 2;
+  bool parsed = request_parse(&padded, request);
+  request->arguments = invocation->operands + 1;
+  request->argument_count = invocation->operand_count - 1;
+  return parsed;
+}
+
+static void add_kernel(struct survey *survey, heddle_kernel *kernel,
+                       const heddle_kernel_info *info) {
+  survey->kernels = xgrow(survey->kernels, survey->kernel_count, sizeof(heddle_kernel *));
+  survey->infos = xgrow(survey->infos, survey->kernel_count, sizeof(heddle_kernel_info *));
+  survey->kernels[survey->kernel_count] = kernel;
+  survey->infos[survey->kernel_count++] = info;
+}
+
+static bool add_named_kernels(struct survey *survey) {
+  struct variants variants;
+  if (!variants_build(&survey->request, &survey->session, &variants))
+    return false;
+  for (size_t i = 0; i < variants.count; i++)
+    add_kernel(survey, variants.kernels[i], variants.infos[i]);
+  return true;
+}
+
+static bool add_all_kernels(struct survey *survey) {
+  heddle_program *program = NULL;
+  const heddle_program_info *info = NULL;
+  const struct request *request = &survey->request;
+  if (!variants_build_file(request, &survey->session, request->build.path, &program) ||
+      !library_ok(heddle_program_describe(program, &info)))
+    return false;
+  if (!info->kernel_count)
+    note("%s has no kernels", info->path);
+  for (uint32_t i = 0; i < info->kernel_count; i++) {
+    heddle_kernel *kernel = NULL;
+    if (!library_ok(heddle_kernel_create(program, info->kernels[i]->name, &kernel)))
+      return false;
+    add_kernel(survey, kernel, info->kernels[i]);
+  }
+  return true;
+}
+
+/* A word that no kernel takes is given to each, to be refused. */
+static bool size_local_arguments(const struct survey *survey, size_t position,
+                                 const heddle_resources *resources) {
+  const struct request *request = &survey->request;
+  const heddle_grid grid = {.local = {resources->threads_per_group_x.value,
+                                      resources->threads_per_group_y.value,
+                                      resources->threads_per_group_z.value}};
+  size_t count = 0;
+  AUTO_FREE const char **words =
+      variants_words_among(survey->infos, survey->kernel_count, position, request, &count);
+  return arguments_set_locals(survey->kernels[position], words, count, &grid);
+}
+
+/* The first report gives the group size, on which the sizes of local arguments may depend. */
+static bool report_kernel(struct survey *survey, size_t position,
+                          const heddle_device_info *device) {
+  heddle_kernel *kernel = survey->kernels[position];
+  const heddle_launch_options *launch = &survey->request.launch;
+  AUTO_RESULT const heddle_resources *first = NULL;
+  AUTO_RESULT const heddle_resources *resources = NULL;
+  heddle_status status = heddle_kernel_resources(kernel, device->id, launch, &first);
+  if (status == HEDDLE_INVALID && survey->kernel_count > 1) {
+    const char *reason = heddle_error();
+    note("the sizes given are left out for %s: %.*s", survey->infos[position]->name,
+         (int)strcspn(reason, "\n"), reason);
+    launch = NULL;
+    status = heddle_kernel_resources(kernel, device->id, launch, &first);
+  }
+  if (!library_ok(status) || !size_local_arguments(survey, position, first) ||
+      !library_ok(heddle_kernel_resources(kernel, device->id, launch, &resources)))
+    return false;
+  json_array_append_new(survey->reports, info_document(survey->infos[position], device, resources));
+  return true;
+}
+
+/* Automatic devices are all of one kind, so the first stands for them. */
+static bool report_on_devices(struct survey *survey, size_t position) {
+  const heddle_devices *chosen = &survey->request.queue.devices;
+  bool listed = chosen->placement == HEDDLE_PLACE_LIST;
+  uint32_t count = chosen->count;
+  if (!listed && !library_ok(heddle_device_count(survey->session.connection, &count)))
+    return false;
+  for (uint32_t i = 0; i < count; i++) {
+    const heddle_device_info *device = NULL;
+    if (!library_ok(
+            heddle_device_get(survey->session.connection, listed ? chosen->ids[i] : i, &device)))
+      return false;
+    if (chosen->placement != HEDDLE_PLACE_AUTO) {
+      if (!report_kernel(survey, position, device))
+        return false;
+    } else if (device->automatic) {
+      return report_kernel(survey, position, device);
+    }
+  }
+  return true;
+}
+
+static bool run(const struct invocation *invocation) {
+  AUTO(survey_clear) struct survey survey = {.reports = must(json_array())};
+  if (!parse(invocation, &survey.request) || !session_open(&survey.session, invocation, 0) ||
+      !(*survey.request.kernel ? add_named_kernels : add_all_kernels)(&survey))
+    return false;
+  for (size_t i = 0; i < survey.kernel_count; i++)
+    if (!report_on_devices(&survey, i))
+      return false;
+  info_print(invocation->format, survey.reports);
+  return true;
+}
+
+const struct verb info_verb = {
+    .name = "info",
+    .summary = "Show a kernel's registers, memory and occupancy",
+    .usage = "FILE [KERNEL] [OPTION]... [NAME=local:SIZE]...",
+    .help = "It builds the file and runs nothing. Without KERNEL, it covers every kernel.\n"
+            "Each figure is marked reported, derived or unknown.\n"
+            "\nIt takes any line of 'heddle run'. These parts count:\n"
+            "  --global, --items or --groups SIZE   the grid; without one, the groups are unknown\n"
+            "  --local SIZE        the size of a group (default: the required or default one)\n"
+            "  -D, -U, -I, --cl-option              how to build\n"
+            "  --device DEVICES    auto (default), all, or ids: a report for each\n"
+            "  --resumable, --break                 select the slow mode\n"
+            "  tmp=local:256       the size of a local argument, in elements\n"
+            "\nExample:\n"
+            "  heddle info saxpy.cl saxpy --items 1000000 --local 256\n",
+    .short_options = REQUEST_SHORT_OPTIONS,
+    .options = request_options,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .prints_table = true,
+    .run = run,
+};
