@@ -45,7 +45,7 @@ static const char *string_argument(struct lowering *lowering, LLVMValueRef point
   const char *value = value_text(lowering, pointer);
   for (LLVMValueRef global = NULL; next_candidate(lowering, pointer, &global);) {
     uint32_t object = facts_of(lowering, global)->object;
-    const char *string = string_in(lowering, object, 0);
+    const char *string = must((void *)string_in(lowering, object, 0));
     text = spell(lowering,
                  "%s - POINTER_TO(%u) <= %zu ? (constant char *)%s + (%s - POINTER_TO(%u)) : %s",
                  value, object, strlen(string), quoted(lowering, string), value, object, text);

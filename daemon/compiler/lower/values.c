@@ -61,24 +61,20 @@ static const char *convert(struct lowering *lowering, LLVMTypeRef type, bool is_
                              : spell(lowering, "as_%s(convert_%s(%s))", own, wanted, value);
 }
 
-static const struct {
-  const char *symbol;
-  bool is_signed;
-} operators[] = {
-    [LLVMAdd] = {"+"},   [LLVMFAdd] = {"+"},        [LLVMSub] = {"-"},  [LLVMFSub] = {"-"},
-    [LLVMMul] = {"*"},   [LLVMFMul] = {"*"},        [LLVMUDiv] = {"/"}, [LLVMSDiv] = {"/", true},
-    [LLVMFDiv] = {"/"},  [LLVMURem] = {"%"},        [LLVMShl] = {"<<"}, [LLVMSRem] = {"%", true},
-    [LLVMLShr] = {">>"}, [LLVMAShr] = {">>", true}, [LLVMAnd] = {"&"},  [LLVMOr] = {"|"},
-    [LLVMXor] = {"^"},
+static const char *const operators[] = {
+    [LLVMAdd] = "+",  [LLVMFAdd] = "+", [LLVMSub] = "-",   [LLVMFSub] = "-",  [LLVMMul] = "*",
+    [LLVMFMul] = "*", [LLVMUDiv] = "/", [LLVMSDiv] = "/",  [LLVMFDiv] = "/",  [LLVMURem] = "%",
+    [LLVMShl] = "<<", [LLVMSRem] = "%", [LLVMLShr] = ">>", [LLVMAShr] = ">>", [LLVMAnd] = "&",
+    [LLVMOr] = "|",   [LLVMXor] = "^",
 };
 
 static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpcode opcode) {
   LLVMTypeRef type = LLVMTypeOf(value);
-  bool is_signed = operators[opcode].is_signed;
+  bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMAShr;
   /* C would widen a narrow scalar to int, which must not overflow. */
   bool narrow = lanes_of(type) == 1 && integer_bits(type) && integer_bits(type) < 32;
   const char *text = spell(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
-                           side(lowering, value, 0, is_signed), operators[opcode].symbol,
+                           side(lowering, value, 0, is_signed), operators[opcode],
                            side(lowering, value, 1, is_signed));
   if (narrow && integer_bits(type) == 1)
     return spell(lowering, "(%s) & 1", text);
@@ -201,7 +197,7 @@ static const char *address(struct lowering *lowering, LLVMValueRef value) {
 const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
   LLVMOpcode opcode = ir_opcode(value);
   LLVMTypeRef type = LLVMTypeOf(value);
-  if (opcode < COUNT(operators) && operators[opcode].symbol)
+  if (opcode < COUNT(operators) && operators[opcode])
     return binary(lowering, value, opcode);
   if (opcode >= LLVMTrunc && opcode <= LLVMIntToPtr)
     return cast(lowering, value, opcode);

@@ -46,7 +46,7 @@ struct reach {
 
 /* Faults the thread unless the bytes lie within the pointer's object. */
 struct place place_reach(struct lowering *lowering, struct reach reach);
-struct place place_of_object(struct lowering *lowering, uint32_t object);
+struct place place_of_object(struct lowering *lowering, uint32_t index);
 
 const char *place_load(struct lowering *lowering, struct place place, LLVMTypeRef type);
 const char *place_store(struct lowering *lowering, struct place place, LLVMTypeRef type,

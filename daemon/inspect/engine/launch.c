@@ -137,7 +137,7 @@ bool launch_batch(struct machine *machine, const struct batch *batch,
                   const struct unfinished **unfinished, uint32_t *count) {
   static uint32_t *report;
   static size_t room;
-  if (room < batch->count)
+  if (!report || room < batch->count)
     report = xresize(report, REPORT_HEADER + 2 * (room = batch->count), sizeof *report);
   cl_kernel kernel;
   if (!builds_get(machine, batch->build, &kernel) ||
