@@ -1,4 +1,4 @@
-"""The commands in docs/tutorial.md print what the page shows."""
+"""The commands in the README and the tutorial print what the pages show."""
 
 import re
 import shlex
@@ -14,10 +14,16 @@ def transcript(page):
 
 
 class Tutorial(SystemTest):
-    def test_every_command_prints_what_is_shown(self):
+    def test_the_tutorial(self):
+        self.follow("docs/tutorial.md", 11)
+
+    def test_the_readme(self):
+        self.follow("README.md", 4)
+
+    def follow(self, page, fewest_commands):
         self.start_daemon()
-        commands = transcript((SOURCE_DIR / "docs/tutorial.md").read_text())
-        self.assertGreater(len(commands), 10)
+        commands = transcript((SOURCE_DIR / page).read_text())
+        self.assertGreaterEqual(len(commands), fewest_commands)
         for command, shown in commands:
             program, *words = shlex.split(command)
             self.assertEqual(program, "heddle")
