@@ -60,7 +60,7 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lheddle'])
 
 heddle_cli = executable(
-  'heddle', cli_sources, c_args: strict,
+  'heddle', cli_sources, c_args: [strict, '-DLIB_FROM_BIN="@0@"'.format(lib_from_bin)],
   dependencies: [cli_core_dep, heddle_dep, dependency('libedit', include_type: 'system')],
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 

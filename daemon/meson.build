@@ -28,7 +28,7 @@ daemon_sources = [
     'scheduler/submit.c', 'scheduler/survey.c', 'scheduler/trace.c', 'scheduler/turns.c',
     'scheduler/watchers.c', 'scheduler/whole.c', 'scheduler/worker.c',
     'server/buffer_requests.c', 'server/build_requests.c', 'server/config.c', 'server/handles.c',
-    'server/inspect_requests.c', 'server/job_facts.c', 'server/lifetime.c', 'server/listen.c',
+    'server/inspect_requests.c', 'server/job_facts.c', 'server/lifetime.c', 'server/listen.c', 'server/real_drivers.c',
     'server/main.c', 'server/reports.c', 'server/requests.c', 'server/session.c', 'server/user.c'),
 ]
 llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()

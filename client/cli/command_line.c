@@ -79,8 +79,9 @@ static bool is_negation(const struct verb *verb, const char *word) {
 static bool parse_options(int argc, char **argv, struct invocation *invocation) {
   const struct verb *verb = invocation->verb;
   AUTO_FREE struct option *options = all_options(verb);
+  char order = verb && !verb->takes_command ? '-' : '+';
   AUTO_FREE char *letters =
-      xformat("%c:h%s", verb ? '-' : '+', verb && verb->short_options ? verb->short_options : "");
+      xformat("%c:h%s", order, verb && verb->short_options ? verb->short_options : "");
   optind = 0;
   for (;;) {
     const char *word = argv[optind ? optind : 1];

@@ -49,3 +49,4 @@ cli_sources += files(
   'verbs/marks.c', 'verbs/thread.c', 'verbs/threads.c', 'verbs/values.c',
 )
 cli_sources += files('info/report.c', 'verbs/info.c')
+cli_sources += files('exec/child.c', 'exec/loader.c', 'verbs/exec.c')

@@ -39,7 +39,8 @@ struct verb {
   const struct option *options; /* ends with zeros; may be NULL */
   size_t min_operands;
   size_t max_operands;
-  bool prints_table; /* so it takes --csv */
+  bool prints_table;  /* so it takes --csv */
+  bool takes_command; /* options end at the first operand */
   bool (*run)(const struct invocation *invocation);
   /* For a verb whose first operand is a job, and whose `run` is inspection_run(). The prompt has
    * these verbs too. */
@@ -49,7 +50,7 @@ struct verb {
 extern const struct verb run_verb, wait_verb, cancel_verb, jobs_verb, devices_verb, buffers_verb,
     cache_verb, status_verb, shutdown_verb, group_size_verb;
 
-extern const struct verb info_verb;
+extern const struct verb info_verb, exec_verb;
 
 extern const struct verb debug_verb, attach_verb, threads_verb, thread_verb, locals_verb,
     backtrace_verb, print_verb, set_verb, map_verb, groups_verb, kernel_verb, list_verb, break_verb,

@@ -9,6 +9,7 @@
 #include "daemon/server/config.h"
 #include "daemon/server/lifetime.h"
 #include "daemon/server/listen.h"
+#include "daemon/server/real_drivers.h"
 #include "daemon/server/user.h"
 
 #include <stdlib.h>
@@ -48,6 +49,7 @@ static void wind_up(void) {
 }
 
 int main(int count, char **arguments) {
+  real_drivers_restore();
   config_load(count, arguments);
   if (config_shared() && !sandbox_available())
     log_fatal("will not serve other users, since this kernel lacks Landlock or seccomp");

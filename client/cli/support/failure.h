@@ -4,7 +4,14 @@
 
 #include <stdbool.h>
 
-enum exit_status { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_NO_DAEMON = 3 };
+enum exit_status {
+  STATUS_OK = 0,
+  STATUS_FAILED = 1,
+  STATUS_BAD_INPUT = 2,
+  STATUS_NO_DAEMON = 3,
+  STATUS_CANNOT_RUN = 126, /* these two are for the program that exec runs */
+  STATUS_NOT_FOUND = 127
+};
 
 void failure_set(enum exit_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,73 @@
+#include "exec/child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "support/alloc.h"
+#include "support/failure.h"
+
+enum { STATUS_AFTER_SIGNAL = 128 };
+
+static int spawn(char *const *command, const sigset_t *mask, pid_t *pid) {
+  sigset_t ignored_by_main;
+  sigemptyset(&ignored_by_main);
+  sigaddset(&ignored_by_main, SIGXFSZ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, mask);
+  posix_spawnattr_setsigdefault(&attributes, &ignored_by_main);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  int error = posix_spawnp(pid, command[0], NULL, &attributes, command, environ);
+  posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
+/* A terminal sends these to the whole process group, so the program has them already. */
+static bool came_from_keyboard(const siginfo_t *info) {
+  return info->si_code == SI_KERNEL && (info->si_signo == SIGINT || info->si_signo == SIGQUIT);
+}
+
+/* A shell leaves its loop or script after Ctrl-C only if the command died of it. */
+static void die_of_interrupt(const sigset_t *mask) {
+  raise(SIGINT);
+  pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+bool child_run(char *const *command, int *status) {
+  static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+  sigset_t awaited;
+  sigset_t original;
+  sigemptyset(&awaited);
+  for (size_t i = 0; i < COUNT_OF(signals); i++)
+    sigaddset(&awaited, signals[i]);
+  signal(SIGCHLD, SIG_DFL); /* were it ignored, the status would be lost */
+  pthread_sigmask(SIG_BLOCK, &awaited, &original);
+
+  pid_t pid = 0;
+  int error = spawn(command, &original, &pid);
+  if (error) {
+    failure_set(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN, "cannot run '%s': %s",
+                command[0], strerror(error));
+    return false;
+  }
+
+  int ending = 0;
+  bool interrupted = false;
+  while (waitpid(pid, &ending, WNOHANG) == 0) {
+    siginfo_t info;
+    if (sigwaitinfo(&awaited, &info) < 0 || info.si_signo == SIGCHLD)
+      continue;
+    if (came_from_keyboard(&info))
+      interrupted = true;
+    else if (info.si_pid != pid)
+      kill(pid, info.si_signo);
+  }
+  if (interrupted && WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT)
+    die_of_interrupt(&original);
+  *status = WIFSIGNALED(ending) ? STATUS_AFTER_SIGNAL + WTERMSIG(ending) : WEXITSTATUS(ending);
+  return true;
+}

@@ -1,0 +1,9 @@
+/* Running a program in the foreground, as if the shell had started it. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Runs `command`, which ends with NULL, and waits for it. Signals sent to this process go to the
+ * program from now on. `*status` is as a shell gives it: 128 + N after signal N. Not finding the
+ * program is a failure with status 127, and not being able to run it one with 126. */
+bool child_run(char *const *command, int *status);

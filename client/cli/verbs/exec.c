@@ -1,0 +1,208 @@
+/* The verb exec. Its options reach the OpenCL driver as environment variables, so they cover the
+ * program's children too. docs/opencl.md lists them. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "exec/child.h"
+#include "exec/loader.h"
+#include "session.h"
+#include "support/alloc.h"
+#include "support/failure.h"
+#include "support/quantity.h"
+#include "support/text.h"
+
+enum setting { RESUMABLE, BREAK, KERNEL, LAUNCH, DUMP_SOURCES, CAPTURE, ALL_DEVICES, SETTINGS };
+enum { OPTION_CHECK = FIRST_VERB_OPTION + SETTINGS };
+
+/* In the order of the settings. */
+static const struct option options[] = {
+    {"resumable", no_argument, NULL, FIRST_VERB_OPTION + RESUMABLE},
+    {"break", required_argument, NULL, FIRST_VERB_OPTION + BREAK},
+    {"kernel", required_argument, NULL, FIRST_VERB_OPTION + KERNEL},
+    {"launch", required_argument, NULL, FIRST_VERB_OPTION + LAUNCH},
+    {"dump-sources", required_argument, NULL, FIRST_VERB_OPTION + DUMP_SOURCES},
+    {"capture", required_argument, NULL, FIRST_VERB_OPTION + CAPTURE},
+    {"all-devices", no_argument, NULL, FIRST_VERB_OPTION + ALL_DEVICES},
+    {"check", no_argument, NULL, OPTION_CHECK},
+    {0},
+};
+
+static const char *const variables[SETTINGS] = {
+    [RESUMABLE] = "HEDDLE_RESUMABLE",
+    [BREAK] = "HEDDLE_BREAK",
+    [KERNEL] = "HEDDLE_KERNEL",
+    [LAUNCH] = "HEDDLE_LAUNCH",
+    [DUMP_SOURCES] = "HEDDLE_DUMP_SOURCES",
+    [CAPTURE] = "HEDDLE_CAPTURE",
+    [ALL_DEVICES] = "HEDDLE_ALL_DEVICES",
+};
+
+struct settings {
+  char *values[SETTINGS]; /* NULL where the option is not given */
+};
+
+static void settings_clear(struct settings *settings) {
+  for (size_t i = 0; i < SETTINGS; i++)
+    free(settings->values[i]);
+}
+
+static const char *skip_blanks(const char *text) {
+  return text + strspn(text, " \t");
+}
+
+static const char *skip_name(const char *text) {
+  while (isalnum((unsigned char)*text) || *text == '_')
+    text++;
+  return text;
+}
+
+/* The condition itself can be judged only with the kernel in hand. */
+static bool is_breakpoint(const char *text) {
+  const char *rest = skip_name(text);
+  if (rest == text || isdigit((unsigned char)*text))
+    return false;
+  if (*rest == ':') {
+    char *end = NULL;
+    if (!isdigit((unsigned char)rest[1]) || strtoull(rest + 1, &end, 10) - 1 >= UINT32_MAX)
+      return false;
+    rest = end;
+  }
+  const char *word = skip_blanks(rest);
+  const char *condition = text_after(word, "if");
+  return !*word ||
+         (word != rest && condition && condition == skip_name(word) && *skip_blanks(condition));
+}
+
+static bool add_line(char **lines, const char *line) {
+  if (!*line || strchr(line, '\n'))
+    return REFUSE("expected one line of text");
+  text_append(lines, "\n", line);
+  return true;
+}
+
+static bool parse_bound(const char *text, uint64_t *bound) {
+  return !*text || (count_parse(text, bound) && *bound > 0);
+}
+
+static bool parse_range(const char *text, char **range) {
+  const char *dots = strstr(text, "..");
+  AUTO_FREE char *first = xstrndup(text, dots ? (size_t)(dots - text) : strlen(text));
+  const char *last = dots ? dots + 2 : text;
+  uint64_t from = 1;
+  uint64_t to = UINT64_MAX;
+  if (!*text || !parse_bound(first, &from) || !parse_bound(last, &to))
+    return REFUSE("expected launches counted from 1, such as 3, 3..5, 3.. or ..5");
+  if (from > to)
+    return REFUSE("the range ends before it starts");
+  *range = xformat("%s..%s", first, last);
+  return true;
+}
+
+/* Makes it and its parents. The path becomes absolute, since the program may change directory. */
+static bool prepare_directory(const char *path, char **absolute) {
+  for (const char *end = path; *end;) {
+    end = strchrnul(end + 1, '/');
+    AUTO_FREE char *part = xstrndup(path, (size_t)(end - path));
+    if (mkdir(part, 0777) < 0 && errno != EEXIST)
+      return REFUSE("cannot make the directory: %s", strerror(errno));
+  }
+  AUTO_FREE char *inside = xformat("%s/.", path);
+  *absolute = realpath(path, NULL);
+  return (*absolute && access(inside, W_OK) == 0) ||
+         REFUSE("cannot write files there: %s", strerror(errno));
+}
+
+static bool parse_setting(enum setting setting, const char *text, char **value) {
+  if (*value && setting != BREAK && setting != KERNEL)
+    return !text || REFUSE("it can be given only once");
+  switch (setting) {
+  case BREAK:
+    if (!is_breakpoint(skip_blanks(text)))
+      return REFUSE("expected 'KERNEL[:LINE] [if EXPR]', such as 'step:43 if isnan(v)'\n"
+                    "--dump-sources DIR shows the program's kernels and their lines");
+    return add_line(value, skip_blanks(text));
+  case KERNEL:
+    return add_line(value, text);
+  case LAUNCH:
+    return parse_range(text, value);
+  case DUMP_SOURCES:
+  case CAPTURE:
+    return prepare_directory(text, value);
+  default:
+    *value = xstrdup("1");
+    return true;
+  }
+}
+
+static bool parse_settings(const struct invocation *invocation, struct settings *settings) {
+  for (size_t i = 0; i < invocation->option_count; i++) {
+    const struct given_option *option = &invocation->options[i];
+    if (option->id == OPTION_CHECK)
+      return REFUSE("--check is not available in this version\n"
+                    "--resumable stops a kernel at a fault");
+    enum setting setting = (enum setting)(option->id - FIRST_VERB_OPTION);
+    if (!parse_setting(setting, option->value, &settings->values[setting]))
+      return FAILED_IN("--%s '%s'", options[setting].name, option->value);
+  }
+  return true;
+}
+
+/* What an outer exec has set is replaced or removed. */
+static void export_settings(const struct settings *settings, const char *url) {
+  for (size_t i = 0; i < SETTINGS; i++)
+    if (settings->values[i])
+      setenv(variables[i], settings->values[i], true);
+    else
+      unsetenv(variables[i]);
+  if (url)
+    setenv("HEDDLE_URL", url, true);
+}
+
+/* The connection comes first, so that a daemon started on demand sees the real drivers, and it is
+ * held so that such a daemon stays. */
+static bool run_program(const struct invocation *invocation, int *status) {
+  AUTO(settings_clear) struct settings settings = {0};
+  AUTO(session_close) struct session session = {0};
+  AUTO_FREE char *driver = NULL;
+  if (!parse_settings(invocation, &settings) || !loader_find_driver(&driver) ||
+      !session_open(&session, invocation, 0))
+    return false;
+  export_settings(&settings, invocation->url);
+  loader_offer_only(driver);
+  AUTO_FREE char **command = xalloc(invocation->operand_count + 1, sizeof *command);
+  memcpy(command, invocation->operands, invocation->operand_count * sizeof *command);
+  return child_run(command, status);
+}
+
+/* Stdout and the status are the program's: its failure is not one for main() to report. */
+static bool run(const struct invocation *invocation) {
+  int status = 0;
+  if (!run_program(invocation, &status))
+    return false;
+  exit(status);
+}
+
+const struct verb exec_verb = {
+    .name = "exec",
+    .summary = "Run an unmodified OpenCL program through the daemon",
+    .usage = "[OPTION]... -- PROGRAM [ARGUMENT]...",
+    .help = "  --break 'KERNEL[:LINE] [if EXPR]'\n"
+            "                      stop there, or at the kernel's start; may be repeated\n"
+            "  --resumable         use the resumable build, in which a fault stops the kernel\n"
+            "  --capture DIR       save each launch's source, inputs and 'heddle run' line\n"
+            "  --kernel GLOB       apply those three only to these kernels; may be repeated\n"
+            "  --launch FROM..TO   and only to these of their launches, counted from 1\n"
+            "  --dump-sources DIR  save the source of each program that is built\n"
+            "  --all-devices       add a first device that splits launches across all\n"
+            "\nThe program and its children see one platform, Heddle, with the daemon's devices.\n"
+            "The exit status is the program's.\n",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,99 @@
+"""The two sides of the comparison: PoCL itself, and a private daemon on top of it."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    problem: str  # empty if it exited with 0
+
+
+def find_pocl() -> str:
+    """Its library, as the loader would be told of it."""
+    vendors = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
+    drivers = os.environ.get("OCL_ICD_FILENAMES", "").split(":")
+    drivers += [path.read_text().strip() for path in sorted(vendors.glob("*.icd"))]
+    for driver in drivers:
+        if "pocl" in Path(driver).name:
+            return driver
+    sys.exit(f"error: PoCL is neither in OCL_ICD_FILENAMES nor in {vendors}")
+
+
+def sanitizer_prefix(build_dir: Path) -> list[str]:
+    """What must precede a program that is to load a driver built with AddressSanitizer."""
+    libraries = subprocess.run(["ldd", build_dir / "libheddle-icd.so"], capture_output=True,
+                               text=True, check=False).stdout
+    runtime = re.search(r"=> (\S*libasan\S*)", libraries)
+    return ["env", f"LD_PRELOAD={runtime[1]}", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
+
+
+class Sides:
+    """Both see PoCL alone, so its CPU is every program's first device of the first platform."""
+
+    def __init__(self, build_dir: Path, directory: Path, libraries: Path) -> None:
+        self.build_dir = build_dir
+        self.directory = directory
+        self.url = f"ipc://{directory}/heddled.sock"
+        self.prefix = sanitizer_prefix(build_dir)
+        pocl = find_pocl()
+        search_path = filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
+        self.environment = {
+            **os.environ, "OCL_ICD_VENDORS": pocl, "OCL_ICD_FILENAMES": pocl,
+            "HEDDLE_TEST_DEVICE": "cpu", "LD_LIBRARY_PATH": ":".join(search_path)}
+
+    @contextlib.contextmanager
+    def daemon(self, cache_dir: Path) -> Iterator[None]:
+        config = self.directory / "heddled.conf"
+        config.write_text("version = 1\n")
+        log_path = self.directory / "heddled.log"
+        ready, ready_for_daemon = os.pipe()
+        with open(log_path, "wb") as log:
+            process = subprocess.Popen(
+                [self.build_dir / "heddled", "--listen", self.url, "--config", config,
+                 "--cache-dir", cache_dir, "--ready-fd", str(ready_for_daemon)],
+                env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                pass_fds=[ready_for_daemon])
+        os.close(ready_for_daemon)
+        try:
+            with open(ready, "rb") as pipe:
+                started = pipe.readline() == b"\n"
+            if started:
+                yield
+        finally:
+            process.terminate()
+            process.wait()
+        if not started or process.returncode != 0:
+            sys.exit(f"error: the daemon exited with {process.returncode}:\n"
+                     + log_path.read_text(errors="replace"))
+
+    def run(self, mode: str, command: Sequence[str | Path], seconds: float) -> Run:
+        """`mode` is native, plain or resumable. Each has its own cache directory."""
+        if mode != "native":
+            command = [self.build_dir / "heddle", "exec", "--connect", self.url,
+                       *(["--resumable"] if mode == "resumable" else []), "--", *self.prefix,
+                       *command]
+        environment = {**self.environment, "XDG_CACHE_HOME": str(self.directory / mode)}
+        with tempfile.TemporaryFile() as output:
+            process = subprocess.Popen(command, env=environment, cwd=self.directory,
+                                       stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                                       process_group=0)
+            try:
+                problem = f"exit status {process.returncode}" if process.wait(seconds) else ""
+            except subprocess.TimeoutExpired:
+                problem = f"no end after {seconds:g} s"
+            finally:
+                if process.returncode is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+                    process.wait()
+            output.seek(0)
+            return Run(output.read().decode(errors="replace"), problem)
