@@ -1,0 +1,41 @@
+/* What every clEnqueue call does around its one call to libheddle. */
+#pragma once
+
+#include "objects.h"
+
+/* The last three parameters of such a call, and whether it blocks. */
+struct ordering {
+  cl_uint count;
+  const cl_event *after;
+  cl_event *event;
+  bool blocking;
+};
+
+#define ORDERING_PARAMETERS cl_uint wait_count, const cl_event *wait_list, cl_event *event
+#define ORDERING(blocking) ((struct ordering){wait_count, wait_list, event, blocking})
+
+struct command {
+  cl_command_queue queue;
+  cl_command_type type;
+  struct ordering ordering;
+  heddle_wait_list after;
+  heddle_event *event;
+  heddle_event **done; /* for libheddle: NULL if nobody needs the event */
+  cl_mem held;         /* stays until the command is complete */
+};
+
+void command_free(struct command *command);
+
+/* Declares `command`, or returns the error. Each `memory` has been checked to be one. */
+#define BEGIN_COMMAND(type, ordering, memory, other_memory)                                        \
+  __attribute__((cleanup(command_free))) struct command command = {0};                             \
+  TRY(command_begin(&command, queue, type, ordering, (cl_mem[]){memory, other_memory}))
+
+cl_int command_begin(struct command *command, cl_command_queue queue, cl_command_type type,
+                     struct ordering ordering, const cl_mem memories[2]);
+
+/* Takes the status of the call, waits if it blocks, and hands out the event. */
+cl_int command_end(struct command *command, heddle_status status, cl_int invalid);
+
+/* Ends a command that has nothing to do but keep its place. */
+cl_int command_end_idle(struct command *command);

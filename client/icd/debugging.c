@@ -1,0 +1,168 @@
+#include "debugging.h"
+
+#include "unit.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct {
+  bool resumable;
+  struct strings kernels; /* globs */
+  struct strings breakpoints;
+  atomic_bool *used; /* by breakpoint */
+  uint64_t first_launch, last_launch;
+  const char *sources;
+  const char *captures;
+  pid_t process;
+} wishes;
+
+static atomic_uint_fast64_t launches;
+
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? strdup(value) : NULL;
+}
+
+static void read_lines(const char *name, struct strings *lines) {
+  const char *value = getenv(name);
+  if (value)
+    argz_create_sep(value, '\n', &lines->text, &lines->bytes);
+}
+
+static void read_wishes(void) {
+  const char *resumable = getenv("HEDDLE_RESUMABLE");
+  const char *range = getenv("HEDDLE_LAUNCH");
+  const char *dots = range ? strstr(range, "..") : NULL;
+  wishes.resumable = resumable && strcmp(resumable, "1") == 0;
+  wishes.first_launch = range ? strtoull(range, NULL, 10) : 0;
+  wishes.last_launch = dots ? strtoull(dots + 2, NULL, 10) : wishes.first_launch;
+  wishes.sources = variable("HEDDLE_DUMP_SOURCES");
+  wishes.captures = variable("HEDDLE_CAPTURE");
+  read_lines("HEDDLE_KERNEL", &wishes.kernels);
+  read_lines("HEDDLE_BREAK", &wishes.breakpoints);
+  wishes.used = calloc(wishes.breakpoints.bytes + 1, sizeof *wishes.used);
+  wishes.process = getpid();
+}
+
+static void know_wishes(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, read_wishes);
+}
+
+__attribute__((destructor)) static void warn_of_unused_breakpoints(void) {
+  size_t index = 0;
+  FOR_EACH_STRING (breakpoint, wishes.breakpoints)
+    if (wishes.used && !wishes.used[index++] && wishes.process == getpid())
+      fprintf(stderr, "heddle: warning: no chosen launch was of the kernel in --break '%s'\n",
+              breakpoint);
+}
+
+static void save_source(const char *name, const char *source) {
+  char *path;
+  if (asprintf(&path, "%s/%s", wishes.sources, name) < 0)
+    return;
+  FILE *file = fopen(path, "we");
+  bool written = file && fputs(source, file) >= 0;
+  if ((file && fclose(file)) || !written)
+    fprintf(stderr, "heddle: cannot write %s: %m\n", path);
+  free(path);
+}
+
+char *debugging_name_source(const char *source) {
+  uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+  for (const char *at = source; *at; at++)
+    hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+  char *name;
+  if (asprintf(&name, "program-%012" PRIx64 ".cl", hash >> 16) < 0)
+    return NULL;
+  know_wishes();
+  if (wishes.sources)
+    save_source(name, source);
+  return name;
+}
+
+/* Its number among the launches of chosen kernels, or 0 if it is not chosen. */
+static uint64_t choose(const char *kernel) {
+  bool matches = !wishes.kernels.bytes;
+  FOR_EACH_STRING (glob, wishes.kernels)
+    matches |= fnmatch(glob, kernel, 0) == 0;
+  uint64_t number = matches ? ++launches : 0;
+  bool in_range =
+      number >= wishes.first_launch && (!wishes.last_launch || number <= wishes.last_launch);
+  return in_range ? number : 0;
+}
+
+/* The daemon reads "KERNEL:LINE" as a line of that kernel's file. */
+static size_t find_breakpoints(const char *kernel, const char **found) {
+  size_t count = 0;
+  size_t index = 0;
+  FOR_EACH_STRING (breakpoint, wishes.breakpoints) {
+    const char *name = breakpoint + strspn(breakpoint, " \t");
+    size_t length = strcspn(name, ": \t");
+    if (length == strlen(kernel) && strncmp(name, kernel, length) == 0) {
+      found[count++] = breakpoint;
+      wishes.used[index] = true;
+    }
+    index++;
+  }
+  return count;
+}
+
+/* The job's note may say that a breakpoint has moved, or that a barrier was missed. */
+static void announce(void *context, heddle_event *watch, heddle_status status) {
+  static atomic_bool noted;
+  const heddle_job_info *job = NULL;
+  (void)context;
+  if (status == HEDDLE_INVALID || status == HEDDLE_NOT_FOUND || status == HEDDLE_BUILD_FAILED)
+    fprintf(stderr, "heddle: %s\n", heddle_error());
+  if (status == HEDDLE_OK && heddle_event_job(watch, &job) == HEDDLE_OK) {
+    if (*job->note && !atomic_exchange(&noted, true))
+      fprintf(stderr, "heddle: %s: %s\n", job->kernel, job->note);
+    if (job->stop)
+      fprintf(stderr,
+              "heddle: job %" PRIu64 " stopped in %s at %s:%u: %s\n"
+              "heddle: inspect it from another terminal with: heddle attach %" PRIu64 "\n",
+              job->id, job->kernel, job->stop->file, job->stop->line, job->stop->message, job->id);
+  }
+  heddle_free(job);
+  heddle_event_release(watch);
+}
+
+/* Through a watch, since waiting on the launch's own event would take its failure from the program.
+ */
+static void watch_for_stop(heddle_event *launch) {
+  const heddle_job_info *job = NULL;
+  heddle_event *watch;
+  if (heddle_event_job(launch, &job) == HEDDLE_OK &&
+      heddle_job_watch_stop(connection, job->id, &watch) == HEDDLE_OK &&
+      heddle_event_notify(watch, announce, NULL) != HEDDLE_OK)
+    heddle_event_release(watch);
+  heddle_free(job);
+}
+
+heddle_status debugging_launch(struct command *command, cl_kernel kernel,
+                               heddle_launch_options *options) {
+  know_wishes();
+  heddle_queue *queue = command->queue->handle;
+  uint64_t number = choose(kernel->info->name);
+  /* CAPTURE: with `number && wishes.captures`, capture_launch() goes here. */
+  if (!number || (!wishes.resumable && !wishes.breakpoints.bytes))
+    return heddle_launch(queue, kernel->handle, options, &command->after, command->done);
+
+  const char **breakpoints = calloc(wishes.breakpoints.bytes + 1, sizeof *breakpoints);
+  if (!breakpoints || !wishes.used) {
+    free(breakpoints);
+    return HEDDLE_NO_MEMORY;
+  }
+  options->breakpoints = breakpoints;
+  options->breakpoint_count = find_breakpoints(kernel->info->name, breakpoints);
+  options->resumable = wishes.resumable || options->breakpoint_count;
+  heddle_status status = heddle_launch(queue, kernel->handle, options, &command->after,
+                                       options->resumable ? &command->event : command->done);
+  free(breakpoints);
+  if (!status && options->resumable)
+    watch_for_stop(command->event);
+  return status;
+}

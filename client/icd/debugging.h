@@ -1,0 +1,12 @@
+/* What `heddle exec` asks of the driver, through the environment. docs/opencl.md lists the variables.
+ */
+#pragma once
+
+#include "command.h"
+
+/* A name made from the text, to be freed. Saves the text under it if that was asked for. */
+char *debugging_name_source(const char *source);
+
+/* heddle_launch(), made resumable and captured if it is among the chosen launches. */
+heddle_status debugging_launch(struct command *command, cl_kernel kernel,
+                               heddle_launch_options *options);

@@ -1,0 +1,151 @@
+/* Maps. They give the buffer's own pages, or with CL_MEM_USE_HOST_PTR fill the program's. */
+#include "memory.h"
+
+#include <utlist.h>
+
+struct mapping {
+  void *pointer;
+  bool writable;
+  heddle_region region;
+  heddle_region host_region; /* from `pointer` */
+  struct mapping *next;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void remember(cl_mem memory, struct mapping *mapping) {
+  pthread_mutex_lock(&lock);
+  LL_PREPEND(memory->mappings, mapping);
+  memory->map_count++;
+  pthread_mutex_unlock(&lock);
+}
+
+static struct mapping *take(cl_mem memory, const void *pointer) {
+  struct mapping *mapping;
+  pthread_mutex_lock(&lock);
+  LL_SEARCH_SCALAR(memory->mappings, mapping, pointer, pointer);
+  if (mapping) {
+    LL_DELETE(memory->mappings, mapping);
+    memory->map_count--;
+  }
+  pthread_mutex_unlock(&lock);
+  return mapping;
+}
+
+void mappings_free(cl_mem memory) {
+  while (memory->mappings)
+    free(take(memory, memory->mappings->pointer));
+}
+
+/* The program's memory must outlast the command. */
+static void hold(struct command *command, cl_mem memory) {
+  command->held = memory;
+  command->done = &command->event;
+}
+
+static heddle_status enqueue_map(struct command *command, cl_mem memory, const heddle_box *box,
+                                 heddle_access access, struct mapping *mapping) {
+  heddle_queue *queue = command->queue->handle;
+  if (!memory->host && box)
+    return heddle_enqueue_image_map(queue, memory->handle, box, access, &mapping->pointer,
+                                    &command->after, command->done);
+  if (!memory->host)
+    return heddle_enqueue_map(queue, memory->handle, mapping->region.offset, mapping->region.width,
+                              access, &mapping->pointer, &command->after, command->done);
+  hold(command, memory);
+  if (access == HEDDLE_MAP_DISCARD)
+    return heddle_enqueue_marker(queue, &command->after, command->done);
+  return heddle_enqueue_read(queue, memory->handle, &mapping->region, mapping->pointer,
+                             &mapping->host_region, &command->after, command->done);
+}
+
+/* `box` is NULL for a buffer. */
+static cl_int map(cl_command_queue queue, cl_mem memory, const heddle_box *box, cl_map_flags flags,
+                  struct mapping *wanted, struct ordering ordering) {
+  BEGIN_COMMAND(box ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER, ordering, memory, NULL);
+  REQUIRE(flags <= CL_MAP_WRITE_INVALIDATE_REGION && memory_holds(memory, &wanted->region),
+          CL_INVALID_VALUE);
+  wanted->writable = flags != CL_MAP_READ;
+  TRY(memory_check_host_access(memory, flags & CL_MAP_READ, flags > CL_MAP_READ));
+  heddle_access access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? HEDDLE_MAP_DISCARD
+                         : wanted->writable                      ? HEDDLE_MAP_WRITE
+                                                                 : HEDDLE_MAP_READ;
+  struct mapping *mapping = malloc(sizeof *mapping);
+  REQUIRE(mapping, CL_OUT_OF_HOST_MEMORY);
+  heddle_status status = enqueue_map(&command, memory, box, access, wanted);
+  cl_int error = command_end(&command, status, CL_INVALID_VALUE);
+  if (error) {
+    if (!status && !memory->host)
+      heddle_unmap(queue->handle, memory->handle, wanted->pointer);
+    free(mapping);
+    return error;
+  }
+  *mapping = *wanted;
+  remember(memory, mapping);
+  return CL_SUCCESS;
+}
+
+static void *mapped(cl_int status, const struct mapping *mapping, cl_int *error) {
+  if (error)
+    *error = status;
+  return status ? NULL : mapping->pointer;
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t bytes, ORDERING_PARAMETERS,
+                         cl_int *error) {
+  if (!is_buffer(buffer))
+    return mapped(CL_INVALID_MEM_OBJECT, NULL, error);
+  struct mapping mapping = {.pointer = buffer->host ? buffer->host + offset : NULL,
+                            .region = {offset, bytes, 1, 1, bytes, bytes},
+                            .host_region.width = bytes};
+  return mapped(map(queue, buffer, NULL, flags, &mapping, ORDERING(blocking)), &mapping, error);
+}
+
+void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
+                        const size_t *origin, const size_t *extent, size_t *row_pitch,
+                        size_t *slice_pitch, ORDERING_PARAMETERS, cl_int *error) {
+  heddle_box box;
+  struct mapping mapping = {0};
+  cl_int status = image_box(image, origin, extent, &box, &mapping.region);
+  if (status)
+    return mapped(status, NULL, error);
+  bool rows_are_layers = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  bool has_slices = image->type == CL_MEM_OBJECT_IMAGE3D || image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  if (!row_pitch || (!slice_pitch && (has_slices || rows_are_layers)))
+    return mapped(CL_INVALID_VALUE, NULL, error);
+  mapping.host_region = mapping.region;
+  mapping.host_region.offset = 0;
+  if (image->host) {
+    mapping.host_region.row_pitch = image->host_row_pitch;
+    mapping.host_region.slice_pitch = image->host_slice_pitch;
+    mapping.pointer = image->host + origin[0] * image->pixel_bytes +
+                      origin[1] * image->host_row_pitch + origin[2] * image->host_slice_pitch;
+  }
+  *row_pitch = mapping.host_region.row_pitch;
+  if (slice_pitch)
+    *slice_pitch = rows_are_layers ? *row_pitch : has_slices ? mapping.host_region.slice_pitch : 0;
+  return mapped(map(queue, image, &box, flags, &mapping, ORDERING(blocking)), &mapping, error);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *pointer,
+                               ORDERING_PARAMETERS) {
+  REQUIRE(is_a(memory, MEMORY), CL_INVALID_MEM_OBJECT);
+  BEGIN_COMMAND(CL_COMMAND_UNMAP_MEM_OBJECT, ORDERING(false), memory, NULL);
+  struct mapping *taken = take(memory, pointer);
+  REQUIRE(taken, CL_INVALID_VALUE);
+  struct mapping mapping = *taken;
+  free(taken);
+  if (!memory->host)
+    return command_end(
+        &command,
+        heddle_enqueue_unmap(queue->handle, memory->handle, pointer, &command.after, command.done),
+        CL_INVALID_VALUE);
+  if (!mapping.writable)
+    return command_end_idle(&command);
+  hold(&command, memory);
+  return command_end(&command,
+                     heddle_enqueue_write(queue->handle, memory->handle, &mapping.region, pointer,
+                                          &mapping.host_region, &command.after, command.done),
+                     CL_INVALID_VALUE);
+}

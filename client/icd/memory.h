@@ -1,0 +1,37 @@
+/* What buffers and images share.
+ *
+ * With CL_MEM_USE_HOST_PTR the program's memory is a copy, which a map fills and an unmap reads
+ * back. That is all that OpenCL promises of it. */
+#pragma once
+
+#include "command.h"
+
+#define HOST_FLAGS (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
+
+/* Checks the flags, and makes an object that has no handle yet. With a `parent`, it inherits. */
+cl_int memory_create(cl_context context, cl_mem_flags flags, void *host, cl_mem parent,
+                     cl_mem *made);
+
+cl_int memory_check_host_access(cl_mem memory, bool reads, bool writes);
+
+/* Between the program's memory and a checked region. */
+cl_int memory_transfer(cl_command_queue queue, cl_command_type type, cl_mem memory,
+                       const heddle_region *region, void *host, const heddle_region *host_region,
+                       struct ordering ordering);
+
+/* Both regions lie within their objects. */
+cl_int memory_copy(cl_command_queue queue, cl_command_type type, cl_mem source,
+                   const heddle_region *from, cl_mem target, const heddle_region *to,
+                   struct ordering ordering);
+
+/* The region has all its fields. */
+bool memory_holds(cl_mem memory, const heddle_region *region);
+
+cl_int image_box(cl_mem image, const size_t *origin, const size_t *extent, heddle_box *box,
+                 heddle_region *region);
+
+/* The pitches that the program gave, on the axes of a heddle_image. */
+cl_int image_host_region(cl_mem image, const heddle_region *region, size_t row_pitch,
+                         size_t slice_pitch, heddle_region *host_region);
+
+void mappings_free(cl_mem memory);

@@ -1,0 +1,208 @@
+/* The driver's objects, each a thin counted wrapper round one of libheddle's.
+ *
+ * The entry points have OpenCL's own names, so that its header checks their types. They are hidden,
+ * and programs reach them through the dispatch table. A process has one connection, made when the
+ * platform is first asked for devices. */
+#pragma once
+
+#undef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+
+#include <CL/cl_icd.h>
+#include <heddle.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* Returns from the calling function unless the expression gives CL_SUCCESS. */
+#define TRY(expression)                                                                            \
+  do {                                                                                             \
+    cl_int tried = (expression);                                                                   \
+    if (tried != CL_SUCCESS)                                                                       \
+      return tried;                                                                                \
+  } while (0)
+
+#define REQUIRE(condition, error) TRY((condition) ? CL_SUCCESS : (error))
+
+enum kind { PLATFORM = 0x48656400, DEVICE, CONTEXT, QUEUE, MEMORY, SAMPLER, PROGRAM, KERNEL, EVENT };
+
+struct object {
+  const cl_icd_dispatch *dispatch; /* the loader looks here */
+  enum kind kind;
+  atomic_uint references;
+  cl_context context; /* retained; NULL in a context, a device and the platform */
+  void (*destroy)(void *object);
+  struct farewell *_Atomic farewells;
+};
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's header names them
+struct _cl_platform_id {
+  struct object object;
+};
+
+struct _cl_device_id {
+  struct object object;
+  heddle_device_info info; /* of the one that stands for all: the tightest limits */
+  heddle_devices selection;
+  char *extensions;
+};
+
+typedef void CL_CALLBACK error_callback(const char *, const void *, size_t, void *);
+
+struct _cl_context {
+  struct object object;
+  cl_device_id *devices;
+  cl_uint device_count;
+  cl_context_properties *properties;
+  size_t property_bytes;
+  error_callback *on_error;
+  void *error_context;
+};
+
+struct _cl_command_queue {
+  struct object object;
+  heddle_queue *handle;
+  cl_device_id device;
+  cl_command_queue_properties properties;
+};
+
+struct _cl_mem {
+  struct object object;
+  heddle_buffer *handle;
+  cl_mem_object_type type;
+  cl_mem_flags flags;
+  size_t bytes;
+  cl_mem parent; /* retained */
+  size_t offset; /* within it */
+  uint8_t *host; /* with CL_MEM_USE_HOST_PTR */
+  struct mapping *mappings;
+  cl_uint map_count;
+
+  /* Of an image. */
+  cl_image_format format;
+  size_t extent[3]; /* as in a heddle_image */
+  size_t pixel_bytes;
+  size_t host_row_pitch; /* a 1D array's layers count as rows */
+  size_t host_slice_pitch;
+};
+
+struct _cl_sampler {
+  struct object object;
+  heddle_sampler value;
+  cl_addressing_mode addressing;
+  cl_filter_mode filter;
+};
+
+/* NUL-terminated strings, end to end, for <argz.h>. */
+struct strings {
+  char *text;
+  size_t bytes;
+};
+
+/* All that it takes to build a program again, and so what its "binary" holds. */
+struct unit {
+  char *source;
+  struct strings options;
+  struct strings headers; /* a name, then its text */
+  cl_program_binary_type type;
+};
+
+struct _cl_program {
+  struct object object;
+  struct unit unit;
+  bool from_source;
+  cl_build_status status;
+  char *given_options;
+  char *log;
+  heddle_program *handle; /* of an executable that has been built */
+  const heddle_program_info *info;
+  heddle_build_options build; /* as it was built; it owns `path`, `options` and `headers` */
+  atomic_uint kernels;
+};
+
+/* What a kernel's argument was last set to. */
+struct argument {
+  bool set;
+  size_t bytes;           /* of a value, or of local memory */
+  void *value;            /* of a value */
+  heddle_buffer *buffer;  /* of a buffer or an image; NULL for a null pointer. Not retained. */
+  heddle_sampler sampler; /* of a sampler */
+};
+
+struct _cl_kernel {
+  struct object object;
+  cl_program program; /* retained */
+  heddle_kernel *handle;
+  const heddle_kernel_info *info;
+  struct argument *arguments;
+};
+
+struct _cl_event {
+  struct object object;
+  heddle_event *handle;
+  cl_command_queue queue; /* retained; NULL for a user event */
+  cl_command_type type;
+  atomic_int user_status;
+};
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+extern const cl_icd_dispatch dispatch_table;
+extern struct _cl_platform_id the_platform;
+
+/* NULL until a device has been found. */
+extern heddle_connection *connection;
+
+/* Finds the devices, once. */
+cl_device_id *platform_devices(cl_uint *count);
+cl_int platform_choose(cl_device_type type, cl_uint room, cl_device_id *chosen, cl_uint *count);
+
+static inline bool is_a(const void *object, enum kind kind) {
+  return object && ((const struct object *)object)->kind == kind;
+}
+
+static inline bool is_buffer(cl_mem memory) {
+  return is_a(memory, MEMORY) && memory->type == CL_MEM_OBJECT_BUFFER;
+}
+
+static inline bool is_image(cl_mem memory) {
+  return is_a(memory, MEMORY) && memory->type != CL_MEM_OBJECT_BUFFER;
+}
+
+bool context_has(cl_context context, cl_device_id device);
+
+/* Zeroed, with one reference; NULL without memory. `destroy` takes a half-built one. */
+void *object_create(size_t size, enum kind kind, cl_context context, void (*destroy)(void *));
+void *object_retain(void *object);
+
+/* Takes NULL. */
+void object_release(void *object);
+
+/* Called with the object as it goes, latest first. */
+typedef void CL_CALLBACK farewell_callback(void *object, void *context);
+cl_int object_on_destroy(void *object, farewell_callback *callback, void *context);
+
+/* The end of a clCreate call: `*made`, or NULL if there was an error. Releases a half-built one. */
+void *object_result(cl_int error, void *made, cl_int *reported);
+
+/* OpenCL's error for a status, which is `invalid` for a wrong argument. The context, which may be
+ * NULL, is told the reason. */
+cl_int translate(cl_context context, heddle_status status, cl_int invalid);
+
+/* The last three parameters of a clGet*Info call. */
+struct answer {
+  size_t room;
+  void *value;
+  size_t *size;
+};
+
+cl_int give(struct answer answer, const void *value, size_t bytes);
+cl_int give_text(struct answer answer, const char *text);
+#define GIVE(type, value) give(answer, &(type){value}, sizeof(type))
