@@ -112,23 +112,27 @@ class EdgesExample(TensorTest):
     daemon_arguments = ("--separate-memory",)
     FILTER_BYTES = 36
 
-    def assert_draws_edges(self, *command):
+    def assert_draws_edges(self, *command, saved_bytes=0):
+        """Nothing is uploaded but the inputs, so each kernel found its data on the device."""
         self.execute(*command, env={"PATH": f"{BUILD_DIR}:{os.environ['PATH']}"})
         red = np.pad(self.pixels[..., 0].astype(int), 1)
-        edges = 4 * red[1:-1, 1:-1] - red[:-2, 1:-1] - red[2:, 1:-1] - red[1:-1, :-2] - red[1:-1, 2:]
+        around = red[:-2, 1:-1] + red[2:, 1:-1] + red[1:-1, :-2] + red[1:-1, 2:]
+        grey = np.clip(4 * red[1:-1, 1:-1] - around + 127.5, 0, 255)
         picture = png_model.decode((self.directory / "out.png").read_bytes())
         for channel in range(3):
-            np.testing.assert_allclose(picture[..., channel], np.clip(edges + 127.5, 0, 255), atol=0.6)
+            np.testing.assert_allclose(picture[..., channel], grey, atol=0.6)
         np.testing.assert_array_equal(picture[..., 3], 255)
         status = self.status()
         self.assertEqual((status["uploaded_bytes"], status["downloaded_bytes"]),
-                         (self.pixels.nbytes + self.FILTER_BYTES, self.pixels.nbytes))
+                         (self.pixels.nbytes + self.FILTER_BYTES, self.pixels.nbytes + saved_bytes))
 
     def test_from_c(self):
         self.assert_draws_edges(BUILD_DIR / "client/examples/edges", "in.png", "out.png")
 
     def test_from_the_shell(self):
-        self.assert_draws_edges(SOURCE_DIR / "client/examples/edges.sh", "in.png", "out.png", 5, 6)
+        """The daemon saves a copy of the two kept tensors when their commands end."""
+        self.assert_draws_edges(SOURCE_DIR / "client/examples/edges.sh", "in.png", "out.png", 5, 6,
+                                saved_bytes=2 * 5 * 6 * 4)
         self.assertEqual(self.heddle_json("buffers")["buffers"], [])
 
 
@@ -180,14 +184,13 @@ class Coordinates(TensorTest):
 
 class Inspecting(InspectionTest):
     def values(self, verb, *arguments):
-        lines = self.text(verb, *arguments).stdout.splitlines()
-        return dict(line.split(" = ", 1) for line in lines if " = " in line)
+        return {item["name"]: item["value"] for item in self.ask(verb, *arguments)["values"]}
 
     def test_a_tensor_prints_with_its_shape_and_is_indexed(self):
         self.start(*AFFINE, "x=tensor:2x2x3x4+2:iota:50", "y=zeros:2x2x3x4",
                    "--break", f"{line_of('store')} if tensor_at(x, n, h, w, c) == 31")
         shown = "2x2x3x4 at 2 [2, 3, 4, 5, 6, 7, 8, 9, ...]"
-        self.assertIn(shown, self.text("print", "x").stdout)
+        self.assertEqual(self.values("print", "x"), {"x": shown})
         local = self.values("locals")
         self.assertEqual((local["x"], local["y"][:9]), (shown, "2x2x3x4 ["))
         self.assertNotIn("x_shape", local)
@@ -200,4 +203,4 @@ class Inspecting(InspectionTest):
         self.text("set", "tensor_at(x, 1, 1, 2, 3) = 0", "--where", "$stopped")
         self.text("until", line_of("helper"), "--where", "$stopped")
         self.assertEqual(self.values("locals")["t"], shown)
-        self.assertEqual(self.ask("print", "tensor_flat(t, 47)")["values"][0]["value"], 0)
+        self.assertEqual(self.values("print", "t[49]"), {"t[49]": 0})

@@ -1,8 +1,8 @@
 #include <heddle/gfx.h>
 #include <heddle/tensor.h>
 
-float first_plus(HEDDLE_TENSOR(const float, t), float more) {
-  return tensor_flat(t, 0) + more; /* @helper */
+float plus_first(HEDDLE_TENSOR(const float, t), float v) {
+  return tensor_flat(t, 0) + v; /* @helper */
 }
 
 /* y = 2 x + x's first element. Launch it with --items W,H,N. */
@@ -11,7 +11,7 @@ kernel void affine(HEDDLE_TENSOR(const float, x), HEDDLE_TENSOR(float, y)) {
   if (w >= tensor_shape(y).w || h >= tensor_shape(y).h || n >= tensor_shape(y).n)
     return;
   for (uint c = 0; c < tensor_shape(y).c; c++)
-    tensor_at(y, n, h, w, c) = first_plus(tensor_pass(x), 2 * tensor_at(x, n, h, w, c)); /* @store */
+    tensor_at(y, n, h, w, c) = plus_first(tensor_pass(x), 2 * tensor_at(x, n, h, w, c)); // @store
 }
 
 kernel void measure(HEDDLE_TENSOR(const float, x), global ulong *out) {
@@ -28,7 +28,7 @@ kernel void count_up(HEDDLE_TENSOR(short2, x)) {
 kernel void from_image(HEDDLE_IMAGE_TENSOR(read_only, x), HEDDLE_TENSOR(float, y)) {
   size_t w = get_global_id(0), h = get_global_id(1), n = get_global_id(2);
   for (uint c = 0; c < tensor_shape(x).c; c++)
-    tensor_at(y, n, h, w, c) = tensor_read(x, n, h, w, c); /* @read */
+    tensor_at(y, n, h, w, c) = tensor_read(x, n, h, w, c);
 }
 
 kernel void to_image(HEDDLE_IMAGE_TENSOR(write_only, y)) {
