@@ -10,6 +10,7 @@
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
 #include "client/lib/result.h"
+#include "client/lib/tensor.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -89,6 +90,8 @@ static heddle_status lay_out_arguments(const heddle_queue *queue, heddle_kernel 
                                        kernel->info->arguments[i - 1]->name));
     if (!binding->set)
       return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' is not set", argument->name));
+    if (argument->tensor) /* a variant may have borrowed one half from another */
+      TRY(tensor_check_data(kernel, i, binding->buffer));
     kernel->words[i] = binding->buffer ? binding->buffer->object.id : binding->bytes;
     if (binding->buffer)
       TRY(check_buffer(queue, argument, binding->buffer, limits));

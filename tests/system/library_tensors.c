@@ -94,6 +94,17 @@ static void an_overrun_is_refused_whichever_half_comes_last(void **state) {
   assert_bound(session, kernel, (uint64_t[]){2, 7, 1, 2, 0, 28});
 }
 
+static void variants_that_share_halves_cannot_overrun(void **state) {
+  struct session *session = *state;
+  heddle_kernel *kernels[] = {tensor_kernel(session, "measure"), tensor_kernel(session, "measure")};
+  heddle_variants variants = {.kernels = kernels, .count = COUNT(kernels)};
+  assert_ok(heddle_set_buffer(kernels[0], "out", new_buffer(session, 48, NULL)));
+  assert_ok(heddle_set_tensor_shape(kernels[0], "x", SHAPE(1, 1, 1, 2), 0));
+  assert_ok(heddle_set_tensor_data(kernels[1], "x", new_buffer(session, sizeof(float), NULL)));
+  assert_refused(heddle_variants_launch(session->queue, &variants, GRID(.extent = {1}), NULL, NULL),
+                 HEDDLE_INVALID, "overruns");
+}
+
 static void a_tensor_is_one_argument_in_messages(void **state) {
   struct session *session = *state;
   heddle_kernel *kernel = tensor_kernel(session, "measure");
@@ -176,6 +187,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_handle_moves_a_tensor_through_its_buffer),
       TEST(an_overrun_is_refused_whichever_half_comes_last),
+      TEST(variants_that_share_halves_cannot_overrun),
       TEST(a_tensor_is_one_argument_in_messages),
       TEST(a_tensor_in_an_image_counts_pixels),
       TEST(conversions_wait_their_turn),

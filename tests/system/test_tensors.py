@@ -184,7 +184,8 @@ class Coordinates(TensorTest):
 
 class Inspecting(InspectionTest):
     def values(self, verb, *arguments):
-        return {item["name"]: item["value"] for item in self.ask(verb, *arguments)["values"]}
+        items = self.ask(verb, *arguments)["values" if verb == "print" else verb]
+        return {item["name"]: item["value"] for item in items}
 
     def test_a_tensor_prints_with_its_shape_and_is_indexed(self):
         self.start(*AFFINE, "x=tensor:2x2x3x4+2:iota:50", "y=zeros:2x2x3x4",
