@@ -242,6 +242,7 @@ typedef struct heddle_kernel_info {
   bool uses_groups;            /* barriers, local memory, or group and local ids or sizes */
   bool reflected;              /* false if only the driver understood the source */
   bool allows_partial_groups;  /* it cannot tell if the last group on an axis is cut short */
+  bool loops;
 } heddle_kernel_info;
 
 /* ---- Programs -------------------------------------------------------------------------------- */

@@ -31,6 +31,12 @@ static struct choice choice_of(heddle_extent_unit unit, const heddle_kernel_info
   struct choice choice = {kernel, limits, {1, 1, 1}, MIN(FULL_GROUP, limits->total)};
   if (kernel->max_group_size)
     choice.budget = MIN(choice.budget, kernel->max_group_size);
+  /* Given only their number, groups share out their work in loops. A CPU runs a group's items one
+   * after another, so each further item just adds a stride through memory and a pass per barrier.
+   */
+  if (unit == HEDDLE_EXTENT_GROUPS && limits->cpus_only && kernel->reflected &&
+      kernel->uses_groups && kernel->loops)
+    choice.budget = 1;
   for (uint32_t axis = 0; axis < grid->dimensions; axis++) {
     if (unit == HEDDLE_EXTENT_EXACT)
       choice.grid[axis] = grid->global[axis];

@@ -3,6 +3,7 @@
 #include "client/lib/kernel.h"
 #include "client/lib/launch.h"
 #include "client/lib/queue.h"
+#include "client/lib/tensor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -145,15 +146,14 @@ static heddle_status gather_arguments(const heddle_variants *variants, const hed
                                       heddle_kernel *copy) {
   ENTER(chosen->object.connection);
   for (uint32_t i = 0; i < chosen->binding_count; i++) {
-    struct binding binding = *binding_for(variants, chosen, i);
-    if (binding.value) {
-      void *value = malloc(binding.bytes);
-      if (!value)
-        return fail_no_memory();
-      binding.value = memcpy(value, binding.value, binding.bytes);
+    const struct binding *binding = binding_for(variants, chosen, i);
+    if (binding->value) {
+      TRY(tensor_check_value(copy, i, binding->value, binding->bytes));
+      TRY(kernel_bind_value(copy, i, binding->value, binding->bytes));
+    } else {
+      copy->bindings[i] = *binding;
+      object_retain(binding->buffer);
     }
-    object_retain(binding.buffer);
-    copy->bindings[i] = binding;
   }
   return HEDDLE_OK;
 }

@@ -8,6 +8,7 @@ struct group_limits {
   uint64_t total;
   uint64_t extent[3];
   uint32_t compute_units;
+  bool cpus_only;
 };
 
 static inline bool launch_is_resumable(const heddle_launch_options *options) {

@@ -25,7 +25,7 @@ struct limits {
 };
 
 static struct limits limits_of(const heddle_queue *queue) {
-  struct limits limits = {.group = {UINT64_MAX, {UINT64_MAX, UINT64_MAX, UINT64_MAX}, 0},
+  struct limits limits = {.group = {UINT64_MAX, {UINT64_MAX, UINT64_MAX, UINT64_MAX}, 0, true},
                           .buffer_bytes = UINT64_MAX,
                           .constant_bytes = UINT64_MAX,
                           .local_bytes = UINT64_MAX,
@@ -35,6 +35,7 @@ static struct limits limits_of(const heddle_queue *queue) {
     limits.group.total = MIN(limits.group.total, device->max_group_size);
     for (int axis = 0; axis < 3; axis++)
       limits.group.extent[axis] = MIN(limits.group.extent[axis], device->max_group_extent[axis]);
+    limits.group.cpus_only &= device->type == HEDDLE_DEVICE_CPU;
     limits.group.compute_units += device->compute_units;
     limits.buffer_bytes = MIN(limits.buffer_bytes, device->max_buffer_bytes);
     limits.constant_bytes = MIN(limits.constant_bytes, device->max_constant_bytes);

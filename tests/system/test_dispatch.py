@@ -127,7 +127,8 @@ class Variants(SystemTest):
 
     def test_a_variant_from_another_file(self):
         self.write("other.cl", """__attribute__((reqd_work_group_size(7, 1, 1)))
-            kernel void by64(global int *out, int base) { out[get_global_id(0) % 4] = base + 7; }""")
+            kernel void by64(global int *out, int base) { out[get_global_id(0) % 4] = base + 7; }
+            """)
         report = self.assert_chosen("by64", 7, "by64,other.cl:by64", "--global", 7)
         self.assertTrue(report["file"].endswith("other.cl"))
 
@@ -146,7 +147,8 @@ class Variants(SystemTest):
             self.assertIn(part, result.stderr)
 
     def test_the_chosen_variant_can_be_inspected(self):
-        stopped = self.run_variants("by64,any_size", "--global", 10, "--break", "any_size", "--json")
+        stopped = self.run_variants("by64,any_size", "--global", 10, "--break", "any_size",
+                                    "--json")
         self.assertEqual(json.loads(stopped.stdout)["stop"]["function"], "any_size")
         prompt = self.heddle("debug", DISPATCH, "by64,any_size", "--global", 10, "n=4", "base=100",
                              "out=zeros:4", "--device", self.device, "-x", "print base + n")

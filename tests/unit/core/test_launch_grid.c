@@ -6,7 +6,7 @@
 
 #define LAUNCH(...) (&(heddle_launch_options)HEDDLE_OPTIONS(heddle_launch_options, __VA_ARGS__))
 
-static const struct group_limits gpu = {1024, {1024, 1024, 64}, 100};
+static const struct group_limits gpu = {1024, {1024, 1024, 64}, 100, false};
 static const heddle_kernel_info plain = {.name = "plain", .allows_partial_groups = true};
 static const heddle_kernel_info aware = {.name = "aware", .uses_groups = true};
 static const heddle_kernel_info tiled = {.name = "tiled", .required_group_size = {8, 4, 1}};
@@ -25,7 +25,8 @@ static void assert_refused(const heddle_kernel_info *kernel, const heddle_launch
 
 TEST(a_default_group_fits_the_grid_and_every_limit) {
   for (int round = 0; round < 50000; round++) {
-    struct group_limits limits = {1 + random_below(1024), {0}, (uint32_t)(1 + random_below(200))};
+    struct group_limits limits = {
+        1 + random_below(1024), {0}, (uint32_t)(1 + random_below(200)), random_below(2)};
     heddle_kernel_info kernel = {.max_group_size = random_below(2) * random_below(512),
                                  .uses_groups = random_below(2)};
     kernel.allows_partial_groups = !kernel.uses_groups && random_below(2);
@@ -102,6 +103,21 @@ TEST(groups_shrink_for_a_small_grid_unless_the_kernel_could_tell) {
   assert_size(grid.local, 256, 1, 1);
 }
 
+TEST(a_cpu_gives_one_item_to_a_group_that_shares_out_its_work) {
+  const struct group_limits cpu = {4096, {4096, 4096, 4096}, 8, true};
+  const heddle_kernel_info sharing = {.reflected = true, .uses_groups = true, .loops = true};
+  const heddle_launch_options *groups = LAUNCH(.extent = {64}, .unit = HEDDLE_EXTENT_GROUPS);
+  heddle_grid grid;
+  assert_int_equal(grid_resolve(groups, &sharing, &cpu, &grid), HEDDLE_OK);
+  assert_size(grid.local, 1, 1, 1);
+  assert_int_equal(grid_resolve(groups, &sharing, &gpu, &grid), HEDDLE_OK);
+  assert_size(grid.local, 256, 1, 1);
+  assert_int_equal(grid_resolve(groups, &aware, &cpu, &grid), HEDDLE_OK);
+  assert_size(grid.local, 256, 1, 1);
+  assert_int_equal(grid_resolve(LAUNCH(.extent = {4096}), &sharing, &cpu, &grid), HEDDLE_OK);
+  assert_size(grid.local, 256, 1, 1);
+}
+
 TEST(a_refusal_names_the_cause_and_a_way_out) {
   assert_refused(&plain, LAUNCH(.extent = {1000}, .local = {64}), HEDDLE_INVALID,
                  "round it up to 1024, or use a local size of 50");
@@ -135,6 +151,7 @@ int main(void) {
       cmocka_unit_test(common_grids_get_full_groups),
       cmocka_unit_test(groups_are_partial_only_where_no_good_size_divides),
       cmocka_unit_test(groups_shrink_for_a_small_grid_unless_the_kernel_could_tell),
+      cmocka_unit_test(a_cpu_gives_one_item_to_a_group_that_shares_out_its_work),
       cmocka_unit_test(a_refusal_names_the_cause_and_a_way_out),
       cmocka_unit_test(huge_sizes_do_not_wrap),
   };
