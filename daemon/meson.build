@@ -30,10 +30,12 @@ daemon_sources = [
     'server/buffer_requests.c', 'server/build_requests.c', 'server/config.c', 'server/handles.c',
     'server/inspect_requests.c', 'server/job_facts.c', 'server/lifetime.c', 'server/listen.c',
     'server/main.c', 'server/reports.c', 'server/requests.c', 'server/session.c', 'server/user.c'),
+  files('server/winner_requests.c', 'winners/file.c', 'winners/winners.c'),
 ]
 llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
 daemon_args = strict + [
   '-DHELPERS_FROM_BIN="@0@"'.format(helpers_from_bin), '-DLLVM_VERSION="@0@"'.format(llvm_version)]
 daemon_dependencies = [
   daemon_logic, stream, sandbox, cache_messages, compiler_messages, worker_messages,
-  dependency('inih'), cc.find_library('mbedcrypto', has_headers: 'mbedtls/sha256.h')]
+  dependency('inih'), dependency('jansson'),
+  cc.find_library('mbedcrypto', has_headers: 'mbedtls/sha256.h')]

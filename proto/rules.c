@@ -24,6 +24,16 @@ bool option_for_preprocessor(const char *option) {
   return option[0] == '-' && option[1] && strchr("DUI", option[1]);
 }
 
+bool winner_names_program(const Hd__Winner *winner, const char *fingerprint) {
+  return strcmp(winner->program, fingerprint) == 0 || strcmp(winner->built, fingerprint) == 0;
+}
+
+bool option_names_macro(const char *option, const char *definition) {
+  size_t length = strcspn(definition, "=(");
+  return (option[1] == 'D' || option[1] == 'U') && strcspn(option + 2, "=(") == length &&
+         strncmp(option + 2, definition, length) == 0;
+}
+
 bool option_allowed(const char *option) {
   static const char *const flags[] = {
       "-w",

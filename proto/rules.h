@@ -52,6 +52,17 @@ bool option_allowed(const char *option);
 /* Whether an allowed option is one of -D, -U and -I, which the driver never gets. */
 bool option_for_preprocessor(const char *option);
 
+/* Whether an allowed option is a -D or a -U of the macro that `definition`, NAME[=VALUE], names. */
+bool option_names_macro(const char *option, const char *definition);
+
+/* Whether a program with that fingerprint has any use for the winner. */
+bool winner_names_program(const Hd__Winner *winner, const char *fingerprint);
+
+/* Extents that round up to the same power of two share a winner. The class is above zero. */
+static inline unsigned extent_class(uint64_t extent) {
+  return extent > 1 ? 65 - (unsigned)__builtin_clzll(extent - 1) : 1;
+}
+
 static inline bool range_fits(uint64_t offset, uint64_t bytes, uint64_t total) {
   return offset <= total && bytes <= total - offset;
 }

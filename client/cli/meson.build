@@ -49,3 +49,5 @@ cli_sources += files(
   'verbs/marks.c', 'verbs/thread.c', 'verbs/threads.c', 'verbs/values.c',
 )
 cli_sources += files('info/report.c', 'verbs/info.c')
+cli_sources += files(
+  'job/winner.c', 'tune/ranking.c', 'tune/settings.c', 'tune/stored.c', 'verbs/tune.c')

@@ -56,5 +56,7 @@ extern const struct verb debug_verb, attach_verb, threads_verb, thread_verb, loc
     delete_verb, continue_verb, step_verb, next_verb, finish_verb, until_verb, pause_verb,
     freeze_verb, thaw_verb, flag_verb, unflag_verb;
 
+extern const struct verb tune_verb;
+
 /* Ends with NULL. */
 extern const struct verb *const all_verbs[];

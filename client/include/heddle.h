@@ -456,7 +456,7 @@ typedef struct heddle_keep {
 typedef struct heddle_launch_options {
   size_t size;
   uint64_t extent[3]; /* x first; the axes above zero are the grid's dimensions */
-  uint64_t local[3];  /* default: the kernel's required size, else one that suits the device */
+  uint64_t local[3];  /* default: the required size, a tuned one, or one that suits the device */
   uint64_t offset[3];
   heddle_extent_unit unit;
   /* Nonzero: the job belongs to the user and outlives the connection, and its buffers stay for
@@ -473,6 +473,7 @@ typedef struct heddle_launch_options {
   uint64_t active_groups;         /* bounds the groups in flight; default: as many as fit */
   const char *const *breakpoints; /* as for heddle_breakpoint_add() */
   size_t breakpoint_count;
+  uint64_t untuned; /* nonzero: pass over stored winners. See <heddle/tune.h>. */
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
@@ -650,6 +651,7 @@ typedef struct heddle_job_info {
   bool detached;
   bool resumable;
   const heddle_stop *stop; /* NULL unless it is stopped */
+  bool tuned;              /* its local size is a stored winner's */
 } heddle_job_info;
 
 typedef struct heddle_job_list {
@@ -778,5 +780,6 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 #include <heddle/image.h>
 #include <heddle/resources.h>
 #include <heddle/tensors.h>
+#include <heddle/tune.h>
 
 #endif

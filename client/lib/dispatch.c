@@ -3,7 +3,6 @@
 #include "client/lib/kernel.h"
 #include "client/lib/launch.h"
 #include "client/lib/queue.h"
-#include "client/lib/tensor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -58,9 +57,8 @@ static bool arguments_agree(const heddle_argument_info *a, const heddle_argument
   return same_type && (a->kind != HEDDLE_ARGUMENT_VALUE || a->type->size == b->type->size);
 }
 
-/* The kernel's own binding if it is set, or else one that it can share. */
-static const struct binding *binding_for(const heddle_variants *variants,
-                                         const heddle_kernel *kernel, uint32_t index) {
+const struct binding *variants_binding(const heddle_variants *variants, const heddle_kernel *kernel,
+                                       uint32_t index) {
   for (size_t i = 0; i < variants->count && !kernel->bindings[index].set; i++) {
     const heddle_kernel *other = variants->kernels[i];
     for (uint32_t j = 0; j < other->binding_count; j++)
@@ -80,7 +78,7 @@ static heddle_status try_variant(const heddle_queue *queue, const heddle_variant
   uint64_t local_bytes = kernel->info->local_memory_bytes;
   for (uint32_t i = 0; i < kernel->binding_count; i++)
     if (kernel->info->arguments[i]->kind == HEDDLE_ARGUMENT_LOCAL)
-      local_bytes += MIN(binding_for(variants, kernel, i)->bytes, UINT64_MAX - local_bytes);
+      local_bytes += MIN(variants_binding(variants, kernel, i)->bytes, UINT64_MAX - local_bytes);
   TRY(launch_check_local_memory(queue, kernel, local_bytes));
 
   const uint64_t *extent = options->extent;
@@ -110,22 +108,28 @@ static heddle_status refuse_variants(const heddle_queue *queue, const heddle_var
   return HEDDLE_INVALID;
 }
 
+heddle_status variants_check(const heddle_connection *connection, const heddle_variants *variants) {
+  if (!variants || !variants->count || !variants->kernels)
+    return fail(HEDDLE_INVALID, "the list of variants is empty");
+  for (size_t i = 0; i < variants->count; i++) {
+    if (!variants->kernels[i])
+      return fail(HEDDLE_INVALID, "variant %zu is NULL", i);
+    TRY(object_check(connection, variants->kernels[i], "kernel"));
+  }
+  return HEDDLE_OK;
+}
+
 heddle_status heddle_variants_choose(heddle_queue *queue, const heddle_variants *variants,
                                      const heddle_launch_options *options, size_t *chosen) {
   heddle_launch_options known;
   REQUIRE(queue);
-  REQUIRE(variants);
   REQUIRE(options);
   REQUIRE(chosen);
-  if (!variants->count)
-    return fail(HEDDLE_INVALID, "the list of variants is empty");
-  REQUIRE(variants->kernels);
   TRY(OPTIONS_READ(heddle_launch_options, &known, options));
   ENTER(queue->object.connection);
-  for (size_t i = 0; i < variants->count; i++) {
-    REQUIRE(variants->kernels[i]);
-    TRY(object_check(entered, variants->kernels[i], "kernel"));
-  }
+  TRY(variants_check(entered, variants));
+  if (winners_choose(queue, variants, &known, chosen))
+    return HEDDLE_OK;
 
   uint64_t least = UINT64_MAX;
   heddle_status status = HEDDLE_OK;
@@ -145,16 +149,8 @@ heddle_status heddle_variants_choose(heddle_queue *queue, const heddle_variants 
 static heddle_status gather_arguments(const heddle_variants *variants, const heddle_kernel *chosen,
                                       heddle_kernel *copy) {
   ENTER(chosen->object.connection);
-  for (uint32_t i = 0; i < chosen->binding_count; i++) {
-    const struct binding *binding = binding_for(variants, chosen, i);
-    if (binding->value) {
-      TRY(tensor_check_value(copy, i, binding->value, binding->bytes));
-      TRY(kernel_bind_value(copy, i, binding->value, binding->bytes));
-    } else {
-      copy->bindings[i] = *binding;
-      object_retain(binding->buffer);
-    }
-  }
+  for (uint32_t i = 0; i < chosen->binding_count; i++)
+    TRY(kernel_bind_copy(copy, i, *variants_binding(variants, chosen, i)));
   return HEDDLE_OK;
 }
 

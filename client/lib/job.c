@@ -61,6 +61,7 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .detached = job->detached,
       .resumable = job->resumable,
       .stop = stop,
+      .tuned = job->tuned,
   };
   return true;
 }

@@ -146,6 +146,14 @@ void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *bu
   object_drop(replaced);
 }
 
+heddle_status kernel_bind_copy(heddle_kernel *kernel, uint32_t index, struct binding binding) {
+  if (binding.value)
+    return kernel_bind_value(kernel, index, binding.value, binding.bytes);
+  object_retain(binding.buffer);
+  kernel->bindings[index] = binding;
+  return HEDDLE_OK;
+}
+
 heddle_status heddle_set_buffer_at(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer) {
   REQUIRE(kernel);
   ENTER(kernel->object.connection);

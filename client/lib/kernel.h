@@ -33,5 +33,8 @@ heddle_status kernel_bind_value(heddle_kernel *kernel, uint32_t index, const voi
                                 size_t bytes);
 void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer);
 
+/* For an argument that is not set yet. */
+heddle_status kernel_bind_copy(heddle_kernel *kernel, uint32_t index, struct binding binding);
+
 /* Adds the kernel's signature to the message just set, and passes the status on. */
 heddle_status kernel_blame(const heddle_kernel *kernel, heddle_status status);

@@ -179,6 +179,7 @@ heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
   TRY(OPTIONS_READ(heddle_launch_options, &known, options));
   ENTER(queue->object.connection);
   TRY(object_check(entered, kernel, "kernel"));
+  winners_apply(queue, kernel, &known);
   return launch_resolve_grid(queue, kernel, &known, grid);
 }
 
@@ -197,6 +198,7 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   struct limits limits = limits_of(queue);
   heddle_grid grid;
   Hd__Launch launch = HD__LAUNCH__INIT;
+  launch.tuned = winners_apply(queue, kernel, &known);
   TRY(launch_resolve_grid(queue, kernel, &known, &grid));
   TRY(lay_out_arguments(queue, kernel, &limits, &launch));
   Hd__Resume resume = HD__RESUME__INIT;

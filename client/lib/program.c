@@ -1,11 +1,15 @@
 #include "client/lib/program.h"
 
 #include "client/lib/request.h"
-#include "client/lib/sources.h"
 
 static void clear(struct object *object) {
-  arena_free(&((heddle_program *)object)->arena);
+  heddle_program *program = (heddle_program *)object;
+  arena_free(&program->arena);
+  arena_free(&program->sources.arena);
+  arena_free(&program->winners.arena);
 }
+
+const struct object_class program_class = {sizeof(heddle_program), NULL, clear};
 
 /* Asks until the daemon misses no header. */
 static heddle_status request_build(heddle_program *program, struct sources *sources,
@@ -30,24 +34,44 @@ static heddle_status request_build(heddle_program *program, struct sources *sour
   program->info.path = arena_string(&program->arena, sources->message.files[0]->path);
   program->info.log = reply->built->log;
   program->info.cache_hit = reply->built->cache_hit;
+  program->winners = (struct winners){
+      .fingerprint = reply->built->fingerprint,
+      .problem = *reply->built->winners_problem ? reply->built->winners_problem : NULL,
+      .count = reply->built->n_winners,
+      .items = reply->built->winners};
   if (!program->info.path)
     return fail_no_memory();
   return reflection_import(&program->arena, reply->built->reflection, &program->info);
 }
 
+/* The program takes the sources over. */
 static heddle_status create_program(heddle_connection *connection, struct sources *sources,
                                     const heddle_devices *selection, heddle_program **made) {
-  static const struct object_class class = {sizeof(heddle_program), NULL, clear};
   ENTER(connection);
   struct device_set devices;
   heddle_program *program;
   TRY(devices_resolve(connection, selection, &devices));
-  TRY(object_create(connection, &class, &program));
+  TRY(object_create(connection, &program_class, &program));
   heddle_status status = request_build(program, sources, devices.ids[0]);
-  if (status)
+  if (status) {
     object_drop(program);
-  else
-    *made = program;
+    return status;
+  }
+  program->sources = *sources;
+  *sources = (struct sources){0};
+  *made = program;
+  return HEDDLE_OK;
+}
+
+heddle_status program_rebuild(const heddle_program *model, const char *const *macros, size_t count,
+                              heddle_connection *connection, uint32_t device,
+                              heddle_program **program) {
+  const heddle_devices devices = {HEDDLE_PLACE_LIST, 1, &device};
+  struct sources sources = {0};
+  heddle_status status = sources_redefine(&sources, &model->sources, macros, count);
+  if (!status)
+    status = create_program(connection, &sources, &devices, program);
+  arena_free(&sources.arena);
   return status;
 }
 

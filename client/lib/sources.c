@@ -256,3 +256,31 @@ heddle_status sources_add_missing(struct sources *sources, const Hd__MissingHead
   *added = sources->message.n_files > before;
   return follow_includes_from(sources, before);
 }
+
+heddle_status sources_redefine(struct sources *sources, const struct sources *model,
+                               const char *const *macros, size_t count) {
+  const Hd__Source *given = &model->message;
+  Hd__Source *message = &sources->message;
+  *sources = *model;
+  sources->arena = (struct arena){0};
+  message->files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
+  message->options = arena_array(&sources->arena, given->n_options + count + 1, sizeof(char *));
+  if (!message->files || !message->options)
+    return fail_no_memory();
+  memcpy(message->files, given->files, given->n_files * sizeof(Hd__File *));
+  message->n_options = 0;
+  for (size_t at = 0; at < given->n_options; at++) {
+    bool replaced = false;
+    for (size_t i = 0; i < count; i++)
+      replaced |= option_names_macro(given->options[at], macros[i]);
+    if (!replaced)
+      message->options[message->n_options++] = given->options[at];
+  }
+  for (size_t i = 0; i < count; i++) {
+    char *option = arena_format(&sources->arena, "-D%s", macros[i]);
+    if (!option)
+      return fail_no_memory();
+    message->options[message->n_options++] = option;
+  }
+  return HEDDLE_OK;
+}

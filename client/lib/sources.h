@@ -19,3 +19,8 @@ heddle_status sources_gather(struct sources *sources, const heddle_build_options
  * if there is no such file, or if it has been sent already. */
 heddle_status sources_add_missing(struct sources *sources, const Hd__MissingHeader *missing,
                                   bool *added);
+
+/* The model's files, which it borrows, with `macros` (NAME=VALUE) in place of its options about
+ * them. */
+heddle_status sources_redefine(struct sources *sources, const struct sources *model,
+                               const char *const *macros, size_t count);

@@ -49,6 +49,40 @@ static struct key digest_of(const Hd__Source *message) {
   return hash_end(&hash);
 }
 
+/* Only options that name the same macro keep their order. */
+static int by_option_name(const void *left, const void *right) {
+  char *const *a = *(char *const *const *)left;
+  char *const *b = *(char *const *const *)right;
+  AUTO_FREE char *x = xformat("%.*s", (int)strcspn(*a + 2, "=("), *a + 2);
+  AUTO_FREE char *y = xformat("%.*s", (int)strcspn(*b + 2, "=("), *b + 2);
+  int order = strcmp(x, y);
+  return order ? order : (a > b) - (a < b);
+}
+
+struct key_text source_fingerprint(const struct source *source, char *const *macros, size_t count) {
+  const Hd__Source *message = source->message;
+  AUTO_FREE char ***options = xalloc(message->n_options, sizeof *options);
+  size_t kept = 0;
+  for (size_t i = 0; i < message->n_options; i++) {
+    bool counts = message->options[i][1] != 'I';
+    for (size_t macro = 0; macro < count && counts; macro++)
+      counts = !option_names_macro(message->options[i], macros[macro]);
+    if (counts)
+      options[kept++] = &message->options[i];
+  }
+  qsort(options, kept, sizeof *options, by_option_name);
+
+  mbedtls_sha256_context hash;
+  hash_begin(&hash);
+  hash_part(&hash, &message->n_files, sizeof message->n_files);
+  for (size_t i = 0; i < message->n_files; i++)
+    hash_part(&hash, message->files[i]->text.data, message->files[i]->text.len);
+  for (size_t i = 0; i < kept; i++)
+    hash_text(&hash, *options[i]);
+  struct key key = hash_end(&hash);
+  return key_text(&key);
+}
+
 struct key key_extend(const struct key *base, const char *text) {
   mbedtls_sha256_context hash;
   hash_begin(&hash);

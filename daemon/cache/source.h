@@ -20,5 +20,10 @@ void source_drop(struct source *source);
 /* The options that go to the driver, to be freed. */
 char *source_driver_options(const struct source *source, bool argument_info);
 
+/* What winners call a program: a digest of its texts and options, less those that name one of the
+ * `macros`. Paths and the order of unrelated options play no part. It is stored, so it must not
+ * change from one version to the next. */
+struct key_text source_fingerprint(const struct source *source, char *const *macros, size_t count);
+
 /* A key for what `text` makes of the thing that `base` stands for. */
 struct key key_extend(const struct key *base, const char *text);

@@ -38,11 +38,15 @@ static struct header header_for(const struct key *key, const uint8_t *body, size
   return header;
 }
 
-static char *entry_path(const char *directory, const struct key *key) {
-  char name[2 * sizeof key->bytes + 1];
+struct key_text key_text(const struct key *key) {
+  struct key_text text;
   for (size_t i = 0; i < sizeof key->bytes; i++)
-    snprintf(name + 2 * i, 3, "%02x", key->bytes[i]);
-  return xformat("%s/%s" ENTRY_SUFFIX, directory, name);
+    snprintf(text.digits + 2 * i, 3, "%02x", key->bytes[i]);
+  return text;
+}
+
+static char *entry_path(const char *directory, const struct key *key) {
+  return xformat("%s/%s" ENTRY_SUFFIX, directory, key_text(key).digits);
 }
 
 /* NULL if the file is not a sound entry. */

@@ -15,6 +15,12 @@ struct key {
   uint8_t bytes[32];
 };
 
+struct key_text {
+  char digits[2 * sizeof(struct key) + 1];
+};
+
+struct key_text key_text(const struct key *key);
+
 /* NULL if there is none. A damaged entry is removed, and the drivers' files are abandoned too. */
 Hd__CacheEntry *store_read(const char *directory, const struct key *key, struct arena *arena);
 

@@ -138,6 +138,7 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->remaining_ns = !job->ended_at && job->expected_end > end ? job->expected_end - end : 0;
   message->priority = job->priority;
   message->cache_hit = job->cache_hit;
+  message->tuned = job->tuned;
   message->detached = job->detached;
   message->resumable = job->resumable;
   message->stop = job->stop;

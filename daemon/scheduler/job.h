@@ -29,6 +29,7 @@ struct job {
   bool cache_hit;
   bool detached;
   bool resumable;
+  bool tuned;
 
   struct problem problem;
   const char *unsplit_reason;

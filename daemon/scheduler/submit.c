@@ -150,6 +150,7 @@ static void create_job(struct command *command, const struct queue *queue,
   job->command = command;
   job->priority = queue->priority;
   job->cache_hit = first->cache_hit;
+  job->tuned = message->tuned;
   job->waiting_for = "earlier commands";
   if (message->resume && !command->problem.status)
     resumable_create(command, message->resume, &command->problem);

@@ -3,6 +3,8 @@
 #include "daemon/base/alloc.h"
 #include "daemon/cache/program.h"
 #include "daemon/server/handles.h"
+#include "daemon/server/user.h"
+#include "daemon/winners/winners.h"
 
 #include <utlist.h>
 
@@ -12,6 +14,10 @@ struct awaited {
   struct program *program;
   const Hd__Kernel *kernel; /* of a KernelQuery, like `device` */
   struct device *device;
+  struct key_text fingerprint;
+  Hd__WinnerList *winners; /* the program's; NULL until the file has been read */
+  struct problem winners_problem;
+  struct arena arena;
   struct awaited *prev, *next;
 };
 
@@ -29,6 +35,18 @@ static struct awaited *await_program(struct session *session, uint64_t id,
   return awaited;
 }
 
+static void take_winners(void *context, Hd__WinnerList *all, struct problem *problem) {
+  struct awaited *awaited = context;
+  const char *fingerprint = awaited->fingerprint.digits;
+  size_t count = 0;
+  for (size_t i = 0; i < all->n_items; i++)
+    if (winner_names_program(all->items[i], fingerprint))
+      all->items[count++] = all->items[i];
+  all->n_items = count;
+  awaited->winners = must(arena_clone(&awaited->arena, &all->base));
+  awaited->winners_problem = *problem;
+}
+
 void build_request(struct session *session, uint64_t id, const Hd__Build *message) {
   struct problem problem = {0};
   if (message->device >= device_count)
@@ -38,7 +56,10 @@ void build_request(struct session *session, uint64_t id, const Hd__Build *messag
     session_answer(session, id, &problem);
     return;
   }
-  await_program(session, id, program_create(session->user, source, &devices[message->device]));
+  struct awaited *awaited =
+      await_program(session, id, program_create(session->user, source, &devices[message->device]));
+  awaited->fingerprint = source_fingerprint(source, NULL, 0);
+  winners_update(session->user->uid, (struct winner_change){0}, take_winners, awaited);
 }
 
 void build_request_kernel(struct session *session, uint64_t id, const Hd__KernelQuery *message) {
@@ -60,6 +81,11 @@ static void send_built(const struct awaited *awaited) {
   built.reflection = build->entry->reflection;
   built.log = build->entry->log;
   built.cache_hit = build->cache_hit;
+  built.fingerprint = (char *)awaited->fingerprint.digits;
+  built.n_winners = awaited->winners->n_items;
+  built.winners = awaited->winners->items;
+  if (awaited->winners_problem.status)
+    built.winners_problem = awaited->winners_problem.message;
   const char *wrong = built.missing ? NULL
                                     : handle_add(awaited->session, awaited->id, HANDLE_PROGRAM,
                                                  program_retain(awaited->program));
@@ -92,6 +118,8 @@ void build_requests_advance(void) {
   struct awaited *awaited;
   struct awaited *next;
   DL_FOREACH_SAFE (awaited_builds, awaited, next) {
+    if (!awaited->kernel && !awaited->winners)
+      continue;
     struct session *session = awaited->session;
     struct problem problem = {0};
     enum readiness readiness = FAILED;
@@ -105,6 +133,8 @@ void build_requests_advance(void) {
     DL_DELETE(awaited_builds, awaited);
     program_drop(awaited->program);
     session_drop(session);
+    problem_clear(&awaited->winners_problem);
+    arena_free(&awaited->arena);
     free(awaited);
   }
 }

@@ -39,6 +39,8 @@ static const char usage[] =
     "                      (default: where this user's clients look for their own daemon)\n"
     "  --config FILE       read settings from FILE (default: ~/.config/heddle/heddled.conf)\n"
     "  --cache-dir DIR     keep built kernels in DIR (default: ~/.cache/heddle)\n"
+    "  --data-dir DIR      keep the winners of tuning in DIR\n"
+    "                      (default: the --cache-dir given, else ~/.local/share/heddle)\n"
     "  --cpu-partitions N  offer the CPU as N devices on disjoint cores\n"
     "  --separate-memory   give each CPU device its own copy of every buffer\n"
     "  --ready-fd N        write a newline to descriptor N once clients can connect\n"
@@ -122,6 +124,8 @@ static const char *set(const char *name, const char *value) {
     return add_listener(value);
   if (strcasecmp(name, "cache_dir") == 0)
     return set_path(value, &config.cache_directory);
+  if (strcasecmp(name, "data_dir") == 0)
+    return set_path(value, &config.data_directory);
   if (strcasecmp(name, "readable") == 0)
     return set_path(value, &config.readable);
   if (strcasecmp(name, "separate_memory") == 0)
@@ -232,6 +236,7 @@ enum {
 static const struct option options[] = {
     {"listen", required_argument, NULL, OPTION_SETTING},
     {"cache-dir", required_argument, NULL, OPTION_SETTING},
+    {"data-dir", required_argument, NULL, OPTION_SETTING},
     {"cpu-partitions", required_argument, NULL, OPTION_SETTING},
     {"separate-memory", no_argument, NULL, OPTION_SETTING},
     {"config", required_argument, NULL, OPTION_CONFIG},
@@ -297,6 +302,11 @@ void config_load(int count, char **arguments) {
   read_file(path ? path : usual, !path);
   read_settings(count, arguments);
 
+  /* A daemon that was given a place of its own may have no home. */
+  if (!config.data_directory)
+    config.data_directory = config.cache_directory
+                                ? xstrdup(config.cache_directory)
+                                : user_directory("XDG_DATA_HOME", ".local/share");
   if (!config.cache_directory)
     config.cache_directory = user_directory("XDG_CACHE_HOME", ".cache");
   /* The client that started it is waiting at the usual address. */

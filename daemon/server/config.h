@@ -15,6 +15,7 @@ struct config {
   mode_t socket_mode;
   char *cache_directory;
   uint64_t cache_bytes;
+  char *data_directory;
   size_t cpu_partitions;
   bool separate_memory;
   size_t max_workers;

@@ -11,8 +11,9 @@
 #include "daemon/server/listen.h"
 #include "daemon/server/reports.h"
 #include "daemon/server/user.h"
+#include "daemon/server/winner_requests.h"
 
-/* Builds and cache queries that one connection may have under way. */
+/* Builds, and calls about the cache or winners, that one connection may have under way. */
 enum { MAX_PENDING_CALLS = 256 };
 
 static const char *greet(struct session *session, uint64_t id, const Hd__Hello *hello) {
@@ -71,7 +72,10 @@ static void answer(struct session *session, const Hd__Request *request) {
   bool lasting = request->body_case == HD__REQUEST__BODY_BUILD ||
                  request->body_case == HD__REQUEST__BODY_KERNEL_QUERY ||
                  request->body_case == HD__REQUEST__BODY_CACHE_QUERY ||
-                 request->body_case == HD__REQUEST__BODY_CACHE_CLEAR;
+                 request->body_case == HD__REQUEST__BODY_CACHE_CLEAR ||
+                 request->body_case == HD__REQUEST__BODY_WINNER_PUT ||
+                 request->body_case == HD__REQUEST__BODY_WINNER_FORGET ||
+                 request->body_case == HD__REQUEST__BODY_WINNER_QUERY;
   if (lasting && session->pending_calls >= MAX_PENDING_CALLS) {
     problem_set(&problem, HD__STATUS__LIMIT,
                 "a connection can have %d builds and cache calls under way", MAX_PENDING_CALLS);
@@ -102,6 +106,11 @@ static void answer(struct session *session, const Hd__Request *request) {
     return;
   case HD__REQUEST__BODY_INSPECT:
     inspect_request(session, id, request->inspect);
+    return;
+  case HD__REQUEST__BODY_WINNER_PUT:
+  case HD__REQUEST__BODY_WINNER_FORGET:
+  case HD__REQUEST__BODY_WINNER_QUERY:
+    winner_request(session, request);
     return;
   case HD__REQUEST__BODY_SHUTDOWN:
     lifetime_request_shutdown(session->user->uid, request->shutdown->force, &problem);

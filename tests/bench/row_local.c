@@ -1,6 +1,6 @@
-/* The default local size against the best of an exhaustive sweep, for the bundled kernels that take
- * any. The times are the device's. Choosing and judging use separate samples, so that neither side
- * gains from a lucky one. */
+/* The default and the tuned local size against the best of an exhaustive sweep, for the bundled
+ * kernels that take any. The times are the device's. Choosing and judging use separate samples, so
+ * that neither side gains from a lucky one. */
 #include "bundled.h"
 #include "fatal.h"
 #include "measure.h"
@@ -103,6 +103,28 @@ static struct entrant default_size(struct bundled_job *job) {
   return entrant;
 }
 
+static heddle_status fit(void *job, heddle_kernel *kernel, size_t variant,
+                         const heddle_grid *grid) {
+  (void)variant;
+  bundled_fit_local_memory(job, kernel, grid->local[0]);
+  return HEDDLE_OK;
+}
+
+/* With the command's settings. It comes before the sweep, so it pays for its own code. */
+static struct entrant tuned_size(struct bundled_job *job) {
+  const heddle_tune_options options = HEDDLE_OPTIONS(heddle_tune_options, .rtol = 1e-5, .fit = fit,
+                                                     .context = job, .no_store = true);
+  const heddle_tuning *tuning;
+  HEDDLE(heddle_tune(job->client.queue, &(heddle_variants){1, &job->kernel}, &job->launch, &options,
+                     &tuning));
+  if (!tuning->winner)
+    fatal("tuning %s found no winner: %s", job->bundled->name, tuning->items[0]->reason);
+  struct entrant entrant = {.job = job};
+  memcpy(entrant.local, tuning->winner->local, sizeof entrant.local);
+  heddle_free(tuning);
+  return entrant;
+}
+
 /* Gives the logarithm of the ratio. */
 static double compare(const char *what, const struct entrant *entrant, const struct entrant *best) {
   if (!isfinite(entrant->seconds) || !isfinite(best->seconds))
@@ -117,17 +139,20 @@ static double compare(const char *what, const struct entrant *entrant, const str
 struct totals {
   size_t kernels;
   double default_logs;
+  double tuned_logs;
 };
 
 static void judge(struct bundled_job *job, struct totals *totals) {
-  enum { BEST, DEFAULT, SIDES };
+  enum { BEST, DEFAULT, TUNED, SIDES };
   struct entrant sides[SIDES];
   size_t swept;
   sides[DEFAULT] = default_size(job);
+  sides[TUNED] = tuned_size(job);
   sides[BEST] = sweep(job, sides[DEFAULT].seconds, &swept);
   race(sides, SIDES, FINAL_ROUNDS);
   totals->kernels++;
   totals->default_logs += compare("default", &sides[DEFAULT], &sides[BEST]);
+  totals->tuned_logs += compare("tuned", &sides[TUNED], &sides[BEST]);
   report_note("the best of %zu sizes is %" PRIu64 "x%" PRIu64, swept, sides[BEST].local[0],
               sides[BEST].local[1]);
 }
@@ -153,4 +178,6 @@ void row_local(struct bench *bench) {
   double kernels = (double)totals.kernels;
   report((struct result){"default local size, geometric mean", NUMBER,
                          exp(totals.default_logs / kernels), 1, RATIO_AT_MOST, 1.25});
+  report((struct result){"tuned local size, geometric mean", NUMBER,
+                         exp(totals.tuned_logs / kernels), 1, RATIO_AT_MOST, 1.05});
 }

@@ -52,6 +52,7 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
   const char *const settings[][2] = {{"--listen", daemon->url.text},
                                      {"--config", config.text},
                                      {"--cache-dir", cache_dir ? cache_dir : own_cache.text},
+                                     {"--data-dir", daemon->directory.text},
                                      {"--ready-fd", ready_number}};
   for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
     words[count++] = settings[i][0];

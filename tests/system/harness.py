@@ -114,7 +114,7 @@ class Daemon:
             self.process = subprocess.Popen(
                 [program, "--listen", self.url, "--cache-dir", self.cache_dir,
                  "--config", directory / "heddled.conf", "--ready-fd", str(ready_for_daemon),
-                 *map(str, arguments)],
+                 "--data-dir", directory.parent / "data/heddle", *map(str, arguments)],
                 env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 pass_fds=[ready_for_daemon])
         os.close(ready_for_daemon)
@@ -157,7 +157,7 @@ class SystemTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.directory)
         self.environment = {name: value for name, value in os.environ.items()
                             if name != "HEDDLE_URL"}
-        for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+        for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
             path = self.directory / name.split("_")[1].lower()
             path.mkdir(mode=0o700)
             self.environment[name] = str(path)

@@ -166,10 +166,16 @@ static bool bind(heddle_kernel *kernel, struct argument *argument) {
                                 : heddle_set_buffer_at(kernel, info->index, argument->buffer));
 }
 
+void arguments_borrow(struct arguments *arguments, const struct arguments *lender) {
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++)
+    for (uint32_t at = 0; at < lender->info->argument_count; at++)
+      arguments->items[i].borrowed |= arguments->items[i].text == lender->items[at].text;
+}
+
 bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed) {
   for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
     struct argument *argument = &arguments->items[i];
-    if (!is_buffer(argument) && !argument->info->image)
+    if ((!is_buffer(argument) && !argument->info->image) || argument->borrowed)
       continue;
     if (!create(argument, session, seed))
       return blame(arguments, argument);

@@ -11,6 +11,7 @@ struct argument {
   struct image_value image;
   struct tensor_value tensor;
   heddle_buffer *buffer;
+  bool borrowed; /* from another variant, so it is left unset */
 };
 
 struct arguments {
@@ -25,6 +26,9 @@ bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const c
 
 /* Checks all the values, and sets those that are not buffers or images. */
 bool arguments_parse(struct arguments *arguments, const heddle_grid *grid);
+
+/* Leaves the buffers and images that `lender` takes too for the library to share. */
+void arguments_borrow(struct arguments *arguments, const struct arguments *lender);
 
 /* Makes and sets the buffers and images. */
 bool arguments_load(struct arguments *arguments, const struct session *session, uint64_t seed);

@@ -2,7 +2,7 @@
 
 #include "arguments/arguments.h"
 #include "job/follow.h"
-#include "job/variants.h"
+#include "job/winner.h"
 #include "support/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
@@ -55,9 +55,11 @@ static bool prepare(struct request *request, const struct session *session,
 bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel) {
   struct variants variants;
   size_t chosen = 0;
+  bool tuned = false;
   if (!session_add_queue(session, &request->queue) ||
       !variants_build(request, session, &variants) ||
-      !variants_choose(&variants, request, session, &chosen))
+      !winner_take(request, session, &variants, &chosen, &tuned) ||
+      (!tuned && !variants_choose(&variants, request, session, &chosen)))
     return false;
   *kernel = variants.kernels[chosen];
   return prepare(request, session, &variants, chosen);

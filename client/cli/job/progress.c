@@ -47,6 +47,10 @@ static int usable_columns(void) {
 void progress_draw(const heddle_job_info *job) {
   AUTO_FREE char *state = describe(job);
   AUTO_FREE char *line = xformat("job %" PRIu64 " %s  %s", job->id, state, job->kernel);
+  progress_draw_line(line);
+}
+
+void progress_draw_line(const char *line) {
   AUTO_FREE char *shown = text_escape(line, strlen(line), TEXT_LINE);
   flockfile(stderr);
   if (!line_is_open) {

@@ -5,6 +5,7 @@
 
 bool progress_is_wanted(void);
 void progress_draw(const heddle_job_info *job);
+void progress_draw_line(const char *line);
 void progress_erase(void);
 
 /* Erases the bar before other text. While that text has not ended its line, none is drawn. */

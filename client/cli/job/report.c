@@ -58,6 +58,7 @@ json_t *job_document(const heddle_job_info *job) {
   json_object_set_new(document, "file", document_text(job->path));
   json_object_set_new(document, "global", document_counts(grid->global, grid->dimensions));
   json_object_set_new(document, "local", document_counts(grid->local, grid->dimensions));
+  json_object_set_new(document, "tuned", json_boolean(job->tuned));
   json_object_set_new(document, "offset", document_counts(grid->offset, grid->dimensions));
   json_object_set_new(document, "groups", document_count(job->groups));
   json_object_set_new(document, "groups_done", document_count(job->groups_done));

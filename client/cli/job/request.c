@@ -28,7 +28,8 @@ enum {
   OPTION_TRACE,
   OPTION_BREAK,
   OPTION_RESUMABLE,
-  OPTION_ACTIVE_GROUPS
+  OPTION_ACTIVE_GROUPS,
+  OPTION_UNTUNED
 };
 
 const struct option request_options[] = {
@@ -50,6 +51,7 @@ const struct option request_options[] = {
     {"break", required_argument, NULL, OPTION_BREAK},
     {"resumable", no_argument, NULL, OPTION_RESUMABLE},
     {"active-groups", required_argument, NULL, OPTION_ACTIVE_GROUPS},
+    {"untuned", no_argument, NULL, OPTION_UNTUNED},
     {0},
 };
 
@@ -186,6 +188,8 @@ static bool parse_option(struct request *request, const struct given_option *opt
     add_build_word(request, option->value);
   } else if (option->id == OPTION_DETACH) {
     request->launch.detach = true;
+  } else if (option->id == OPTION_UNTUNED) {
+    request->launch.untuned = true;
   } else if (option->id == OPTION_RESUMABLE) {
     request->launch.resumable = true;
   } else if (option->id == OPTION_PRINT) {

@@ -34,6 +34,20 @@ json_t *document_counts(const uint64_t *counts, size_t length) {
   return array;
 }
 
+json_t *document_time(time_t seconds) {
+  struct tm parts;
+  char text[sizeof "2000-01-01T00:00:00Z"];
+  bool valid = gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%TZ", &parts);
+  return document_text(valid ? text : NULL);
+}
+
+json_t *document_texts(const char *const *texts, size_t length) {
+  json_t *array = must(json_array());
+  for (size_t i = 0; i < length; i++)
+    json_array_append_new(array, document_text(texts[i]));
+  return array;
+}
+
 json_t *document_seconds(uint64_t nanoseconds) {
   return must(json_real(seconds_from(nanoseconds)));
 }

@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 /* Past this, a JSON reader that keeps numbers as doubles would change an integer. */
 #define LARGEST_JSON_INTEGER (UINT64_C(1) << 53)
@@ -15,6 +16,8 @@ json_t *document_text(const char *text);
 json_t *document_bytes(const char *text, size_t length);
 json_t *document_count(uint64_t count);
 json_t *document_counts(const uint64_t *counts, size_t length);
+json_t *document_texts(const char *const *texts, size_t length);
+json_t *document_time(time_t seconds);
 json_t *document_seconds(uint64_t nanoseconds);
 
 /* Prints an object on one line of stdout. */

@@ -1,5 +1,4 @@
 #include <string.h>
-#include <time.h>
 
 #include "command_line.h"
 #include "session.h"
@@ -19,13 +18,6 @@ static const struct table_column columns[] = {
     {"device", "DEVICE", CELL_PLAIN}, {0},
 };
 
-static json_t *timestamp(time_t seconds) {
-  struct tm parts;
-  char text[sizeof "2000-01-01T00:00:00Z"];
-  bool valid = gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%TZ", &parts);
-  return document_text(valid ? text : NULL);
-}
-
 static json_t *describe(const heddle_cache_info *cache) {
   json_t *entries = must(json_array());
   for (size_t i = 0; i < cache->count; i++) {
@@ -35,7 +27,7 @@ static json_t *describe(const heddle_cache_info *cache) {
     json_object_set_new(row, "file", document_text(entry->path));
     json_object_set_new(row, "device", document_text(entry->device));
     json_object_set_new(row, "bytes", document_count(entry->bytes));
-    json_object_set_new(row, "last_used", timestamp(entry->last_used));
+    json_object_set_new(row, "last_used", document_time(entry->last_used));
     json_array_append_new(entries, row);
   }
   json_t *document = must(json_object());

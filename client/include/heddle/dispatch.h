@@ -33,6 +33,8 @@ typedef struct heddle_variants {
  * or else of the first valid one that adds the fewest items. A variant whose size is open, since
  * neither it nor `options` gives one, counts as dividing.
  *
+ * A stored winner among them comes before all that: see <heddle/tune.h>.
+ *
  * A variant is valid if heddle_launch_grid() accepts it, so none may pad an exact grid, and if the
  * queue's devices have its local memory, with the local arguments set so far. If none is valid, the
  * message gives each one's reason. */

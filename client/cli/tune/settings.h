@@ -1,0 +1,19 @@
+/* The options of `heddle tune`. */
+#pragma once
+
+#include "job/request.h"
+
+enum { OPTION_LIST = 2 * FIRST_VERB_OPTION, OPTION_FORGET };
+extern const struct option tune_options[];
+
+/* It must not move. */
+struct settings {
+  struct request request;
+  heddle_tune_options options;
+  heddle_sweep *sweeps;
+  heddle_group_size *sizes;
+};
+
+/* Clear `*settings` even if this fails. */
+bool settings_parse(const struct invocation *invocation, struct settings *settings);
+void settings_clear(struct settings *settings);

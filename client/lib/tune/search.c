@@ -1,0 +1,164 @@
+/* A new size may cost the driver a second, so the search tries the likeliest first: every form at
+ * its own size, then a few sizes far apart, then the neighbours of whichever lead, for as long as
+ * there are any. Where sizes are cheap, it has time for all the rest too.
+ *
+ * Those first runs only choose the leaders, who then take turns. The winner is judged on these
+ * turns alone, since the best of many first runs is partly the luckiest. */
+#include "client/lib/error.h"
+#include "client/lib/tune/sizes.h"
+#include "client/lib/tune/tuner.h"
+#include "proto/clock.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+enum {
+  EXPLORED_LEADERS = 3,
+  MAX_LEADERS = 8,
+  LEAST_ROUNDS = 3,
+  HOPELESS_FORM = 3, /* times the best form, at their first sizes */
+  MAX_CRASHES = 2    /* of a form that has never been right */
+};
+
+#define THOROUGH_TIME (8 * SECOND)
+#define RACE_TIME (3 * SECOND)
+
+/* How far behind the fastest a leader may be. */
+static const double CLOSE = 1.3;
+
+/* The fastest that stand, best first. */
+static size_t find_leaders(const struct tuner *tuner, struct candidate **leaders, size_t most) {
+  size_t count = 0;
+  struct candidate *candidate;
+  DL_FOREACH (tuner->candidates, candidate) {
+    if (!trial_stands(candidate))
+      continue;
+    size_t at = count;
+    for (; at > 0 && candidate->fastest_ns < leaders[at - 1]->fastest_ns; at--)
+      if (at < most)
+        leaders[at] = leaders[at - 1];
+    if (at < most)
+      leaders[at] = candidate;
+    count = MIN(count + 1, most);
+  }
+  while (count && (double)leaders[count - 1]->fastest_ns > CLOSE * (double)leaders[0]->fastest_ns)
+    count--;
+  return count;
+}
+
+/* ---- The search ------------------------------------------------------------------------------ */
+
+enum urgency { NEVER, IF_TIME_IS_LEFT, NEIGHBOUR, SEED, LISTED, OWN };
+
+struct standings {
+  struct candidate *leaders[EXPLORED_LEADERS];
+  size_t count;
+  uint64_t best_form_ns;
+};
+
+static enum urgency urgency_of(const struct candidate *candidate,
+                               const struct standings *standings) {
+  const struct form *form = candidate->form;
+  if (candidate->tried)
+    return NEVER;
+  if (candidate->origin <= LISTED_SIZE)
+    return candidate->origin == OWN_SIZE ? OWN : LISTED;
+  if (form->first_ns ? form->first_ns / HOPELESS_FORM > standings->best_form_ns
+                     : form->crashes >= MAX_CRASHES)
+    return NEVER;
+  if (candidate->origin == SEED_SIZE)
+    return SEED;
+  for (size_t i = 0; i < standings->count && form->first_ns; i++)
+    if (sizes_adjoin(candidate->trial.local, standings->leaders[i]->trial.local))
+      return NEIGHBOUR;
+  return form->first_ns ? IF_TIME_IS_LEFT : NEVER;
+}
+
+/* NULL when the search is over. */
+static struct candidate *next_candidate(const struct tuner *tuner, uint64_t elapsed_ns) {
+  if (elapsed_ns > tuner->options.budget_ns && tuner->progress.tried)
+    return NULL;
+  struct standings standings = {.best_form_ns = UINT64_MAX};
+  standings.count = find_leaders(tuner, standings.leaders, EXPLORED_LEADERS);
+  struct candidate *candidate;
+  DL_FOREACH (tuner->candidates, candidate)
+    if (candidate->form->first_ns)
+      standings.best_form_ns = MIN(standings.best_form_ns, candidate->form->first_ns);
+
+  struct candidate *next = NULL;
+  enum urgency most = elapsed_ns < THOROUGH_TIME ? NEVER : IF_TIME_IS_LEFT;
+  DL_FOREACH (tuner->candidates, candidate) {
+    enum urgency urgency = urgency_of(candidate, &standings);
+    if (urgency > most) {
+      most = urgency;
+      next = candidate;
+    }
+  }
+  return next;
+}
+
+static heddle_status try_candidate(struct tuner *tuner, struct candidate *candidate) {
+  candidate->tried = true;
+  candidate->trial.outcome = HEDDLE_TRIAL_DROPPED;
+  candidate->trial.reason = "slower in its first runs";
+  tuner->progress.current = &candidate->trial;
+  TRY(trial_report(tuner));
+  if (candidate->origin == OWN_SIZE)
+    TRY(form_build(tuner, candidate));
+  if (trial_stands(candidate))
+    TRY(trial_first(tuner, candidate));
+  candidate->trial.reference = candidate == tuner->reference;
+  tuner->progress.tried++;
+  tuner->progress.current = NULL;
+  tuner->progress.judged = &candidate->trial;
+  heddle_status status = trial_report(tuner);
+  tuner->progress.judged = NULL;
+  return status;
+}
+
+/* ---- The race -------------------------------------------------------------------------------- */
+
+/* Outputs are checked again in the first round, as a candidate may be wrong only at times. */
+static heddle_status race(struct tuner *tuner, struct candidate **leaders, size_t count) {
+  uint64_t samples[MAX_LEADERS][MAX_ROUNDS];
+  uint64_t end = 0;
+  uint32_t rounds = 0;
+  for (; rounds < LEAST_ROUNDS || (count > 1 && rounds < MAX_ROUNDS && clock_now() < end);
+       rounds++) {
+    tuner->progress.round = rounds + 1;
+    for (size_t turn = 0; turn < count; turn++) {
+      size_t at = (rounds + turn) % count;
+      if (trial_stands(leaders[at]))
+        TRY(trial_run(tuner, leaders[at], rounds == 0, &samples[at][rounds]));
+    }
+    if (rounds == 0)
+      end = clock_now() + MIN(RACE_TIME, tuner->options.budget_ns);
+  }
+  for (size_t at = 0; at < count; at++) {
+    if (!trial_stands(leaders[at]))
+      continue;
+    trial_conclude(leaders[at], samples[at], rounds);
+    leaders[at]->trial.outcome = HEDDLE_TRIAL_MEASURED;
+    leaders[at]->trial.reason = "";
+  }
+  return HEDDLE_OK;
+}
+
+heddle_status search_run(struct tuner *tuner) {
+  uint64_t began = clock_now();
+  for (struct candidate *next; (next = next_candidate(tuner, clock_now() - began));)
+    TRY(try_candidate(tuner, next));
+
+  /* If all the leaders fall, the next best take their places. */
+  for (;;) {
+    struct candidate *leaders[MAX_LEADERS];
+    size_t count = find_leaders(tuner, leaders, MAX_LEADERS);
+    TRY(count ? race(tuner, leaders, count) : HEDDLE_OK);
+    bool settled = !count;
+    for (size_t at = 0; at < count; at++)
+      settled |= trial_stands(leaders[at]);
+    if (settled)
+      return HEDDLE_OK;
+  }
+}
