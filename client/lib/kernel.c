@@ -147,8 +147,10 @@ void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *bu
 }
 
 heddle_status kernel_bind_copy(heddle_kernel *kernel, uint32_t index, struct binding binding) {
-  if (binding.value)
+  if (binding.value) {
+    TRY(tensor_check_value(kernel, index, binding.value, binding.bytes));
     return kernel_bind_value(kernel, index, binding.value, binding.bytes);
+  }
   object_retain(binding.buffer);
   kernel->bindings[index] = binding;
   return HEDDLE_OK;

@@ -6,7 +6,7 @@ fixture = declare_dependency(
 
 foreach topic : ['arguments', 'buffers', 'devices', 'dispatch', 'events', 'failures', 'images',
                  'inspect', 'keeping', 'launches', 'process', 'programs', 'stopped_jobs', 'tensors',
-                 'transfers', 'waiting']
+                 'transfers', 'tuning', 'waiting']
   name = 'library_' + topic
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)
 endforeach

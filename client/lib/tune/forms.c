@@ -152,9 +152,9 @@ heddle_status form_build(struct tuner *tuner, struct candidate *candidate) {
                       stage->device->id, &program) ||
       heddle_kernel_create(program, model->info->name, &form->kernel))
     return trial_reject(tuner, candidate, HEDDLE_TRIAL_BUILD_FAILED);
-  TRY(stage_bind(stage, form->kernel, tuner->variants, form->variant));
   memcpy(candidate->trial.local, form->kernel->info->required_group_size, sizeof grid.local);
-  if (heddle_launch_grid(stage->queue, form->kernel, &tuner->launch, &grid))
+  if (stage_bind(stage, form->kernel, tuner->variants, form->variant) ||
+      heddle_launch_grid(stage->queue, form->kernel, &tuner->launch, &grid))
     return trial_reject(tuner, candidate, HEDDLE_TRIAL_REFUSED);
   memcpy(candidate->trial.local, grid.local, sizeof grid.local);
   return add_other_sizes(tuner, candidate);
