@@ -24,7 +24,7 @@ enum {
 #define THOROUGH_TIME (8 * SECOND)
 #define RACE_TIME (3 * SECOND)
 
-/* How far behind the fastest a leader may be. */
+/* How far a leader's best run may be behind the first one's usual run. */
 static const double CLOSE = 1.3;
 
 /* The fastest that stand, best first. */
@@ -42,7 +42,8 @@ static size_t find_leaders(const struct tuner *tuner, struct candidate **leaders
       leaders[at] = candidate;
     count = MIN(count + 1, most);
   }
-  while (count && (double)leaders[count - 1]->fastest_ns > CLOSE * (double)leaders[0]->fastest_ns)
+  while (count &&
+         (double)leaders[count - 1]->fastest_ns > CLOSE * (double)leaders[0]->trial.median_ns)
     count--;
   return count;
 }
