@@ -243,6 +243,7 @@ typedef struct heddle_kernel_info {
   bool reflected;              /* false if only the driver understood the source */
   bool allows_partial_groups;  /* it cannot tell if the last group on an axis is cut short */
   bool loops;
+  bool uses_global_size;
 } heddle_kernel_info;
 
 /* ---- Programs -------------------------------------------------------------------------------- */

@@ -8,6 +8,7 @@
 
 enum {
   FULL_GROUP = 256,
+  STRIDING_CPU_GROUP = 32,
   WARP = 32,         /* a smaller group leaves lanes idle */
   NARROWEST_ROW = 8, /* a narrower one wastes most of each memory transaction */
 };
@@ -26,17 +27,22 @@ static uint64_t power_above(uint64_t extent) {
   return power;
 }
 
+/* Given only their number, groups share out their work in loops. A CPU runs a group's items one
+ * after another, so each further item just adds a stride through memory and a pass at each barrier.
+ * But where the stride is the whole grid, a group must be wide enough to use up cache lines. */
+static uint64_t cpu_group_budget(const heddle_kernel_info *kernel) {
+  if (!kernel->reflected || !kernel->uses_groups || !kernel->loops)
+    return FULL_GROUP;
+  return kernel->uses_global_size ? STRIDING_CPU_GROUP : 1;
+}
+
 static struct choice choice_of(heddle_extent_unit unit, const heddle_kernel_info *kernel,
                                const struct group_limits *limits, const heddle_grid *grid) {
   struct choice choice = {kernel, limits, {1, 1, 1}, MIN(FULL_GROUP, limits->total)};
   if (kernel->max_group_size)
     choice.budget = MIN(choice.budget, kernel->max_group_size);
-  /* Given only their number, groups share out their work in loops. A CPU runs a group's items one
-   * after another, so each further item just adds a stride through memory and a pass per barrier.
-   */
-  if (unit == HEDDLE_EXTENT_GROUPS && limits->cpus_only && kernel->reflected &&
-      kernel->uses_groups && kernel->loops)
-    choice.budget = 1;
+  if (unit == HEDDLE_EXTENT_GROUPS && limits->cpus_only)
+    choice.budget = MIN(choice.budget, cpu_group_budget(kernel));
   for (uint32_t axis = 0; axis < grid->dimensions; axis++) {
     if (unit == HEDDLE_EXTENT_EXACT)
       choice.grid[axis] = grid->global[axis];

@@ -103,6 +103,7 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
   info->preferred_group_multiple = kernel->preferred_group_multiple;
   info->local_memory_bytes = kernel->local_memory_bytes;
   info->uses_groups = traits_use_groups(kernel->traits);
+  info->uses_global_size = kernel->traits & HD__TRAIT__GLOBAL_SIZE;
   info->loops = kernel->traits & HD__TRAIT__LOOPS;
   info->allows_partial_groups = traits_allow_partial_groups(kernel->traits);
   info->signature = signature_of(arena, info);

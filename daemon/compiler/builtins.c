@@ -18,7 +18,8 @@ struct rule {
 static const struct rule mangled_rules[] = {
     {"get_global_id get_work_dim get_image_* get_fence", HD__TRAIT__PLAIN, POINTERS_UNUSED},
     {"get_group_id", HD__TRAIT__GROUP_ID, POINTERS_UNUSED},
-    {"get_global_size get_num_groups get_global_offset", HD__TRAIT__GRID_SIZE, POINTERS_UNUSED},
+    {"get_global_size", HD__TRAIT__GRID_SIZE | HD__TRAIT__GLOBAL_SIZE, POINTERS_UNUSED},
+    {"get_num_groups get_global_offset", HD__TRAIT__GRID_SIZE, POINTERS_UNUSED},
     {"get_local_id get_local_size", HD__TRAIT__LOCAL_ID, POINTERS_UNUSED},
     {"get_* sub_group_* intel_*", HD__TRAIT__UNTRACED, POINTERS_UNUSED},
     {"barrier wait_group_events work_group_*", HD__TRAIT__BARRIER, POINTERS_UNUSED},

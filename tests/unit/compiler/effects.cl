@@ -251,9 +251,14 @@ kernel void group(ints a) {
   a[I] = get_group_id(0);
 }
 
-// expect grid: w4 | GRID_SIZE
+// expect grid: w4 | GRID_SIZE GLOBAL_SIZE
 kernel void grid(ints a) {
   a[I] = get_num_groups(0) + get_global_size(0) + get_global_offset(0);
+}
+
+// expect group_count: w4 | GRID_SIZE
+kernel void group_count(ints a) {
+  a[I] = get_num_groups(0);
 }
 
 // expect local_size: w4 | LOCAL_ID

@@ -110,6 +110,10 @@ TEST(a_cpu_gives_one_item_to_a_group_that_shares_out_its_work) {
   heddle_grid grid;
   assert_int_equal(grid_resolve(groups, &sharing, &cpu, &grid), HEDDLE_OK);
   assert_size(grid.local, 1, 1, 1);
+  heddle_kernel_info striding = sharing;
+  striding.uses_global_size = true;
+  assert_int_equal(grid_resolve(groups, &striding, &cpu, &grid), HEDDLE_OK);
+  assert_size(grid.local, 32, 1, 1);
   assert_int_equal(grid_resolve(groups, &sharing, &gpu, &grid), HEDDLE_OK);
   assert_size(grid.local, 256, 1, 1);
   assert_int_equal(grid_resolve(groups, &aware, &cpu, &grid), HEDDLE_OK);
