@@ -35,11 +35,12 @@ static void start(struct session *session, uint64_t id, struct winner_change cha
 static void put(struct session *session, uint64_t id, const Hd__WinnerPut *message) {
   const struct program *program = handle_find(session, message->program, HANDLE_PROGRAM);
   struct problem problem = {0};
-  if (message->winner && hd__winner__get_packed_size(message->winner) > MAX_WINNER_BYTES)
-    problem_set(&problem, HD__STATUS__LIMIT, "a winner can have %d KiB", MAX_WINNER_BYTES >> 10);
-  else if (!program || !message->winner || !winner_valid(message->winner))
-    problem_set(&problem, HD__STATUS__INVALID, "a winner needs a program, a kernel and sizes");
-  if (problem.status) {
+  if (!program || !message->winner ||
+      hd__winner__get_packed_size(message->winner) > MAX_WINNER_BYTES ||
+      !winner_valid(message->winner)) {
+    problem_set(&problem, HD__STATUS__INVALID,
+                "a winner needs a program, a kernel and sizes, in at most %d KiB",
+                MAX_WINNER_BYTES >> 10);
     session_answer(session, id, &problem);
     return;
   }

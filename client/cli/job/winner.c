@@ -1,5 +1,6 @@
 #include "job/winner.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "arguments/arguments.h"
@@ -8,15 +9,16 @@
 #include "support/quantity.h"
 #include "support/text.h"
 
-void *build_with_macros(heddle_build_options *build, const char *const *macros, size_t count) {
-  const char **words = xalloc(build->option_count + 2 * count, sizeof *words);
-  memcpy(words, build->options, build->option_count * sizeof *words);
+heddle_build_options build_with_macros(heddle_build_options build, const char *const *macros,
+                                       size_t count) {
+  const char **words = xalloc(build.option_count + 2 * count, sizeof *words);
+  memcpy(words, build.options, build.option_count * sizeof *words);
   for (size_t i = 0; i < count; i++) {
-    words[build->option_count++] = "-D";
-    words[build->option_count++] = macros[i];
+    words[build.option_count++] = "-D";
+    words[build.option_count++] = macros[i];
   }
-  build->options = words;
-  return words;
+  build.options = words;
+  return build;
 }
 
 char *macros_format(const char *prefix, const char *const *macros, size_t count) {
@@ -31,8 +33,9 @@ char *macros_format(const char *prefix, const char *const *macros, size_t count)
 static bool rebuild(struct request *request, const struct session *session,
                     const heddle_winner *winner, struct variants *variants) {
   const heddle_build_options given = request->build;
-  AUTO_FREE void *words = build_with_macros(&request->build, winner->macros, winner->macro_count);
+  request->build = build_with_macros(given, winner->macros, winner->macro_count);
   bool built = variants_build(request, session, variants);
+  free((void *)request->build.options);
   request->build = given;
   return built || FAILED_WITH_HINT("that was with a stored winner's macros; --untuned leaves them "
                                    "out");

@@ -8,8 +8,9 @@
 bool winner_take(struct request *request, const struct session *session, struct variants *variants,
                  size_t *chosen, bool *taken);
 
-/* Adds a -D to `build` for each macro. Free the result once it is done with. */
-void *build_with_macros(heddle_build_options *build, const char *const *macros, size_t count);
+/* The options with a -D added for each macro. Free the result's `options`. */
+heddle_build_options build_with_macros(heddle_build_options build, const char *const *macros,
+                                       size_t count);
 
 /* "TILE=16 N=4", to be freed. Each macro follows `prefix`. */
 char *macros_format(const char *prefix, const char *const *macros, size_t count);

@@ -50,10 +50,10 @@ static bool build_at(struct tuning *tuning, size_t position, bool *settled) {
     macros[i] = xformat("%s=%s", sweep->name, sweep->values[MIN(position, sweep->value_count - 1)]);
     is_last &= position + 1 >= sweep->value_count;
   }
-  AUTO_FREE void *words =
-      build_with_macros(&request->build, (const char *const *)macros, options->sweep_count);
+  request->build = build_with_macros(given, (const char *const *)macros, options->sweep_count);
   *settled = is_last || !fails_to_build(tuning);
   bool built = *settled && variants_build(request, &tuning->session, &tuning->variants);
+  free((void *)request->build.options);
   request->build = given;
   for (size_t i = 0; i < options->sweep_count; i++)
     free(macros[i]);

@@ -33,6 +33,7 @@ static heddle_status list_buffers(struct stage *stage, const heddle_variants *va
   size_t most = 1;
   for (size_t at = 0; at < variants->count; at++)
     most += variants->kernels[at]->binding_count;
+  stage->count = 0;
   stage->stand_ins = calloc(most, sizeof *stage->stand_ins);
   if (!stage->stand_ins)
     return fail_no_memory();
@@ -42,13 +43,13 @@ static heddle_status list_buffers(struct stage *stage, const heddle_variants *va
       heddle_buffer *buffer = kernel->bindings[i].buffer;
       if (!buffer)
         continue;
-      struct stand_in *stand_in = stand_in_for(stage, buffer);
-      if (!stand_in)
-        stand_in = &stage->stand_ins[stage->count++];
-      stand_in->original = buffer;
-      if (!stand_in->argument ||
-          (!stand_in->argument->may_write && kernel->info->arguments[i]->may_write))
-        stand_in->argument = kernel->info->arguments[i];
+      const heddle_argument_info *argument = kernel->info->arguments[i];
+      struct stand_in *known = stand_in_for(stage, buffer);
+      if (!known)
+        stage->stand_ins[stage->count++] =
+            (struct stand_in){.original = buffer, .argument = argument};
+      else if (!known->argument->may_write && argument->may_write)
+        known->argument = argument;
     }
   }
   return HEDDLE_OK;
