@@ -64,6 +64,13 @@ heddle_cli = executable(
   dependencies: [cli_core_dep, heddle_dep, dependency('libedit', include_type: 'system')],
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 
+# Programs bring the loader, whose functions have the same names as the driver's own.
+heddle_icd = shared_module(
+  'heddle-icd', icd_sources, c_args: strict,
+  dependencies: [heddle_dep, opencl.partial_dependency(compile_args: true), threads],
+  link_args: ['-Wl,-Bsymbolic,-z,nodelete,--version-script=' + icd_exports],
+  link_depends: icd_exports, install: true, install_rpath: '$ORIGIN')
+
 heddle_worker = executable(
   'heddle-worker', worker_sources, engine_sources,
   c_args: strict, dependencies: [inspect_queries, daemon_logic, sandbox, worker_messages, opencl],

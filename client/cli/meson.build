@@ -50,3 +50,5 @@ cli_sources += files(
 )
 cli_sources += files('info/report.c', 'verbs/info.c')
 cli_sources += files('exec/child.c', 'exec/loader.c', 'verbs/exec.c')
+cli_sources += files(
+  'job/winner.c', 'tune/ranking.c', 'tune/settings.c', 'tune/stored.c', 'verbs/tune.c')

@@ -51,7 +51,8 @@ static cl_int describe_build(cl_program program, cl_device_id device) {
 }
 
 /* `errors` are those for bad options and for a source that does not build. */
-static cl_int build_unit(cl_program program, const struct request *request, const cl_int errors[2]) {
+static cl_int build_unit(cl_program program, const struct request *request,
+                         const cl_int errors[2]) {
   cl_context context = program->object.context;
   TRY(describe_build(program, (request->devices ? request->devices : context->devices)[0]));
   heddle_status status = heddle_program_build(connection, &program->build, &program->handle);
@@ -108,9 +109,9 @@ cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *d
 }
 
 static cl_int read_link_options(cl_program program, const struct strings *words, bool *library) {
-  static const char *const passed[] = {"-cl-denorms-are-zero", "-cl-no-signed-zeros",
+  static const char *const passed[] = {"-cl-denorms-are-zero",          "-cl-no-signed-zeros",
                                        "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
-                                       "-cl-fast-relaxed-math", "-cl-kernel-arg-info"};
+                                       "-cl-fast-relaxed-math",         "-cl-kernel-arg-info"};
   bool needs_library = false;
   FOR_EACH_STRING (word, *words) {
     size_t i = 0;
@@ -134,8 +135,8 @@ static cl_int link_parts(cl_context context, const struct request *request, cl_u
   REQUIRE(count && parts, CL_INVALID_VALUE);
   for (cl_uint i = 0; i < count; i++) {
     REQUIRE(is_a(parts[i], PROGRAM), CL_INVALID_PROGRAM);
-    REQUIRE(parts[i]->unit.type & (CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT |
-                                   CL_PROGRAM_BINARY_TYPE_LIBRARY),
+    REQUIRE(parts[i]->unit.type &
+                (CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT | CL_PROGRAM_BINARY_TYPE_LIBRARY),
             CL_INVALID_OPERATION);
     TRY(unit_append(&(*made)->unit, &parts[i]->unit));
   }
@@ -147,7 +148,8 @@ static cl_int link_parts(cl_context context, const struct request *request, cl_u
   TRY(error);
   if (library)
     return end(*made, request, CL_SUCCESS, CL_PROGRAM_BINARY_TYPE_LIBRARY);
-  error = build_unit(*made, request, (cl_int[]){CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE});
+  error =
+      build_unit(*made, request, (cl_int[]){CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE});
   return end(*made, request, error, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
 }
 

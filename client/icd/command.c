@@ -44,7 +44,8 @@ cl_int command_end(struct command *command, heddle_status status, cl_int invalid
   if (command->held && heddle_event_notify(command->event, let_go, object_retain(command->held)))
     object_release(command->held);
   if (command->ordering.blocking)
-    TRY(translate(context, heddle_event_wait(command->event, HEDDLE_FOREVER), CL_INVALID_OPERATION));
+    TRY(translate(context, heddle_event_wait(command->event, HEDDLE_FOREVER),
+                  CL_INVALID_OPERATION));
   if (!command->ordering.event)
     return CL_SUCCESS;
   cl_event event = object_create(sizeof *event, EVENT, context, destroy_event);

@@ -1,4 +1,5 @@
-/* What `heddle exec` asks of the driver, through the environment. docs/opencl.md lists the variables.
+/* What `heddle exec` asks of the driver, through the environment. docs/opencl.md lists the
+ * variables.
  */
 #pragma once
 

@@ -7,7 +7,8 @@ static cl_device_type type_of(const heddle_device_info *info) {
                                            : CL_DEVICE_TYPE_ACCELERATOR;
 }
 
-static cl_int give_limit(const heddle_device_info *info, cl_device_info name, struct answer answer) {
+static cl_int give_limit(const heddle_device_info *info, cl_device_info name,
+                         struct answer answer) {
   const void *value;
   size_t bytes;
   switch (name) {

@@ -64,7 +64,8 @@ cl_int image_host_region(cl_mem image, const heddle_region *region, size_t row_p
     row_pitch = slice_pitch;
   if (kind->axes + kind->layered < 3 || !slice_pitch)
     slice_pitch = row_pitch * region->height;
-  REQUIRE(row_pitch >= region->width && slice_pitch / region->height >= row_pitch, CL_INVALID_VALUE);
+  REQUIRE(row_pitch >= region->width && slice_pitch / region->height >= row_pitch,
+          CL_INVALID_VALUE);
   *host_region =
       (heddle_region){0, region->width, region->height, region->depth, row_pitch, slice_pitch};
   return CL_SUCCESS;
@@ -74,10 +75,11 @@ static cl_int describe(cl_mem image, const cl_image_format *format, const cl_ima
                        heddle_image *description) {
   const heddle_format_info *info;
   const struct image_kind *kind = kind_of(given->image_type);
-  *description = (heddle_image)HEDDLE_OPTIONS(heddle_image, .extent = {1, 1, 1}, .type = kind->type);
+  *description =
+      (heddle_image)HEDDLE_OPTIONS(heddle_image, .extent = {1, 1, 1}, .type = kind->type);
   REQUIRE(format, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-  description->format = (heddle_image_format){format->image_channel_order,
-                                              format->image_channel_data_type};
+  description->format =
+      (heddle_image_format){format->image_channel_order, format->image_channel_data_type};
   REQUIRE(heddle_format_describe(description->format, &info) == HEDDLE_OK,
           CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
   REQUIRE(supported_by_all(image->object.context, description->format, kind->type),
@@ -95,8 +97,8 @@ static cl_int describe(cl_mem image, const cl_image_format *format, const cl_ima
   image->type = kind->object;
   image->format = *format;
 
-  heddle_region all = {0, image->extent[0] * image->pixel_bytes, image->extent[1], image->extent[2],
-                       0, 0};
+  heddle_region all = {
+      0, image->extent[0] * image->pixel_bytes, image->extent[1], image->extent[2], 0, 0};
   REQUIRE(!image_host_region(image, &all, given->image_row_pitch, given->image_slice_pitch, &all) &&
               all.row_pitch % image->pixel_bytes == 0,
           CL_INVALID_IMAGE_DESCRIPTOR);
@@ -151,8 +153,9 @@ cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_form
 cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *properties,
                                    cl_mem_flags flags, const cl_image_format *format,
                                    const cl_image_desc *description, void *host, cl_int *error) {
-  return properties && *properties ? object_result(CL_INVALID_PROPERTY, &(cl_mem){NULL}, error)
-                                   : clCreateImage(context, flags, format, description, host, error);
+  return properties && *properties
+             ? object_result(CL_INVALID_PROPERTY, &(cl_mem){NULL}, error)
+             : clCreateImage(context, flags, format, description, host, error);
 }
 
 cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,
@@ -193,7 +196,8 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info name, size_t room, void *value
   case CL_IMAGE_WIDTH:
   case CL_IMAGE_HEIGHT:
   case CL_IMAGE_DEPTH:
-    return GIVE(size_t, name - CL_IMAGE_WIDTH < kind->axes ? image->extent[name - CL_IMAGE_WIDTH] : 0);
+    return GIVE(size_t,
+                name - CL_IMAGE_WIDTH < kind->axes ? image->extent[name - CL_IMAGE_WIDTH] : 0);
   case CL_IMAGE_ARRAY_SIZE:
     return GIVE(size_t, kind->layered ? image->extent[kind->axes] : 0);
   case CL_IMAGE_BUFFER:

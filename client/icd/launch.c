@@ -42,7 +42,8 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
   }
   if (local)
     TRY(check_local(kernel, &queue->device->info, &options, dimensions));
-  return command_end(&command, debugging_launch(&command, kernel, &options), CL_INVALID_KERNEL_ARGS);
+  return command_end(&command, debugging_launch(&command, kernel, &options),
+                     CL_INVALID_KERNEL_ARGS);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -111,7 +111,8 @@ void *clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking, 
   if (status)
     return mapped(status, NULL, error);
   bool rows_are_layers = image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
-  bool has_slices = image->type == CL_MEM_OBJECT_IMAGE3D || image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  bool has_slices =
+      image->type == CL_MEM_OBJECT_IMAGE3D || image->type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
   if (!row_pitch || (!slice_pitch && (has_slices || rows_are_layers)))
     return mapped(CL_INVALID_VALUE, NULL, error);
   mapping.host_region = mapping.region;

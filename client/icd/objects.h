@@ -32,7 +32,17 @@
 
 #define REQUIRE(condition, error) TRY((condition) ? CL_SUCCESS : (error))
 
-enum kind { PLATFORM = 0x48656400, DEVICE, CONTEXT, QUEUE, MEMORY, SAMPLER, PROGRAM, KERNEL, EVENT };
+enum kind {
+  PLATFORM = 0x48656400,
+  DEVICE,
+  CONTEXT,
+  QUEUE,
+  MEMORY,
+  SAMPLER,
+  PROGRAM,
+  KERNEL,
+  EVENT
+};
 
 struct object {
   const cl_icd_dispatch *dispatch; /* the loader looks here */

@@ -85,7 +85,8 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      cl_int *statuses, cl_int *error) {
   cl_program made = NULL;
   return object_result(
-      create_from_binary(context, count, devices, lengths, binaries, statuses, &made), &made, error);
+      create_from_binary(context, count, devices, lengths, binaries, statuses, &made), &made,
+      error);
 }
 
 /* For each device, the binary's size, or its bytes where the program has given room for them. */

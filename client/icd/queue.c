@@ -5,8 +5,8 @@ static void destroy(void *object) {
   heddle_queue_release(((cl_command_queue)object)->handle);
 }
 
-static cl_int create(cl_context context, cl_device_id device, cl_command_queue_properties properties,
-                     cl_command_queue *made) {
+static cl_int create(cl_context context, cl_device_id device,
+                     cl_command_queue_properties properties, cl_command_queue *made) {
   REQUIRE(is_a(context, CONTEXT), CL_INVALID_CONTEXT);
   REQUIRE(context_has(context, device), CL_INVALID_DEVICE);
   cl_command_queue_properties others = properties & ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
@@ -29,7 +29,8 @@ cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
-                                                    const cl_queue_properties *list, cl_int *error) {
+                                                    const cl_queue_properties *list,
+                                                    cl_int *error) {
   cl_command_queue_properties properties = 0;
   for (; list && list[0]; list += 2)
     properties |= list[0] == CL_QUEUE_PROPERTIES ? list[1] : CL_QUEUE_ON_DEVICE;

@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
-/* A binary is strings: this; its type, how many options and header strings it has; those; the source.
+/* A binary is strings: this; its type, how many options and header strings it has; those; the
+ * source.
  */
 #define MAGIC "heddle-program-1"
 

@@ -1,5 +1,5 @@
-/* A program's text, options and headers: reading options, linking, and the "binary" that holds them.
- * A driver's own binary is native code, which the daemon takes from no client. */
+/* A program's text, options and headers: reading options, linking, and the "binary" that holds
+ * them. A driver's own binary is native code, which the daemon takes from no client. */
 #pragma once
 
 #include "objects.h"

@@ -144,6 +144,11 @@ HEDDLE_API heddle_status heddle_device_count(heddle_connection *connection, uint
 HEDDLE_API heddle_status heddle_device_get(heddle_connection *connection, uint32_t id,
                                            const heddle_device_info **info);
 
+/* What the device's own driver answers to clGetDeviceInfo() for one of OpenCL 1.2's names, such as
+ * CL_DEVICE_SINGLE_FP_CONFIG. `*value` lasts as long as the connection, and may be unaligned. */
+HEDDLE_API heddle_status heddle_device_property(heddle_connection *connection, uint32_t id,
+                                                uint32_t name, const void **value, size_t *bytes);
+
 typedef enum heddle_placement {
   HEDDLE_PLACE_AUTO = 0, /* the best kind of device, and as many of that kind as shorten the job */
   HEDDLE_PLACE_ALL = 1,  /* every device takes part, if the kernel can be split */
@@ -227,6 +232,9 @@ typedef struct heddle_argument_info {
   bool may_write;
   const struct heddle_image_parameter *image; /* NULL unless it is an image */
   heddle_tensor_part tensor;
+  bool is_const; /* as declared, of what a pointer points to; also of a read_only image */
+  bool is_volatile;
+  bool is_restrict;
 } heddle_argument_info;
 
 typedef struct heddle_kernel_info {
@@ -242,6 +250,8 @@ typedef struct heddle_kernel_info {
   bool uses_groups;            /* barriers, local memory, or group and local ids or sizes */
   bool reflected;              /* false if only the driver understood the source */
   bool allows_partial_groups;  /* it cannot tell if the last group on an axis is cut short */
+  bool loops;
+  bool uses_global_size;
 } heddle_kernel_info;
 
 /* ---- Programs -------------------------------------------------------------------------------- */
@@ -455,7 +465,7 @@ typedef struct heddle_keep {
 typedef struct heddle_launch_options {
   size_t size;
   uint64_t extent[3]; /* x first; the axes above zero are the grid's dimensions */
-  uint64_t local[3];  /* default: the kernel's required size, else one that suits the device */
+  uint64_t local[3];  /* default: the required size, a tuned one, or one that suits the device */
   uint64_t offset[3];
   heddle_extent_unit unit;
   /* Nonzero: the job belongs to the user and outlives the connection, and its buffers stay for
@@ -472,6 +482,7 @@ typedef struct heddle_launch_options {
   uint64_t active_groups;         /* bounds the groups in flight; default: as many as fit */
   const char *const *breakpoints; /* as for heddle_breakpoint_add() */
   size_t breakpoint_count;
+  uint64_t untuned; /* nonzero: pass over stored winners. See <heddle/tune.h>. */
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
@@ -649,6 +660,7 @@ typedef struct heddle_job_info {
   bool detached;
   bool resumable;
   const heddle_stop *stop; /* NULL unless it is stopped */
+  bool tuned;              /* its local size is a stored winner's */
 } heddle_job_info;
 
 typedef struct heddle_job_list {
@@ -777,5 +789,6 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 #include <heddle/image.h>
 #include <heddle/resources.h>
 #include <heddle/tensors.h>
+#include <heddle/tune.h>
 
 #endif

@@ -56,6 +56,7 @@ struct heddle_connection {
   struct arena arena; /* holds the devices */
   heddle_device_info *devices;
   uint32_t device_count;
+  const Hd__Welcome *welcome;
 };
 
 /* Whether this process is a forked child of one that used the library. Needs no lock. */

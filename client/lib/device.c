@@ -11,6 +11,7 @@ heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *w
       arena_array(&connection->arena, welcome->n_devices, sizeof *connection->devices);
   if (!connection->devices)
     return fail_no_memory();
+  connection->welcome = welcome;
   connection->device_count = (uint32_t)welcome->n_devices;
 
   for (uint32_t id = 0; id < connection->device_count; id++) {
@@ -107,4 +108,22 @@ heddle_status heddle_device_get(heddle_connection *connection, uint32_t id,
   TRY(check_id(connection, id));
   *info = &connection->devices[id];
   return HEDDLE_OK;
+}
+
+heddle_status heddle_device_property(heddle_connection *connection, uint32_t id, uint32_t name,
+                                     const void **value, size_t *bytes) {
+  REQUIRE(connection);
+  REQUIRE(value);
+  REQUIRE(bytes);
+  ENTER(connection);
+  TRY(check_id(connection, id));
+  const Hd__Device *device = connection->welcome->devices[id];
+  for (size_t i = 0; i < device->n_properties; i++) {
+    if (device->properties[i]->name != name)
+      continue;
+    *value = device->properties[i]->value.data;
+    *bytes = device->properties[i]->value.len;
+    return HEDDLE_OK;
+  }
+  return fail(HEDDLE_NOT_FOUND, "device %u has no property 0x%x", id, name);
 }

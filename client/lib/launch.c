@@ -10,6 +10,7 @@
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
 #include "client/lib/result.h"
+#include "client/lib/tensor.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -24,7 +25,7 @@ struct limits {
 };
 
 static struct limits limits_of(const heddle_queue *queue) {
-  struct limits limits = {.group = {UINT64_MAX, {UINT64_MAX, UINT64_MAX, UINT64_MAX}, 0},
+  struct limits limits = {.group = {UINT64_MAX, {UINT64_MAX, UINT64_MAX, UINT64_MAX}, 0, true},
                           .buffer_bytes = UINT64_MAX,
                           .constant_bytes = UINT64_MAX,
                           .local_bytes = UINT64_MAX,
@@ -34,6 +35,7 @@ static struct limits limits_of(const heddle_queue *queue) {
     limits.group.total = MIN(limits.group.total, device->max_group_size);
     for (int axis = 0; axis < 3; axis++)
       limits.group.extent[axis] = MIN(limits.group.extent[axis], device->max_group_extent[axis]);
+    limits.group.cpus_only &= device->type == HEDDLE_DEVICE_CPU;
     limits.group.compute_units += device->compute_units;
     limits.buffer_bytes = MIN(limits.buffer_bytes, device->max_buffer_bytes);
     limits.constant_bytes = MIN(limits.constant_bytes, device->max_constant_bytes);
@@ -89,6 +91,8 @@ static heddle_status lay_out_arguments(const heddle_queue *queue, heddle_kernel 
                                        kernel->info->arguments[i - 1]->name));
     if (!binding->set)
       return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' is not set", argument->name));
+    if (argument->tensor) /* a variant may have borrowed one half from another */
+      TRY(tensor_check_data(kernel, i, binding->buffer));
     kernel->words[i] = binding->buffer ? binding->buffer->object.id : binding->bytes;
     if (binding->buffer)
       TRY(check_buffer(queue, argument, binding->buffer, limits));
@@ -175,6 +179,7 @@ heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
   TRY(OPTIONS_READ(heddle_launch_options, &known, options));
   ENTER(queue->object.connection);
   TRY(object_check(entered, kernel, "kernel"));
+  winners_apply(queue, kernel, &known);
   return launch_resolve_grid(queue, kernel, &known, grid);
 }
 
@@ -193,6 +198,7 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   struct limits limits = limits_of(queue);
   heddle_grid grid;
   Hd__Launch launch = HD__LAUNCH__INIT;
+  launch.tuned = winners_apply(queue, kernel, &known);
   TRY(launch_resolve_grid(queue, kernel, &known, &grid));
   TRY(lay_out_arguments(queue, kernel, &limits, &launch));
   Hd__Resume resume = HD__RESUME__INIT;

@@ -87,6 +87,9 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
         .index = i,
         .may_read = argument->may_read,
         .may_write = argument->may_write,
+        .is_const = argument->is_const,
+        .is_volatile = argument->is_volatile,
+        .is_restrict = argument->is_restrict,
     };
     if (!arguments[i]->declaration || (argument->kind == HD__ARGUMENT__KIND__IMAGE &&
                                        !import_image(arena, argument, arguments[i])))
@@ -103,6 +106,8 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
   info->preferred_group_multiple = kernel->preferred_group_multiple;
   info->local_memory_bytes = kernel->local_memory_bytes;
   info->uses_groups = traits_use_groups(kernel->traits);
+  info->uses_global_size = kernel->traits & HD__TRAIT__GLOBAL_SIZE;
+  info->loops = kernel->traits & HD__TRAIT__LOOPS;
   info->allows_partial_groups = traits_allow_partial_groups(kernel->traits);
   info->signature = signature_of(arena, info);
   return info->signature;

@@ -40,6 +40,8 @@ static bool prepare_process(const Hd__Start *start) {
                                             "TMPDIR"};
   for (size_t i = 0; i < sizeof directories / sizeof *directories; i++)
     setenv(directories[i], start->scratch, 1);
+  /* Heddle's own driver may be registered on the machine, and then offers no platform. */
+  setenv("HEDDLE_IN_WORKER", "1", 1);
   /* Held until exit: a daemon removes an old directory only when nobody has it locked. */
   int scratch = open(start->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (scratch < 0 || flock(scratch, LOCK_SH) < 0 || fchdir(scratch) < 0)

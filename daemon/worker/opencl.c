@@ -151,6 +151,24 @@ static Hd__NvidiaAttributes *describe_nvidia(cl_device_id device, struct arena *
   return nvidia;
 }
 
+/* Those of OpenCL 1.2, but for the two that are handles. */
+static void add_properties(cl_device_id device, Hd__Device *info, struct arena *arena) {
+  enum { FIRST = CL_DEVICE_TYPE, LAST = CL_DEVICE_PRINTF_BUFFER_SIZE };
+  info->properties = must(arena_array(arena, LAST - FIRST + 1, sizeof(Hd__Property *)));
+  for (cl_device_info name = FIRST; name <= LAST; name++) {
+    size_t size;
+    if (name == CL_DEVICE_PLATFORM || name == CL_DEVICE_PARENT_DEVICE ||
+        clGetDeviceInfo(device, name, 0, NULL, &size) != CL_SUCCESS)
+      continue;
+    Hd__Property *property = must(arena_alloc(arena, sizeof *property));
+    hd__property__init(property);
+    property->name = name;
+    property->value = (ProtobufCBinaryData){size, must(arena_alloc(arena, size + 1))};
+    clGetDeviceInfo(device, name, size, property->value.data, NULL);
+    info->properties[info->n_properties++] = property;
+  }
+}
+
 Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, struct arena *arena) {
   enum { MAX_AXES = 16 };
   Hd__Device *info = must(arena_alloc(arena, sizeof *info));
@@ -175,6 +193,8 @@ Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, stru
   info->shares_memory = open ? open->shares_memory : shares_memory(device);
   info->images = open ? NULL : describe_images(device, arena);
   info->nvidia = describe_nvidia(device, arena);
+  if (!open)
+    add_properties(device, info, arena);
   info->n_max_group_extent = 3;
   info->max_group_extent = must(arena_array(arena, MAX_AXES, sizeof(size_t)));
   clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),
