@@ -56,6 +56,20 @@ class ValueTest(SystemTest):
         assert_array_equal(self.result("unpack", "out", value, "out=zeros:6"),
                            [7, 1, 3, 6, 0.5, -9])
 
+    def test_a_value_by_its_bytes(self):
+        echoed = self.result("echo", "out", "value=bytes:3412C07f", "out=zeros:1")
+        self.assertEqual(echoed.tobytes(), bytes.fromhex("3412c07f"))
+        for digits, message in [("00803f", "4 bytes"), ("0000803", "two hex"), ("0x00", "two hex")]:
+            self.assertIn(message, self.run_one("echo", f"value=bytes:{digits}", "out=zeros:1",
+                                                status=2).stderr)
+
+    def test_two_arguments_share_a_buffer(self):
+        assert_array_equal(
+            self.result("saxpy", "x", "count=1", "scale=2", "x=fill:1:5", "y=same:x"), [15])
+        for other, message in [("y", "earlier"), ("count", "earlier"), ("z", "unknown argument")]:
+            self.assertIn(message, self.run_one("saxpy", "count=1", "scale=2", f"x=same:{other}",
+                                                "y=zeros:1", status=2).stderr)
+
     def test_made_buffers(self):
         for of, text, expected in [
                 ("float", "zeros:2x3", np.zeros((2, 3), "f4")),

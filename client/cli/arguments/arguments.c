@@ -88,9 +88,22 @@ bool arguments_match(struct arguments *arguments, heddle_kernel *kernel, const c
          (check_all_given(arguments) || show_signature(arguments));
 }
 
+static bool set_bytes(heddle_kernel *kernel, const struct argument *argument, const char *digits) {
+  size_t bytes = strlen(digits) / 2;
+  if (strspn(digits, "0123456789abcdefABCDEF") != 2 * bytes || digits[2 * bytes])
+    return REFUSE("bytes: takes two hexadecimal digits for each byte, as in bytes:0000803f");
+  AUTO_FREE unsigned char *value = xalloc(bytes, 1);
+  for (size_t i = 0; i < bytes; i++)
+    value[i] = (unsigned char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+  return library_ok(heddle_set_bytes_at(kernel, argument->info->index, value, bytes));
+}
+
 static bool set_value(heddle_kernel *kernel, const struct argument *argument) {
   const heddle_type *type = argument->info->type;
   const char *text = argument->text;
+  const char *digits = text_after(text, "bytes:");
+  if (digits)
+    return set_bytes(kernel, argument, digits);
   if (*text == '@' || text[strspn(text, "abcdefghijklmnopqrstuvwxyz")] == ':')
     return REFUSE("it takes a value of type %s, not '%.60s'", type->name, text);
   AUTO_FREE void *value = xalloc(type->size, 1);
@@ -150,7 +163,19 @@ bool arguments_parse(struct arguments *arguments, const heddle_grid *grid) {
   return true;
 }
 
-static bool create(struct argument *argument, const struct session *session, uint64_t seed) {
+static bool share(const struct arguments *arguments, struct argument *argument) {
+  const struct argument *owner = find(arguments, argument->value.name);
+  if (!owner)
+    return false;
+  argument->buffer = owner->buffer;
+  return owner->buffer ||
+         REFUSE("'%s' is not a buffer that the kernel takes earlier", owner->info->name);
+}
+
+static bool create(const struct arguments *arguments, struct argument *argument,
+                   const struct session *session, uint64_t seed) {
+  if (argument->value.source == BUFFER_SAME)
+    return share(arguments, argument);
   if (argument->info->image)
     return image_value_create(&argument->image, session, seed, &argument->buffer);
   return buffer_value_create(&argument->value, session, argument->info->name, seed,
@@ -171,7 +196,7 @@ bool arguments_load(struct arguments *arguments, const struct session *session, 
     struct argument *argument = &arguments->items[i];
     if (!is_buffer(argument) && !argument->info->image)
       continue;
-    if (!create(argument, session, seed))
+    if (!create(arguments, argument, session, seed))
       return blame(arguments, argument);
     if (!bind(arguments->kernel, argument))
       return argument->info->tensor && blame(arguments, argument);

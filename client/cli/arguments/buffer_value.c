@@ -41,7 +41,8 @@ static bool parse_made(const heddle_type *type, const char *text, struct buffer_
 bool buffer_value_parse(const heddle_type *type, const char *text, struct buffer_value *value) {
   static const char *const prefixes[] = {
       [BUFFER_FILE] = "@",     [BUFFER_KEPT] = "buf:",      [BUFFER_ZEROS] = "zeros:",
-      [BUFFER_IOTA] = "iota:", [BUFFER_RANDOM] = "random:", [BUFFER_FILL] = "fill:"};
+      [BUFFER_IOTA] = "iota:", [BUFFER_RANDOM] = "random:", [BUFFER_FILL] = "fill:",
+      [BUFFER_SAME] = "same:"};
   *value = (struct buffer_value){.source = BUFFER_NULL};
   if (strcmp(text, "null") == 0)
     return true;
@@ -52,7 +53,8 @@ bool buffer_value_parse(const heddle_type *type, const char *text, struct buffer
     value->source = (enum buffer_source)source;
     value->name = rest;
     return element_from_type(type, &value->element) &&
-           (source == BUFFER_FILE || source == BUFFER_KEPT || parse_made(type, rest, value));
+           (source == BUFFER_FILE || source == BUFFER_KEPT || source == BUFFER_SAME ||
+            parse_made(type, rest, value));
   }
   return REFUSE("'%.60s' is not a buffer\n"
                 "give @FILE, zeros:N, iota:N, random:N, fill:N:VALUE or buf:LABEL",
@@ -140,6 +142,8 @@ bool buffer_value_create(const struct buffer_value *value, const struct session 
   *buffer = NULL;
   if (value->source == BUFFER_NULL)
     return true;
+  if (value->source == BUFFER_SAME)
+    return REFUSE("same: is only for a pointer argument");
   if (value->source == BUFFER_KEPT)
     return open_kept(value, session, buffer);
   struct target target = {.session = session, .element = &value->element};

@@ -1,5 +1,5 @@
-/* What a global or constant argument is given: @FILE, zeros:, iota:, random:, fill:, buf: or null.
- * Parsing is cheap, so that every mistake is found before any file is read. */
+/* What a global or constant argument is given: @FILE, zeros:, iota:, random:, fill:, buf:, same: or
+ * null. Parsing is cheap, so that every mistake is found before any file is read. */
 #pragma once
 
 #include "data/array.h"
@@ -9,6 +9,7 @@ enum buffer_source {
   BUFFER_NULL,
   BUFFER_FILE,
   BUFFER_KEPT,
+  BUFFER_SAME, /* another argument's, which the caller finds */
   BUFFER_ZEROS,
   BUFFER_IOTA,
   BUFFER_RANDOM,
@@ -18,7 +19,7 @@ enum buffer_source {
 struct buffer_value {
   enum buffer_source source;
   struct element element;
-  const char *name; /* of the file or the kept buffer; points into the text */
+  const char *name; /* of the file, kept buffer or argument; points into the text */
   struct shape shape;
   uint64_t bytes;
   unsigned char *fill; /* one element */
