@@ -18,3 +18,4 @@ test('library_resources',
      suite: 'system', timeout: 600)
 
 executable('stepper', 'stepper.c', dependencies: heddle_dep)
+executable('opencl_program', 'opencl_program.c', dependencies: opencl)

@@ -7,6 +7,7 @@ import unittest
 from pathlib import Path
 
 from harness import BUILD_DIR, DEVICE_KIND, KERNELS, SOURCE_DIR, SystemTest
+from unmodified import AFTER_STEPS, numbers, scenario
 
 EXAMPLE = SOURCE_DIR / "client/examples/saxpy.c"
 
@@ -64,6 +65,14 @@ class Installation(SystemTest):
         for process in [status, *status["workers"]]:
             program = Path(f"/proc/{process['pid']}/exe").resolve()
             self.assertIn(self.prefix, program.parents)
+
+    def test_exec_finds_the_driver(self):
+        heddle = self.prefix / "bin/heddle"
+        self.write("headers/constants.h", "#define FROM_HEADER 0\n")
+        self.assertEqual(self.execute(heddle, "exec", "printenv", "OCL_ICD_VENDORS").stdout,
+                         f"{self.libraries.resolve()}/libheddle-icd.so\n")
+        result = self.execute(heddle, "exec", *scenario("steps"))
+        self.assertEqual(numbers(result.stdout), list(AFTER_STEPS))
 
     def test_the_kernel_headers_are_there_to_read(self):
         for name in ("gfx.h", "tensor.h"):

@@ -1,0 +1,69 @@
+"""Programs that others wrote: PyOpenCL, and a sample of what tests/conformance/run compares."""
+
+import importlib.util
+import shutil
+import sys
+import sysconfig
+import unittest
+from pathlib import Path
+
+from harness import BUILD_DIR, SOURCE_DIR, SystemTest, needs_cpu, shared_cache
+from unmodified import ExecTest
+
+CONFORMANCE = SOURCE_DIR / "tests/conformance"
+PIGLIT = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "", "piglit")
+sys.path.append(str(CONFORMANCE))
+
+from sides import sanitizer_prefix  # noqa: E402
+
+
+@unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+class PyOpenCL(ExecTest):
+    def setUp(self):
+        super().setUp()
+        self.start_daemon()
+        self.program = [*sanitizer_prefix(BUILD_DIR), sys.executable,
+                        CONFORMANCE / "pyopencl_program.py"]
+
+    def test_results_are_right_and_again_from_its_binary_cache(self):
+        parts = ["arrays", "elementwise", "reduction"]
+        for options in ([], ["--resumable"]):
+            result = self.exec(*options, "--", *self.program, *parts)
+            self.assertEqual(result.stdout.splitlines(),
+                             [f"{part} is right on Heddle" for part in parts])
+            self.assertTrue(list(self.directory.glob("cache/pyopencl/**/binary")))
+
+    def test_it_stops_in_a_generated_kernel(self):
+        self.exec("--dump-sources", "sources", "--", *self.program, "elementwise")
+        line = max(number for path in (self.directory / "sources").glob("*.cl")
+                   for number, text in enumerate(path.read_text().splitlines(), 1)
+                   if "z[i] = scaled" in text)
+        process = self.spawn_exec("--break", f"combine:{line} if i == 60", "--", *self.program,
+                                  "elementwise")
+        job = self.next_stop(process)
+        self.assertEqual(self.rows(job, "--stopped", "--select", "scaled, y[i]"), [(30, 4)])
+        self.assertIn("z[i] = scaled", self.heddle("list", job).stdout)
+        self.release(job)
+        self.finish(process)
+
+
+@needs_cpu
+@unittest.skipUnless(PIGLIT.exists() and shutil.which("clinfo"), "needs piglit and clinfo")
+class Conformance(SystemTest):
+    def compare(self, *arguments, **options):
+        return self.execute(sys.executable, CONFORMANCE / "run", "--build-dir", BUILD_DIR,
+                            "--cache-dir", shared_cache(), *arguments, **options).stdout
+
+    def test_a_sample_passes(self):
+        sample = ["clinfo", "api/cl-api-create-buffer", "api/cl-api-enqueue-", "api/cl-custom-use",
+                  "api/cl-api-retain", "api/cl-api-create-program", "execute/for-loop.cl",
+                  "execute/local-memory.cl"]
+        self.assertRegex(self.compare(*(f"--only={name}" for name in sample)),
+                         r"\n[12]\d passed, 0 failed")
+
+    def test_a_failure_through_heddle_alone_is_noticed(self):
+        script = ('#!/bin/sh\necho "Max compute units"\n'
+                  'case $OCL_ICD_VENDORS in *heddle-icd*) echo broken; exit 1; esac\n')
+        self.write("programs/clinfo", script).chmod(0o755)
+        self.assertRegex(self.compare("--programs", "programs", "clinfo", status=1),
+                         r"(?s)FAILED +clinfo.*\| broken.*0 passed, 1 failed")
