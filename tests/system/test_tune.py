@@ -47,20 +47,17 @@ class Trials(TuneTest):
                       self.assert_counts("fast_at_32", "--global", 64, "x=buf:mine"))
 
     def test_it_survives_every_way_to_lose(self):
-        for memory in [], ["--separate-memory"]:
-            self.start_daemon(*memory, config={"max_workers": 1})
-            hang = "4," if memory else ""
-            result = self.tune(*MOODY, "--sweep", f"MODE=5,3,{hang}2,6,1", "--no-store")
-            rows = {" ".join(row["macros"]): row for row in result["candidates"]}
-            self.assertEqual(
-                {macros: row["outcome"] for macros, row in rows.items()},
-                {"": "dropped", "MODE=1": "winner", "MODE=2": "differs", "MODE=3": "failed",
-                 "MODE=5": "build-failed", "MODE=6": "refused",
-                 **({"MODE=4": "timed-out"} if hang else {})})
-            self.assertTrue(rows[""]["reference"])
-            self.assertEqual(rows["MODE=2"]["reason"], "x[9] is 11, not 10")
-            self.assertIn("five is not a mode", rows["MODE=5"]["reason"])
-            self.assertEqual(self.stored(), [])
+        self.start_daemon(config={"max_workers": 1})
+        result = self.tune(*MOODY, "--sweep", "MODE=5,3,4,2,6,1", "--no-store")
+        rows = {" ".join(row["macros"]): row for row in result["candidates"]}
+        self.assertEqual(
+            {macros: row["outcome"] for macros, row in rows.items()},
+            {"": "dropped", "MODE=1": "winner", "MODE=2": "differs", "MODE=3": "failed",
+             "MODE=4": "timed-out", "MODE=5": "build-failed", "MODE=6": "refused"})
+        self.assertTrue(rows[""]["reference"])
+        self.assertEqual(rows["MODE=2"]["reason"], "x[9] is 11, not 10")
+        self.assertIn("five is not a mode", rows["MODE=5"]["reason"])
+        self.assertEqual(self.stored(), [])
 
     def test_outputs_are_compared_by_type(self):
         def reasons(*tolerance):

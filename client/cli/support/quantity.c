@@ -67,6 +67,8 @@ char *bytes_format(uint64_t bytes) {
 }
 
 char *seconds_format(double seconds) {
+  if (seconds > 0 && seconds < 1e-3)
+    return xformat("%.1f us", seconds * 1e6);
   if (seconds < 1)
     return xformat("%.1f ms", seconds * 1e3);
   if (seconds < 60)
