@@ -3,6 +3,8 @@
 #include "debugging.h"
 #include "program.h"
 
+#include <unistd.h>
+
 typedef void CL_CALLBACK build_callback(cl_program, void *);
 
 /* What the three calls have in common. */
@@ -41,6 +43,7 @@ static cl_int describe_build(cl_program program, cl_device_id device) {
       heddle_build_options, .path = debugging_name_source(unit->source), .source = unit->source,
       .options = (const char *const *)options, .option_count = option_count, .headers = headers,
       .header_count = header_count, .devices = device->selection);
+  program->directory = getcwd(NULL, 0);
   REQUIRE(options && headers && build->path, CL_OUT_OF_HOST_MEMORY);
   argz_extract(unit->options.text, unit->options.bytes, options);
   FOR_EACH_STRING (string, unit->headers) {

@@ -1,5 +1,6 @@
 #include "debugging.h"
 
+#include "capture.h"
 #include "unit.h"
 
 #include <fnmatch.h>
@@ -147,7 +148,8 @@ heddle_status debugging_launch(struct command *command, cl_kernel kernel,
   know_wishes();
   heddle_queue *queue = command->queue->handle;
   uint64_t number = choose(kernel->info->name);
-  /* CAPTURE: with `number && wishes.captures`, capture_launch() goes here. */
+  if (number && wishes.captures)
+    capture_launch(wishes.captures, number, command, kernel, options);
   if (!number || (!wishes.resumable && !wishes.breakpoints.bytes))
     return heddle_launch(queue, kernel->handle, options, &command->after, command->done);
 

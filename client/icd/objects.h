@@ -135,6 +135,7 @@ struct _cl_program {
   heddle_program *handle; /* of an executable that has been built */
   const heddle_program_info *info;
   heddle_build_options build; /* as it was built; it owns `path`, `options` and `headers` */
+  char *directory;            /* the working directory then, if it had a name */
   atomic_uint kernels;
 };
 

@@ -5,6 +5,8 @@ void program_reset(cl_program program) {
   heddle_program_release(program->handle);
   free(program->given_options);
   free(program->log);
+  free(program->directory);
+  program->directory = NULL;
   free((void *)program->build.path);
   free((void *)program->build.options);
   free((void *)program->build.headers);

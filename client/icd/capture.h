@@ -1,0 +1,9 @@
+/* Saving a launch, so that `heddle run` can repeat it. docs/opencl.md describes the files. */
+#pragma once
+
+#include "command.h"
+
+/* Call it just before the launch is enqueued. It tells stderr of a failure, and the launch goes on.
+ */
+void capture_launch(const char *parent, uint64_t number, const struct command *command,
+                    cl_kernel kernel, const heddle_launch_options *options);

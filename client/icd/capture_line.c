@@ -1,0 +1,277 @@
+#include "capture_line.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SAFE_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+
+/* Continues the current word. */
+static void put_text(FILE *line, const char *text) {
+  if (!text[strspn(text, SAFE_IN_A_SHELL)]) {
+    fputs(text, line);
+    return;
+  }
+  fputc('\'', line);
+  for (; *text; text++)
+    if (*text == '\'')
+      fputs("'\\''", line);
+    else
+      fputc(*text, line);
+  fputc('\'', line);
+}
+
+static void put_path(FILE *line, const char *directory, const char *name) {
+  put_text(line, directory);
+  fputc('/', line);
+  put_text(line, name);
+}
+
+static void put_axes(FILE *line, const uint64_t *axes, uint32_t count, const char *separator) {
+  for (uint32_t axis = 0; axis < count; axis++)
+    fprintf(line, "%s%" PRIu64, axis ? separator : "", axes[axis]);
+}
+
+static void put_grid(FILE *line, const heddle_launch_options *grid) {
+  uint32_t dimensions = 1;
+  while (dimensions < 3 && grid->extent[dimensions])
+    dimensions++;
+  fputs(" --global ", line);
+  put_axes(line, grid->extent, dimensions, ",");
+  if (grid->local[0]) {
+    fputs(" --local ", line);
+    put_axes(line, grid->local, dimensions, ",");
+  }
+  if (grid->offset[0] || grid->offset[1] || grid->offset[2]) {
+    fputs(" --offset ", line);
+    put_axes(line, grid->offset, dimensions, ",");
+  }
+}
+
+static void put_include_directory(FILE *line, const char *base, const char *path) {
+  fputs(" -I ", line);
+  if (*path == '/' || !base)
+    put_text(line, path);
+  else
+    put_path(line, base, path);
+}
+
+static void put_build_options(FILE *line, cl_kernel kernel, const char *directory) {
+  const heddle_build_options *build = &kernel->program->build;
+  /* A source without a file of its own finds headers in the working directory. */
+  if (kernel->program->directory && strstr(build->source, "include"))
+    put_include_directory(line, kernel->program->directory, kernel->program->directory);
+  if (build->header_count)
+    put_include_directory(line, directory, CAPTURED_HEADERS);
+  for (size_t i = 0; i < build->option_count; i++) {
+    const char *word = build->options[i];
+    if (word[0] != '-' || !word[1] || !strchr("DUI", word[1])) {
+      fputs(" --cl-option=", line);
+      put_text(line, word);
+      continue;
+    }
+    const char *value = word[2] || i + 1 == build->option_count ? word + 2 : build->options[++i];
+    if (word[1] == 'I') {
+      put_include_directory(line, kernel->program->directory, value);
+    } else {
+      fprintf(line, " -%c ", word[1]);
+      put_text(line, value);
+    }
+  }
+}
+
+static size_t scalar_bytes(const heddle_type *type) {
+  return type->size / (type->count == 3 ? 4 : type->count);
+}
+
+/* The shortest text that gives the same bits. There is none for a NaN. */
+static bool put_real(FILE *text, double value, bool single) {
+  char digits[32];
+  for (int precision = 6; precision <= 17 && !isnan(value); precision++) {
+    snprintf(digits, sizeof digits, "%.*g", precision, value);
+    if ((single ? strtof(digits, NULL) : strtod(digits, NULL)) == value)
+      return fputs(digits, text) >= 0;
+  }
+  return false;
+}
+
+static bool put_number(FILE *text, heddle_scalar scalar, const unsigned char *value, size_t bytes) {
+  union {
+    uint64_t whole;
+    float single;
+    double wide;
+  } bits = {0};
+  memcpy(&bits, value, bytes);
+  uint64_t sign = UINT64_C(1) << (8 * bytes - 1);
+  switch (scalar) {
+  case HEDDLE_CHAR:
+  case HEDDLE_SHORT:
+  case HEDDLE_INT:
+  case HEDDLE_LONG:
+    return fprintf(text, "%" PRId64, (int64_t)((bits.whole ^ sign) - sign)) > 0;
+  case HEDDLE_UCHAR:
+  case HEDDLE_USHORT:
+  case HEDDLE_UINT:
+  case HEDDLE_ULONG:
+    return fprintf(text, "%" PRIu64, bits.whole) > 0;
+  case HEDDLE_FLOAT:
+    return put_real(text, bits.single, true);
+  case HEDDLE_DOUBLE:
+    return put_real(text, bits.wide, false);
+  default:
+    return false;
+  }
+}
+
+static bool put_literal(FILE *text, const heddle_type *type, const unsigned char *value);
+
+static bool put_part(FILE *text, const heddle_type *type, uint64_t i, const unsigned char *value) {
+  if (type->kind == HEDDLE_TYPE_VECTOR)
+    return put_number(text, type->scalar, value + i * scalar_bytes(type), scalar_bytes(type));
+  if (type->kind == HEDDLE_TYPE_ARRAY)
+    return put_literal(text, type->element, value + i * type->element->size);
+  const heddle_member *member = type->members[i];
+  fprintf(text, "%s: ", member->name);
+  return *member->name && put_literal(text, member->type, value + member->offset);
+}
+
+/* False if no literal is sure to give the same bytes. */
+static bool put_literal(FILE *text, const heddle_type *type, const unsigned char *value) {
+  if (type->kind == HEDDLE_TYPE_SCALAR)
+    return put_number(text, type->scalar, value, type->size);
+  if (type->kind == HEDDLE_TYPE_OPAQUE || type->kind == HEDDLE_TYPE_UNION)
+    return false;
+  const char *brackets = type->kind == HEDDLE_TYPE_STRUCT ? "{}" : "[]";
+  fputc(brackets[0], text);
+  for (uint64_t i = 0; i < type->count; i++) {
+    fputs(i ? ", " : "", text);
+    if (!put_part(text, type, i, value))
+      return false;
+  }
+  return fputc(brackets[1], text) != EOF;
+}
+
+static void put_value(FILE *line, const heddle_type *type, const struct argument *given) {
+  const unsigned char *value = given->value;
+  char *literal = NULL;
+  size_t length = 0;
+  FILE *text = open_memstream(&literal, &length);
+  bool spelled = text && put_literal(text, type, value);
+  if (text && fclose(text) == 0 && spelled) {
+    put_text(line, literal);
+  } else {
+    fputs("bytes:", line);
+    for (size_t i = 0; i < given->bytes; i++)
+      fprintf(line, "%02x", value[i]);
+  }
+  free(literal);
+}
+
+static void put_sampler(FILE *line, const heddle_sampler *sampler) {
+  static const char *const addressing[] = {[HEDDLE_ADDRESS_CLAMP_TO_EDGE] = "clamp_to_edge",
+                                           [HEDDLE_ADDRESS_CLAMP] = "clamp",
+                                           [HEDDLE_ADDRESS_NONE] = "none",
+                                           [HEDDLE_ADDRESS_REPEAT] = "repeat",
+                                           [HEDDLE_ADDRESS_MIRRORED_REPEAT] = "mirrored_repeat"};
+  fprintf(line, "sampler:%s,%s%s", sampler->filter == HEDDLE_FILTER_LINEAR ? "linear" : "nearest",
+          addressing[sampler->addressing], sampler->normalized ? ",normalized" : "");
+}
+
+static void put_image_form(FILE *line, const heddle_argument_info *argument,
+                           heddle_buffer *buffer) {
+  const heddle_buffer_info *info = NULL;
+  const heddle_format_info *format = NULL;
+  if (heddle_buffer_describe(buffer, &info) ||
+      heddle_format_describe(info->layout->image->format, &format))
+    return;
+  fputs("image:", line);
+  put_axes(line, info->layout->image->extent, argument->image->axes ? argument->image->axes : 2,
+           "x");
+  fprintf(line, ":%s:", format->name);
+}
+
+static void put_tensor_form(FILE *line, const struct argument *shape) {
+  uint64_t axes_and_offset[5];
+  memcpy(axes_and_offset, shape->value, sizeof axes_and_offset);
+  fputs("tensor:", line);
+  put_axes(line, axes_and_offset, 4, "x");
+  fprintf(line, "+%" PRIu64 ":", axes_and_offset[4]);
+}
+
+uint32_t capture_owner(cl_kernel kernel, uint32_t index) {
+  const heddle_argument_info *const *arguments = kernel->info->arguments;
+  for (uint32_t i = 0; i < index && !arguments[index]->image; i++)
+    if (kernel->arguments[i].buffer == kernel->arguments[index].buffer)
+      return i;
+  return index;
+}
+
+static void put_memory(FILE *line, cl_kernel kernel, uint32_t index, const char *directory) {
+  const heddle_argument_info *argument = kernel->info->arguments[index];
+  uint32_t owner = capture_owner(kernel, index);
+  if (argument->tensor)
+    put_tensor_form(line, &kernel->arguments[index + 1]);
+  if (argument->image)
+    put_image_form(line, argument, kernel->arguments[index].buffer);
+  if (owner != index) {
+    fputs("same:", line);
+    put_text(line, kernel->info->arguments[owner]->name);
+    return;
+  }
+  fputc('@', line);
+  put_path(line, directory, argument->name);
+  fputs(CAPTURED_INPUT_ENDING, line);
+}
+
+static void put_argument(FILE *line, cl_kernel kernel, uint32_t index, const char *directory) {
+  const heddle_argument_info *argument = kernel->info->arguments[index];
+  const struct argument *given = &kernel->arguments[index];
+  uint64_t element_bytes = argument->type->size ? argument->type->size : 1;
+  fputc(' ', line);
+  put_text(line, argument->name);
+  fputc('=', line);
+  if (argument->kind == HEDDLE_ARGUMENT_VALUE)
+    put_value(line, argument->type, given);
+  else if (argument->kind == HEDDLE_ARGUMENT_LOCAL)
+    fprintf(line, "local:%" PRIu64, (given->bytes + element_bytes - 1) / element_bytes);
+  else if (argument->kind == HEDDLE_ARGUMENT_SAMPLER)
+    put_sampler(line, &given->sampler);
+  else if (given->buffer)
+    put_memory(line, kernel, index, directory);
+  else
+    fputs("null", line);
+}
+
+static void put_command(FILE *line, cl_kernel kernel, const heddle_launch_options *grid,
+                        const char *directory) {
+  fputs("heddle run ", line);
+  put_path(line, directory, kernel->program->build.path);
+  fputc(' ', line);
+  put_text(line, kernel->info->name);
+  put_grid(line, grid);
+  put_build_options(line, kernel, directory);
+  for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+    if (kernel->info->arguments[i]->tensor != HEDDLE_TENSOR_SHAPE)
+      put_argument(line, kernel, i, directory);
+  fputc('\n', line);
+}
+
+char *capture_line(cl_kernel kernel, const heddle_launch_options *grid, const char *directory) {
+  char *text = NULL;
+  size_t length = 0;
+  FILE *line = open_memstream(&text, &length);
+  if (!line)
+    return NULL;
+  locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* the program's may have a decimal comma */
+  locale_t programs = uselocale(plain);
+  put_command(line, kernel, grid, directory);
+  uselocale(programs);
+  freelocale(plain);
+  if (fclose(line) == 0)
+    return text;
+  free(text);
+  return NULL;
+}
