@@ -46,6 +46,8 @@ static heddle_figure local_memory_used(const struct evidence *evidence) {
   if (evidence->unsized_argument)
     return unknown(evidence->unsized_argument);
   uint64_t bytes = kernel->usage ? kernel->usage->local_memory_bytes : kernel->local_memory_bytes;
+  if (!evidence->has_local_arguments && !kernel->usage && kernel->local_memory_derived)
+    return derived(bytes, "the sizes of its local variables");
   if (!evidence->has_local_arguments)
     return reported(bytes, kernel->usage ? from_log : from_driver);
   if (__builtin_add_overflow(bytes, evidence->local_argument_bytes, &bytes))

@@ -26,7 +26,9 @@ static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver,
       return false;
     kernel->max_group_size = twin->max_group_size;
     kernel->preferred_group_multiple = twin->preferred_group_multiple;
-    kernel->local_memory_bytes = twin->local_memory_bytes;
+    kernel->local_memory_derived = kernel->local_memory_bytes && !twin->local_memory_bytes;
+    if (!kernel->local_memory_derived)
+      kernel->local_memory_bytes = twin->local_memory_bytes;
     kernel->usage = twin->usage ? must(arena_clone(arena, &twin->usage->base)) : NULL;
   }
   return reflection->n_kernels == driver->n_kernels;

@@ -10,6 +10,7 @@
 #include "daemon/compiler/types.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <llvm-c/Target.h>
 
 enum { DIMENSIONS = 3 };
 
@@ -81,11 +82,25 @@ static Hd__Argument *describe_argument(struct types *types, LLVMValueRef functio
   return argument;
 }
 
+/* clang names a kernel's variables "KERNEL.NAME". */
+static uint64_t local_variable_bytes(LLVMValueRef function) {
+  LLVMModuleRef module = LLVMGetGlobalParent(function);
+  AUTO_FREE char *prefix = xformat("%s.", ir_name(function));
+  uint64_t bytes = 0;
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
+    if (ir_space(global) == SPACE_LOCAL && LLVMGetFirstUse(global) &&
+        starts_with(ir_name(global), prefix))
+      bytes += LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGlobalGetValueType(global));
+  return bytes;
+}
+
 static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
   struct arena *arena = types->arena;
   Hd__Kernel *kernel = must(arena_alloc(arena, sizeof *kernel));
   hd__kernel__init(kernel);
   kernel->name = must(arena_string(arena, ir_name(function)));
+
+  kernel->local_memory_bytes = local_variable_bytes(function);
 
   size_t count = 0;
   LLVMValueRef *nodes = debug_parameter_types(arena, function, &count);

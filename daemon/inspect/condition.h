@@ -4,9 +4,9 @@
 #include "daemon/inspect/machine.h"
 #include "proto/arena.h"
 
-/* Sets texts[i] to statements that, spliced in at points[i], do `if (...) BREAK(point);`. It is NULL
- * where a variable is out of scope, and it is a problem if all are. A condition that reads out of
- * bounds or divides by zero does not hold.
+/* Sets texts[i] to statements that, spliced in at points[i], do `if (...) BREAK(point);`. It is
+ * NULL where a variable is out of scope, and it is a problem if all are. A condition that reads out
+ * of bounds or divides by zero does not hold.
  *
  * Besides OpenCL's built-ins and Object.held_in, the statements may use these of runtime.cl:
  *   GLOBAL_ID(axis), LOCAL_ID(axis), GROUP_ID(axis), THREAD_ID    ulong

@@ -34,7 +34,8 @@ uint64_t machine_phase_end(const struct machine *machine, uint64_t group);
 /* One for each thread of the group. A thread at point 0 that is WORD_ACTIVE has not started. */
 const uint32_t *machine_words(struct machine *machine, uint32_t slot);
 
-/* The frames' bytes from `offset` to the end of its granule: thread t's are at base + t * stride. */
+/* The frames' bytes from `offset` to the end of its granule: thread t's are at base + t * stride.
+ */
 struct column {
   const uint8_t *base;
   size_t stride;

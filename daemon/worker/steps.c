@@ -49,7 +49,18 @@ static uint64_t device_time(cl_event event, cl_profiling_info what) {
   return time;
 }
 
-/* A device has a clock of its own. The last step ended just now, which ties the two together. */
+/* A device has a clock of its own. A step has ended by now, so the least difference seen lately
+ * ties the two together, however late this step was looked at. */
+static uint64_t on_host_clock(uint64_t device_end, uint64_t now) {
+  enum { DRIFT = 4096 }; /* the clocks part by less than one in this many */
+  static int64_t difference;
+  static uint64_t tied_at;
+  int64_t seen = (int64_t)(now - device_end);
+  difference = tied_at ? MIN(seen, difference + (int64_t)((now - tied_at) / DRIFT)) : seen;
+  tied_at = now;
+  return device_end + (uint64_t)difference;
+}
+
 static void record_times(size_t count) {
   uint64_t now = clock_now();
   for (size_t i = 0; i < count;) {
@@ -66,6 +77,7 @@ static void record_times(size_t count) {
     }
   }
   uint64_t device_now = count ? pending.times[2 * count - 1] : 0;
+  now = device_now ? on_host_clock(device_now, now) : now;
   for (size_t i = 0; i < 2 * count; i++)
     pending.times[i] = now - MIN(device_now - MIN(pending.times[i], device_now), now);
 }

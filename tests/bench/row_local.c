@@ -25,8 +25,7 @@ struct entrant {
 };
 
 /* Infinite if the size is refused. */
-static double sample(void *context) {
-  const struct entrant *entrant = context;
+static double run_once(const struct entrant *entrant, bool *batched) {
   const struct bundled_job *job = entrant->job;
   heddle_launch_options launch = job->launch;
   memcpy(launch.local, entrant->local, sizeof launch.local);
@@ -36,8 +35,18 @@ static double sample(void *context) {
   bool ran = heddle_launch(job->client.queue, job->kernel, &launch, NULL, &done) == HEDDLE_OK &&
              heddle_event_wait(done, HEDDLE_FOREVER) == HEDDLE_OK &&
              heddle_event_times(done, &times) == HEDDLE_OK;
+  const heddle_job_info *info = NULL;
+  *batched = ran && heddle_event_job(done, &info) == HEDDLE_OK && info->shares[0]->batches > 1;
+  heddle_free(info);
   heddle_event_release(done);
   return ran ? (double)(times.ended_ns - times.started_ns) * 1e-9 : INFINITY;
+}
+
+/* The first launch of another grid is cut into cautious batches, whatever its local size. */
+static double sample(void *context) {
+  bool batched;
+  double seconds = run_once(context, &batched);
+  return batched && seconds < 0.05 ? run_once(context, &batched) : seconds;
 }
 
 /* Powers of two, up to the device's limits or the first that covers the axis. */

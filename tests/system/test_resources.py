@@ -29,7 +29,7 @@ class InfoTest(SystemTest):
     def assert_has_the_tile(self, report):
         used, provenance = figure(report, "local_memory_used")
         self.assertIn(used, range(16384, 16384 + 16))  # NVIDIA adds a few bytes of its own
-        self.assertEqual(provenance, "reported")
+        self.assertIn(provenance, ("reported", "derived"))  # PoCL 5 does not report it
 
 
 class Info(InfoTest):

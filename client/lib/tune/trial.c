@@ -97,8 +97,16 @@ static heddle_status check_output(struct tuner *tuner, struct candidate *candida
                       status == HEDDLE_INVALID ? HEDDLE_TRIAL_DIFFERS : HEDDLE_TRIAL_FAILED);
 }
 
-heddle_status trial_run(struct tuner *tuner, struct candidate *candidate, bool checked,
-                        uint64_t *device_ns) {
+static bool was_batched(heddle_event *done) {
+  const heddle_job_info *job = NULL;
+  bool batched = heddle_event_job(done, &job) == HEDDLE_OK && job->share_count == 1 &&
+                 job->shares[0]->batches > 1;
+  heddle_free(job);
+  return batched;
+}
+
+static heddle_status run_once(struct tuner *tuner, struct candidate *candidate, bool checked,
+                              uint64_t *device_ns, bool *batched) {
   heddle_kernel *kernel = candidate->form->kernel;
   heddle_launch_options launch;
   heddle_event *done;
@@ -115,6 +123,7 @@ heddle_status trial_run(struct tuner *tuner, struct candidate *candidate, bool c
   heddle_status status = await(tuner, done, &outcome);
   if (!status && !outcome)
     status = heddle_event_times(done, &times);
+  *batched = !status && !outcome && was_batched(done);
   heddle_event_release(done);
   TRY(status);
   if (outcome)
@@ -122,6 +131,17 @@ heddle_status trial_run(struct tuner *tuner, struct candidate *candidate, bool c
                         outcome == HEDDLE_TIMED_OUT ? HEDDLE_TRIAL_TIMED_OUT : HEDDLE_TRIAL_FAILED);
   *device_ns = MAX(times.ended_ns - times.started_ns, 1);
   return checked ? check_output(tuner, candidate) : HEDDLE_OK;
+}
+
+/* The daemon is cautious with a grid that differs from the last one, and the round trips between
+ * its batches are no fault of the candidate's. A second run goes whole. */
+heddle_status trial_run(struct tuner *tuner, struct candidate *candidate, bool checked,
+                        uint64_t *device_ns) {
+  bool batched = false;
+  TRY(run_once(tuner, candidate, checked, device_ns, &batched));
+  if (batched && !checked && trial_stands(candidate) && *device_ns < 50 * MILLISECOND)
+    return run_once(tuner, candidate, false, device_ns, &batched);
+  return HEDDLE_OK;
 }
 
 static int by_value(const void *left, const void *right) {
