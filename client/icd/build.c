@@ -24,6 +24,7 @@ static cl_int begin(cl_program program, const struct request *request) {
   program_reset(program);
   program->given_options = strdup(request->options ? request->options : "");
   REQUIRE(program->given_options, CL_OUT_OF_HOST_MEMORY);
+  program->hides_arguments = request->options && !strstr(request->options, "-cl-kernel-arg-info");
   if (!program->from_source)
     return CL_SUCCESS;
   program->unit.type = CL_PROGRAM_BINARY_TYPE_NONE;

@@ -105,6 +105,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
   struct answer answer = {room, value, size};
   REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
   REQUIRE(index < kernel->info->argument_count, CL_INVALID_ARG_INDEX);
+  REQUIRE(!kernel->program->hides_arguments, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
   const heddle_argument_info *argument = kernel->info->arguments[index];
   switch (name) {
   case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

@@ -131,6 +131,7 @@ struct _cl_program {
   bool from_source;
   cl_build_status status;
   char *given_options;
+  bool hides_arguments; /* it was given options, but not -cl-kernel-arg-info */
   char *log;
   heddle_program *handle; /* of an executable that has been built */
   const heddle_program_info *info;

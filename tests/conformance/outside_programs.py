@@ -13,6 +13,9 @@ BOTH = ("plain", "resumable")
 SLOWEST_COMPUTE_RATIO = 0.95
 PYOPENCL_PROGRAM = Path(__file__).resolve().with_name("pyopencl_program.py")
 
+# piglit tries this only on a platform that advertises OpenCL 2.0.
+BEYOND_1_2 = {"CL_MEM_USES_SVM_POINTER"}
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -56,7 +59,7 @@ def piglit_passed(output: str) -> bool:
 def piglit_compare(native: str, output: str) -> Verdict:
     """A test passes even if it skips some of its subtests."""
     passing = re.compile(r'PIGLIT: \{"subtest": \{"(.*)" : "pass"')
-    lost = sorted(set(passing.findall(native)) - set(passing.findall(output)))
+    lost = sorted(set(passing.findall(native)) - set(passing.findall(output)) - BEYOND_1_2)
     return Verdict(not lost, f"subtests that did not pass: {json.dumps(lost)}" if lost else "")
 
 
