@@ -16,6 +16,7 @@ static struct {
   uint64_t first_launch, last_launch;
   const char *sources;
   const char *captures;
+  const char *url; /* which another terminal may not know */
   pid_t process;
 } wishes;
 
@@ -41,6 +42,7 @@ static void read_wishes(void) {
   wishes.last_launch = dots ? strtoull(dots + 2, NULL, 10) : wishes.first_launch;
   wishes.sources = variable("HEDDLE_DUMP_SOURCES");
   wishes.captures = variable("HEDDLE_CAPTURE");
+  wishes.url = variable("HEDDLE_URL");
   read_lines("HEDDLE_KERNEL", &wishes.kernels);
   read_lines("HEDDLE_BREAK", &wishes.breakpoints);
   wishes.used = calloc(wishes.breakpoints.bytes + 1, sizeof *wishes.used);
@@ -116,16 +118,19 @@ static void announce(void *context, heddle_event *watch, heddle_status status) {
   static atomic_bool noted;
   const heddle_job_info *job = NULL;
   (void)context;
-  if (status == HEDDLE_INVALID || status == HEDDLE_NOT_FOUND || status == HEDDLE_BUILD_FAILED)
+  if (status == HEDDLE_INVALID || status == HEDDLE_NOT_FOUND || status == HEDDLE_BUILD_FAILED) {
+    heddle_event_poll(watch); /* for its message */
     fprintf(stderr, "heddle: %s\n", heddle_error());
+  }
   if (status == HEDDLE_OK && heddle_event_job(watch, &job) == HEDDLE_OK) {
     if (*job->note && !atomic_exchange(&noted, true))
       fprintf(stderr, "heddle: %s: %s\n", job->kernel, job->note);
     if (job->stop)
       fprintf(stderr,
               "heddle: job %" PRIu64 " stopped in %s at %s:%u: %s\n"
-              "heddle: inspect it from another terminal with: heddle attach %" PRIu64 "\n",
-              job->id, job->kernel, job->stop->file, job->stop->line, job->stop->message, job->id);
+              "heddle: inspect it from another terminal with: heddle attach %" PRIu64 "%s%s\n",
+              job->id, job->kernel, job->stop->file, job->stop->line, job->stop->message, job->id,
+              wishes.url ? " --connect " : "", wishes.url ? wishes.url : "");
   }
   heddle_free(job);
   heddle_event_release(watch);

@@ -172,6 +172,21 @@ class Debugging(ExecTest):
         self.assert_prints(result, AFTER_STEPS)
         self.assertIn("sacle", result.stderr)
 
+    def test_a_bad_breakpoint_fails_the_launch_and_says_why(self):
+        for place, cause in [(f"add:{STORE} if nope", "nope"), ("add:900", "900")]:
+            result = self.exec("--break", place, "--", *scenario("steps"), status=1)
+            self.assertRegex(result.stderr, f"heddle: .*{cause}")
+
+    def test_the_attach_line_works_where_the_daemon_is_unknown(self):
+        process = self.spawn_exec("--connect", self.daemon.url, "--break", "scale", "--",
+                                  *scenario("steps"), env={"HEDDLE_URL": ""})
+        self.assertIn("stopped in scale", read_line(process.stderr))
+        words = read_line(process.stderr).partition(": heddle ")[2].split()
+        self.heddle(*words, "-x", "delete", "-x", "continue",
+                    env={"HEDDLE_URL": f"ipc://{self.directory}/absent",
+                         "XDG_STATE_HOME": str(self.directory)})
+        self.assert_prints(self.finish(process), AFTER_STEPS)
+
     def test_sources_are_dumped(self):
         self.exec("--dump-sources", "new/sources", "--", *scenario("steps"))
         (dumped,) = (self.directory / "new/sources").glob("program-*.cl")
