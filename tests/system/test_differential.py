@@ -160,6 +160,17 @@ class BeyondComparison(DifferentialTest):
                                  "given={list: [10, 20]}", "sums=zeros:6", "--print", "sums")
         self.assertEqual(report.stdout.split(), [str(30 + thread) for thread in range(6)])
 
+    def test_initialisers_that_are_partly_constant(self):
+        """clang copies those parts from variables of its own. NVIDIA's build faults on them."""
+        self.write("mixed.cl", """kernel void mixed(global int *out) {
+              int id = get_global_id(0);
+              struct { int list[5]; int index; } some = {{1, 2, 3, 4, 5}, id};
+              out[id] = 100 * some.list[some.index] + ((int[]){6, 7, 8, 9, 10})[some.index];
+            }""")
+        report = self.run_kernel("mixed.cl", "mixed", "--resumable", "--global", 5, "out=zeros:5",
+                                 "--print", "out")
+        self.assertEqual(report.stdout.split(), ["106", "207", "308", "409", "510"])
+
     def assert_refused(self, source, line, culprit):
         self.write("refused.cl", source)
         result = self.run_kernel("refused.cl", "refused", "--resumable", "--global", 1,

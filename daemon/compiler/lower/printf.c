@@ -90,7 +90,7 @@ const char *write_printf(struct lowering *lowering, LLVMValueRef call) {
   for (LLVMValueRef global = NULL; next_candidate(lowering, pointer, &global);) {
     uint32_t object = facts_of(lowering, global)->object;
     text = spell(lowering, "%s == POINTER_TO(%u) ? %s : %s", value_text(lowering, pointer), object,
-                 call_with(lowering, call, string_in(lowering, object, 0)), text);
+                 call_with(lowering, call, must((void *)string_in(lowering, object, 0))), text);
   }
   return text;
 }

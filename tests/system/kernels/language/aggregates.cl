@@ -141,13 +141,6 @@ kernel void aggregates(global const uint *in, global slot *out, record a_record,
   }
   SLOT(int2) = (int2)(total, ((int[]){a, 8, 9})[pick % 3]);
 
-  /* clang copies the constant part from a variable of its own. */
-  struct {
-    int list[5];
-    uint index;
-  } mixed = {{1, 2, 3, 4, 5}, pick % 5};
-  SLOT(int2) = (int2)(mixed.list[mixed.index], ((int[]){6, 7, 8, 9, 10})[mixed.index]);
-
   char name[8] = "heddle";
   SLOT(int4) = (int4)(primes[pick % 8], grid[pick & 1][pick % 3], name[pick % 8], "abc"[pick & 3]);
   SLOT(float4) = corners[pick & 1];
