@@ -19,3 +19,7 @@ test('library_resources',
 
 executable('stepper', 'stepper.c', dependencies: heddle_dep)
 executable('opencl_program', 'opencl_program.c', dependencies: opencl)
+
+# test_resources.py builds this itself, with NVIDIA's header. The target gives the linter its flags.
+static_library(
+  'occupancy-sweep', 'occupancy_sweep.c', dependencies: heddle_dep, build_by_default: false)
