@@ -30,11 +30,18 @@ enum {
   MAX_EXPRESSION_BYTES = 16 << 10, /* one expression, list of them, or breakpoint */
   MAX_THREAD_RANGES = 1 << 16,     /* in one selection */
   MAX_INSPECT_TEXT = 64 << 10,     /* all the text of one request, or of a launch's breakpoints */
+  MAX_SUPPRESSIONS = 1024,
+  MAX_SUPPRESSION_TEXT = 256 << 10, /* all of a launch's */
+  MAX_FINDINGS = 256,               /* of one launch */
 };
+
+#define FINDING_KINDS (HD__FINDING_KIND__NOT_A_NUMBER + 1U)
+#define KIND_BIT(name) (1U << HD__FINDING_KIND__##name)
 
 /* Work items in a grid, and the end of its offset range on each axis. */
 #define MAX_GRID_ITEMS (UINT64_C(1) << 48)
 #define MAX_RESUMABLE_ITEMS (UINT64_C(1) << 40)
+#define MAX_CHECKED_ITEMS (UINT64_C(1) << 31)
 
 /* The side socket's path is the main socket's with this added. */
 #define SIDE_SOCKET_SUFFIX ".fd"
