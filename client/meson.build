@@ -1,5 +1,6 @@
 public_headers = include_directories('include')
 install_headers('include/heddle.h')
+install_headers('include/heddle/check.h', subdir: 'heddle')
 install_headers('include/heddle/dispatch.h', 'include/heddle/group_size.h', subdir: 'heddle')
 install_headers('include/heddle/image.h', subdir: 'heddle')
 install_headers('include/heddle/inspect.h', subdir: 'heddle')

@@ -19,15 +19,21 @@ static const struct option common_options[] = {
     {0},
 };
 
+static void add_options(struct option **options, size_t *count, const struct option *table) {
+  for (; table && table->name; table++) {
+    *options = xgrow(*options, *count, sizeof **options);
+    (*options)[(*count)++] = *table;
+  }
+}
+
 static struct option *all_options(const struct verb *verb) {
-  size_t own = 0;
-  while (verb && verb->options && verb->options[own].name)
-    own++;
-  struct option *options = xalloc(own + COUNT_OF(common_options), sizeof *options);
-  for (size_t i = 0; i < own; i++)
-    options[i] = verb->options[i];
-  memcpy(options + own, common_options, sizeof common_options);
-  return options;
+  struct option *options = NULL;
+  size_t count = 0;
+  add_options(&options, &count, verb ? verb->options : NULL);
+  for (size_t i = 0; verb && i < COUNT_OF(verb->shared_options); i++)
+    add_options(&options, &count, verb->shared_options[i]);
+  add_options(&options, &count, common_options);
+  return xgrow(options, count, sizeof *options);
 }
 
 static bool unknown_option(const char *word, const struct option *options,

@@ -28,7 +28,8 @@ static void print_overview(void) {
     printf("  %-10s %s\n", (*verb)->name, (*verb)->summary);
   }
   print_common_options(true);
-  puts("\nExit status: 0 success, 1 the build or job failed, 2 bad usage or input, 3 no daemon.\n"
+  puts("\nExit status: 0 success, 1 the build or job failed or a check found something,\n"
+       "2 bad usage or input, 3 no daemon.\n"
        "'heddle COMMAND --help' describes a command.");
 }
 

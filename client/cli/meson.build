@@ -49,6 +49,9 @@ cli_sources += files(
   'verbs/marks.c', 'verbs/thread.c', 'verbs/threads.c', 'verbs/values.c',
 )
 cli_sources += files('info/report.c', 'verbs/info.c')
+suppression_sources = files('check/kinds.c', 'check/suppressions.c')
+cli_sources += suppression_sources
+cli_sources += files('check/finding.c', 'check/options.c', 'check/tally.c', 'verbs/check.c')
 cli_sources += files('exec/child.c', 'exec/loader.c', 'verbs/exec.c')
 cli_sources += files(
   'job/winner.c', 'tune/ranking.c', 'tune/settings.c', 'tune/stored.c', 'verbs/tune.c')

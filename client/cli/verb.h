@@ -8,7 +8,7 @@
 #include "support/table.h"
 
 /* Ids for a verb's long options start here. A short option's id is its letter. */
-enum { FIRST_VERB_OPTION = 512 };
+enum { FIRST_VERB_OPTION = 512, FIRST_SHARED_OPTION = 1024 };
 
 struct given_option {
   int id;
@@ -37,6 +37,8 @@ struct verb {
   const char *help;             /* may be NULL */
   const char *short_options;    /* as for getopt; may be NULL */
   const struct option *options; /* ends with zeros; may be NULL */
+  /* Tables to add to `options`, with ids from FIRST_SHARED_OPTION; may be NULL. */
+  const struct option *shared_options[2];
   size_t min_operands;
   size_t max_operands;
   bool prints_table;  /* so it takes --csv */
@@ -50,7 +52,7 @@ struct verb {
 extern const struct verb run_verb, wait_verb, cancel_verb, jobs_verb, devices_verb, buffers_verb,
     cache_verb, status_verb, shutdown_verb, group_size_verb;
 
-extern const struct verb info_verb, exec_verb;
+extern const struct verb info_verb, exec_verb, check_verb;
 
 extern const struct verb debug_verb, attach_verb, threads_verb, thread_verb, locals_verb,
     backtrace_verb, print_verb, set_verb, map_verb, groups_verb, kernel_verb, list_verb, break_verb,

@@ -42,6 +42,9 @@ struct heddle_image;
 struct heddle_image_limits;
 struct heddle_image_parameter;
 
+/* See <heddle/check.h>. */
+struct heddle_check_options;
+
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 typedef enum heddle_status {
@@ -324,6 +327,8 @@ typedef struct heddle_buffer_options {
   size_t size;
   const void *data; /* first contents, copied before the call returns; default: zeros */
   const heddle_layout *layout;
+  /* Nonzero, without `data`: to a checked launch, its zeros are uninitialized until written. */
+  uint64_t unset;
 } heddle_buffer_options;
 
 typedef struct heddle_buffer_info {
@@ -483,6 +488,8 @@ typedef struct heddle_launch_options {
   const char *const *breakpoints; /* as for heddle_breakpoint_add() */
   size_t breakpoint_count;
   uint64_t untuned; /* nonzero: pass over stored winners. See <heddle/tune.h>. */
+  /* Checks the launch for bugs, in the resumable build. See <heddle/check.h>. */
+  const struct heddle_check_options *check;
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
@@ -628,7 +635,8 @@ typedef enum heddle_job_state {
   HEDDLE_JOB_CANCELLED = 5
 } heddle_job_state;
 
-typedef struct heddle_stop heddle_stop; /* see <heddle/inspect.h> */
+typedef struct heddle_stop heddle_stop;                 /* see <heddle/inspect.h> */
+typedef struct heddle_check_report heddle_check_report; /* see <heddle/check.h> */
 
 typedef struct heddle_job_share {
   uint32_t device;
@@ -661,6 +669,8 @@ typedef struct heddle_job_info {
   bool resumable;
   const heddle_stop *stop; /* NULL unless it is stopped */
   bool tuned;              /* its local size is a stored winner's */
+  /* What a checked job has found, once it has stopped or run to its end. NULL in a job list. */
+  const heddle_check_report *check;
 } heddle_job_info;
 
 typedef struct heddle_job_list {
@@ -782,6 +792,7 @@ HEDDLE_API heddle_status heddle_cache_clear(heddle_connection *connection);
 }
 #endif
 
+#include "heddle/check.h"
 #include "heddle/inspect.h"
 
 #include <heddle/dispatch.h>

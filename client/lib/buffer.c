@@ -141,6 +141,7 @@ static heddle_status register_pages(heddle_connection *connection, int memfd, ui
 
   Hd__CreateBuffer create = HD__CREATE_BUFFER__INIT;
   create.has_data = options->data != NULL;
+  create.unset = options->unset && !options->data;
   heddle_status status = adopt_layout(buffer, options->layout, &create.layout);
   if (!status)
     status = send_memfd(connection, memfd);

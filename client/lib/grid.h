@@ -13,7 +13,7 @@ struct group_limits {
 
 static inline bool launch_is_resumable(const heddle_launch_options *options) {
   return options->resumable || options->stop_at_entry || options->active_groups ||
-         options->breakpoint_count;
+         options->breakpoint_count || options->check;
 }
 
 /* Each refusal names the limit and a size that works. */

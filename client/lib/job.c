@@ -1,5 +1,6 @@
 /* Jobs: reports, watching, cancelling, and the results of detached ones. */
 #include "client/lib/buffer.h"
+#include "client/lib/check.h"
 #include "client/lib/event.h"
 #include "client/lib/grid.h"
 #include "client/lib/request.h"
@@ -28,7 +29,8 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       stopped ? import_stop(arena, job->stop ? job->stop : &unexplained) : NULL;
   heddle_grid *grid = arena_alloc(arena, sizeof *grid);
   heddle_job_share **shares = item_pointers(arena, job->n_shares, sizeof **shares);
-  if (!grid || !shares || (stopped && !stop))
+  const heddle_check_report *check = job->check ? check_import(arena, job->check) : NULL;
+  if (!grid || !shares || (stopped && !stop) || (job->check && !check))
     return false;
   GRID_IMPORT(job, grid);
   uint64_t groups = 1;
@@ -62,6 +64,7 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .resumable = job->resumable,
       .stop = stop,
       .tuned = job->tuned,
+      .check = check,
   };
   return true;
 }

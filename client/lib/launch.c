@@ -2,6 +2,7 @@
 #include "client/lib/launch.h"
 
 #include "client/lib/buffer.h"
+#include "client/lib/check.h"
 #include "client/lib/grid.h"
 #include "client/lib/image_argument.h"
 #include "client/lib/inspect.h"
@@ -216,6 +217,8 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   struct arena arena = {0};
   Hd__Command command = COMMAND(LAUNCH, launch, &launch);
   heddle_status status = lay_out_keeps(kernel, &known, &arena, &launch);
+  if (!status && known.check)
+    status = check_export(known.check, kernel->info, &arena, &resume.checks);
   if (!status)
     status = queue_submit(queue, &command, after, done);
   arena_free(&arena);

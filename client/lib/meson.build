@@ -7,6 +7,7 @@ library_sources += files('default_local.c', 'dispatch.c', 'group_size.c')
 library_sources += files(
   'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')
 library_sources += [bundled_tables, files('bundled.c', 'conversion.c', 'tensor.c')]
+library_sources += files('check_options.c', 'check_report.c')
 library_sources += files('figures.c', 'occupancy.c', 'resources.c')
 library_sources += files(
   'tune/compare.c', 'tune/forms.c', 'tune/search.c', 'tune/sizes.c', 'tune/stage.c', 'tune/trial.c',

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "check/finding.h"
 #include "job/interrupt.h"
 #include "job/progress.h"
 #include "job/report.h"
@@ -95,6 +96,8 @@ bool follow_report(struct followed_job *job, bool succeeded, struct results *res
     report_stop(job, info, results->format);
     return true;
   }
+  for (size_t i = 0; !wants_json && info->check && i < info->check->finding_count; i++)
+    finding_write(stderr, info, info->check->findings[i], 0);
   if (!wants_json)
     job_summarise(job->session->connection, info, job->split_was_asked);
   bool delivered = succeeded && results_fetch(results, job->session);

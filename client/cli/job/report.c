@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "check/finding.h"
 #include "job/stop.h"
 #include "support/alloc.h"
 #include "support/document.h"
@@ -41,6 +42,13 @@ static json_t *share_documents(const heddle_job_info *job) {
   return shares;
 }
 
+static json_t *finding_documents(const heddle_job_info *job) {
+  json_t *findings = must(json_array());
+  for (size_t i = 0; i < job->check->finding_count; i++)
+    json_array_append_new(findings, finding_document(job, job->check->findings[i]));
+  return findings;
+}
+
 static void set_unless_empty(json_t *document, const char *key, const char *text) {
   if (*text)
     json_object_set_new(document, key, document_text(text));
@@ -70,6 +78,8 @@ json_t *job_document(const heddle_job_info *job) {
   json_object_set_new(document, "resumable", json_boolean(job->resumable));
   if (job->stop)
     json_object_set_new(document, "stop", stop_document(job->stop));
+  if (job->check)
+    json_object_set_new(document, "findings", finding_documents(job));
   if (job->status != HEDDLE_OK && job->status != HEDDLE_PENDING)
     json_object_set_new(document, "cause", document_text(heddle_status_name(job->status)));
   set_unless_empty(document, "error", job->message);

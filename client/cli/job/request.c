@@ -179,6 +179,8 @@ static const char *compiler_flag(int letter) {
 }
 
 static bool parse_option(struct request *request, const struct given_option *option) {
+  if (option->id >= FIRST_SHARED_OPTION)
+    return true;
   if (option->id < FIRST_VERB_OPTION) {
     if (!strchr(REQUEST_SHORT_OPTIONS, option->id))
       return true; /* the verb's own */

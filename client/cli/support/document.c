@@ -67,6 +67,12 @@ void document_print(const json_t *object) {
   document_close();
 }
 
+void document_write(FILE *stream, const json_t *object) {
+  json_dumpf(object, stream,
+             JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(SECONDS_DIGITS));
+  fputc('\n', stream);
+}
+
 void document_print_failure(void) {
   AUTO_JSON json_t *document = must(json_pack("{so}", "error", document_text(failure_message())));
   if (!printed && *failure_message())

@@ -23,7 +23,11 @@ json_t *document_seconds(uint64_t nanoseconds);
 /* Prints an object on one line of stdout. */
 void document_print(const json_t *object);
 
-/* The same in two steps, so that members too large to build in memory can be written between. */
+/* Writes it, indented, for a file that people may read too. */
+void document_write(FILE *stream, const json_t *object);
+
+/* document_print() in two steps, so that members too large to build in memory can be written
+ * between. */
 void document_open(const json_t *object);
 void document_close(void);
 

@@ -1,4 +1,5 @@
 /* heddle_tune(): checking what is asked, ranking what was found, and storing the winner. */
+#include "client/lib/grid.h"
 #include "client/lib/kernel.h"
 #include "client/lib/launch.h"
 #include "client/lib/queue.h"
@@ -66,8 +67,7 @@ static heddle_status check_options(const heddle_tune_options *options, size_t va
 }
 
 static heddle_status check_launch(const heddle_launch_options *launch) {
-  if (launch->detach || launch->keep_count || launch->resumable || launch->stop_at_entry ||
-      launch->active_groups || launch->breakpoint_count)
+  if (launch->detach || launch->keep_count || launch_is_resumable(launch))
     return fail(HEDDLE_INVALID,
                 "a launch to tune cannot be detached or resumable, or keep buffers");
   return HEDDLE_OK;

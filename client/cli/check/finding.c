@@ -1,0 +1,87 @@
+#include "check/finding.h"
+
+#include <inttypes.h>
+
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/quantity.h"
+#include "support/text.h"
+
+static void set_place(json_t *document, const heddle_source_line *place) {
+  json_object_set_new(document, "file", document_text(place->file));
+  json_object_set_new(document, "line", document_count(place->line));
+  json_object_set_new(document, "function", document_text(place->function));
+  json_object_set_new(document, "source", document_text(place->text));
+}
+
+static json_t *witness_document(const heddle_witness *witness) {
+  json_t *document = must(json_object());
+  json_object_set_new(document, "thread", document_count(witness->thread));
+  json_object_set_new(document, "global_id", document_counts(witness->global_id, 3));
+  json_object_set_new(document, "local_id", document_counts(witness->local_id, 3));
+  json_object_set_new(document, "group_id", document_counts(witness->group_id, 3));
+  set_place(document, witness->stack[0]);
+  return document;
+}
+
+static json_t *stack_document(const heddle_witness *witness) {
+  json_t *stack = must(json_array());
+  for (size_t i = 0; i < witness->depth; i++) {
+    json_t *frame = must(json_object());
+    set_place(frame, witness->stack[i]);
+    json_array_append_new(stack, frame);
+  }
+  return stack;
+}
+
+json_t *finding_document(const heddle_job_info *job, const heddle_finding *finding) {
+  json_t *document = must(json_object());
+  json_object_set_new(document, "kind", document_text(heddle_finding_kind_name(finding->kind)));
+  json_object_set_new(document, "label", document_text(finding->label));
+  json_object_set_new(document, "kernel", document_text(job->kernel));
+  json_object_set_new(document, "job", document_count(job->id));
+  set_place(document, finding->example->stack[0]);
+  json_object_set_new(document, "threads", document_count(finding->threads));
+  json_object_set_new(document, "message", document_text(finding->message));
+  json_object_set_new(document, "example", witness_document(finding->example));
+  json_object_set_new(document, "other",
+                      finding->other ? witness_document(finding->other) : json_null());
+  json_object_set_new(document, "stack", stack_document(finding->example));
+  return document;
+}
+
+static void write_source(FILE *stream, const heddle_source_line *place) {
+  if (*place->text)
+    text_write_line(stream, "%6" PRIu32 " | %s", place->line, place->text);
+}
+
+static void write_witness(FILE *stream, const char *role, const heddle_witness *witness,
+                          uint32_t dimensions) {
+  AUTO_FREE char *global = count_list_format(witness->global_id, dimensions, ", ");
+  AUTO_FREE char *local = count_list_format(witness->local_id, dimensions, ", ");
+  AUTO_FREE char *group = count_list_format(witness->group_id, dimensions, ", ");
+  text_write_line(stream, "  %s thread %" PRIu64 ": global (%s), local (%s), group (%s)", role,
+                  witness->thread, global, local, group);
+  for (size_t i = 0; i < witness->depth; i++) {
+    const heddle_source_line *place = witness->stack[i];
+    text_write_line(stream, "    %s %s at %s:%" PRIu32, i ? "called from" : "in", place->function,
+                    place->file, place->line);
+  }
+}
+
+void finding_write(FILE *stream, const heddle_job_info *job, const heddle_finding *finding,
+                   uint64_t launch) {
+  const heddle_source_line *place = finding->example->stack[0];
+  AUTO_FREE char *label = *finding->label ? xformat(" (%s)", finding->label) : xstrdup("");
+  text_write_line(stream, "%s:%" PRIu32 ": %s%s: %s", place->file, place->line,
+                  heddle_finding_kind_name(finding->kind), label, finding->message);
+  write_source(stream, place);
+  if (launch)
+    text_write_line(stream, "  launch %" PRIu64 ", of kernel %s", launch, job->kernel);
+  write_witness(stream, "for example", finding->example, job->grid->dimensions);
+  if (finding->other) {
+    write_witness(stream, "against", finding->other, job->grid->dimensions);
+    write_source(stream, finding->other->stack[0]);
+  }
+  fflush(stream);
+}

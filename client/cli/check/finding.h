@@ -1,0 +1,12 @@
+/* How one finding is described, to programs and to people. */
+#pragma once
+
+#include <heddle.h>
+#include <jansson.h>
+#include <stdio.h>
+
+json_t *finding_document(const heddle_job_info *job, const heddle_finding *finding);
+
+/* `launch` is its number in a program, or 0 for a job that stands alone. */
+void finding_write(FILE *stream, const heddle_job_info *job, const heddle_finding *finding,
+                   uint64_t launch);

@@ -1,0 +1,26 @@
+/* Suppression files, whose format docs/checking.md gives. Users keep them, so version 1 must stay
+ * readable. */
+#pragma once
+
+#include <heddle.h>
+
+enum { MAX_GLOB_BYTES = 4095 };
+
+struct suppression_origin {
+  const char *path;
+  size_t line;
+  char *text; /* without its comment */
+};
+
+struct suppressions {
+  heddle_suppression *items; /* no glob is NULL */
+  struct suppression_origin *origins;
+  size_t count;
+  size_t glob_bytes;
+};
+
+/* These add to `*suppressions`, and keep `path`. A refusal names the line. */
+bool suppressions_read(struct suppressions *suppressions, const char *path);
+bool suppressions_parse(struct suppressions *suppressions, const char *path, const char *text);
+
+void suppressions_clear(struct suppressions *suppressions);
