@@ -8,6 +8,7 @@ import tempfile
 
 import numpy as np
 
+from bundled_launches import bundled_launches
 from differential import LANGUAGE, DifferentialTest, Launch, launches_in
 from harness import KERNELS
 from random_programs.program import generate
@@ -17,32 +18,20 @@ PROGRAMS = int(os.environ.get("HEDDLE_TEST_PROGRAMS", 2))
 
 
 class Bundled(DifferentialTest):
-    def setUp(self):
-        super().setUp()
-        self.random = np.random.default_rng(1)
-
-    def numbers(self, name, *shape):
-        """Their products and sums are exact, so a GPU's compiler may fuse what it likes."""
-        np.save(self.directory / name, self.random.integers(-99, 100, shape) / np.float32(8))
-        return f"{name}=@{name}.npy"
-
-    def check(self, file, kernel, options, *inputs, rough=False):
-        launch = Launch(KERNELS / file, kernel, [*shlex.split(options), *inputs], rough)
+    def check(self, kernel):
+        launch = bundled_launches(self.directory)[kernel]
         native = self.compare(launch, active_groups=2)
         self.assertGreater(len(np.unique(native.outputs[launch.outputs[0]])), 2)
 
     def test_saxpy(self):
-        self.check("saxpy.cl", "saxpy", "--items 200 --local 64 n=200 a=-2.5 y=iota:200",
-                   self.numbers("x", 200))
+        self.check("saxpy")
 
     def test_reduction(self):
-        self.check("reduction.cl", "reduction", "--groups 3 --local 37 n=300 sums=zeros:3 "
-                   "partial=local:$local x=random:300")
+        self.check("reduction")
 
     def test_scan(self):
-        self.check("scan.cl", "scan", "--groups 3 --local 37 n=250 y=zeros:250 totals=zeros:3 "
-                   "x=random:250 scratch=local:2*$local")
-        self.check("scan.cl", "scan_add", "--groups 3 --local 64 n=250 y=iota:250 running=random:3")
+        self.check("scan")
+        self.check("scan_add")
 
     def test_a_large_grid_is_stepped_from_its_middle(self):
         """It stops in the quick build, with values in registers, and goes on in the full one."""
@@ -54,45 +43,32 @@ class Bundled(DifferentialTest):
         self.assert_same(launch, self.start(launch, "native")(), self.step_through(launch, line))
 
     def test_histogram(self):
-        self.check("histogram.cl", "histogram", "--groups 3 --local 37 n=500 bins=50 low=0.125 "
-                   "high=0.75 counts=zeros:50 tally=local:50 x=random:500")
+        self.check("histogram")
 
     def test_transpose(self):
-        self.check("transpose.cl", "transpose",
-                   "--items 35,17 rows=17 columns=35 b=zeros:35x17 a=random:17x35")
-
-    def check_product(self, kernel, options=""):
-        self.check("matmul.cl", kernel, f"--items 33,17 m=17 n=33 k=19 c=zeros:17x33 {options}",
-                   self.numbers("a", 17, 19), self.numbers("b", 19, 33))
+        self.check("transpose")
 
     def test_matmul(self):
-        self.check_product("matmul", "--local 5,7")
+        self.check("matmul")
 
     def test_fast_products(self):
-        for kernel in ("matmul_vector", "matmul_blocked"):
-            self.check("matmul.cl", kernel, "--items 3,3 m=17 n=20 k=19 c=zeros:17x20",
-                       self.numbers("a", 17, 19), self.numbers("b", 19, 20))
+        self.check("matmul_vector")
+        self.check("matmul_blocked")
 
     def test_matmul_tiled(self):
-        self.check_product("matmul_tiled")
+        self.check("matmul_tiled")
 
     def test_convolution(self):
-        self.check("convolution.cl", "convolution", "--items 19,7 --local 8,4 width=19 height=7 "
-                   "filter_width=4 filter_height=3 result=zeros:7x19",
-                   self.numbers("picture", 7, 19), self.numbers("filter", 3, 4))
+        self.check("convolution")
 
     def test_softmax(self):
-        self.check("softmax.cl", "softmax", "--groups 4 --local 37 rows=3 columns=90 y=zeros:3x90 "
-                   "partial=local:$local", self.numbers("x", 3, 90), rough=True)
+        self.check("softmax")
 
     def test_blur(self):
-        np.save(self.directory / "source.npy", self.random.random((7, 11, 4), np.float32))
-        self.check("blur.cl", "blur", "--items 11,7 --local 8,4 sigma=0.6 source=@source.npy "
-                   "target=image:11x7:rgba32f", rough=True)
+        self.check("blur")
 
     def test_mandelbrot(self):
-        self.check("mandelbrot.cl", "mandelbrot", "--items 21,13 --local 8,4 width=21 height=13 "
-                   "centre=-0.5,0.25 span=2.625 limit=30 steps=zeros:13x21")
+        self.check("mandelbrot")
 
 
 class Language(DifferentialTest):
