@@ -15,8 +15,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from outside_programs import BOTH, SUITES, Case, Places, Verdict
+from outside_programs import ALL_MODES, BOTH, SUITES, Case, Places, Verdict
 from sides import Run, Sides
+from true_bugs import judge_findings
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 LINES_SHOWN = 12
@@ -35,7 +36,8 @@ def parse_arguments() -> argparse.Namespace:
     add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; default: all")
     add("-k", "--only", action="append", metavar="GLOB",
         help="only tests in whose SUITE/NAME this occurs; may be repeated")
-    add("--mode", choices=BOTH, help="only this way through Heddle")
+    add("--mode", choices=ALL_MODES,
+        help="only this way through Heddle (default: plain and resumable)")
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)), metavar="N",
         help="tests at a time (default: one for each core)")
     add("--timeout", type=float, default=300, metavar="SECONDS",
@@ -52,6 +54,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"there is no suite {min(unknown)}; there are {', '.join(SUITES)}")
     if arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
+    arguments.modes = (arguments.mode,) if arguments.mode else BOTH
     return arguments
 
 
@@ -63,13 +66,14 @@ def select_cases(arguments: argparse.Namespace) -> list[tuple[str, Case]]:
         if not cases:
             sys.exit(f"error: {places.piglit} has no tests of the suite {suite}; see --piglit")
         selected += [(suite, case) for case in cases
-                     if any(fnmatch.fnmatch(f"{suite}/{case.name}", f"*{glob}*")
-                            for glob in arguments.only or [""])]
+                     if set(case.modes) & set(arguments.modes)
+                     and any(fnmatch.fnmatch(f"{suite}/{case.name}", f"*{glob}*")
+                             for glob in arguments.only or [""])]
     for _, case in selected:
         if not Path(case.command[0]).exists():
             sys.exit(f"error: {case.command[0]} is missing; see deploy/packages and --programs")
     if not selected:
-        sys.exit("error: no test has such a name")
+        sys.exit("error: no test has such a name and mode")
     return selected
 
 
@@ -99,12 +103,14 @@ def compare(sides: Sides, suite: str, case: Case, arguments: argparse.Namespace)
 
     tally = Counter([(suite, "native", True)])
     for mode in case.modes:
-        if arguments.mode not in (None, mode):
+        if mode not in arguments.modes:
             continue
         started = time.monotonic()
         for number in range(1, case.runs + 1):
             run = sides.run(mode, case.command, seconds)
             verdict = judge(case, run, native)
+            if verdict.passed and mode == "check":
+                verdict = judge_findings(f"{suite}/{case.name}", run.findings)
             if not verdict.passed:
                 break
         details = [verdict.remark]
@@ -117,9 +123,9 @@ def compare(sides: Sides, suite: str, case: Case, arguments: argparse.Namespace)
     return tally
 
 
-def summarise(tally: Tally) -> bool:
+def summarise(tally: Tally, heddle_modes: tuple[str, ...]) -> bool:
     """Prints the table, and returns whether all is well."""
-    modes = ("native", *BOTH)
+    modes = ("native", *heddle_modes)
     print(f"\n{'suite':10}" + "".join(f"{mode:>13}" for mode in modes))
     unproven = []
     for suite in dict.fromkeys(suite for suite, _, _ in tally):
@@ -130,7 +136,7 @@ def summarise(tally: Tally) -> bool:
             unproven.append(suite)
     if unproven:
         print(f"nothing passes natively, so nothing was compared, in: {', '.join(unproven)}")
-    passed, failed = (sum(tally[suite, mode, outcome] for suite in SUITES for mode in BOTH)
+    passed, failed = (sum(tally[suite, mode, outcome] for suite in SUITES for mode in heddle_modes)
                       for outcome in (True, False))
     print(f"{passed} passed, {failed} failed", flush=True)
     return not failed and not unproven
@@ -155,4 +161,4 @@ def main() -> int:
             for suite, case in cases:
                 if case.timed:
                     tally += compare(sides, suite, case, arguments)
-            return 0 if summarise(tally) else 1
+            return 0 if summarise(tally, arguments.modes) else 1

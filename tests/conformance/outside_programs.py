@@ -10,6 +10,7 @@ from pathlib import Path
 
 PLAIN = ("plain",)
 BOTH = ("plain", "resumable")
+ALL_MODES = (*BOTH, "check")
 SLOWEST_COMPUTE_RATIO = 0.95
 PYOPENCL_PROGRAM = Path(__file__).resolve().with_name("pyopencl_program.py")
 
@@ -69,12 +70,12 @@ def piglit_api(places: Places) -> Iterator[Case]:
             yield Case(program.name, (program,), PLAIN, piglit_passed, piglit_compare)
 
 
-def piglit_programs(places: Places, directory: str) -> Iterator[Case]:
+def piglit_programs(places: Places, directory: str, modes: tuple[str, ...]) -> Iterator[Case]:
     root = places.piglit / directory
     for path in sorted(root.rglob("*")):
         if path.suffix in (".cl", ".program_test"):
             yield Case(str(path.relative_to(root)), (places.piglit / "bin/cl-program-tester", path),
-                       BOTH, piglit_passed, piglit_compare)
+                       modes, piglit_passed, piglit_compare)
 
 
 def clinfo_compare(native: str, output: str) -> Verdict:
@@ -145,7 +146,7 @@ def clblast(places: Places) -> Iterator[Case]:
 def pyopencl(places: Places) -> Iterator[Case]:
     """The second run takes its programs from PyOpenCL's cache of binaries."""
     for part in ("arrays", "elementwise", "reduction", "scan"):
-        yield Case(part, (sys.executable, PYOPENCL_PROGRAM, part), BOTH, runs=2)
+        yield Case(part, (sys.executable, PYOPENCL_PROGRAM, part), ALL_MODES, runs=2)
 
 
 SUITES: dict[str, Callable[[Places], Iterator[Case]]] = {
@@ -153,7 +154,7 @@ SUITES: dict[str, Callable[[Places], Iterator[Case]]] = {
     "api": piglit_api,
     "pyopencl": pyopencl,
     "clblast": clblast,
-    "execute": lambda places: piglit_programs(places, "tests/cl/program/execute"),
-    "generated": lambda places: piglit_programs(places, "generated_tests/cl"),
+    "execute": lambda places: piglit_programs(places, "tests/cl/program/execute", ALL_MODES),
+    "generated": lambda places: piglit_programs(places, "generated_tests/cl", BOTH),
     "clpeak": clpeak,
 }

@@ -1,6 +1,7 @@
 """The two sides of the comparison: PoCL itself, and a private daemon on top of it."""
 
 import contextlib
+import json
 import os
 import re
 import signal
@@ -8,14 +9,16 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Run:
     output: str
     problem: str  # empty if it exited with 0
+    findings: list[dict[str, Any]] = field(default_factory=list)
 
 
 def find_pocl() -> str:
@@ -77,11 +80,28 @@ class Sides:
                      + log_path.read_text(errors="replace"))
 
     def run(self, mode: str, command: Sequence[str | Path], seconds: float) -> Run:
-        """`mode` is native, plain or resumable. Each has its own cache directory."""
+        """`mode` is native, plain, resumable or check. Each has its own cache directory."""
+        if mode == "check":
+            return self.run_checked(command, seconds)
         if mode != "native":
-            command = [self.build_dir / "heddle", "exec", "--connect", self.url,
-                       *(["--resumable"] if mode == "resumable" else []), "--", *self.prefix,
-                       *command]
+            command = self.under_heddle(command, *(["--resumable"] if mode == "resumable" else []))
+        return self.execute(mode, command, seconds)
+
+    def under_heddle(self, command: Sequence[str | Path], *options: str | Path) -> list[str | Path]:
+        return [self.build_dir / "heddle", "exec", "--connect", self.url, *options, "--",
+                *self.prefix, *command]
+
+    def run_checked(self, command: Sequence[str | Path], seconds: float) -> Run:
+        """Findings leave the exit status as the program's own."""
+        with tempfile.TemporaryDirectory(dir=self.directory) as directory:
+            report = Path(directory, "report.json")
+            run = self.execute("check", self.under_heddle(
+                command, "--check", "--report", report, "--error-exitcode", "0"), seconds)
+            if not report.exists():
+                return replace(run, problem=run.problem or "it wrote no report")
+            return replace(run, findings=json.loads(report.read_text())["findings"])
+
+    def execute(self, mode: str, command: Sequence[str | Path], seconds: float) -> Run:
         environment = {**self.environment, "XDG_CACHE_HOME": str(self.directory / mode)}
         with tempfile.TemporaryFile() as output:
             process = subprocess.Popen(command, env=environment, cwd=self.directory,

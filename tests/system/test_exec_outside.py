@@ -61,6 +61,11 @@ class Conformance(SystemTest):
         self.assertRegex(self.compare(*(f"--only={name}" for name in sample)),
                          r"\n[12]\d passed, 0 failed")
 
+    def test_a_checked_sample_has_only_its_true_bugs(self):
+        sample = ["execute/bswap.cl", "execute/local-memory.cl"]
+        self.assertRegex(self.compare("--mode=check", *(f"--only={name}" for name in sample)),
+                         r"(?s)found out-of-bounds.*\n2 passed, 0 failed")
+
     def test_a_failure_through_heddle_alone_is_noticed(self):
         script = ('#!/bin/sh\necho "Max compute units"\n'
                   'case $OCL_ICD_VENDORS in *heddle-icd*) echo broken; exit 1; esac\n')

@@ -1,0 +1,47 @@
+"""The bugs in outside programs' kernels: what the checker must find there, and all that it may.
+
+An entry needs Oclgrind's word or a reading of the kernel. The checker's own is not enough.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from outside_programs import Verdict
+
+
+@dataclass(frozen=True)
+class Bug:
+    kind: str
+    kernels: tuple[str, ...]
+    reason: str
+
+
+# By SUITE/NAME.
+TRUE_BUGS = {
+    "execute/bswap.cl": [
+        Bug("out-of-bounds", ("v_bswap_v2u16",), "24 threads index buffers of 8 elements")],
+    "execute/builtin/atomic/atomic_int64_cmpxchg-local.cl": [
+        Bug("out-of-bounds", ("simple_long", "simple_ulong"),
+            "two longs are used of a local argument that is given 8 bytes")],
+    "execute/clz-optimizations.cl": [
+        Bug("out-of-bounds", ("v_clz_u16", "v_firstbit_u16"),
+            "34 threads index buffers of 18 elements")],
+    "execute/constant-load.cl": [
+        Bug("out-of-bounds", ("constant_load_global_store_1",),
+            "an int2 is stored in a buffer of one int")],
+    "execute/pyrit-wpa-psk.cl": [
+        Bug("out-of-bounds", ("opencl_pmk_kernel",),
+            "a struct of ten words is stored in a buffer of eight")],
+}
+
+
+def judge_findings(title: str, findings: list[dict[str, Any]]) -> Verdict:
+    bugs = TRUE_BUGS.get(title, [])
+    listed = {(bug.kind, kernel) for bug in bugs for kernel in bug.kernels}
+    found = {(finding["kind"], finding["kernel"]): finding for finding in findings}
+    complaints = [f"not a listed bug: {kind} in {kernel}, line {finding['line']}: "
+                  f"{finding['message']}"
+                  for (kind, kernel), finding in found.items() if (kind, kernel) not in listed]
+    complaints += [f"not found: {kind} in {kernel}" for kind, kernel in sorted(listed - set(found))]
+    return Verdict(not complaints,
+                   "\n".join(complaints or [f"found {bug.kind}: {bug.reason}" for bug in bugs]))
