@@ -14,6 +14,8 @@
 
 #define PLAY "--play"
 
+enum { MAX_WRAPPER_WORDS = 8 };
+
 static bool spawn(const char *program, const char *const *words, struct child *child) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -39,9 +41,18 @@ struct child child_start(const char *role) {
   return child;
 }
 
-bool child_start_under(const char *wrapper, const char *role, struct child *child) {
+bool child_start_under(const char *const *wrapper, const char *role, struct child *child) {
   const struct path self = build_path("tests/bench/heddle-bench");
-  return spawn(wrapper, (const char *[]){wrapper, self.text, PLAY, role, NULL}, child);
+  const char *const own[] = {self.text, PLAY, role, NULL};
+  const char *words[MAX_WRAPPER_WORDS + sizeof own / sizeof *own];
+  size_t count = 0;
+  for (; wrapper[count]; count++) {
+    if (count == MAX_WRAPPER_WORDS)
+      fatal("%s has too many options", wrapper[0]);
+    words[count] = wrapper[count];
+  }
+  memcpy(words + count, own, sizeof own);
+  return spawn(words[0], words, child);
 }
 
 void child_finish(const struct child *child) {

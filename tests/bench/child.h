@@ -16,8 +16,9 @@ struct child {
 };
 
 struct child child_start(const char *role);
-/* The same, as the command of a program such as `oclgrind`. False if that is not installed. */
-bool child_start_under(const char *wrapper, const char *role, struct child *child);
+/* The same, as the command of a program such as `oclgrind`. `wrapper` is that and its options, and
+ * ends with NULL. False if it is not installed. */
+bool child_start_under(const char *const *wrapper, const char *role, struct child *child);
 /* Closes the socket and waits. Ends the benchmark if the child failed. */
 void child_finish(const struct child *child);
 

@@ -22,7 +22,7 @@ static const struct row {
     {"neighbour", row_neighbour},   {"cancel", row_cancel},       {"clients", row_clients},
     {"remote", row_remote},         {"resumable", row_resumable}, {"oclgrind", row_oclgrind},
     {"queries", row_queries},       {"step", row_step},           {"lowering", row_lowering},
-    {"local", row_local},           {"matmul", row_matmul},
+    {"local", row_local},           {"matmul", row_matmul},       {"check", row_check},
 };
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 

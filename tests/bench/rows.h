@@ -29,6 +29,7 @@ void row_clients(struct bench *bench);
 void row_remote(struct bench *bench);
 void row_resumable(struct bench *bench);
 void row_oclgrind(struct bench *bench);
+void row_check(struct bench *bench);
 void row_queries(struct bench *bench);
 void row_step(struct bench *bench);
 void row_lowering(struct bench *bench);
