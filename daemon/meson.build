@@ -21,7 +21,7 @@ daemon_sources = [
     'cache/source.c', 'cache/store.c',
     'loop/chore.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/problem.c',
     'memory/allocation.c', 'memory/coherence.c', 'memory/kept.c', 'memory/locks.c',
-    'scheduler/advance.c', 'scheduler/asks.c', 'scheduler/attach.c', 'scheduler/command.c',
+    'scheduler/advance.c', 'scheduler/asks.c', 'scheduler/attach.c', 'scheduler/checks.c', 'scheduler/command.c',
     'scheduler/device.c', 'scheduler/images.c', 'scheduler/job.c', 'scheduler/lane.c',
     'scheduler/launch.c', 'scheduler/merge.c', 'scheduler/plan.c', 'scheduler/pool.c',
     'scheduler/prelude.c', 'scheduler/progress.c', 'scheduler/resumable.c', 'scheduler/split.c',

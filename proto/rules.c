@@ -5,6 +5,11 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"
 
+const char *const finding_kind_names[FINDING_KINDS] = {
+    "out-of-bounds", "misaligned",         "access-mode",   "divide-by-zero",
+    "race",          "barrier-divergence", "uninitialized", "nan",
+};
+
 bool label_valid(const char *label) {
   size_t length = strspn(label, LETTERS DIGITS ".-");
   return length && length <= MAX_LABEL_BYTES && !label[length];

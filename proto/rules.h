@@ -32,6 +32,7 @@ enum {
   MAX_INSPECT_TEXT = 64 << 10,     /* all the text of one request, or of a launch's breakpoints */
   MAX_SUPPRESSIONS = 1024,
   MAX_SUPPRESSION_TEXT = 256 << 10, /* all of a launch's */
+  MAX_UNSET_RANGES = 1024,          /* in one buffer; with more, all of it counts as written */
   MAX_FINDINGS = 256,               /* of one launch */
 };
 
@@ -48,6 +49,8 @@ enum {
 
 /* Where the headers that a client holds only in memory appear among a Source's files. */
 #define MEMORY_HEADER_DIRECTORY "<memory>"
+
+extern const char *const finding_kind_names[FINDING_KINDS];
 
 bool label_valid(const char *label);
 bool layout_valid(const Hd__Layout *layout);

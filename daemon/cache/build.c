@@ -104,12 +104,13 @@ struct build *build_start_variant(struct build *base, const char *prelude) {
 }
 
 struct build *build_start_resumable(const struct build *base, struct source *source,
-                                    const char *kernel) {
-  AUTO_FREE char *what = xformat("resumable %s", kernel);
+                                    const char *kernel, uint32_t checks) {
+  AUTO_FREE char *what = xformat("resumable %s checks %u", kernel, checks);
   struct build *build = join_or_start(base->user, base->device, key_extend(&base->key, what));
   if (!build->source) {
     build->source = source_retain(source);
     build->resumable_kernel = xstrdup(kernel);
+    build->checks = checks;
   }
   return build;
 }
@@ -219,8 +220,9 @@ static void store_resumable(struct build *build) {
   const Hd__CompileResult *result = build->compilation.result;
   build->stage = BUILD_OVER;
   if (!result->resumable.len) {
-    problem_set(&build->problem, HD__STATUS__BUILD_FAILED,
-                "kernel %s cannot be made resumable:\n%s", build->resumable_kernel, result->log);
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "kernel %s cannot be %s:\n%s",
+                build->resumable_kernel, build->checks ? "instrumented" : "made resumable",
+                result->log);
     return;
   }
   build->entry = new_entry(build, build->source->message->files[0]->path);
@@ -270,7 +272,7 @@ static void wind_down(struct build *build) {
 static void advance(struct build *build) {
   if (build->stage == BUILD_TO_COMPILE &&
       compilation_start(&build->compilation, &build->user->cache, build->source,
-                        build->resumable_kernel, build->device->info, &build->arena,
+                        build->resumable_kernel, build->checks, build->device->info, &build->arena,
                         &build->problem) == READY)
     build->stage = BUILD_COMPILING;
   if (build->stage == BUILD_COMPILING || build->stage == BUILD_IN_DRIVER)

@@ -39,6 +39,7 @@ struct build {
   struct build *base; /* of a build with a prelude */
   char *prelude;
   char *resumable_kernel;
+  uint32_t checks;
   struct compilation compilation;
   struct owner *owner;
   struct worker *busy_worker; /* has a step of this build's */
@@ -52,7 +53,7 @@ struct build *build_start_variant(struct build *base, const char *prelude);
 
 /* `base` is ready, and was made from `source`. The result is in `entry->resumable`. */
 struct build *build_start_resumable(const struct build *base, struct source *source,
-                                    const char *kernel);
+                                    const char *kernel, uint32_t checks);
 
 struct build *build_retain(struct build *build);
 void build_drop(struct build *build);

@@ -20,7 +20,7 @@ struct compilation {
 /* NOT_YET while as many are running as there are cores. `resumable_kernel` may be NULL. */
 enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
                                  const struct source *source, char *resumable_kernel,
-                                 const Hd__Device *device, struct arena *arena,
+                                 uint32_t checks, const Hd__Device *device, struct arena *arena,
                                  struct problem *problem);
 
 /* `output` is NULL if the probe failed. */

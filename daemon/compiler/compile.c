@@ -30,8 +30,8 @@ static void add_resumable(const struct clang *clang, Hd__CompileResult *result,
   result->log = must(arena_format(clang->arena, "error: the program has no kernel %s", name));
   for (size_t i = 0; i < reflection->n_kernels; i++)
     if (equal(reflection->kernels[i]->name, name))
-      resumable =
-          lower(clang->arena, module, result->driver_source, reflection->kernels[i], &result->log);
+      resumable = lower(clang->arena, module, result->driver_source, reflection->kernels[i],
+                        clang->request->checks, &result->log);
   if (!resumable)
     return;
   result->log = "";

@@ -8,6 +8,11 @@
   (((pointer) + (1UL << (POINTER_OBJECT_SHIFT - 1))) >> POINTER_OBJECT_SHIFT)
 #define POINTER_TO(object) ((1UL << POINTER_OBJECT_SHIFT) * (object))
 
+/* What an access does. As sets, two actions clash unless both are READ or both are ATOMIC. */
+#define ACTION_READ 1U
+#define ACTION_ATOMIC 2U
+#define ACTION_WRITE 4U
+
 /* Neighbouring threads' frames may be interleaved, in pieces of this many bytes. */
 #define FRAME_GRANULE 8
 

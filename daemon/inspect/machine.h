@@ -19,7 +19,15 @@ struct machine_facts {
   uint32_t group_size;
   uint32_t vector_width;
   uint32_t device;
+  uint64_t notes; /* where the checker's begin in a frame; 0 if the job is not checked */
 };
+
+/* The function's scope that `scope` is, or is within; 0 for none. */
+static inline uint32_t function_scope(const Hd__Resumable *map, uint32_t scope) {
+  while (scope && !*map->scopes[scope]->function)
+    scope = map->scopes[scope]->parent;
+  return scope;
+}
 
 const struct machine_facts *machine_facts(const struct machine *machine);
 

@@ -9,6 +9,7 @@ resumable_messages = declare_dependency(
 inspect_queries = declare_dependency(
   link_with: static_library(
     'inspect-queries', '../compiler/text.c', '../loop/problem.c',
+    'check/wording.c',
     'expr/access.c', 'expr/arithmetic.c', 'expr/batch.c', 'expr/bind.c', 'expr/calls.c',
     'expr/columns.c', 'expr/complaint.c', 'expr/condition.c', 'expr/evaluate.c', 'expr/lexer.c',
     'expr/memory.c', 'expr/names.c', 'expr/operands.c', 'expr/operators.c', 'expr/parser.c',
@@ -22,8 +23,10 @@ inspect_queries = declare_dependency(
   dependencies: [daemon_logic, resumable_messages, libm])
 
 engine_sources = [
-  embed.process('layout.h', 'engine/runtime.cl', 'engine/cpu_form.cl', 'engine/gpu_form.cl'),
+  embed.process('layout.h', 'engine/runtime.cl', 'engine/cpu_form.cl', 'engine/gpu_form.cl',
+                'check/ledger.h', 'check/sightings.cl', 'check/cells.cl'),
   files(
+    'check/checker.c', 'check/findings.c', 'check/shadows.c',
     'engine/advance.c', 'engine/breakpoints.c', 'engine/builds.c', 'engine/launch.c',
     'engine/machine.c', 'engine/mirror.c', 'engine/moves.c', 'engine/orders.c', 'engine/slots.c',
     'engine/specialise.c', 'engine/stop.c', 'engine/view.c'),

@@ -27,5 +27,4 @@ enum readiness queries_select(struct queries *queries, const Hd__Selection *sele
                               group_chosen *chosen, void *context, struct problem *problem);
 
 /* "wrote out[1000], but out has 1000 floats", for a thread that has faulted. */
-char *queries_describe_fault(struct machine *machine, uint32_t slot, uint32_t thread,
-                             struct arena *arena);
+char *queries_describe_fault(struct machine *machine, uint64_t thread, struct arena *arena);

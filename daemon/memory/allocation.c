@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/worker.h"
 #include "daemon/server/user.h"
+#include "proto/rules.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -35,8 +36,15 @@ void allocation_drop(struct allocation *allocation) {
   allocation->user->buffer_bytes -= allocation->bytes;
   close(allocation->memfd);
   ranges_clear(&allocation->on_host);
+  ranges_clear(&allocation->unset);
   free(allocation->damage);
   free(allocation);
+}
+
+void allocation_mark_unset(struct allocation *allocation, struct range range, bool unset) {
+  (unset ? ranges_add : ranges_remove)(&allocation->unset, range);
+  if (allocation->unset.count > MAX_UNSET_RANGES)
+    ranges_clear(&allocation->unset);
 }
 
 void allocation_note_damage(struct allocation *allocation, const char *cause) {

@@ -27,6 +27,7 @@ struct allocation {
   int memfd;
   uint64_t bytes;
   struct ranges on_host;
+  struct ranges unset; /* for the checker: a program made them, and has not written them */
   struct replica *replicas;
   bool pristine;     /* the host's copy is all zeros */
   bool outlives;     /* it has been kept, or given to a detached job */
@@ -54,6 +55,8 @@ struct buffer {
 struct allocation *allocation_create(struct user *user, int memfd, uint64_t bytes, bool pristine);
 struct allocation *allocation_retain(struct allocation *allocation);
 void allocation_drop(struct allocation *allocation);
+
+void allocation_mark_unset(struct allocation *allocation, struct range range, bool unset);
 
 /* `cause` completes "... was lost when". */
 void allocation_note_damage(struct allocation *allocation, const char *cause);

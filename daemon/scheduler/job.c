@@ -142,6 +142,7 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->detached = job->detached;
   message->resumable = job->resumable;
   message->stop = job->stop;
+  message->check = job->check;
   message->groups_done = job_groups_done(job);
   message->shares = must(arena_array(arena, job->share_count, sizeof(Hd__Share *)));
   for (size_t i = 0; i < job->share_count; i++)
@@ -225,6 +226,7 @@ void jobs_expire(struct user *user) {
     problem_clear(&job->problem);
     free(job->note);
     free(job->shares);
+    arena_free(&job->check_arena);
     free(job);
   }
 }

@@ -44,6 +44,9 @@ struct job {
   Hd__Share *shares;     /* by device */
   size_t share_count;
 
+  Hd__CheckReport *check; /* NULL until a checked job has stopped or ended */
+  struct arena check_arena;
+
   Hd__Stop *stop;              /* NULL unless it is stopped */
   unsigned moves_asked;        /* and not answered: its stop may be about to end */
   struct problem failed_pause; /* that nobody has been told of */

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/progress.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/scheduler/checks.h"
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
@@ -47,6 +48,7 @@ static void take_stop(struct resumable *resumable, Hd__Stop stop) {
 static void take_progress(struct resumable *resumable, const Hd__Progress *progress) {
   struct command *command = resumable->command;
   take_figures(resumable, progress);
+  checks_take(resumable, progress);
   resumable->ended = progress->ended;
   if (progress->ended && *progress->fault)
     problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s failed: %.4000s",

@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/asks.h"
 #include "daemon/scheduler/attach.h"
+#include "daemon/scheduler/checks.h"
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/progress.h"
 #include "daemon/scheduler/split.h"
@@ -32,8 +33,12 @@ enum readiness resumable_create(struct command *command, const Hd__Resume *resum
   if (grid_items(grid) > MAX_RESUMABLE_ITEMS)
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a resumable job can have 2^40 threads; use a smaller grid");
+  if (resume->checks)
+    AWAIT(checks_admit(command, resume->checks, problem));
+  Hd__Resume breakpoints = *resume;
+  breakpoints.checks = NULL;
   if (resume->n_breakpoints > MAX_BREAKPOINTS ||
-      hd__resume__get_packed_size(resume) > MAX_INSPECT_TEXT)
+      hd__resume__get_packed_size(&breakpoints) > MAX_INSPECT_TEXT)
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a launch can have %d breakpoints, with %d KiB of text", MAX_BREAKPOINTS,
                        MAX_INSPECT_TEXT >> 10);
@@ -87,6 +92,10 @@ const char *resumable_explain_wait(const struct command *command, struct arena *
   return waiting_for_buffer;
 }
 
+static uint32_t kinds_checked(const struct resumable *resumable) {
+  return resumable->resume->checks ? resumable->resume->checks->kinds : 0;
+}
+
 static enum readiness start_build(struct resumable *resumable) {
   const struct launch *launch = &resumable->command->launch;
   struct user *user = launch->job->user;
@@ -104,8 +113,8 @@ static enum readiness start_build(struct resumable *resumable) {
                        "find stopped ones with `heddle jobs`, and continue or cancel them",
                        MAX_RESUMABLE_JOBS);
   DL_APPEND(user->resumables, resumable);
-  resumable->build =
-      build_start_resumable(launch->build, launch->program->source, launch->kernel->name);
+  resumable->build = build_start_resumable(launch->build, launch->program->source,
+                                           launch->kernel->name, kinds_checked(resumable));
   return READY;
 }
 
@@ -147,9 +156,13 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   begin.device = command->device->id;
   begin.in_place = command->device->in_place;
   begin.vector_width = (uint32_t)MAX(launch->vector_width, 1);
+  struct arena arena = {0};
+  if (kinds_checked(resumable) & KIND_BIT(UNINITIALIZED))
+    checks_list_unset(command, &arena, &begin);
   Hd__Order order = ORDER(BEGIN, begin, &begin);
   order.strand = worker->strand;
   worker_step(worker, &order, progress_of_begin, resumable);
+  arena_free(&arena);
 
   resumable->stepping = true;
   resumable->give_up_at = loop_now + BUILD_TIME_LIMIT;
@@ -265,6 +278,7 @@ enum readiness resumable_advance(struct resumable *resumable) {
   }
   if (resumable->ended) {
     uses_commit(&command->uses, worker);
+    checks_restore_unset(resumable);
     return READY;
   }
   asks_advance(resumable, worker);

@@ -56,6 +56,8 @@ const char *buffer_request_create(struct session *session, uint64_t id,
   struct allocation *allocation =
       memfd < 0 ? NULL
                 : allocation_create(session->user, memfd, message->bytes, !message->has_data);
+  if (allocation && message->unset)
+    allocation_mark_unset(allocation, (struct range){0, message->bytes}, true);
   struct buffer *buffer =
       buffer_create(allocation, (struct range){0, message->bytes}, message->layout);
   allocation_drop(allocation);

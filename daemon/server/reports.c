@@ -19,8 +19,10 @@ static Hd__JobList *list_jobs(struct user *user, struct arena *arena) {
   hd__job_list__init(list);
   list->items = must(arena_array(arena, MAX_LISTED_JOBS, sizeof(Hd__Job *)));
   struct job *job = user->jobs;
-  for (; job && list->n_items < MAX_LISTED_JOBS; job = job->next)
-    list->items[list->n_items++] = job_describe(job, arena);
+  for (; job && list->n_items < MAX_LISTED_JOBS; job = job->next) {
+    list->items[list->n_items] = job_describe(job, arena);
+    list->items[list->n_items++]->check = NULL;
+  }
   for (; job; job = job->next)
     list->left_out++;
   return list;

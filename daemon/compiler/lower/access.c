@@ -1,5 +1,5 @@
 /* Checked loads and stores. An access is cut into the widest pieces that its alignment allows. */
-#include "daemon/compiler/lower/writing.h"
+#include "daemon/compiler/lower/checking.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -23,8 +23,10 @@ static bool is_argument(const Hd__Object *object) {
 
 struct place place_of_object(struct lowering *lowering, uint32_t index) {
   const Hd__Object *object = object_at(lowering, index);
-  struct place place = {IN_GLOBAL, "constants", number(lowering, object->offset), FRAME_GRANULE,
-                        false};
+  struct place place = {.space = IN_GLOBAL,
+                        .base = "constants",
+                        .offset = number(lowering, object->offset),
+                        .alignment = FRAME_GRANULE};
   if (object->space == HD__OBJECT__SPACE__PRIVATE)
     place.space = IN_FRAME;
   if (object->space == HD__OBJECT__SPACE__BUFFER)
@@ -36,29 +38,50 @@ struct place place_of_object(struct lowering *lowering, uint32_t index) {
   return place;
 }
 
-static struct place moved(struct lowering *lowering, struct place place, const char *bytes) {
+struct place place_moved(struct lowering *lowering, struct place place, const char *bytes) {
   place.offset = spell(lowering, "%s + %s", place.offset, bytes);
+  if (place.within)
+    place.within = spell(lowering, "%s + %s", place.within, bytes);
   return place;
 }
 
-static Hd__Point *check(struct lowering *lowering, struct reach reach, const char *pointer,
-                        const char *offset, const char *size) {
-  uint32_t index = add_point(lowering, HD__POINT__KIND__ACCESS);
-  lowering->map->points[index]->access_bytes = reach.bytes;
-  lowering->map->points[index]->writes = reach.writes;
-  say(lowering, "CHECK(%u, %s, %s, %" PRIu64 "UL, %s);", index, pointer, offset, reach.bytes, size);
-  return lowering->map->points[index];
+static struct place place_within(struct lowering *lowering, uint32_t target, const char *offset) {
+  struct place place = place_moved(lowering, place_of_object(lowering, target), offset);
+  place.target = target;
+  place.object = spell(lowering, "%u", target);
+  place.within = offset;
+  return place;
 }
 
-static struct place reach_target(struct lowering *lowering, struct reach reach, const char *pointer,
-                                 uint32_t target) {
-  const Hd__Object *object = object_at(lowering, target);
-  const char *offset =
-      let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%u)", pointer, target));
-  const char *size =
-      is_argument(object) ? spell(lowering, "size%u", target) : number(lowering, object->size);
-  check(lowering, reach, pointer, offset, size)->object = target;
-  return moved(lowering, place_of_object(lowering, target), offset);
+static void check(struct lowering *lowering, struct reach reach, const char *pointer,
+                  struct place *place) {
+  const Hd__Object *object =
+      place->target == ANY_OBJECT ? NULL : object_at(lowering, place->target);
+  const char *size = !object               ? spell(lowering, "OBJECT_SIZE(%s)", place->object)
+                     : is_argument(object) ? spell(lowering, "size%u", place->target)
+                                           : number(lowering, object->size);
+  const char *fits =
+      let(lowering, "bool",
+          spell(lowering, "FITS(%s, %s, %s)", place->within, number(lowering, reach.bytes), size));
+  const char *details = spell(lowering, "%s, 0, 0", pointer);
+  place->point = add_check_point(lowering);
+  place->guard = spell(lowering, "GUARD(%s)", fits);
+  struct sensor sensor = SENSOR(STRAY, .point = place->point, .object = place->target,
+                                .action = reach.action, .size = reach.bytes);
+  uint32_t stray = lowering->map->points[place->point]->sensor = add_sensor(lowering, sensor);
+  say(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
+  if (CHECKS(lowering, ACCESS_MODE) && (place->space == IN_GLOBAL || place->space == ANYWHERE)) {
+    sensor.cause = HD__SENSOR__CAUSE__MODE;
+    sense(lowering, spell(lowering, "%s && FORBIDDEN(%s) & %u", fits, place->object, reach.action),
+          sensor, details);
+  }
+  if (CHECKS(lowering, MISALIGNED) && reach.alignment > 1) {
+    const char *excess = spell(lowering, "%s %% %" PRIu64, place->within, reach.alignment);
+    sensor.cause = HD__SENSOR__CAUSE__ALIGNMENT;
+    sensor.size = reach.alignment;
+    sense(lowering, spell(lowering, "%s && %s", fits, excess), sensor, details);
+    say(lowering, "%s &= !(%s);", fits, excess);
+  }
 }
 
 static struct place reach_any(struct lowering *lowering, struct reach reach, const char *pointer) {
@@ -74,37 +97,53 @@ static struct place reach_any(struct lowering *lowering, struct reach reach, con
       let(lowering, "uint", spell(lowering, "object_among(%s, %s)", pointer, ranges[space]));
   const char *offset =
       let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%s)", pointer, object));
-  check(lowering, reach, pointer, offset, spell(lowering, "OBJECT_SIZE(%s)", object));
-  if (space == SPACE_GENERIC)
-    return (struct place){.space = ANYWHERE, .base = object, .offset = offset};
-  if (space == SPACE_GLOBAL || space == SPACE_CONSTANT)
-    return (struct place){
-        .space = IN_GLOBAL,
-        .base = let(lowering, "global uchar *", spell(lowering, "GLOBAL_BASE(%s)", object)),
-        .offset = offset};
-  return (struct place){
-      .space = space == SPACE_LOCAL ? IN_LOCAL : IN_FRAME,
-      .base = "locals",
-      .offset = let(lowering, "ulong", spell(lowering, "OBJECT_OFFSET(%s) + %s", object, offset))};
+  struct place place = {.space = ANYWHERE,
+                        .base = object,
+                        .offset = offset,
+                        .target = ANY_OBJECT,
+                        .object = object,
+                        .within = offset};
+  if (space == SPACE_GLOBAL || space == SPACE_CONSTANT) {
+    place.space = IN_GLOBAL;
+    place.base = let(lowering, "global uchar *", spell(lowering, "GLOBAL_BASE(%s)", object));
+  } else if (space != SPACE_GENERIC) {
+    place.space = space == SPACE_LOCAL ? IN_LOCAL : IN_FRAME;
+    place.base = "locals";
+    place.offset =
+        let(lowering, "ulong", spell(lowering, "OBJECT_OFFSET(%s) + %s", object, offset));
+  }
+  return place;
+}
+
+static struct place reach_at_run_time(struct lowering *lowering, struct reach reach) {
+  const char *pointer = value_text(lowering, reach.pointer);
+  if (reach.displacement)
+    pointer = let(lowering, "ulong", spell(lowering, "%s + %s", pointer, reach.displacement));
+  uint32_t target = target_of(lowering, reach.pointer);
+  struct place place =
+      target && target != ANY_OBJECT
+          ? place_within(
+                lowering, target,
+                let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%u)", pointer, target)))
+          : reach_any(lowering, reach, pointer);
+  check(lowering, reach, pointer, &place);
+  return place;
 }
 
 struct place place_reach(struct lowering *lowering, struct reach reach) {
   uint32_t object;
   uint64_t offset;
   struct place place;
+  reach.alignment = MAX(reach.alignment, 1);
   if (!reach.displacement && known_address(lowering, reach.pointer, &object, &offset) &&
-      offset <= object_at(lowering, object)->size &&
-      reach.bytes <= object_at(lowering, object)->size - offset) {
-    place = moved(lowering, place_of_object(lowering, object), number(lowering, offset));
+      range_fits(offset, reach.bytes, object_at(lowering, object)->size) &&
+      offset % reach.alignment == 0) {
+    place = place_within(lowering, object, number(lowering, offset));
+    place.point = lowering->checks ? add_check_point(lowering) : 0;
   } else {
-    const char *pointer = value_text(lowering, reach.pointer);
-    if (reach.displacement)
-      pointer = let(lowering, "ulong", spell(lowering, "%s + %s", pointer, reach.displacement));
-    object = target_of(lowering, reach.pointer);
-    place = object && object != ANY_OBJECT ? reach_target(lowering, reach, pointer, object)
-                                           : reach_any(lowering, reach, pointer);
+    place = reach_at_run_time(lowering, reach);
   }
-  place.alignment = MAX(reach.alignment, 1);
+  place.alignment = reach.alignment;
   return place;
 }
 
@@ -119,7 +158,7 @@ const char *place_pointer(struct lowering *lowering, struct place place, const c
 static const char *piece(struct lowering *lowering, struct place place, LLVMTypeRef type,
                          unsigned bytes, const char *value) {
   const char *name = c_type(lowering, type);
-  place = bytes ? moved(lowering, place, number(lowering, bytes)) : place;
+  place = bytes ? place_moved(lowering, place, number(lowering, bytes)) : place;
   if (place.space == ANYWHERE)
     return value ? spell(lowering, "POKE(%s, %s, %s, %s);\n", name, place.base, place.offset, value)
                  : spell(lowering, "PEEK(%s, %s, %s)", name, place.base, place.offset);
@@ -157,8 +196,16 @@ static const char *load_at(struct lowering *lowering, struct place place, LLVMTy
   return scalar ? spell(lowering, "as_%s%s", c_type(lowering, type), joined) : joined;
 }
 
+const char *place_guarded(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                          const char *value) {
+  const char *name = c_type(lowering, type);
+  return place.guard ? spell(lowering, "((%s)(%s ? %s : (%s)0))", name, place.guard, value, name)
+                     : value;
+}
+
 const char *place_load(struct lowering *lowering, struct place place, LLVMTypeRef type) {
-  return load_at(lowering, place, type, 0);
+  const char *value = load_at(lowering, place, type, 0);
+  return place_guarded(lowering, place, type, value);
 }
 
 static const char *store_at(struct lowering *lowering, struct place place, LLVMTypeRef type,
@@ -178,7 +225,8 @@ static const char *store_at(struct lowering *lowering, struct place place, LLVMT
 
 const char *place_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
                         const char *value) {
-  return store_at(lowering, place, type, 0, value);
+  const char *stores = store_at(lowering, place, type, 0, value);
+  return place.guard ? spell(lowering, "if (%s) {\n%s}\n", place.guard, stores) : stores;
 }
 
 /* Stores the bytes of `source`, or without one a repeated `byte`. */
@@ -193,9 +241,10 @@ static void move_units(struct lowering *lowering, struct place target, const str
   for (uint64_t done = 0; done < (unrolled ? bytes : unit); done += unit) {
     const char *offset = unrolled ? number(lowering, done) : "done";
     const char *value =
-        source ? place_load(lowering, moved(lowering, *source, offset), type)
+        source ? place_load(lowering, place_moved(lowering, *source, offset), type)
                : spell(lowering, "(%s)(%s * 0x0101010101010101UL)", c_type(lowering, type), byte);
-    text_add(&lowering->body, place_store(lowering, moved(lowering, target, offset), type, value));
+    text_add(&lowering->body,
+             place_store(lowering, place_moved(lowering, target, offset), type, value));
   }
 }
 

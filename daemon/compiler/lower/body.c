@@ -1,6 +1,6 @@
 /* Writes the instructions in order, with a label for each block and each point, and gotos between.
  */
-#include "daemon/compiler/lower/writing.h"
+#include "daemon/compiler/lower/checking.h"
 
 #include <inttypes.h>
 
@@ -35,6 +35,7 @@ static void write_edge(struct lowering *lowering, LLVMValueRef terminator, unsig
       i++;
     say(lowering, "phi%u = %s;", facts_of(lowering, phi)->order,
         value_text(lowering, LLVMGetIncomingValue(phi, i)));
+    unset_pass_on(lowering, phi, LLVMGetIncomingValue(phi, i));
   }
   say(lowering, "goto block%u;", facts_of(lowering, target)->order);
 }
@@ -63,7 +64,7 @@ static void write_access(struct lowering *lowering, LLVMValueRef instruction) {
   bool writes = LLVMIsAStoreInst(instruction);
   LLVMValueRef pointer = LLVMGetOperand(instruction, writes);
   LLVMTypeRef type = LLVMTypeOf(writes ? LLVMGetOperand(instruction, 0) : instruction);
-  const struct cell *cell = LLVMIsAAllocaInst(pointer) ? facts_of(lowering, pointer)->cell : NULL;
+  const struct cell *cell = variable_at(lowering, pointer);
   const char *value = writes ? operand_text(lowering, instruction, 0) : NULL;
   if (cell && writes) {
     cell_store(lowering, cell, type, value);
@@ -74,17 +75,20 @@ static void write_access(struct lowering *lowering, LLVMValueRef instruction) {
         place_reach(lowering, (struct reach){.pointer = pointer,
                                              .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
                                              .alignment = LLVMGetAlignment(instruction),
-                                             .writes = writes});
+                                             .action = writes ? ACTION_WRITE : ACTION_READ});
     place.is_volatile = LLVMGetVolatile(instruction);
     if (writes)
-      text_add(&lowering->body, place_store(lowering, place, type, value));
+      watched_store(lowering, place, type, lanes_written(instruction), value,
+                    unset_lanes(lowering, LLVMGetOperand(instruction, 0)));
     else
-      define(lowering, instruction, place_load(lowering, place, type));
+      define(lowering, instruction, watched_load(lowering, place, type, lanes_read(instruction)));
   }
 }
 
 static void write_point(struct lowering *lowering, Hd__Point__Kind kind) {
   uint32_t point = add_point(lowering, kind);
+  if (kind == HD__POINT__KIND__BARRIER)
+    watch_barrier(lowering, lowering->at, point);
   if (kind == HD__POINT__KIND__LOOP || kind == HD__POINT__KIND__BARRIER)
     say(lowering, "%s(%u);", kind == HD__POINT__KIND__LOOP ? "BURN_FUEL" : "BARRIER", point);
   say(lowering, "point%u:;", point);
@@ -94,6 +98,7 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   Hd__Point__Kind kind;
   uint32_t object;
   uint64_t offset;
+  unset_follow(lowering, instruction);
   if (LLVMIsADbgInfoIntrinsic(instruction) ||
       known_address(lowering, instruction, &object, &offset))
     return;
@@ -128,24 +133,31 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   default:
     value = computation_text(lowering, instruction);
   }
-  if (value)
-    define(lowering, instruction, value);
+  if (!value)
+    return;
+  define(lowering, instruction, value);
+  check_for_new_nan(lowering, instruction);
 }
 
 /* Each thread has its own copy of a struct that is passed by value. */
 static void copy_struct_arguments(struct lowering *lowering) {
   for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
     uint32_t copy = facts_of(lowering, LLVMGetParam(lowering->kernel, i))->object;
-    if (copy)
-      place_copy(lowering, place_of_object(lowering, copy),
-                 place_of_object(lowering, lowering->map->parameters[i]->object),
-                 object_at(lowering, copy)->size);
+    if (!copy)
+      continue;
+    place_copy(lowering, place_of_object(lowering, copy),
+               place_of_object(lowering, lowering->map->parameters[i]->object),
+               object_at(lowering, copy)->size);
+    watch_reset(lowering, copy, true);
   }
 }
 
 void write_body(struct lowering *lowering) {
   add_point(lowering, HD__POINT__KIND__ENTRY);
   copy_struct_arguments(lowering);
+  watch_begin(lowering);
+  unset_begin(lowering);
+  check_arguments_for_nan(lowering);
   FOR_EACH_BLOCK (block, lowering->kernel) {
     say(lowering, "block%u:;", facts_of(lowering, block)->order);
     for (lowering->at = LLVMGetFirstInstruction(block); lowering->at && !lowering->refusal;

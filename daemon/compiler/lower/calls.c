@@ -1,6 +1,6 @@
 /* Calls to built-ins. Those that take only values are passed on to the driver's own. */
+#include "daemon/compiler/lower/checking.h"
 #include "daemon/compiler/lower/mangling.h"
-#include "daemon/compiler/lower/writing.h"
 
 /* The runtime launches a grid of its own, so it answers these. */
 static const struct {
@@ -65,7 +65,7 @@ static struct place reach_bytes(struct lowering *lowering, LLVMValueRef call, un
   return place_reach(lowering, (struct reach){.pointer = LLVMGetOperand(call, index),
                                               .bytes = bytes,
                                               .alignment = ir_argument_alignment(call, index),
-                                              .writes = index == 0});
+                                              .action = index ? ACTION_READ : ACTION_WRITE});
 }
 
 static void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool copies) {
@@ -77,10 +77,10 @@ static void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool c
   uint64_t bytes = LLVMConstIntGetZExtValue(size);
   if (bytes && copies) {
     struct place source = reach_bytes(lowering, call, 1, bytes);
-    place_copy(lowering, reach_bytes(lowering, call, 0, bytes), source, bytes);
+    watched_copy(lowering, reach_bytes(lowering, call, 0, bytes), source, bytes);
   } else if (bytes) {
-    place_fill(lowering, reach_bytes(lowering, call, 0, bytes), operand_text(lowering, call, 1),
-               bytes);
+    watched_fill(lowering, reach_bytes(lowering, call, 0, bytes), operand_text(lowering, call, 1),
+                 bytes);
   }
 }
 
@@ -139,6 +139,8 @@ const char *write_call(struct lowering *lowering, LLVMValueRef call) {
     refuse(lowering, "it calls a block or a function pointer");
   else if (starts_with(callee, "llvm."))
     return write_intrinsic(lowering, call, callee + strlen("llvm."));
+  else if (equal(callee, INDEX_MARKER))
+    check_index(lowering, call);
   else if (equal(callee, "printf"))
     return write_printf(lowering, call);
   else if (matches(name, "mem_fence read_mem_fence write_mem_fence"))

@@ -28,6 +28,15 @@ static struct cell *add_cell(struct lowering *lowering, LLVMValueRef value, LLVM
   return facts_of(lowering, value)->cell = cell;
 }
 
+struct cell *add_counter(struct lowering *lowering, bool in_register) {
+  struct cell *cell = must(arena_alloc(lowering->arena, sizeof *cell));
+  *cell = (struct cell){.type = integer_type(lowering, sizeof(uint32_t), 1),
+                        .object = add_private(lowering, sizeof(uint32_t), sizeof(uint32_t)),
+                        .in_register = in_register};
+  APPEND(lowering->arena, lowering->cells, lowering->cell_count, cell);
+  return cell;
+}
+
 /* clang moves a vector of three as one of four. */
 static bool fills(LLVMTypeRef accessed, LLVMTypeRef declared) {
   return accessed == declared || (lanes_of(declared) == 3 && lanes_of(accessed) == 4 &&
@@ -144,5 +153,4 @@ void find_cells(struct lowering *lowering) {
                add_private(lowering, lanes_of(type) * lane_bytes(type), lane_bytes(type)));
   }
   choose_registers(lowering);
-  lowering->map->frame_bytes = roundup(lowering->map->frame_bytes, (uint64_t)FRAME_GRANULE);
 }

@@ -118,6 +118,12 @@ struct table lines_index(const char *text) {
   return lines;
 }
 
+const char *lines_text(const struct table *lines, const char *file, unsigned number) {
+  AUTO_FREE char *key = key_of(file, strlen(file), number);
+  const struct line *line = table_find_name(lines, key);
+  return line ? line->text : "";
+}
+
 static const struct line *line_of(const struct table *lines, LLVMValueRef instruction) {
   unsigned number = LLVMGetDebugLocLine(instruction);
   if (!number)

@@ -10,6 +10,9 @@
 /* `text` is flat, with #line marks, and outlives the table. Free it with table_free(). */
 struct table lines_index(const char *text);
 
+/* The rest of the text from the start of a line, or "" if there is no such line. */
+const char *lines_text(const struct table *lines, const char *file, unsigned number);
+
 /* The first line of the statement to which an instruction belongs; 0 if it has no location. */
 unsigned lines_statement(const struct table *lines, LLVMValueRef instruction);
 

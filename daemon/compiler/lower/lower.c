@@ -1,5 +1,6 @@
 #include "daemon/compiler/lower/lower.h"
 
+#include "daemon/compiler/lower/lines.h"
 #include "daemon/compiler/lower/lowering.h"
 #include "daemon/compiler/lower/scopes.h"
 
@@ -17,24 +18,24 @@ void refuse(struct lowering *lowering, const char *what, ...) {
   unsigned length = 0;
   const char *file = LLVMGetDebugLocFilename(place, &length);
   lowering->refusal =
-      spell(lowering, "%.*s:%u: error: %s cannot be made resumable: %s", (int)length, file,
-            LLVMGetDebugLocLine(place), lowering->signature->name, cause);
+      spell(lowering, "%.*s:%u: error: %s", (int)length, file, LLVMGetDebugLocLine(place), cause);
 }
 
-void *array_grow(struct arena *arena, void *pointers, size_t count) {
+void *array_grow(struct arena *arena, void *items, size_t count, size_t size) {
   if (count & (count - 1))
-    return pointers;
-  void *larger = must(arena_array(arena, count ? 2 * count : 1, sizeof(void *)));
-  return count ? memcpy(larger, pointers, count * sizeof(void *)) : larger;
+    return items;
+  void *larger = must(arena_array(arena, count ? 2 * count : 1, size));
+  return count ? memcpy(larger, items, count * size) : larger;
 }
 
 static void (*const passes[])(struct lowering *) = {
-    mark_points,  inline_calls,   number_instructions, find_objects,    find_cells,
-    find_targets, name_variables, write_signature,     write_registers, write_body,
+    mark_points,     inline_calls,    mark_indices, number_instructions, find_objects,
+    find_cells,      find_targets,    find_unset,   add_epochs,          name_variables,
+    write_signature, write_registers, write_body,   finish_frame,        find_allowances,
 };
 
 Hd__Resumable *lower(struct arena *arena, LLVMModuleRef module, const char *text,
-                     const Hd__Kernel *kernel, char **refusal) {
+                     const Hd__Kernel *kernel, uint32_t checks, char **refusal) {
   Hd__Resumable *map = must(arena_alloc(arena, sizeof *map));
   hd__resumable__init(map);
   map->kernel = kernel->name;
@@ -45,6 +46,9 @@ Hd__Resumable *lower(struct arena *arena, LLVMModuleRef module, const char *text
       .kernel = LLVMGetNamedFunction(module, kernel->name),
       .signature = kernel,
       .source = text,
+      .lines = lines_index(text),
+      .checks = checks,
+      .numbers.record_size = sizeof(uint32_t),
       .map = map,
       .facts.record_size = sizeof(struct facts),
       .types = types_begin(arena),
@@ -63,6 +67,8 @@ Hd__Resumable *lower(struct arena *arena, LLVMModuleRef module, const char *text
   map->body = text_finish(&lowering.body, arena);
   table_free(&lowering.facts);
   table_free(&lowering.scopes);
+  table_free(&lowering.lines);
+  table_free(&lowering.numbers);
   *refusal = lowering.refusal;
   return lowering.refusal ? NULL : map;
 }

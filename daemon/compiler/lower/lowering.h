@@ -7,6 +7,7 @@
 #include "daemon/compiler/types.h"
 #include "daemon/inspect/layout.h"
 #include "daemon/inspect/resumable.pb-c.h"
+#include "proto/rules.h"
 
 #include <llvm-c/Target.h>
 
@@ -25,6 +26,7 @@ struct cell {
   LLVMValueRef argument; /* the kernel's, if it never holds anything else */
   double weight;         /* how often it is used */
   bool in_register;
+  struct cell *unset; /* a mask of its lanes that are not set, if any may be */
 };
 
 /* What is known of an LLVM value or block. */
@@ -36,6 +38,10 @@ struct facts {
   uint32_t loops;    /* of a block: how many lie around it */
   uint32_t visit;    /* of a block: the last search that reached it */
   struct cell *cell; /* that an alloca stands for, or in which a value is carried */
+
+  bool may_be_unset;        /* of a vector, or of an alloca that stands for a cell */
+  uint32_t origin;          /* of such a vector: an object that it was loaded from */
+  LLVMValueRef declaration; /* of an alloca */
 };
 
 struct lowering {
@@ -45,6 +51,8 @@ struct lowering {
   LLVMValueRef kernel;
   const Hd__Kernel *signature;
   const char *source;
+  struct table lines;
+  uint32_t checks; /* the kinds of finding to look for */
 
   LLVMValueRef at; /* the instruction in hand, which a refusal blames */
   char *refusal;
@@ -59,6 +67,11 @@ struct lowering {
   uint32_t first_local;
   uint32_t first_private;
 
+  struct table numbers;   /* of sensors and suspects */
+  struct cell *epochs[2]; /* the barriers passed that order global memory, and local */
+  unsigned masks;
+  bool shadows_frame;
+
   bool fuses_explicitly; /* contraction is off, but where clang has allowed it */
   struct bytes preamble;
   struct bytes declarations; /* of registers, and of values that are used in several blocks */
@@ -68,14 +81,19 @@ struct lowering {
 
 void mark_points(struct lowering *lowering);
 void inline_calls(struct lowering *lowering);
+void mark_indices(struct lowering *lowering);
 void number_instructions(struct lowering *lowering);
 void find_objects(struct lowering *lowering);
 void find_cells(struct lowering *lowering);
 void find_targets(struct lowering *lowering);
+void find_unset(struct lowering *lowering);
+void add_epochs(struct lowering *lowering);
 void name_variables(struct lowering *lowering);
 void write_signature(struct lowering *lowering);
 void write_registers(struct lowering *lowering);
 void write_body(struct lowering *lowering);
+void finish_frame(struct lowering *lowering);
+void find_allowances(struct lowering *lowering);
 
 /* The first refusal counts. The pass runs on to its end, and what it makes is thrown away. */
 void refuse(struct lowering *lowering, const char *what, ...) __attribute__((format(printf, 2, 3)));
@@ -84,8 +102,8 @@ void refuse(struct lowering *lowering, const char *what, ...) __attribute__((for
 
 /* Adds an item to an array in the arena, whose room is the next power of two. */
 #define APPEND(arena, array, count, item)                                                          \
-  ((array) = array_grow(arena, array, count), (array)[(count)++] = (item))
-void *array_grow(struct arena *arena, void *pointers, size_t count);
+  ((array) = array_grow(arena, array, count, sizeof *(array)), (array)[(count)++] = (item))
+void *array_grow(struct arena *arena, void *items, size_t count, size_t size);
 
 static inline struct facts *facts_of(struct lowering *lowering, const void *value_or_block) {
   return table_at(&lowering->facts, value_or_block);
@@ -99,6 +117,11 @@ static inline uint64_t size_of(const struct lowering *lowering, LLVMTypeRef type
   return LLVMABISizeOfType(lowering->layout, type);
 }
 
+/* The cell that a pointer is the address of, or NULL. */
+static inline struct cell *variable_at(struct lowering *lowering, LLVMValueRef pointer) {
+  return LLVMIsAAllocaInst(pointer) ? facts_of(lowering, pointer)->cell : NULL;
+}
+
 /* The name of the function that an instruction calls, or "". */
 const char *callee_of(LLVMValueRef instruction);
 
@@ -110,6 +133,9 @@ bool is_point(struct lowering *lowering, LLVMValueRef instruction, Hd__Point__Ki
 
 /* Adds a private object. `alignment` may be more than frames give. */
 uint32_t add_private(struct lowering *lowering, uint64_t size, uint64_t alignment);
+
+/* Adds a cell for a uint that the source does not have. */
+struct cell *add_counter(struct lowering *lowering, bool in_register);
 
 /* Whether a value is an address that is known now. */
 bool known_address(struct lowering *lowering, LLVMValueRef value, uint32_t *object,

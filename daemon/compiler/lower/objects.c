@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-enum { MAX_OBJECTS = 1 << 15, MAX_SPACE_BYTES = 16 << 20 };
+enum { MAX_VARIABLES = 1 << 15, MAX_SPACE_BYTES = 16 << 20 };
 
 static uint32_t add_object(struct lowering *lowering, Hd__Object__Space space) {
   Hd__Resumable *map = lowering->map;
@@ -11,8 +11,8 @@ static uint32_t add_object(struct lowering *lowering, Hd__Object__Space space) {
   hd__object__init(object);
   object->space = space;
   APPEND(lowering->arena, map->objects, map->n_objects, object);
-  if (map->n_objects == MAX_OBJECTS)
-    refuse(lowering, "with its calls inlined it has more than %d variables", MAX_OBJECTS);
+  if (map->n_objects == MAX_VARIABLES)
+    refuse(lowering, "with its calls inlined it has more than %d variables", MAX_VARIABLES);
   return (uint32_t)map->n_objects - 1;
 }
 

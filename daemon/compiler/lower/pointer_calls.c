@@ -1,7 +1,7 @@
 /* Built-ins that take pointers. The driver's own cannot follow ours, so each becomes checked
  * accesses around a call on values, or on a private temporary. */
+#include "daemon/compiler/lower/checking.h"
 #include "daemon/compiler/lower/mangling.h"
-#include "daemon/compiler/lower/writing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,30 +24,32 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
                                          stride * lane_bytes(type)),
                                .bytes = (uint64_t)lanes * lane_bytes(type),
                                .alignment = lane_bytes(type),
-                               .writes = stores});
+                               .action = stores ? ACTION_WRITE : ACTION_READ});
   if (!stores && !half)
-    return place_load(lowering, place, type);
+    return watched_load(lowering, place, type, all_lanes(type));
   if (!stores)
     return spell(lowering, "vload%s(0, (half *)&%s)", half,
                  let(lowering, spell(lowering, "any_%s", c_type(lowering, type)),
-                     place_load(lowering, place, type)));
+                     watched_load(lowering, place, type, all_lanes(type))));
   const char *value = operand_text(lowering, call, 0);
   if (half) {
     const char *bits = let(lowering, spell(lowering, "any_%s", c_type(lowering, type)), "0");
     say(lowering, "vstore%s(%s, 0, (half *)&%s);", half, value, bits);
     value = bits;
   }
-  text_add(&lowering->body, place_store(lowering, place, type, value));
+  watched_store(lowering, place, type, all_lanes(type), value,
+                half ? "0" : unset_lanes(lowering, LLVMGetOperand(call, 0)));
   return NULL;
 }
 
 static struct place reach_parameter(struct lowering *lowering, LLVMValueRef call,
-                                    const struct prototype *prototype, unsigned index) {
+                                    const struct prototype *prototype, unsigned index,
+                                    uint32_t action) {
   LLVMTypeRef type = prototype->parameters[index].type;
   return place_reach(lowering, (struct reach){.pointer = LLVMGetOperand(call, index),
                                               .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
                                               .alignment = size_of(lowering, type),
-                                              .writes = true});
+                                              .action = action});
 }
 
 /* sincos, frexp, ...: the last parameter takes a second result. */
@@ -55,24 +57,28 @@ static const char *write_two_results(struct lowering *lowering, LLVMValueRef cal
                                      const struct prototype *prototype) {
   unsigned last = prototype->count - 1;
   const struct formal *formal = &prototype->parameters[last];
-  struct place place = reach_parameter(lowering, call, prototype, last);
+  struct place place = reach_parameter(lowering, call, prototype, last, ACTION_WRITE);
   const char *second = let(lowering, formal->name, "0");
   const char *first = let(lowering, c_type(lowering, LLVMTypeOf(call)),
                           spell(lowering, "%s(%s, &%s)", prototype->name,
                                 arguments_text(lowering, call, prototype, 0, last), second));
   const char *bits = spell(lowering, "as_%s(%s)", c_type(lowering, formal->type), second);
-  text_add(&lowering->body, place_store(lowering, place, formal->type, bits));
+  watched_store(lowering, place, formal->type, all_lanes(formal->type), bits, "0");
   return first;
 }
 
 static const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
                                 const struct prototype *prototype) {
-  struct place place = reach_parameter(lowering, call, prototype, 0);
+  struct place place = reach_parameter(lowering, call, prototype, 0, ACTION_ATOMIC);
   place.is_volatile = true;
-  return spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)), prototype->name,
-               place_pointer(lowering, place, prototype->parameters[0].name),
-               prototype->count > 1 ? ", " : "",
-               arguments_text(lowering, call, prototype, 1, prototype->count));
+  watch_atomic(lowering, place, lane_bytes(prototype->parameters[0].type),
+               !matches(prototype->name, "atomic_xchg atom_xchg"));
+  const char *result =
+      spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)), prototype->name,
+            place_pointer(lowering, place, prototype->parameters[0].name),
+            prototype->count > 1 ? ", " : "",
+            arguments_text(lowering, call, prototype, 1, prototype->count));
+  return place_guarded(lowering, place, LLVMTypeOf(call), result);
 }
 
 /* Each thread copies its share at once, and waiting for the event is a barrier. A stride applies to
@@ -88,10 +94,10 @@ static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call
     LLVMValueRef pointer = LLVMGetOperand(call, side);
     const char *displacement = spell(lowering, "nth * %s * %" PRIu64,
                                      ir_space(pointer) == SPACE_LOCAL ? "1" : stride, bytes);
-    places[side] =
-        place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes, !side});
+    places[side] = place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes,
+                                                        side ? ACTION_READ : ACTION_WRITE});
   }
-  place_copy(lowering, places[0], places[1], bytes);
+  watched_copy(lowering, places[0], places[1], bytes);
   say(lowering, "}");
   return "0";
 }

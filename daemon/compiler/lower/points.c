@@ -21,7 +21,7 @@ struct block {
 };
 
 struct marking {
-  struct table lines;
+  const struct table *lines;
   struct table blocks;
   LLVMBuilderRef builder;
   LLVMContextRef context;
@@ -53,16 +53,16 @@ static unsigned line_of(const struct marking *marking, LLVMValueRef instruction)
   bool plain_branch = LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction);
   if (LLVMIsAPHINode(instruction) ||
       matches(callee_of(instruction), "llvm.dbg.* __translate_sampler_initializer") ||
-      (plain_branch && !lines_jump(&marking->lines, instruction)))
+      (plain_branch && !lines_jump(marking->lines, instruction)))
     return 0;
-  return lines_statement(&marking->lines, instruction);
+  return lines_statement(marking->lines, instruction);
 }
 
 static void mark(struct marking *marking, LLVMValueRef before, LLVMValueRef located,
                  Hd__Point__Kind kind) {
   LLVMMetadataRef location = LLVMInstructionGetDebugLoc(located);
   LLVMMetadataRef subprogram = LLVMGetSubprogram(marking->function);
-  unsigned line = lines_statement(&marking->lines, located);
+  unsigned line = lines_statement(marking->lines, located);
   LLVMPositionBuilderBefore(marking->builder, before);
   LLVMSetCurrentDebugLocation2(
       marking->builder, LLVMDIBuilderCreateDebugLocation(
@@ -77,7 +77,7 @@ static void mark(struct marking *marking, LLVMValueRef before, LLVMValueRef loca
 static LLVMValueRef before_declarations(const struct marking *marking, LLVMValueRef first,
                                         unsigned line) {
   for (LLVMValueRef previous; (previous = LLVMGetPreviousInstruction(first)); first = previous)
-    if (!LLVMIsADbgDeclareInst(previous) || lines_statement(&marking->lines, previous) != line ||
+    if (!LLVMIsADbgDeclareInst(previous) || lines_statement(marking->lines, previous) != line ||
         debug_is_parameter(LLVMGetOperand(previous, 1)))
       break;
   return first;
@@ -154,7 +154,7 @@ void mark_points(struct lowering *lowering) {
   LLVMContextRef context = LLVMGetModuleContext(lowering->module);
   LLVMTypeRef kind = LLVMInt32TypeInContext(context);
   struct marking marking = {
-      .lines = lines_index(lowering->source),
+      .lines = &lowering->lines,
       .blocks.record_size = sizeof(struct block),
       .builder = LLVMCreateBuilderInContext(context),
       .context = context,
@@ -167,5 +167,4 @@ void mark_points(struct lowering *lowering) {
       mark_function(&marking);
   LLVMDisposeBuilder(marking.builder);
   table_free(&marking.blocks);
-  table_free(&marking.lines);
 }

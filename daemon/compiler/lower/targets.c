@@ -62,14 +62,10 @@ static bool join(uint32_t *target, uint32_t other) {
   return *target != before;
 }
 
-static struct cell *cell_at(struct lowering *lowering, LLVMValueRef address) {
-  return LLVMIsAAllocaInst(address) ? facts_of(lowering, address)->cell : NULL;
-}
-
 /* True if anything was learnt. */
 static bool trace(struct lowering *lowering, LLVMValueRef at) {
   if (LLVMIsAStoreInst(at)) {
-    struct cell *cell = cell_at(lowering, LLVMGetOperand(at, 1));
+    struct cell *cell = variable_at(lowering, LLVMGetOperand(at, 1));
     LLVMValueRef value = LLVMGetOperand(at, 0);
     return cell && ir_is_pointer(value) && join(&cell->target, target_of(lowering, value));
   }
@@ -82,7 +78,8 @@ static bool trace(struct lowering *lowering, LLVMValueRef at) {
       changed |= join(target, target_of(lowering, LLVMGetOperand(at, i)));
     return changed;
   }
-  const struct cell *cell = LLVMIsALoadInst(at) ? cell_at(lowering, LLVMGetOperand(at, 0)) : NULL;
+  const struct cell *cell =
+      LLVMIsALoadInst(at) ? variable_at(lowering, LLVMGetOperand(at, 0)) : NULL;
   return join(target, cell ? cell->target : ANY_OBJECT);
 }
 

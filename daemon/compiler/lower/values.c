@@ -1,6 +1,6 @@
 /* Constants, and the instructions that only compute. */
+#include "daemon/compiler/lower/checking.h"
 #include "daemon/compiler/lower/constants.h"
-#include "daemon/compiler/lower/writing.h"
 
 #include <inttypes.h>
 
@@ -73,9 +73,14 @@ static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpc
   bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMAShr;
   /* C would widen a narrow scalar to int, which must not overflow. */
   bool narrow = lanes_of(type) == 1 && integer_bits(type) && integer_bits(type) < 32;
+  const char *right = side(lowering, value, 1, is_signed);
+  if (opcode == LLVMUDiv || opcode == LLVMURem)
+    right = checked_divisor(lowering, value);
+  if (opcode == LLVMSDiv || opcode == LLVMSRem)
+    right =
+        spell(lowering, "as_%s(%s)", signed_type(lowering, type), checked_divisor(lowering, value));
   const char *text = spell(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
-                           side(lowering, value, 0, is_signed), operators[opcode],
-                           side(lowering, value, 1, is_signed));
+                           side(lowering, value, 0, is_signed), operators[opcode], right);
   if (narrow && integer_bits(type) == 1)
     return spell(lowering, "(%s) & 1", text);
   return is_signed && lanes_of(type) > 1

@@ -27,13 +27,21 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value);
 
 /* ---- access.c ---- */
 
-/* Memory that may be accessed, as its bounds have been checked. */
+/* Memory whose bounds have been checked. Where the guard fails, a load gives zeros and a store does
+ * nothing. */
 struct place {
   enum { IN_FRAME, IN_LOCAL, IN_GLOBAL, ANYWHERE } space;
   const char *base; /* a pointer; for ANYWHERE the object's number; unused in a frame */
   const char *offset;
   uint64_t alignment;
   bool is_volatile;
+  const char *guard; /* may be NULL */
+
+  /* From place_reach(), for the checker. */
+  uint32_t point;
+  uint32_t target;    /* may be ANY_OBJECT */
+  const char *object; /* its number */
+  const char *within; /* the offset in it */
 };
 
 struct reach {
@@ -41,16 +49,21 @@ struct reach {
   const char *displacement; /* in bytes; may be NULL */
   uint64_t bytes;
   uint64_t alignment;
-  bool writes;
+  uint32_t action;
 };
 
-/* Faults the thread unless the bytes lie within the pointer's object. */
+/* Unless the bytes lie within the pointer's object, faults the thread or tells the checker. */
 struct place place_reach(struct lowering *lowering, struct reach reach);
 struct place place_of_object(struct lowering *lowering, uint32_t index);
+struct place place_moved(struct lowering *lowering, struct place place, const char *bytes);
 
 const char *place_load(struct lowering *lowering, struct place place, LLVMTypeRef type);
 const char *place_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
                         const char *value);
+
+/* `value` where the guard holds, and otherwise zeros. */
+const char *place_guarded(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                          const char *value);
 
 /* The place is in local or global memory. */
 const char *place_pointer(struct lowering *lowering, struct place place, const char *type);

@@ -138,9 +138,8 @@ static bool may_admit(const struct machine *machine) {
 
 /* Groups that have not started get a moment, so that they show where the kernel spends its time. */
 static void wind_down(struct machine *machine) {
-  uint64_t threads = machine->serial_groups ? 1 << 20 : 1 << 24;
   if (!machine->move.winding_down)
-    machine->move.last_starts = threads / machine->facts.group_size;
+    machine->move.last_starts = MOST_THREADS(machine) / machine->facts.group_size;
   machine->move.winding_down = true;
 }
 

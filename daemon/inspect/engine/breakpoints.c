@@ -49,7 +49,7 @@ static bool find_file(const Hd__Resumable *map, const char *name, struct arena *
   }
   for (size_t i = 0; i < map->n_points && !found; i++) {
     *file = map->points[i]->file;
-    found = strcmp(map->scopes[function_scope(map, map->points[i])]->function, name) == 0;
+    found = strcmp(map->scopes[function_scope(map, map->points[i]->scope)]->function, name) == 0;
   }
   if (found > 1)
     return refuse(HD__STATUS__INVALID, "'%s' fits several files; give more of its path", name);
@@ -86,7 +86,7 @@ static bool locate_function(const Hd__Resumable *map, const char *name, struct a
   AUTO_FREE bool *entered = xalloc(map->n_scopes, sizeof *entered);
   char *known = "";
   for (uint32_t i = 0; i < map->n_points; i++) {
-    uint32_t scope = function_scope(map, map->points[i]);
+    uint32_t scope = function_scope(map, map->points[i]->scope);
     if (!is_statement(map->points[i]) || entered[scope])
       continue;
     entered[scope] = true;
@@ -143,7 +143,7 @@ static bool parse(const struct machine *machine, const char *text, struct breakp
   const Hd__Point *first = map->points[breakpoint->points[0]];
   breakpoint->shown.file = map->files[first->file];
   breakpoint->shown.line = first->line;
-  breakpoint->shown.function = map->scopes[function_scope(map, first)]->function;
+  breakpoint->shown.function = map->scopes[function_scope(map, first->scope)]->function;
   if (!keyword)
     return true;
   struct problem problem = {0};

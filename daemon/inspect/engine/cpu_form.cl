@@ -11,6 +11,10 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   }
   FIND_GROUP(place);
   global uchar *const locals = all_locals + slot * local_bytes;
+#if HAS_LOCAL_CELLS
+  for (uint i = LOCAL_CELLS_AT; fresh_word && i < local_bytes; i += sizeof(ulong))
+    *(global ulong *)(locals + i) = 0;
+#endif
 
   /* A thread may take half of what is left in the group's tank, so few ever run dry. */
   int tank = ration * GROUP_SIZE;
@@ -45,7 +49,15 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     }
     if (!HAS_BARRIERS || !TALLY_PASSES_BARRIER(tally) || (tank < 0 && !first))
       break;
-    report_divergence(report, tally, lowest, highest);
+    if (!has_diverged(tally, lowest, highest))
+      continue;
+#if FINDS_DIVERGENCE
+    for (uint item = 0; item < GROUP_SIZE; item++)
+      words[item] = sight_divergence(ledger, FRAME_OF(slot * SLOT_THREADS + item), (uint)THREAD_ID,
+                                     words[item], words);
+#else
+    report[REPORT_DIVERGED] = WORD_POINT(highest);
+#endif
   }
   report_burnt(report, (uint)(ration * GROUP_SIZE - tank));
   if (!(tally & ~TALLY_ENDED))

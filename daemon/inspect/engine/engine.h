@@ -7,14 +7,21 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/inspect/engine/mirror.h"
+#include "daemon/inspect/engine/spare.h"
 #include "daemon/inspect/queries.h"
 #include "proto/bytes.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Beside those of machine.h: a thread that has not started, and that the move leaves out. */
 enum { MARK_UNSELECTED = 0x80 };
+
+enum { LOCAL_ALIGNMENT = 128 }; /* that of the widest type */
+
+/* A launch's threads cost time, but each launch costs a round trip. */
+#define MOST_THREADS(machine) ((machine)->serial_groups ? UINT64_C(1) << 20 : UINT64_C(1) << 24)
 
 struct slot {
   uint64_t group;
@@ -102,9 +109,10 @@ struct machine {
   uint32_t lanes;        /* threads whose frames are interleaved */
   uint32_t slot_threads; /* a whole number of those */
   uint32_t compute_units;
+  cl_ulong largest_buffer;
 
   struct binding *bindings; /* by argument */
-  uint64_t *objects;        /* an offset and a size for each */
+  uint64_t *objects;        /* an offset and a size for each; then each one's first cell */
   uint32_t *argument_of;    /* by object, for a buffer */
   uint8_t *constants;
   cl_mem device_objects, device_constants, device_levels, work, report;
@@ -129,6 +137,7 @@ struct machine {
   char *first_fault;
   uint32_t diverged_at; /* a point */
   struct queries *queries;
+  struct checker *checker; /* NULL unless the job is checked */
 };
 
 /* ---- machine.c ---- */
@@ -171,6 +180,12 @@ bool breakpoints_delete(struct machine *machine, uint32_t number, uint64_t *coun
 uint8_t *breakpoints_levels(const struct machine *machine);
 
 /* ---- specialise.c, builds.c ---- */
+
+struct constant {
+  const char *name;
+  uint64_t value;
+};
+void constants_write(FILE *text, const struct constant *constants, size_t count);
 
 /* To be freed. */
 char *specialise(const struct machine *machine, enum build_kind kind);
@@ -230,11 +245,3 @@ bool advance(struct machine *machine, bool halt, bool *over);
 
 /* Stops the machine after a move that is over, and says why. `halt` may be NO_REASON. */
 Hd__Stop *stop_explain(struct machine *machine, Hd__Stop__Reason halt, struct arena *arena);
-
-/* The scope of the function that a point is in. */
-static inline uint32_t function_scope(const Hd__Resumable *map, const Hd__Point *point) {
-  uint32_t scope = point->scope;
-  while (scope && !*map->scopes[scope]->function)
-    scope = map->scopes[scope]->parent;
-  return scope;
-}

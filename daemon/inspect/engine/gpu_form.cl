@@ -26,6 +26,14 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
 #else
   global uchar *const locals = (global uchar *)parked_locals;
 #endif
+#if HAS_LOCAL_CELLS
+  if (fresh_word) {
+    for (uint i = LOCAL_CELLS_AT / sizeof(ulong) + item; i < local_bytes / sizeof(ulong);
+         i += GROUP_SIZE)
+      ((LOCAL ulong *)locals)[i] = 0;
+    synchronise();
+  }
+#endif
 
   uint word = QUICK || fresh_word ? fresh_word : words[item];
   const uint level = LEVEL_OF(word);
@@ -72,7 +80,15 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     }
     if (!HAS_BARRIERS || !TALLY_PASSES_BARRIER(tally))
       break;
-    report_divergence(report, tally, lowest, highest);
+    if (has_diverged(tally, lowest, highest)) {
+#if FINDS_DIVERGENCE
+      words[item] = word;
+      synchronise();
+      word = sight_divergence(ledger, frame, (uint)THREAD_ID, word, words);
+#else
+      report[REPORT_DIVERGED] = WORD_POINT(highest);
+#endif
+    }
     word = past_barrier(word);
   }
 

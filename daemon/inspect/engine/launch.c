@@ -1,5 +1,5 @@
 /* One launch of the resumable kernel. */
-#include "daemon/inspect/engine/engine.h"
+#include "daemon/inspect/check/checker.h"
 #include "daemon/worker/images.h"
 
 #include <stdio.h>
@@ -34,10 +34,15 @@ static void set_launch_parameters(struct setter *setter, const struct machine *m
                                   const struct batch *batch) {
   const struct slots *slots = &machine->slots;
   const struct grid *grid = &machine->facts.grid;
-  cl_mem buffers[] = {slots->words.buffer,     slots->frames.buffer,
-                      slots->locals.buffer,    machine->device_constants,
-                      machine->device_objects, machine->device_levels,
-                      machine->work,           machine->report};
+  cl_mem buffers[] = {slots->words.buffer,
+                      slots->frames.buffer,
+                      slots->locals.buffer,
+                      machine->device_constants,
+                      machine->device_objects,
+                      machine->device_levels,
+                      machine->work,
+                      machine->report,
+                      machine->checker ? machine->checker->ledger : NULL};
   for (size_t i = 0; i < sizeof buffers / sizeof(cl_mem); i++)
     SET(setter, cl_mem, buffers[i]);
   set_bytes(setter, NULL, machine->real_local_memory ? slots->locals.slot_bytes : sizeof(cl_uint4));

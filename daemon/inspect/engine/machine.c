@@ -1,19 +1,17 @@
 /* Setting a job up on its device, and taking it down. */
-#include "daemon/inspect/engine/engine.h"
+#include "daemon/inspect/check/checker.h"
 #include "daemon/worker/memory.h"
 
 #include <sys/param.h>
 
 enum {
   INTERLEAVED_LANES = 32,
-  LOCAL_ALIGNMENT = 128, /* that of the widest type */
-  VOTING_BYTES = 128,    /* of local memory, for gpu_form.cl */
+  VOTING_BYTES = 128, /* of local memory, for gpu_form.cl */
   /* PoCL generates code again for a grid of 65535 or more. */
   MOST_SERIAL_GROUPS = 65534,
 };
 
-/* A launch's threads cost time and their frames memory, but each launch costs a round trip. */
-#define MOST_THREADS(machine) ((machine)->serial_groups ? UINT64_C(1) << 20 : UINT64_C(1) << 24)
+/* Of the frames and local memory of one launch. */
 #define MOST_BYTES(machine) ((machine)->serial_groups ? UINT64_C(32) << 20 : UINT64_C(512) << 20)
 
 bool refuse_for(struct problem *problem) {
@@ -82,7 +80,7 @@ static bool lay_out(struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   struct arena *arena = &machine->arena;
   machine->bindings = must(arena_array(arena, map->n_parameters + 1, sizeof *machine->bindings));
-  machine->objects = must(arena_array(arena, 2 * map->n_objects, sizeof *machine->objects));
+  machine->objects = must(arena_array(arena, 3 * map->n_objects, sizeof *machine->objects));
   machine->argument_of = must(arena_array(arena, map->n_objects, sizeof *machine->argument_of));
   machine->constants = must(arena_alloc(arena, map->constants.len + 1));
   if (map->constants.len)
@@ -106,6 +104,8 @@ static void suit_device(struct machine *machine, bool in_place) {
   clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
   clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_limit, &local_limit, NULL);
   clGetDeviceInfo(device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), &machine->compute_units,
+                  NULL);
+  clGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof(cl_ulong), &machine->largest_buffer,
                   NULL);
   size_t local_bytes = machine->slots.locals.slot_bytes;
   machine->serial_groups = type & CL_DEVICE_TYPE_CPU;
@@ -137,7 +137,7 @@ static bool create_buffer(const struct machine *machine, size_t bytes, void *con
 static bool create_buffers(struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   size_t most = machine->most_in_launch;
-  return create_buffer(machine, 2 * map->n_objects * sizeof(uint64_t), machine->objects,
+  return create_buffer(machine, 3 * map->n_objects * sizeof(uint64_t), machine->objects,
                        &machine->device_objects) &&
          create_buffer(machine, map->constants.len + 1, machine->constants,
                        &machine->device_constants) &&
@@ -148,10 +148,11 @@ static bool create_buffers(struct machine *machine) {
 }
 
 static bool set_up(struct machine *machine, const Hd__Begin *begin) {
-  const Hd__Resumable *map = machine->facts.map = arena_unpack(
-      &machine->arena, &hd__resumable__descriptor, begin->resumable.data, begin->resumable.len);
+  Hd__Resumable *map = arena_unpack(&machine->arena, &hd__resumable__descriptor,
+                                    begin->resumable.data, begin->resumable.len);
   if (!map || !map->n_points || 3 * map->n_parameters != begin->run->n_arguments)
     return refuse(HD__STATUS__BUILD_FAILED, "the resumable build does not suit the launch");
+  machine->facts.map = map;
   machine->run = must(arena_clone(&machine->arena, &begin->run->base));
   machine->options = must(arena_string(&machine->arena, begin->options));
   machine->facts.device = begin->device;
@@ -161,12 +162,13 @@ static bool set_up(struct machine *machine, const Hd__Begin *begin) {
     ranges_add(&machine->waiting, (struct range){begin->groups[i], begin->groups[i + 1]});
   machine->groups_to_run = ranges_size(&machine->waiting);
   machine->marks = pages_reserve(machine->facts.groups * machine->facts.group_size);
-  if (!lay_out(machine))
+  if (!lay_out(machine) || (begin->resume->checks && !checker_create(machine, map, begin)))
     return false;
   suit_device(machine, begin->in_place);
   machine->queries = queries_create(machine);
-  return slots_create(machine, begin->memory_budget, begin->resume->active_groups) &&
-         create_buffers(machine);
+  uint64_t budget = begin->memory_budget;
+  return (!machine->checker || checker_allocate(machine, &budget)) &&
+         slots_create(machine, budget, begin->resume->active_groups) && create_buffers(machine);
 }
 
 bool machine_create(const struct opencl *cl, const Hd__Begin *begin, struct machine **made) {
@@ -191,6 +193,7 @@ void machine_free(struct machine *machine) {
   for (enum build_kind kind = 0; kind < BUILD_KINDS; kind++)
     builds_forget(machine, kind);
   slots_free(machine);
+  checker_free(machine);
   for (size_t i = 0; machine->bindings && i < machine->facts.map->n_parameters; i++) {
     mirror_free(&machine->bindings[i].mirror);
     if (machine->bindings[i].buffer)

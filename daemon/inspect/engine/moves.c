@@ -2,7 +2,7 @@
  * statement at call depth d has level 2d, and the point after a call there 2d + 1, so a thread's
  * level is: continue 1;  finish 2d - 1;  next 2d;  step the highest. The target of an `until` has
  * level 1, and a breakpoint 0. */
-#include "daemon/inspect/engine/engine.h"
+#include "daemon/inspect/check/checker.h"
 
 #include <sys/param.h>
 
@@ -177,6 +177,8 @@ static bool admit_marked(struct machine *machine, uint64_t group, uint64_t *room
   uint32_t slot = (uint32_t)machine->slots.free.items[0].start;
   if (!slots_reserve(machine, slot + UINT64_C(1)))
     return false;
+  if (machine->checker)
+    shadows_clear_group(machine, slot);
   uint32_t *words = machine_change_words(machine, slot);
   for (uint32_t i = 0; i < size; i++)
     words[i] = rearmed(machine, WORD_ACTIVE, is_held(marks[i]));

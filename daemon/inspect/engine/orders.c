@@ -1,6 +1,6 @@
 #include "daemon/inspect/engine/orders.h"
 
-#include "daemon/inspect/engine/engine.h"
+#include "daemon/inspect/check/checker.h"
 #include "daemon/worker/steps.h"
 #include "proto/clock.h"
 
@@ -91,7 +91,8 @@ bool resumable_advance(const Hd__Advance *order) {
     return false;
 
   Hd__Progress progress = HD__PROGRESS__INIT;
-  char *warning;
+  char *notes[3];
+  progress.notes = notes;
   progress.ended = !machine->slots.used && !machine->waiting.count;
   if (progress.ended && machine->first_fault)
     progress.fault = machine->first_fault;
@@ -99,10 +100,13 @@ bool resumable_advance(const Hd__Advance *order) {
     progress.stop = stop_explain(machine, order->halt, &reply_arena);
   if (machine->diverged_at && !job->warned_of_divergence) {
     job->warned_of_divergence = true;
-    warning = divergence_warning(machine);
-    progress.notes = &warning;
-    progress.n_notes = 1;
+    notes[progress.n_notes++] = divergence_warning(machine);
   }
+  if (machine->checker && (progress.stop || progress.ended) &&
+      !findings_report(machine, &reply_arena, &progress))
+    return false;
+  if (machine->checker && progress.ended && !shadows_report_unset(machine, &reply_arena, &progress))
+    return false;
   progress.busy_ns = clock_now() - started - (machine->building_ns - building_ns);
   return report_progress(machine, started, &progress);
 }

@@ -143,11 +143,14 @@ uint object_among(ulong pointer, uint first, uint end) {
 #define STOP_IF_ASKED(point)                                                                       \
   if (UNLIKELY(((OPAQUE global const uchar *)levels)[point] <= level))                                                            \
   LEAVE(point, WORD_ARRIVED)
-#define CHECK(point, pointer, offset, bytes, size)                                                 \
-  if (UNLIKELY(!FITS(offset, bytes, size))) {                                                      \
+#if !CHECKED
+#define GUARD(fits) 1
+#define STRAY(sensor, point, pointer)                                                              \
+  do {                                                                                             \
     PRIVATE(ulong, 0) = (pointer);                                                                 \
     LEAVE(point, WORD_FAULTED);                                                                    \
-  }
+  } while (0)
+#endif
 #define COMPLETE                                                                                   \
   do {                                                                                             \
     word = WORD_COMPLETED;                                                                         \
@@ -177,7 +180,8 @@ uint past_barrier(uint word) {
   global uint *RESTRICT all_words, global uchar *RESTRICT frames, global uchar *all_locals,        \
       global uchar *constants, global const ulong *RESTRICT objects,                               \
       global const uchar *RESTRICT levels, global const ulong *RESTRICT work,                      \
-      volatile global uint *RESTRICT report, local uint4 *scratch, uint count, uint listed,        \
+      volatile global uint *RESTRICT report, global ulong *ledger, local uint4 *scratch,           \
+      uint count, uint listed,                                                                     \
       uint first_slot, ulong first_group, uint fresh_word, int ration, uint allowance,             \
       uint local_bytes, ulong groups_x, ulong groups_y, ulong groups_z, ulong offset_x,            \
       ulong offset_y, ulong offset_z
@@ -200,10 +204,9 @@ void report_burnt(volatile global uint *report, uint burnt) {
 }
 
 /* `lowest` and `highest` are among the words of a group that passes a barrier. */
-void report_divergence(volatile global uint *report, uint tally, uint lowest,
-                                     uint highest) {
-  if (WORD_POINT(lowest) != WORD_POINT(highest) && !(tally & TALLY_ENDED & ~TALLY(WORD_COMPLETED)))
-    report[REPORT_DIVERGED] = WORD_POINT(highest);
+bool has_diverged(uint tally, uint lowest, uint highest) {
+  return WORD_POINT(lowest) != WORD_POINT(highest) &&
+         !(tally & TALLY_ENDED & ~TALLY(WORD_COMPLETED));
 }
 
 void report_group(volatile global uint *report, uint place, uint tally,

@@ -7,12 +7,7 @@
 
 enum { STORES = 3, GROWTH = 4, MAX_WINDOW = 1 << 26 };
 
-/* Allocating on a GPU takes longer than a short job, so a job leaves small stores to the next. */
-#define MAX_SPARE_BYTES ((size_t)512 << 20)
-static struct {
-  cl_mem buffer;
-  size_t bytes;
-} spares[STORES];
+static struct spare spares[STORES];
 
 static struct store *store_at(struct machine *machine, size_t index) {
   struct store *stores[STORES] = {&machine->slots.words, &machine->slots.frames,
@@ -72,28 +67,21 @@ bool slots_reserve(struct machine *machine, uint64_t end) {
 
 bool slots_create(struct machine *machine, uint64_t budget, uint64_t active_groups) {
   struct slots *slots = &machine->slots;
-  cl_ulong largest = 0;
-  clGetDeviceInfo(machine->cl->device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof largest, &largest,
-                  NULL);
   uint64_t each = slots->words.slot_bytes + slots->frames.slot_bytes + slots->locals.slot_bytes;
-  uint64_t fit = MIN(budget, largest) / (each + sizeof(struct slot));
+  uint64_t fit = MIN(budget, machine->largest_buffer) / (each + sizeof(struct slot));
   if (!fit)
     return refuse(HD__STATUS__LIMIT,
                   "one group of %s needs %" PRIu64 " bytes to be resumable, and the budget is "
                   "%" PRIu64 "\nuse smaller groups, or raise the daemon's resumable_memory",
-                  machine->facts.map->kernel, each, MIN(budget, largest));
+                  machine->facts.map->kernel, each, MIN(budget, machine->largest_buffer));
   fit = MIN(MIN(fit, MAX_WINDOW), machine->facts.groups);
   slots->window = (uint32_t)(active_groups ? MIN(fit, active_groups) : fit);
   slots->items = pages_reserve(slots->window * sizeof *slots->items);
   slots->by_group = pages_reserve(machine->facts.groups * sizeof *slots->by_group);
   slots->columns = xalloc(machine->facts.map->frame_bytes / FRAME_GRANULE, sizeof(struct mirror *));
   ranges_add(&slots->free, (struct range){0, slots->window});
-  for (size_t i = 0; i < STORES && !machine->shared; i++) {
-    store_at(machine, i)->buffer = spares[i].buffer;
-    store_at(machine, i)->buffer_bytes = spares[i].bytes;
-    spares[i].buffer = NULL;
-    spares[i].bytes = 0;
-  }
+  for (size_t i = 0; i < STORES && !machine->shared; i++)
+    spare_take(&spares[i], &store_at(machine, i)->buffer, &store_at(machine, i)->buffer_bytes);
   return slots_reserve(machine, machine->shared ? slots->window : machine->most_in_launch);
 }
 
@@ -102,13 +90,10 @@ void slots_free(struct machine *machine) {
   drop_mirrors(machine);
   for (size_t i = 0; i < STORES; i++) {
     struct store *store = store_at(machine, i);
-    if (store->buffer && !store->pages && !spares[i].buffer &&
-        store->buffer_bytes <= MAX_SPARE_BYTES) {
-      spares[i].buffer = store->buffer;
-      spares[i].bytes = store->buffer_bytes;
-    } else if (store->buffer) {
+    if (!store->pages)
+      spare_leave(&spares[i], store->buffer, store->buffer_bytes);
+    else if (store->buffer)
       clReleaseMemObject(store->buffer);
-    }
     pages_release(store->pages, store->buffer_bytes);
   }
   pages_release(slots->items, slots->window * sizeof *slots->items);

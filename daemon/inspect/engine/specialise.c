@@ -1,11 +1,14 @@
 /* Makes the text that the driver builds, for one group size and one set of breakpoints. All texts
  * of a kernel lay its frames out alike, so a thread that one has stopped can go on in another. */
-#include "daemon/inspect/engine/engine.h"
+#include "daemon/inspect/check/checker.h"
 
+#include "cells.cl.h"
 #include "cpu_form.cl.h"
 #include "gpu_form.cl.h"
 #include "layout.h.h"
+#include "ledger.h.h"
 #include "runtime.cl.h"
+#include "sightings.cl.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,12 +21,15 @@ static bool uses_registers(const struct machine *machine, bool quick) {
   return quick || machine->statements <= MOST_STATEMENTS_WITH_REGISTERS;
 }
 
+void constants_write(FILE *text, const struct constant *constants, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    fprintf(text, "#define %s %" PRIu64 "\n", constants[i].name, constants[i].value);
+}
+
 static void write_constants(FILE *text, const struct machine *machine, bool quick) {
   const struct machine_facts *facts = &machine->facts;
-  const struct {
-    const char *name;
-    uint64_t value;
-  } constants[] = {
+  const struct constant constants[] = {
+      {"CHECKED", machine->checker != NULL},
       {"QUICK", quick},
       {"REGISTERS", uses_registers(machine, quick)},
       {"DIMENSIONS", facts->grid.dimensions},
@@ -37,8 +43,7 @@ static void write_constants(FILE *text, const struct machine *machine, bool quic
       {"HAS_BARRIERS", machine->has_barriers},
       {"REAL_LOCAL_MEMORY", machine->real_local_memory},
   };
-  for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
-    fprintf(text, "#define %s %" PRIu64 "\n", constants[i].name, constants[i].value);
+  constants_write(text, constants, sizeof constants / sizeof *constants);
   fprintf(text, "#define IF_QUICK(yes, no) (%s)\n", quick ? "yes" : "no");
   fprintf(text, "#define IF_REGISTERS(yes, no) (%s)\n",
           uses_registers(machine, quick) ? "yes" : "no");
@@ -124,6 +129,10 @@ char *specialise(const struct machine *machine, enum build_kind kind) {
   write_constants(text, machine, kind == QUICK_BUILD);
   fputs(machine->facts.map->preamble, text);
   fputs(runtime_cl, text);
+  if (machine->checker) {
+    checker_write_constants(text, machine);
+    fprintf(text, "%s%s%s", ledger_h, sightings_cl, cells_cl);
+  }
   const char *form = machine->serial_groups ? cpu_form_cl : gpu_form_cl;
   for (const char *gap; (gap = strstr(form, opening)); form = strchr(gap + 1, '/') + 1) {
     const char *start = gap + strlen(opening);

@@ -123,10 +123,10 @@ Hd__Stop *stop_explain(struct machine *machine, Hd__Stop__Reason halt, struct ar
   if (at) {
     stop->file = map->files[map->points[at]->file];
     stop->line = map->points[at]->line;
-    stop->function = map->scopes[function_scope(map, map->points[at])]->function;
+    stop->function = map->scopes[function_scope(map, map->points[at]->scope)]->function;
   }
   bool faulted = stop->reason == HD__STOP__REASON__FAULT;
-  const char *fault = faulted ? queries_describe_fault(machine, slot, item, arena) : NULL;
+  const char *fault = faulted ? queries_describe_fault(machine, stop->thread, arena) : NULL;
   stop->message = word_message(machine, stop, fault, arena);
   uint64_t stopped = faulted ? count_threads(machine, TALLY(WORD_STOPPED)).threads : 0;
   if (stopped)

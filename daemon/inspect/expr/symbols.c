@@ -64,7 +64,7 @@ static void list_texts(struct symbols *symbols, struct arena *arena) {
   symbols->sites = must(arena_array(arena, map->n_points, sizeof *symbols->sites));
   for (size_t i = 1; i < map->n_points; i++) {
     const Hd__Point *point = map->points[i];
-    const Hd__Scope *function = map->scopes[function_scope(symbols, point->scope)];
+    const Hd__Scope *function = map->scopes[function_scope(map, point->scope)];
     symbols->sites[i] = (struct site){point->line, text_index(symbols, map->files[point->file]),
                                       text_index(symbols, function->function)};
   }
@@ -98,12 +98,6 @@ void symbols_init(struct symbols *symbols, const struct machine_facts *facts, st
 struct place place_of_point(const struct symbols *symbols, uint32_t point) {
   const Hd__Point *at = symbols->map->points[point];
   return point ? (struct place){at->scope, at->order} : (struct place){0};
-}
-
-uint32_t function_scope(const struct symbols *symbols, uint32_t scope) {
-  while (scope && !*symbols->map->scopes[scope]->function)
-    scope = symbols->map->scopes[scope]->parent;
-  return scope;
 }
 
 struct namesakes symbols_named(const struct symbols *symbols, const char *name,

@@ -48,9 +48,6 @@ void symbols_init(struct symbols *symbols, const struct machine_facts *facts, st
 
 struct place place_of_point(const struct symbols *symbols, uint32_t point);
 
-/* The function's scope that `scope` is, or is within; 0 for none. */
-uint32_t function_scope(const struct symbols *symbols, uint32_t scope);
-
 struct namesakes symbols_named(const struct symbols *symbols, const char *name,
                                struct arena *arena);
 

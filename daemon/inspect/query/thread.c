@@ -23,7 +23,7 @@ static struct frame innermost_frame(const struct batch *thread) {
 
 /* Beyond the kernel's, the scope is 0. */
 static struct frame calling_frame(const struct symbols *symbols, struct frame frame) {
-  const Hd__Scope *function = symbols->map->scopes[function_scope(symbols, frame.place.scope)];
+  const Hd__Scope *function = symbols->map->scopes[function_scope(symbols->map, frame.place.scope)];
   return (struct frame){
       {function->parent, function->call_order}, function->call_file, function->call_line};
 }
@@ -77,7 +77,7 @@ static void add_stack(const struct batch *thread, struct arena *arena, Hd__Threa
        frame = calling_frame(symbols, frame)) {
     Hd__Call *call = facts->stack[facts->n_stack++] = NEW_MESSAGE(arena, Hd__Call, HD__CALL__INIT);
     call->function = must(arena_string(
-        arena, symbols->map->scopes[function_scope(symbols, frame.place.scope)]->function));
+        arena, symbols->map->scopes[function_scope(symbols->map, frame.place.scope)]->function));
     call->file = must(arena_string(arena, symbols->map->files[frame.file]));
     call->line = frame.line;
   }
@@ -104,8 +104,7 @@ enum readiness answer_thread(struct inquiry *inquiry, const Hd__Focus *focus) {
   facts->flagged = column_value(thread, COLUMN_FLAGGED, 0) != 0;
   facts->frozen = column_value(thread, COLUMN_FROZEN, 0) != 0;
   if (facts->state == HD__THREAD_FACTS__STATE__FAULTED)
-    facts->fault =
-        queries_describe_fault(thread->machine, thread->slot[0], thread->local[0], arena);
+    facts->fault = queries_describe_fault(thread->machine, facts->thread, arena);
   add_stack(thread, arena, facts);
   inquiry->answer->body_case = HD__INSPECTED__BODY_THREAD;
   inquiry->answer->thread = facts;

@@ -119,18 +119,17 @@ static Hd__Point *points[] = {
     POINT(STATEMENT, .line = 11, .scope = 2, .order = 20),
     POINT(STATEMENT, .file = 1, .line = 3, .scope = 3, .order = 24),
     POINT(BARRIER, .line = 13, .scope = 1, .order = 30),
-    POINT(ACCESS, .line = 14, .scope = 1, .order = 31, .access_bytes = 4, .writes = true),
+    POINT(ACCESS, .line = 14, .scope = 1, .order = 31),
 };
+
+static Hd__Sensor *sensors[] = {
+    MESSAGE(Hd__Sensor, sensor, HD__SENSOR__CAUSE__STRAY, .action = ACTION_WRITE, .size = 4)};
 
 #define LIST(name) .n_##name = COUNT(name), .name = (name)
 static char *files[] = {"src/k.cl", "lib/help.h"};
-static const Hd__Resumable map = {LIST(files),
-                                  LIST(types),
-                                  LIST(objects),
-                                  LIST(scopes),
-                                  LIST(variables),
-                                  LIST(points),
-                                  .frame_bytes = sizeof(struct frame)};
+static const Hd__Resumable map = {
+    LIST(files),     LIST(types),  LIST(objects), LIST(scopes),
+    LIST(variables), LIST(points), LIST(sensors), .frame_bytes = sizeof(struct frame)};
 
 struct machine *fake_machine(struct grid grid, struct range active) {
   struct machine *machine = calloc(1, sizeof *machine);

@@ -1,0 +1,60 @@
+/* Marks each subscript of an array that lies within something larger, such as a row or a struct's
+ * member, where the check of the whole object would let an overrun through. Only subscripts that
+ * lead straight to an access count: a pointer may be one past the end. */
+#include "daemon/compiler/lower/checking.h"
+
+#include <llvm-c/DebugInfo.h>
+
+struct marking {
+  LLVMBuilderRef builder;
+  LLVMModuleRef module;
+  LLVMTypeRef integer;
+};
+
+static bool is_whole_object(LLVMValueRef pointer, LLVMTypeRef type) {
+  return (LLVMIsAAllocaInst(pointer) && LLVMGetAllocatedType(pointer) == type) ||
+         (LLVMIsAGlobalVariable(pointer) && LLVMGlobalGetValueType(pointer) == type);
+}
+
+/* An array of one element may be the open end of a struct. */
+static void mark_index(const struct marking *marking, LLVMValueRef pointer, LLVMValueRef index,
+                       uint64_t length) {
+  if (length <= 1 || (LLVMIsAConstantInt(index) && LLVMConstIntGetZExtValue(index) < length))
+    return;
+  LLVMValueRef arguments[] = {pointer, index, LLVMConstInt(marking->integer, length, false)};
+  LLVMTypeRef type =
+      LLVMFunctionType(LLVMVoidTypeInContext(LLVMGetModuleContext(marking->module)), NULL, 0, true);
+  LLVMValueRef marker = LLVMGetNamedFunction(marking->module, INDEX_MARKER);
+  LLVMBuildCall2(marking->builder, type,
+                 marker ? marker : LLVMAddFunction(marking->module, INDEX_MARKER, type), arguments,
+                 COUNT(arguments), "");
+}
+
+static void mark_pointer(const struct marking *marking, LLVMValueRef pointer) {
+  for (LLVMValueRef gep = pointer; LLVMIsAGetElementPtrInst(gep); gep = LLVMGetOperand(gep, 0)) {
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    if (ir_operand_count(gep) == 3 && LLVMGetTypeKind(type) == LLVMArrayTypeKind &&
+        !is_whole_object(LLVMGetOperand(gep, 0), type))
+      mark_index(marking, pointer, LLVMGetOperand(gep, 2), LLVMGetArrayLength(type));
+    if (!LLVMIsNull(LLVMGetOperand(gep, 1)))
+      return;
+  }
+}
+
+void mark_indices(struct lowering *lowering) {
+  if (!CHECKS(lowering, OUT_OF_BOUNDS))
+    return;
+  LLVMContextRef context = LLVMGetModuleContext(lowering->module);
+  struct marking marking = {LLVMCreateBuilderInContext(context), lowering->module,
+                            LLVMInt64TypeInContext(context)};
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+    const char *callee = plain_name(lowering, callee_of(at));
+    LLVMPositionBuilderBefore(marking.builder, at);
+    LLVMSetCurrentDebugLocation2(marking.builder, LLVMInstructionGetDebugLoc(at));
+    if (LLVMIsALoadInst(at) || matches(callee, "atomic_* atom_* llvm.memcpy.*"))
+      mark_pointer(&marking, LLVMGetOperand(at, 0));
+    if (LLVMIsAStoreInst(at) || starts_with(callee, "llvm.memcpy."))
+      mark_pointer(&marking, LLVMGetOperand(at, 1));
+  }
+  LLVMDisposeBuilder(marking.builder);
+}

@@ -1,0 +1,131 @@
+/* Finds the cells and values that may be unset, wholly or in some lanes, so that only those pay for
+ * a mask. A variable may be if some path leads from its declaration to a load without a store. A
+ * vector may be if it was copied, in any number of moves, from memory or from such a variable. */
+#include "daemon/compiler/lower/checking.h"
+
+enum { MAX_MASK_REGISTERS = 32 };
+
+static bool is_vector(LLVMValueRef value) {
+  return lanes_of(LLVMTypeOf(value)) > 1;
+}
+
+bool moves_lanes(LLVMValueRef instruction) {
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMShuffleVector:
+  case LLVMInsertElement:
+  case LLVMPHI:
+    return true;
+  case LLVMSelect:
+    return !is_vector(LLVMGetOperand(instruction, 0));
+  case LLVMBitCast:
+    return lanes_of(LLVMTypeOf(instruction)) ==
+           lanes_of(LLVMTypeOf(LLVMGetOperand(instruction, 0)));
+  default:
+    return false;
+  }
+}
+
+/* The store to the variable, or its declaration, that comes last in a block before `order`. */
+static LLVMValueRef last_event(struct lowering *lowering, LLVMValueRef variable,
+                               LLVMBasicBlockRef block, uint32_t order) {
+  LLVMValueRef last = NULL;
+  LLVMValueRef event = facts_of(lowering, variable)->declaration;
+  for (LLVMUseRef use = LLVMGetFirstUse(variable);; use = LLVMGetNextUse(use)) {
+    if (event && LLVMGetInstructionParent(event) == block &&
+        facts_of(lowering, event)->order < order &&
+        (!last || facts_of(lowering, event)->order > facts_of(lowering, last)->order))
+      last = event;
+    if (!use)
+      return last;
+    event = LLVMIsAStoreInst(LLVMGetUser(use));
+  }
+}
+
+struct visit {
+  LLVMBasicBlockRef block;
+  uint32_t before; /* an order */
+};
+
+/* Searches backward from each load. */
+static bool may_be_read_unset(struct lowering *lowering, LLVMValueRef variable) {
+  uint32_t search = facts_of(lowering, variable)->order;
+  struct bytes pending = {0};
+  struct visit visit;
+  bool found = false;
+  for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    visit = (struct visit){LLVMGetInstructionParent(user), facts_of(lowering, user)->order};
+    if (LLVMIsALoadInst(user))
+      must_succeed(bytes_append(&pending, &visit, sizeof visit));
+  }
+  while (!found && bytes_length(&pending)) {
+    memcpy(&visit, bytes_front(&pending), sizeof visit);
+    bytes_consume(&pending, sizeof visit);
+    LLVMValueRef event = last_event(lowering, variable, visit.block, visit.before);
+    found =
+        event ? !LLVMIsAStoreInst(event) : visit.block == LLVMGetEntryBasicBlock(lowering->kernel);
+    LLVMUseRef use = event ? NULL : LLVMGetFirstUse(LLVMBasicBlockAsValue(visit.block));
+    for (; use; use = LLVMGetNextUse(use)) {
+      visit = (struct visit){LLVMGetInstructionParent(LLVMGetUser(use)), UINT32_MAX};
+      if (facts_of(lowering, visit.block)->visit != search)
+        must_succeed(bytes_append(&pending, &visit, sizeof visit));
+      facts_of(lowering, visit.block)->visit = search;
+    }
+  }
+  bytes_free(&pending);
+  return found;
+}
+
+/* True if that is news. */
+static bool suspect(struct lowering *lowering, LLVMValueRef value, uint32_t origin) {
+  struct facts *facts = facts_of(lowering, value);
+  if (facts->may_be_unset)
+    return false;
+  facts->may_be_unset = true;
+  facts->origin = origin;
+  if (facts->cell)
+    facts->cell->unset = add_counter(lowering, lowering->masks++ < MAX_MASK_REGISTERS);
+  return true;
+}
+
+static bool follow_load(struct lowering *lowering, LLVMValueRef load, LLVMValueRef pointer) {
+  const struct cell *cell = variable_at(lowering, pointer);
+  if (cell)
+    return cell->unset && suspect(lowering, load, cell->object);
+  return suspect(lowering, load, target_of(lowering, pointer));
+}
+
+static bool follow(struct lowering *lowering, LLVMValueRef at) {
+  if (LLVMIsAStoreInst(at))
+    return variable_at(lowering, LLVMGetOperand(at, 1)) &&
+           facts_of(lowering, LLVMGetOperand(at, 0))->may_be_unset &&
+           suspect(lowering, LLVMGetOperand(at, 1), 0);
+  if (!is_vector(at))
+    return false;
+  if (LLVMIsALoadInst(at))
+    return follow_load(lowering, at, LLVMGetOperand(at, 0));
+  if (matches(plain_name(lowering, callee_of(at)), "vload2 vload3 vload4 vload8 vload16"))
+    return suspect(lowering, at, target_of(lowering, LLVMGetOperand(at, 1)));
+  for (unsigned i = 0; moves_lanes(at) && i < ir_operand_count(at); i++) {
+    const struct facts *source = facts_of(lowering, LLVMGetOperand(at, i));
+    if (source->may_be_unset && is_vector(LLVMGetOperand(at, i)))
+      return suspect(lowering, at, source->origin);
+  }
+  return false;
+}
+
+void find_unset(struct lowering *lowering) {
+  if (!CHECKS(lowering, UNINITIALIZED))
+    return;
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    if (declared_variable(at))
+      facts_of(lowering, declared_variable(at))->declaration = at;
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    if (variable_at(lowering, at) && may_be_read_unset(lowering, at))
+      suspect(lowering, at, 0);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+      changed |= follow(lowering, at);
+  }
+}

@@ -1,0 +1,74 @@
+/* The host's part in a checked job. Functions that can fail return false, having made the worker's
+ * refusal. See docs/checker.md. */
+#pragma once
+
+#include "daemon/inspect/check/ledger.h"
+#include "daemon/inspect/engine/engine.h"
+#include "proto/rules.h"
+
+#include <stdio.h>
+
+/* How many groups' local cells have witnesses of their own. */
+#define WITNESSED_GROUPS(machine) ((machine)->serial_groups ? 256U : 4096U)
+
+struct shadow {
+  uint32_t grain;      /* 0 if the object has no cells */
+  uint64_t first_cell; /* among the buffers' cells, or in a group's local memory */
+  struct ranges unset; /* of a buffer, as it was launched */
+};
+
+struct checker {
+  const Hd__Checks *checks;
+  struct shadow *shadows; /* by object */
+  uint64_t cells;         /* of all buffers */
+  uint64_t shadowed_bytes;
+  size_t local_cells_at; /* a group's cells lie from here to the end of its local memory */
+
+  cl_mem ledger;
+  size_t ledger_bytes;
+  uint64_t *tables; /* the ledger up to the witnesses, as it was last read */
+  size_t table_words;
+  uint64_t witnesses;
+  uint32_t racer_bits, thread_bits;
+};
+
+static inline bool checks_for(const struct checker *checker, uint32_t kinds) {
+  return checker->checks->kinds & kinds;
+}
+
+static inline uint64_t first_buffer_cell(const struct checker *checker) {
+  return checker->table_words + checker->witnesses;
+}
+
+/* ---- checker.c ---- */
+
+/* Once the arguments are bound. Adds notes to the frames, and cells to the local memory. */
+bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin *begin);
+
+/* Once the device is known. Takes what it needs from the budget. */
+bool checker_allocate(struct machine *machine, uint64_t *budget);
+
+/* Takes NULL. */
+void checker_free(struct machine *machine);
+
+/* The macros that sightings.cl and cells.cl need. */
+void checker_write_constants(FILE *text, const struct machine *machine);
+
+/* ---- shadows.c ---- */
+
+void shadows_plan(struct machine *machine, const Hd__Begin *begin);
+bool shadows_fill(struct machine *machine);
+
+/* For a group that the host starts. */
+void shadows_clear_group(struct machine *machine, uint32_t slot);
+
+/* Lists what a job that has ended has left unset. */
+bool shadows_report_unset(struct machine *machine, struct arena *arena, Hd__Progress *progress);
+
+/* ---- findings.c ---- */
+
+/* Whether a comment or a suppression covers the suspect. */
+bool suspect_is_allowed(const struct machine *machine, const Hd__Suspect *suspect);
+
+/* Sets the progress's report, and adds to its notes, which have room for two more. */
+bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress *progress);
