@@ -52,6 +52,7 @@ cli_sources += files('info/report.c', 'verbs/info.c')
 suppression_sources = files('check/kinds.c', 'check/suppressions.c')
 cli_sources += suppression_sources
 cli_sources += files('check/finding.c', 'check/options.c', 'check/tally.c', 'verbs/check.c')
-cli_sources += files('exec/child.c', 'exec/loader.c', 'verbs/exec.c')
+cli_sources += files(
+  'exec/child.c', 'exec/link.c', 'exec/loader.c', 'exec/monitor.c', 'verbs/exec.c')
 cli_sources += files(
   'job/winner.c', 'tune/ranking.c', 'tune/settings.c', 'tune/stored.c', 'verbs/tune.c')

@@ -1,6 +1,7 @@
 #include "debugging.h"
 
 #include "capture.h"
+#include "checking.h"
 #include "unit.h"
 
 #include <fnmatch.h>
@@ -38,6 +39,8 @@ static void read_wishes(void) {
   const char *range = getenv("HEDDLE_LAUNCH");
   const char *dots = range ? strstr(range, "..") : NULL;
   wishes.resumable = resumable && strcmp(resumable, "1") == 0;
+  const heddle_check_options *check = checking_options();
+  wishes.resumable |= check && !check->faults_only;
   wishes.first_launch = range ? strtoull(range, NULL, 10) : 0;
   wishes.last_launch = dots ? strtoull(dots + 2, NULL, 10) : wishes.first_launch;
   wishes.sources = variable("HEDDLE_DUMP_SOURCES");
@@ -125,6 +128,8 @@ static void announce(void *context, heddle_event *watch, heddle_status status) {
   if (status == HEDDLE_OK && heddle_event_job(watch, &job) == HEDDLE_OK) {
     if (*job->note && !atomic_exchange(&noted, true))
       fprintf(stderr, "heddle: %s: %s\n", job->kernel, job->note);
+    if (job->stop && job->check)
+      checking_tell(LINK_STOPPED, job->id, 0);
     if (job->stop)
       fprintf(stderr,
               "heddle: job %" PRIu64 " stopped in %s at %s:%u: %s\n"
@@ -138,14 +143,54 @@ static void announce(void *context, heddle_event *watch, heddle_status status) {
 
 /* Through a watch, since waiting on the launch's own event would take its failure from the program.
  */
-static void watch_for_stop(heddle_event *launch) {
-  const heddle_job_info *job = NULL;
+static void watch_for_stop(uint64_t job) {
   heddle_event *watch;
-  if (heddle_event_job(launch, &job) == HEDDLE_OK &&
-      heddle_job_watch_stop(connection, job->id, &watch) == HEDDLE_OK &&
+  if (heddle_job_watch_stop(connection, job, &watch) == HEDDLE_OK &&
       heddle_event_notify(watch, announce, NULL) != HEDDLE_OK)
     heddle_event_release(watch);
+}
+
+static void hand_over_late(void *number, heddle_event *launch, heddle_status status) {
+  const heddle_job_info *job = NULL;
+  (void)status;
+  if (heddle_event_job(launch, &job) == HEDDLE_OK)
+    checking_tell(LINK_LAUNCHED, job->id, (uintptr_t)number);
   heddle_free(job);
+}
+
+/* In an event's callback the daemon cannot be asked, so the job's id comes only with its end. */
+static void follow(heddle_event *launch, uint64_t number) {
+  const heddle_job_info *job = NULL;
+  if (heddle_event_job(launch, &job) == HEDDLE_OK) {
+    checking_tell(LINK_LAUNCHED, job->id, number);
+    watch_for_stop(job->id);
+  } else {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only carried along
+    heddle_event_notify(launch, hand_over_late, (void *)(uintptr_t)number);
+  }
+  heddle_free(job);
+}
+
+static heddle_status launch_resumable(struct command *command, cl_kernel kernel,
+                                      heddle_launch_options options, uint64_t number) {
+  const heddle_check_options *asked = checking_options();
+  heddle_check_options check;
+  heddle_buffer_mode *modes = NULL;
+  if (asked) {
+    check = *asked;
+    check.modes = modes = checking_modes(kernel);
+    check.mode_count = asked->faults_only ? 0 : kernel->info->argument_count;
+    options.check = &check;
+    if (!modes)
+      return HEDDLE_NO_MEMORY;
+  }
+  options.resumable = true;
+  heddle_status status = heddle_launch(command->queue->handle, kernel->handle, &options,
+                                       &command->after, &command->event);
+  free(modes);
+  if (!status)
+    follow(command->event, number);
+  return status;
 }
 
 heddle_status debugging_launch(struct command *command, cl_kernel kernel,
@@ -165,11 +210,10 @@ heddle_status debugging_launch(struct command *command, cl_kernel kernel,
   }
   options->breakpoints = breakpoints;
   options->breakpoint_count = find_breakpoints(kernel->info->name, breakpoints);
-  options->resumable = wishes.resumable || options->breakpoint_count;
-  heddle_status status = heddle_launch(queue, kernel->handle, options, &command->after,
-                                       options->resumable ? &command->event : command->done);
+  heddle_status status =
+      wishes.resumable || options->breakpoint_count
+          ? launch_resumable(command, kernel, *options, number)
+          : heddle_launch(queue, kernel->handle, options, &command->after, command->done);
   free(breakpoints);
-  if (!status && options->resumable)
-    watch_for_stop(command->event);
   return status;
 }

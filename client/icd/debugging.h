@@ -8,6 +8,6 @@
 /* A name made from the text, to be freed. Saves the text under it if that was asked for. */
 char *debugging_name_source(const char *source);
 
-/* heddle_launch(), made resumable and captured if it is among the chosen launches. */
+/* heddle_launch(), made resumable, checked and captured if it is among the chosen launches. */
 heddle_status debugging_launch(struct command *command, cl_kernel kernel,
                                heddle_launch_options *options);

@@ -88,6 +88,7 @@ static cl_int read_memory(const heddle_argument_info *info, cl_mem memory,
             CL_INVALID_ARG_VALUE);
   } else {
     REQUIRE(!memory || is_buffer(memory), CL_INVALID_MEM_OBJECT);
+    argument->buffer_flags = memory ? memory->flags : 0;
   }
   argument->buffer = memory ? memory->handle : NULL;
   return CL_SUCCESS;

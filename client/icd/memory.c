@@ -1,6 +1,8 @@
 /* Making buffers, and asking about any memory object. */
 #include "memory.h"
 
+#include "checking.h"
+
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)
 
@@ -61,7 +63,10 @@ static cl_int create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     fits |= bytes <= context->devices[i]->info.max_buffer_bytes;
   REQUIRE(bytes && fits, CL_INVALID_BUFFER_SIZE);
   (*made)->bytes = bytes;
-  const heddle_buffer_options options = HEDDLE_OPTIONS(heddle_buffer_options, .data = host);
+  const heddle_check_options *check = checking_options();
+  bool tracked = check && check->kinds & HEDDLE_KIND_BIT(HEDDLE_FINDING_UNINITIALIZED);
+  const heddle_buffer_options options =
+      HEDDLE_OPTIONS(heddle_buffer_options, .data = host, .unset = tracked && !host);
   return translate(context, heddle_buffer_create(connection, bytes, &options, &(*made)->handle),
                    CL_INVALID_BUFFER_SIZE);
 }

@@ -143,10 +143,11 @@ struct _cl_program {
 /* What a kernel's argument was last set to. */
 struct argument {
   bool set;
-  size_t bytes;           /* of a value, or of local memory */
-  void *value;            /* of a value */
-  heddle_buffer *buffer;  /* of a buffer or an image; NULL for a null pointer. Not retained. */
-  heddle_sampler sampler; /* of a sampler */
+  size_t bytes;              /* of a value, or of local memory */
+  void *value;               /* of a value */
+  heddle_buffer *buffer;     /* of a buffer or an image; NULL for a null pointer. Not retained. */
+  cl_mem_flags buffer_flags; /* 0 for an image */
+  heddle_sampler sampler;    /* of a sampler */
 };
 
 struct _cl_kernel {

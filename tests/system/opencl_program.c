@@ -1,10 +1,11 @@
-/* An ordinary OpenCL program that knows nothing of Heddle, for test_exec.py.
+/* An ordinary OpenCL program that knows nothing of Heddle, for test_exec*.py.
  *
  *     opencl_program SCENARIO KERNELS.cl
  *
  * It takes the first GPU if HEDDLE_TEST_DEVICE is gpu, and otherwise the first CPU. */
 #include <CL/cl.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -167,6 +168,88 @@ static void endless(void) {
   clReleaseMemObject(x);
 }
 
+/* The second `shift` and the third run 3 and 5 items past the end. */
+static void overrun(void) {
+  cl_mem x = iota();
+  CHECK(launch("shift", x, 0, NULL));
+  CHECK(launch("add", x, 1, NULL));
+  CHECK(launch("shift", x, 3, NULL));
+  CHECK(launch("shift", x, 5, NULL));
+  print(x);
+  clReleaseMemObject(x);
+}
+
+static void overrun_and_die(void) {
+  overrun();
+  raise(SIGKILL);
+}
+
+static void overrun_and_vanish(void) {
+  cl_mem x = iota();
+  CHECK(launch("shift", x, 3, NULL));
+  CHECK(clFinish(queue));
+  _exit(EXIT_SUCCESS);
+}
+
+static void launch_in_callback(cl_event event, cl_int outcome, void *memory_and_gate) {
+  void **given = memory_and_gate;
+  (void)event;
+  CHECK(outcome);
+  CHECK(launch("shift", given[0], 3, NULL));
+  CHECK(clSetUserEventStatus(given[1], CL_COMPLETE));
+}
+
+static void overrun_from_callback(void) {
+  cl_mem x = iota();
+  cl_event start = clCreateUserEvent(context, &status);
+  cl_event launched = clCreateUserEvent(context, &status);
+  cl_event marker = NULL;
+  void *given[] = {x, launched};
+  CHECK(clEnqueueMarkerWithWaitList(queue, 1, &start, &marker));
+  CHECK(clSetEventCallback(marker, CL_COMPLETE, launch_in_callback, given));
+  CHECK(clSetUserEventStatus(start, CL_COMPLETE));
+  CHECK(clWaitForEvents(1, &launched));
+  print(x);
+  clReleaseEvent(marker);
+  clReleaseEvent(launched);
+  clReleaseEvent(start);
+  clReleaseMemObject(x);
+}
+
+/* More launches than the daemon keeps records of, each with the same finding. */
+static void overrun_often(void) {
+  cl_mem x = iota();
+  for (int i = 0; i < 600; i++)
+    CHECK(launch("shift", x, 1, NULL));
+  CHECK(clFinish(queue));
+  clReleaseMemObject(x);
+}
+
+static void never_started(void) {
+  cl_event gate = clCreateUserEvent(context, &status);
+  CHECK(launch("add", iota(), 1, &gate));
+  _exit(EXIT_SUCCESS);
+}
+
+/* Launches 1 and 2 use their buffers rightly. Then come a write to a read-only buffer, and a read
+ * of one that was never written. */
+static void misuse(void) {
+  int values[COUNT] = {0};
+  cl_mem written = clCreateBuffer(context, 0, sizeof values, NULL, &status);
+  cl_mem write_only = clCreateBuffer(context, CL_MEM_WRITE_ONLY, sizeof values, NULL, &status);
+  cl_mem read_only = clCreateBuffer(context, CL_MEM_READ_ONLY, sizeof values, NULL, &status);
+  cl_mem unwritten = clCreateBuffer(context, 0, sizeof values, NULL, &status);
+  CHECK(clEnqueueWriteBuffer(queue, written, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL));
+  CHECK(launch("add", written, 1, NULL));
+  CHECK(launch("shift", write_only, 0, NULL));
+  CHECK(launch("shift", read_only, 0, NULL));
+  CHECK(launch("scale", unwritten, 2, NULL));
+  CHECK(clFinish(queue));
+  cl_mem made[] = {written, write_only, read_only, unwritten};
+  for (size_t i = 0; i < sizeof made / sizeof(cl_mem); i++)
+    clReleaseMemObject(made[i]);
+}
+
 static void set_values(cl_kernel kernel) {
   struct {
     cl_char tag;
@@ -228,6 +311,13 @@ int main(int argc, char **argv) {
                    {"hasty", hasty},
                    {"forked", forked},
                    {"endless", endless},
+                   {"overrun", overrun},
+                   {"overrun-and-die", overrun_and_die},
+                   {"overrun-and-vanish", overrun_and_vanish},
+                   {"overrun-from-callback", overrun_from_callback},
+                   {"overrun-often", overrun_often},
+                   {"never-started", never_started},
+                   {"misuse", misuse},
                    {"every-argument", every_argument}};
   const char *kind = getenv("HEDDLE_TEST_DEVICE");
   setlocale(LC_ALL, "");

@@ -58,7 +58,7 @@ class Command(ExecTest):
     def test_bad_options_are_refused(self):
         self.write("file", "")
         for *options, message in [
-                ("--check", "--check is not available"),
+                ("--on-fault", "go", "stop or skip"), ("--checks", "races", "the kinds are"),
                 ("--break", "43", "KERNEL[:LINE]"), ("--break", "k.cl:4", "KERNEL[:LINE]"),
                 ("--break", "add:0", "KERNEL[:LINE]"), ("--break", "add:4 if", "KERNEL[:LINE]"),
                 ("--break", "add if a\nb", "one line"), ("--kernel", "", "one line"),

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,12 +34,19 @@ static bool came_from_keyboard(const siginfo_t *info) {
 }
 
 /* A shell leaves its loop or script after Ctrl-C only if the command died of it. */
-static void die_of_interrupt(const sigset_t *mask) {
-  raise(SIGINT);
-  pthread_sigmask(SIG_SETMASK, mask, NULL);
+void child_exit_as(struct child_ending ending) {
+  if (ending.interrupted) {
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    fflush(stdout);
+    raise(SIGINT);
+    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+  }
+  exit(ending.status);
 }
 
-bool child_run(char *const *command, int *status) {
+bool child_run(char *const *command, struct child_ending *ending) {
   static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
   sigset_t awaited;
   sigset_t original;
@@ -55,9 +64,9 @@ bool child_run(char *const *command, int *status) {
     return false;
   }
 
-  int ending = 0;
+  int status = 0;
   bool interrupted = false;
-  while (waitpid(pid, &ending, WNOHANG) == 0) {
+  while (waitpid(pid, &status, WNOHANG) == 0) {
     siginfo_t info;
     if (sigwaitinfo(&awaited, &info) < 0 || info.si_signo == SIGCHLD)
       continue;
@@ -66,8 +75,8 @@ bool child_run(char *const *command, int *status) {
     else if (info.si_pid != pid)
       kill(pid, info.si_signo);
   }
-  if (interrupted && WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT)
-    die_of_interrupt(&original);
-  *status = WIFSIGNALED(ending) ? STATUS_AFTER_SIGNAL + WTERMSIG(ending) : WEXITSTATUS(ending);
+  ending->interrupted = interrupted && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+  ending->status =
+      WIFSIGNALED(status) ? STATUS_AFTER_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
   return true;
 }

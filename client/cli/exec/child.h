@@ -3,7 +3,15 @@
 
 #include <stdbool.h>
 
+struct child_ending {
+  int status;       /* as a shell gives it: 128 + N after signal N */
+  bool interrupted; /* it died of Ctrl-C */
+};
+
 /* Runs `command`, which ends with NULL, and waits for it. Signals sent to this process go to the
- * program from now on. `*status` is as a shell gives it: 128 + N after signal N. Not finding the
+ * program from now on. Not finding the
  * program is a failure with status 127, and not being able to run it one with 126. */
-bool child_run(char *const *command, int *status);
+bool child_run(char *const *command, struct child_ending *ending);
+
+/* Ends this process likewise. */
+_Noreturn void child_exit_as(struct child_ending ending);

@@ -1,5 +1,5 @@
 /* The verb exec. Its options reach the OpenCL driver as environment variables, so they cover the
- * program's children too. docs/opencl.md lists them. */
+ * program's children too. docs/opencl.md lists them. Those of a check go by exec_link.h. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -7,8 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "command_line.h"
 #include "exec/child.h"
 #include "exec/loader.h"
+#include "exec/monitor.h"
 #include "session.h"
 #include "support/alloc.h"
 #include "support/failure.h"
@@ -16,7 +18,7 @@
 #include "support/text.h"
 
 enum setting { RESUMABLE, BREAK, KERNEL, LAUNCH, DUMP_SOURCES, CAPTURE, ALL_DEVICES, SETTINGS };
-enum { OPTION_CHECK = FIRST_VERB_OPTION + SETTINGS };
+enum { OPTION_CHECK = FIRST_VERB_OPTION + SETTINGS, OPTION_ON_FAULT };
 
 /* In the order of the settings. */
 static const struct option options[] = {
@@ -28,6 +30,7 @@ static const struct option options[] = {
     {"capture", required_argument, NULL, FIRST_VERB_OPTION + CAPTURE},
     {"all-devices", no_argument, NULL, FIRST_VERB_OPTION + ALL_DEVICES},
     {"check", no_argument, NULL, OPTION_CHECK},
+    {"on-fault", required_argument, NULL, OPTION_ON_FAULT},
     {0},
 };
 
@@ -43,11 +46,15 @@ static const char *const variables[SETTINGS] = {
 
 struct settings {
   char *values[SETTINGS]; /* NULL where the option is not given */
+  struct check_settings check;
+  bool checks;
+  bool skips_faults; /* without checking for more */
 };
 
 static void settings_clear(struct settings *settings) {
   for (size_t i = 0; i < SETTINGS; i++)
     free(settings->values[i]);
+  check_settings_clear(&settings->check);
 }
 
 static const char *skip_blanks(const char *text) {
@@ -138,17 +145,40 @@ static bool parse_setting(enum setting setting, const char *text, char **value) 
   }
 }
 
+/* Unless somebody is there to attach, a stop would hold the program for ever. */
+static bool choose_fault_handling(struct settings *settings, const char *asked) {
+  bool stops =
+      asked ? strcmp(asked, "stop") == 0 : settings->values[BREAK] || isatty(STDERR_FILENO);
+  if (asked && !stops && strcmp(asked, "skip") != 0)
+    return REFUSE("--on-fault '%s': give stop or skip", asked);
+  heddle_check_options *check = &settings->check.options;
+  if (settings->checks && asked && stops) {
+    check->kinds |= HEDDLE_KIND_BIT(HEDDLE_FINDING_OUT_OF_BOUNDS);
+    check->stop_on |= HEDDLE_KIND_BIT(HEDDLE_FINDING_OUT_OF_BOUNDS);
+  }
+  settings->skips_faults =
+      !settings->checks && !stops && (settings->values[RESUMABLE] || settings->values[BREAK]);
+  if (settings->skips_faults)
+    *check = (heddle_check_options)HEDDLE_OPTIONS(heddle_check_options, .faults_only = true);
+  return true;
+}
+
 static bool parse_settings(const struct invocation *invocation, struct settings *settings) {
+  const char *on_fault = NULL;
   for (size_t i = 0; i < invocation->option_count; i++) {
     const struct given_option *option = &invocation->options[i];
-    if (option->id == OPTION_CHECK)
-      return REFUSE("--check is not available in this version\n"
-                    "--resumable stops a kernel at a fault");
+    if (option->id == OPTION_ON_FAULT)
+      on_fault = option->value;
+    if (option->id >= FIRST_VERB_OPTION + SETTINGS)
+      continue;
     enum setting setting = (enum setting)(option->id - FIRST_VERB_OPTION);
     if (!parse_setting(setting, option->value, &settings->values[setting]))
       return FAILED_IN("--%s '%s'", options[setting].name, option->value);
   }
-  return true;
+  if (!check_settings_parse(invocation, &settings->check))
+    return false;
+  settings->checks = settings->check.given || invocation_has(invocation, OPTION_CHECK);
+  return choose_fault_handling(settings, on_fault);
 }
 
 /* What an outer exec has set is replaced or removed. */
@@ -158,14 +188,16 @@ static void export_settings(const struct settings *settings, const char *url) {
       setenv(variables[i], settings->values[i], true);
     else
       unsetenv(variables[i]);
+  unsetenv(LINK_VARIABLE);
   if (url)
     setenv("HEDDLE_URL", url, true);
 }
 
 /* The connection comes first, so that a daemon started on demand sees the real drivers, and it is
  * held so that such a daemon stays. */
-static bool run_program(const struct invocation *invocation, int *status) {
+static bool run_program(const struct invocation *invocation, struct child_ending *ending) {
   AUTO(settings_clear) struct settings settings = {0};
+  AUTO(monitor_clear) struct monitor monitor = {0};
   AUTO(session_close) struct session session = {0};
   AUTO_FREE char *driver = NULL;
   if (!parse_settings(invocation, &settings) || !loader_find_driver(&driver) ||
@@ -175,15 +207,24 @@ static bool run_program(const struct invocation *invocation, int *status) {
   loader_offer_only(driver);
   AUTO_FREE char **command = xalloc(invocation->operand_count + 1, sizeof *command);
   memcpy(command, invocation->operands, invocation->operand_count * sizeof *command);
-  return child_run(command, status);
+  if (!settings.checks && !settings.skips_faults)
+    return child_run(command, ending);
+  if (!monitor_start(&monitor, session.connection, &settings.check))
+    return false;
+  bool ran = child_run(command, ending);
+  monitor_stop(&monitor);
+  int verdict = ran && settings.checks ? monitor_conclude(&monitor, invocation->format) : 0;
+  if (!ending->status)
+    ending->status = verdict;
+  return ran;
 }
 
 /* Stdout and the status are the program's: its failure is not one for main() to report. */
 static bool run(const struct invocation *invocation) {
-  int status = 0;
-  if (!run_program(invocation, &status))
+  struct child_ending ending = {0};
+  if (!run_program(invocation, &ending))
     return false;
-  exit(status);
+  child_exit_as(ending);
 }
 
 const struct verb exec_verb = {
@@ -193,14 +234,20 @@ const struct verb exec_verb = {
     .help = "  --break 'KERNEL[:LINE] [if EXPR]'\n"
             "                      stop there, or at the kernel's start; may be repeated\n"
             "  --resumable         use the resumable build, in which a fault stops the kernel\n"
+            "  --on-fault stop|skip\n"
+            "                      skip drops a stray access with a warning; it is the default\n"
+            "                      unless stderr is a terminal or --break is given\n"
+            "  --check             look for stray accesses, races and other bugs\n"
             "  --capture DIR       save each launch's source, inputs and 'heddle run' line\n"
-            "  --kernel GLOB       apply those three only to these kernels; may be repeated\n"
+            "  --kernel GLOB       apply all those only to these kernels; may be repeated\n"
             "  --launch FROM..TO   and only to these of their launches, counted from 1\n"
             "  --dump-sources DIR  save the source of each program that is built\n"
             "  --all-devices       add a first device that splits launches across all\n"
+            "\nChecking (each implies --check):\n" CHECK_OPTIONS_HELP
             "\nThe program and its children see one platform, Heddle, with the daemon's devices.\n"
-            "The exit status is the program's.\n",
+            "The exit status is the program's, or 1 if that is 0 and a check found something.\n",
     .options = options,
+    .shared_options = {check_options},
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .takes_command = true,

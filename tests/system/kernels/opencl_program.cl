@@ -11,6 +11,10 @@ kernel void scale(global int *x, int amount) {
   x[get_global_id(0)] *= amount;
 }
 
+kernel void shift(global int *x, int amount) {
+  x[get_global_id(0) + amount] = amount; /* @shift */
+}
+
 kernel void spin(volatile global int *x, int amount) {
   while (x[0] == amount)
     ;

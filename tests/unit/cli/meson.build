@@ -5,3 +5,7 @@ foreach name : ['delimited', 'npy', 'output_file', 'scalar', 'text', 'value', 'w
                   dependencies: [cli_core_dep, cmocka]),
        suite: 'unit')
 endforeach
+test('cli_suppressions',
+     executable('test_cli_suppressions', 'test_suppressions.c', suppression_sources,
+                link_with: cli_fixtures, dependencies: [cli_core_dep, heddle_dep, cmocka]),
+     suite: 'unit')

@@ -1,0 +1,134 @@
+#include "exec/link.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/un.h>
+
+#include "support/alloc.h"
+#include "support/failure.h"
+
+enum { WAKE, LISTENER, FIRST_PROCESS };
+
+static void watch(struct link *link, int descriptor) {
+  link->watched = xresize(link->watched, link->watched_count + 1, sizeof *link->watched);
+  link->watched[link->watched_count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
+}
+
+static bool send_packet(int process, const void *packet, size_t bytes) {
+  return TEMP_FAILURE_RETRY(send(process, packet, bytes, MSG_NOSIGNAL)) >= 0;
+}
+
+static bool greet(int process, const heddle_check_options *options) {
+  const struct link_greeting greeting = {options->kinds, options->stop_on, options->same_value,
+                                         options->faults_only,
+                                         (uint32_t)options->suppression_count};
+  bool sent = send_packet(process, &greeting, sizeof greeting);
+  for (size_t i = 0; sent && i < options->suppression_count; i++) {
+    const heddle_suppression *suppression = &options->suppressions[i];
+    struct link_suppression packet = {.kinds = suppression->kinds, .line = suppression->line};
+    char *end = stpcpy(stpcpy(packet.globs, suppression->kernel) + 1, suppression->file) + 1;
+    sent = send_packet(process, &packet, (size_t)(end - (char *)&packet));
+  }
+  return sent;
+}
+
+/* Without a descriptor to spare, newcomers wait until another process has left. */
+static void admit(struct link *link) {
+  int process = accept4(link->watched[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
+  if (process < 0 && errno == EMFILE)
+    link->watched[LISTENER].events = 0;
+  if (process < 0)
+    return;
+  if (link_peer_is_own_user(process) && greet(process, link->options))
+    watch(link, process);
+  else
+    close(process);
+}
+
+static void hear(struct link *link, size_t position) {
+  int process = link->watched[position].fd;
+  struct link_news news;
+  if (TEMP_FAILURE_RETRY(recv(process, &news, sizeof news, 0)) == sizeof news) {
+    link->handlers.on_news(link->handlers.context, &news);
+    send_packet(process, "", 1);
+    return;
+  }
+  close(process);
+  link->watched[position] = link->watched[--link->watched_count];
+  link->watched[LISTENER].events = POLLIN;
+}
+
+static void *serve(void *argument) {
+  struct link *link = argument;
+  while (!link->stopping) {
+    if (poll(link->watched, link->watched_count, -1) < 0)
+      continue;
+    eventfd_t wakes;
+    if (link->watched[WAKE].revents && eventfd_read(link->wake, &wakes) == 0)
+      link->handlers.on_wake(link->handlers.context);
+    for (size_t i = link->watched_count; i-- > FIRST_PROCESS;)
+      if (link->watched[i].revents)
+        hear(link, i);
+    if (link->watched[LISTENER].revents)
+      admit(link);
+  }
+  return NULL;
+}
+
+/* Binding to no name makes the kernel choose an abstract one, of hexadecimal digits. */
+static bool listen_and_export(int listener) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  socklen_t bytes = sizeof address;
+  return bind(listener, (struct sockaddr *)&address, sizeof address.sun_family) == 0 &&
+         listen(listener, SOMAXCONN) == 0 &&
+         getsockname(listener, (struct sockaddr *)&address, &bytes) == 0 &&
+         setenv(LINK_VARIABLE, address.sun_path + 1, true) == 0;
+}
+
+/* Signals are the main thread's to pass on. */
+static bool start_thread(struct link *link) {
+  sigset_t all;
+  sigset_t original;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &original);
+  int error = pthread_create(&link->thread, NULL, serve, link);
+  pthread_sigmask(SIG_SETMASK, &original, NULL);
+  errno = error;
+  return link->serving = !error;
+}
+
+bool link_open(struct link *link, const heddle_check_options *options,
+               struct link_handlers handlers) {
+  *link = (struct link){
+      .options = options, .handlers = handlers, .wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  watch(link, link->wake);
+  int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  watch(link, listener);
+  return (link->wake >= 0 && listener >= 0 && listen_and_export(listener) && start_thread(link)) ||
+         FAIL("cannot listen for the program's launches: %s", strerror(errno));
+}
+
+void link_wake(const struct link *link) {
+  eventfd_write(link->wake, 1);
+}
+
+void link_stop(struct link *link) {
+  if (!link->serving)
+    return;
+  link->stopping = true;
+  link_wake(link);
+  pthread_join(link->thread, NULL);
+  link->serving = false;
+}
+
+void link_close(struct link *link) {
+  link_stop(link);
+  for (size_t i = 0; i < link->watched_count; i++)
+    if (link->watched[i].fd >= 0)
+      close(link->watched[i].fd);
+  free(link->watched);
+}

@@ -1,0 +1,195 @@
+#include "exec/monitor.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "check/finding.h"
+#include "session.h"
+#include "support/alloc.h"
+#include "support/document.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+static_assert((int)MAX_GLOB_BYTES <= (int)LINK_GLOB_BYTES, "every suppression fits a packet");
+
+struct watched_launch {
+  const struct link *link;
+  uint64_t job;
+  uint64_t number;
+  heddle_event *watch;
+  atomic_bool ended; /* the library's thread has done with it */
+  struct watched_launch *prev, *next;
+};
+
+static void print_finding(const heddle_job_info *job, const heddle_finding *finding,
+                          uint64_t launch) {
+  finding_write(stderr, job, finding, launch);
+}
+
+static void warn_of_fault(const heddle_job_info *job, const heddle_finding *finding,
+                          uint64_t launch) {
+  const heddle_source_line *place = finding->example->stack[0];
+  text_write_line(stderr,
+                  "heddle: warning: %s:%" PRIu32 ": %s (skipped, in launch %" PRIu64
+                  ", of kernel %s; --on-fault stop stops there)",
+                  place->file, place->line, finding->message, launch, job->kernel);
+}
+
+/* Takes `message`. */
+static void count_failure(struct monitor *monitor, char *message) {
+  if (monitor->failures++)
+    free(message);
+  else
+    monitor->first_failure = message;
+}
+
+/* Call it while heddle_error() says why. */
+static void count_lost(struct monitor *monitor, uint64_t number) {
+  monitor->tally.unfinished++;
+  count_failure(
+      monitor, xformat("the findings of launch %" PRIu64 " were lost: %s", number, heddle_error()));
+}
+
+/* Why the checker is to blame for a job that was not checked to its end, or NULL. */
+static const char *failure_of(const heddle_job_info *job) {
+  switch (job->status) {
+  case HEDDLE_OK:
+    return job->check ? NULL : "the daemon gave no report";
+  case HEDDLE_PENDING:
+  case HEDDLE_CANCELLED:
+  case HEDDLE_DEPENDENCY_FAILED:
+    return NULL;
+  default:
+    return job->message;
+  }
+}
+
+static void take_in(struct monitor *monitor, const struct watched_launch *launch) {
+  AUTO_RESULT const heddle_job_info *job = NULL;
+  if (heddle_event_job(launch->watch, &job) != HEDDLE_OK) {
+    count_lost(monitor, launch->number);
+    return;
+  }
+  tally_add(&monitor->tally, job, launch->number);
+  const char *failure = failure_of(job);
+  if (failure)
+    count_failure(monitor, xformat("launch %" PRIu64 ", of kernel %s, could not be %s: %s",
+                                   launch->number, job->kernel,
+                                   job->status == HEDDLE_BUILD_FAILED ? "instrumented" : "checked",
+                                   failure));
+}
+
+static void take_in_ended(void *context) {
+  struct monitor *monitor = context;
+  struct watched_launch *launch;
+  struct watched_launch *next;
+  DL_FOREACH_SAFE (monitor->launches, launch, next) {
+    if (!launch->ended)
+      continue;
+    take_in(monitor, launch);
+    DL_DELETE(monitor->launches, launch);
+    heddle_event_release(launch->watch);
+    free(launch);
+  }
+}
+
+static void mark_ended(void *context, heddle_event *watch, heddle_status status) {
+  (void)watch, (void)status;
+  struct watched_launch *launch = context;
+  const struct link *link = launch->link;
+  launch->ended = true;
+  link_wake(link);
+}
+
+static void follow(struct monitor *monitor, const struct link_news *news) {
+  struct watched_launch *launch = xalloc(1, sizeof *launch);
+  *launch = (struct watched_launch){&monitor->link, news->job, .number = news->launch};
+  if (heddle_job_watch(monitor->connection, news->job, &launch->watch) == HEDDLE_OK &&
+      heddle_event_notify(launch->watch, mark_ended, launch) == HEDDLE_OK) {
+    DL_APPEND(monitor->launches, launch);
+    return;
+  }
+  count_lost(monitor, news->launch);
+  heddle_event_release(launch->watch);
+  free(launch);
+}
+
+/* Earlier launches come first, so that a finding keeps the number of the first that had it. */
+static void preview(struct monitor *monitor, uint64_t id) {
+  AUTO_RESULT const heddle_job_info *job = NULL;
+  if (heddle_job_get(monitor->connection, id, &job) != HEDDLE_OK)
+    return;
+  take_in_ended(monitor);
+  const struct watched_launch *launch;
+  DL_SEARCH_SCALAR(monitor->launches, launch, job, id);
+  if (launch)
+    tally_preview(&monitor->tally, job, launch->number);
+}
+
+static void hear(void *context, const struct link_news *news) {
+  if (news->happening == LINK_LAUNCHED)
+    follow(context, news);
+  else
+    preview(context, news->job);
+}
+
+bool monitor_start(struct monitor *monitor, heddle_connection *connection,
+                   struct check_settings *settings) {
+  monitor->connection = connection;
+  tally_init(&monitor->tally, settings,
+             settings->options.faults_only ? warn_of_fault : print_finding);
+  return link_open(&monitor->link, &settings->options,
+                   (struct link_handlers){hear, take_in_ended, monitor});
+}
+
+void monitor_stop(struct monitor *monitor) {
+  link_stop(&monitor->link);
+  const struct watched_launch *launch;
+  DL_FOREACH (monitor->launches, launch)
+    take_in(monitor, launch);
+}
+
+static bool judge(const struct monitor *monitor) {
+  const struct tally *tally = &monitor->tally;
+  if (monitor->failures > 1)
+    return FAIL("%s\n%" PRIu64 " launches could not be checked in all", monitor->first_failure,
+                monitor->failures);
+  if (monitor->failures)
+    return FAIL("%s", monitor->first_failure);
+  if (tally->launches || json_object_size(tally->findings))
+    return true;
+  if (tally->unfinished)
+    return FAIL("no kernel ran to its end, so nothing was checked\n"
+                "the program must wait for its launches, as clFinish() does");
+  return FAIL("no kernel ran, so nothing was checked\n"
+              "the program made no launch through Heddle, or --kernel and --launch chose none");
+}
+
+int monitor_conclude(struct monitor *monitor, enum output_format format) {
+  AUTO_JSON json_t *document = tally_document(&monitor->tally);
+  tally_summarise(&monitor->tally);
+  bool complete = judge(monitor);
+  if (!complete) {
+    json_object_set_new(document, "error", document_text(failure_message()));
+    failure_report();
+  }
+  if (format == OUTPUT_JSON)
+    document_print(document);
+  bool saved = tally_save(&monitor->tally, document);
+  if (!saved)
+    failure_report();
+  int status = tally_status(&monitor->tally);
+  return status || (complete && saved) ? status : STATUS_FAILED;
+}
+
+void monitor_clear(struct monitor *monitor) {
+  struct watched_launch *launch;
+  struct watched_launch *next;
+  link_close(&monitor->link);
+  DL_FOREACH_SAFE (monitor->launches, launch, next)
+    free(launch);
+  tally_clear(&monitor->tally);
+  free(monitor->first_failure);
+}
