@@ -13,6 +13,7 @@
 #include "support/text.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define SHAPE "a line is KIND[,KIND]|* [KERNEL-GLOB [FILE-GLOB[:LINE]]]"
 
 /* The limits are a launch's, met here so that the refusal can name the line. */
@@ -73,12 +74,15 @@ static bool parse_place(char *text, heddle_suppression *item) {
 /* The globs point into `line`. */
 static bool parse_item(char *line, heddle_suppression *item) {
   struct kind_list list = {0};
-  if (!kind_list_parse(take_word(&line), &list))
+  const char *kinds = take_word(&line);
+  item->kernel = take_word(&line);
+  if (strstr(kinds, NO_BREAK_SPACE) || strstr(item->kernel, NO_BREAK_SPACE))
+    return REFUSE("it has a no-break space: separate the parts with plain spaces or tabs");
+  if (!kind_list_parse(kinds, &list))
     return FAILED_WITH_HINT(SHAPE);
   if (list.same_value)
     return REFUSE("same-value is a label: suppress 'race', or leave it out of --checks");
   item->kinds = list.kinds;
-  item->kernel = take_word(&line);
   if (strpbrk(item->kernel, "./:,;\"'"))
     return REFUSE("'%.40s' cannot match a kernel's name; * matches any\n" SHAPE, item->kernel);
   return parse_place(line, item);

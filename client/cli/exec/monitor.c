@@ -123,6 +123,7 @@ static void preview(struct monitor *monitor, uint64_t id) {
     return;
   take_in_ended(monitor);
   const struct watched_launch *launch;
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of utlist's deletions
   DL_SEARCH_SCALAR(monitor->launches, launch, job, id);
   if (launch)
     tally_preview(&monitor->tally, job, launch->number);

@@ -57,6 +57,7 @@ static void a_refusal_names_the_line(void **state) {
   refuses("race k k.cl:0", "'0' is not a line");
   refuses("race k k.cl:3-5", "'3-5' is not a line");
   refuses("race k k.cl:4294967296", "is not a line");
+  refuses("race k\xc2\xa0k", "no-break space");
   refuses("same-value", "is a label");
   refuses("# new\nversion 2", "s.txt:2: heddle " HEDDLE_VERSION " reads only version 1");
   refuses("race\nversion 1", "must come before");
