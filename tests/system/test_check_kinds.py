@@ -91,20 +91,30 @@ class SeparateMemory(FaultTest):
 
 
 class CorrectTest(CheckTest):
-    def assert_correct(self, launch):
-        """It has no finding, and the checks leave its results as they are natively."""
-        native = self.start(launch, "native")
+    def checked_outputs(self, launch):
         files = {name: self.directory / f"checked.{name}.npy" for name in launch.outputs}
         self.assert_no_finding(
             self.start_check(launch, *(f"--out={name}={path}" for name, path in files.items()))())
-        outputs = {name: np.load(path) for name, path in files.items()}
+        return {name: np.load(path) for name, path in files.items()}
+
+    def assert_correct(self, launch):
+        """It has no finding, and the checks leave its results as they are natively."""
+        native = self.start(launch, "native")
+        outputs = self.checked_outputs(launch)
         self.assert_same(launch, native(), Results("checked", outputs, []))
 
 
-@a_test_for_each(*CORRECT)
+@a_test_for_each(*sorted(CORRECT.keys() - {"neighbouring_lanes"}))
 class NearMisses(CorrectTest):
     def check(self, name):
         self.assert_correct(CORRECT[name].launch())
+
+    def test_neighbouring_lanes(self):
+        """NVIDIA's own build stores whole vectors here, and loses lanes."""
+        outputs = self.checked_outputs(CORRECT["neighbouring_lanes"].launch())
+        even = 30 - np.arange(64) % 32 // 2 * 2
+        np.testing.assert_array_equal(outputs["quads"].ravel(), np.arange(64))
+        np.testing.assert_array_equal(outputs["out"], even * (even + 1))
 
 
 class Bundled(CorrectTest):

@@ -12,8 +12,9 @@
  *   GROUPS   EVER is shared with other groups, and likewise
  *   HASH     of the last value written; writes of different values count as all three actions
  *
- * A cell has room to name one access. A second is kept among the ledger's witnesses, which are a
- * cache: losing one loses a name, and never a finding. */
+ * The access that a cell names may be by the very thread that goes on to race, so a second is kept.
+ * A local cell has room for it in place of the hash. A buffer's goes among the ledger's witnesses,
+ * which are a cache: losing one loses a name, and never a finding. */
 
 #define ALL_ACTIONS 7UL
 #define NOW_OF(cell) ((cell) >> CELL_NOW_SHIFT & ALL_ACTIONS)
@@ -24,12 +25,15 @@
 #define HASH_PRIME 1021U /* so that values which are close differ */
 
 /* A local cell has the thread's number within its group. */
-#define EPOCH_SHIFT (CELL_RACER_SHIFT + RACER_BITS)
+#define RACER_SHIFT(is_local) ((is_local) ? LOCAL_RACER_SHIFT : CELL_RACER_SHIFT)
+#define CELL_SECOND ((1UL << LOCAL_RACER_SHIFT) - (1UL << CELL_HASH_SHIFT))
+#define EPOCH_SHIFT(is_local) (RACER_SHIFT(is_local) + RACER_BITS)
 #define THREAD_SHIFT(is_local) (64 - ((is_local) ? ITEM_BITS : THREAD_BITS))
-#define LAST_EPOCH(is_local) ((1UL << (THREAD_SHIFT(is_local) - EPOCH_SHIFT)) - 1)
-#define CELL_EPOCH(is_local) (LAST_EPOCH(is_local) << EPOCH_SHIFT)
+#define LAST_EPOCH(is_local) ((1UL << (THREAD_SHIFT(is_local) - EPOCH_SHIFT(is_local))) - 1)
+#define CELL_EPOCH(is_local) (LAST_EPOCH(is_local) << EPOCH_SHIFT(is_local))
 #define THREAD_OF(cell, is_local) ((uint)((cell) >> THREAD_SHIFT(is_local)))
-#define RACER_OF(cell) ((uint)((cell) >> CELL_RACER_SHIFT) & ((1U << RACER_BITS) - 1))
+#define RACER_MASK ((1U << RACER_BITS) - 1)
+#define RACER_OF(cell, is_local) ((uint)((cell) >> RACER_SHIFT(is_local)) & RACER_MASK)
 #define BYTES_MASK(bytes) (~0UL >> (64 - 8 * (bytes)))
 
 /* What a step from one state to the next calls for. */
@@ -46,8 +50,9 @@ ulong lone_cell(bool is_local, uint thread, uint racer, uint action, uint epoch,
                 bool unset) {
   uint hash = ((uint)value % HASH_PRIME + (uint)(value >> 32) % HASH_PRIME * 33) % HASH_PRIME;
   return (ulong)thread << THREAD_SHIFT(is_local) |
-         min((ulong)epoch, LAST_EPOCH(is_local)) << EPOCH_SHIFT | (ulong)racer << CELL_RACER_SHIFT |
-         hash << CELL_HASH_SHIFT | action << CELL_EVER_SHIFT | action << CELL_NOW_SHIFT | !unset;
+         min((ulong)epoch, LAST_EPOCH(is_local)) << EPOCH_SHIFT(is_local) |
+         (ulong)racer << RACER_SHIFT(is_local) | hash << CELL_HASH_SHIFT |
+         action << CELL_EVER_SHIFT | action << CELL_NOW_SHIFT | !unset;
 }
 
 /* `first` is the first thread of the caller's group. */
@@ -80,7 +85,8 @@ ulong join_strangers(ulong old, ulong mine, ulong theirs, bool new_value, ulong 
 /* An access that is ordered after all earlier ones. */
 ulong follow(ulong old, ulong mine, bool same_epoch, bool new_value, bool is_local, uint *duties) {
   const bool writes = NOW_OF(mine) == ACTION_WRITE;
-  const ulong mixed = new_value ? CELL_EVER | (same_epoch && NOW_OF(old) & ACTION_WRITE ? CELL_NOW : 0) : 0;
+  const bool overwrites = same_epoch && NOW_OF(old) & ACTION_WRITE;
+  const ulong mixed = new_value ? CELL_EVER | (overwrites ? CELL_NOW : 0) : 0;
   const ulong actions = old & (CELL_EVER | (same_epoch ? CELL_NOW : 0)) | mixed;
   if (same_epoch && NOW_OF(old) & (NOW_OF(mine) | ACTION_WRITE))
     return old | actions | mine & (CELL_NOW | CELL_EVER);
@@ -111,96 +117,150 @@ ulong next_cell(ulong old, ulong mine, bool is_local, uint first, uint *duties) 
   return next & ~CELL_SET | (NOW_OF(mine) == ACTION_READ ? old : mine) & CELL_SET;
 }
 
-/* ---- Witnesses: `number` is a cell's, and each has two places ---- */
+/* ---- The second access of a cell ---- */
 
-typedef struct {
-  volatile global ulong *ledger;
-  ulong number;
-  uint first;
-  bool is_local;
-} file_of_cell;
-
-ulong witness_of(ulong cell, file_of_cell file) {
-  return (ulong)RACER_OF(cell) << WITNESS_RACER_SHIFT |
-         THREAD_OF(cell, file.is_local) + (file.is_local ? file.first : 0);
+ulong with_second(ulong local_cell, ulong second) {
+  const ulong name = (ulong)THREAD_OF(second, true) << RACER_BITS | RACER_OF(second, true);
+  return local_cell & ~CELL_SECOND | name << CELL_HASH_SHIFT;
 }
 
-/* A peer holds only for the epoch of `cell`. */
-ulong witness_tag(file_of_cell file, ulong cell, bool past) {
-  ulong key = file.ledger[LEDGER_SALT] + file.number + (file.is_local ? (ulong)file.first << 32 : 0);
-  key = key * 0x9e3779b97f4a7c15UL + (past ? 1 : cell & CELL_EPOCH(file.is_local));
-  return (key * 0xd6e8feb86659fd93UL >> WITNESS_TAG_SHIFT | 1) << WITNESS_TAG_SHIFT;
+ulong witness_of(uint thread, uint racer) {
+  return 1UL << WITNESS_TAG_SHIFT | (ulong)racer << WITNESS_RACER_SHIFT | thread;
 }
 
-volatile global ulong *witness_place(file_of_cell file, bool past) {
-  return file.ledger + file.ledger[LEDGER_WITNESSES_AT] +
-         (2 * file.number + past & file.ledger[LEDGER_WITNESS_MASK]);
+ulong named_in(ulong cell, bool is_local, uint first) {
+  return witness_of(THREAD_OF(cell, is_local) + (is_local ? first : 0), RACER_OF(cell, is_local));
 }
 
-ulong traits_of_racer(volatile global ulong *ledger, uint racer) {
-  return ledger[RECORD_AT(ledger[RACER_AT(SENSORS, SUSPECTS, racer)]) + RECORD_TRAITS];
+/* `number` is a buffer's cell's, which has two places. A peer holds only for the epoch of `cell`. */
+ulong witness_tag(global const ulong *ledger, ulong number, ulong cell, bool past) {
+  const ulong key = (ledger[LEDGER_SALT] + number) * 0x9e3779b97f4a7c15UL +
+                    (past ? 1 : cell & CELL_EPOCH(false));
+  return key * 0xd6e8feb86659fd93UL >> WITNESS_TAG_SHIFT << WITNESS_TAG_SHIFT;
 }
 
-/* An access that `mine` races with, or 0. */
-ulong find_witness(file_of_cell file, ulong old, ulong mine, bool across_groups) {
-  for (uint i = 0; i < 3; i++) {
-    const ulong tag = witness_tag(file, old, i == 2);
-    const ulong witness = i ? *witness_place(file, i == 2) : witness_of(old, file) | tag;
-    if ((witness ^ tag) >> WITNESS_TAG_SHIFT || WITNESS_RACER(witness) >= RACERS)
-      continue;
-    const ulong action = traits_of_racer(file.ledger, WITNESS_RACER(witness)) & TRAIT_ACTION;
-    if ((action != NOW_OF(mine) || action == ACTION_WRITE) &&
-        (across_groups ? (uint)witness - file.first >= GROUP_SIZE
-                       : (uint)witness != (uint)witness_of(mine, file)))
-      return witness;
+volatile global ulong *witness_place(global ulong *ledger, ulong number, bool past) {
+  return ledger + ledger[LEDGER_WITNESSES_AT] + (2 * number + past & ledger[LEDGER_WITNESS_MASK]);
+}
+
+/* 0 if there is none. */
+ulong second_of(global ulong *ledger, ulong number, ulong cell, bool is_local, uint first,
+                bool past) {
+  if (is_local) {
+    const uint name = (uint)((cell & CELL_SECOND) >> CELL_HASH_SHIFT);
+    const bool has_one = cell & CELL_PEERS ? NOW_OF(cell) != ACTION_WRITE
+                                           : NOW_OF(cell) == (ACTION_READ | ACTION_ATOMIC);
+    return has_one ? witness_of(first + (name >> RACER_BITS), name & RACER_MASK) : 0;
   }
-  return 0;
+  const ulong kept = *witness_place(ledger, number, past);
+  const bool holds = !((kept ^ witness_tag(ledger, number, cell, past)) >> WITNESS_TAG_SHIFT);
+  return holds && WITNESS_RACER(kept) < RACERS ? witness_of((uint)kept, WITNESS_RACER(kept)) : 0;
 }
 
-/* A race with an allowed line is put down to that line. */
-RARE bool sight_race(file_of_cell file, global uchar *frame, ulong old, ulong mine, uint duties,
-                     uint point, ulong pointer) {
-  const ulong witness = find_witness(file, old, mine, duties & ACROSS_GROUPS);
-  uint racer = RACER_OF(mine);
-  if (witness && traits_of_racer(file.ledger, WITNESS_RACER(witness)) & TRAIT_ALLOWED)
-    racer = WITNESS_RACER(witness);
-  const uint sensor = file.ledger[RACER_AT(SENSORS, SUSPECTS, racer)] + !(duties & RACED);
-  return sight(file.ledger, frame, (uint)witness_of(mine, file) | (witness ? 0 : RANK_POOR), sensor,
-               point, pointer, witness, duties & ACROSS_GROUPS);
+/* ---- Visits ---- */
+
+ulong traits_of(global const ulong *ledger, ulong witness) {
+  return ledger[RECORD_AT(ledger[RACER_AT(SENSORS, SUSPECTS, WITNESS_RACER(witness))]) +
+                RECORD_TRAITS];
+}
+
+/* A race with an allowed line is put down to that line. True if the thread is to fault. */
+RARE bool sight_race(global ulong *ledger, global uchar *frame, ulong number, bool is_local,
+                     uint first, ulong old, ulong mine, uint duties, uint point, ulong pointer) {
+  if (!(duties & (RACED | (SAME_VALUES ? SAME_VALUE : 0))))
+    return false;
+  const ulong self = named_in(mine, is_local, first);
+  ulong rival = 0;
+  for (uint i = 0; i < 3 && !rival; i++) {
+    const ulong witness =
+        i ? second_of(ledger, number, old, is_local, first, i == 2) : named_in(old, is_local, first);
+    const ulong action = traits_of(ledger, witness) & TRAIT_ACTION;
+    if ((action != NOW_OF(mine) || action == ACTION_WRITE) &&
+        (duties & ACROSS_GROUPS ? (uint)witness - first >= GROUP_SIZE : (uint)witness != (uint)self))
+      rival = witness;
+  }
+  const ulong blamed = rival && traits_of(ledger, rival) & TRAIT_ALLOWED ? rival : self;
+  const uint sensor = ledger[RACER_AT(SENSORS, SUSPECTS, WITNESS_RACER(blamed))] + !(duties & RACED);
+  return sight(ledger, frame, (uint)self | (rival ? 0 : RANK_POOR), sensor, point, pointer, rival,
+               duties & ACROSS_GROUPS);
+}
+
+uint conclude(global ulong *ledger, global uchar *frame, ulong number, bool is_local, uint first,
+              ulong old, ulong mine, uint duties, uint point, ulong pointer) {
+  if (HAS_BARRIERS && (mine & CELL_EPOCH(is_local)) == CELL_EPOCH(is_local))
+    ledger[LEDGER_SATURATED] = 1;
+  if (duties & (RACED | SAME_VALUE) &&
+      sight_race(ledger, frame, number, is_local, first, old, mine, duties, point, pointer))
+    duties |= FAULTS;
+  return duties;
 }
 
 /* A witness is kept before the swap, so that it is there for whoever sees the new state. */
-#define DEFINE_VISIT(name, space, local_cell, SWAP)                                                \
-  RARE uint name(volatile space ulong *cell, ulong old, ulong mine, global ulong *ledger,          \
-                 global uchar *frame, ulong number, uint first, uint point, ulong pointer) {       \
-    const file_of_cell file = {ledger, number, first, local_cell};                                 \
-    uint duties;                                                                                   \
-    for (;;) {                                                                                     \
-      const ulong next = next_cell(old, mine, local_cell, first, &duties);                         \
-      const bool past = duties & KEEP_PAST;                                                        \
-      if (duties & (KEEP_PEER | KEEP_PAST))                                                        \
-        *witness_place(file, past) =                                                               \
-            witness_of(past ? old : mine, file) | witness_tag(file, old, past);                    \
-      const ulong seen = next == old ? old : SWAP(cell, old, next);                                \
-      if (seen == old)                                                                             \
-        break;                                                                                     \
-      old = seen;                                                                                  \
-    }                                                                                              \
-    if (HAS_BARRIERS && (mine & CELL_EPOCH(local_cell)) == CELL_EPOCH(local_cell))                 \
-      ledger[LEDGER_SATURATED] = 1;                                                                \
-    if (duties & (RACED | (SAME_VALUES ? SAME_VALUE : 0)) &&                                       \
-        sight_race(file, frame, old, mine, duties, point, pointer))                                \
-      duties |= FAULTS;                                                                            \
-    return duties;                                                                                 \
+RARE uint visit_global(volatile global ulong *cell, ulong old, ulong mine, global ulong *ledger,
+                       global uchar *frame, uint first, uint point, ulong pointer) {
+  const ulong number = cell - ledger;
+  uint duties;
+  for (;;) {
+    const ulong next = next_cell(old, mine, false, first, &duties);
+    const bool past = duties & KEEP_PAST;
+    if (duties & (KEEP_PEER | KEEP_PAST))
+      *witness_place(ledger, number, past) =
+          named_in(past ? old : mine, false, first) & (1UL << WITNESS_TAG_SHIFT) - 1 |
+          witness_tag(ledger, number, old, past);
+    const ulong seen = next == old ? old : atom_cmpxchg(cell, old, next);
+    if (seen == old)
+      return conclude(ledger, frame, number, false, first, old, mine, duties, point, pointer);
+    old = seen;
   }
+}
 
-#if SERIAL_GROUPS
-#define SWAP_IN_GROUP(cell, old, next) (*(cell) = (next), (old))
-#else
-#define SWAP_IN_GROUP atom_cmpxchg
-#endif
-DEFINE_VISIT(visit_local, LOCAL, true, SWAP_IN_GROUP)
-DEFINE_VISIT(visit_global, global, false, atom_cmpxchg)
+ulong swap_local(volatile LOCAL ulong *cell, ulong old, ulong next) {
+  if (!SERIAL_GROUPS)
+    return atom_cmpxchg(cell, old, next);
+  *cell = next;
+  return old;
+}
+
+RARE uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, global ulong *ledger,
+                      global uchar *frame, uint first, uint point, ulong pointer) {
+  uint duties;
+  for (;;) {
+    ulong next = next_cell(old, mine, true, first, &duties);
+    if (duties & (KEEP_PEER | KEEP_PAST) && NOW_OF(mine) != ACTION_WRITE)
+      next = with_second(next, duties & KEEP_PAST ? old : mine);
+    const ulong seen = next == old ? old : swap_local(cell, old, next);
+    if (seen == old)
+      return conclude(ledger, frame, 0, true, first, old, mine, duties, point, pointer);
+    old = seen;
+  }
+}
+
+/* These two are true if the access needs no visit. Otherwise `*old` is the cell's latest state. */
+
+bool pass_global(volatile global ulong *cell, ulong *old, ulong mine, uint first) {
+  return NOW_OF(mine) != ACTION_WRITE && is_old_news(*old, mine, false, first);
+}
+
+/* What a group does with a tile: one thread writes it, and after a barrier many read it. */
+bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, uint first) {
+  const bool writes = NOW_OF(mine) == ACTION_WRITE;
+  while (writes || !is_old_news(*old, mine, true, first)) {
+    const ulong changes = *old ^ mine;
+    ulong next = mine;
+    if (!RACES || (mine & CELL_EPOCH(true)) == CELL_EPOCH(true) || !writes && changes & CELL_SET)
+      return false;
+    if (NOW_OF(*old) && !(changes & CELL_EPOCH(true))) {
+      if (writes || NOW_OF(changes))
+        return false;
+      next = with_second(*old | CELL_PEERS, mine);
+    }
+    const ulong seen = swap_local(cell, *old, next);
+    if (seen == *old)
+      return true;
+    *old = seen;
+  }
+  return true;
+}
 
 /* ---- What the kernel's text uses. GRAIN() is 0 for an object without cells. ---- */
 
@@ -212,28 +272,27 @@ DEFINE_VISIT(visit_global, global, false, atom_cmpxchg)
   (!GRAIN(object) || EVER_OF(ledger[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
 
 /* Adds the unit's unset bytes to `result`. */
-#define TOUCH(visit, space, is_local, cells, NUMBER, base, result, object, offset, bytes, point,   \
-              racer, action, epoch, value, unset)                                                  \
+#define TOUCH(kind, space, is_local, cells, NUMBER, result, object, offset, bytes, point, racer,   \
+              action, epoch, value, unset)                                                         \
   for (uint part = 0; GRAIN(object) && part < (bytes); part += GRAIN(object)) {                    \
     const ulong mask = BYTES_MASK(GRAIN_OR(object, 1));                                            \
     const uint first_thread = (uint)THREAD_ID - item;                                              \
-    volatile space ulong *const cell = (space ulong *)(cells) + NUMBER(object, (offset) + part);   \
-    const ulong old = *cell;                                                                       \
     const ulong mine = lone_cell(is_local, is_local ? item : (uint)THREAD_ID, racer, action, epoch, \
                                  (value) >> 8 * part & mask, !(~(unset) >> 8 * part & mask));      \
-    if (action != ACTION_WRITE && is_old_news(old, mine, is_local, first_thread))                  \
+    volatile space ulong *const cell = (space ulong *)(cells) + NUMBER(object, (offset) + part);   \
+    ulong old = *cell;                                                                             \
+    if (pass_##kind(cell, &old, mine, first_thread))                                               \
       continue;                                                                                    \
-    const uint duties = visit(cell, old, mine, ledger, frame, base + NUMBER(object, (offset) + part), \
-                              first_thread, point, POINTER_TO(object) + (offset) + part);          \
+    const uint duties = visit_##kind(cell, old, mine, ledger, frame, first_thread, point,          \
+                                     POINTER_TO(object) + (offset) + part);                        \
     result |= duties & WAS_UNSET ? mask << 8 * part : 0;                                           \
     if (STOPS && duties & FAULTS)                                                                  \
       LEAVE(point, WORD_FAULTED);                                                                  \
   }
 
 #define TOUCH_GLOBAL(result, object, offset, bytes, point, racer, action, epoch, value, unset)     \
-  TOUCH(visit_global, global, false, ledger, GLOBAL_NUMBER, 0, result, object, offset, bytes,      \
-        point, racer, action, epoch, value, unset)
+  TOUCH(global, global, false, ledger, GLOBAL_NUMBER, result, object, offset, bytes, point, racer, \
+        action, epoch, value, unset)
 #define TOUCH_LOCAL(result, object, offset, bytes, point, racer, action, epoch, value, unset)      \
-  TOUCH(visit_local, LOCAL, true, locals, LOCAL_NUMBER,                                            \
-        ledger[LEDGER_END] + (uint)group % WITNESSED_GROUPS * (local_bytes / sizeof(ulong)), result, \
-        object, offset, bytes, point, racer, action, epoch, value, unset)
+  TOUCH(local, LOCAL, true, locals, LOCAL_NUMBER, result, object, offset, bytes, point, racer,     \
+        action, epoch, value, unset)

@@ -7,7 +7,7 @@
 
 enum {
   SHADOW_RATIO = 8,
-  FEWEST_WITNESSES = 1 << 16,
+  FEWEST_WITNESSES = 1 << 12,
   MOST_WITNESSES = 1 << 23,
   FEWEST_EPOCH_BITS = 4,
 };
@@ -40,7 +40,12 @@ bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin
   uint64_t threads = machine->facts.groups * machine->facts.group_size;
   checker->thread_bits = MIN(roundup(MAX(bits_for(threads), 20), 3), 31);
   checker->racer_bits = bits_for(map->n_racers);
-  if (CELL_RACER_SHIFT + checker->racer_bits + FEWEST_EPOCH_BITS + checker->thread_bits > 64)
+  checker->item_bits = bits_for(machine->facts.group_size);
+  checker->local_racer_shift =
+      MAX(CELL_HASH_SHIFT + checker->item_bits + checker->racer_bits, CELL_RACER_SHIFT);
+  uint32_t taken =
+      MAX(CELL_RACER_SHIFT + checker->thread_bits, checker->local_racer_shift + checker->item_bits);
+  if (taken + checker->racer_bits + FEWEST_EPOCH_BITS > 64)
     return refuse(HD__STATUS__LIMIT,
                   "%s shares memory on too many lines to look for races among %" PRIu64
                   " threads\nuse a smaller grid, or leave `race` out of the checks",
@@ -53,13 +58,11 @@ bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin
 /* Two for each cell, as far as the ratio of shadow to memory allows. */
 static uint64_t count_witnesses(const struct machine *machine) {
   const struct checker *checker = machine->checker;
-  if (!checks_for(checker, KIND_BIT(RACE)))
+  if (!checks_for(checker, KIND_BIT(RACE)) || !checker->cells)
     return 0;
-  uint64_t groups = MIN(machine->facts.groups, WITNESSED_GROUPS(machine));
-  uint64_t local_words = groups * machine->slots.locals.slot_bytes / sizeof(uint64_t);
   uint64_t room = checker->shadowed_bytes * SHADOW_RATIO / sizeof(uint64_t) - checker->cells;
   uint64_t count = FEWEST_WITNESSES;
-  while (count < MOST_WITNESSES && count < 2 * (checker->cells + local_words) && 2 * count <= room)
+  while (count < MOST_WITNESSES && count < 2 * checker->cells && 2 * count <= room)
     count *= 2;
   return count;
 }
@@ -71,7 +74,6 @@ static void fill_tables(const struct machine *machine) {
   must_succeed(getrandom(&tables[LEDGER_SALT], sizeof *tables, 0) == sizeof *tables);
   tables[LEDGER_WITNESSES_AT] = checker->table_words;
   tables[LEDGER_WITNESS_MASK] = checker->witnesses - 1;
-  tables[LEDGER_END] = first_buffer_cell(checker) + checker->cells;
   for (size_t i = 0; i < map->n_sensors; i++) {
     const Hd__Suspect *suspect = map->suspects[map->sensors[i]->suspect];
     bool allowed = suspect_is_allowed(machine, suspect);
@@ -187,9 +189,9 @@ void checker_write_constants(FILE *text, const struct machine *machine) {
       {"SAME_VALUES", checker->checks->same_value != 0},
       {"RACER_BITS", checker->racer_bits},
       {"THREAD_BITS", checker->thread_bits},
-      {"ITEM_BITS", bits_for(machine->facts.group_size)},
+      {"ITEM_BITS", checker->item_bits},
       {"SERIAL_GROUPS", machine->serial_groups},
-      {"WITNESSED_GROUPS", WITNESSED_GROUPS(machine)},
+      {"LOCAL_RACER_SHIFT", checker->local_racer_shift},
       {"LOCAL_CELLS_AT", checker->local_cells_at},
       {"HAS_LOCAL_CELLS", checker->local_cells_at < machine->slots.locals.slot_bytes},
       {"FINDS_DIVERGENCE", checks_for(checker, KIND_BIT(BARRIER_DIVERGENCE))},

@@ -8,9 +8,6 @@
 
 #include <stdio.h>
 
-/* How many groups' local cells have witnesses of their own. */
-#define WITNESSED_GROUPS(machine) ((machine)->serial_groups ? 256U : 4096U)
-
 struct shadow {
   uint32_t grain;      /* 0 if the object has no cells */
   uint64_t first_cell; /* among the buffers' cells, or in a group's local memory */
@@ -29,7 +26,7 @@ struct checker {
   uint64_t *tables; /* the ledger up to the witnesses, as it was last read */
   size_t table_words;
   uint64_t witnesses;
-  uint32_t racer_bits, thread_bits;
+  uint32_t racer_bits, thread_bits, item_bits, local_racer_shift;
 };
 
 static inline bool checks_for(const struct checker *checker, uint32_t kinds) {

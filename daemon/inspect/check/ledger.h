@@ -8,9 +8,8 @@
 #define LEDGER_SALT 0 /* random, so that what earlier jobs left in memory needs no clearing */
 #define LEDGER_WITNESSES_AT 1
 #define LEDGER_WITNESS_MASK 2
-#define LEDGER_END 3
-#define LEDGER_SATURATED 4 /* a group has passed more barriers than cells can count */
-#define LEDGER_HEADER 5
+#define LEDGER_SATURATED 3 /* a group has passed more barriers than cells can count */
+#define LEDGER_HEADER 4
 
 #define RECORD_TRAITS 0
 #define RECORD_THREADS 1
@@ -41,7 +40,7 @@
 #define NOTES_BITS 5
 #define NOTES_WORDS(sensors, suspects) (NOTES_BITS + ((sensors) + (suspects) + 63) / 64)
 
-/* One who made an access: a thread, a racer, and a tag that is never 0. */
+/* One who made an access: a thread, a racer, and a tag, which in a sighting is 1. */
 #define WITNESS_RACER_SHIFT 32
 #define WITNESS_TAG_SHIFT 46
 #define WITNESS_RACER(witness) ((witness) >> WITNESS_RACER_SHIFT & 0x3fffU)
