@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 
+/* Its log is dropped, as it takes the size of blur's image for an unset value in every thread. */
+static const char *const CHECKING_OCLGRIND[] = {"oclgrind", "--data-races", "--uninitialized",
+                                                "--log",    "/dev/null",    NULL};
+
 /* Ends the benchmark if anything is found. The caller frees the job's description. */
 static const heddle_job_info *check_job(const struct bundled_job *job) {
   const heddle_check_options defaults = {.size = sizeof defaults};
@@ -58,8 +62,7 @@ void row_check(struct bench *bench) {
   for (size_t i = 0; i < BUNDLED_COUNT; i++)
     report_shadow(bench, &bundled_kernels[i]);
   if (!bench->gpu)
-    compare_with_oclgrind(bench, run_checked,
-                          (const char *[]){"oclgrind", "--data-races", "--uninitialized", NULL},
+    compare_with_oclgrind(bench, run_checked, CHECKING_OCLGRIND,
                           (struct result){"Oclgrind / checked, geometric mean", MILLISECONDS,
                                           .comparison = SPEEDUP_AT_LEAST, .bar = 30});
 }
