@@ -16,6 +16,9 @@
 /* Neighbouring threads' frames may be interleaved, in pieces of this many bytes. */
 #define FRAME_GRANULE 8
 
+/* That of the widest type. A local argument is padded to a multiple of it. */
+#define LOCAL_ALIGNMENT 128U
+
 /* A thread's word: its state, three flags, the level down to which it steps, and its point. */
 #define WORD_STATE 3U
 #define WORD_ACTIVE 0U

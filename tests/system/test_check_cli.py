@@ -83,6 +83,14 @@ class Output(CheckTest):
         self.assertIn("\x1b[2J \\xff", finding["source"])
 
 
+class Overruns(CheckTest):
+    def test_what_fits_is_carried_out(self):
+        result = self.check("tails", "in=iota:2", "out=zeros:3", "one=local:1", "--checks",
+                            "out-of-bounds", "--print", "out", items=1)
+        self.assertIn("100 101 100", " ".join(result.stdout.split()))
+        self.assertIn("1 thread wrote 16 bytes at out[0], but out has 3 ints", result.stdout)
+
+
 class Options(CheckTest):
     def test_nan_and_same_values_are_on_request(self):
         self.assertEqual(self.kinds("root", "x=iota:8", status=0), [])

@@ -70,6 +70,11 @@ static void check(struct lowering *lowering, struct reach reach, const char *poi
                                 .action = reach.action, .size = reach.bytes);
   uint32_t stray = lowering->map->points[place->point]->sensor = add_sensor(lowering, sensor);
   say(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
+  place->size = size;
+  /* Drivers pad a local argument too, and there are programs whose results rely on that. */
+  if (object && is_argument(object) && place->space == IN_LOCAL)
+    say(lowering, "%s = FITS(%s, %s, %s + -%s %% LOCAL_ALIGNMENT);", fits, place->within,
+        number(lowering, reach.bytes), size, size);
   if (CHECKS(lowering, ACCESS_MODE) && (place->space == IN_GLOBAL || place->space == ANYWHERE)) {
     sensor.cause = HD__SENSOR__CAUSE__MODE;
     sense(lowering, spell(lowering, "%s && FORBIDDEN(%s) & %u", fits, place->object, reach.action),

@@ -139,11 +139,10 @@ static void sense_nan(struct lowering *lowering, struct place place, const char 
 
 const char *watched_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
                          uint32_t lanes) {
-  const char *value = place_load(lowering, place, type);
+  const char *value = let(lowering, c_type(lowering, type), place_load(lowering, place, type));
+  place_salvage_load(lowering, place, type, value);
   bool passes_on = facts_of(lowering, lowering->at)->may_be_unset;
   const char *mask = "0";
-  if (CHECKS(lowering, NOT_A_NUMBER))
-    value = let(lowering, c_type(lowering, type), value);
   for (unsigned lane = 0; lowering->checks && lane < lanes_of(type); lane++) {
     if (!(lanes >> lane & 1))
       continue;
@@ -174,8 +173,10 @@ void watched_store(struct lowering *lowering, struct place place, LLVMTypeRef ty
       text_add(&lowering->body, place_store(lowering, part, lane_type(type),
                                             lane_text(lowering, value, type, lane)));
   }
-  if (whole)
-    text_add(&lowering->body, place_store(lowering, place, type, value));
+  if (!whole)
+    return;
+  text_add(&lowering->body, place_store(lowering, place, type, value));
+  place_salvage_store(lowering, place, type, value);
 }
 
 /* The bytes come from `source`, or without one are `byte` repeated. */
@@ -207,6 +208,7 @@ void watched_copy(struct lowering *lowering, struct place target, struct place s
   if (is_watched(lowering, target) || is_watched(lowering, source))
     watch_units(lowering, target, &source, NULL, bytes);
   place_copy(lowering, target, source, bytes);
+  place_salvage_copy(lowering, target, source, bytes);
 }
 
 void watched_fill(struct lowering *lowering, struct place target, const char *byte,

@@ -42,6 +42,7 @@ struct place {
   uint32_t target;    /* may be ANY_OBJECT */
   const char *object; /* its number */
   const char *within; /* the offset in it */
+  const char *size;   /* its size, if there is a guard */
 };
 
 struct reach {
@@ -67,6 +68,15 @@ const char *place_guarded(struct lowering *lowering, struct place place, LLVMTyp
 
 /* The place is in local or global memory. */
 const char *place_pointer(struct lowering *lowering, struct place place, const char *type);
+
+/* Where a guard has failed, these move those bytes of a vector or a struct that do lie within their
+ * objects, as a program that overruns with a wide access expects. `variable` is a name. */
+void place_salvage_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                        const char *variable);
+void place_salvage_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                         const char *value);
+void place_salvage_copy(struct lowering *lowering, struct place target, struct place source,
+                        uint64_t bytes);
 
 void place_copy(struct lowering *lowering, struct place target, struct place source,
                 uint64_t bytes);

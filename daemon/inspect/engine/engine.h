@@ -18,8 +18,6 @@
 /* Beside those of machine.h: a thread that has not started, and that the move leaves out. */
 enum { MARK_UNSELECTED = 0x80 };
 
-enum { LOCAL_ALIGNMENT = 128 }; /* that of the widest type */
-
 /* A launch's threads cost time, but each launch costs a round trip. */
 #define MOST_THREADS(machine) ((machine)->serial_groups ? UINT64_C(1) << 20 : UINT64_C(1) << 24)
 

@@ -32,3 +32,8 @@ kernel void stray_then_spin(volatile global int *out) {
   while (out[0] == 0)
     ;
 }
+
+kernel void tails(global const int *in, global int *out, local int *one) {
+  one[1] = 100;
+  vstore4(vload4(0, in) + one[1], 0, out);
+}
