@@ -23,6 +23,7 @@ libm = cc.find_library('m')
 protobuf_c = dependency('libprotobuf-c')
 nng = cc.find_library('nng', has_headers: 'nng/nng.h')  # it ships no pkg-config file
 opencl = dependency('OpenCL')
+systemd = dependency('libsystemd', required: get_option('systemd'))
 python = find_program('python3')
 protoc = [find_program('protoc-c'), '--proto_path=@SOURCE_ROOT@',
           '--c_out=@BUILD_ROOT@', '@INPUT@']
@@ -83,4 +84,8 @@ heddled = executable(
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('fuzz')
+  subdir('tests/fuzz')
+endif
 subdir('client/examples')
+subdir('deploy/systemd')

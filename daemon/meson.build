@@ -13,6 +13,8 @@ subdir('inspect')
 subdir('compiler')
 subdir('worker')
 subdir('cache')
+subdir('remote')
+subdir('service')
 
 daemon_sources = [
   embed.process('scheduler/grid_prelude.cl', 'scheduler/group_prelude.cl'),
@@ -31,11 +33,12 @@ daemon_sources = [
     'server/inspect_requests.c', 'server/job_facts.c', 'server/lifetime.c', 'server/listen.c', 'server/real_drivers.c',
     'server/main.c', 'server/reports.c', 'server/requests.c', 'server/session.c', 'server/user.c'),
   files('server/winner_requests.c', 'winners/file.c', 'winners/winners.c'),
+  remote_sources, service_sources,
 ]
 llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
 daemon_args = strict + [
   '-DHELPERS_FROM_BIN="@0@"'.format(helpers_from_bin), '-DLLVM_VERSION="@0@"'.format(llvm_version)]
 daemon_dependencies = [
   daemon_logic, stream, sandbox, cache_messages, compiler_messages, worker_messages,
-  dependency('inih'), dependency('jansson'),
+  remote_dependencies, service_dependencies, dependency('inih'), dependency('jansson'),
   cc.find_library('mbedcrypto', has_headers: 'mbedtls/sha256.h')]

@@ -1,0 +1,2 @@
+remote_sources = []
+remote_dependencies = []

@@ -1,0 +1,2 @@
+service_sources = []
+service_dependencies = [systemd]
