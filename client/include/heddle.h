@@ -671,6 +671,8 @@ typedef struct heddle_job_info {
   bool tuned;              /* its local size is a stored winner's */
   /* What a checked job has found, once it has stopped or run to its end. NULL in a job list. */
   const heddle_check_report *check;
+  uint64_t memory_bytes; /* that it holds: its buffers, and the room for a resumable one's state */
+  const char *user;      /* in a job list; otherwise "" */
 } heddle_job_info;
 
 typedef struct heddle_job_list {
@@ -688,12 +690,17 @@ HEDDLE_API heddle_status heddle_job_get(heddle_connection *connection, uint64_t 
 HEDDLE_API heddle_status heddle_job_query(heddle_connection *connection,
                                           const heddle_job_list **list);
 
+/* Every user's. HEDDLE_DENIED unless the caller is one of the daemon's administrators. */
+HEDDLE_API heddle_status heddle_job_query_all(heddle_connection *connection,
+                                              const heddle_job_list **list);
+
 /* An event that completes with the job's status. A detached job's output, from its beginning, goes
  * to this connection's output callback. It cannot stand in a wait list. */
 HEDDLE_API heddle_status heddle_job_watch(heddle_connection *connection, uint64_t job,
                                           heddle_event **event);
 
-/* Asks for a job to end, without waiting. A detached job that has ended gives up its results. */
+/* Asks for a job to end, without waiting. A detached job that has ended gives up its results.
+ * An administrator may name any user's job. */
 HEDDLE_API heddle_status heddle_job_cancel(heddle_connection *connection, uint64_t job);
 
 /* Opens the buffer that a detached job was given as `argument`. */

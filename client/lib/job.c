@@ -65,6 +65,8 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .stop = stop,
       .tuned = job->tuned,
       .check = check,
+      .memory_bytes = job->memory_bytes,
+      .user = job->user,
   };
   return true;
 }
@@ -120,11 +122,11 @@ heddle_status heddle_job_get(heddle_connection *connection, uint64_t job,
   return ask_for_job(connection, &request, info);
 }
 
-heddle_status heddle_job_query(heddle_connection *connection, const heddle_job_list **list) {
+static heddle_status list_jobs(heddle_connection *connection, Hd__Request request,
+                               const heddle_job_list **list) {
   REQUIRE(connection);
   REQUIRE(list);
   ENTER(connection);
-  Hd__Request request = REQUEST(JOB_QUERY, job_query, &empty_message);
   struct arena arena = {0};
   Hd__Reply *reply;
   TRY(request_call(connection, &request, HD__REPLY__BODY_JOBS, &arena, &reply));
@@ -140,6 +142,15 @@ heddle_status heddle_job_query(heddle_connection *connection, const heddle_job_l
   *result = (heddle_job_list){count, (const heddle_job_info *const *)items, reply->jobs->left_out};
   *list = result;
   return HEDDLE_OK;
+}
+
+heddle_status heddle_job_query(heddle_connection *connection, const heddle_job_list **list) {
+  return list_jobs(connection, (Hd__Request)REQUEST(JOB_QUERY, job_query, &empty_message), list);
+}
+
+heddle_status heddle_job_query_all(heddle_connection *connection, const heddle_job_list **list) {
+  return list_jobs(connection, (Hd__Request)REQUEST(JOB_QUERY_ALL, job_query_all, &empty_message),
+                   list);
 }
 
 /* The watch is listed before the lock is dropped, since its completion may follow the answer at

@@ -251,11 +251,13 @@ static void advance_compilation(struct build *build) {
 
 /* The limit counts from when the build first holds a process. */
 static void enforce_time_limit(struct build *build) {
+  uint64_t limit_ns = user_limits(build->user)->build_ns;
   if (!build->deadline)
-    build->deadline = loop_now + BUILD_TIME_LIMIT;
+    build->deadline = loop_now + limit_ns;
   if (loop_due(build->deadline))
-    problem_set(&build->problem, HD__STATUS__LIMIT, "the build took longer than the limit of %d s",
-                (int)(BUILD_TIME_LIMIT / SECOND));
+    problem_set(&build->problem, HD__STATUS__LIMIT,
+                "the build took longer than the limit of %g s (build_time)",
+                (double)limit_ns / SECOND);
 }
 
 /* Ends a failed build once its processes have let go of it. */

@@ -11,8 +11,6 @@
 
 #include <uthash.h>
 
-#define BUILD_TIME_LIMIT (600 * SECOND)
-
 enum build_stage {
   BUILD_LOOKING_UP,
   BUILD_TO_COMPILE,

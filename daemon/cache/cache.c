@@ -10,6 +10,7 @@
 struct errand {
   struct chore chore;
   struct cache *cache;
+  uint64_t limit_bytes;
   struct key key;
   struct arena own_arena;
   struct arena *arena;
@@ -41,6 +42,7 @@ static struct errand *errand_new(struct cache *cache, void (*work)(struct chore 
   struct errand *errand = xalloc(1, sizeof *errand);
   errand->chore = (struct chore){.work = work, .done = finish};
   errand->cache = cache;
+  errand->limit_bytes = cache ? config_limits(cache->uid)->cache_bytes : 0;
   return errand;
 }
 
@@ -65,7 +67,7 @@ static void insert_and_trim(struct chore *chore) {
   if (errand->packed.len &&
       !store_write(directory, &errand->key, errand->packed.data, errand->packed.len))
     log_line("cannot write to the cache in %s: %m", directory);
-  store_trim(directory, config.cache_bytes);
+  store_trim(directory, errand->limit_bytes);
 }
 
 void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEntry *entry) {
@@ -87,7 +89,7 @@ static void describe(struct chore *chore) {
     store_trim(errand->cache->directory, 0);
   hd__cache_state__init(&errand->state);
   errand->state.directory = errand->cache->directory;
-  errand->state.limit_bytes = config.cache_bytes;
+  errand->state.limit_bytes = errand->limit_bytes;
   store_describe(errand->cache->directory, &errand->own_arena, &errand->state);
 }
 

@@ -3,7 +3,10 @@
 
 #include "daemon/cache/store.h"
 
+#include <sys/types.h>
+
 struct cache {
+  uid_t uid;
   char *directory;
   char *driver_directory; /* as last seen; workers that were started with another are stale */
 };

@@ -1,10 +1,12 @@
 #include "daemon/memory/allocation.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/worker.h"
 #include "daemon/server/user.h"
 #include "proto/rules.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -111,6 +113,33 @@ struct buffer *buffer_create(struct allocation *allocation, struct range range,
   if (layout)
     buffer->layout = must(arena_clone(&buffer->arena, &layout->base));
   return buffer;
+}
+
+struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer *message) {
+  struct range all = {0, message->bytes};
+  struct buffer *buffer = buffer_create(NULL, all, message->layout);
+  if (memfd < 0) {
+    buffer->refusal = "the daemon could not take a buffer, since it has too many files open";
+  } else if (message->bytes > quota_free_memory(user)) {
+    close(memfd);
+    buffer->refusal = must(arena_format(
+        &buffer->arena,
+        "a buffer of %" PRIu64 " bytes passes your limit of %" PRIu64 " (memory), of which %" PRIu64
+        " were free\n`heddle buffers` and `heddle jobs` show what you hold",
+        message->bytes, user_limits(user)->memory_bytes, quota_free_memory(user)));
+  } else {
+    buffer->allocation = allocation_create(user, memfd, message->bytes, !message->has_data);
+    allocation_mark_unset(buffer->allocation, all, message->unset);
+  }
+  return buffer;
+}
+
+struct buffer *buffer_slice(const struct buffer *parent, struct range range,
+                            const Hd__Layout *layout) {
+  struct buffer *slice = buffer_create(parent->allocation, range, layout);
+  if (parent->refusal)
+    slice->refusal = must(arena_string(&slice->arena, parent->refusal));
+  return slice;
 }
 
 struct buffer *buffer_retain(struct buffer *buffer) {

@@ -7,6 +7,7 @@
 #include "daemon/loop/problem.h"
 #include "daemon/memory/ranges.h"
 #include "proto/arena.h"
+#include "proto/heddle.pb-c.h"
 
 struct user;
 struct worker;
@@ -46,6 +47,7 @@ struct allocation {
 struct buffer {
   size_t references;
   struct allocation *allocation; /* NULL if the daemon could not take it */
+  const char *refusal;           /* why not */
   struct range range;
   Hd__Layout *layout; /* may be NULL */
   struct arena arena;
@@ -77,5 +79,11 @@ void replica_drop(struct replica *replica);
 /* Retains the allocation and copies the layout. */
 struct buffer *buffer_create(struct allocation *allocation, struct range range,
                              const Hd__Layout *layout);
+/* A buffer that is all of a new allocation, unless that passes the user's limit on memory, or
+ * `memfd` is -1. Takes over `memfd`. */
+struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer *message);
+
+struct buffer *buffer_slice(const struct buffer *parent, struct range range,
+                            const Hd__Layout *layout);
 struct buffer *buffer_retain(struct buffer *buffer);
 void buffer_drop(struct buffer *buffer);

@@ -10,6 +10,7 @@
 struct kept {
   char *label;
   struct buffer *buffer;
+  uint64_t used_at;
   UT_hash_handle hh;
 };
 
@@ -31,6 +32,8 @@ bool kept_put(struct user *user, const char *label, struct buffer *buffer,
   buffer_retain(buffer);
   buffer_drop(kept->buffer);
   kept->buffer = buffer;
+  kept->used_at = loop_now;
+  user_expects_expiry(user, loop_now + user_limits(user)->kept_ns);
   return true;
 }
 
@@ -45,17 +48,35 @@ static struct kept *find(struct user *user, const char *label, struct problem *p
 
 struct buffer *kept_find(struct user *user, const char *label, struct problem *problem) {
   struct kept *kept = find(user, label, problem);
-  return kept ? kept->buffer : NULL;
+  if (!kept)
+    return NULL;
+  kept->used_at = loop_now;
+  return kept->buffer;
 }
 
-void kept_remove(struct user *user, const char *label, struct problem *problem) {
-  struct kept *kept = find(user, label, problem);
-  if (!kept)
-    return;
+static void discard(struct user *user, struct kept *kept) {
   HASH_DEL(user->kept, kept);
   buffer_drop(kept->buffer);
   free(kept->label);
   free(kept);
+}
+
+void kept_remove(struct user *user, const char *label, struct problem *problem) {
+  struct kept *kept = find(user, label, problem);
+  if (kept)
+    discard(user, kept);
+}
+
+void kept_expire(struct user *user) {
+  struct kept *kept;
+  struct kept *next;
+  HASH_ITER (hh, user->kept, kept, next) {
+    uint64_t expires_at = kept->used_at + user_limits(user)->kept_ns;
+    if (expires_at <= loop_now)
+      discard(user, kept); // NOLINT(clang-analyzer-unix.Malloc)
+    else
+      user_expects_expiry(user, expires_at);
+  }
 }
 
 static Hd__Kept *describe(const struct kept *kept, struct arena *arena) {

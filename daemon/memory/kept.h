@@ -12,4 +12,7 @@ bool kept_put(struct user *user, const char *label, struct buffer *buffer, struc
 struct buffer *kept_find(struct user *user, const char *label, struct problem *problem);
 void kept_remove(struct user *user, const char *label, struct problem *problem);
 
+/* Removes those that have not been used for the user's `kept_time`. */
+void kept_expire(struct user *user);
+
 Hd__KeptList *kept_describe(struct user *user, struct arena *arena);

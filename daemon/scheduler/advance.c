@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/plan.h"
+#include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/scheduler/whole.h"
@@ -193,6 +194,7 @@ static void settle(struct queue *queue) {
   }
   /* A timeout that began in this pass needs its alarm. */
   enforce_timeout(queue->commands);
+  quota_enforce_time(queue->commands);
   if (queue->commands)
     return;
   queue->active = false;

@@ -139,6 +139,9 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->priority = job->priority;
   message->cache_hit = job->cache_hit;
   message->tuned = job->tuned;
+  message->memory_bytes = job->command || job->results ? job->memory_bytes : 0;
+  if (job->command && job->command->resumable)
+    message->memory_bytes += job->command->resumable->state_bytes;
   message->detached = job->detached;
   message->resumable = job->resumable;
   message->stop = job->stop;
@@ -170,6 +173,17 @@ static void add_to_recent(struct job *job) {
   job->user->recent_job_count++;
 }
 
+static uint64_t results_expire_at(const struct job *job) {
+  uint64_t life = user_limits(job->user)->result_ns;
+  return job->collected_at ? job->collected_at + MIN(life, COLLECTED_LIFE) : job->ended_at + life;
+}
+
+void job_note_collected(struct job *job) {
+  job->collected_at = loop_now;
+  if (job->results)
+    user_expects_expiry(job->user, results_expire_at(job));
+}
+
 void job_end(struct job *job, const struct problem *problem) {
   struct user *user = job->user;
   if (problem->status)
@@ -180,14 +194,15 @@ void job_end(struct job *job, const struct problem *problem) {
   job->listener = NULL;
   job->waiting_for = NULL;
   job->ended_at = loop_now;
-  job->expires_at = loop_now + UNCOLLECTED_LIFE;
   job->stop = NULL;
   problem_clear(&job->failed_pause);
   job_tell_watchers(job);
-  if (job->results)
+  if (job->results) {
     DL_APPEND2(user->jobs_with_results, job, ended_prev, ended_next);
-  else
+    user_expects_expiry(user, results_expire_at(job));
+  } else {
     add_to_recent(job);
+  }
 }
 
 void job_drop_results(struct job *job) {
@@ -207,16 +222,20 @@ void job_drop_results(struct job *job) {
   add_to_recent(job);
 }
 
-void jobs_expire(struct user *user) {
+void results_expire(struct user *user) {
   struct job *job;
   struct job *next;
-  if (user->jobs_with_results && loop_due(user->next_expiry_check)) {
-    user->next_expiry_check = loop_now + COLLECTED_LIFE / 10;
-    loop_wake_at(user->next_expiry_check);
-    DL_FOREACH_SAFE2 (user->jobs_with_results, job, next, ended_next)
-      if (job->expires_at <= loop_now)
-        job_drop_results(job);
+  DL_FOREACH_SAFE2 (user->jobs_with_results, job, next, ended_next) {
+    if (results_expire_at(job) <= loop_now)
+      job_drop_results(job);
+    else
+      user_expects_expiry(user, results_expire_at(job));
   }
+}
+
+void jobs_forget_old(struct user *user) {
+  struct job *job;
+  struct job *next;
   DL_FOREACH_SAFE2 (user->recent_jobs, job, next, ended_next) {
     if (user->recent_job_count <= RECENT_JOBS)
       break;
@@ -236,6 +255,16 @@ struct job *job_find(struct user *user, uint64_t id, struct problem *problem) {
   DL_SEARCH_SCALAR(user->jobs, job, id, id);
   if (!job)
     problem_set(problem, HD__STATUS__NOT_FOUND, "you have no job %" PRIu64 ", or it ended long ago",
+                id);
+  return job;
+}
+
+struct job *job_find_among_all(uint64_t id, struct problem *problem) {
+  struct job *job = NULL;
+  for (struct user *user = users_first(); user && !job; user = user->next)
+    DL_SEARCH_SCALAR(user->jobs, job, id, id);
+  if (!job)
+    problem_set(problem, HD__STATUS__NOT_FOUND, "there is no job %" PRIu64 ", or it ended long ago",
                 id);
   return job;
 }

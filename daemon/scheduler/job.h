@@ -12,8 +12,7 @@ enum {
   MAX_STORED_OUTPUT = 4 << 20, /* of one detached job */
 };
 
-/* How long a detached job's results stay, before and after somebody has waited for it. */
-#define UNCOLLECTED_LIFE (24 * 3600 * SECOND)
+/* The most that a detached job's results stay once somebody has waited for it. */
 #define COLLECTED_LIFE (600 * SECOND)
 
 /* A value of `waiting_for` that a description makes more precise. */
@@ -30,6 +29,7 @@ struct job {
   bool detached;
   bool resumable;
   bool tuned;
+  uint64_t memory_bytes; /* of its buffers */
 
   struct problem problem;
   const char *unsplit_reason;
@@ -55,7 +55,7 @@ struct job {
   size_t output_given;    /* to those who watched for a stop */
   struct result *results; /* of a detached job */
   size_t result_count;
-  uint64_t expires_at;
+  uint64_t collected_at; /* or 0 */
 
   struct job *prev, *next;             /* among all the user's, by id */
   struct job *ended_prev, *ended_next; /* among the user's recent ones, or those holding results */
@@ -94,10 +94,14 @@ void job_send_completion(struct job *job, struct session *session, uint64_t id,
 
 /* NULL, with the problem set, if the user has none with that id. */
 struct job *job_find(struct user *user, uint64_t id, struct problem *problem);
+struct job *job_find_among_all(uint64_t id, struct problem *problem);
 struct buffer *job_result(struct job *job, const char *argument, struct problem *problem);
 
 /* Makes a detached job that has ended an ordinary old one. */
 void job_drop_results(struct job *job);
 
-/* Forgets what has been kept long enough. */
-void jobs_expire(struct user *user);
+/* Somebody has been told of its end. */
+void job_note_collected(struct job *job);
+
+void results_expire(struct user *user);
+void jobs_forget_old(struct user *user);

@@ -2,7 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/watchers.h"
-#include "daemon/server/config.h"
+#include "daemon/server/user.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -107,15 +107,27 @@ static struct worker *find_warm(const struct seat *seat, uint64_t program,
 
 /* Two jobs that each hold a worker which the other needs would wait for ever, so a job that holds
  * one may pass the limit. */
-static bool may_start_worker(const struct seat *seat) {
-  bool holds_one = false;
+static uint64_t stretched(const struct seat *seat, uint64_t limit) {
   for (uint32_t id = 0; id < device_count; id++)
-    holds_one |= seat->owner->seats[id].pins > 0;
+    if (seat->owner->seats[id].pins)
+      return 2 * limit;
+  return limit;
+}
+
+static bool user_has_all_it_may(const struct seat *seat) {
+  size_t counted = 0;
+  const struct worker *worker;
+  DL_FOREACH (seat->device->workers, worker)
+    counted += worker->user == seat->owner->user;
+  return counted >= stretched(seat, user_limits(seat->owner->user)->workers);
+}
+
+static bool may_start_worker(const struct seat *seat) {
   size_t counted = 0;
   const struct worker *worker;
   DL_FOREACH (seat->device->workers, worker)
     counted += !worker->seat || !worker->seat->resumables;
-  return counted < (holds_one ? 2 : 1) * config.max_workers;
+  return counted < stretched(seat, config.max_workers) && !user_has_all_it_may(seat);
 }
 
 /* False if the seat has to wait. */
@@ -165,12 +177,14 @@ static bool better_victim(const struct worker *a, const struct worker *b) {
   return a->since < b->since;
 }
 
-/* Sees to it that one worker is on its way to the head of the line. */
-static void make_room(struct device *device) {
+/* Sees to it that one worker is on its way to the line: with `whose`, one of that user's. */
+static void make_room(struct device *device, const struct user *whose) {
   struct worker *victim = NULL;
   struct worker *worker;
   loop_wake_at(loop_now + DRAIN_PATIENCE);
   DL_FOREACH (device->workers, worker) {
+    if (whose && worker->user != whose)
+      continue;
     if (is_free(worker) && !worker_has_steps(worker))
       worker_kill(worker, "another user needs its place");
     bool leaving = !worker->seat || worker->draining;
@@ -192,8 +206,19 @@ static void serve_line(struct device *device) {
   DL_FOREACH_SAFE (device->waiting, seat, next)
     if (try_to_seat(seat, 0, NULL))
       loop_again();
-  if (device->waiting)
-    make_room(device);
+  bool crowded = false;
+  const struct user *last = NULL;
+  DL_FOREACH (device->waiting, seat) {
+    if (seat->owner->user == last)
+      continue;
+    last = seat->owner->user;
+    if (user_has_all_it_may(seat))
+      make_room(device, last);
+    else
+      crowded = true;
+  }
+  if (crowded)
+    make_room(device, NULL);
 }
 
 static bool has_younger_twin(const struct worker *worker) {

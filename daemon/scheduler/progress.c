@@ -6,6 +6,7 @@
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/scheduler/watchers.h"
+#include "daemon/server/user.h"
 
 #include <sys/param.h>
 
@@ -73,6 +74,8 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
     return;
   }
   resumable->begun = command->solitary = true;
+  resumable->state_bytes = MIN(outcome->progress->state_bytes, command->device->info->memory_bytes);
+  job->user->state_bytes += resumable->state_bytes;
   split_free(command->split);
   command->split = NULL;
   job->cache_hit &= resumable->build->cache_hit;

@@ -6,6 +6,7 @@
 #include "daemon/scheduler/checks.h"
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/progress.h"
+#include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/server/config.h"
 #include "daemon/server/user.h"
@@ -69,6 +70,7 @@ void resumable_free(struct resumable *resumable) {
     seat_of(resumable)->pins--;
     seat_of(resumable)->resumables--;
   }
+  job->user->state_bytes -= resumable->state_bytes;
   if (resumable->prev)
     DL_DELETE(job->user->resumables, resumable);
   resumable->command->resumable = NULL;
@@ -118,11 +120,10 @@ static enum readiness start_build(struct resumable *resumable) {
   return READY;
 }
 
-static uint64_t memory_budget(const Hd__Device *device) {
-  if (config.resumable_bytes)
-    return config.resumable_bytes;
-  return MIN(device->memory_bytes / 4,
-             device->type == HD__DEVICE__TYPE__CPU ? CPU_BUDGET : DEVICE_BUDGET);
+static uint64_t memory_budget(const struct user *user, const Hd__Device *device) {
+  uint64_t usual = MIN(device->memory_bytes / 4,
+                       device->type == HD__DEVICE__TYPE__CPU ? CPU_BUDGET : DEVICE_BUDGET);
+  return MIN(config.resumable_bytes ? config.resumable_bytes : usual, quota_free_memory(user));
 }
 
 static void send_begin(struct resumable *resumable, struct worker *worker) {
@@ -152,7 +153,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   begin.n_groups = 2 * todo->count;
   begin.groups = bounds;
   begin.resume = resumable->resume;
-  begin.memory_budget = memory_budget(command->device->info);
+  begin.memory_budget = memory_budget(launch->job->user, command->device->info);
   begin.device = command->device->id;
   begin.in_place = command->device->in_place;
   begin.vector_width = (uint32_t)MAX(launch->vector_width, 1);
@@ -165,7 +166,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   arena_free(&arena);
 
   resumable->stepping = true;
-  resumable->give_up_at = loop_now + BUILD_TIME_LIMIT;
+  resumable->give_up_at = loop_now + user_limits(launch->job->user)->build_ns;
   resumable->worker_serial = worker->serial;
   seat_of(resumable)->pins++;
   seat_of(resumable)->resumables++;

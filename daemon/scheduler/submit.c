@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/command.h"
 #include "daemon/scheduler/images.h"
+#include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/server/handles.h"
 #include "daemon/server/user.h"
@@ -48,8 +49,7 @@ static bool set_use(struct command *command, size_t index, uint64_t handle, uint
   if (!bytes || !range_fits(offset, bytes, range_size(buffer->range)))
     return false;
   if (!buffer->allocation) {
-    problem_set(&command->problem, HD__STATUS__LIMIT,
-                "the daemon could not take a buffer, since it has too many files open");
+    problem_set(&command->problem, HD__STATUS__LIMIT, "%s", buffer->refusal);
     return true;
   }
   uint64_t start = buffer->range.start + offset;
@@ -152,6 +152,9 @@ static void create_job(struct command *command, const struct queue *queue,
   job->cache_hit = first->cache_hit;
   job->tuned = message->tuned;
   job->waiting_for = "earlier commands";
+  FOR_EACH_USE (use, &command->uses)
+    job->memory_bytes += range_size(use->range);
+  quota_admit(command, &command->problem);
   if (message->resume && !command->problem.status)
     resumable_create(command, message->resume, &command->problem);
   if (detach && user->detached_jobs >= MAX_DETACHED_JOBS)

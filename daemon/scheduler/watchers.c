@@ -60,7 +60,7 @@ static void tell(struct job *job, const struct watcher *watcher) {
   job_send_completion(job, watcher->session, watcher->id, &completion,
                       job->ended_at ? &job->problem : &job->failed_pause);
   if (job->ended_at)
-    job->expires_at = loop_now + COLLECTED_LIFE;
+    job_note_collected(job);
 }
 
 void job_tell_watchers(struct job *job) {

@@ -29,8 +29,7 @@ static const char *create_slice(struct session *session, uint64_t id,
     return "a slice is not within a buffer of this connection";
   uint64_t start = parent->range.start + message->offset;
   struct range range = {start, start + message->bytes};
-  return handle_add(session, id, HANDLE_BUFFER,
-                    buffer_create(parent->allocation, range, message->layout));
+  return handle_add(session, id, HANDLE_BUFFER, buffer_slice(parent, range, message->layout));
 }
 
 const char *buffer_request_create(struct session *session, uint64_t id,
@@ -53,15 +52,7 @@ const char *buffer_request_create(struct session *session, uint64_t id,
   }
   if (memfd >= 0 && descriptors_scarce(memfd))
     descriptor_close(&memfd);
-  struct allocation *allocation =
-      memfd < 0 ? NULL
-                : allocation_create(session->user, memfd, message->bytes, !message->has_data);
-  if (allocation && message->unset)
-    allocation_mark_unset(allocation, (struct range){0, message->bytes}, true);
-  struct buffer *buffer =
-      buffer_create(allocation, (struct range){0, message->bytes}, message->layout);
-  allocation_drop(allocation);
-  return handle_add(session, id, HANDLE_BUFFER, buffer);
+  return handle_add(session, id, HANDLE_BUFFER, buffer_admit(session->user, memfd, message));
 }
 
 static void hand_over(struct session *session, uint64_t id, struct buffer *buffer,
@@ -87,7 +78,9 @@ static void hand_over(struct session *session, uint64_t id, struct buffer *buffe
 
 static void put(struct session *session, const Hd__KeptPut *message, struct problem *problem) {
   struct buffer *buffer = handle_find(session, message->buffer, HANDLE_BUFFER);
-  if (!buffer || !buffer->allocation || !label_valid(message->label))
+  if (buffer && buffer->refusal)
+    problem_set(problem, HD__STATUS__LIMIT, "%s", buffer->refusal);
+  else if (!buffer || !label_valid(message->label))
     problem_set(problem, HD__STATUS__INVALID, "the daemon has no such buffer, or the label is bad");
   else
     kept_put(session->user, message->label, buffer, problem);

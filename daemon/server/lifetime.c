@@ -79,6 +79,10 @@ void lifetime_announce_ready(void) {
   idle_since = clock_now() + SECOND / 2;
 }
 
+bool lifetime_draining(void) {
+  return ending;
+}
+
 bool lifetime_over(void) {
   if (ending || !config.on_demand)
     return ending;
@@ -90,11 +94,9 @@ bool lifetime_over(void) {
   return loop_due(idle_since + config.idle_exit_ns);
 }
 
-void lifetime_request_shutdown(uid_t asker, bool force, struct problem *problem) {
+void lifetime_request_shutdown(bool force, struct problem *problem) {
   const char *holdings = force ? NULL : users_holdings();
-  if (asker != geteuid())
-    problem_set(problem, HD__STATUS__DENIED, "the daemon runs as another user");
-  else if (holdings)
+  if (holdings)
     problem_set(problem, HD__STATUS__INVALID, "the daemon holds %s, which a shutdown would lose",
                 holdings);
   else

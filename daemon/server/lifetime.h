@@ -12,8 +12,11 @@ void lifetime_begin(void);
 
 void lifetime_announce_ready(void);
 
+/* Whether it is waiting for its jobs to end, and takes no more. */
+bool lifetime_draining(void);
+
 /* Once a pass. */
 bool lifetime_over(void);
 
-void lifetime_request_shutdown(uid_t asker, bool force, struct problem *problem);
+void lifetime_request_shutdown(bool force, struct problem *problem);
 uint64_t lifetime_uptime(void);

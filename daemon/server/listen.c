@@ -92,12 +92,13 @@ static void open_address(struct address *address) {
   address->side_listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
   if (bind(address->side_listener, (struct sockaddr *)&address->side_address,
            sizeof address->side_address) < 0 ||
-      chmod(side_path, config.socket_mode) < 0 || listen(address->side_listener, SOMAXCONN) < 0)
+      chmod(side_path, (mode_t)config.socket_mode) < 0 ||
+      listen(address->side_listener, SOMAXCONN) < 0)
     log_fatal("cannot listen at %s: %m", side_path);
 
   address->accepted.run = on_accepted;
   int error =
-      listener_open(address->url, config.socket_mode,
+      listener_open(address->url, (mode_t)config.socket_mode,
                     (struct stream_callback){loop_post, &address->accepted}, &address->listener);
   if (error)
     log_fatal("cannot listen at %s: %s", address->url, stream_error(error));

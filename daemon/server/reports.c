@@ -14,18 +14,46 @@
 
 enum { MAX_LISTED_JOBS = 10000 };
 
-static Hd__JobList *list_jobs(struct user *user, struct arena *arena) {
-  Hd__JobList *list = must(arena_alloc(arena, sizeof *list));
-  hd__job_list__init(list);
-  list->items = must(arena_array(arena, MAX_LISTED_JOBS, sizeof(Hd__Job *)));
-  struct job *job = user->jobs;
-  for (; job && list->n_items < MAX_LISTED_JOBS; job = job->next) {
-    list->items[list->n_items] = job_describe(job, arena);
-    list->items[list->n_items++]->check = NULL;
+bool require_administrator(const struct session *session, const char *deed,
+                           struct problem *problem) {
+  if (user_is_administrator(session->user, session->side_socket))
+    return true;
+  problem_set(problem, HD__STATUS__DENIED,
+              "only an administrator may %s: root, or a member of the daemon's admin_group", deed);
+  return false;
+}
+
+static void add_jobs(Hd__JobList *list, struct user *user, struct arena *arena) {
+  for (struct job *job = user->jobs; job; job = job->next) {
+    if (list->n_items == MAX_LISTED_JOBS) {
+      list->left_out++;
+      continue;
+    }
+    Hd__Job *item = list->items[list->n_items++] = job_describe(job, arena);
+    item->check = NULL;
+    item->user = (char *)user_name(user);
   }
-  for (; job; job = job->next)
-    list->left_out++;
-  return list;
+}
+
+static int by_id(const void *a, const void *b) {
+  uint64_t first = (*(Hd__Job *const *)a)->id;
+  uint64_t second = (*(Hd__Job *const *)b)->id;
+  return (first > second) - (first < second);
+}
+
+static void report_jobs(struct session *session, uint64_t id, bool all, struct arena *arena) {
+  struct problem problem = {0};
+  if (all && !require_administrator(session, "list everyone's jobs", &problem)) {
+    session_answer(session, id, &problem);
+    return;
+  }
+  Hd__JobList list = HD__JOB_LIST__INIT;
+  list.items = must(arena_array(arena, MAX_LISTED_JOBS, sizeof(Hd__Job *)));
+  for (struct user *user = users_first(); user; user = user->next)
+    if (all || user == session->user)
+      add_jobs(&list, user, arena);
+  qsort(list.items, list.n_items, sizeof(Hd__Job *), by_id);
+  session_send(session, &(Hd__Reply)REPLY(id, JOBS, jobs, &list));
 }
 
 static void list_workers(const struct user *user, struct arena *arena, Hd__DaemonState *state) {
@@ -133,7 +161,8 @@ bool report_request(struct session *session, const Hd__Request *request) {
     report_job(session, request, &arena);
     break;
   case HD__REQUEST__BODY_JOB_QUERY:
-    session_send(session, &(Hd__Reply)REPLY(id, JOBS, jobs, list_jobs(user, &arena)));
+  case HD__REQUEST__BODY_JOB_QUERY_ALL:
+    report_jobs(session, id, request->body_case == HD__REQUEST__BODY_JOB_QUERY_ALL, &arena);
     break;
   case HD__REQUEST__BODY_KEPT_QUERY:
     session_send(session, &(Hd__Reply)REPLY(id, KEPT, kept, kept_describe(user, &arena)));

@@ -5,3 +5,7 @@
 
 /* False if it is no such request. */
 bool report_request(struct session *session, const Hd__Request *request);
+
+/* `deed` completes "only an administrator may". */
+bool require_administrator(const struct session *session, const char *deed,
+                           struct problem *problem);

@@ -55,10 +55,14 @@ static void act_on_job(struct session *session, const Hd__Request *request, uint
   struct problem problem = {0};
   bool until_stop = request->body_case == HD__REQUEST__BODY_JOB_WATCH_STOP;
   bool watch = until_stop || request->body_case == HD__REQUEST__BODY_JOB_WATCH;
-  struct job *job = job_find(session->user, number, &problem);
+  struct job *job = !watch && user_is_administrator(session->user, session->side_socket)
+                        ? job_find_among_all(number, &problem)
+                        : job_find(session->user, number, &problem);
   session_answer(session, request->id, &problem);
   if (job && watch)
     job_watch(job, session, request->id, until_stop);
+  else if (job && job->command && job->user != session->user)
+    command_stop(job->command, HD__STATUS__CANCELLED, "the job was cancelled by an administrator");
   else if (job && job->command)
     cancel(job->command);
   else if (job)
@@ -113,7 +117,8 @@ static void answer(struct session *session, const Hd__Request *request) {
     winner_request(session, request);
     return;
   case HD__REQUEST__BODY_SHUTDOWN:
-    lifetime_request_shutdown(session->user->uid, request->shutdown->force, &problem);
+    if (require_administrator(session, "shut the daemon down", &problem))
+      lifetime_request_shutdown(request->shutdown->force, &problem);
     break;
   case HD__REQUEST__BODY_PING:
     break;

@@ -3,12 +3,14 @@
 
 #include "daemon/cache/cache.h"
 #include "daemon/scheduler/policy.h"
+#include "daemon/server/config.h"
 #include "proto/rules.h"
 
 #include <sys/types.h>
 
 struct user {
   uid_t uid;
+  char *name; /* NULL until it is asked for */
   struct cache cache;
   struct kept *kept;
   struct account accounts[MAX_DEVICES];
@@ -19,7 +21,8 @@ struct user {
   struct job *jobs_with_results;
   size_t detached_jobs;
   struct resumable *resumables; /* those under way */
-  uint64_t next_expiry_check;
+  uint64_t next_expiry_check;   /* nothing of the user's expires before this */
+  unsigned config_generation;   /* for which that holds */
 
   uint64_t clients;
   uint64_t jobs_queued;
@@ -27,12 +30,28 @@ struct user {
   uint64_t jobs_ended;
   uint64_t buffers;
   uint64_t buffer_bytes;
+  uint64_t state_bytes; /* of resumable jobs */
   uint64_t uploaded_bytes;
   uint64_t downloaded_bytes;
   struct user *next;
 };
 
 struct user *user_get(uid_t uid);
+
+struct user *users_first(void);
+
+/* The account's name, else the uid. */
+const char *user_name(struct user *user);
+
+static inline const struct limits *user_limits(const struct user *user) {
+  return config_limits(user->uid);
+}
+
+/* `side_socket` tells the groups of a local client's process; it is -1 for a remote one. */
+bool user_is_administrator(const struct user *user, int side_socket);
+
+/* Sees to it that expiry is looked at again by then. */
+void user_expects_expiry(struct user *user, uint64_t time);
 
 void users_advance(void);
 

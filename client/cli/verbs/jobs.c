@@ -13,11 +13,12 @@
 
 #define CLEAR_SCREEN "\033[H\033[J"
 
-enum { OPTION_WATCH = FIRST_VERB_OPTION };
+enum { OPTION_WATCH = FIRST_VERB_OPTION, OPTION_ALL };
 enum { WATCH_INTERVAL_MS = 500, LINES_AROUND_ROWS = 2 };
 
 static const struct table_column columns[] = {
     {"job", "JOB", CELL_PLAIN},
+    {"user", "USER", CELL_PLAIN},
     {"state", "STATE", CELL_PLAIN},
     {"kernel", "KERNEL", CELL_PLAIN},
     {"global", "GLOBAL", CELL_SIZES},
@@ -26,6 +27,7 @@ static const struct table_column columns[] = {
     {"groups_done", "DONE", CELL_PLAIN},
     {"seconds", "TIME", CELL_SECONDS},
     {"remaining_seconds", "LEFT", CELL_SECONDS},
+    {"memory_bytes", "MEMORY", CELL_BYTES},
     {"devices", "DEVICES", CELL_PLAIN},
     {"priority", NULL, CELL_PLAIN},
     {"detached", NULL, CELL_PLAIN},
@@ -39,6 +41,8 @@ static const struct table_column columns[] = {
 
 static json_t *row_of(const heddle_job_info *job) {
   json_t *row = job_document(job);
+  json_object_set_new(row, "user", document_text(job->user));
+  json_object_set_new(row, "memory_bytes", document_count(job->memory_bytes));
   if (job->stop) {
     AUTO_FREE char *place = stop_place(job->stop->file, job->stop->line);
     json_object_set_new(row, "stopped_at", document_text(place));
@@ -47,9 +51,9 @@ static json_t *row_of(const heddle_job_info *job) {
 }
 
 /* NULL after a failure. */
-static json_t *query(heddle_connection *connection) {
+static json_t *query(heddle_connection *connection, bool all) {
   AUTO_RESULT const heddle_job_list *list = NULL;
-  if (!library_ok(heddle_job_query(connection, &list)))
+  if (!library_ok((all ? heddle_job_query_all : heddle_job_query)(connection, &list)))
     return NULL;
   if (list->left_out)
     note("the newest %llu jobs are not listed", (unsigned long long)list->left_out);
@@ -78,11 +82,11 @@ static void fit_screen(json_t *rows) {
   }
 }
 
-static bool watch(heddle_connection *connection, enum output_format format) {
+static bool watch(heddle_connection *connection, enum output_format format, bool all) {
   bool redraws = format == OUTPUT_TEXT && isatty(STDOUT_FILENO);
   AUTO_JSON json_t *shown = NULL;
   for (;; poll(NULL, 0, WATCH_INTERVAL_MS)) {
-    AUTO_JSON json_t *document = query(connection);
+    AUTO_JSON json_t *document = query(connection, all);
     if (!document)
       return false;
     if (redraws)
@@ -103,9 +107,10 @@ static bool run(const struct invocation *invocation) {
   AUTO(session_close) struct session session = {0};
   if (!session_open(&session, invocation, 0))
     return false;
+  bool all = invocation_has(invocation, OPTION_ALL);
   if (invocation_has(invocation, OPTION_WATCH))
-    return watch(session.connection, invocation->format);
-  AUTO_JSON json_t *document = query(session.connection);
+    return watch(session.connection, invocation->format, all);
+  AUTO_JSON json_t *document = query(session.connection, all);
   if (document)
     table_print(invocation->format, columns, document, "jobs");
   return document != NULL;
@@ -114,9 +119,12 @@ static bool run(const struct invocation *invocation) {
 const struct verb jobs_verb = {
     .name = "jobs",
     .summary = "List your unfinished and recent jobs",
-    .usage = "[--watch]",
-    .help = "  --watch  show the list again whenever it changes, until Ctrl-C\n",
-    .options = (const struct option[]){{"watch", no_argument, NULL, OPTION_WATCH}, {0}},
+    .usage = "[--all] [--watch]",
+    .help = "  --all    list every user's, if you are an administrator\n"
+            "  --watch  show the list again whenever it changes, until Ctrl-C\n",
+    .options = (const struct option[]){{"watch", no_argument, NULL, OPTION_WATCH},
+                                       {"all", no_argument, NULL, OPTION_ALL},
+                                       {0}},
     .prints_table = true,
     .run = run,
 };

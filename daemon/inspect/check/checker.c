@@ -95,7 +95,7 @@ bool checker_allocate(struct machine *machine, uint64_t *budget) {
   struct checker *checker = machine->checker;
   checker->table_words = RACER_AT(map->n_sensors, map->n_suspects, map->n_racers);
   checker->witnesses = count_witnesses(machine);
-  uint64_t bytes = (first_buffer_cell(checker) + checker->cells) * sizeof(uint64_t);
+  uint64_t bytes = checker_bytes(checker);
   uint64_t limit = MIN(*budget, machine->largest_buffer);
   if (bytes > limit)
     return refuse(HD__STATUS__LIMIT,

@@ -37,6 +37,10 @@ static inline uint64_t first_buffer_cell(const struct checker *checker) {
   return checker->table_words + checker->witnesses;
 }
 
+static inline uint64_t checker_bytes(const struct checker *checker) {
+  return (first_buffer_cell(checker) + checker->cells) * sizeof(uint64_t);
+}
+
 /* ---- checker.c ---- */
 
 /* Once the arguments are bound. Adds notes to the frames, and cells to the local memory. */
