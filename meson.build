@@ -25,15 +25,19 @@ nng = cc.find_library('nng', has_headers: 'nng/nng.h')  # it ships no pkg-config
 opencl = dependency('OpenCL')
 systemd = dependency('libsystemd', required: get_option('systemd'))
 python = find_program('python3')
-protoc = [find_program('protoc-c'), '--proto_path=@SOURCE_ROOT@',
-          '--c_out=@BUILD_ROOT@', '@INPUT@']
+relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
+
+# protoc needs its search path spelt as a prefix of @INPUT@, which starts at the outermost project.
+project_from_root = run_command(
+  relative_path, meson.project_source_root(), meson.global_source_root(), check: true).stdout()
+protoc = [find_program('protoc-c'), '--proto_path=@SOURCE_ROOT@/' + project_from_root,
+          '--c_out=' + meson.project_build_root(), '@INPUT@']
 
 # The installed programs find each other by relative paths, so a prefix can be moved.
 prefix = get_option('prefix')
 bin_dir = prefix / get_option('bindir')
 lib_dir = prefix / get_option('libdir')
 helper_dir = prefix / get_option('libexecdir') / 'heddle'
-relative_path = [python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")']
 bin_from_lib = run_command(relative_path, bin_dir, lib_dir, check: true).stdout()
 lib_from_bin = run_command(relative_path, lib_dir, bin_dir, check: true).stdout()
 helpers_from_bin = run_command(relative_path, helper_dir, bin_dir, check: true).stdout()
@@ -48,11 +52,14 @@ heddle_compiler = executable(
   'heddle-compiler', compiler_main, c_args: compiler_main_args, dependencies: [compiler, sandbox],
   install: true, install_dir: helper_dir)
 
+library_exports = meson.current_source_dir() / 'client/lib/exports.map'
 libheddle = shared_library(
   'heddle', library_sources,
   c_args: [strict, '-DBIN_FROM_LIB="@0@"'.format(bin_from_lib)],
   include_directories: public_headers, dependencies: [wire, stream, libm],
-  link_args: '-Wl,-z,nodelete',  # its threads and nng's outlive a dlclose()
+  link_args: ['-Wl,-z,nodelete',  # its threads and nng's outlive a dlclose()
+              '-Wl,--version-script=' + library_exports],
+  link_depends: library_exports,
   gnu_symbol_visibility: 'hidden', version: meson.project_version(), install: true)
 heddle_dep = declare_dependency(link_with: libheddle, include_directories: public_headers)
 meson.override_dependency('heddle', heddle_dep)
@@ -81,11 +88,18 @@ heddle_worker = executable(
 heddled = executable(
   'heddled', daemon_sources, c_args: daemon_args, dependencies: daemon_dependencies, install: true)
 
-if get_option('tests')
+tests = get_option('tests')
+if tests == 'auto'
+  tests = (not meson.is_subproject() and dependency('cmocka', required: false).found()).to_string()
+endif
+if tests == 'true'
   subdir('tests')
 endif
 if get_option('fuzz')
   subdir('tests/fuzz')
 endif
-subdir('client/examples')
+if not meson.is_subproject()
+  subdir('client/examples')
+endif
+subdir('deploy/manual')
 subdir('deploy/systemd')
