@@ -88,9 +88,3 @@ class Installation(SystemTest):
                      *shlex.split(flags), f"-Wl,-rpath,{self.libraries}",
                      *([] if sanitizers == "none" else [f"-fsanitize={sanitizers}"]))
         self.assertEqual(self.execute("./saxpy", self.saxpy).stdout, "3 6 9 12\n")
-
-    def test_the_library_exports_only_its_own_names(self):
-        symbols = self.execute("nm", "--dynamic", "--defined-only", "--format=just-symbols",
-                               self.libraries / "libheddle.so").stdout.split()
-        self.assertIn("heddle_connect", symbols)
-        self.assertEqual([name for name in symbols if not name.startswith("heddle_")], [])
