@@ -5,6 +5,12 @@
 #include "daemon/scheduler/pool.h"
 #include "daemon/server/user.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define WEIGHING_INTERVAL (100 * MILLISECOND)
+
 static struct build *under_way; /* by key; each holds a reference to itself */
 
 struct build *build_retain(struct build *build) {
@@ -260,6 +266,34 @@ static void enforce_time_limit(struct build *build) {
                 (double)limit_ns / SECOND);
 }
 
+/* What the process has to itself. */
+static uint64_t private_bytes(pid_t process) {
+  AUTO_FREE char *path = xformat("/proc/%d/statm", process);
+  uint64_t resident = 0;
+  uint64_t shared = 0;
+  FILE *file = fopen(path, "re");
+  // NOLINTNEXTLINE(cert-err34-c): the kernel writes these
+  bool known = file && fscanf(file, "%*u %" SCNu64 " %" SCNu64, &resident, &shared) == 2;
+  if (file)
+    fclose(file);
+  return known ? (resident - shared) * (uint64_t)getpagesize() : 0;
+}
+
+/* A driver cannot be given a limit on its address space: NVIDIA's fails under one. */
+static void enforce_memory_limit(struct build *build) {
+  if (!loop_due(build->weigh_at))
+    return;
+  uint64_t bytes = private_bytes(build->busy_worker->helper.pid);
+  uint64_t limit = user_limits(build->user)->build_bytes;
+  build->bytes_before = build->weigh_at ? build->bytes_before : bytes;
+  build->weigh_at = loop_now + WEIGHING_INTERVAL;
+  loop_wake_at(build->weigh_at);
+  if (bytes > build->bytes_before + limit)
+    problem_set(&build->problem, HD__STATUS__LIMIT,
+                "the build needed more than the limit of %" PRIu64 " MiB (build_memory)",
+                limit >> 20);
+}
+
 /* Ends a failed build once its processes have let go of it. */
 static void wind_down(struct build *build) {
   bool compiling = build->stage == BUILD_COMPILING && !build->compilation.ended;
@@ -285,6 +319,8 @@ static void advance(struct build *build) {
   if (build->stage == BUILD_IN_DRIVER && !build->problem.status && !build->busy_worker &&
       get_worker(build) == READY)
     send_load(build, build->busy_worker, built);
+  if (build->stage == BUILD_IN_DRIVER && build->busy_worker)
+    enforce_memory_limit(build);
   if (build->problem.status)
     wind_down(build);
 }

@@ -33,6 +33,8 @@ struct build {
   /* While it is under way. */
   enum build_stage stage;
   uint64_t deadline;
+  uint64_t weigh_at;     /* when the worker's memory is next looked at */
+  uint64_t bytes_before; /* that it had when it was given the source */
   struct source *source;
   struct build *base; /* of a build with a prelude */
   char *prelude;

@@ -42,7 +42,12 @@ static void add_resumable(const struct clang *clang, Hd__CompileResult *result,
 
 static void add_reflection(const struct clang *clang, Hd__CompileResult *result, bool untraced) {
   LLVMContextRef context = LLVMContextCreate();
-  LLVMModuleRef module = frontend_compile(clang, context, result->driver_source, &result->log);
+  bool broke;
+  LLVMModuleRef module =
+      frontend_compile(clang, context, result->driver_source, &result->log, &broke);
+  /* What was too much for clang would be for the driver. */
+  if (broke)
+    result->driver_source = "";
   if (module) {
     result->reflection = reflect(clang->arena, module, untraced);
     if (!result->reflection)

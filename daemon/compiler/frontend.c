@@ -5,7 +5,7 @@
 #include <llvm-c/IRReader.h>
 
 LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
-                               char **log) {
+                               char **log, bool *broke) {
   struct virtual_file input = {.path = "/<program>", .text = text};
   struct clang_job job = {
       .files = &input,
@@ -16,6 +16,7 @@ LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context
   };
   struct clang_result result = clang_run(clang, &job);
   *log = result.log;
+  *broke = result.status == CLANG_BROKE;
   if (result.status != CLANG_ACCEPTED)
     return NULL;
 

@@ -1,5 +1,6 @@
 #include "daemon/sandbox/sandbox.h"
 
+#include "daemon/sandbox/gate.h"
 #include "daemon/sandbox/landlock.h"
 #include "daemon/sandbox/syscalls.h"
 
@@ -20,11 +21,16 @@ static bool drop_capabilities(void) {
   return syscall(SYS_capset, &header, none) == 0;
 }
 
-const char *sandbox_enter(const struct sandbox_policy *policy) {
+const char *sandbox_enter(const struct sandbox_policy *wanted) {
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
     return "nothing is confined: the kernel refused no_new_privs";
 
-  const char *missing = NULL;
+  const char *missing = drop_capabilities() ? NULL : "capabilities could not be dropped";
+  struct sandbox_policy granted = *wanted;
+  const struct sandbox_policy *policy = &granted;
+  granted.network = wanted->network && gate_open();
+  if (wanted->network && !granted.network)
+    missing = "remote devices are out of reach: the kernel refused to pass connections on";
   int abi = landlock_abi();
   if (abi < (policy->role == SANDBOX_WORKER ? LANDLOCK_ABI_RENAME : LANDLOCK_ABI_FILES)) {
     missing = "files are not confined: that needs Landlock, from Linux 5.19 or later";
@@ -33,8 +39,6 @@ const char *sandbox_enter(const struct sandbox_policy *policy) {
     missing = "files are not confined: the kernel refused the Landlock rules";
     abi = 0;
   }
-  if (!drop_capabilities() && !missing)
-    missing = "capabilities could not be dropped";
   if (!syscall_filters_install(policy, abi))
     missing = abi ? "system calls are not confined: the kernel refused the seccomp filter"
                   : "neither files nor system calls are confined: Landlock and seccomp both failed";

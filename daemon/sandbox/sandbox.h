@@ -13,7 +13,7 @@ struct sandbox_policy {
   const char *scratch; /* the one directory that it may write, and execute from */
   /* Colon-separated paths that the administrator lets it read as well; may be NULL. */
   const char *extra_readable;
-  bool network; /* a remote device is configured, so it may open TCP connections */
+  bool network; /* a remote device is configured, so it may connect to that */
 };
 
 /* Whether this kernel has what sandbox_enter() needs. Changes nothing. */

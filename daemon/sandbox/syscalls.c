@@ -123,9 +123,8 @@ static void allow_unix_sockets(struct filter *filter, const char *call) {
 
 static void allow_sockets(struct filter *filter, const struct sandbox_policy *policy) {
   allow_unix_sockets(filter, "socketpair");
-  /* NVIDIA's driver does not start without a Unix socket to listen on. A filter cannot tell what
-   * connect() aims at, so where that is allowed, no other driver gets one. */
-  if (policy->role == SANDBOX_WORKER && (!policy->network || access("/dev/nvidiactl", F_OK) == 0))
+  /* NVIDIA's driver does not start without a Unix socket to listen on. */
+  if (policy->role == SANDBOX_WORKER)
     allow_unix_sockets(filter, "socket");
   if (policy->network) {
     allow_socket(filter, "socket", AF_INET, SOCK_STREAM, 0);
@@ -169,6 +168,10 @@ static bool install_refusals(const struct sandbox_policy *policy, int abi) {
   /* Drivers look for optional services, such as NVIDIA's MPS, and expect them to be absent. */
   if (!policy->network)
     add_rule(&filter, SCMP_ACT_ERRNO(ECONNREFUSED), "connect", 0, NULL);
+  /* These would connect without the gate. */
+  refuse_if(&filter, "sendto", bits_are(3, MSG_FASTOPEN, MSG_FASTOPEN));
+  refuse_if(&filter, "sendmsg", bits_are(2, MSG_FASTOPEN, MSG_FASTOPEN));
+  refuse_if(&filter, "sendmmsg", bits_are(3, MSG_FASTOPEN, MSG_FASTOPEN));
   refuse_if(&filter, "clone", bits_are(0, CLONE_NEWUSER, CLONE_NEWUSER));
   refuse_if(&filter, "prlimit64", is_not(0, 0));
   /* Standard error may be the user's terminal. */

@@ -21,6 +21,7 @@ struct limits {
   uint64_t connections;
   uint64_t kernel_ns; /* of one job */
   uint64_t build_ns;
+  uint64_t build_bytes; /* by which a driver may grow in a build */
   uint64_t stopped_ns;
   uint64_t result_ns;
   uint64_t kept_ns;

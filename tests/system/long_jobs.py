@@ -55,7 +55,7 @@ class LongJobTest(DaemonTest):
         return [device["id"] for device in self.heddle_json("devices")["devices"]
                 if device["type"] == "cpu"][:2]
 
-    def start_shared_daemon(self):
+    def start_shared_daemon(self, private_cache=False, **config):
         """Returns a `heddle` that another user can run, and the options to spawn it as them."""
         if os.geteuid() != 0:
             self.skipTest("only root can start clients as another user")
@@ -63,7 +63,7 @@ class LongJobTest(DaemonTest):
         if not self.status()["sandboxed"]:
             self.skipTest("a shared daemon needs Landlock and seccomp")
         self.daemon.stop()
-        self.start_daemon(config={"socket_mode": "0666"})
+        self.start_daemon(private_cache=private_cache, config={"socket_mode": "0666", **config})
 
         # The other user may be unable to reach the source and build directories.
         for file in (HEDDLE, SCHEDULING, *BUILD_DIR.rglob("libheddle.so.[0-9]")):

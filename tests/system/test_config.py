@@ -24,7 +24,14 @@ class Config(SystemTest):
     def test_a_mistake_is_named_with_its_line(self):
         for contents, expected in (
                 ("version = 2\n", "bad.conf:1: this heddled reads version 1"),
-                ("[daemon]\n\nworkers = 4\n", ":3: there is no setting 'workers'"),
+                ("[daemon]\n\nthreads = 4\n", ":3: there is no setting 'threads'"),
+                ("[daemon]\nworkers = 4\n", ":2: 'workers' is not under [limits]"),
+                ("[limits]\nmemory = lots\n", ":2: memory takes a size such as 512M or 2G, or"),
+                ("[user no such]\nmemory = 1G\n", ":2: there is no user 'no such'"),
+                ("[daemon]\nadmin_group = no such\n", ":2: admin_group takes the name"),
+                ("[daemon]\nlisten = tcp://127.0.0.1:7\n", ":2: listen takes a URL"),
+                ("[daemon]\nlisten = tls+tcp://127.0.0.1:7\n", "needs certificate, key and"),
+                ("[metrics]\nlisten = 0.0.0.0:9464\n", ":2: listen takes a loopback address"),
                 ("[daemon]\nidle_exit = 5\n", ":2: idle_exit takes a time"),
                 ("[daemon]\nmax_workers = -1\n", ":2: max_workers takes a number"),
                 ("max_workers = 4\n", ":1: 'max_workers' is not under [daemon]"),

@@ -198,17 +198,40 @@ static void unix_sockets_cannot_connect(void **state) {
   struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "outside/socket"};
   int listener = listen_at(&address, sizeof address);
   assert_refused(connect_to_server, ECONNREFUSED);
+  assert_int_equal(run_confined((struct sandbox_policy){.role = SANDBOX_WORKER, .network = true},
+                                connect_to_server),
+                   ECONNREFUSED);
   assert_refused(open_datagram_socket, ENOSYS);
   close(listener);
 }
 
-static void tcp_needs_the_network_policy(void **state) {
+static int send_with_fast_open(void) {
+  return outcome(sendto(socket(AF_INET, SOCK_STREAM, 0), "x", 1, MSG_FASTOPEN,
+                        (struct sockaddr *)&server, server_length));
+}
+
+static int run_with_remote_device(const char *host, int port_offset, attempt *action) {
+  char parameters[64];
+  (void)snprintf(parameters, sizeof parameters, "%s:%d/0", host,
+                 ntohs(((struct sockaddr_in *)&server)->sin_port) + port_offset);
+  setenv("POCL_REMOTE1_PARAMETERS", parameters, 1);
+  int result =
+      run_confined((struct sandbox_policy){.role = SANDBOX_WORKER, .network = true}, action);
+  unsetenv("POCL_REMOTE1_PARAMETERS");
+  return result;
+}
+
+static void tcp_reaches_only_a_remote_device(void **state) {
   (void)state;
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   int listener = listen_at(&address, sizeof address);
   assert_refused(connect_to_server, ENOSYS);
-  struct sandbox_policy remote = {.role = SANDBOX_WORKER, .network = true};
-  assert_int_equal(run_confined(remote, connect_to_server), 0);
+  assert_int_equal(run_with_remote_device("127.0.0.1", 0, connect_to_server), 0);
+  assert_int_equal(run_with_remote_device("localhost", -1, connect_to_server), 0);
+  assert_int_equal(run_with_remote_device("127.0.0.1", -2, connect_to_server), ECONNREFUSED);
+  assert_int_equal(run_with_remote_device("127.0.0.1", 1, connect_to_server), ECONNREFUSED);
+  assert_int_equal(run_with_remote_device("127.0.0.2", 0, connect_to_server), ECONNREFUSED);
+  assert_int_equal(run_with_remote_device("127.0.0.2", 0, send_with_fast_open), EPERM);
   close(listener);
 }
 
@@ -257,7 +280,7 @@ int main(void) {
       TEST(only_its_own_proc_directory_is_visible),
       TEST(other_processes_are_out_of_reach),
       TEST(unix_sockets_cannot_connect),
-      TEST(tcp_needs_the_network_policy),
+      TEST(tcp_reaches_only_a_remote_device),
       TEST(a_driver_may_listen_on_an_abstract_socket),
       TEST(unlisted_calls_do_not_exist),
       TEST(exit_handlers_work),
