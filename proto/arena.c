@@ -79,10 +79,38 @@ static void protobuf_free(void *arena, void *memory) {
   (void)memory;
 }
 
+/* protobuf-c takes unknown fields that it cannot write out and read again, such as one numbered 0
+ * in two bytes. A message that kept them could be neither cloned nor passed on. */
+static void drop_unknown_fields(ProtobufCMessage *message) {
+  const ProtobufCMessageDescriptor *type = message->descriptor;
+  char *base = (char *)message;
+  message->n_unknown_fields = 0;
+  for (unsigned index = 0; index < type->n_fields; index++) {
+    const ProtobufCFieldDescriptor *field = &type->fields[index];
+    if (field->type != PROTOBUF_C_TYPE_MESSAGE)
+      continue;
+    const void *quantifier = base + field->quantifier_offset;
+    ProtobufCMessage **items = (ProtobufCMessage **)(base + field->offset);
+    size_t count = 1;
+    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
+      count = *(const size_t *)quantifier;
+      items = *(ProtobufCMessage ***)items;
+    } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
+      count = *(const uint32_t *)quantifier == field->id;
+    }
+    for (size_t i = 0; i < count; i++)
+      if (items[i])
+        drop_unknown_fields(items[i]);
+  }
+}
+
 void *arena_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *data,
                    size_t size) {
   ProtobufCAllocator allocator = {protobuf_alloc, protobuf_free, arena};
-  return protobuf_c_message_unpack(type, &allocator, size, data);
+  ProtobufCMessage *message = protobuf_c_message_unpack(type, &allocator, size, data);
+  if (message)
+    drop_unknown_fields(message);
+  return message;
 }
 
 void *arena_clone(struct arena *arena, const ProtobufCMessage *message) {

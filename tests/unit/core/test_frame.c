@@ -145,6 +145,17 @@ TEST(a_clone_shares_nothing_with_its_original) {
   assert_string_equal(clone->path, "a.cl");
 }
 
+TEST(whatever_is_unpacked_can_be_cloned) {
+  /* Request { build { source { files { ... } } } }, around a field numbered 0 in two bytes. */
+  static const uint8_t packed[] = {0x52, 7, 0x0a, 5, 0x0a, 3, 0x80, 0x00, 0x09};
+  const Hd__Request *request =
+      arena_unpack(&arena, &hd__request__descriptor, packed, sizeof packed);
+  assert_non_null(request);
+  const Hd__Request *clone = arena_clone(&arena, &request->base);
+  assert_non_null(clone);
+  assert_int_equal(clone->build->source->n_files, 1);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_teardown(a_frame_is_a_little_endian_length_and_a_message, free_all),
@@ -156,6 +167,7 @@ int main(void) {
       cmocka_unit_test_teardown(allocations_are_zeroed_aligned_and_apart, free_all),
       cmocka_unit_test_teardown(an_arena_keeps_to_its_cap, free_all),
       cmocka_unit_test_teardown(a_clone_shares_nothing_with_its_original, free_all),
+      cmocka_unit_test_teardown(whatever_is_unpacked_can_be_cloned, free_all),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
