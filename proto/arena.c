@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 8192 };
+#ifndef ARENA_BLOCK_BYTES
+#define ARENA_BLOCK_BYTES 8192
+#endif
 
 struct arena_block {
   struct arena_block *next;
@@ -25,7 +27,7 @@ static void *take(struct arena *arena, size_t size) {
 
   struct arena_block *block = arena->blocks;
   if (!block || size > block->capacity - block->used) {
-    size_t capacity = size > BLOCK_BYTES ? size : BLOCK_BYTES;
+    size_t capacity = size > ARENA_BLOCK_BYTES ? size : ARENA_BLOCK_BYTES;
     block = malloc(sizeof *block + capacity);
     if (!block)
       return NULL;
@@ -125,7 +127,7 @@ void *arena_clone(struct arena *arena, const ProtobufCMessage *message) {
 
 void arena_reset(struct arena *arena) {
   struct arena_block *first = arena->blocks;
-  if (!first || first->next || first->capacity > BLOCK_BYTES) {
+  if (!first || first->next || first->capacity > ARENA_BLOCK_BYTES) {
     arena_free(arena);
     return;
   }

@@ -3,3 +3,6 @@ subdir('support')
 subdir('unit')
 subdir('system')
 subdir('bench')
+if not get_option('fuzz')
+  subdir('fuzz')
+endif
