@@ -5,7 +5,10 @@ It needs no Meson, so it also works on a build directory that was copied to anot
 
 import argparse
 import collections
+import functools
+import itertools
 import json
+import multiprocessing
 import os
 import re
 import signal
@@ -16,7 +19,7 @@ import textwrap
 import unittest
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterator, Optional
+from typing import Any, Callable, Iterator, Optional
 
 SYSTEM_TESTS = Path(__file__).resolve().parent / "system"
 PROGRAM_SECONDS = 600
@@ -35,9 +38,14 @@ class Tally:
 
     def record(self, outcome: str, name: str, detail: str = "") -> None:
         self.names[outcome].append(name)
-        print(f"{outcome:8}{name}", flush=True)
+        text = f"{outcome:8}{name}\n"
         if detail.strip():
-            print(textwrap.indent(detail.rstrip(), " " * 10), flush=True)
+            text += textwrap.indent(detail.rstrip(), " " * 10) + "\n"
+        print(text, end="", flush=True)  # in one piece, since other processes print too
+
+    def add(self, other: "Tally") -> None:
+        for outcome, names in other.names.items():
+            self.names[outcome] += names
 
     def conclude(self) -> int:
         print()
@@ -155,9 +163,31 @@ class PythonResult(unittest.TestResult):
         return bool(failures or reasons)
 
 
+def run_class(tests: list[unittest.TestCase], tally: Tally) -> None:
+    result = PythonResult(tally)
+    unittest.TestSuite(tests).run(result)
+    result.record_fixtures()
+
+
+# C programs and Python classes. The pool's processes inherit it, and are sent only indices.
+BATCHES: list[Callable[[Tally], None]] = []
+
+
+def run_batch(caches: str, index: int) -> Tally:
+    """A daemon trims and distrusts its cache as if alone, so each process has one of its own."""
+    cache = Path(caches, str(os.getpid()))
+    cache.mkdir(mode=0o700, exist_ok=True)
+    os.environ["HEDDLE_TEST_CACHE"] = str(cache)
+    tally = Tally()
+    BATCHES[index](tally)
+    return tally
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--system", action="store_true", help="leave out the unit tests")
+    parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)),
+                        help="programs and classes to run at once; default: one for each core")
     parser.add_argument("names", nargs="*", help="run only what has one of these in its name")
     arguments = parser.parse_args()
 
@@ -170,18 +200,22 @@ def main() -> int:
     for variable, value in SANITIZER_DEFAULTS.items():
         os.environ.setdefault(variable, value)
 
+    os.environ["HEDDLE_BUILD_DIR"] = str(build)
+    BATCHES.extend(functools.partial(run_program, program)
+                   for program in programs if selected(program.name))
+    found = python_tests(unittest.defaultTestLoader.discover(str(SYSTEM_TESTS)))
+    for _, tests in itertools.groupby((test for test in found if selected(test.id())), type):
+        BATCHES.append(functools.partial(run_class, list(tests)))
+
     # A C program runs in a session of its own, and would otherwise be left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     tally = Tally()
-    with tempfile.TemporaryDirectory(prefix="heddle-cache-") as cache:
-        os.environ.update(HEDDLE_BUILD_DIR=str(build), HEDDLE_TEST_CACHE=cache)
-        for program in programs:
-            if selected(program.name):
-                run_program(program, tally)
-        found = python_tests(unittest.defaultTestLoader.discover(str(SYSTEM_TESTS)))
-        result = PythonResult(tally)
-        unittest.TestSuite(test for test in found if selected(test.id())).run(result)
-        result.record_fixtures()
+    with tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches, \
+            multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
+        for part in pool.imap_unordered(functools.partial(run_batch, caches), range(len(BATCHES))):
+            tally.add(part)
+        pool.close()
+        pool.join()
     return tally.conclude()
 
 
