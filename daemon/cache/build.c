@@ -4,6 +4,7 @@
 #include "daemon/cache/describe.h"
 #include "daemon/scheduler/pool.h"
 #include "daemon/server/user.h"
+#include "daemon/service/tally.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,6 +65,7 @@ static bool is_usable(const struct build *build, const Hd__CacheEntry *entry) {
 static void looked_up(void *context, Hd__CacheEntry *entry) {
   struct build *build = context;
   build->cache_hit = entry && is_usable(build, entry);
+  tally_cache_lookup(build->cache_hit);
   if (build->cache_hit) {
     build->entry = entry;
     build->stage = BUILD_OVER;

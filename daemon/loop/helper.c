@@ -150,6 +150,26 @@ static void on_errors(struct watch *watch) {
   read_errors(CONTAINER_OF(watch, struct helper, errors));
 }
 
+static bool is_from_systemd(const char *variable) {
+  static const char *const prefixes[] = {"NOTIFY_SOCKET=", "WATCHDOG_", "JOURNAL_STREAM="};
+  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+    if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
+      return true;
+  return false;
+}
+
+/* Only the daemon speaks for the service. The array is to be freed, but not its strings. */
+static char **helper_environment(void) {
+  size_t count = 0;
+  while (environ[count])
+    count++;
+  char **kept = xalloc(count + 1, sizeof *kept);
+  for (size_t from = 0, to = 0; from < count; from++)
+    if (!is_from_systemd(environ[from]))
+      kept[to++] = environ[from];
+  return kept;
+}
+
 /* nng marks accepted sockets close-on-exec late, so everything else is closed here. */
 static int spawn(const char **arguments, const int theirs[3], pid_t *pid) {
   posix_spawn_file_actions_t actions;
@@ -170,7 +190,9 @@ static int spawn(const char **arguments, const int theirs[3], pid_t *pid) {
   posix_spawnattr_setsigdefault(&attributes, &all);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  int error = posix_spawn(pid, arguments[0], &actions, &attributes, (char **)arguments, environ);
+  AUTO_FREE char **environment = helper_environment();
+  int error =
+      posix_spawn(pid, arguments[0], &actions, &attributes, (char **)arguments, environment);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;

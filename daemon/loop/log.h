@@ -1,8 +1,28 @@
-/* The daemon's log: lines on standard error. */
+/* The daemon's log: lines on standard error, or entries in the journal if that is where those go.
+ * Messages may hold users' text, so each is made printable. Any thread may log. */
 #pragma once
 
-/* Control characters are replaced, since messages may hold users' text. */
-void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#include <stdint.h>
+#include <sys/types.h>
+#include <syslog.h>
 
-#define log_fatal(...) (log_line(__VA_ARGS__), log_exit())
+/* What a message is about, for the journal's fields. */
+struct log_subject {
+  uid_t user;
+  uint32_t device;
+  pid_t worker;
+};
+
+/* `priority` is syslog's. `subject` may be NULL. */
+void log_entry(int priority, const struct log_subject *subject, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#define log_info(...) log_entry(LOG_INFO, NULL, __VA_ARGS__)
+/* For something that went wrong, and that the daemon outlives. */
+#define log_line(...) log_entry(LOG_WARNING, NULL, __VA_ARGS__)
+#define log_error(...) log_entry(LOG_ERR, NULL, __VA_ARGS__)
+#define log_fatal(...) (log_error(__VA_ARGS__), log_exit())
 _Noreturn void log_exit(void);
+
+/* Leaves one line of valid UTF-8: control characters become spaces, and stray bytes '?'. */
+void log_make_printable(char *text);

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/device.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/loop/log.h"
 #include "daemon/server/config.h"
 
 #include <sched.h>
@@ -63,9 +64,6 @@ static bool better(const Hd__Device *a, const Hd__Device *b) {
 }
 
 enum readiness devices_create(Hd__Device *const *found, size_t count, struct problem *problem) {
-  if (!count)
-    return problem_set(problem, HD__STATUS__NOT_FOUND,
-                       "found no OpenCL device; install a driver, such as pocl-opencl-icd");
   devices = xalloc(MAX_DEVICES, sizeof *devices);
   bool to_partition = config.cpu_partitions > 1;
   uint32_t best_kind = 0;
@@ -106,6 +104,22 @@ bool device_confirm(struct device *device, const Hd__Device *found) {
     twin->info->extensions = must(arena_string(&twin->arena, found->extensions));
   }
   return true;
+}
+
+void device_set_failure(struct device *device, const char *failure) {
+  if (failure && !device->failure)
+    log_error("device %u is down: %s", device->id, failure);
+  else if (!failure && device->failure)
+    log_info("device %u is up again", device->id);
+  free(device->failure);
+  device->failure = failure ? xstrdup(failure) : NULL;
+}
+
+void device_note_busy(struct device *device, uint64_t from, uint64_t until) {
+  if (until <= device->busy_until)
+    return;
+  device->busy_ns += until - MAX(from, device->busy_until);
+  device->busy_until = until;
 }
 
 uint64_t device_wave(const struct device *device, uint64_t group_size) {

@@ -5,6 +5,8 @@
 #include "daemon/scheduler/watchers.h"
 #include "daemon/server/session.h"
 #include "daemon/server/user.h"
+#include "daemon/service/drain.h"
+#include "daemon/service/tally.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -165,6 +167,7 @@ void job_send_completion(struct job *job, struct session *session, uint64_t id,
   reply.status = problem->status;
   reply.message = or_empty(problem->message);
   session_send(session, &reply);
+  drain_note_completion(session);
   arena_reset(&arena);
 }
 
@@ -196,6 +199,7 @@ void job_end(struct job *job, const struct problem *problem) {
   job->ended_at = loop_now;
   job->stop = NULL;
   problem_clear(&job->failed_pause);
+  tally_job(job);
   job_tell_watchers(job);
   if (job->results) {
     DL_APPEND2(user->jobs_with_results, job, ended_prev, ended_next);

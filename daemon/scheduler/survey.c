@@ -2,55 +2,90 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/worker.h"
+#include "daemon/server/user.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#define SURVEYOR "the worker that looks for devices"
 
 struct survey {
   struct helper helper;
-  struct problem *problem;
-  bool answered;
-  bool ended;
+  struct device *device;
+  survey_callback *done; /* NULL once it has been called */
+  uint64_t deadline;
+  struct survey *prev, *next;
 };
+
+static struct survey *surveys;
+
+static void conclude(struct survey *survey, const Hd__Ready *found, const char *failure) {
+  if (survey->done)
+    survey->done(survey->device, found, failure);
+  survey->done = NULL;
+}
 
 static bool received(struct helper *helper, void *any) {
   struct survey *survey = CONTAINER_OF(helper, struct survey, helper);
   const Hd__FromWorker *message = any;
-  if (message->body_case != HD__FROM_WORKER__BODY_READY || survey->answered)
-    return false;
-  survey->answered = true;
-  if (*message->ready->failure)
-    problem_set(survey->problem, HD__STATUS__SYSTEM, "%s", message->ready->failure);
+  if (message->body_case != HD__FROM_WORKER__BODY_READY)
+    conclude(survey, NULL, SURVEYOR " broke the protocol");
+  else if (*message->ready->failure)
+    conclude(survey, NULL, message->ready->failure);
+  else if (!message->ready->n_devices)
+    conclude(survey, NULL, "found no OpenCL device; install a driver, such as pocl-opencl-icd");
   else
-    devices_create(message->ready->devices, message->ready->n_devices, survey->problem);
+    conclude(survey, message->ready, NULL);
+  helper_kill(helper);
   return true;
 }
 
 static void exited(struct helper *helper, int wait_status) {
   struct survey *survey = CONTAINER_OF(helper, struct survey, helper);
   AUTO_FREE char *how = helper_describe_exit(helper, wait_status);
-  survey->ended = true;
-  if (!survey->answered)
-    problem_set(survey->problem, HD__STATUS__SYSTEM, "the worker that looks for devices %s", how);
+  AUTO_FREE char *failure = xformat(SURVEYOR " %s", how);
+  conclude(survey, NULL, failure);
+  DL_DELETE(surveys, survey);
+  free(survey);
 }
 
-void survey_run(const char *scratch, struct problem *problem) {
+void survey_start(struct device *device, survey_callback *done) {
   static const struct helper_class class = {WORKER_PROGRAM, &hd__from_worker__descriptor, received,
                                             NULL, exited};
-  static struct survey survey;
-  survey.problem = problem;
-  if (!helper_start(&survey.helper, &class, (const char *[]){NULL, NULL})) {
-    problem_set(problem, HD__STATUS__SYSTEM, "cannot start " WORKER_PROGRAM ": %m");
+  struct cache *cache = &user_get(geteuid())->cache;
+  struct survey *survey = xalloc(1, sizeof *survey);
+  AUTO_FREE char *failure = NULL;
+  if (!cache_refresh(cache))
+    failure = xformat("cannot write to the cache in %s: %m; give another with --cache-dir or "
+                      "XDG_CACHE_HOME",
+                      config.cache_directory);
+  else if (!helper_start(&survey->helper, &class, (const char *[]){NULL, NULL}))
+    failure = xformat("cannot start " WORKER_PROGRAM ": %m");
+  if (failure) {
+    free(survey);
+    done(device, NULL, failure);
     return;
   }
-  Hd__Start start = worker_start_message(scratch);
-  start.survey = true;
-  Hd__Order order = ORDER(START, start, &start);
-  helper_send(&survey.helper, &order.base, -1);
+  survey->device = device;
+  survey->done = done;
+  survey->deadline = loop_now + WORKER_START_LIMIT;
+  DL_APPEND(surveys, survey);
+  worker_send_start(&survey->helper, device, cache->driver_directory);
+}
 
-  /* A GPU's driver takes a while to let go, which nobody needs to wait for. */
-  uint64_t deadline = loop_now + WORKER_START_LIMIT;
-  while (!survey.answered && !survey.ended) {
-    if (loop_due(deadline))
-      helper_kill(&survey.helper);
-    helpers_flush();
-    loop_turn();
+void surveys_advance(void) {
+  struct survey *survey;
+  DL_FOREACH (surveys, survey) {
+    if (survey->done && loop_due(survey->deadline)) {
+      conclude(survey, NULL, "the driver did not start in time");
+      helper_kill(&survey->helper);
+    }
   }
+}
+
+void surveys_abandon(void) {
+  struct survey *survey;
+  DL_FOREACH (surveys, survey)
+    survey->done = NULL;
 }

@@ -1,8 +1,19 @@
-/* Finding the devices, through a worker that lives just for that: the daemon never loads a driver.
+/* Looking at devices, through a worker that lives just for that: the daemon never loads a driver.
  */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/scheduler/device.h"
+#include "daemon/worker/worker.pb-c.h"
 
-/* Turns the loop until the devices have been created, or that has failed. */
-void survey_run(const char *scratch, struct problem *problem);
+/* Either `found` has at least one device, or it is NULL and `failure` says why. Both last for the
+ * call. */
+typedef void survey_callback(struct device *device, const Hd__Ready *found, const char *failure);
+
+/* Opens that device, or lists them all if it is NULL. `done` is called once, perhaps before this
+ * returns, unless the surveys are abandoned. */
+void survey_start(struct device *device, survey_callback *done);
+
+/* Once a pass. */
+void surveys_advance(void);
+
+void surveys_abandon(void);

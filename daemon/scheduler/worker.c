@@ -127,6 +127,14 @@ void worker_kill(struct worker *worker, const char *reason) {
   helper_kill(&worker->helper);
 }
 
+void workers_kill_all(const char *reason) {
+  for (uint32_t id = 0; id < device_count; id++) {
+    struct worker *worker;
+    DL_FOREACH (devices[id].workers, worker)
+      worker_kill(worker, reason);
+  }
+}
+
 static void finish_step(struct worker *worker, struct outcome outcome) {
   struct step step;
   memcpy(&step, bytes_front(&worker->steps), sizeof step);
@@ -161,6 +169,8 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
     uint64_t ended = MIN(outcomes->times[2 * i + 1], now);
     uint64_t started = MIN(MAX(outcomes->times[2 * i], worker->since), ended);
     bool last = i + 1 == successes;
+    if (!(last && outcomes->loaded))
+      device_note_busy(worker->device, started, ended);
     finish_step(worker, (struct outcome){.kind = STEP_DONE,
                                          .started_ns = started,
                                          .ended_ns = ended,
@@ -187,9 +197,12 @@ static void take_ready(struct worker *worker, const Hd__Ready *ready) {
   if (ready->n_devices == 1 && device_confirm(worker->device, ready->devices[0])) {
     worker->identity = must(arena_string(&worker->arena, worker->device->identity));
     worker->ready = true;
+    device_set_failure(worker->device, NULL);
   } else {
-    worker_kill(worker,
-                *ready->failure ? ready->failure : "the devices have changed; restart heddled");
+    const char *failure = *ready->failure ? ready->failure : DEVICES_CHANGED;
+    device_set_failure(worker->device, failure);
+    worker->device->worker_deaths++;
+    worker_kill(worker, failure);
   }
 }
 
@@ -233,15 +246,24 @@ static bool choked_on_cache(const struct worker *worker) {
          (worker->fault && worker->fault->signal == SIGBUS);
 }
 
+static void note_death(struct worker *worker, const char *message) {
+  struct log_subject subject = {worker->user->uid, worker->device->id, worker->helper.pid};
+  log_entry(LOG_WARNING, &subject, "worker %d of user %u ended: %s", subject.worker, subject.user,
+            message);
+  worker->device->worker_deaths++;
+  if (choked_on_cache(worker))
+    cache_distrust_driver(&worker->user->cache);
+}
+
 static void exited(struct helper *helper, int wait_status) {
   struct worker *worker = CONTAINER_OF(helper, struct worker, helper);
   AUTO_FREE char *message = describe_death(worker, wait_status);
   int signal_number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   worker->dead = true;
   if (!worker->end_reason)
-    log_line("worker %d of user %u ended: %s", helper->pid, worker->user->uid, message);
-  if (!worker->end_reason && choked_on_cache(worker))
-    cache_distrust_driver(&worker->user->cache);
+    note_death(worker, message);
+  if (!worker->ready && (!worker->end_reason || loop_now >= worker->since + WORKER_START_LIMIT))
+    device_set_failure(worker->device, message);
 
   struct outcome outcome = {.kind = STEP_LOST,
                             .status = HD__STATUS__DEVICE_FAILED,
@@ -273,14 +295,21 @@ static void exited(struct helper *helper, int wait_status) {
   free(worker);
 }
 
-Hd__Start worker_start_message(const char *scratch) {
+void worker_send_start(struct helper *helper, const struct device *device, const char *scratch) {
   Hd__Start start = HD__START__INIT;
   start.scratch = (char *)scratch;
   start.require_sandbox = config_shared();
   start.network = config.remote_devices;
   if (config.readable)
     start.extra_readable = config.readable;
-  return start;
+  start.survey = !device;
+  if (device) {
+    start.device = device->survey_index;
+    start.n_cores = device->core_count;
+    start.cores = device->cores;
+  }
+  Hd__Order order = ORDER(START, start, &start);
+  helper_send(helper, &order.base, -1);
 }
 
 struct worker *worker_start(struct device *device, struct user *user, struct problem *problem) {
@@ -306,12 +335,7 @@ struct worker *worker_start(struct device *device, struct user *user, struct pro
   worker->driver_directory = must(arena_string(&worker->arena, user->cache.driver_directory));
   DL_APPEND(device->workers, worker);
   device->worker_count++;
-
-  Hd__Start start = worker_start_message(worker->driver_directory);
-  start.device = device->survey_index;
-  start.n_cores = device->core_count;
-  start.cores = device->cores;
-  Hd__Order order = ORDER(START, start, &start);
-  helper_send(&worker->helper, &order.base, -1);
+  device->worker_starts++;
+  worker_send_start(&worker->helper, device, worker->driver_directory);
   return worker;
 }

@@ -83,7 +83,8 @@ struct worker {
   struct worker *prev, *next;
 };
 
-Hd__Start worker_start_message(const char *scratch);
+/* A new process's first order: to open that device, or to list them all if it is NULL. */
+void worker_send_start(struct helper *helper, const struct device *device, const char *scratch);
 
 /* NULL, with the problem set, if there is no process to be had. */
 struct worker *worker_start(struct device *device, struct user *user, struct problem *problem);
@@ -113,3 +114,4 @@ bool worker_worn_out(const struct worker *worker);
 
 /* `reason` completes "the worker was stopped because". */
 void worker_kill(struct worker *worker, const char *reason);
+void workers_kill_all(const char *reason);

@@ -22,7 +22,7 @@
 
 enum { EXIT_USAGE = 2 };
 
-#define refuse(...) (log_line(__VA_ARGS__), exit(EXIT_USAGE))
+#define refuse(...) (log_error(__VA_ARGS__), exit(EXIT_USAGE))
 
 struct config config;
 unsigned config_generation;
@@ -252,11 +252,11 @@ bool config_reload(void) {
   struct config fresh = settings_defaults();
   AUTO_FREE char *complaint = read_settings(&fresh);
   if (complaint) {
-    log_line("%s; the settings stay as they were", complaint);
+    log_error("%s; the settings stay as they were", complaint);
   } else {
     settings_update(&config, &fresh);
     config_generation++;
-    log_line("read the settings again");
+    log_info("read the settings again");
   }
   settings_free(&fresh);
   return !complaint;

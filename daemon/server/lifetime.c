@@ -6,6 +6,9 @@
 #include "daemon/server/config.h"
 #include "daemon/server/session.h"
 #include "daemon/server/user.h"
+#include "daemon/service/drain.h"
+#include "daemon/service/health.h"
+#include "daemon/service/notify.h"
 #include "proto/address.h"
 #include "proto/descriptors.h"
 
@@ -17,16 +20,55 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <sysexits.h>
 #include <unistd.h>
 
-static bool ending;
+/* Beyond the drain, for helpers to die and the cache's writes to end. */
+#define WIND_UP_TIME (30 * SECOND)
+
+static enum phase { STARTING, SERVING, DRAINING, ENDING } phase;
+static bool start_reported;
+static bool reload_failed;
+static int exit_status = EXIT_SUCCESS;
 static uint64_t started_at;
 static uint64_t idle_since;
+static uint64_t drain_deadline;
+
+static void end(void) {
+  if (phase < DRAINING)
+    notify_stopping(WIND_UP_TIME);
+  phase = ENDING;
+}
+
+static void begin_drain(void) {
+  log_info("shutting down once the jobs have ended, in at most %g s",
+           (double)config.drain_ns / SECOND);
+  notify_stopping(config.drain_ns + WIND_UP_TIME);
+  drain_deadline = loop_now + config.drain_ns;
+  phase = DRAINING;
+}
+
+static void reload(void) {
+  if (phase >= DRAINING)
+    return;
+  if (start_reported)
+    notify_reloading();
+  reload_failed = !config_reload();
+  health_recheck();
+  if (start_reported)
+    notify_ready();
+}
 
 static void on_signal(struct watch *watch) {
   struct signalfd_siginfo info;
-  while (read(watch->descriptor, &info, sizeof info) == sizeof info)
-    ending |= info.ssi_signo != SIGCHLD;
+  while (read(watch->descriptor, &info, sizeof info) == sizeof info) {
+    if (info.ssi_signo == SIGHUP)
+      reload();
+    else if (info.ssi_signo == SIGTERM && phase == SERVING)
+      begin_drain();
+    else if (info.ssi_signo != SIGCHLD)
+      end();
+  }
   helpers_reap();
 }
 
@@ -35,6 +77,7 @@ static void watch_signals(void) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, SIGHUP);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   sigprocmask(SIG_SETMASK, &signals, NULL);
@@ -56,6 +99,7 @@ void lifetime_begin(void) {
 
   loop_init();
   watch_signals();
+  notify_init();
   started_at = idle_since = loop_now;
 }
 
@@ -77,15 +121,29 @@ void lifetime_announce_ready(void) {
   descriptor_close(&config.ready_descriptor);
   /* The client that started it needs a moment to connect, however short `idle_exit` is. */
   idle_since = clock_now() + SECOND / 2;
+  phase = SERVING;
 }
 
 bool lifetime_draining(void) {
-  return ending;
+  return phase >= DRAINING;
 }
 
-bool lifetime_over(void) {
-  if (ending || !config.on_demand)
-    return ending;
+const char *lifetime_why_unready(void) {
+  return lifetime_draining() ? "shutting down" : health_failure();
+}
+
+/* A daemon with no device counts as started, or it would hold up the machine's boot. */
+static void inform_systemd(void) {
+  notify_advance();
+  const char *status = reload_failed ? "ready, with the old settings: the file is wrong" : "ready";
+  notify_status(lifetime_why_unready() ? lifetime_why_unready() : status);
+  if (!start_reported && health_known() && !lifetime_draining()) {
+    notify_ready();
+    start_reported = true;
+  }
+}
+
+static bool idle_for_too_long(void) {
   if (session_count() || users_holdings()) {
     idle_since = 0;
     return false;
@@ -94,13 +152,44 @@ bool lifetime_over(void) {
   return loop_due(idle_since + config.idle_exit_ns);
 }
 
+static bool should_restart(void) {
+  return notify_supervised() && health_wants_restart() && !users_holdings() &&
+         (!session_count() || health_failure());
+}
+
+static bool drain_over(void) {
+  if (drain_finished())
+    return true;
+  if (!loop_due(drain_deadline))
+    return false;
+  log_line("gave up waiting for jobs and their clients (drain_timeout)");
+  return true;
+}
+
+bool lifetime_over(void) {
+  if ((phase == DRAINING && drain_over()) ||
+      (phase == SERVING && config.on_demand && idle_for_too_long()))
+    end();
+  if (phase < DRAINING && should_restart()) {
+    log_info("restarting, to look for devices afresh");
+    exit_status = EX_TEMPFAIL;
+    end();
+  }
+  inform_systemd();
+  return phase == ENDING;
+}
+
+int lifetime_exit_status(void) {
+  return exit_status;
+}
+
 void lifetime_request_shutdown(bool force, struct problem *problem) {
   const char *holdings = force ? NULL : users_holdings();
   if (holdings)
     problem_set(problem, HD__STATUS__INVALID, "the daemon holds %s, which a shutdown would lose",
                 holdings);
   else
-    ending = true;
+    end();
 }
 
 uint64_t lifetime_uptime(void) {

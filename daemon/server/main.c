@@ -11,20 +11,37 @@
 #include "daemon/server/listen.h"
 #include "daemon/server/real_drivers.h"
 #include "daemon/server/user.h"
+#include "daemon/service/drain.h"
+#include "daemon/service/health.h"
+#include "daemon/service/http.h"
+#include "daemon/service/monitor.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-static void find_devices(void) {
-  struct cache *cache = &user_get(geteuid())->cache;
-  if (!cache_refresh(cache))
-    log_fatal(
-        "cannot write to the cache in %s: %m; give another with --cache-dir or XDG_CACHE_HOME",
-        config.cache_directory);
-  struct problem problem = {0};
-  survey_run(cache->driver_directory, &problem);
-  if (problem.status)
-    log_fatal("%s", problem.message);
+/* False if the daemon is to end first. */
+static bool find_devices(void) {
+  loop_again();
+  do {
+    loop_turn();
+    health_advance();
+    helpers_flush();
+    http_advance();
+    if (device_count)
+      return !lifetime_draining();
+  } while (!lifetime_over());
+  return false;
+}
+
+static void open_for_clients(void) {
+  sessions_init();
+  listen_start();
+  lifetime_announce_ready();
+  if (!sandbox_available())
+    log_line("warning: this kernel lacks Landlock or seccomp, so kernels run unconfined");
+  for (size_t i = 0; i < config.listen_count; i++)
+    log_info("listening at %s with %u device%s", config.listen[i], device_count,
+             device_count == 1 ? "" : "s");
 }
 
 static void serve(void) {
@@ -32,16 +49,20 @@ static void serve(void) {
     loop_turn();
     scheduler_advance();
     build_requests_advance();
+    health_advance();
     helpers_flush();
     sessions_flush();
     users_advance();
     listen_advance();
+    drain_advance();
+    http_advance();
   }
 }
 
 /* Waits for the helpers and the cache's writes, so that nothing touches its files afterwards. */
 static void wind_up(void) {
-  listen_stop();
+  surveys_abandon();
+  workers_kill_all("the daemon is shutting down");
   helpers_kill_all();
   sessions_close_all();
   while (helpers_running() || chores_pending())
@@ -60,17 +81,12 @@ int main(int count, char **arguments) {
       log_fatal("another daemon listens at %s", taken);
     return EXIT_SUCCESS;
   }
-  find_devices();
-  sessions_init();
-  listen_start();
-  lifetime_announce_ready();
-
-  if (!sandbox_available())
-    log_line("warning: this kernel lacks Landlock or seccomp, so kernels run unconfined");
-  for (size_t i = 0; i < config.listen_count; i++)
-    log_line("listening at %s with %u device%s", config.listen[i], device_count,
-             device_count == 1 ? "" : "s");
-  serve();
+  monitor_start();
+  if (find_devices()) {
+    open_for_clients();
+    serve();
+    listen_stop();
+  }
   wind_up();
-  return EXIT_SUCCESS;
+  return lifetime_exit_status();
 }

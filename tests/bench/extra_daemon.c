@@ -30,6 +30,6 @@ const struct daemon_process *extra_daemon_partitioned(bool separate_memory) {
 
 void extra_daemon_stop(void) {
   if (running)
-    daemon_process_stop(&extra, SIGTERM);
+    daemon_process_stop(&extra, SIGINT);
   running = false;
 }

@@ -85,7 +85,7 @@ static struct options parse_options(int argc, char **argv) {
 }
 
 static void stop_daemon(void) {
-  daemon_process_stop(&bench.daemon, SIGTERM);
+  daemon_process_stop(&bench.daemon, SIGINT);
 }
 
 /* The baselines get driver caches that can be written and then stay warm, whatever $HOME is. */

@@ -25,7 +25,7 @@ static bool write_default_config(const char *path) {
 
 static _Noreturn void become_daemon(const char *const *words, const char *log, int ready) {
   int output = open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && output >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+  if (prctl(PR_SET_PDEATHSIG, SIGINT) == 0 && output >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
       dup2(output, STDERR_FILENO) >= 0 && fcntl(ready, F_SETFD, 0) == 0)
     execv(words[0], (char *const *)words);
   _exit(127);
@@ -69,7 +69,7 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
   bool started = read(ready[0], &newline, 1) == 1;
   close(ready[0]);
   if (!started && daemon->pid > 0)
-    daemon_process_stop(daemon, SIGTERM);
+    daemon_process_stop(daemon, SIGINT);
   return started;
 }
 
@@ -98,7 +98,7 @@ bool daemon_process_stop(struct daemon_process *daemon, int signal) {
   if (kill(daemon->pid, signal) == 0)
     waitpid(daemon->pid, &status, 0);
   char *log = read_log(daemon);
-  bool clean = (status == 0 || signal != SIGTERM) && !(log && has_sanitizer_report(log));
+  bool clean = (status == 0 || signal == SIGKILL) && !(log && has_sanitizer_report(log));
   if (!clean)
     fprintf(stderr, "the daemon ended with wait status %#x; its log:\n%s", status, log ? log : "");
   free(log);

@@ -16,5 +16,5 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
                           const char *const *options);
 
 /* Ends it with `signal` and removes its directory. Fails, and shows its log, if that has a
- * sanitizer's report or if SIGTERM did not give a clean exit. */
+ * sanitizer's report or if SIGINT did not give a clean exit. */
 bool daemon_process_stop(struct daemon_process *daemon, int signal);

@@ -83,7 +83,7 @@ static bool run_with_daemon(const struct CMUnitTest *tests, size_t count,
   if (!daemon_process_start(&test_daemon, test_cache, options))
     return false;
   int failures = _cmocka_run_group_tests("library", tests, count, NULL, NULL);
-  return daemon_process_stop(&test_daemon, SIGTERM) && failures == 0;
+  return daemon_process_stop(&test_daemon, SIGINT) && failures == 0;
 }
 
 static bool run_with_separate_memory(const struct CMUnitTest *tests, size_t count,

@@ -99,21 +99,22 @@ def assert_no_sanitizer_report(text):
 
 
 class Daemon:
-    """A heddled that listens in `directory`. `config` holds the keys of its [daemon] section."""
+    """A heddled that listens in `directory`. `config` holds the keys of its [daemon] section, and
+    `sections` the text that follows. Unless `wait` is false, it is ready once it is made."""
 
     def __init__(self, directory, environment, arguments=(), cache_dir=None, config=None,
-                 program=HEDDLED):
+                 program=HEDDLED, sections="", wait=True):
         self.url = f"ipc://{directory}/heddled.sock"
         self.cache_dir = Path(cache_dir or shared_cache())
         self.log_path = directory / "heddled.log"
         self.expected_status = 0
-        settings = "".join(f"{key} = {value}\n" for key, value in (config or {}).items())
-        (directory / "heddled.conf").write_text(f"version = 1\n[daemon]\n{settings}")
+        self.config_path = directory / "heddled.conf"
+        self.configure(config, sections)
         ready, ready_for_daemon = os.pipe()
         with open(self.log_path, "wb") as log:
             self.process = subprocess.Popen(
                 [program, "--listen", self.url, "--cache-dir", self.cache_dir,
-                 "--config", directory / "heddled.conf", "--ready-fd", str(ready_for_daemon),
+                 "--config", self.config_path, "--ready-fd", str(ready_for_daemon),
                  "--data-dir", directory.parent / "data/heddle", *map(str, arguments)],
                 env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 pass_fds=[ready_for_daemon])
@@ -121,11 +122,15 @@ class Daemon:
         self.pid = self.process.pid
         with open(ready, "rb", buffering=0) as pipe:
             try:
-                if read_line(pipe) != "\n":
+                if wait and read_line(pipe) != "\n":
                     raise AssertionError(f"the daemon did not start:\n{self.log()}")
             except BaseException:
                 self.kill()
                 raise
+
+    def configure(self, config=None, sections=""):
+        settings = "".join(f"{key} = {value}\n" for key, value in (config or {}).items())
+        self.config_path.write_text(f"version = 1\n[daemon]\n{settings}{sections}")
 
     def log(self):
         return self.log_path.read_text(errors="replace")
@@ -136,13 +141,13 @@ class Daemon:
         self.process.wait()
 
     def stop(self):
-        """Ends it, and fails if it exits badly or a sanitizer spoke. May be called again."""
-        self.process.terminate()
+        """Ends it at once, and fails if it exits badly or a sanitizer spoke. May be repeated."""
+        self.process.send_signal(signal.SIGINT)
         try:
             status = self.process.wait(PATIENCE_SECONDS)
         except subprocess.TimeoutExpired:
             self.kill()
-            raise AssertionError(f"the daemon ignored SIGTERM:\n{self.log()}") from None
+            raise AssertionError(f"the daemon ignored SIGINT:\n{self.log()}") from None
         assert_no_sanitizer_report(self.log())
         if status != self.expected_status:
             raise AssertionError(f"the daemon exited with {status}:\n{self.log()}")
@@ -156,7 +161,7 @@ class SystemTest(unittest.TestCase):
         self.directory = Path(tempfile.mkdtemp(prefix="heddle-"))
         self.addCleanup(shutil.rmtree, self.directory)
         self.environment = {name: value for name, value in os.environ.items()
-                            if name != "HEDDLE_URL"}
+                            if name not in ("HEDDLE_URL", "NOTIFY_SOCKET")}
         for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
             path = self.directory / name.split("_")[1].lower()
             path.mkdir(mode=0o700)
@@ -173,12 +178,12 @@ class SystemTest(unittest.TestCase):
         for log in self.on_demand_socket.parent.glob("*.log"):
             assert_no_sanitizer_report(log.read_bytes())
 
-    def start_daemon(self, *arguments, private_cache=False, config=None, env=None, program=HEDDLED):
+    def start_daemon(self, *arguments, private_cache=False, config=None, env=None, **options):
         """`private_cache` gives it the test's own cache, which starts empty."""
         directory = Path(tempfile.mkdtemp(prefix="daemon-", dir=self.directory))
         cache_dir = self.directory / "private-cache" if private_cache else None
         self.daemon = Daemon(directory, {**self.environment, **(env or {})}, arguments, cache_dir,
-                             config, program)
+                             config, **options)
         self.addCleanup(self.daemon.stop)
         self.environment["HEDDLE_URL"] = self.daemon.url
         self._device = None

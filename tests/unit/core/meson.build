@@ -7,6 +7,7 @@ core_tests = {
   'batches': files('simulator.c'),
   'boxes': [],
   'delta': delta_source,
+  'exposition': files('../../../daemon/loop/log.c', '../../../daemon/service/exposition.c'),
   'figures': files('../../../client/lib/error.c', '../../../client/lib/figures.c',
                    '../../../client/lib/occupancy.c'),
   'frame': [],
