@@ -1,0 +1,175 @@
+"""The installed systemd units: as systemd judges them, and under a real systemd."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import BUILD_DIR, SystemTest, needs_cpu, read_line, wait_until
+from services import BUILT_WITH_SYSTEMD
+
+NOBODY = 65534
+CONFIG = "/etc/heddle/heddled.conf"
+
+
+class StagedTest(SystemTest):
+    def setUp(self):
+        if not BUILT_WITH_SYSTEMD:
+            self.skipTest("this build has no systemd support")
+        if not (shutil.which("systemd-analyze") and shutil.which("meson")
+                and (BUILD_DIR / "meson-private").exists()):
+            self.skipTest("needs systemd, Meson and the build directory where it was made")
+        super().setUp()
+        options = json.loads((BUILD_DIR / "meson-info/intro-buildoptions.json").read_text())
+        self.prefix = Path(*(option["value"] for option in options if option["name"] == "prefix"))
+        self.staged = self.directory / "staged"
+        self.staged_prefix = self.staged / self.prefix.relative_to("/")
+        self.execute("meson", "install", "-C", BUILD_DIR, "--no-rebuild", "--destdir", self.staged,
+                     umask=0o022)
+
+
+class Files(StagedTest):
+    def analyze(self, kind, *arguments):
+        unit = self.staged_prefix / f"lib/systemd/{kind}/heddled.service"
+        unit.write_text(unit.read_text().replace(f"={self.prefix}/", f"={self.staged_prefix}/"))
+        return self.execute("systemd-analyze", f"--{kind}", *arguments, unit)
+
+    def test_systemd_accepts_the_units_and_finds_them_hardened(self):
+        for kind in ("system", "user"):
+            with self.subTest(kind):
+                self.assertNotIn("heddled", self.analyze(kind, "verify", "--man=no").stderr)
+                report = self.analyze(kind, "security", "--offline=true").stdout
+                self.assertLessEqual(float(re.search(r"heddled.service: ([\d.]+)", report)[1]), 3.0)
+
+    def test_nothing_is_installed_outside_the_prefix(self):
+        self.assertEqual([path for path in self.staged.rglob("*")
+                          if path.is_file() and self.staged_prefix not in path.parents], [])
+
+
+@needs_cpu
+@unittest.skipUnless(os.geteuid() == 0, "only root can boot systemd")
+class UnderSystemd(StagedTest):
+    def setUp(self):
+        super().setUp()
+        if str(self.prefix) not in ("/usr", "/usr/local"):
+            self.skipTest("systemd does not look for units in this build's prefix")
+        if b"__asan_init" in (BUILD_DIR / "heddled").read_bytes():
+            self.skipTest("the units forbid the ptrace that the leak check needs")
+        (self.directory / "guest").mkdir()
+        guest = subprocess.Popen(
+            [Path(__file__).with_name("boot_systemd"), self.staged, self.directory / "guest"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(guest.communicate)
+        self.guest_pid = read_line(guest.stdout).strip()
+        if not self.guest_pid:
+            guest.stdin.close()
+            guest.stdin = None
+            complaint = guest.stderr.read()
+            (self.skipTest if "refused:" in complaint else self.fail)(complaint)
+        wait_until(lambda: self.shell("systemctl is-active guest.target", status=None) == "active",
+                   "systemd to boot")
+
+    def spawn_shell(self, command, user=0):
+        return self.spawn("nsenter", "--all", "--target", self.guest_pid, "--setuid", user,
+                          "--setgid", user, "env", "-i", f"PATH={self.prefix}/bin:/usr/bin:/bin",
+                          f"XDG_RUNTIME_DIR=/run/user/{user}", "sh", "-ec", command,
+                          env={"HEDDLE_URL": ""})
+
+    def shell(self, command, user=0, status=0):
+        return self.finish(self.spawn_shell(command, user), status).stdout.strip()
+
+    def show(self, name):
+        return self.shell(f"systemctl show --value -p {name} heddled")
+
+    def await_entry(self, words):
+        def entries():
+            lines = self.shell("journalctl -o json -t heddled").splitlines()
+            return [entry for entry in map(json.loads, lines) if words in entry["MESSAGE"]]
+        return wait_until(entries, f"'{words}' in the journal")[0]
+
+    def spawn_job(self):
+        return self.spawn_shell(
+            f"heddle run {self.prefix}/share/heddle/kernels/saxpy.cl saxpy --global 4 "
+            "n=4 a=2 x=iota:4 y=iota:4 --print y", NOBODY)
+
+    def finish_job(self, client):
+        self.assertEqual(self.finish(client).stdout.split(), ["0", "3", "6", "9"])
+
+    def status(self):
+        return json.loads(self.shell("heddle status --json", NOBODY))
+
+    def set_up_and_start(self):
+        self.shell("systemd-sysusers heddle.conf; systemd-tmpfiles --create heddle.conf;"
+                   "systemctl enable --now heddled")
+        self.assertEqual(self.show("StatusText"), "ready")
+        self.assertEqual(self.await_entry("listening at")["PRIORITY"], "6")
+        self.assertTrue(self.status()["sandboxed"])
+
+    def check_a_workers_death_is_in_the_journal(self):
+        worker = self.status()["workers"][0]["pid"]
+        self.shell(f"kill -KILL {worker}")
+        entry = self.await_entry(f"worker {worker}")
+        self.assertEqual((entry["PRIORITY"], entry["HEDDLE_UID"], entry["HEDDLE_WORKER"]),
+                         ("4", str(NOBODY), str(worker)))
+
+    def check_reloading(self):
+        self.shell(f"echo nonsense >>{CONFIG}; systemd-tmpfiles --create heddle.conf;"
+                   "systemctl reload heddled")
+        self.assertEqual(self.await_entry(f"{CONFIG}:")["PRIORITY"], "3")
+        self.shell(f"sed -i -E '$d; s/^#(\\w+ = )/\\1/; s/^#.user alice./[user root]/' {CONFIG};"
+                   "systemctl reload heddled")
+        self.await_entry("read the settings again")
+        self.assertEqual(self.show("NRestarts"), "0")
+
+    def check_a_stop_drains(self):
+        self.finish_job(self.spawn_job())
+        worker = self.status()["workers"][0]["pid"]
+        self.shell(f"kill -STOP {worker}")
+        client = self.spawn_job()
+        wait_until(lambda: self.status()["jobs_running"], "the job to start")
+        stop = self.spawn_shell("systemctl stop heddled")
+        self.await_entry("shutting down")
+        self.shell(f"kill -CONT {worker}")
+        self.finish_job(client)
+        self.finish(stop)
+        self.assertEqual((self.show("ActiveState"), self.show("Result")), ("inactive", "success"))
+
+    def check_the_watchdog_replaces_a_stuck_daemon(self):
+        self.shell("mkdir /etc/systemd/system/heddled.service.d;"
+                   "printf '[Service]\\nWatchdogSec=3s\\nLimitCORE=0\\n'"
+                   " >/etc/systemd/system/heddled.service.d/impatient.conf;"
+                   "systemctl daemon-reload; systemctl start heddled")
+        self.assertIn("heddle_ready 1", self.shell(
+            "/usr/bin/python3 -c 'from urllib.request import urlopen;"
+            "print(urlopen(\"http://127.0.0.1:9464/metrics\").read())'"))
+        stuck = self.show("MainPID")
+        self.shell(f"kill -STOP {stuck}")
+        wait_until(lambda: self.show("MainPID") not in (stuck, "0")
+                   and self.show("ActiveState") == "active", "a new daemon")
+        self.assertIn("Watchdog timeout", self.shell("journalctl -u heddled"))
+        self.finish_job(self.spawn_job())
+
+    def test_the_system_unit(self):
+        self.set_up_and_start()
+        self.finish_job(self.spawn_job())
+        self.check_a_workers_death_is_in_the_journal()
+        self.check_reloading()
+        self.check_a_stop_drains()
+        self.check_the_watchdog_replaces_a_stuck_daemon()
+
+    def test_the_user_unit(self):
+        # A full boot leaves this behind, and a user's manager cannot make it.
+        self.shell("mkdir -p /run/systemd/unit-root")
+        self.shell(f"install -d -m 700 -o {NOBODY} /run/user/{NOBODY} /home/somebody;"
+                   f"systemd-run --uid={NOBODY} -p Type=notify -p Delegate=yes"
+                   f" -E HOME=/home/somebody -E XDG_CACHE_HOME=/home/somebody/cache"
+                   f" -E XDG_RUNTIME_DIR=/run/user/{NOBODY} /lib/systemd/systemd --user")
+        self.finish(self.spawn_shell("systemctl --user start heddled", NOBODY), None)
+        state = self.shell("systemctl --user is-active heddled", NOBODY, None)
+        self.assertEqual(state, "active", self.shell("journalctl -n 20"))
+        self.finish_job(self.spawn_job())
+        self.assertEqual(self.shell("systemctl --user show --value -p MainPID heddled", NOBODY),
+                         str(self.status()["pid"]))
