@@ -69,7 +69,7 @@ import('pkgconfig').generate(
 
 heddle_cli = executable(
   'heddle', cli_sources, c_args: [strict, '-DLIB_FROM_BIN="@0@"'.format(lib_from_bin)],
-  dependencies: [cli_core_dep, heddle_dep, exec_link,
+  dependencies: [cli_core_dep, heddle_dep, exec_link, mbedcrypto,
                  dependency('libedit', include_type: 'system')],
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 

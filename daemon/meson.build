@@ -42,5 +42,4 @@ daemon_args = strict + [
   '-DHELPERS_FROM_BIN="@0@"'.format(helpers_from_bin), '-DLLVM_VERSION="@0@"'.format(llvm_version)]
 daemon_dependencies = [
   daemon_logic, stream, sandbox, cache_messages, compiler_messages, worker_messages,
-  remote_dependencies, service_dependencies, dependency('inih'), dependency('jansson'),
-  cc.find_library('mbedcrypto', has_headers: 'mbedtls/sha256.h')]
+  remote_dependencies, service_dependencies, dependency('inih'), dependency('jansson'), mbedcrypto]

@@ -13,6 +13,29 @@
 
 #define IPC_SCHEME "ipc://"
 
+bool address_is_remote(const char *url) {
+  return strncmp(url, TLS_SCHEME, strlen(TLS_SCHEME)) == 0;
+}
+
+bool address_host(const char *url, char host[ADDRESS_HOST_BYTES]) {
+  if (!address_is_remote(url))
+    return false;
+  const char *start = url + strlen(TLS_SCHEME);
+  bool bracketed = *start == '[';
+  start += bracketed;
+  size_t length = strcspn(start, bracketed ? "]@/?#" : ":@/?#");
+  const char *separator = bracketed ? "]:" : ":";
+  if (!length || length >= ADDRESS_HOST_BYTES ||
+      strncmp(start + length, separator, strlen(separator)) != 0)
+    return false;
+  const char *port = start + length + strlen(separator);
+  unsigned long number = strtoul(port, NULL, 10);
+  if (port[strspn(port, "0123456789")] || !number || number > UINT16_MAX)
+    return false;
+  snprintf(host, ADDRESS_HOST_BYTES, "%.*s", (int)length, start);
+  return true;
+}
+
 const char *address_path(const char *url) {
   size_t length = strlen(IPC_SCHEME);
   return strncmp(url, IPC_SCHEME, length) == 0 && url[length] ? url + length : NULL;

@@ -5,6 +5,15 @@
 #include <sys/un.h>
 
 #define SYSTEM_URL "ipc:///run/heddle/heddled.sock"
+#define TLS_SCHEME "tls+tcp://"
+
+enum { ADDRESS_HOST_BYTES = 256 };
+
+/* Whether the URL has TLS_SCHEME. */
+bool address_is_remote(const char *url);
+
+/* The host in tls+tcp://HOST:PORT, without an IPv6 address's brackets. False for any other form. */
+bool address_host(const char *url, char host[ADDRESS_HOST_BYTES]);
 
 /* The path in an ipc:// URL, or NULL for any other URL. */
 const char *address_path(const char *url);

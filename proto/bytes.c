@@ -58,3 +58,7 @@ void bytes_free(struct bytes *bytes) {
   free(bytes->data);
   *bytes = (struct bytes){0};
 }
+
+bool all_zeros(const uint8_t *data, size_t size) {
+  return !size || (!data[0] && memcmp(data, data + 1, size - 1) == 0);
+}

@@ -30,3 +30,5 @@ bool bytes_append(struct bytes *bytes, const void *data, size_t size);
 void bytes_consume(struct bytes *bytes, size_t size);
 void bytes_swap(struct bytes *a, struct bytes *b);
 void bytes_free(struct bytes *bytes);
+
+bool all_zeros(const uint8_t *data, size_t size);

@@ -19,13 +19,18 @@ bool frame_append(struct bytes *output, const ProtobufCMessage *message) {
   return true;
 }
 
+size_t frame_size(const struct bytes *input) {
+  uint32_t prefix = 0;
+  if (bytes_length(input) >= PREFIX_BYTES)
+    memcpy(&prefix, bytes_front(input), PREFIX_BYTES);
+  return le32toh(prefix);
+}
+
 enum frame_result frame_take(struct bytes *input, const ProtobufCMessageDescriptor *type,
                              struct arena *arena, void **message) {
   if (bytes_length(input) < PREFIX_BYTES)
     return FRAME_INCOMPLETE;
-  uint32_t prefix;
-  memcpy(&prefix, bytes_front(input), PREFIX_BYTES);
-  size_t size = le32toh(prefix);
+  size_t size = frame_size(input);
   if (size > FRAME_MAX_BYTES)
     return FRAME_TOO_LARGE;
   if (bytes_length(input) - PREFIX_BYTES < size)

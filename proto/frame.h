@@ -17,6 +17,9 @@ enum frame_result {
 /* False if the message is too large, or memory has run out. */
 bool frame_append(struct bytes *output, const ProtobufCMessage *message);
 
+/* The size of the first frame's message, or 0 if its prefix has not arrived. */
+size_t frame_size(const struct bytes *input);
+
 /* Takes the first frame off `input`. The message lives in `arena`, which is reset and capped. */
 enum frame_result frame_take(struct bytes *input, const ProtobufCMessageDescriptor *type,
                              struct arena *arena, void **message);

@@ -9,6 +9,8 @@
 enum {
   PROTOCOL_VERSION = 1,
   TICKET_BYTES = 16,
+  MAX_TOKEN_BYTES = 1024,
+  MAX_CHUNK_BYTES = 128 << 10, /* the most in one Chunk or Store */
 
   MAX_DEVICES = 64,
   MAX_SOURCE_BYTES = 16 << 20, /* a program with its headers */

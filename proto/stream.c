@@ -1,8 +1,13 @@
 #include "proto/stream.h"
 
+#include "proto/address.h"
+#include "proto/clock.h"
+
+#include <arpa/inet.h>
 #include <nng/nng.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { DIAL_TIMEOUT_MS = 10000 };
 
@@ -25,6 +30,7 @@ struct stream {
 struct listener {
   nng_stream_listener *socket;
   nng_aio *accepting;
+  bool remote;
 };
 
 const char *stream_error(int error) {
@@ -57,6 +63,16 @@ static int stream_new(struct stream_callback read, struct stream_callback writte
   return 0;
 }
 
+static const char *transport_url(const char *url) {
+  return address_is_remote(url) ? url + strlen("tls+") : url;
+}
+
+/* Frames are batched already, and a peer that vanishes must be noticed in the end. */
+static void tune_tcp(nng_stream *connection) {
+  nng_stream_set_bool(connection, NNG_OPT_TCP_NODELAY, true);
+  nng_stream_set_bool(connection, NNG_OPT_TCP_KEEPALIVE, true);
+}
+
 int stream_dial(const char *url, struct stream **dialled) {
   struct stream *stream;
   struct stream_callback none = {0};
@@ -65,7 +81,7 @@ int stream_dial(const char *url, struct stream **dialled) {
     return error;
 
   nng_aio *dialling = NULL;
-  error = nng_stream_dialer_alloc(&stream->dialer, url);
+  error = nng_stream_dialer_alloc(&stream->dialer, transport_url(url));
   if (!error)
     error = nng_aio_alloc(&dialling, NULL, NULL);
   if (!error) {
@@ -78,6 +94,8 @@ int stream_dial(const char *url, struct stream **dialled) {
     stream_free(stream);
   } else {
     stream->connection = nng_aio_get_output(dialling, 0);
+    if (address_is_remote(url))
+      tune_tcp(stream->connection);
     *dialled = stream;
   }
   nng_aio_free(dialling);
@@ -131,6 +149,28 @@ size_t stream_try_write(struct stream *stream, const void *data, size_t size) {
   return try_now(stream, (nng_iov){(void *)data, size}, nng_stream_send);
 }
 
+size_t stream_read_until(struct stream *stream, void *data, size_t size, uint64_t deadline_ns) {
+  uint64_t now = clock_now();
+  if (now >= deadline_ns)
+    return 0;
+  nng_aio_set_timeout(stream->reading.aio, (nng_duration)((deadline_ns - now) / MILLISECOND + 1));
+  stream_start_read(stream, data, size);
+  size_t received = stream_finish_read(stream);
+  nng_aio_set_timeout(stream->reading.aio, NNG_DURATION_INFINITE);
+  return received;
+}
+
+void stream_peer_name(struct stream *stream, char name[STREAM_PEER_BYTES]) {
+  static const char unknown[] = "an unknown address";
+  nng_sockaddr peer;
+  if (nng_stream_get_addr(stream->connection, NNG_OPT_REMADDR, &peer))
+    memcpy(name, unknown, sizeof unknown);
+  else if (peer.s_family == NNG_AF_INET)
+    inet_ntop(AF_INET, &peer.s_in.sa_addr, name, STREAM_PEER_BYTES);
+  else
+    inet_ntop(AF_INET6, peer.s_in6.sa_addr, name, STREAM_PEER_BYTES);
+}
+
 int stream_peer_uid(struct stream *stream, uid_t *uid) {
   uint64_t value;
   int error = nng_stream_get_uint64(stream->connection, NNG_OPT_IPC_PEER_UID, &value);
@@ -167,10 +207,11 @@ int listener_open(const char *url, mode_t permissions, struct stream_callback ac
   struct listener *listener = calloc(1, sizeof *listener);
   if (!listener)
     return NNG_ENOMEM;
+  listener->remote = address_is_remote(url);
   int error = nng_aio_alloc(&listener->accepting, accepted.call, accepted.context);
   if (!error)
-    error = nng_stream_listener_alloc(&listener->socket, url);
-  if (!error)
+    error = nng_stream_listener_alloc(&listener->socket, transport_url(url));
+  if (!error && !listener->remote)
     error =
         nng_stream_listener_set_int(listener->socket, NNG_OPT_IPC_PERMISSIONS, (int)permissions);
   if (!error)
@@ -195,6 +236,8 @@ int listener_finish_accept(struct listener *listener, struct stream_callback rea
   if (error)
     return error;
   nng_stream *connection = nng_aio_get_output(listener->accepting, 0);
+  if (listener->remote)
+    tune_tcp(connection);
   error = stream_new(read, written, stream);
   if (error)
     nng_stream_free(connection);

@@ -3,6 +3,8 @@
  * Streams are used, not REQ/REP, because nng 1.5's REQ/REP runs requests again, drops replies, and
  * stops accepting after one connect-and-close.
  *
+ * A tls+tcp:// URL gives the TCP stream alone: tls.h makes the bytes that go over it.
+ *
  * Functions that return int give 0, or an error for stream_error(). At most one read and one write
  * may be under way on a stream, and either may move fewer bytes than asked for. What a peer sends
  * just before it hangs up may be lost.
@@ -11,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct stream;
@@ -43,7 +46,14 @@ size_t stream_finish_write(struct stream *stream);
 size_t stream_try_read(struct stream *stream, void *data, size_t size);
 size_t stream_try_write(struct stream *stream, const void *data, size_t size);
 
+/* Reads and waits, on a stream without callbacks. Gives 0 at the deadline too. */
+size_t stream_read_until(struct stream *stream, void *data, size_t size, uint64_t deadline_ns);
+
 int stream_peer_uid(struct stream *stream, uid_t *uid);
+
+/* A TCP peer's address, for the log. */
+enum { STREAM_PEER_BYTES = 48 };
+void stream_peer_name(struct stream *stream, char name[STREAM_PEER_BYTES]);
 
 /* Ends the operations under way, and fails later ones. Any thread may call it. */
 void stream_close(struct stream *stream);
@@ -51,6 +61,7 @@ void stream_close(struct stream *stream);
 /* No callback runs after this returns. */
 void stream_free(struct stream *stream);
 
+/* `permissions` are for an ipc:// URL. */
 int listener_open(const char *url, mode_t permissions, struct stream_callback accepted,
                   struct listener **opened);
 void listener_start_accept(struct listener *listener);

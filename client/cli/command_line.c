@@ -8,10 +8,20 @@
 #include "support/suggest.h"
 #include "support/text.h"
 
-enum { OPERAND = 1, OPTION_CONNECT = 256, OPTION_JSON, OPTION_CSV, OPTION_VERSION };
+enum {
+  OPERAND = 1,
+  OPTION_CONNECT = 256,
+  OPTION_TOKEN_FILE,
+  OPTION_CA_FILE,
+  OPTION_JSON,
+  OPTION_CSV,
+  OPTION_VERSION
+};
 
 static const struct option common_options[] = {
     {"connect", required_argument, NULL, OPTION_CONNECT},
+    {"token-file", required_argument, NULL, OPTION_TOKEN_FILE},
+    {"ca-file", required_argument, NULL, OPTION_CA_FILE},
     {"json", no_argument, NULL, OPTION_JSON},
     {"csv", no_argument, NULL, OPTION_CSV},
     {"version", no_argument, NULL, OPTION_VERSION},
@@ -66,6 +76,10 @@ static bool take_option(struct invocation *invocation, int id, const char *value
     invocation->operands[invocation->operand_count++] = value;
   else if (id == OPTION_CONNECT)
     invocation->url = value;
+  else if (id == OPTION_TOKEN_FILE)
+    invocation->token_file = value;
+  else if (id == OPTION_CA_FILE)
+    invocation->ca_file = value;
   else if (id == OPTION_VERSION)
     invocation->version = true;
   else if (id == 'h')

@@ -12,6 +12,8 @@
 static void print_common_options(bool prints_table) {
   puts("\nCommon options:\n"
        "  --connect URL  the daemon (default: $HEDDLE_URL, the system service, or your own)\n"
+       "  --token-file FILE, --ca-file FILE\n"
+       "                 your token for a tls+tcp:// daemon, and who may vouch for it\n"
        "  --json         print one JSON document");
   if (prints_table)
     puts("  --csv          print a table as CSV");

@@ -56,3 +56,4 @@ cli_sources += files(
   'exec/child.c', 'exec/link.c', 'exec/loader.c', 'exec/monitor.c', 'verbs/exec.c')
 cli_sources += files(
   'job/winner.c', 'tune/ranking.c', 'tune/settings.c', 'tune/stored.c', 'verbs/tune.c')
+cli_sources += files('verbs/token.c')

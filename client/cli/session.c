@@ -34,6 +34,7 @@ bool session_open(struct session *session, const struct invocation *invocation, 
     session->captured = must(open_memstream(&session->captured_text, &session->captured_length));
   heddle_connect_options options =
       HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url,
+                     .token_file = invocation->token_file, .ca_file = invocation->ca_file,
                      .on_output = flags & SESSION_KERNEL_OUTPUT ? take_output : NULL,
                      .output_context = session, .trace = (flags & SESSION_TRACE) != 0);
   return library_ok(heddle_connect(&options, &session->connection));
@@ -41,8 +42,9 @@ bool session_open(struct session *session, const struct invocation *invocation, 
 
 bool session_open_if_running(struct session *session, const struct invocation *invocation) {
   *session = (struct session){0};
-  heddle_connect_options options =
-      HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url, .no_start = true);
+  heddle_connect_options options = HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url,
+                                                  .token_file = invocation->token_file,
+                                                  .ca_file = invocation->ca_file, .no_start = true);
   heddle_status status = heddle_connect(&options, &session->connection);
   const char *url = invocation->url ? invocation->url : getenv("HEDDLE_URL");
   return (status == HEDDLE_NO_DAEMON && !(url && *url)) || library_ok(status);

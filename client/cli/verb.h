@@ -19,6 +19,8 @@ struct given_option {
 struct invocation {
   const struct verb *verb;
   const char *url;
+  const char *token_file;
+  const char *ca_file;
   enum output_format format;
   bool help;
   bool version;
@@ -59,7 +61,7 @@ extern const struct verb debug_verb, attach_verb, threads_verb, thread_verb, loc
     delete_verb, continue_verb, step_verb, next_verb, finish_verb, until_verb, pause_verb,
     freeze_verb, thaw_verb, flag_verb, unflag_verb;
 
-extern const struct verb tune_verb;
+extern const struct verb tune_verb, token_verb;
 
 /* Ends with NULL. */
 extern const struct verb *const all_verbs[];

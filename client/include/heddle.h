@@ -99,6 +99,13 @@ typedef struct heddle_connect_options {
   uint32_t no_start;
   /* Nonzero: record batches and transfers for heddle_trace_collect(). */
   uint32_t trace;
+  /* For a tls+tcp:// URL, the first of: `token`, the contents of `token_file`, $HEDDLE_TOKEN, and
+   * the contents of $HEDDLE_TOKEN_FILE. It is sent only once the daemon has been verified. */
+  const char *token;
+  const char *token_file;
+  /* The authorities that may vouch for such a daemon, as PEM. Default: $HEDDLE_CA_FILE, else the
+   * system's bundle. */
+  const char *ca_file;
 } heddle_connect_options;
 
 /* `options` may be NULL, here and wherever defaults make sense. */

@@ -1,6 +1,7 @@
 #include "client/lib/buffer.h"
 
 #include "client/lib/image.h"
+#include "client/lib/mirror.h"
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
 #include "proto/descriptors.h"
@@ -103,8 +104,10 @@ static heddle_status announce(heddle_buffer *buffer, Hd__CreateBuffer *create) {
   return HEDDLE_OK;
 }
 
+/* A remote connection has no memfds, and gives -1. */
 static heddle_status map_pages(int memfd, uint64_t bytes, uint8_t **pages) {
-  void *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+  int flags = memfd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED;
+  void *address = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags, memfd, 0);
   if (address == MAP_FAILED)
     return fail(HEDDLE_NO_MEMORY, "cannot map a buffer of %" PRIu64 " bytes: %m", bytes);
   *pages = address;
@@ -143,10 +146,14 @@ static heddle_status register_pages(heddle_connection *connection, int memfd, ui
   create.has_data = options->data != NULL;
   create.unset = options->unset && !options->data;
   heddle_status status = adopt_layout(buffer, options->layout, &create.layout);
-  if (!status)
+  if (connection->remote && options->data)
+    create.mapping = ++connection->last_id;
+  if (!status && !connection->remote)
     status = send_memfd(connection, memfd);
   if (!status)
     status = announce(buffer, &create);
+  if (!status && create.mapping)
+    status = mirror_fill(connection, create.mapping, options->data, bytes);
   if (status) {
     object_drop(buffer);
     return status;
@@ -176,20 +183,20 @@ heddle_status heddle_buffer_create(heddle_connection *connection, uint64_t bytes
   REQUIRE(buffer);
   TRY(OPTIONS_READ(heddle_buffer_options, &known, options));
   TRY(check_size(connection, bytes));
-  int memfd = memfd_create_sealed(bytes);
-  if (memfd < 0)
+  int memfd = connection->remote ? -1 : memfd_create_sealed(bytes);
+  if (memfd < 0 && !connection->remote)
     return fail(HEDDLE_SYSTEM, "cannot make a buffer of %" PRIu64 " bytes: %m", bytes);
 
   uint8_t *pages;
   heddle_status status = map_pages(memfd, bytes, &pages);
   if (!status) {
-    if (known.data)
+    if (known.data && !connection->remote)
       parallel_copy(pages, known.data, bytes);
     status = register_pages(connection, memfd, pages, bytes, &known, buffer);
     if (status)
       munmap(pages, bytes);
   }
-  close(memfd);
+  descriptor_close(&memfd);
   return status;
 }
 
@@ -238,14 +245,17 @@ static heddle_status receive_opened(heddle_buffer *buffer, Hd__Request *request)
   buffer->offset = opened->offset;
   buffer->info.bytes = opened->bytes;
   buffer->allocation_bytes = opened->allocation_bytes;
+  if (!range_fits(opened->offset, opened->bytes, opened->allocation_bytes))
+    return fail(HEDDLE_UNSUPPORTED, "the daemon described a buffer that lies outside its memory");
 
-  int memfd;
+  int memfd = -1;
   char filler;
-  descriptor_receive(connection->side_socket, &filler, 1, &memfd, MSG_DONTWAIT);
-  if (memfd < 0)
+  if (!connection->remote)
+    descriptor_receive(connection->side_socket, &filler, 1, &memfd, MSG_DONTWAIT);
+  if (memfd < 0 && !connection->remote)
     return fail(HEDDLE_SYSTEM, "the buffer did not arrive; too many files may be open");
   heddle_status status = map_pages(memfd, opened->allocation_bytes, &buffer->pages);
-  close(memfd);
+  descriptor_close(&memfd);
   if (!status && !layout_import(&buffer->arena, opened->layout, &buffer->info.layout))
     return fail_no_memory();
   return status;

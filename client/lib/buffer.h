@@ -8,6 +8,7 @@ struct mapping {
   uint64_t offset;
   uint64_t bytes;
   bool writable;
+  bool granted; /* known only on a remote connection */
   struct mapping *prev, *next;
 };
 

@@ -4,6 +4,7 @@
 #include "client/lib/autostart.h"
 #include "client/lib/object.h"
 #include "client/lib/receiver.h"
+#include "client/lib/remote.h"
 #include "client/lib/request.h"
 #include "proto/address.h"
 #include "proto/descriptors.h"
@@ -81,6 +82,10 @@ void connection_changed(heddle_connection *connection) {
   pthread_cond_broadcast(&connection->changed);
 }
 
+void connection_abort(heddle_connection *connection) {
+  stream_close(connection->stream);
+}
+
 heddle_status connection_alive(const heddle_connection *connection) {
   return connection->lost ? fail(HEDDLE_DISCONNECTED, "%s", connection->lost) : HEDDLE_OK;
 }
@@ -110,21 +115,8 @@ static heddle_connection *connection_new(const char *url, const heddle_connect_o
   pthread_mutex_init(&connection->lock, NULL);
   pthread_cond_init(&connection->changed, NULL);
   pthread_cond_init(&connection->recalled, NULL);
+  pthread_cond_init(&connection->drained, NULL);
   return connection;
-}
-
-/* The threads started here, nng's among them, must not take the program's signals. */
-static int dial_and_listen(heddle_connection *connection) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error = stream_dial(connection->url, &connection->stream);
-  if (!error)
-    connection->receiver_started =
-        pthread_create(&connection->receiver, NULL, receiver_run, connection) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return error;
 }
 
 static heddle_status open_side_socket(heddle_connection *connection,
@@ -139,35 +131,64 @@ static heddle_status open_side_socket(heddle_connection *connection,
   return HEDDLE_OK;
 }
 
-static heddle_status greet(heddle_connection *connection, bool trace) {
+static heddle_status dial_locally(heddle_connection *connection, uint8_t *ticket) {
   const char *path = address_path(connection->url);
   struct sockaddr_un side_address;
   if (!path)
-    return fail(HEDDLE_INVALID, "'%s' is not a daemon's URL, which has the form ipc:///path",
+    return fail(HEDDLE_INVALID,
+                "'%s' is not a daemon's URL, which has the form ipc:///path or " TLS_SCHEME
+                "HOST:PORT",
                 connection->url);
   if (!address_of_side_socket(path, &side_address))
     return fail(HEDDLE_INVALID, "the path in %s is too long for a socket", connection->url);
-
-  ENTER(connection);
-  uint8_t ticket[TICKET_BYTES];
   TRY(open_side_socket(connection, &side_address, ticket));
-  int error = dial_and_listen(connection);
+  int error = stream_dial(connection->url, &connection->stream);
   if (error)
     return fail(HEDDLE_NO_DAEMON, "cannot reach a daemon at %s: %s", connection->url,
                 stream_error(error));
-  if (!connection->receiver_started)
+  return HEDDLE_OK;
+}
+
+/* The threads started here, nng's among them, must not take the program's signals. */
+static heddle_status dial_and_listen(heddle_connection *connection,
+                                     const heddle_connect_options *options, uint8_t *ticket) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  heddle_status status = address_is_remote(connection->url) ? remote_dial(connection, options)
+                                                            : dial_locally(connection, ticket);
+  if (!status)
+    connection->receiver_started =
+        pthread_create(&connection->receiver, NULL, receiver_run, connection) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (!status && !connection->receiver_started)
     return fail(HEDDLE_SYSTEM, "cannot start a thread");
+  return status;
+}
+
+static heddle_status greet(heddle_connection *connection, const heddle_connect_options *options) {
+  ENTER(connection);
+  uint8_t ticket[TICKET_BYTES];
+  TRY(dial_and_listen(connection, options, ticket));
 
   Hd__Hello hello = HD__HELLO__INIT;
   hello.version = PROTOCOL_VERSION;
-  hello.ticket = (ProtobufCBinaryData){sizeof ticket, ticket};
-  hello.trace = trace;
+  hello.trace = options->trace != 0;
+  if (connection->remote)
+    hello.token = connection->remote->token;
+  else
+    hello.ticket = (ProtobufCBinaryData){sizeof ticket, ticket};
   Hd__Request request = REQUEST(HELLO, hello, &hello);
   Hd__Reply *reply;
   heddle_status status =
       request_call(connection, &request, HD__REPLY__BODY_WELCOME, &connection->arena, &reply);
+  if (status == HEDDLE_DISCONNECTED && connection->refusal)
+    status = connection->refusal;
   if (status)
     return status == HEDDLE_DISCONNECTED ? HEDDLE_NO_DAEMON : status;
+  if (connection->remote)
+    TRY(remote_compare_clocks(connection));
   return devices_import(connection, reply->welcome);
 }
 
@@ -176,7 +197,7 @@ static heddle_status connect_to(const char *url, const heddle_connect_options *o
   heddle_connection *connection = connection_new(url, options);
   if (!connection)
     return fail_no_memory();
-  heddle_status status = greet(connection, options->trace);
+  heddle_status status = greet(connection, options);
   if (status)
     heddle_disconnect(connection);
   else
@@ -223,8 +244,10 @@ void heddle_disconnect(heddle_connection *connection) {
     return;
   if (connection->receiver_started) {
     pthread_mutex_lock(&connection->lock);
-    /* An unmap of a kept buffer must arrive, and hanging up at once could lose it. */
-    if (connection->pending_commands && !connection->lost)
+    /* An unmap of a kept buffer must arrive, and hanging up at once could lose it. Over a network
+     * the same goes for the bytes of a write. */
+    if ((connection->pending_commands || (connection->remote && connection->welcome)) &&
+        !connection->lost)
       request_sync(connection);
     receiver_recall(connection);
     pthread_mutex_unlock(&connection->lock);
@@ -233,13 +256,16 @@ void heddle_disconnect(heddle_connection *connection) {
   }
   objects_free_all(connection);
   stream_free(connection->stream);
+  remote_free(connection->remote);
   descriptor_close(&connection->side_socket);
+  bytes_free(&connection->inbox);
   bytes_free(&connection->outbox);
   bytes_free(&connection->sending);
   arena_free(&connection->arena);
   free(connection->url);
   pthread_cond_destroy(&connection->changed);
   pthread_cond_destroy(&connection->recalled);
+  pthread_cond_destroy(&connection->drained);
   pthread_mutex_destroy(&connection->lock);
   free(connection);
 }

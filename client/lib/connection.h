@@ -17,11 +17,13 @@ struct heddle_connection {
   struct spin spin;
   char *url;
   struct stream *stream;
-  int side_socket;
+  struct remote *remote; /* NULL for a local daemon */
+  int side_socket;       /* -1 for a remote one */
   pthread_t receiver;
   bool receiver_started;
   const char *lost; /* NULL, or `farewell` once the connection is of no further use */
   char farewell[512];
+  heddle_status refusal; /* the status that came with the farewell */
 
   /* The receiver's, unless it has lent the stream to the waiters. See receiver.h. */
   struct bytes inbox;
@@ -37,6 +39,7 @@ struct heddle_connection {
   struct bytes outbox;
   struct bytes sending;
   bool sender_active;
+  pthread_cond_t drained; /* the sender has made room in the outbox */
   struct call *calls;
   bool descriptor_awaited;      /* a call is waiting for a memfd on the side socket */
   bool descriptors_unconfirmed; /* some that were sent may still lie in the side socket */
@@ -47,6 +50,7 @@ struct heddle_connection {
   heddle_event *watches; /* those still pending */
   size_t pending_commands;
   size_t pending_user_events;
+  size_t passages; /* see mirror.h */
 
   heddle_program *conversions[2]; /* from and to images, built when first needed */
 
@@ -77,6 +81,9 @@ bool connection_wait(heddle_connection *connection, uint64_t deadline_ns);
 
 /* Wakes the waiters. */
 void connection_changed(heddle_connection *connection);
+
+/* Ends the stream, so that the receiver fails all that is pending. */
+void connection_abort(heddle_connection *connection);
 
 /* HEDDLE_DISCONNECTED once the daemon is gone. */
 heddle_status connection_alive(const heddle_connection *connection);

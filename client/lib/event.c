@@ -1,6 +1,8 @@
 #include "client/lib/event.h"
 
+#include "client/lib/mirror.h"
 #include "client/lib/queue.h"
+#include "client/lib/remote.h"
 #include "client/lib/request.h"
 #include "client/lib/transfer.h"
 #include "proto/clock.h"
@@ -44,8 +46,12 @@ heddle_status event_create(heddle_connection *connection, enum event_kind kind,
 }
 
 void event_record(heddle_event *event, const Hd__Completion *completion) {
-  event->times =
-      (heddle_times){completion->queued_ns, completion->started_ns, completion->ended_ns};
+  const heddle_connection *connection = event->object.connection;
+  if (event->posted_ns && completion->queued_ns)
+    remote_adjust_clock(connection->remote, event->posted_ns, completion);
+  event->times = (heddle_times){remote_time(connection, completion->queued_ns),
+                                remote_time(connection, completion->started_ns),
+                                remote_time(connection, completion->ended_ns)};
   if (completion->job.len && !event->job.data && (event->job.data = malloc(completion->job.len))) {
     memcpy(event->job.data, completion->job.data, completion->job.len);
     event->job.len = completion->job.len;
@@ -61,6 +67,8 @@ void event_complete(heddle_event *event, heddle_status status, const char *messa
   connection->thread_duties -= event->copy != NULL;
   host_copy_free(event->copy);
   event->copy = NULL;
+  passage_complete(event->passage, status);
+  event->passage = NULL;
   if (event->descriptor >= 0)
     eventfd_write(event->descriptor, 1);
 

@@ -16,8 +16,10 @@ struct heddle_event {
 
   heddle_queue *queue;
   uint64_t epoch;
-  bool reported;          /* the daemon knows it by its id */
-  struct host_copy *copy; /* what a read or write does at its turn */
+  uint64_t posted_ns;      /* only on a remote connection */
+  bool reported;           /* the daemon knows it by its id */
+  struct host_copy *copy;  /* what a read or write does at its turn */
+  struct passage *passage; /* NULL unless bytes may cross a network for it */
   uint64_t watched_job;
   ProtobufCBinaryData job;   /* the packed report of a job that has ended */
   heddle_event *prev, *next; /* among its queue's pending commands, or the connection's watches */

@@ -1,5 +1,6 @@
 /* Maps: the host's direct use of a buffer's pages. */
 #include "client/lib/buffer.h"
+#include "client/lib/mirror.h"
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
 
@@ -20,11 +21,21 @@ static heddle_status enqueue_map(heddle_queue *queue, heddle_buffer *buffer, Hd_
   map->mapping = ++queue->object.connection->last_id;
   Hd__Command command = COMMAND(MAP, map, map);
   heddle_event *event;
-  heddle_status status = queue_post(queue, &command, after, done, &event);
+  struct passage *passage;
+  heddle_status status = passage_create((struct passage){.root = buffer->root,
+                                                         .offset = buffer->offset + map->offset,
+                                                         .bytes = map->bytes,
+                                                         .mapping = map->mapping},
+                                        &passage);
+  command.report = passage != NULL; /* so that it completes before later commands' chunks come */
+  if (!status)
+    status = queue_post(queue, &command, after, done, &event);
   if (status) {
+    passage_free(passage);
     free(mapping);
     return status;
   }
+  event->passage = passage;
   *mapping = (struct mapping){.id = map->mapping,
                               .offset = buffer->offset + map->offset,
                               .bytes = map->bytes,
@@ -81,23 +92,53 @@ heddle_status heddle_map(heddle_queue *queue, heddle_buffer *buffer, uint64_t of
   return status;
 }
 
+static heddle_status find_mapping(const heddle_buffer *root, const void *host,
+                                  struct mapping **found) {
+  DL_FOREACH (root->mappings, *found)
+    if (root->pages + (*found)->offset == host)
+      return HEDDLE_OK;
+  return fail(HEDDLE_INVALID, "`host` is not an address at which this buffer is mapped");
+}
+
+/* With `deferred`, the range goes to a remote daemon at the unmap's turn. */
+static heddle_status post_unmap(heddle_queue *queue, heddle_buffer *root,
+                                const struct mapping *mapping, bool deferred,
+                                const heddle_wait_list *after, heddle_event **done) {
+  struct passage *passage = NULL;
+  if (deferred)
+    TRY(passage_create(
+        (struct passage){
+            .root = root, .offset = mapping->offset, .bytes = mapping->bytes, .returns = true},
+        &passage));
+  Hd__Command command = COMMAND(UNMAP, unmap, mapping->id);
+  command.report = command.wants_turn = deferred;
+  heddle_event *event;
+  heddle_status status = queue_post(queue, &command, after, done, &event);
+  if (status)
+    passage_free(passage);
+  else
+    event->passage = passage;
+  return status;
+}
+
+/* A remote daemon gets the bytes at once if they are final, since the program may disconnect before
+ * the unmap has its turn. */
 heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer *buffer, void *host,
                                    const heddle_wait_list *after, heddle_event **done) {
   REQUIRE(queue);
   REQUIRE(buffer);
   ENTER(queue->object.connection);
   TRY(object_check(entered, buffer, "buffer"));
-  TRY(queue_make_room(queue));
   struct mapping *mapping;
-  DL_FOREACH (buffer->root->mappings, mapping)
-    if (buffer->root->pages + mapping->offset == host)
-      break;
-  if (!mapping)
-    return fail(HEDDLE_INVALID, "`host` is not an address at which this buffer is mapped");
+  TRY(find_mapping(buffer->root, host, &mapping));
+  bool returns = entered->remote && mapping->writable;
+  bool at_once = returns && mapping->granted && mirror_settled(entered);
+  if (at_once)
+    TRY(mirror_return(buffer->root, *mapping));
+  TRY(queue_make_room(queue));
 
-  Hd__Command command = COMMAND(UNMAP, unmap, mapping->id);
-  heddle_event *event;
-  TRY(queue_post(queue, &command, after, done, &event));
+  TRY(find_mapping(buffer->root, host, &mapping)); /* the lock may have been dropped */
+  TRY(post_unmap(queue, buffer->root, mapping, returns && !at_once, after, done));
   buffer_forget_mapping(buffer, mapping);
   queue_send_soon(queue);
   return HEDDLE_OK;

@@ -12,3 +12,4 @@ library_sources += files('figures.c', 'occupancy.c', 'resources.c')
 library_sources += files(
   'tune/compare.c', 'tune/forms.c', 'tune/search.c', 'tune/sizes.c', 'tune/stage.c', 'tune/trial.c',
   'tune/tune.c', 'winners.c')
+library_sources += files('mirror.c', 'remote.c')

@@ -1,11 +1,13 @@
 #include "client/lib/queue.h"
 
+#include "client/lib/mirror.h"
 #include "client/lib/request.h"
 #include "client/lib/transfer.h"
 #include "proto/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 /* Commands behind a running one are held back until there are this many bytes of them. */
@@ -125,6 +127,7 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
   event->object.id = request.id;
   event->queue = object_retain(queue);
   event->epoch = queue->epoch;
+  event->posted_ns = connection->remote ? clock_now() : 0;
   event->reported = command->report;
   DL_APPEND(queue->pending, event);
   connection->pending_commands++;
@@ -180,13 +183,15 @@ static void retire_oldest(heddle_queue *queue, heddle_status status, const char 
   object_drop(event);
 }
 
-/* The host's turn has come in a read or write. */
+/* The host's turn has come in a read, a write or a remote connection's unmap. */
 static void take_turn(heddle_event *event) {
   heddle_connection *connection = event->object.connection;
   pthread_mutex_unlock(&connection->lock);
-  host_copy_run(event->copy);
+  if (event->copy)
+    host_copy_run(event->copy);
   pthread_mutex_lock(&connection->lock);
-  event->times.ended_ns = clock_now();
+  passage_take_turn(event->passage, event->object.id);
+  event->times.ended_ns = MAX(clock_now(), event->times.started_ns);
 
   Hd__Signal signal = HD__SIGNAL__INIT;
   signal.event = event->object.id;
@@ -208,7 +213,7 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
   DL_SEARCH_SCALAR(queue->pending, event, object.id, reply->id);
   if (event && event->status == HEDDLE_PENDING) {
     event_record(event, completion);
-    if (completion->turn && event->copy)
+    if (completion->turn && (event->copy || event->passage))
       take_turn(event);
   }
   if (event && completion->early)
@@ -216,6 +221,16 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
   else if (event)
     retire_oldest(queue, (heddle_status)reply->status, reply->message);
   object_drop(queue);
+}
+
+void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply) {
+  const heddle_queue *queue;
+  const heddle_event *event = NULL;
+  HASH_FIND(hh, connection->queues, &reply->chunk->queue, sizeof reply->chunk->queue, queue);
+  if (queue)
+    DL_SEARCH_SCALAR(queue->pending, event, object.id, reply->id);
+  if (!event || !mirror_receive(event->passage, reply->chunk))
+    connection_abort(connection);
 }
 
 void queues_fail_all(heddle_connection *connection) {

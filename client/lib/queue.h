@@ -43,4 +43,5 @@ heddle_status queue_submit(heddle_queue *queue, Hd__Command *command, const hedd
 void queue_acknowledge(heddle_queue *queue, uint64_t epoch);
 
 void queue_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
+void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply);
 void queues_fail_all(heddle_connection *connection);

@@ -2,6 +2,7 @@
 
 #include "client/lib/event.h"
 #include "client/lib/queue.h"
+#include "client/lib/remote.h"
 #include "client/lib/request.h"
 #include "proto/stream.h"
 
@@ -19,6 +20,12 @@ static void deliver_output(heddle_connection *connection, const Hd__Output *outp
   pthread_mutex_lock(&connection->lock);
 }
 
+static void note_farewell(heddle_connection *connection, const Hd__Reply *reply) {
+  connection->refusal = (heddle_status)reply->status;
+  snprintf(connection->farewell, sizeof connection->farewell,
+           "the daemon closed the connection: %s", reply->message);
+}
+
 static void handle(heddle_connection *connection, const Hd__Reply *reply) {
   if (reply->body_case == HD__REPLY__BODY_COMPLETION && reply->completion->queue)
     queue_handle_completion(connection, reply);
@@ -26,27 +33,31 @@ static void handle(heddle_connection *connection, const Hd__Reply *reply) {
     watch_handle_completion(connection, reply);
   else if (reply->body_case == HD__REPLY__BODY_OUTPUT)
     deliver_output(connection, reply->output);
+  else if (reply->body_case == HD__REPLY__BODY_CHUNK)
+    queue_handle_chunk(connection, reply);
   else if (reply->id)
     request_answer(connection, reply);
   else if (reply->status)
-    snprintf(connection->farewell, sizeof connection->farewell,
-             "the daemon closed the connection: %s", reply->message);
+    note_farewell(connection, reply);
 }
 
 static void handle_inbox(heddle_connection *connection) {
+  struct tls_reason reason;
+  bool sound =
+      !connection->remote || tls_open(connection->remote->tls, &connection->inbox, &reason);
   enum frame_result result;
   void *reply;
   while ((result = frame_take(&connection->inbox, &hd__reply__descriptor, &connection->reply_arena,
                               &reply)) == FRAME_OK)
     handle(connection, reply);
-  if (result != FRAME_INCOMPLETE)
+  if (result != FRAME_INCOMPLETE || !sound)
     stream_close(connection->stream);
   request_flush(connection);
   connection_changed(connection);
 }
 
 static bool may_lend(const heddle_connection *connection) {
-  return !connection->thread_duties && !connection->on_output;
+  return !connection->thread_duties && !connection->on_output && !connection->remote;
 }
 
 void receiver_recall(heddle_connection *connection) {
@@ -94,19 +105,20 @@ static void lose_connection(heddle_connection *connection) {
 
 void *receiver_run(void *argument) {
   heddle_connection *connection = argument;
-  for (uint8_t *room; (room = bytes_reserve(&connection->inbox, READ_BYTES));) {
+  struct bytes *arrivals =
+      connection->remote ? tls_incoming(connection->remote->tls) : &connection->inbox;
+  for (uint8_t *room; (room = bytes_reserve(arrivals, READ_BYTES));) {
     stream_start_read(connection->stream, room, READ_BYTES);
     size_t received = stream_finish_read(connection->stream);
     if (!received)
       break;
     pthread_mutex_lock(&connection->lock);
-    connection->inbox.end += received;
+    arrivals->end += received;
     handle_inbox(connection);
     lend(connection);
     pthread_mutex_unlock(&connection->lock);
   }
   lose_connection(connection);
-  bytes_free(&connection->inbox);
   arena_free(&connection->reply_arena);
   return NULL;
 }

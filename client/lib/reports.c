@@ -1,4 +1,5 @@
 /* Calls about the daemon as a whole: its state, its cache, and the connection's trace. */
+#include "client/lib/remote.h"
 #include "client/lib/request.h"
 #include "client/lib/result.h"
 
@@ -21,8 +22,8 @@ heddle_status heddle_trace_collect(heddle_connection *connection, const heddle_t
     *items[i] = (heddle_span){(heddle_span_kind)span->kind,
                               span->device,
                               span->job,
-                              span->started_ns,
-                              span->ended_ns,
+                              remote_time(connection, span->started_ns),
+                              remote_time(connection, span->ended_ns),
                               span->first,
                               span->count};
   }

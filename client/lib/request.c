@@ -1,5 +1,6 @@
 #include "client/lib/request.h"
 
+#include "client/lib/remote.h"
 #include "proto/stream.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ void request_release(heddle_connection *connection, uint64_t id) {
     request_post(connection, &request);
 }
 
-static void send_all(struct stream *stream, struct bytes *data) {
+void request_send_all(struct stream *stream, struct bytes *data) {
   while (bytes_length(data)) {
     stream_start_write(stream, bytes_front(data), bytes_length(data));
     size_t sent = stream_finish_write(stream);
@@ -38,18 +39,36 @@ static void send_all(struct stream *stream, struct bytes *data) {
   }
 }
 
+static void take_from_outbox(heddle_connection *connection) {
+  if (!connection->remote) {
+    bytes_swap(&connection->outbox, &connection->sending);
+    return;
+  }
+  if (!tls_seal(connection->remote->tls, &connection->outbox, &connection->sending)) {
+    bytes_free(&connection->outbox);
+    connection_abort(connection);
+  }
+  pthread_cond_broadcast(&connection->drained);
+}
+
 void request_flush(heddle_connection *connection) {
   if (connection->sender_active || !bytes_length(&connection->outbox))
     return;
   connection->sender_active = true;
   while (bytes_length(&connection->outbox)) {
-    bytes_swap(&connection->outbox, &connection->sending);
+    take_from_outbox(connection);
     connection->last_sent_id = connection->last_id;
     pthread_mutex_unlock(&connection->lock);
-    send_all(connection->stream, &connection->sending);
+    request_send_all(connection->stream, &connection->sending);
     pthread_mutex_lock(&connection->lock);
   }
   connection->sender_active = false;
+}
+
+void request_make_room(heddle_connection *connection, size_t bytes) {
+  request_flush(connection);
+  while (bytes_length(&connection->outbox) > bytes)
+    pthread_cond_wait(&connection->drained, &connection->lock);
 }
 
 heddle_status request_begin(heddle_connection *connection, Hd__Request *request,

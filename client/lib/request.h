@@ -20,6 +20,12 @@ void request_release(heddle_connection *connection, uint64_t id);
  * failure shows as the loss of the connection. */
 void request_flush(heddle_connection *connection);
 
+/* request_flush(), then waits without the lock until the outbox holds at most `bytes`. */
+void request_make_room(heddle_connection *connection, size_t bytes);
+
+/* Writes all of `data`, or drops it once the stream has ended. Needs no lock. */
+void request_send_all(struct stream *stream, struct bytes *data);
+
 /* A call is begun and then waited for, for callers that need its id before the answer can come. */
 heddle_status request_begin(heddle_connection *connection, Hd__Request *request,
                             struct arena *arena, struct call **begun);

@@ -2,6 +2,7 @@
 #include "client/lib/transfer.h"
 
 #include "client/lib/buffer.h"
+#include "client/lib/mirror.h"
 #include "client/lib/queue.h"
 #include "proto/parallel.h"
 
@@ -117,12 +118,22 @@ static heddle_status enqueue_transfer(const struct transfer *transfer,
   Hd__Command command = COMMAND(MAP, map, &map);
   command.report = true; /* so that the signal can name it */
   heddle_event *event;
-  heddle_status status = queue_post(transfer->queue, &command, after, done, &event);
+  struct passage *passage;
+  heddle_status status =
+      passage_create((struct passage){.root = transfer->buffer->root,
+                                      .offset = transfer->buffer->offset + map.offset,
+                                      .bytes = map.bytes,
+                                      .returns = transfer->writes},
+                     &passage);
+  if (!status)
+    status = queue_post(transfer->queue, &command, after, done, &event);
   if (status) {
+    passage_free(passage);
     host_copy_free(copy);
     return status;
   }
   event->copy = copy;
+  event->passage = passage;
   event->object.connection->thread_duties++;
   queue_send_soon(transfer->queue);
   return HEDDLE_OK;

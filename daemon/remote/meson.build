@@ -1,2 +1,2 @@
-remote_sources = []
+remote_sources = files('chunks.c', 'gate.c', 'tokens.c')
 remote_dependencies = []

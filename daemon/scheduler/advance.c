@@ -1,6 +1,7 @@
 #include "daemon/scheduler/advance.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/remote/chunks.h"
 #include "daemon/scheduler/plan.h"
 #include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/resumable.h"
@@ -50,6 +51,7 @@ static enum readiness run_map(struct command *command) {
   if (!command->started_ns)
     command->started_ns = loop_now;
   AWAIT(uses_fetch(uses, NULL, command_tag(command), &command->problem));
+  AWAIT(chunks_send(command));
   if (!mapping) {
     uses_begin(uses);
     command->state = COMMAND_WITH_HOST;
@@ -66,9 +68,14 @@ static enum readiness run_map(struct command *command) {
 }
 
 /* Even on a queue that has failed, what the host wrote counts. */
-static void run_unmap(const struct mapping *mapping) {
-  if (mapping->granted && mapping->writable)
-    allocation_host_wrote(mapping->buffer->allocation, mapping->range);
+static enum readiness run_unmap(struct command *command) {
+  if (command->wants_turn && command->mapping->granted && !command->session->closed) {
+    command->state = COMMAND_WITH_HOST;
+    command_report(command, true);
+    return NOT_YET;
+  }
+  mapping_end(command->mapping, !command->wants_turn);
+  return READY;
 }
 
 static bool runs_on_device(const struct command *command) {
@@ -136,7 +143,7 @@ static enum readiness advance_command(struct command *command) {
     return NOT_YET;
   enum readiness readiness = check_order(command);
   if (readiness != NOT_YET && command->kind == COMMAND_UNMAP)
-    run_unmap(command->mapping);
+    return run_unmap(command);
   return readiness == READY && command->kind == COMMAND_MAP ? run_map(command) : readiness;
 }
 

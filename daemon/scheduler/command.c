@@ -31,6 +31,16 @@ void queue_drop(struct queue *queue) {
   free(queue);
 }
 
+void mapping_end(const struct mapping *mapping, bool arrived) {
+  if (!mapping->granted || !mapping->writable)
+    return;
+  if (arrived)
+    allocation_host_wrote(mapping->buffer->allocation, mapping->range);
+  else
+    allocation_lose(mapping->buffer->allocation, mapping->range,
+                    "a client went away while writing them");
+}
+
 void mapping_drop(struct mapping *mapping) {
   if (!mapping || --mapping->references)
     return;
@@ -273,6 +283,8 @@ static bool spread_need(struct queue *queue) {
 static void abandon(struct command *command) {
   static const char message[] = "its client has gone";
   if (command->state == COMMAND_WITH_HOST) {
+    if (command->kind == COMMAND_UNMAP)
+      mapping_end(command->mapping, false);
     uses_damage(&command->uses, "a client went away while writing them");
     problem_set(&command->problem, HD__STATUS__CANCELLED, message);
     command_end(command);

@@ -65,14 +65,16 @@ struct command {
   uint64_t serial; /* across all clients */
   uint64_t epoch;
   bool report;
-  bool awaited; /* it is in a wait list */
-  bool needed;  /* it is a detached job, or one waits for it */
+  bool wants_turn; /* an unmap for which a remote client has yet to store the bytes */
+  bool awaited;    /* it is in a wait list */
+  bool needed;     /* it is a detached job, or one waits for it */
   struct command **after;
   size_t after_count;
   struct uses uses;
   struct problem problem;
   struct problem stop; /* why it must end, once it has begun */
   uint64_t kill_at;
+  uint64_t sent_bytes; /* of a map's range, to a remote client */
 
   struct device *device;
   uint64_t estimate_ns;
@@ -171,4 +173,6 @@ void commands_abandon(struct session *session);
 /* The client will not name this event again. */
 void command_forget(struct command *command);
 
+/* Records what the host wrote through a mapping, or that it never arrived. */
+void mapping_end(const struct mapping *mapping, bool arrived);
 void mapping_drop(struct mapping *mapping);

@@ -301,6 +301,7 @@ const char *submit_command(struct session *session, uint64_t id, const Hd__Comma
   }
   command->epoch = message->epoch;
   command->report = message->report;
+  command->wants_turn = message->wants_turn;
   add_wait_list(command, message);
   if (command->kind == COMMAND_LAUNCH)
     create_job(command, queue, message->launch);
@@ -323,6 +324,8 @@ const char *submit_signal(struct session *session, const Hd__Signal *message) {
     return "a signal names no event that is waiting for one";
   if (command->kind == COMMAND_MAP)
     uses_commit(&command->uses, NULL);
+  else if (command->kind == COMMAND_UNMAP)
+    mapping_end(command->mapping, true);
   else if (message->outcome)
     problem_set(&command->problem, message->outcome, "the program failed a user event");
   command_end(command);

@@ -1,6 +1,7 @@
 #include "daemon/server/buffer_requests.h"
 
 #include "daemon/memory/kept.h"
+#include "daemon/remote/chunks.h"
 #include "daemon/scheduler/job.h"
 #include "daemon/server/handles.h"
 #include "proto/descriptors.h"
@@ -32,6 +33,21 @@ static const char *create_slice(struct session *session, uint64_t id,
   return handle_add(session, id, HANDLE_BUFFER, buffer_slice(parent, range, message->layout));
 }
 
+static const char *create_for_remote(struct session *session, uint64_t id,
+                                     const Hd__CreateBuffer *message) {
+  bool fits = false;
+  for (uint32_t i = 0; i < device_count; i++)
+    fits |= message->bytes <= devices[i].info->max_buffer_bytes;
+  if (!fits || message->has_data != (message->mapping != 0))
+    return "a buffer is too large for every device, or has only one of data and a mapping";
+  int memfd = memfd_create_sealed(message->bytes);
+  if (memfd >= 0 && descriptors_scarce(memfd))
+    descriptor_close(&memfd);
+  struct buffer *buffer = buffer_admit(session->user, memfd, message);
+  const char *wrong = handle_add(session, id, HANDLE_BUFFER, buffer);
+  return wrong || !message->mapping ? wrong : chunks_expect(session, message->mapping, buffer);
+}
+
 const char *buffer_request_create(struct session *session, uint64_t id,
                                   const Hd__CreateBuffer *message) {
   if (!message->bytes || (message->layout && !layout_valid(message->layout)))
@@ -41,6 +57,8 @@ const char *buffer_request_create(struct session *session, uint64_t id,
     return "an image is invalid, or does not fill its buffer";
   if (message->parent)
     return create_slice(session, id, message);
+  if (session->remote)
+    return create_for_remote(session, id, message);
 
   char filler;
   int memfd;
@@ -62,7 +80,8 @@ static void hand_over(struct session *session, uint64_t id, struct buffer *buffe
     problem_set(problem, HD__STATUS__LIMIT, "%s", wrong);
     return;
   }
-  if (descriptor_send(session->side_socket, "", 1, buffer->allocation->memfd, 0) < 0) {
+  if (!session->remote &&
+      descriptor_send(session->side_socket, "", 1, buffer->allocation->memfd, 0) < 0) {
     problem_set(problem, HD__STATUS__SYSTEM, "the daemon cannot pass the buffer on: %m");
     handle_release(session, id);
     return;

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
+#include "daemon/remote/gate.h"
 #include "daemon/server/config.h"
 #include "daemon/server/session.h"
 #include "proto/address.h"
@@ -23,13 +24,14 @@
 
 struct address {
   const char *url;
+  bool remote;
   struct sockaddr_un side_address;
   int starting_lock;
   int running_lock;
   int side_listener;
   struct listener *listener;
   struct task accepted;
-  uint64_t resume_at; /* after a failure to accept; 0 otherwise */
+  uint64_t resume_at; /* while it is not accepting; 0 otherwise */
 };
 
 /* A side connection whose main one has not said hello. */
@@ -61,16 +63,24 @@ static void require_socket_or_nothing(const char *path) {
 }
 
 bool listen_claim(const char **taken_url) {
+  bool first = true;
   for (size_t i = 0; i < config.listen_count; i++) {
     struct address *address = &addresses[i];
     *taken_url = address->url = config.listen[i];
+    address->starting_lock = address->running_lock = address->side_listener = -1;
+    address->remote = address_is_remote(address->url);
+    if (address->remote) {
+      gate_open();
+      continue;
+    }
     address_of_side_socket(address_path(address->url), &address->side_address);
     require_socket_or_nothing(address_path(address->url));
     require_socket_or_nothing(address->side_address.sun_path);
     address->starting_lock = open_lock(address->url, ".start");
     address->running_lock = open_lock(address->url, ".lock");
-    if (i == 0)
+    if (first)
       TEMP_FAILURE_RETRY(flock(address->starting_lock, LOCK_EX));
+    first = false;
     if (flock(address->running_lock, LOCK_EX | LOCK_NB) < 0)
       return false;
   }
@@ -79,13 +89,15 @@ bool listen_claim(const char **taken_url) {
 
 static void on_accepted(struct task *task) {
   struct address *address = CONTAINER_OF(task, struct address, accepted);
-  if (session_accept(address->listener))
-    listener_start_accept(address->listener);
-  else
+  if (!session_accept(address->listener, address->remote))
     address->resume_at = loop_now + ACCEPT_PAUSE;
+  else if (address->remote && gate_free_at() > loop_now)
+    address->resume_at = gate_free_at();
+  else
+    listener_start_accept(address->listener);
 }
 
-static void open_address(struct address *address) {
+static void open_side_socket(struct address *address) {
   const char *side_path = address->side_address.sun_path;
   unlink(side_path);
   unlink(address_path(address->url));
@@ -95,7 +107,11 @@ static void open_address(struct address *address) {
       chmod(side_path, (mode_t)config.socket_mode) < 0 ||
       listen(address->side_listener, SOMAXCONN) < 0)
     log_fatal("cannot listen at %s: %m", side_path);
+}
 
+static void open_address(struct address *address) {
+  if (!address->remote)
+    open_side_socket(address);
   address->accepted.run = on_accepted;
   int error =
       listener_open(address->url, (mode_t)config.socket_mode,
@@ -114,9 +130,12 @@ void listen_start(void) {
 
 void listen_stop(void) {
   for (struct address *address = addresses; address < addresses + config.listen_count; address++) {
-    unlink(address->side_address.sun_path);
+    if (address->side_listener >= 0)
+      unlink(address->side_address.sun_path);
     descriptor_close(&address->side_listener);
     listener_free(address->listener);
+    address->listener = NULL;
+    address->resume_at = 0;
     loop_unpost(&address->accepted);
     descriptor_close(&address->running_lock);
   }
@@ -147,7 +166,8 @@ static void accept_strangers(int listener) {
 /* A client sends its ticket before its hello, so the side sockets need no watching. */
 int listen_redeem(uid_t uid, const ProtobufCBinaryData *ticket) {
   for (size_t i = 0; i < config.listen_count; i++)
-    accept_strangers(addresses[i].side_listener);
+    if (addresses[i].side_listener >= 0)
+      accept_strangers(addresses[i].side_listener);
   struct stranger *stranger;
   DL_FOREACH (strangers, stranger) {
     if (stranger->uid != uid || ticket->len != TICKET_BYTES)
@@ -162,6 +182,7 @@ int listen_redeem(uid_t uid, const ProtobufCBinaryData *ticket) {
 }
 
 void listen_advance(void) {
+  gate_advance();
   struct stranger *stranger;
   struct stranger *next;
   DL_FOREACH_SAFE (strangers, stranger, next) {

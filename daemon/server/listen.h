@@ -1,5 +1,6 @@
-/* The daemon's addresses. Each has an nng listener, a side socket for descriptors, and a lock file:
- * nng replaces whatever it finds at a path, so the lock is what keeps to one daemon. */
+/* The daemon's addresses. Each has an nng listener. A local one also has a side socket for
+ * descriptors, and a lock file: nng replaces whatever it finds at a path, so the lock is what keeps
+ * to one daemon. */
 #pragma once
 
 #include "daemon/loop/problem.h"
@@ -14,7 +15,7 @@ bool listen_claim(const char **taken_url);
 void listen_start(void);
 void listen_advance(void);
 
-/* Removes the sockets and gives up the locks. */
+/* Removes the sockets and gives up the locks. It may be called again. */
 void listen_stop(void);
 
 /* The side socket on which that user sent that ticket, or -1. */

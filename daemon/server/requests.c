@@ -1,5 +1,6 @@
 #include "daemon/server/requests.h"
 
+#include "daemon/remote/chunks.h"
 #include "daemon/scheduler/command.h"
 #include "daemon/scheduler/submit.h"
 #include "daemon/scheduler/watchers.h"
@@ -19,9 +20,13 @@ enum { MAX_PENDING_CALLS = 256 };
 static const char *greet(struct session *session, uint64_t id, const Hd__Hello *hello) {
   if (hello->version < 1)
     return "the client speaks no version of the protocol that this daemon does";
-  session->side_socket = listen_redeem(session->user->uid, &hello->ticket);
-  if (session->side_socket < 0)
-    return "no side connection has that ticket";
+  if (!session->remote) {
+    session->side_socket = listen_redeem(session->user->uid, &hello->ticket);
+    if (session->side_socket < 0)
+      return "no side connection has that ticket";
+  }
+  if (!session_admit(session, id, hello->token))
+    return NULL;
   if (hello->trace)
     session->trace = trace_create();
 
@@ -116,6 +121,9 @@ static void answer(struct session *session, const Hd__Request *request) {
   case HD__REQUEST__BODY_WINNER_QUERY:
     winner_request(session, request);
     return;
+  case HD__REQUEST__BODY_CLOCK_QUERY:
+    session_send(session, &(Hd__Reply)REPLY(id, CLOCK_NS, clock_ns, clock_now()));
+    return;
   case HD__REQUEST__BODY_SHUTDOWN:
     if (require_administrator(session, "shut the daemon down", &problem))
       lifetime_request_shutdown(request->shutdown->force, &problem);
@@ -136,7 +144,7 @@ const char *request_handle(struct session *session, const Hd__Request *request) 
   bool hello = request->body_case == HD__REQUEST__BODY_HELLO;
   if (id <= session->last_id)
     return "the ids of requests must rise";
-  if (hello != (session->side_socket < 0))
+  if (hello ? session->last_id != 0 : !session->welcomed)
     return "a hello must come first, and only once";
   session->last_id = id;
 
@@ -147,6 +155,8 @@ const char *request_handle(struct session *session, const Hd__Request *request) 
     return submit_command(session, id, request->command);
   case HD__REQUEST__BODY_SIGNAL:
     return submit_signal(session, request->signal);
+  case HD__REQUEST__BODY_STORE:
+    return chunks_store(session, request->store);
   case HD__REQUEST__BODY_CREATE_BUFFER:
     return buffer_request_create(session, id, request->create_buffer);
   case HD__REQUEST__BODY_CREATE_QUEUE:

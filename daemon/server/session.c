@@ -2,15 +2,21 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
+#include "daemon/remote/gate.h"
 #include "daemon/scheduler/command.h"
 #include "daemon/server/handles.h"
 #include "daemon/server/requests.h"
 #include "daemon/server/user.h"
 #include "proto/descriptors.h"
 
+#include <inttypes.h>
 #include <utlist.h>
 
 enum { READ_BYTES = 32 * 1024, CONGESTED_BYTES = 1 << 20 };
+
+/* A local client may not hear what is said just before a hang-up. So this many connections past a
+ * user's limit are kept, to have their hellos answered with the reason. */
+enum { EXCESS_CONNECTIONS = 16 };
 
 static struct session *sessions;
 static struct session *dirty_sessions;
@@ -59,13 +65,17 @@ static void session_close(struct session *session) {
   bytes_free(&session->sending);
   mark_clean(session);
   DL_DELETE(sessions, session);
-  open_count--;
-  session->user->clients--;
+  remote_free(session->remote);
+  session->remote = NULL;
 
-  commands_abandon(session);
-  handles_release_all(session);
-  owner_drop(session->owner);
-  session->owner = NULL;
+  if (session->user) {
+    open_count--;
+    session->user->clients--;
+    commands_abandon(session);
+    handles_release_all(session);
+    owner_drop(session->owner);
+    session->owner = NULL;
+  }
   session_drop(session);
   loop_again();
 }
@@ -106,19 +116,37 @@ void session_answer(struct session *session, uint64_t id, struct problem *proble
 }
 
 void session_reject(struct session *session, const char *reason) {
+  session_refuse(session, HD__STATUS__DISCONNECTED, reason);
+}
+
+void session_refuse(struct session *session, Hd__Status status, const char *reason) {
   if (session->closed || session->rejected)
     return;
-  log_line("closing a connection of user %u: %s", session->user->uid, reason);
+  if (session->user)
+    log_line("closing a connection of user %u: %s", session->user->uid, reason);
+  else
+    remote_log_refusal(session->remote, reason);
   Hd__Reply reply = HD__REPLY__INIT;
-  reply.status = HD__STATUS__DISCONNECTED;
+  reply.status = status;
   reply.message = (char *)reason;
   must_succeed(frame_append(&session->outbox, &reply.base));
   session->rejected = true;
   mark_dirty(session);
+  loop_again();
+}
+
+/* Where the stream's bytes go. */
+static struct bytes *arrivals(struct session *session) {
+  return session->remote ? tls_incoming(session->remote->tls) : &session->inbox;
+}
+
+static size_t read_size(const struct session *session) {
+  return session->remote && session->welcomed ? MAX_CHUNK_BYTES : READ_BYTES;
 }
 
 static void start_read(struct session *session) {
-  stream_start_read(session->stream, must(bytes_reserve(&session->inbox, READ_BYTES)), READ_BYTES);
+  size_t size = read_size(session);
+  stream_start_read(session->stream, must(bytes_reserve(arrivals(session), size)), size);
 }
 
 static void start_write(struct session *session) {
@@ -130,8 +158,9 @@ static struct task *poll_session(void) {
   struct session *session = polled;
   if (!session)
     return NULL;
-  session->polled_bytes = stream_try_read(
-      session->stream, must(bytes_reserve(&session->inbox, READ_BYTES)), READ_BYTES);
+  size_t size = read_size(session);
+  session->polled_bytes =
+      stream_try_read(session->stream, must(bytes_reserve(arrivals(session), size)), size);
   if (!session->polled_bytes)
     return NULL;
   polled = NULL;
@@ -159,11 +188,17 @@ static void on_read(struct task *task) {
     session_close(session);
     return;
   }
-  session->inbox.end += received;
+  arrivals(session)->end += received;
+  if (session->remote) {
+    remote_decrypt(session->remote);
+    mark_dirty(session);
+  }
   while (!session->rejected) {
     void *request;
     enum frame_result result =
-        frame_take(&session->inbox, &hd__request__descriptor, &arena, &request);
+        !session->user && frame_size(&session->inbox) > MAX_VISITOR_BYTES
+            ? FRAME_TOO_LARGE
+            : frame_take(&session->inbox, &hd__request__descriptor, &arena, &request);
     if (result == FRAME_INCOMPLETE)
       break;
     const char *wrong =
@@ -185,8 +220,26 @@ static void on_written(struct task *task) {
   bytes_consume(&session->sending, sent ? sent : bytes_length(&session->sending));
   if (bytes_length(&session->sending))
     start_write(session);
-  else if (bytes_length(&session->outbox))
+  else if (bytes_length(&session->outbox) || session->remote)
     mark_dirty(session);
+}
+
+static void send_more(struct session *session) {
+  struct bytes *sending = &session->sending;
+  if (!session->remote)
+    bytes_swap(sending, &session->outbox);
+  else if (!tls_seal(session->remote->tls, &session->outbox, sending))
+    session_reject(session, "TLS has failed");
+  if (!bytes_length(sending))
+    return;
+  bytes_consume(sending,
+                stream_try_write(session->stream, bytes_front(sending), bytes_length(sending)));
+  if (bytes_length(sending)) {
+    start_write(session);
+  } else if (bytes_length(&session->outbox)) {
+    mark_dirty(session);
+    loop_again();
+  }
 }
 
 /* A farewell gets only the room that the socket has at once. */
@@ -195,41 +248,69 @@ void sessions_flush(void) {
   struct session *next;
   DL_FOREACH_SAFE2 (dirty_sessions, session, next, dirty_next) {
     mark_clean(session);
-    if (!bytes_length(&session->sending) && bytes_length(&session->outbox)) {
-      struct bytes *outbox = &session->outbox;
-      bytes_consume(outbox,
-                    stream_try_write(session->stream, bytes_front(outbox), bytes_length(outbox)));
-      bytes_swap(&session->sending, outbox);
-      if (bytes_length(&session->sending))
-        start_write(session);
-    }
+    if (!bytes_length(&session->sending))
+      send_more(session);
     if (session->rejected)
       session_close(session);
   }
 }
 
-bool session_accept(struct listener *listener) {
+static void refuse_excess(const struct session *session, struct problem *problem) {
+  problem_set(problem, HD__STATUS__LIMIT,
+              "you have all the %" PRIu64 " connections that the daemon allows you; end one of the "
+              "programs that use it, or ask its administrator to raise `connections`",
+              user_limits(session->user)->connections);
+}
+
+static void assign(struct session *session, uid_t uid) {
+  struct user *user = session->user = user_get(uid);
+  uint64_t limit = user_limits(user)->connections;
+  session->owner = owner_create(user);
+  session->excess = ++user->clients > limit;
+  if (++open_count > MAX_CONNECTIONS)
+    session_reject(session, "the daemon has too many connections");
+  else if (user->clients > limit + EXCESS_CONNECTIONS)
+    session_refuse(session, HD__STATUS__LIMIT, "the user has too many connections");
+}
+
+bool session_admit(struct session *session, uint64_t id, const char *token) {
+  if (session->remote && remote_admit(session->remote, token))
+    assign(session, session->remote->token.uid);
+  else if (session->remote)
+    session_refuse(session, HD__STATUS__DENIED, "the token is unknown, or has been revoked");
+  if (session->rejected)
+    return false;
+  session->welcomed =
+      !session->excess || session->user->clients <= user_limits(session->user)->connections;
+  if (!session->welcomed) {
+    struct problem problem = {0};
+    refuse_excess(session, &problem);
+    session_answer(session, id, &problem);
+  }
+  return session->welcomed;
+}
+
+bool session_accept(struct listener *listener, bool remote) {
   struct session *session = xalloc(1, sizeof *session);
   session->read.run = on_read;
   session->written.run = on_written;
-  uid_t uid;
+  uid_t uid = (uid_t)-1;
   int error = listener_finish_accept(listener, (struct stream_callback){loop_post, &session->read},
                                      (struct stream_callback){loop_post, &session->written},
                                      &session->stream);
-  if (error || stream_peer_uid(session->stream, &uid)) {
+  if (error || (!remote && stream_peer_uid(session->stream, &uid))) {
     stream_free(session->stream);
     free(session);
     return false;
   }
   session->references = 1;
   session->side_socket = -1;
-  session->user = user_get(uid);
-  session->user->clients++;
-  session->owner = owner_create(session->user);
   DL_APPEND(sessions, session);
-  if (++open_count > MAX_CONNECTIONS)
-    session_reject(session, "the daemon has too many connections");
+  if (remote)
+    session->remote = remote_create(session);
   else
+    assign(session, uid);
+  if (!session->rejected)
     start_read(session);
   return true;
 }

@@ -23,10 +23,13 @@ enum {
 struct session {
   size_t references;
   bool closed;
-  struct user *user;
+  struct user *user; /* NULL until a remote client has shown its token */
   struct owner *owner;
-  struct trace *trace; /* NULL unless it asked */
-  int side_socket;     /* -1 until it has said hello */
+  struct trace *trace;   /* NULL unless it asked */
+  struct remote *remote; /* NULL for a local client */
+  int side_socket;       /* a local client's, once it has said hello; else -1 */
+  bool excess;           /* its user had all the connections allowed when it came */
+  bool welcomed;
   uint64_t last_id;
   struct handle *handles;
   struct command *events;
@@ -50,7 +53,11 @@ struct session {
 void sessions_init(void);
 
 /* Takes the connection that has just come in. False if accepting failed. */
-bool session_accept(struct listener *listener);
+bool session_accept(struct listener *listener, bool remote);
+
+/* Settles whose connection it is, at its hello. False, with the client told why, if it may not
+ * stay. */
+bool session_admit(struct session *session, uint64_t id, const char *token);
 
 struct session *session_retain(struct session *session);
 void session_drop(struct session *session);
@@ -63,6 +70,7 @@ void session_answer(struct session *session, uint64_t id, struct problem *proble
 
 /* Closes the connection at the end of the pass, and says why. */
 void session_reject(struct session *session, const char *reason);
+void session_refuse(struct session *session, Hd__Status status, const char *reason);
 
 bool session_congested(const struct session *session);
 

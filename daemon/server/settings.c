@@ -17,7 +17,6 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#define TLS_SCHEME "tls+tcp://"
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
 #define MAX_ID (UINT32_MAX - 1)
@@ -153,14 +152,10 @@ static const char *read_loopback(const char *text, void *field) {
   return NULL;
 }
 
-static bool is_tls(const char *url) {
-  return strncmp(url, TLS_SCHEME, strlen(TLS_SCHEME)) == 0;
-}
-
 static const char *read_listener(const char *url, void *field) {
   struct config *settings = field;
   struct sockaddr_un side;
-  AUTO_FREE char *host = is_tls(url) ? host_of(url + strlen(TLS_SCHEME)) : NULL;
+  AUTO_FREE char *host = address_is_remote(url) ? host_of(url + strlen(TLS_SCHEME)) : NULL;
   if (!host && !address_path(url))
     return "a URL of the form ipc:///PATH or " TLS_SCHEME "HOST:PORT";
   if (!host && !address_of_side_socket(address_path(url), &side))
@@ -292,7 +287,7 @@ const char *settings_complete(struct config *settings) {
     }
   }
   for (size_t i = 0; i < settings->listen_count; i++)
-    if (is_tls(settings->listen[i]) &&
+    if (address_is_remote(settings->listen[i]) &&
         !(settings->certificate && settings->key && settings->tokens))
       return "a " TLS_SCHEME " address needs certificate, key and tokens under [remote]";
   return NULL;

@@ -1,6 +1,7 @@
 #include "tests/support/daemon_process.h"
 
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,16 @@ enum { MAX_WORDS = 32 };
 
 static struct path log_path(const struct daemon_process *daemon) {
   return path_join(daemon->directory.text, "heddled.log");
+}
+
+static bool choose_tls_url(struct path *url) {
+  struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  bool found = bind(probe, (struct sockaddr *)&address, sizeof address) == 0 &&
+               getsockname(probe, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0;
+  close(probe);
+  snprintf(url->text, sizeof url->text, "tls+tcp://127.0.0.1:%u", ntohs(address.sin_port));
+  return found;
 }
 
 static bool write_default_config(const char *path) {
@@ -42,6 +53,10 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
   const struct path log = log_path(daemon);
   daemon->url = path_join("ipc:/", socket.text);
 
+  const char *remote_config = getenv("HEDDLE_TEST_REMOTE");
+  if (remote_config && !choose_tls_url(&daemon->url))
+    return false;
+
   int ready[2];
   if (!write_default_config(config.text) || pipe2(ready, O_CLOEXEC) != 0)
     return false;
@@ -50,7 +65,7 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
   const char *words[MAX_WORDS] = {program.text};
   size_t count = 1;
   const char *const settings[][2] = {{"--listen", daemon->url.text},
-                                     {"--config", config.text},
+                                     {"--config", remote_config ? remote_config : config.text},
                                      {"--cache-dir", cache_dir ? cache_dir : own_cache.text},
                                      {"--data-dir", daemon->directory.text},
                                      {"--ready-fd", ready_number}};

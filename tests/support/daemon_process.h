@@ -1,4 +1,6 @@
-/* A private daemon for a test program or the benchmark. It ends when its parent does. */
+/* A private daemon for a test program or the benchmark. It ends when its parent does. If
+ * $HEDDLE_TEST_REMOTE names a configuration file with a [remote] section, it is reached over TLS.
+ */
 #pragma once
 
 #include "tests/support/places.h"

@@ -1,6 +1,7 @@
 /* What outlives a connection: kept buffers and detached jobs. */
 #include "fixture.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static heddle_buffer *open_kept(struct session *session, const char *label) {
@@ -89,7 +90,8 @@ static void labels_are_listed_in_order_and_replaced(void **state) {
   assert_int_equal(list->items[1]->bytes, 3 * sizeof(int));
   assert_null(list->items[1]->layout);
   heddle_free(list);
-  assert_refused(heddle_daemon_shutdown(session->connection, false), HEDDLE_INVALID, "kept");
+  if (!getenv("HEDDLE_TEST_REMOTE")) /* a token does not make an administrator */
+    assert_refused(heddle_daemon_shutdown(session->connection, false), HEDDLE_INVALID, "kept");
   assert_ok(heddle_kept_remove(session->connection, "a"));
   assert_ok(heddle_kept_remove(session->connection, "b"));
   assert_status(heddle_kept_remove(session->connection, "b"), HEDDLE_NOT_FOUND);

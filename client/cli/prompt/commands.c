@@ -147,8 +147,8 @@ static bool run_verb_line(struct prompt *prompt, const struct verb *verb, const 
   words.items = xgrow(words.items, count, sizeof *words.items); /* argv ends with NULL */
   if (!command_line_parse((int)count, words.items, all_verbs, &invocation))
     return false;
-  if (invocation.url || invocation.version)
-    return REFUSE("--connect and --version are not for the prompt");
+  if (invocation.url || invocation.token_file || invocation.ca_file || invocation.version)
+    return REFUSE("--connect, --token-file, --ca-file and --version are not for the prompt");
   if (invocation.format == OUTPUT_TEXT && (prompt->format == OUTPUT_JSON || verb->prints_table))
     invocation.format = prompt->format;
   if (invocation.help) {

@@ -182,15 +182,30 @@ static bool parse_settings(const struct invocation *invocation, struct settings 
 }
 
 /* What an outer exec has set is replaced or removed. */
-static void export_settings(const struct settings *settings, const char *url) {
+static void export_settings(const struct settings *settings) {
   for (size_t i = 0; i < SETTINGS; i++)
     if (settings->values[i])
       setenv(variables[i], settings->values[i], true);
     else
       unsetenv(variables[i]);
   unsetenv(LINK_VARIABLE);
-  if (url)
-    setenv("HEDDLE_URL", url, true);
+}
+
+/* The program may change its directory. */
+static void export_path(const char *variable, const char *given) {
+  const char *path = given ? given : getenv(variable);
+  AUTO_FREE char *absolute = path ? realpath(path, NULL) : NULL;
+  if (absolute)
+    setenv(variable, absolute, true);
+}
+
+static void export_connection(const struct invocation *invocation) {
+  if (invocation->url)
+    setenv("HEDDLE_URL", invocation->url, true);
+  if (invocation->token_file)
+    unsetenv("HEDDLE_TOKEN");
+  export_path("HEDDLE_TOKEN_FILE", invocation->token_file);
+  export_path("HEDDLE_CA_FILE", invocation->ca_file);
 }
 
 /* The connection comes first, so that a daemon started on demand sees the real drivers, and it is
@@ -203,7 +218,8 @@ static bool run_program(const struct invocation *invocation, struct child_ending
   if (!parse_settings(invocation, &settings) || !loader_find_driver(&driver) ||
       !session_open(&session, invocation, 0))
     return false;
-  export_settings(&settings, invocation->url);
+  export_settings(&settings);
+  export_connection(invocation);
   loader_offer_only(driver);
   AUTO_FREE char **command = xalloc(invocation->operand_count + 1, sizeof *command);
   memcpy(command, invocation->operands, invocation->operand_count * sizeof *command);

@@ -5,6 +5,7 @@
 #include "client/lib/kernel.h"
 #include "client/lib/launch.h"
 #include "client/lib/queue.h"
+#include "client/lib/remote.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,8 +88,10 @@ static heddle_status create_stand_in(const struct stage *stage, struct stand_in 
 
 heddle_status stage_open(struct stage *stage, heddle_queue *queue,
                          const heddle_variants *variants) {
+  const struct remote *remote = queue->object.connection->remote;
   const heddle_connect_options connect = HEDDLE_OPTIONS(
-      heddle_connect_options, .url = queue->object.connection->url, .no_start = true);
+      heddle_connect_options, .url = queue->object.connection->url, .no_start = true,
+      .token = remote ? remote->token : NULL, .ca_file = remote ? remote->ca_file : NULL);
   const heddle_queue_options options =
       HEDDLE_OPTIONS(heddle_queue_options, .devices = {HEDDLE_PLACE_LIST, 1, queue->devices.ids});
   *stage = (struct stage){.caller = queue};
