@@ -204,9 +204,12 @@ struct clang_result clang_run(const struct clang *clang, const struct clang_job 
     return broke(clang, "cannot run " CLANG_PROGRAM, strerror(error));
   /* The sandbox keeps a crashing clang from raising its signal again, so it may exit instead. */
   char *log = read_log(clang);
-  if (status && starts_with(log, "LLVM ERROR: out of memory"))
-    return broke(clang, "the program is too large",
-                 "clang ran out of memory, of which it may use 2 GiB");
+  if (status && starts_with(log, "LLVM ERROR: out of memory")) {
+    struct clang_result result = broke(clang, "the program is too large",
+                                       "clang ran out of memory, of which it may use 2 GiB");
+    result.out_of_memory = true;
+    return result;
+  }
   if (WIFSIGNALED(status) || (status && strstr(log, "Stack dump:\n0.\t")))
     return broke(clang, "clang crashed", "the program may be too large or too deeply nested");
   if (WEXITSTATUS(status) > 1)

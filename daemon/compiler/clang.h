@@ -32,6 +32,7 @@ enum clang_status {
 };
 
 struct clang_result {
+  bool out_of_memory; /* is why it broke */
   enum clang_status status;
   char *output; /* followed by a NUL; empty if there is none */
   size_t output_size;

@@ -42,11 +42,11 @@ static void add_resumable(const struct clang *clang, Hd__CompileResult *result,
 
 static void add_reflection(const struct clang *clang, Hd__CompileResult *result, bool untraced) {
   LLVMContextRef context = LLVMContextCreate();
-  bool broke;
+  bool too_large;
   LLVMModuleRef module =
-      frontend_compile(clang, context, result->driver_source, &result->log, &broke);
+      frontend_compile(clang, context, result->driver_source, &result->log, &too_large);
   /* What was too much for clang would be for the driver. */
-  if (broke)
+  if (too_large)
     result->driver_source = "";
   if (module) {
     result->reflection = reflect(clang->arena, module, untraced);

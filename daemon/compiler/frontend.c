@@ -5,7 +5,7 @@
 #include <llvm-c/IRReader.h>
 
 LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
-                               char **log, bool *broke) {
+                               char **log, bool *too_large) {
   struct virtual_file input = {.path = "/<program>", .text = text};
   struct clang_job job = {
       .files = &input,
@@ -16,7 +16,7 @@ LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context
   };
   struct clang_result result = clang_run(clang, &job);
   *log = result.log;
-  *broke = result.status == CLANG_BROKE;
+  *too_large = result.out_of_memory;
   if (result.status != CLANG_ACCEPTED)
     return NULL;
 

@@ -5,7 +5,7 @@
 
 #include <llvm-c/Core.h>
 
-/* NULL if clang rejects the text. Sets `log` either way, and `broke` if clang died of it. The
- * caller disposes of the module. */
+/* NULL if clang rejects the text. Sets `log` either way, and `too_large` if clang ran out of
+ * memory. The caller disposes of the module. */
 LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
-                               char **log, bool *broke);
+                               char **log, bool *too_large);
