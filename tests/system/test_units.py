@@ -108,6 +108,13 @@ class UnderSystemd(StagedTest):
         self.assertEqual(self.await_entry("listening at")["PRIORITY"], "6")
         self.assertTrue(self.status()["sandboxed"])
 
+    def check_nothing_hides_gpus(self):
+        self.assertEqual((self.show("DevicePolicy"), self.show("DeviceAllow")), ("auto", ""))
+        daemon = f"/proc/{self.show('MainPID')}"
+        self.shell(f"touch /dev/kfd; test /dev/kfd -ef {daemon}/root/dev/kfd")
+        groups = self.shell(f"getent group $(sed -n 's/^Groups://p' {daemon}/status) | cut -d: -f1")
+        self.assertLessEqual({"render", "video"}, set(groups.split()))
+
     def check_a_workers_death_is_in_the_journal(self):
         worker = self.status()["workers"][0]["pid"]
         self.shell(f"kill -KILL {worker}")
@@ -155,6 +162,7 @@ class UnderSystemd(StagedTest):
     def test_the_system_unit(self):
         self.set_up_and_start()
         self.finish_job(self.spawn_job())
+        self.check_nothing_hides_gpus()
         self.check_a_workers_death_is_in_the_journal()
         self.check_reloading()
         self.check_a_stop_drains()
