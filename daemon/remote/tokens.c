@@ -55,15 +55,16 @@ static bool parse_hash(const char *word, struct token *token) {
 
 /* The value in a line `version = VALUE`, or NULL for any other line. */
 static const char *version_in(char *line) {
-  char *rest;
   char *equals = strchr(line, '=');
   const char *name = line + strspn(line, BLANKS);
   size_t length = strlen("version");
   if (strncmp(name, "version", length) != 0 ||
       name + length + strspn(name + length, BLANKS) != equals)
     return NULL;
-  const char *value = strtok_r(equals + 1, BLANKS, &rest);
-  return value ? value : "";
+  char *value = equals + 1 + strspn(equals + 1, BLANKS);
+  for (char *end = value + strlen(value); end > value && strchr(BLANKS, end[-1]); end--)
+    end[-1] = '\0';
+  return value;
 }
 
 /* Gives NULL, or the mistake. That never quotes the line, where a token may have been pasted. */
@@ -96,7 +97,12 @@ static bool read_table(FILE *file, const char *path, struct table *table, bool *
   size_t capacity = 0;
   ssize_t length;
   for (size_t number = 1; (length = getline(&text, &capacity, file)) >= 0; number++) {
-    bool has_nul = strlen(text) != (size_t)length;
+    const char *ending = text + strcspn(text, "\r\n");
+    if (ending + strspn(ending, "\r\n") != text + length) {
+      log_line("%s:%zu: this is not UTF-8 text with lines that end in LF or CRLF", path, number);
+      *flawless = false;
+      continue;
+    }
     size_t mark = strlen(BYTE_ORDER_MARK);
     char *line = strncmp(text, BYTE_ORDER_MARK, mark) == 0 ? text + mark : text;
     line[strcspn(line, "#")] = '\0';
@@ -105,9 +111,7 @@ static bool read_table(FILE *file, const char *path, struct table *table, bool *
       log_line("%s:%zu: this daemon reads only version 1 of the tokens file", path, number);
       return false;
     }
-    const char *mistake = NULL;
-    if (!version)
-      mistake = has_nul ? "this is not UTF-8 text" : add_entry(table, line);
+    const char *mistake = version ? NULL : add_entry(table, line);
     if (mistake)
       log_line("%s:%zu: %s", path, number, mistake);
     *flawless &= !mistake;

@@ -215,6 +215,35 @@ static void data_moves_only_when_it_must(void **state) {
                    device->shares_memory ? 0 : sizeof(int) * 1024 * 2);
 }
 
+static void an_unmap_takes_what_earlier_commands_put_there(void **state) {
+  enum { INTS = 100000 };
+  struct session *session = *state;
+  heddle_buffer *source = new_iota(session, INTS);
+  heddle_buffer *target = new_buffer(session, INTS * sizeof(int), NULL);
+  heddle_event *gate = new_user_event(session);
+  void *host;
+  assert_ok(heddle_enqueue_map(session->queue, target, 0, INTS * sizeof(int), HEDDLE_MAP_DISCARD,
+                               &host, AFTER(gate), NULL));
+  assert_ok(heddle_enqueue_read(session->queue, source, REGION(.width = INTS * sizeof(int)), host,
+                                NULL, NULL, NULL));
+  assert_ok(heddle_unmap(session->queue, target, host));
+  enqueue_add(session, session->queue, target, 2, NULL);
+  assert_ok(heddle_user_event_complete(gate, HEDDLE_OK));
+  assert_sequence(session->queue, target, 2, 1);
+}
+
+static void a_read_leaves_alone_what_is_mapped_for_writing(void **state) {
+  struct session *session = *state;
+  heddle_buffer *x = new_iota(session, 4);
+  const int expected[] = {0, -1, 2, 3};
+  void *host;
+  assert_ok(heddle_map(session->queue, x, sizeof(int), sizeof(int), HEDDLE_MAP_WRITE, &host));
+  *(int *)host = -1;
+  assert_holds(session->queue, x, expected);
+  assert_ok(heddle_unmap(session->queue, x, host));
+  assert_holds(session->queue, x, expected);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(new_buffers_are_zeroed_even_where_old_ones_were),
@@ -228,6 +257,8 @@ int main(void) {
       TEST(maps_carry_data_both_ways),
       TEST(a_discarding_map_keeps_the_bytes_outside_it),
       TEST(an_enqueued_map_waits_for_its_turn),
+      TEST(an_unmap_takes_what_earlier_commands_put_there),
+      TEST(a_read_leaves_alone_what_is_mapped_for_writing),
       TEST(a_mapped_buffer_cannot_be_launched_on),
       TEST(pending_commands_keep_what_was_released),
       TEST(data_moves_only_when_it_must),

@@ -7,6 +7,7 @@ import struct
 
 from harness import PATIENCE_SECONDS, Daemon, shared_cache
 from inspection import InspectionTest
+from test_protocol import field, request
 
 ALICE, BOB = 60001, 60002
 TOKENS = {ALICE: "alice's-token", BOB: "bob's-token"}
@@ -14,6 +15,10 @@ TOKENS = {ALICE: "alice's-token", BOB: "bob's-token"}
 
 def token_line(user):
     return f"{user} {hashlib.sha256(TOKENS[user].encode()).hexdigest()}\n"
+
+
+def hello(user):
+    return request(1, 9, field(1, 1) + field(5, TOKENS[user].encode()))
 
 
 def free_port():
@@ -61,6 +66,12 @@ class RemoteTest(InspectionTest):
         context = ssl.create_default_context(cafile=self.directory / "ca.pem")
         return self.enterContext(
             context.wrap_socket(self.plain_socket(), server_hostname="127.0.0.1"))
+
+    def greeted(self, user):
+        connection = self.tls_socket()
+        connection.sendall(hello(user))
+        self.assertTrue(self.next_reply(connection).startswith(field(1, 1) + b"\x32"))  # Welcome
+        return connection
 
     def next_reply(self, connection):
         """The next frame's message, or None once the daemon has hung up."""

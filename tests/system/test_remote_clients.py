@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 from harness import BUILD_DIR, HEDDLED, PATIENCE_SECONDS, shared_cache, wait_until
 from inspection import LINE, stored, written
-from remote_clients import ALICE, BOB, TOKENS, RemoteTest, free_port, token_line
+from remote_clients import ALICE, BOB, TOKENS, RemoteTest, free_port, hello, token_line
 from scenarios import LIBRARY
 from test_protocol import LIMIT, Client, field, request
 from unmodified import AFTER_STEPS, numbers, scenario
@@ -21,10 +21,6 @@ from unmodified import AFTER_STEPS, numbers, scenario
 MAX_VISITORS = 64
 AS_BOB = {"HEDDLE_TOKEN": TOKENS[BOB]}
 ADD = [LIBRARY, "add", "--global", 1024]
-
-
-def hello(user):
-    return request(1, 9, field(1, 1) + field(5, TOKENS[user].encode()))
 
 
 class Work(RemoteTest):
@@ -88,6 +84,30 @@ class Work(RemoteTest):
         assert_array_equal(self.heddle_json("buffers", "get", "sums")["data"]["sums"],
                            np.arange(1024) + 3)
 
+    def test_tuning_takes_the_credentials_to_its_own_connection(self):
+        self.write("token", TOKENS[ALICE])
+        self.write("k.cl", "kernel void k(global int *x) { x[get_global_id(0)] += A / A; }")
+        self.heddle("tune", "k.cl", "k", "--global", 4, "--local", 4, "x=iota:4", "--sweep",
+                    "A=2,3", "--device", self.device, "--token-file", "token", "--ca-file",
+                    "ca.pem", env={"HEDDLE_TOKEN": "", "HEDDLE_CA_FILE": ""})
+        self.assertEqual(len(self.heddle_json("tune", "--list")["winners"]), 1)
+
+    def test_an_unmap_whose_bytes_never_come_leaves_damage(self):
+        def command(request_id, number, body, *more):
+            return request(request_id, 2, field(1, 3) + field(3, 1) + field(number, body)
+                           + b"".join(more))
+
+        connection = self.greeted(ALICE)
+        connection.sendall(
+            request(2, 6, field(1, 64)) + request(3, 7, b"")
+            + request(4, 11, field(1, 2) + field(2, b"torn"))
+            + command(6, 7, field(1, 2) + field(3, 64) + field(4, 2) + field(5, 5))
+            + command(7, 8, 5, field(13, 1)))
+        while not self.next_reply(connection).startswith(field(1, 7)):
+            pass
+        connection.close()
+        self.assertIn("went away", self.heddle("buffers", "get", "torn", status=1).stderr)
+
     def test_a_killed_client_loses_its_job(self):
         client, job = self.spawn_endless()
         client.kill()
@@ -122,12 +142,6 @@ class Admission(RemoteTest):
 
     def reload(self):
         os.kill(self.daemon.pid, signal.SIGHUP)
-
-    def greeted(self, user):
-        connection = self.tls_socket()
-        connection.sendall(hello(user))
-        self.assertTrue(self.next_reply(connection).startswith(field(1, 1) + b"\x32"))
-        return connection
 
     def assert_hung_up(self, connection):
         with contextlib.suppress(ConnectionResetError):
@@ -187,6 +201,7 @@ class Admission(RemoteTest):
         digest = token_line(ALICE).split()[1]
         cases = [("version = 2\n", "tokens:1: this daemon reads only version 1"),
                  (f"\n{ALICE} {TOKENS[ALICE]}\n", "tokens:2: the token's SHA-256 must be"),
+                 (f"# tokens\r{ALICE} {digest}\r", "tokens:1: this is not UTF-8 text with lines"),
                  (f"no-such-account {digest}\n", "tokens:1: the user is neither"),
                  (f"{ALICE} {digest}\n{BOB} {digest}\n", "tokens:2: an earlier line gives")]
         if os.geteuid():
