@@ -46,13 +46,16 @@ def from_help(text: str) -> Lines:
 
 
 def from_table(lines: list[str]) -> Lines:
-    """Each row is a paragraph, tagged with its first cell. Its last cell is the text."""
+    """Each row is a paragraph, tagged with its first cell. Other cells follow its meaning."""
     header, _, *rows = ([cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
                         for line in lines)
+    main = header.index("meaning") if "meaning" in header[1:] else len(header) - 1
     for row in rows:
         yield from [".TP", inline(row[0])]
-        notes = [f"{title.capitalize()}: {cell}" for title, cell in zip(header[1:], row[1:-1])]
-        cells = [cell for cell in [row[-1], *notes] if cell and not cell.endswith(": ")]
+        cells = [cell for cell in row[main:main + 1] if cell]
+        cells += [f"{title.capitalize()}: {cell}"
+                  for index, (title, cell) in enumerate(zip(header, row))
+                  if cell and index not in (0, main)]
         if cells:
             yield "\n.br\n".join(map(inline, cells))
 
