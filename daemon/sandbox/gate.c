@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <seccomp.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -88,19 +88,18 @@ static void serve(pid_t worker, int link) {
   int calls;
   struct seccomp_notif *call;
   struct seccomp_notif_resp *answer;
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != worker ||
-      descriptor_receive(link, &filler, 1, &calls, 0) != 1 || seccomp_notify_alloc(&call, &answer))
+  if (descriptor_receive(link, &filler, 1, &calls, 0) != 1 || seccomp_notify_alloc(&call, &answer))
     return;
   /* The daemon learns of the worker's end from its descriptors. */
   dup2(calls, STDIN_FILENO);
   close_range(STDIN_FILENO + 1, ~0U, 0);
   int worker_pidfd = (int)syscall(SYS_pidfd_open, worker, 0);
-  for (;;) {
+  /* A signal at the worker's death would not get out of its sandbox. */
+  struct pollfd waits[] = {{STDIN_FILENO, POLLIN, 0}, {worker_pidfd, POLLIN, 0}};
+  while (getppid() == worker && poll(waits, 2, -1) > 0 && waits[0].revents == POLLIN &&
+         !waits[1].revents) {
     *call = (struct seccomp_notif){0};
-    int failed = seccomp_notify_receive(STDIN_FILENO, call);
-    if (failed && errno != ENOENT && errno != EINTR)
-      return;
-    if (failed)
+    if (seccomp_notify_receive(STDIN_FILENO, call) != 0)
       continue;
     *answer = (struct seccomp_notif_resp){.id = call->id,
                                           .error = -connect_for(worker, worker_pidfd, &call->data)};

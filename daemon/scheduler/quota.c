@@ -38,6 +38,6 @@ void quota_enforce_time(struct command *command) {
       job->stop ? "kernel %s was ended, as it had been stopped for the limit of %g s (stopped_time)"
                 : "kernel %s was ended, as it had run for the limit of %g s (kernel_time)",
       job->kernel, (double)limit_ns / SECOND);
-  command_stop(command, HD__STATUS__LIMIT, message);
+  command_stop(command, HD__STATUS__TIMED_OUT, message);
   loop_again();
 }

@@ -78,7 +78,7 @@ class Limits(DaemonTest):
 
     def test_the_time_of_a_build(self):
         self.assert_a_job_runs()
-        self.start_daemon(config={"[limits]\nbuild_time": "500ms"})
+        self.start_daemon(sections="[limits]\nbuild_time = 500ms\n")
         self.assert_not_built(r"longer than the limit of 0.5 s \(build_time\)", self.bomb())
         self.start_daemon()
 
@@ -89,7 +89,7 @@ class Limits(DaemonTest):
                               "constant char table[] = {[3000000000] = 1};\n" + KERNEL)
 
     def test_the_memory_of_a_build_in_the_driver(self):
-        self.start_daemon(config={"[limits]\nbuild_memory": "50M"})
+        self.start_daemon(sections="[limits]\nbuild_memory = 50M\n")
         self.assert_not_built(r"more than the limit of 50 MiB \(build_memory\)",
                               "constant char table[] = {[20000000] = 1};\n" + KERNEL)
         self.start_daemon()
@@ -121,7 +121,7 @@ class Limits(DaemonTest):
         wait_until(lambda: "too many replies are unread" in self.daemon.log(), "the refusal")
 
     def test_connections(self):
-        self.start_daemon(config={"[limits]\nconnections": 8})
+        self.start_daemon(sections="[limits]\nconnections = 8\n")
         held = [socket.socket(socket.AF_UNIX) for _ in range(8)]
         for connection in held:
             self.addCleanup(connection.close)

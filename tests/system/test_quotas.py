@@ -17,7 +17,7 @@ class QuotaTest(LongJobTest):
 
     def reload(self, text, outcome="read the settings again"):
         before = self.daemon.log().count(outcome)
-        self.daemon.log_path.with_name("heddled.conf").write_text(text)
+        self.daemon.config_path.write_text(text)
         os.kill(self.daemon.pid, signal.SIGHUP)
         wait_until(lambda: self.daemon.log().count(outcome) > before, "the reload")
 

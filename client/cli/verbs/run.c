@@ -14,6 +14,8 @@ static bool print_detached(heddle_event *event, enum output_format format) {
   AUTO_RESULT const heddle_job_info *job = NULL;
   if (!library_ok(heddle_event_job(event, &job)))
     return false;
+  if (!job->detached) /* the daemon refused it */
+    return library_ok(heddle_event_wait(event, HEDDLE_FOREVER));
   AUTO_JSON json_t *document = job_document(job);
   if (format == OUTPUT_JSON)
     document_print(document);

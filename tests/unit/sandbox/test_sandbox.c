@@ -8,12 +8,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int outcome(long result) {
@@ -214,10 +216,12 @@ static int run_with_remote_device(const char *host, int port_offset, attempt *ac
   char parameters[64];
   (void)snprintf(parameters, sizeof parameters, "%s:%d/0", host,
                  ntohs(((struct sockaddr_in *)&server)->sin_port) + port_offset);
+  assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
   setenv("POCL_REMOTE1_PARAMETERS", parameters, 1);
   int result =
       run_confined((struct sandbox_policy){.role = SANDBOX_WORKER, .network = true}, action);
   unsetenv("POCL_REMOTE1_PARAMETERS");
+  assert_true(wait(NULL) > 0); /* the gate, which ends with its worker */
   return result;
 }
 
