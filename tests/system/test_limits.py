@@ -126,7 +126,7 @@ class Limits(DaemonTest):
         for connection in held:
             self.addCleanup(connection.close)
             connection.connect(self.daemon.url.removeprefix("ipc://"))
-        self.assertIn("connections", self.heddle("devices", status=3).stderr)
+        self.assertIn("all the 8 connections", self.heddle("devices", status=2).stderr)
         self.start_daemon()
 
 
