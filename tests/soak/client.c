@@ -21,7 +21,7 @@ static const struct kind {
   unsigned weight;
 } kinds[] = {
     {"connect", round_connect, 10}, {"tiny", round_tiny, 1200}, {"transfer", round_transfer, 400},
-    {"keep", round_keep, 190},      {"open", round_open, 195},  {"long", round_long, 4},
+    {"keep", round_keep, 190},      {"open", round_open, 197},  {"long", round_long, 2},
     {"build", round_build, 1},
 };
 enum { KINDS = sizeof kinds / sizeof *kinds, TOTAL_WEIGHT = 2000 };

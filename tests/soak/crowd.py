@@ -1,6 +1,5 @@
 """The client processes, and the watch on whether each makes progress."""
 
-import itertools
 import os
 import random
 import selectors
@@ -30,14 +29,14 @@ class Crowd:
         self.daemon = daemon
         self.ledger = ledger
         self.seeds = random.Random(seed)
-        self.sabotage = itertools.chain([["--sabotaged"]] * sabotaged, itertools.repeat([]))
+        self.options = ["--sabotaged"] * sabotaged
         self.clients: list[Client] = []
         self.selector = selectors.DefaultSelector()
 
     def add(self, first_round: str = "tiny") -> None:
         process = subprocess.Popen(
             [str(self.daemon.build / "tests/soak/soak-client"), str(self.seeds.getrandbits(31)),
-             first_round, *next(self.sabotage)],
+             first_round, *self.options],
             env=self.daemon.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert process.stdout
         self.clients.append(Client(process, time.monotonic()))

@@ -13,7 +13,7 @@
   } while (0)
 #define AUTO(type) __attribute__((cleanup(release_##type))) heddle_##type
 
-enum { MAX_WORDS = 1 << 15, KEPT_WORDS = 1024, LABELS = 16, LOCAL = 16, LONG_STEPS = 200000 };
+enum { MAX_WORDS = 1 << 15, KEPT_WORDS = 1024, LABELS = 16, LOCAL = 16, LONG_STEPS = 600000 };
 
 static uint32_t expected[MAX_WORDS], found[MAX_WORDS];
 

@@ -85,7 +85,8 @@ def require_flat(daemon: Daemon, when: str, before: Usage, after: Usage) -> None
 
 
 def median(samples: list[Usage]) -> Usage:
-    return Usage(*map(statistics.median_low, zip(*samples)))
+    return Usage(statistics.median_low(sample.descriptors for sample in samples),
+                 statistics.median_low(sample.kibibytes for sample in samples))
 
 
 def listing(counts: collections.Counter[str]) -> str:
@@ -124,7 +125,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=1,
                         help="an odd one gives the devices separate memory; default: 1")
     parser.add_argument("--sabotage", action="store_true",
-                        help="give one client a kernel that is sometimes wrong, so that it fails")
+                        help="give the clients a kernel that is sometimes wrong, so that it fails")
     parser.add_argument("--in-namespace", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if not arguments.in_namespace:
