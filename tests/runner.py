@@ -29,6 +29,8 @@ SANITIZER_DEFAULTS = {
     # Tests crash kernels on purpose, and the daemon must see the signal itself.
     "ASAN_OPTIONS": "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+    "TSAN_OPTIONS": "handle_segv=0:handle_sigbus=0:handle_sigfpe=0:allocator_may_return_null=1:"
+                    "atexit_sleep_ms=0",
 }
 
 
@@ -111,7 +113,8 @@ def run_program(program: Program, tally: Tally) -> None:
         if match and match[1] == "RUN":
             case, lines = match[2], []
         elif match and match[2] == case:
-            outcome = CMOCKA_OUTCOMES[match[1]]
+            raced = any("WARNING: ThreadSanitizer" in line for line in lines)
+            outcome = "FAILED" if raced else CMOCKA_OUTCOMES[match[1]]
             tally.record(outcome, f"{program.name}.{case}",
                          "" if outcome == "ok" else "\n".join(lines))
             outcomes.add(outcome)

@@ -21,9 +21,9 @@ static void lower_limit(unsigned resource, rlim_t mebibytes) {
   }
 }
 
-/* clang inherits these. AddressSanitizer's shadow memory would count against the first. */
+/* clang inherits these. A sanitizer's shadow memory would count against the first. */
 static void limit_resources(void) {
-  if (!ADDRESS_SANITIZER)
+  if (!SANITIZED)
     lower_limit(RLIMIT_AS, MEMORY_MAX_MIB);
   lower_limit(RLIMIT_FSIZE, FILE_MAX_MIB);
   lower_limit(RLIMIT_CORE, 0);

@@ -35,4 +35,4 @@ compiler = declare_dependency(
 
 compiler_main = files('main.c')
 compiler_main_args = strict + [
-  '-DADDRESS_SANITIZER=@0@'.format(get_option('b_sanitize').contains('address').to_int())]
+  '-DSANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int())]

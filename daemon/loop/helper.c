@@ -129,7 +129,7 @@ static bool read_errors(struct helper *helper) {
   memmove(helper->last_words, helper->last_words + old - kept, kept);
   memcpy(helper->last_words + kept, text + length - added, added);
   helper->last_words[kept + added] = '\0';
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   /* A helper's sanitizer report must be seen whole. */
   fwrite(text, 1, length, stderr);
 #endif

@@ -33,10 +33,10 @@ def find_pocl() -> str:
 
 
 def sanitizer_prefix(build_dir: Path) -> list[str]:
-    """What must precede a program that is to load a driver built with AddressSanitizer."""
+    """What must precede a program that is to load a driver built with a sanitizer."""
     libraries = subprocess.run(["ldd", build_dir / "libheddle-icd.so"], capture_output=True,
                                text=True, check=False).stdout
-    runtime = re.search(r"=> (\S*libasan\S*)", libraries)
+    runtime = re.search(r"=> (\S*lib[at]san\S*)", libraries)
     return ["env", f"LD_PRELOAD={runtime[1]}", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
 
 

@@ -114,7 +114,8 @@ static struct stirring briefly(const struct client *client) {
 
 heddle_status round_connect(struct client *client) {
   heddle_connect_options options = HEDDLE_OPTIONS(heddle_connect_options, .no_start = 1);
-  heddle_queue_options all = HEDDLE_OPTIONS(heddle_queue_options, .devices = {HEDDLE_PLACE_ALL});
+  heddle_queue_options all =
+      HEDDLE_OPTIONS(heddle_queue_options, .devices.placement = HEDDLE_PLACE_ALL);
   TRY(heddle_connect(&options, &client->daemon));
   TRY(heddle_queue_create(client->daemon, NULL, &client->queue));
   TRY(heddle_queue_create(client->daemon, &all, &client->spread));

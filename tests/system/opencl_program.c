@@ -301,6 +301,11 @@ static void every_argument(void) {
     clReleaseMemObject(made[i]);
 }
 
+/* OpenCL has no call that ends the driver's connection, so its thread is never joined. */
+const char *__tsan_default_suppressions(void) {
+  return "thread:^find_devices$";
+}
+
 int main(int argc, char **argv) {
   static const struct {
     const char *name;
