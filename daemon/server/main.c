@@ -16,6 +16,7 @@
 #include "daemon/service/http.h"
 #include "daemon/service/monitor.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -44,6 +45,14 @@ static void open_for_clients(void) {
              device_count == 1 ? "" : "s");
 }
 
+/* glibc would keep all that the busiest moment needed. */
+static void return_free_memory(void) {
+  static bool had_clients;
+  if (had_clients && !session_count())
+    malloc_trim(0);
+  had_clients = session_count();
+}
+
 static void serve(void) {
   while (!lifetime_over()) {
     loop_turn();
@@ -56,6 +65,7 @@ static void serve(void) {
     listen_advance();
     drain_advance();
     http_advance();
+    return_free_memory();
   }
 }
 
