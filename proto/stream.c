@@ -196,8 +196,10 @@ void stream_free(struct stream *stream) {
   nng_aio_free(stream->reading.aio);
   nng_aio_free(stream->writing.aio);
   nng_aio_free(stream->trying.aio);
-  nng_stream_free(stream->connection);
+  /* The connection holds on to its dialer. In this order the last reference is always dropped on
+   * nng's reaping thread, after a lock that ThreadSanitizer can see. */
   nng_stream_dialer_free(stream->dialer);
+  nng_stream_free(stream->connection);
   pthread_rwlock_destroy(&stream->closing);
   free(stream);
 }
