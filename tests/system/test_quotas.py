@@ -4,7 +4,7 @@ import os
 import signal
 
 from harness import wait_until
-from long_jobs import INTERMINABLE, SHORT, LongJobTest
+from long_jobs import SHORT, Churn, LongJobTest
 from scenarios import LIBRARY
 
 ADD = (LIBRARY, "add", "amount=1")
@@ -111,7 +111,7 @@ class Quotas(QuotaTest):
         self.limit(kernel_time="300ms")
         endless = (LIBRARY, "spin", "--global", 1, "x=zeros:2")
         for launch in (endless, (*endless, "--resumable"), (*endless, "--timeout", "1h"),
-                       INTERMINABLE.arguments()):
+                       Churn(groups=1 << 20, rounds=20_000_000).arguments()):
             with self.subTest(launch):
                 self.assertIn("had run for the limit of 0.3 s (kernel_time)",
                               self.run_kernel(*launch, status=1).stderr)

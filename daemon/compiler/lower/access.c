@@ -65,16 +65,12 @@ static void check(struct lowering *lowering, struct reach reach, const char *poi
           spell(lowering, "FITS(%s, %s, %s)", place->within, number(lowering, reach.bytes), size));
   const char *details = spell(lowering, "%s, 0, 0", pointer);
   place->point = add_check_point(lowering);
-  place->guard = spell(lowering, "GUARD(%s)", fits);
+  place->guard = place->fits = spell(lowering, "GUARD(%s)", fits);
   struct sensor sensor = SENSOR(STRAY, .point = place->point, .object = place->target,
                                 .action = reach.action, .size = reach.bytes);
   uint32_t stray = lowering->map->points[place->point]->sensor = add_sensor(lowering, sensor);
   say(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
   place->size = size;
-  /* Drivers pad a local argument too, and there are programs whose results rely on that. */
-  if (object && is_argument(object) && place->space == IN_LOCAL)
-    say(lowering, "%s = FITS(%s, %s, %s + -%s %% LOCAL_ALIGNMENT);", fits, place->within,
-        number(lowering, reach.bytes), size, size);
   if (CHECKS(lowering, ACCESS_MODE) && (place->space == IN_GLOBAL || place->space == ANYWHERE)) {
     sensor.cause = HD__SENSOR__CAUSE__MODE;
     sense(lowering, spell(lowering, "%s && FORBIDDEN(%s) & %u", fits, place->object, reach.action),
@@ -87,6 +83,10 @@ static void check(struct lowering *lowering, struct reach reach, const char *poi
     sense(lowering, spell(lowering, "%s && %s", fits, excess), sensor, details);
     say(lowering, "%s &= !(%s);", fits, excess);
   }
+  /* Drivers pad a local argument too, and there are programs whose results rely on that. */
+  if (object && is_argument(object) && place->space == IN_LOCAL)
+    place->guard = spell(lowering, "GUARD(%s || IN_PADDING(%s, %s, %s, %" PRIu64 "))", fits,
+                         place->within, number(lowering, reach.bytes), size, reach.alignment);
 }
 
 static struct place reach_any(struct lowering *lowering, struct reach reach, const char *pointer) {

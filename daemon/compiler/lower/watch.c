@@ -85,7 +85,7 @@ static const char *touch(struct lowering *lowering, struct unit unit) {
   if (!is_watched(lowering, *place))
     return "0UL";
   const char *result = let(lowering, "ulong", "0");
-  say(lowering, "if (%s) {", place->guard ? place->guard : "1");
+  say(lowering, "if (%s) {", place->fits ? place->fits : "1");
   if (place->space == IN_FRAME) {
     touch_frame(lowering, &unit, place->offset, result);
   } else if (place->space != ANYWHERE) {

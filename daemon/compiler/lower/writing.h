@@ -42,7 +42,8 @@ struct place {
   uint32_t target;    /* may be ANY_OBJECT */
   const char *object; /* its number */
   const char *within; /* the offset in it */
-  const char *size;   /* its size, if there is a guard */
+  const char *fits; /* as the guard, but false in a local argument's padding, which has no shadow */
+  const char *size; /* its size, if there is a guard */
 };
 
 struct reach {

@@ -78,10 +78,7 @@ static void plan_local_memory(struct machine *machine) {
         !checks_for(checker, KIND_BIT(RACE) | KIND_BIT(UNINITIALIZED)))
       continue;
     checker->shadows[i] = (struct shadow){.grain = grain, .first_cell = *bytes / sizeof(uint64_t)};
-    uint64_t size = map->objects[i]->size
-                        ? map->objects[i]->size
-                        : roundup(machine_object_size(machine, i), (size_t)LOCAL_ALIGNMENT);
-    *bytes += howmany(size, grain) * sizeof(uint64_t);
+    *bytes += howmany(machine_object_size(machine, i), grain) * sizeof(uint64_t);
   }
   *bytes = roundup(*bytes, (size_t)LOCAL_ALIGNMENT);
 }

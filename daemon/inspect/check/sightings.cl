@@ -62,6 +62,8 @@ RARE bool sight(volatile global ulong *ledger, global uchar *frame, uint rank, u
   } while (0)
 #define STRAY(sensor, point, pointer) SIGHT(sensor, point, pointer, 0, 0)
 #define GUARD(fits) (fits)
+#define IN_PADDING(offset, bytes, size, alignment)                                                 \
+  (FITS(offset, bytes, (size) + -(size) % LOCAL_ALIGNMENT) && (offset) % (alignment) == 0)
 
 /* By their bits, since a build may have been told that there are none. */
 #define IS_NAN_2(bits) (((bits)&0x7fffUL) > 0x7c00UL)
