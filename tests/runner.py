@@ -212,6 +212,8 @@ def main() -> int:
 
     # A C program runs in a session of its own, and would otherwise be left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Started in the background, it ignores SIGINT, and so would the programs under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     tally = Tally()
     with tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches, \
             multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
