@@ -1,4 +1,4 @@
-"""Input past a limit is refused, by a daemon and a client that may use little memory and CPU time."""
+"""Input past a limit is refused, by a daemon and a client with little memory and CPU time."""
 
 import json
 import resource
@@ -113,8 +113,8 @@ class Limits(DaemonTest):
 
     def test_unread_replies(self):
         self.write("big.cl", "//" + "x" * (4 << 20) + "\n" + KERNEL)
-        job = json.loads(self.run_kernel("big.cl", "k", "--global", 1, "out=zeros:1", "--break", "k",
-                                         "--json").stdout)["job"]
+        job = json.loads(self.run_kernel("big.cl", "k", "--global", 1, "out=zeros:1", "--break",
+                                         "k", "--json").stdout)["job"]
         client = Client(self)
         source = field(1, job) + field(4, b"")
         client.main.sendall(b"".join(request(2 + i, 27, source) for i in range(200)))

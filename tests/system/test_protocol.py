@@ -79,7 +79,7 @@ class Protocol(DaemonTest):
         self.assertTrue(moved.startswith(field(1, 2) + varint(15 << 3 | 2)))
         self.assertTrue(refused.startswith(field(1, 3) + field(2, INVALID)))
         self.assertTrue(paused.startswith(field(1, 5) + varint(15 << 3 | 2)))
-        self.assertIn(field(8, 2) + varint(24 << 3), stopped, "the second stop ends with its serial")
+        self.assertIn(field(8, 2) + varint(24 << 3), stopped, "the second stop's serial")
 
     def test_inspection_past_a_limit_is_refused(self):
         job = field(1, self.stopped_spinner())

@@ -83,7 +83,7 @@ class Quotas(QuotaTest):
         self.limit(workers=1)
         _, endless = self.spawn_endless()
         client = self.spawn_addition(2)
-        wait_until(lambda: any(job.get("waiting_for") == "a worker" for job in self.jobs().values()),
+        wait_until(lambda: "a worker" in [job.get("waiting_for") for job in self.jobs().values()],
                    "the job to wait")
         self.assertEqual(len(self.worker_pids()), 1)
         self.heddle("cancel", endless)
