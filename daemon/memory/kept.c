@@ -55,7 +55,7 @@ struct buffer *kept_find(struct user *user, const char *label, struct problem *p
 }
 
 static void discard(struct user *user, struct kept *kept) {
-  HASH_DEL(user->kept, kept);
+  HASH_DEL(user->kept, kept); // NOLINT(clang-analyzer-unix.Malloc)
   buffer_drop(kept->buffer);
   free(kept->label);
   free(kept);
@@ -73,7 +73,7 @@ void kept_expire(struct user *user) {
   HASH_ITER (hh, user->kept, kept, next) {
     uint64_t expires_at = kept->used_at + user_limits(user)->kept_ns;
     if (expires_at <= loop_now)
-      discard(user, kept); // NOLINT(clang-analyzer-unix.Malloc)
+      discard(user, kept);
     else
       user_expects_expiry(user, expires_at);
   }

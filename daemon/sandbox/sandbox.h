@@ -21,4 +21,4 @@ bool sandbox_available(void);
 
 /* Confines this process and its children for good. Call it before any thread starts. Returns NULL,
  * or a static text that says which part could not be applied; the other parts still hold. */
-const char *sandbox_enter(const struct sandbox_policy *policy);
+const char *sandbox_enter(const struct sandbox_policy *wanted);

@@ -5,16 +5,21 @@
 #include "daemon/server/user.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #define SURVEYOR "the worker that looks for devices"
+
+/* PoCL-Remote now and then crashes as it starts. */
+enum { TRIES = 3 };
 
 struct survey {
   struct helper helper;
   struct device *device;
   survey_callback *done; /* NULL once it has been called */
   uint64_t deadline;
+  unsigned tries_left;
   struct survey *prev, *next;
 };
 
@@ -41,16 +46,21 @@ static bool received(struct helper *helper, void *any) {
   return true;
 }
 
+static void start(struct device *device, survey_callback *done, unsigned tries);
+
 static void exited(struct helper *helper, int wait_status) {
   struct survey *survey = CONTAINER_OF(helper, struct survey, helper);
   AUTO_FREE char *how = helper_describe_exit(helper, wait_status);
   AUTO_FREE char *failure = xformat(SURVEYOR " %s", how);
-  conclude(survey, NULL, failure);
+  if (survey->done && survey->tries_left && WIFSIGNALED(wait_status))
+    start(survey->device, survey->done, survey->tries_left);
+  else
+    conclude(survey, NULL, failure);
   DL_DELETE(surveys, survey);
   free(survey);
 }
 
-void survey_start(struct device *device, survey_callback *done) {
+static void start(struct device *device, survey_callback *done, unsigned tries) {
   static const struct helper_class class = {WORKER_PROGRAM, &hd__from_worker__descriptor, received,
                                             NULL, exited};
   struct cache *cache = &user_get(geteuid())->cache;
@@ -69,9 +79,14 @@ void survey_start(struct device *device, survey_callback *done) {
   }
   survey->device = device;
   survey->done = done;
+  survey->tries_left = tries - 1;
   survey->deadline = loop_now + WORKER_START_LIMIT;
   DL_APPEND(surveys, survey);
   worker_send_start(&survey->helper, device, cache->driver_directory);
+}
+
+void survey_start(struct device *device, survey_callback *done) {
+  start(device, done, TRIES);
 }
 
 void surveys_advance(void) {

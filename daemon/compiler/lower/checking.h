@@ -23,7 +23,7 @@ struct sensor {
 };
 
 /* Equal sensors on one line are one. */
-uint32_t add_sensor(struct lowering *lowering, struct sensor sensor);
+uint32_t add_sensor(struct lowering *lowering, struct sensor wanted);
 
 /* The number that shadow cells have for the line of a RACE sensor. */
 uint32_t add_racer(struct lowering *lowering, struct sensor sensor);
