@@ -12,7 +12,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HEDDLED, PATIENCE_SECONDS, SOURCE_DIR, wait_until
+from harness import HEDDLED, PATIENCE_SECONDS, SOURCE_DIR, needs_cpu, wait_until
 from scenarios import LIBRARY
 from services import ServiceTest
 
@@ -46,6 +46,7 @@ class MonitorTest(ServiceTest):
 
 
 class Metrics(MonitorTest):
+    @needs_cpu  # a GPU would run the killed job again
     def test_they_count_what_happened(self):
         self.start_monitored(private_cache=True)
         device = f'device="{self.device}"'

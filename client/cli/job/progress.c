@@ -1,7 +1,9 @@
-/* The lock of stderr guards the state. */
+/* The lock of stderr guards the state. It is atomic too, as ThreadSanitizer cannot see that lock.
+ */
 #include "job/progress.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +18,8 @@
 
 enum { BAR_WIDTH = 24, DEFAULT_COLUMNS = 80 };
 
-static bool drawn;
-static bool line_is_open;
+static atomic_bool drawn;
+static atomic_bool line_is_open;
 
 bool progress_is_wanted(void) {
   const char *terminal = getenv("TERM");
