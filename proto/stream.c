@@ -187,6 +187,22 @@ void stream_close(struct stream *stream) {
   pthread_rwlock_unlock(&stream->closing);
 }
 
+#ifdef __SANITIZE_THREAD__
+void AnnotateIgnoreReadsBegin(const char *file, int line);
+void AnnotateIgnoreReadsEnd(const char *file, int line);
+#else
+#define AnnotateIgnoreReadsBegin(file, line)
+#define AnnotateIgnoreReadsEnd(file, line)
+#endif
+
+/* nng's reaping thread may drop the last reference, with an atomic that ThreadSanitizer cannot see.
+ */
+static void free_dialer(nng_stream_dialer *dialer) {
+  AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+  nng_stream_dialer_free(dialer);
+  AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+}
+
 void stream_free(struct stream *stream) {
   if (!stream)
     return;
@@ -196,9 +212,7 @@ void stream_free(struct stream *stream) {
   nng_aio_free(stream->reading.aio);
   nng_aio_free(stream->writing.aio);
   nng_aio_free(stream->trying.aio);
-  /* The connection holds on to its dialer. In this order the last reference is always dropped on
-   * nng's reaping thread, after a lock that ThreadSanitizer can see. */
-  nng_stream_dialer_free(stream->dialer);
+  free_dialer(stream->dialer);
   nng_stream_free(stream->connection);
   pthread_rwlock_destroy(&stream->closing);
   free(stream);
