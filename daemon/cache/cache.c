@@ -6,6 +6,13 @@
 #include "daemon/server/config.h"
 
 #include <stdlib.h>
+#include <utlist.h>
+
+struct asker {
+  cache_described *described;
+  void *context;
+  struct asker *prev, *next;
+};
 
 struct errand {
   struct chore chore;
@@ -17,22 +24,22 @@ struct errand {
   Hd__CacheEntry *entry;
   ProtobufCBinaryData packed;
   Hd__CacheState state;
-  bool clear;
+  struct asker *askers;
   char *scratch;
   cache_found *found;
-  cache_described *described;
+  cache_cleared *cleared;
   void *context;
 };
 
 static void finish(struct chore *chore) {
   struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
   /* Only a hit is sure to have left the drivers' directory alone. */
-  if (errand->cache && !errand->entry)
+  if (!errand->scratch && !errand->entry)
     cache_refresh(errand->cache);
   if (errand->found)
     errand->found(errand->context, errand->entry);
-  if (errand->described)
-    errand->described(errand->context, &errand->state);
+  if (errand->cleared)
+    errand->cleared(errand->context);
   arena_free(&errand->own_arena);
   free(errand->scratch);
   free(errand);
@@ -40,9 +47,9 @@ static void finish(struct chore *chore) {
 
 static struct errand *errand_new(struct cache *cache, void (*work)(struct chore *)) {
   struct errand *errand = xalloc(1, sizeof *errand);
-  errand->chore = (struct chore){.work = work, .done = finish};
+  errand->chore = (struct chore){.uid = cache->uid, .work = work, .done = finish};
   errand->cache = cache;
-  errand->limit_bytes = cache ? config_limits(cache->uid)->cache_bytes : 0;
+  errand->limit_bytes = config_limits(cache->uid)->cache_bytes;
   return errand;
 }
 
@@ -83,23 +90,54 @@ void cache_trim(struct cache *cache) {
   chore_start(&errand_new(cache, insert_and_trim)->chore);
 }
 
+void cache_clear(struct cache *cache, cache_cleared *cleared, void *context) {
+  struct errand *errand = errand_new(cache, insert_and_trim);
+  errand->limit_bytes = 0;
+  errand->cleared = cleared;
+  errand->context = context;
+  chore_start(&errand->chore);
+}
+
 static void describe(struct chore *chore) {
   struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
-  if (errand->clear)
-    store_trim(errand->cache->directory, 0);
   hd__cache_state__init(&errand->state);
   errand->state.directory = errand->cache->directory;
   errand->state.limit_bytes = errand->limit_bytes;
   store_describe(errand->cache->directory, &errand->own_arena, &errand->state);
 }
 
-void cache_describe(struct cache *cache, bool clear_first, cache_described *described,
-                    void *context) {
+static void start_listing(struct cache *cache);
+
+static void finish_listing(struct chore *chore) {
+  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+  struct asker *asker;
+  struct asker *next;
+  DL_FOREACH_SAFE (errand->askers, asker, next) {
+    asker->described(asker->context, &errand->state);
+    free(asker);
+  }
+  errand->cache->listing = false;
+  start_listing(errand->cache);
+  finish(chore);
+}
+
+/* A listing reads every entry, so all who ask while one is under way share the next. */
+static void start_listing(struct cache *cache) {
+  if (cache->listing || !cache->askers)
+    return;
   struct errand *errand = errand_new(cache, describe);
-  errand->clear = clear_first;
-  errand->described = described;
-  errand->context = context;
+  errand->chore.done = finish_listing;
+  errand->askers = cache->askers;
+  cache->askers = NULL;
+  cache->listing = true;
   chore_start(&errand->chore);
+}
+
+void cache_describe(struct cache *cache, cache_described *described, void *context) {
+  struct asker *asker = xalloc(1, sizeof *asker);
+  *asker = (struct asker){.described = described, .context = context};
+  DL_APPEND(cache->askers, asker);
+  start_listing(cache);
 }
 
 bool cache_refresh(struct cache *cache) {
@@ -125,8 +163,8 @@ static void remove_scratch(struct chore *chore) {
   remove_tree(CONTAINER_OF(chore, struct errand, chore)->scratch);
 }
 
-void cache_discard_scratch(char *scratch) {
-  struct errand *errand = errand_new(NULL, remove_scratch);
+void cache_discard_scratch(struct cache *cache, char *scratch) {
+  struct errand *errand = errand_new(cache, remove_scratch);
   errand->scratch = scratch;
   chore_start(&errand->chore);
 }

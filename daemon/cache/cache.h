@@ -9,6 +9,8 @@ struct cache {
   uid_t uid;
   char *directory;
   char *driver_directory; /* as last seen; workers that were started with another are stale */
+  bool listing;
+  struct asker *askers; /* for the next listing */
 };
 
 /* The entry, which may be NULL, lives in `arena`, which the loop leaves alone until then. */
@@ -20,8 +22,10 @@ void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEnt
 
 /* `state` lasts for the call. */
 typedef void cache_described(void *context, Hd__CacheState *state);
-void cache_describe(struct cache *cache, bool clear_first, cache_described *described,
-                    void *context);
+void cache_describe(struct cache *cache, cache_described *described, void *context);
+
+typedef void cache_cleared(void *context);
+void cache_clear(struct cache *cache, cache_cleared *cleared, void *context);
 
 void cache_trim(struct cache *cache);
 
@@ -33,4 +37,4 @@ void cache_distrust_driver(struct cache *cache);
 
 /* An empty directory for a compiler, or NULL with errno set. Discarding it frees the string. */
 char *cache_make_scratch(struct cache *cache);
-void cache_discard_scratch(char *scratch);
+void cache_discard_scratch(struct cache *cache, char *scratch);

@@ -30,7 +30,7 @@ static void exited(struct helper *helper, int wait_status) {
   compilation->ended = true;
   free(compilation->probe);
   compilation->probe = NULL;
-  cache_discard_scratch(compilation->scratch);
+  cache_discard_scratch(compilation->cache, compilation->scratch);
   if (compilation->result)
     return;
   AUTO_FREE char *how = helper_describe_exit(helper, wait_status);
@@ -49,7 +49,8 @@ enum readiness compilation_start(struct compilation *compilation, struct cache *
   if (running >= cores)
     return NOT_YET;
 
-  *compilation = (struct compilation){.arena = arena, .scratch = cache_make_scratch(cache)};
+  *compilation =
+      (struct compilation){.arena = arena, .cache = cache, .scratch = cache_make_scratch(cache)};
   if (!compilation->scratch)
     return problem_set(problem, HD__STATUS__SYSTEM, "cannot write to the cache in %s: %m",
                        cache->directory);
@@ -57,7 +58,7 @@ enum readiness compilation_start(struct compilation *compilation, struct cache *
                              config_shared() ? "--require-sandbox" : NULL, NULL};
   if (!helper_start(&compilation->helper, &class, arguments)) {
     problem_set(problem, HD__STATUS__SYSTEM, "cannot start heddle-compiler: %m");
-    cache_discard_scratch(compilation->scratch);
+    cache_discard_scratch(cache, compilation->scratch);
     return FAILED;
   }
   running++;

@@ -8,6 +8,7 @@
 
 struct compilation {
   struct helper helper;
+  struct cache *cache;
   char *scratch;
   struct arena *arena;
   bool probed;

@@ -1,35 +1,72 @@
 #include "daemon/loop/chore.h"
 
+#include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
 
 #include <pthread.h>
 #include <utlist.h>
 
+/* The chores of a user who has some waiting or being done. */
+struct line {
+  uid_t uid;
+  bool served; /* by a thread, just now */
+  struct chore *waiting;
+  struct line *prev, *next;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
-static struct chore *waiting;
-static size_t unfinished; /* the loop's own */
+static struct line *lines; /* in the order of their turns */
+static size_t line_count;
+
+static size_t unfinished, thread_count; /* the loop's own */
+
+static struct line *await_turn(void) {
+  for (;; pthread_cond_wait(&arrived, &lock)) {
+    struct line *line;
+    DL_SEARCH_SCALAR(lines, line, served, false);
+    if (line)
+      return line;
+  }
+}
+
+static void end_turn(struct line *line) {
+  line->served = false;
+  DL_DELETE(lines, line);
+  if (line->waiting) {
+    DL_APPEND(lines, line);
+    return;
+  }
+  line_count--;
+  free(line);
+}
 
 static void *work_forever(void *unused) {
   (void)unused;
+  pthread_mutex_lock(&lock);
   for (;;) {
-    pthread_mutex_lock(&lock);
-    while (!waiting)
-      pthread_cond_wait(&arrived, &lock);
-    struct chore *chore = waiting;
-    DL_DELETE(waiting, chore);
+    struct line *line = await_turn();
+    struct chore *chore = line->waiting;
+    DL_DELETE(line->waiting, chore);
+    line->served = true;
     pthread_mutex_unlock(&lock);
     chore->work(chore);
     loop_post(&chore->task);
+    pthread_mutex_lock(&lock);
+    end_turn(line);
   }
   return NULL;
 }
 
-static void start_thread(void) {
+/* With one thread the work gets done, so failing to start another is no fault. */
+static void add_thread(void) {
   pthread_t thread;
-  if (pthread_create(&thread, NULL, work_forever, NULL) != 0)
+  if (pthread_create(&thread, NULL, work_forever, NULL) == 0) {
+    pthread_detach(thread);
+    thread_count++;
+  } else if (!thread_count) {
     log_fatal("cannot start a thread");
-  pthread_detach(thread);
+  }
 }
 
 static void finish(struct task *task) {
@@ -39,14 +76,23 @@ static void finish(struct task *task) {
 }
 
 void chore_start(struct chore *chore) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, start_thread);
   chore->task = (struct task){.run = finish};
   unfinished++;
   pthread_mutex_lock(&lock);
-  DL_APPEND(waiting, chore);
+  struct line *line;
+  DL_SEARCH_SCALAR(lines, line, uid, chore->uid);
+  if (!line) {
+    line = xalloc(1, sizeof *line);
+    line->uid = chore->uid;
+    DL_APPEND(lines, line);
+    line_count++;
+  }
+  DL_APPEND(line->waiting, chore);
+  bool short_handed = thread_count < line_count;
   pthread_mutex_unlock(&lock);
   pthread_cond_signal(&arrived);
+  if (short_handed && thread_count < MAX_CHORE_THREADS)
+    add_thread();
 }
 
 bool chores_pending(void) {

@@ -1,10 +1,16 @@
-/* Work that may block, such as the cache's file operations. It is done in order on one thread, and
- * finishes on the loop. */
+/* Work that may block, such as the cache's file operations. It is done on other threads, and
+ * finishes on the loop. One user's chores are done and finished in order, one at a time. Users take
+ * turns at the threads, so a long line of chores holds up nobody else. */
 #pragma once
 
 #include "daemon/loop/loop.h"
 
+#include <sys/types.h>
+
+enum { MAX_CHORE_THREADS = 8 };
+
 struct chore {
+  uid_t uid;
   void (*work)(struct chore *chore); /* touches nothing but the chore's own data */
   void (*done)(struct chore *chore); /* on the loop */
   struct task task;

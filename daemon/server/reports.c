@@ -129,26 +129,31 @@ static void report_trace(struct session *session, uint64_t id) {
 struct cache_call {
   struct session *session;
   uint64_t id;
-  bool clear;
 };
 
-static void cache_answered(void *context, Hd__CacheState *state) {
-  struct cache_call *call = context;
-  Hd__Reply reply = REPLY(call->id, CACHE, cache, state);
-  if (call->clear)
-    session_answer(call->session, call->id, &(struct problem){0});
-  else
-    session_send(call->session, &reply);
+static struct cache_call *begin_call(struct session *session, uint64_t id) {
+  struct cache_call *call = xalloc(1, sizeof *call);
+  *call = (struct cache_call){session_retain(session), id};
+  session->pending_calls++;
+  return call;
+}
+
+static void end_call(struct cache_call *call) {
   call->session->pending_calls--;
   session_drop(call->session);
   free(call);
 }
 
-static void ask_cache(struct session *session, uint64_t id, bool clear) {
-  struct cache_call *call = xalloc(1, sizeof *call);
-  *call = (struct cache_call){session_retain(session), id, clear};
-  session->pending_calls++;
-  cache_describe(&session->user->cache, clear, cache_answered, call);
+static void report_cache(void *context, Hd__CacheState *state) {
+  struct cache_call *call = context;
+  session_send(call->session, &(Hd__Reply)REPLY(call->id, CACHE, cache, state));
+  end_call(call);
+}
+
+static void report_cleared(void *context) {
+  struct cache_call *call = context;
+  session_answer(call->session, call->id, &(struct problem){0});
+  end_call(call);
 }
 
 bool report_request(struct session *session, const Hd__Request *request) {
@@ -174,8 +179,10 @@ bool report_request(struct session *session, const Hd__Request *request) {
     report_trace(session, id);
     break;
   case HD__REQUEST__BODY_CACHE_QUERY:
+    cache_describe(&user->cache, report_cache, begin_call(session, id));
+    break;
   case HD__REQUEST__BODY_CACHE_CLEAR:
-    ask_cache(session, id, request->body_case == HD__REQUEST__BODY_CACHE_CLEAR);
+    cache_clear(&user->cache, report_cleared, begin_call(session, id));
     break;
   default:
     return false;

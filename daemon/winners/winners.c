@@ -87,7 +87,7 @@ static void done(struct chore *chore) {
 void winners_update(uid_t uid, struct winner_change change, winners_listed *listed, void *context) {
   struct update *update = xalloc(1, sizeof *update);
   struct arena *arena = &update->arena;
-  *update = (struct update){.chore = {.work = work, .done = done},
+  *update = (struct update){.chore = {.uid = uid, .work = work, .done = done},
                             .list = HD__WINNER_LIST__INIT,
                             .listed = listed,
                             .context = context};

@@ -27,7 +27,7 @@ def cap(pid=0):
 class Limits(DaemonTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon()
+        self.start_daemon(private_cache=True)
         cap(self.daemon.pid)
 
     def tearDown(self):
@@ -110,6 +110,21 @@ class Limits(DaemonTest):
         refusals = [reply for reply in (client.reply() for _ in range(2000))
                     if field(2, LIMIT) in reply[:6]]
         self.assertIn(b"can have 256", refusals[0])
+
+    def test_many_listings_do_not_read_the_cache_many_times(self):
+        def bytes_read():
+            with open(f"/proc/{self.daemon.pid}/io") as counts:
+                return int(counts.readline().removeprefix("rchar:"))
+
+        self.write("big.cl", f'constant char text[] = "{"x" * 50_000}";\n' + KERNEL)
+        self.run_kernel("big.cl", "k", "--global", 1, "out=zeros:1")
+        entry_bytes = sum(entry["bytes"] for entry in self.heddle_json("cache")["entries"])
+        client = Client(self)
+        before = bytes_read()
+        client.main.sendall(b"".join(request(2 + i, 24, b"") for i in range(200)))
+        for _ in range(200):
+            self.assertIn(b"big.cl", client.reply())
+        self.assertLess(bytes_read() - before, 10 * entry_bytes)
 
     def test_unread_replies(self):
         self.write("big.cl", "//" + "x" * (4 << 20) + "\n" + KERNEL)

@@ -6,6 +6,8 @@ group_size_sources = files('../../../client/lib/error.c', '../../../client/lib/g
 core_tests = {
   'batches': files('simulator.c'),
   'boxes': [],
+  'chores': files('../../../daemon/loop/chore.c', '../../../daemon/loop/log.c',
+                  '../../../daemon/loop/loop.c'),
   'delta': delta_source,
   'exposition': files('../../../daemon/loop/log.c', '../../../daemon/service/exposition.c'),
   'figures': files('../../../client/lib/error.c', '../../../client/lib/figures.c',
