@@ -11,7 +11,9 @@
 #include <unistd.h>
 #include <utlist.h>
 
-struct allocation *allocation_create(struct user *user, int memfd, uint64_t bytes, bool pristine) {
+/* Takes over `memfd`. */
+static struct allocation *allocation_create(struct user *user, int memfd, uint64_t bytes,
+                                            bool pristine) {
   struct allocation *allocation = xalloc(1, sizeof *allocation);
   *allocation = (struct allocation){
       .references = 1, .user = user, .memfd = memfd, .bytes = bytes, .pristine = pristine};
@@ -120,6 +122,13 @@ struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer
   struct buffer *buffer = buffer_create(NULL, all, message->layout);
   if (memfd < 0) {
     buffer->refusal = "the daemon could not take a buffer, since it has too many files open";
+  } else if (user->buffers >= user_limits(user)->buffers) {
+    close(memfd);
+    buffer->refusal = must(arena_format(&buffer->arena,
+                                        "you have all the %" PRIu64
+                                        " buffers that the daemon allows you (buffers)\n"
+                                        "release some, or use slices of a larger one",
+                                        user_limits(user)->buffers));
   } else if (message->bytes > quota_free_memory(user)) {
     close(memfd);
     buffer->refusal = must(arena_format(

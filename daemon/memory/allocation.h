@@ -53,8 +53,6 @@ struct buffer {
   struct arena arena;
 };
 
-/* Takes over `memfd`. */
-struct allocation *allocation_create(struct user *user, int memfd, uint64_t bytes, bool pristine);
 struct allocation *allocation_retain(struct allocation *allocation);
 void allocation_drop(struct allocation *allocation);
 

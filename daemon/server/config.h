@@ -15,6 +15,7 @@ enum { MAX_LISTENERS = 8 };
 /* What one user may have. */
 struct limits {
   uint64_t memory_bytes;
+  uint64_t buffers;
   uint64_t cache_bytes;
   uint64_t workers; /* on each device */
   uint64_t queued_jobs;

@@ -71,6 +71,16 @@ class Quotas(QuotaTest):
         self.heddle("buffers", "rm", "large")
         self.add(100_000)
 
+    def test_buffers_are_counted_however_small(self):
+        self.limit(buffers=2)
+        for label in ("first", "second"):
+            self.add(64, "--keep", f"x={label}")
+        refusal = self.add(64, status=None)
+        self.assertNotEqual(refusal.returncode, 0)
+        self.assertIn("all the 2 buffers that the daemon allows you (buffers)", refusal.stderr)
+        self.heddle("buffers", "rm", "first")
+        self.add(64)
+
     def test_a_stopped_jobs_threads_keep_within_the_memory(self):
         self.limit(memory="5M")
         job = self.heddle_json("run", *ADD, "--global", 1 << 20, "--local", 64,
