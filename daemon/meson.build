@@ -21,7 +21,7 @@ daemon_sources = [
   files(
     'cache/build.c', 'cache/cache.c', 'cache/compile.c', 'cache/describe.c', 'cache/program.c',
     'cache/source.c', 'cache/store.c',
-    'loop/chore.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/problem.c',
+    'loop/chore.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c',
     'memory/allocation.c', 'memory/coherence.c', 'memory/kept.c', 'memory/locks.c',
     'scheduler/advance.c', 'scheduler/asks.c', 'scheduler/attach.c', 'scheduler/checks.c', 'scheduler/command.c',
     'scheduler/device.c', 'scheduler/images.c', 'scheduler/job.c', 'scheduler/lane.c',

@@ -1,5 +1,6 @@
 base = declare_dependency(
-  link_with: static_library('base', 'alloc.c', 'uplink.c', c_args: strict, dependencies: wire),
+  link_with: static_library('base', 'alloc.c', 'problem.c', 'text.c', 'uplink.c', c_args: strict,
+                            dependencies: wire),
   dependencies: wire)
 
 # With embed.process('x.cl') among a target's sources, "x.cl.h" defines `const char x_cl[]`.

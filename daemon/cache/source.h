@@ -1,8 +1,8 @@
 /* A client's sources, and the cache keys made from them. */
 #pragma once
 
+#include "daemon/base/problem.h"
 #include "daemon/cache/store.h"
-#include "daemon/loop/problem.h"
 
 struct source {
   size_t references;

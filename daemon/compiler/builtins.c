@@ -1,8 +1,8 @@
 #include "daemon/compiler/builtins.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/ir.h"
-#include "daemon/compiler/text.h"
 #include "proto/program.pb-c.h"
 
 #include <ctype.h>

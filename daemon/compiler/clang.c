@@ -1,7 +1,7 @@
 #include "daemon/compiler/clang.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

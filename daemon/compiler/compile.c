@@ -1,11 +1,11 @@
 #include "daemon/compiler/compile.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/flatten.h"
 #include "daemon/compiler/frontend.h"
 #include "daemon/compiler/lower/lower.h"
 #include "daemon/compiler/reflect.h"
-#include "daemon/compiler/text.h"
 
 /* False if clang may still take other branches than the driver. */
 static bool agree_with_driver(struct clang *clang, const struct compile_host *host,

@@ -4,9 +4,9 @@
 #include "daemon/compiler/flatten.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/includes.h"
 #include "daemon/compiler/rewrite.h"
-#include "daemon/compiler/text.h"
 
 enum {
   FLAT_MAX_MIB = 32,

@@ -4,8 +4,8 @@
 #include "daemon/compiler/includes.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/rewrite.h"
-#include "daemon/compiler/text.h"
 
 #include <stdlib.h>
 

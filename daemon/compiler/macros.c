@@ -3,7 +3,7 @@
 #include "daemon/compiler/macros.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <stdlib.h>
 

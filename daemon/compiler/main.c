@@ -1,8 +1,8 @@
 /* heddle-compiler: serves one request from the daemon, as compiler.proto describes, and exits. */
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/base/uplink.h"
 #include "daemon/compiler/compile.h"
-#include "daemon/compiler/text.h"
 #include "daemon/sandbox/sandbox.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "daemon/compiler/metadata.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <llvm-c/DebugInfo.h>
 

@@ -5,8 +5,8 @@
 #include "daemon/compiler/origins.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/ir.h"
-#include "daemon/compiler/text.h"
 
 #include <stdlib.h>
 

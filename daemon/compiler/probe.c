@@ -1,6 +1,6 @@
 #include "daemon/compiler/probe.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "probe.cl.h"
 
 #include <stdlib.h>

@@ -3,10 +3,10 @@
 #include "daemon/compiler/reflect.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/effects.h"
 #include "daemon/compiler/ir.h"
 #include "daemon/compiler/simplify.h"
-#include "daemon/compiler/text.h"
 #include "daemon/compiler/types.h"
 
 #include <llvm-c/DebugInfo.h>

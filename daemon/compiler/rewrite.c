@@ -1,6 +1,6 @@
 #include "daemon/compiler/rewrite.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 struct rewrite rewrite_begin(struct bytes *output, const struct sources *sources,
                              const struct source_file *file) {

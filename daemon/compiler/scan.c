@@ -2,7 +2,7 @@
 #include "daemon/compiler/scan.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 #include "daemon/compiler/sources.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #define MEMORY_PREFIX "<memory>/"
 #define UTF8_MARK "\xef\xbb\xbf"

@@ -3,7 +3,7 @@
 #include "daemon/compiler/types.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 static const struct {
   const char *name;

@@ -5,9 +5,9 @@
  * launch. The reading functions may be called from several threads at once. */
 #pragma once
 
+#include "daemon/base/problem.h"
 #include "daemon/inspect/layout.h"
 #include "daemon/inspect/resumable.pb-c.h"
-#include "daemon/loop/problem.h"
 #include "daemon/scheduler/grid.h"
 
 struct machine;

@@ -8,7 +8,7 @@ resumable_messages = declare_dependency(
 # queries.h and condition.h. Whoever links this provides machine.h.
 inspect_queries = declare_dependency(
   link_with: static_library(
-    'inspect-queries', '../compiler/text.c', '../loop/problem.c',
+    'inspect-queries',
     'check/wording.c',
     'expr/access.c', 'expr/arithmetic.c', 'expr/batch.c', 'expr/bind.c', 'expr/calls.c',
     'expr/columns.c', 'expr/complaint.c', 'expr/condition.c', 'expr/evaluate.c', 'expr/lexer.c',

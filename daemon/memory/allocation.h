@@ -4,7 +4,7 @@
  * The daemon holds each allocation's memfd, and never maps it. */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 #include "daemon/memory/ranges.h"
 #include "proto/arena.h"
 #include "proto/heddle.pb-c.h"

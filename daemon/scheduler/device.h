@@ -1,7 +1,7 @@
 /* The devices that the daemon offers. Once they have been found, the list does not change. */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 #include "daemon/scheduler/policy.h"
 #include "proto/arena.h"
 #include "proto/rules.h"

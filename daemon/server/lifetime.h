@@ -1,7 +1,7 @@
 /* How the daemon's process starts, says that it is ready, and decides to end. */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

@@ -3,7 +3,7 @@
  * to one daemon. */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

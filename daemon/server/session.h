@@ -2,8 +2,8 @@
  * is affected. The struct outlives the connection for as long as commands refer to it. */
 #pragma once
 
+#include "daemon/base/problem.h"
 #include "daemon/loop/loop.h"
-#include "daemon/loop/problem.h"
 #include "proto/frame.h"
 #include "proto/stream.h"
 

@@ -2,7 +2,7 @@
  * state. A file that is not understood is reported, and stays as it is. */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 #include "proto/arena.h"
 
 #include <stdbool.h>

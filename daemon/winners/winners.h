@@ -2,7 +2,7 @@
  * reads the file, so several daemons may share one, and an edit counts at once. */
 #pragma once
 
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 
 #include <sys/types.h>
 

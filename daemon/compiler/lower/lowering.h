@@ -2,8 +2,8 @@
 #pragma once
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/compiler/ir.h"
-#include "daemon/compiler/text.h"
 #include "daemon/compiler/types.h"
 #include "daemon/inspect/layout.h"
 #include "daemon/inspect/resumable.pb-c.h"

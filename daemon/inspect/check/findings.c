@@ -1,5 +1,5 @@
 /* Turns the ledger's records into a report: one finding for each suspect that was sighted. */
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/check/checker.h"
 #include "daemon/inspect/check/wording.h"
 

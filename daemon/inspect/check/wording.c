@@ -1,6 +1,6 @@
 #include "daemon/inspect/check/wording.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/query/format.h"
 
 #include <inttypes.h>

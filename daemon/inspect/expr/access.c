@@ -1,7 +1,7 @@
 /* Variables, members, swizzles, indices and pointers: everything that has an address. */
 #include "daemon/inspect/expr/binder.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <ctype.h>
 #include <sys/param.h>

@@ -2,7 +2,7 @@
 #include "daemon/inspect/expr/binder.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The built-in functions. */
 #include "daemon/inspect/expr/binder.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/expr/arithmetic.h"
 
 #include <math.h>

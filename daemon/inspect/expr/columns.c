@@ -1,7 +1,7 @@
 /* The `$` columns, and comparing those that are texts with strings. */
 #include "daemon/inspect/expr/binder.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 static reg emit_column(struct binder *binder, enum scalar scalar, enum column_name column,
                        unsigned axis) {

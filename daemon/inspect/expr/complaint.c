@@ -1,7 +1,7 @@
 #include "daemon/inspect/expr/complaint.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <ctype.h>
 #include <sys/param.h>

@@ -4,7 +4,7 @@
 #include "daemon/inspect/condition.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/expr/arithmetic.h"
 #include "daemon/inspect/expr/bind.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/inspect/expr/names.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <float.h>
 #include <math.h>

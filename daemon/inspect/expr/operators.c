@@ -1,7 +1,7 @@
 /* Operators and casts, on operands that have been read. */
 #include "daemon/inspect/expr/binder.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 struct operator_rule {
   const char *sign;

@@ -1,7 +1,7 @@
 #include "daemon/inspect/expr/symbols.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

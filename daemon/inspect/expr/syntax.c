@@ -1,6 +1,6 @@
 #include "daemon/inspect/expr/syntax.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 bool nodes_equal(const struct node *a, const struct node *b) {
   if (a->kind != b->kind || a->count != b->count || a->axis != b->axis)

@@ -1,7 +1,7 @@
 #include "daemon/inspect/expr/tensors.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 static const char *const members[TENSOR_MEMBERS] = {"n", "h", "w", "c", "offset"};
 

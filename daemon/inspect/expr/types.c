@@ -1,7 +1,7 @@
 #include "daemon/inspect/expr/types.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #define NUMBER(text, of, bytes, width)                                                             \
   { .kind = TYPE_NUMBER, .name = (text), .size = (bytes), .scalar = (of), .lanes = (width) }

@@ -1,6 +1,6 @@
 #include "daemon/inspect/query/aggregate.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Reads from a faulted thread's frame what it tried. */
 #include "daemon/inspect/queries.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/check/wording.h"
 
 static uint64_t frame_word(struct machine *machine, uint32_t slot, uint32_t item, uint64_t offset) {

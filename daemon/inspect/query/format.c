@@ -1,6 +1,6 @@
 #include "daemon/inspect/query/format.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <float.h>
 #include <inttypes.h>

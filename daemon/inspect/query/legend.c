@@ -1,7 +1,7 @@
 #include "daemon/inspect/query/legend.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/query/format.h"
 
 #include <math.h>

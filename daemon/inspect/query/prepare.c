@@ -5,7 +5,7 @@
 #include "daemon/inspect/query/scan.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "daemon/inspect/query/tensor.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/expr/tensors.h"
 
 #include <inttypes.h>

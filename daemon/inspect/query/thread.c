@@ -2,7 +2,7 @@
 #include "daemon/inspect/query/table.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/expr/tensors.h"
 #include "daemon/inspect/query/tensor.h"
 

@@ -1,7 +1,7 @@
 /* Marks, assignments, a thread's facts, the groups, pictures, and which conditions are accepted. */
 #include "asking.h"
 
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 #include "daemon/inspect/condition.h"
 
 /* Threads 8 to 23 of 32 are active. */

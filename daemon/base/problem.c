@@ -1,4 +1,4 @@
-#include "daemon/loop/problem.h"
+#include "daemon/base/problem.h"
 
 #include "daemon/base/alloc.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/compiler/text.h"
+#include "daemon/base/text.h"
 
 #include "daemon/base/alloc.h"
 
