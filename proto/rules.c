@@ -6,8 +6,14 @@
 #define DIGITS "0123456789"
 
 const char *const finding_kind_names[FINDING_KINDS] = {
-    "out-of-bounds", "misaligned",         "access-mode",   "divide-by-zero",
-    "race",          "barrier-divergence", "uninitialized", "nan",
+    [HD__FINDING_KIND__OUT_OF_BOUNDS] = "out-of-bounds",
+    [HD__FINDING_KIND__MISALIGNED] = "misaligned",
+    [HD__FINDING_KIND__ACCESS_MODE] = "access-mode",
+    [HD__FINDING_KIND__DIVIDE_BY_ZERO] = "divide-by-zero",
+    [HD__FINDING_KIND__RACE] = "race",
+    [HD__FINDING_KIND__BARRIER_DIVERGENCE] = "barrier-divergence",
+    [HD__FINDING_KIND__UNINITIALIZED] = "uninitialized",
+    [HD__FINDING_KIND__NOT_A_NUMBER] = "nan",
 };
 
 bool label_valid(const char *label) {

@@ -52,6 +52,7 @@ enum {
 /* Where the headers that a client holds only in memory appear among a Source's files. */
 #define MEMORY_HEADER_DIRECTORY "<memory>"
 
+/* By their numbers on the wire, which are the public ones. */
 extern const char *const finding_kind_names[FINDING_KINDS];
 
 bool label_valid(const char *label);

@@ -9,34 +9,22 @@
 
 static_assert(HEDDLE_KINDS_ALL == (1U << FINDING_KINDS) - 1, "every kind is public");
 
-/* By their numbers on the wire, which are the public ones. */
-static const char *const kind_names[FINDING_KINDS] = {
-    [HD__FINDING_KIND__OUT_OF_BOUNDS] = "out-of-bounds",
-    [HD__FINDING_KIND__MISALIGNED] = "misaligned",
-    [HD__FINDING_KIND__ACCESS_MODE] = "access-mode",
-    [HD__FINDING_KIND__DIVIDE_BY_ZERO] = "divide-by-zero",
-    [HD__FINDING_KIND__RACE] = "race",
-    [HD__FINDING_KIND__BARRIER_DIVERGENCE] = "barrier-divergence",
-    [HD__FINDING_KIND__UNINITIALIZED] = "uninitialized",
-    [HD__FINDING_KIND__NOT_A_NUMBER] = "nan",
-};
-
 const char *heddle_finding_kind_name(heddle_finding_kind kind) {
-  return (unsigned)kind < FINDING_KINDS ? kind_names[kind] : "unknown";
+  return (unsigned)kind < FINDING_KINDS ? finding_kind_names[kind] : "unknown";
 }
 
 heddle_status heddle_finding_kind_parse(const char *name, heddle_finding_kind *kind) {
   REQUIRE(name);
   REQUIRE(kind);
   for (unsigned i = 0; i < FINDING_KINDS; i++) {
-    if (strcmp(name, kind_names[i]) == 0) {
+    if (strcmp(name, finding_kind_names[i]) == 0) {
       *kind = (heddle_finding_kind)i;
       return HEDDLE_OK;
     }
   }
-  error_set("'%.64s' is not a kind of finding\nthe kinds are %s", name, kind_names[0]);
+  error_set("'%.64s' is not a kind of finding\nthe kinds are %s", name, finding_kind_names[0]);
   for (unsigned i = 1; i < FINDING_KINDS; i++)
-    error_set("%s, %s", heddle_error(), kind_names[i]);
+    error_set("%s, %s", heddle_error(), finding_kind_names[i]);
   return HEDDLE_INVALID;
 }
 

@@ -46,6 +46,13 @@ char *text_slice(struct arena *arena, const char *start, size_t size) {
   return string;
 }
 
+bool path_ends_with(const char *path, const char *tail) {
+  if (strlen(tail) > strlen(path))
+    return false;
+  const char *start = path + strlen(path) - strlen(tail);
+  return equal(start, tail) && (start == path || start[-1] == '/');
+}
+
 bool matches(const char *word, const char *patterns) {
   while (*patterns) {
     size_t length = strcspn(patterns, " *");

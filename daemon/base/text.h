@@ -28,5 +28,8 @@ static inline bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Whether `tail` is all of `path`, or its last parts. */
+bool path_ends_with(const char *path, const char *tail);
+
 /* Whether `word` is among the space-separated `patterns`. A final '*' stands for any ending. */
 bool matches(const char *word, const char *patterns);

@@ -1,6 +1,7 @@
 #include "daemon/server/job_facts.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 
@@ -121,19 +122,12 @@ void facts_of_groups(const struct command *command, const Hd__Page *page, struct
   answer->table = table;
 }
 
-static bool has_tail(const char *path, const char *tail) {
-  size_t length = strlen(path);
-  size_t tail_length = strlen(tail);
-  return length > tail_length && path[length - tail_length - 1] == '/' &&
-         strcmp(path + length - tail_length, tail) == 0;
-}
-
 static Hd__File *find_file(const Hd__Source *source, const char *name, struct problem *problem) {
   Hd__File *found[2] = {NULL, NULL};
   for (size_t i = 0; i < source->n_files; i++) {
     if (strcmp(source->files[i]->path, name) == 0)
       return source->files[i];
-    if (has_tail(source->files[i]->path, name))
+    if (path_ends_with(source->files[i]->path, name))
       found[found[0] != NULL] = source->files[i];
   }
   if (found[1])

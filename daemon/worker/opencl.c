@@ -85,7 +85,9 @@ static bool may_share_memory(cl_device_id device) {
 bool opencl_open(cl_device_id device, struct opencl *cl) {
   cl_int error;
   *cl = (struct opencl){.device = device,
-                        .logs_usage = has_extension(device, "cl_nv_compiler_options")};
+                        .logs_usage = has_extension(device, "cl_nv_compiler_options"),
+                        .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
+                                            has_extension(device, "cl_khr_int64_extended_atomics")};
   cl->context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
   if (!error)
     cl->queue = clCreateCommandQueue(cl->context, device, CL_QUEUE_PROFILING_ENABLE, &error);

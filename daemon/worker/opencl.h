@@ -12,6 +12,7 @@ struct opencl {
   cl_command_queue second_queue; /* likewise; for batches that overlap */
   bool shares_memory;            /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
   bool logs_usage;               /* its compiler takes -cl-nv-verbose */
+  bool has_wide_atomics;         /* of 64 bits */
 };
 
 /* Every available device that can compile, in the loader's order. */

@@ -20,15 +20,6 @@ static uint32_t bits_for(uint64_t count) {
   return count > 1 ? 64 - (uint32_t)__builtin_clzll(count - 1) : 1;
 }
 
-static bool has_wide_atomics(const struct machine *machine) {
-  size_t size = 0;
-  clGetDeviceInfo(machine->cl->device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
-  AUTO_FREE char *names = xalloc(size + 1, 1);
-  clGetDeviceInfo(machine->cl->device, CL_DEVICE_EXTENSIONS, size, names, NULL);
-  return strstr(names, "cl_khr_int64_base_atomics") &&
-         strstr(names, "cl_khr_int64_extended_atomics");
-}
-
 bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin *begin) {
   struct checker *checker = machine->checker = xalloc(1, sizeof *checker);
   checker->checks = must(arena_clone(&machine->arena, &begin->resume->checks->base));
@@ -50,7 +41,7 @@ bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin
                   "%s shares memory on too many lines to look for races among %" PRIu64
                   " threads\nuse a smaller grid, or leave `race` out of the checks",
                   map->kernel, threads);
-  return has_wide_atomics(machine) ||
+  return machine->cl->has_wide_atomics ||
          refuse(HD__STATUS__UNSUPPORTED,
                 "the checker needs 64-bit atomics, which the device lacks");
 }

@@ -17,6 +17,10 @@ static const char *verb(uint32_t action) {
   return action == ACTION_READ ? "read" : action == ACTION_WRITE ? "wrote" : "atomically changed";
 }
 
+static char lane_letter(uint64_t lanes, uint64_t lane) {
+  return (lanes > 4 ? "0123456789abcdef" : "xyzw")[lane];
+}
+
 /* An index can be wild enough to carry into the object's number. */
 static struct address locate(const struct wording *wording, uint64_t pointer) {
   struct address address = address_of_pointer(pointer);
@@ -44,8 +48,7 @@ static bool add_part(const struct wording *wording, const Hd__Type **type, uint6
   const Hd__Type *whole = *type;
   if (whole->kind == HD__TYPE__KIND__VECTOR && bytes * whole->count <= whole->size) {
     uint64_t lane = *offset / (whole->size / (whole->count == 3 ? 4 : whole->count));
-    text_format(wording->text, whole->count > 4 ? ".s%c" : ".%c",
-                (whole->count > 4 ? "0123456789abcdef" : "xyzw")[lane]);
+    text_format(wording->text, whole->count > 4 ? ".s%c" : ".%c", lane_letter(whole->count, lane));
     return false;
   }
   if (whole->kind == HD__TYPE__KIND__ARRAY) {
@@ -271,7 +274,7 @@ static void word_unset_lane(const struct wording *wording) {
   text_format(wording->text, "used %s", sensor->size > 4 ? ".s" : sensor->size ? "." : "a lane");
   for (uint64_t lane = 0; lane < sensor->size; lane++)
     if (wording->sighting->details[0] >> lane & 1)
-      text_format(wording->text, "%c", (sensor->size > 4 ? "0123456789abcdef" : "xyzw")[lane]);
+      text_format(wording->text, "%c", lane_letter(sensor->size, lane));
   text_format(wording->text, " of %s before anything was written there", name);
 }
 

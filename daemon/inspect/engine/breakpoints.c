@@ -1,6 +1,8 @@
 /* Breakpoints: from what the user typed to points. The full build reads plain ones from a table.
  * All others are built into the kernel, so that a condition costs only its own instructions. */
 #include "daemon/inspect/condition.h"
+
+#include "daemon/base/text.h"
 #include "daemon/inspect/engine/engine.h"
 
 #include <ctype.h>
@@ -13,12 +15,6 @@
 
 static bool is_statement(const Hd__Point *point) {
   return point->kind == HD__POINT__KIND__STATEMENT;
-}
-
-static bool is_tail_of(const char *tail, const char *path) {
-  size_t extra = strlen(path) - strlen(tail);
-  return strlen(tail) <= strlen(path) && strcmp(path + extra, tail) == 0 &&
-         (!extra || path[extra - 1] == '/');
 }
 
 static char *listed(struct arena *arena, char *list, const char *name) {
@@ -40,7 +36,7 @@ static bool find_file(const Hd__Resumable *map, const char *name, struct arena *
   name += strncmp(name, "./", 2) == 0 ? 2 : 0;
   for (uint32_t i = 0; i < map->n_files; i++) {
     known = listed(arena, known, map->files[i]);
-    if (!is_tail_of(name, map->files[i]) && !is_tail_of(map->files[i], name))
+    if (!path_ends_with(name, map->files[i]) && !path_ends_with(map->files[i], name))
       continue;
     *file = i;
     if (strcmp(name, map->files[i]) == 0)

@@ -48,6 +48,10 @@ struct slots {
   struct mirror *_Atomic *columns; /* by granule; made on demand */
 };
 
+static inline uint64_t slot_bytes(const struct slots *slots) {
+  return slots->words.slot_bytes + slots->frames.slot_bytes + slots->locals.slot_bytes;
+}
+
 struct binding {
   cl_mem buffer; /* NULL unless it is a buffer, and not a null pointer */
   const uint8_t *value;

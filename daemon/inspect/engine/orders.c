@@ -45,9 +45,8 @@ static bool report_progress(const struct machine *machine, uint64_t started,
   progress->max_active_groups = machine->slots.window;
   progress->frame_bytes = machine->facts.map->frame_bytes;
   const struct slots *slots = &machine->slots;
-  progress->state_bytes = slots->window * (slots->words.slot_bytes + slots->frames.slot_bytes +
-                                           slots->locals.slot_bytes) +
-                          (machine->checker ? checker_bytes(machine->checker) : 0);
+  progress->state_bytes =
+      slots->window * slot_bytes(slots) + (machine->checker ? checker_bytes(machine->checker) : 0);
   return report(started, progress, NULL);
 }
 

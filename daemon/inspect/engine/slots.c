@@ -67,7 +67,7 @@ bool slots_reserve(struct machine *machine, uint64_t end) {
 
 bool slots_create(struct machine *machine, uint64_t budget, uint64_t active_groups) {
   struct slots *slots = &machine->slots;
-  uint64_t each = slots->words.slot_bytes + slots->frames.slot_bytes + slots->locals.slot_bytes;
+  uint64_t each = slot_bytes(slots);
   uint64_t fit = MIN(budget, machine->largest_buffer) / (each + sizeof(struct slot));
   if (!fit)
     return refuse(HD__STATUS__LIMIT,
