@@ -26,7 +26,7 @@ compiler_library = static_library(
   'lower/registers.c', 'lower/scopes.c', 'lower/signature.c', 'lower/targets.c', 'lower/values.c',
   'lower/variables.c',
   'lower/hazards.c', 'lower/indices.c', 'lower/lanes.c', 'lower/sensors.c', 'lower/unset.c',
-  'lower/salvage.c', 'lower/unset_flow.c', 'lower/watch.c',
+  'lower/epochs.c', 'lower/salvage.c', 'lower/unset_flow.c', 'lower/watch.c',
   c_args: strict + ['-DCLANG_PROGRAM="@0@"'.format(clang.full_path()),
                     '-DCLANG_RESOURCES="@0@"'.format(clang_resources)],
   dependencies: [base, compiler_messages, resumable_messages, llvm])

@@ -88,7 +88,7 @@ static void write_access(struct lowering *lowering, LLVMValueRef instruction) {
 static void write_point(struct lowering *lowering, Hd__Point__Kind kind) {
   uint32_t point = add_point(lowering, kind);
   if (kind == HD__POINT__KIND__BARRIER)
-    watch_barrier(lowering, lowering->at, point);
+    epochs_pass(lowering, lowering->at, point);
   if (kind == HD__POINT__KIND__LOOP || kind == HD__POINT__KIND__BARRIER)
     say(lowering, "%s(%u);", kind == HD__POINT__KIND__LOOP ? "BURN_FUEL" : "BARRIER", point);
   say(lowering, "point%u:;", point);
@@ -155,7 +155,7 @@ static void copy_struct_arguments(struct lowering *lowering) {
 void write_body(struct lowering *lowering) {
   add_point(lowering, HD__POINT__KIND__ENTRY);
   copy_struct_arguments(lowering);
-  watch_begin(lowering);
+  epochs_begin(lowering);
   unset_begin(lowering);
   check_arguments_for_nan(lowering);
   FOR_EACH_BLOCK (block, lowering->kernel) {

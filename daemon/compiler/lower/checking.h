@@ -79,8 +79,10 @@ void watch_atomic(struct lowering *lowering, struct place place, uint64_t bytes,
 /* Marks all of a private object as set, or as not. */
 void watch_reset(struct lowering *lowering, uint32_t object, bool set);
 
-void watch_begin(struct lowering *lowering);
-void watch_barrier(struct lowering *lowering, LLVMValueRef barrier, uint32_t point);
+/* ---- epochs.c ---- */
+
+void epochs_begin(struct lowering *lowering);
+void epochs_pass(struct lowering *lowering, LLVMValueRef barrier, uint32_t point);
 
 /* ---- hazards.c ---- */
 

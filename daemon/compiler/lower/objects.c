@@ -1,6 +1,7 @@
 /* Gives a number and a place to everything that a pointer can point into. */
 #include "daemon/compiler/lower/constants.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 enum { MAX_VARIABLES = 1 << 15, MAX_SPACE_BYTES = 16 << 20 };
@@ -150,4 +151,13 @@ void find_objects(struct lowering *lowering) {
   add_frame(lowering);
   lowering->at = NULL;
   fill_constants(lowering);
+}
+
+void finish_frame(struct lowering *lowering) {
+  Hd__Resumable *map = lowering->map;
+  map->frame_bytes = roundup(map->frame_bytes, (uint64_t)FRAME_GRANULE);
+  if (!lowering->shadows_frame)
+    return;
+  text_format(&lowering->preamble, "#define PRIVATE_SHADOW %" PRIu64 "\n", map->frame_bytes);
+  map->frame_bytes *= 2;
 }

@@ -11,8 +11,6 @@
 /* A struct's members may be set one by one, and are seldom narrower than this. */
 enum { MAX_COPIED_GRAIN = 4 };
 
-enum { LOCAL_FENCE = 1, GLOBAL_FENCE = 2 };
-
 struct unit {
   struct place place;
   uint64_t bytes;
@@ -234,44 +232,4 @@ void watch_reset(struct lowering *lowering, uint32_t object, bool set) {
                          .alignment = offsets & -offsets};
   lowering->shadows_frame = true;
   place_fill(lowering, shadow, set ? "0" : "255", home->size);
-}
-
-void add_epochs(struct lowering *lowering) {
-  for (LLVMValueRef at = ir_first(lowering->kernel); at && CHECKS(lowering, RACE);
-       at = ir_next(at)) {
-    Hd__Point__Kind kind;
-    if (!is_point(lowering, at, &kind) || kind != HD__POINT__KIND__BARRIER)
-      continue;
-    for (size_t i = 0; i < COUNT(lowering->epochs); i++)
-      lowering->epochs[i] = add_counter(lowering, true);
-    return;
-  }
-}
-
-void watch_begin(struct lowering *lowering) {
-  for (size_t i = 0; i < COUNT(lowering->epochs) && lowering->epochs[i]; i++)
-    cell_store(lowering, lowering->epochs[i], lowering->epochs[i]->type, "0");
-}
-
-/* Waiting for an async copy orders both kinds of memory. */
-void watch_barrier(struct lowering *lowering, LLVMValueRef barrier, uint32_t point) {
-  bool waits = equal(plain_name(lowering, callee_of(barrier)), "wait_group_events");
-  for (size_t local = 0; local < COUNT(lowering->epochs) && lowering->epochs[local]; local++) {
-    const struct cell *epoch = lowering->epochs[local];
-    cell_store(lowering, epoch, epoch->type,
-               spell(lowering, "(%s + ((%s & %d) != 0))", cell_load(lowering, epoch, epoch->type),
-                     waits ? "~0U" : operand_text(lowering, barrier, 0),
-                     local ? LOCAL_FENCE : GLOBAL_FENCE));
-  }
-  if (CHECKS(lowering, BARRIER_DIVERGENCE))
-    lowering->map->points[point]->sensor = add_sensor(lowering, SENSOR(DIVERGENCE, .point = point));
-}
-
-void finish_frame(struct lowering *lowering) {
-  Hd__Resumable *map = lowering->map;
-  map->frame_bytes = roundup(map->frame_bytes, (uint64_t)FRAME_GRANULE);
-  if (!lowering->shadows_frame)
-    return;
-  text_format(&lowering->preamble, "#define PRIVATE_SHADOW %" PRIu64 "\n", map->frame_bytes);
-  map->frame_bytes *= 2;
 }
