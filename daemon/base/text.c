@@ -47,9 +47,12 @@ char *text_slice(struct arena *arena, const char *start, size_t size) {
 }
 
 bool path_ends_with(const char *path, const char *tail) {
-  if (strlen(tail) > strlen(path))
+  while (starts_with(tail, "./") || starts_with(tail, "../"))
+    tail = strchr(tail, '/') + 1;
+  size_t length = strlen(path), tail_length = strlen(tail);
+  if (!tail_length || tail_length > length)
     return false;
-  const char *start = path + strlen(path) - strlen(tail);
+  const char *start = path + length - tail_length;
   return equal(start, tail) && (start == path || start[-1] == '/');
 }
 

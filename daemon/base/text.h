@@ -28,7 +28,7 @@ static inline bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Whether `tail` is all of `path`, or its last parts. */
+/* Whether `tail` is the path's last components. A leading ./ or ../ in it does not count. */
 bool path_ends_with(const char *path, const char *tail);
 
 /* Whether `word` is among the space-separated `patterns`. A final '*' stands for any ending. */

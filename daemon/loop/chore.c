@@ -4,6 +4,7 @@
 #include "daemon/loop/log.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <utlist.h>
 
 /* The chores of a user who has some waiting or being done. */

@@ -2,10 +2,10 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
+#include "daemon/server/user.h"
 
 #include <mbedtls/constant_time.h>
 #include <mbedtls/sha256.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,18 +30,6 @@ static bool table_find(const struct table *table, const uint8_t *hash, struct to
   if (match)
     *found = *match;
   return match != NULL;
-}
-
-static bool parse_user(const char *word, uid_t *uid) {
-  if (word[strspn(word, DIGITS)]) {
-    const struct passwd *account = getpwnam(word);
-    if (account)
-      *uid = account->pw_uid;
-    return account != NULL;
-  }
-  unsigned long long number = strtoull(word, NULL, 10);
-  *uid = (uid_t)number;
-  return number < (uid_t)-1;
 }
 
 static bool parse_hash(const char *word, struct token *token) {
@@ -80,7 +68,7 @@ static const char *add_entry(struct table *table, char *line) {
     return "expected USER SHA256-OF-TOKEN, as 'heddle token' prints it";
   if (!parse_hash(hash, &token))
     return "the token's SHA-256 must be 64 hexadecimal digits";
-  if (!parse_user(user, &token.uid))
+  if (!user_parse(user, &token.uid))
     return "the user is neither an account's name nor a uid";
   if (token.uid && token.uid == geteuid())
     return "the daemon's own account cannot have a token";

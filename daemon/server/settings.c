@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
+#include "daemon/server/user.h"
 #include "proto/address.h"
 #include "proto/clock.h"
 #include "proto/rules.h"
@@ -9,7 +10,6 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -227,15 +227,14 @@ static void *field_of(void *owner, const struct setting *setting) {
 
 /* NULL if there is no such user. */
 static struct limits *limits_of_user(struct config *settings, const char *name) {
-  const struct passwd *account = getpwnam(name);
-  uint64_t uid = account ? account->pw_uid : 0;
-  if (!account && !parse_number(name, 10, no_units, 0, MAX_ID, &uid))
+  uid_t uid;
+  if (!user_parse(name, &uid))
     return NULL;
   struct exception *exception;
   LL_SEARCH_SCALAR(settings->exceptions, exception, uid, uid);
   if (!exception) {
     exception = xalloc(1, sizeof *exception);
-    exception->uid = (uid_t)uid;
+    exception->uid = uid;
     LL_PREPEND(settings->exceptions, exception);
   }
   return &exception->limits;

@@ -8,6 +8,8 @@
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -31,6 +33,15 @@ struct user *user_get(uid_t uid) {
 
 struct user *users_first(void) {
   return users;
+}
+
+bool user_parse(const char *text, uid_t *uid) {
+  const struct passwd *account = getpwnam(text);
+  unsigned long long number = account ? account->pw_uid : strtoull(text, NULL, 10);
+  if (!account && (!*text || text[strspn(text, "0123456789")] || number >= (uid_t)-1))
+    return false;
+  *uid = (uid_t)number;
+  return true;
 }
 
 const char *user_name(struct user *user) {

@@ -1,8 +1,7 @@
 /* Breakpoints: from what the user typed to points. The full build reads plain ones from a table.
  * All others are built into the kernel, so that a condition costs only its own instructions. */
-#include "daemon/inspect/condition.h"
-
 #include "daemon/base/text.h"
+#include "daemon/inspect/condition.h"
 #include "daemon/inspect/engine/engine.h"
 
 #include <ctype.h>

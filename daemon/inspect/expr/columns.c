@@ -74,17 +74,6 @@ struct operand bind_column(struct binder *binder, const struct node *node, enum 
   }
 }
 
-/* Whether `tail` is the path's last components. */
-static bool path_ends_with(const char *path, const char *tail) {
-  while (starts_with(tail, "./") || starts_with(tail, "../"))
-    tail = strchr(tail, '/') + 1;
-  size_t length = strlen(path), tail_length = strlen(tail);
-  if (!tail_length || tail_length > length)
-    return false;
-  const char *start = path + length - tail_length;
-  return equal(start, tail) && (start == path || start[-1] == '/');
-}
-
 static void check_state(struct binder *binder, const struct node *string) {
   for (size_t i = 0; i < STATES; i++)
     if (equal(string->text, state_names[i]))

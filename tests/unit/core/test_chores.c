@@ -67,3 +67,11 @@ TEST(a_stuck_chore_holds_up_only_its_own_user) {
     loop_turn();
   assert_int_equal(behind.worked_as, 2);
 }
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(each_users_chores_keep_their_order),
+      cmocka_unit_test(a_stuck_chore_holds_up_only_its_own_user),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
