@@ -19,6 +19,7 @@
 #include <utlist.h>
 
 #define FILE_VERSION "1"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { EXIT_USAGE = 2 };
 
@@ -69,16 +70,29 @@ struct reading {
   char *complaint; /* about that line; reading ends there */
 };
 
+/* What an editor would not show, and inih would take as part of a name or a value. */
+static const char *find_unseen_mistake(const char *line) {
+  const char *ending = line + strcspn(line, "\r");
+  if (ending[strspn(ending, "\r\n")])
+    return "a line ends in CR alone; save the file with LF or CRLF line ends";
+  if (memmem(line, strcspn(line, "#;\""), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+    return "the line has a no-break space; use a plain one, or put the value in double quotes";
+  return NULL;
+}
+
 /* Indentation is dropped, or inih would take an indented setting as more of the one before. */
 static char *read_line(char *line, int size, void *context) {
   struct reading *reading = context;
   if (reading->complaint || !fgets(line, size, reading->file))
     return NULL;
   reading->line++;
-  if (!strchr(line, '\n') && !feof(reading->file)) {
-    reading->complaint = xformat("the line is not text of at most %d bytes", size - 2);
+  const char *mistake = find_unseen_mistake(line);
+  if (mistake)
+    reading->complaint = xstrdup(mistake);
+  else if (!strchr(line, '\n') && !feof(reading->file))
+    reading->complaint = xformat("the line is not UTF-8 text of at most %d bytes", size - 2);
+  if (reading->complaint)
     return NULL;
-  }
   const char *start = line + strspn(line, " \t");
   return memmove(line, start, strlen(start) + 1);
 }

@@ -17,7 +17,7 @@ class Config(SystemTest):
     def test_a_file_of_version_1_is_read_however_it_was_saved(self):
         for contents in ("version = 1\n[daemon]\nmax_workers = 4\ncache_size = 3M\n",
                          "\ufeffversion=1\r\n\r\n[daemon]\r\ncache_size=3 MiB",
-                         "[Daemon]\n  Max_Workers = 4\n  Cache_Size = \"3m\"  # small\n"):
+                         "[Daemon]\n  Max_Workers = 4\n  Cache_Size = \"3m\"  # so\xa0small\n"):
             with self.subTest(contents):
                 self.assertEqual(self.cache_limit_with(contents), 3 << 20)
 
@@ -35,6 +35,11 @@ class Config(SystemTest):
                 ("[daemon]\nidle_exit = 5\n", ":2: idle_exit takes a time"),
                 ("[daemon]\nmax_workers = -1\n", ":2: max_workers takes a number"),
                 ("max_workers = 4\n", ":1: 'max_workers' is not under [daemon]"),
+                ("version = 1\r[daemon]\rmax_workers = 4\r", ":1: a line ends in CR alone"),
+                ("# mine\r[limits]\rmemory = 1G\r", ":1: a line ends in CR alone"),
+                ("version\xa0=\xa01\n", ":1: the line has a no-break space"),
+                ("[limits]\nmemory = 1\xa0G\n", ":2: the line has a no-break space"),
+                ("version = 1\n".encode("utf-16"), ":1: the line is not UTF-8 text"),
                 ("[daemon]\nseparate_memory\n", ":2: expected 'name = value'")):
             with self.subTest(contents):
                 self.assertIn(expected, self.complaint_about(contents))
