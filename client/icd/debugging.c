@@ -124,6 +124,7 @@ static void announce(void *context, heddle_event *watch, heddle_status status) {
   if (status == HEDDLE_INVALID || status == HEDDLE_NOT_FOUND || status == HEDDLE_BUILD_FAILED) {
     heddle_event_poll(watch); /* for its message */
     fprintf(stderr, "heddle: %s\n", heddle_error());
+    skips_are_explained();
   }
   if (status == HEDDLE_OK && heddle_event_job(watch, &job) == HEDDLE_OK) {
     if (*job->note && !atomic_exchange(&noted, true))

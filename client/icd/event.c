@@ -78,6 +78,8 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status) {
   REQUIRE(status <= CL_COMPLETE, CL_INVALID_VALUE);
   REQUIRE(atomic_compare_exchange_strong(&event->user_status, &pending, status),
           CL_INVALID_OPERATION);
+  if (status)
+    skips_are_explained();
   /* A callback may release the program's last reference. */
   object_retain(event);
   cl_int error = translate(

@@ -83,14 +83,21 @@ COUNTED(Program, cl_program, PROGRAM, CL_INVALID_PROGRAM)
 COUNTED(Kernel, cl_kernel, KERNEL, CL_INVALID_KERNEL)
 COUNTED(Event, cl_event, EVENT, CL_INVALID_EVENT)
 
+static atomic_bool told[HEDDLE_PENDING];
+
+void skips_are_explained(void) {
+  told[HEDDLE_DEPENDENCY_FAILED] = true;
+}
+
 /* An error code cannot say that a kernel crashed, or where. Unless the program listens for such
  * messages, the first of each kind goes to stderr. */
 static void tell(cl_context context, heddle_status status, bool news) {
-  static atomic_bool told[HEDDLE_PENDING];
   if (context && context->on_error)
     context->on_error(heddle_error(), NULL, 0, context->error_context);
   else if (news && status < HEDDLE_PENDING && !atomic_exchange(&told[status], true))
     fprintf(stderr, "heddle: %s\n", heddle_error());
+  if (status == HEDDLE_DEVICE_FAILED)
+    skips_are_explained();
 }
 
 cl_int translate(cl_context context, heddle_status status, cl_int invalid) {
@@ -102,7 +109,8 @@ cl_int translate(cl_context context, heddle_status status, cl_int invalid) {
     tell(context, status, false);
     return invalid;
   case HEDDLE_DEPENDENCY_FAILED:
-    tell(context, status, false);
+    /* A program that only waits for its reads hears of a crash in no other way. */
+    tell(context, status, true);
     return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   default:
     tell(context, status, true);

@@ -209,6 +209,9 @@ void *object_result(cl_int error, void *made, cl_int *reported);
  * NULL, is told the reason. */
 cl_int translate(cl_context context, heddle_status status, cl_int invalid);
 
+/* Says that it is known why commands are skipped, so translate() need not put that on stderr. */
+void skips_are_explained(void);
+
 /* The last three parameters of a clGet*Info call. */
 struct answer {
   size_t room;

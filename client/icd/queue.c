@@ -64,9 +64,8 @@ cl_int clFlush(cl_command_queue queue) {
 cl_int clFinish(cl_command_queue queue) {
   REQUIRE(is_a(queue, QUEUE), CL_INVALID_COMMAND_QUEUE);
   heddle_status status = heddle_queue_finish(queue->handle);
-  return status == HEDDLE_DEPENDENCY_FAILED
-             ? CL_SUCCESS
-             : translate(queue->object.context, status, CL_INVALID_OPERATION);
+  cl_int error = translate(queue->object.context, status, CL_INVALID_OPERATION);
+  return status == HEDDLE_DEPENDENCY_FAILED ? CL_SUCCESS : error;
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, ORDERING_PARAMETERS) {

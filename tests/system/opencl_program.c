@@ -169,6 +169,25 @@ static void endless(void) {
   clReleaseMemObject(x);
 }
 
+/* Waits for nothing but a read, as most programs do. */
+static void crash(void) {
+  cl_mem x = iota();
+  CHECK(launch("shift", x, 1 << 22, NULL));
+  print(x);
+  clReleaseMemObject(x);
+}
+
+static void called_off(void) {
+  cl_mem x = iota();
+  cl_event gate = clCreateUserEvent(context, &status);
+  CHECK(status);
+  CHECK(launch("add", x, 1, &gate));
+  CHECK(clSetUserEventStatus(gate, -1));
+  print(x);
+  clReleaseEvent(gate);
+  clReleaseMemObject(x);
+}
+
 /* The second `shift` and the third run 3 and 5 items past the end. */
 static void overrun(void) {
   cl_mem x = iota();
@@ -317,6 +336,8 @@ int main(int argc, char **argv) {
                    {"hasty", hasty},
                    {"forked", forked},
                    {"endless", endless},
+                   {"crash", crash},
+                   {"called-off", called_off},
                    {"overrun", overrun},
                    {"overrun-and-die", overrun_and_die},
                    {"overrun-and-vanish", overrun_and_vanish},

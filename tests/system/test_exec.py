@@ -117,6 +117,17 @@ class Running(ExecTest):
         self.start_daemon()
         self.assert_prints(self.exec("--", *scenario("forked")), IOTA + 1)
 
+    @needs_cpu
+    def test_a_crash_is_explained_to_a_program_that_only_reads(self):
+        self.start_daemon()
+        result = self.exec("--", *scenario("crash"), status=1)
+        self.assertRegex(result.stderr, "^heddle: .*shift")
+
+    def test_a_failure_that_the_program_made_is_not_explained(self):
+        self.start_daemon()
+        self.assertRegex(self.exec("--", *scenario("called-off"), status=1).stderr,
+                         r"^line \d+: OpenCL error -14\n$")
+
     def test_calls_fail_once_the_daemon_has_died(self):
         self.start_daemon()
         process = self.spawn_exec("--", *scenario("endless"))
