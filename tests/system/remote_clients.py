@@ -21,13 +21,16 @@ def hello(user):
     return request(1, 9, field(1, 1) + field(5, TOKENS[user].encode()))
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def free_port(host="127.0.0.1"):
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server((host, 0), family=family) as probe:
         return probe.getsockname()[1]
 
 
 class RemoteTest(InspectionTest):
     """Clients are ALICE, over TLS, unless they are given `self.locally` or another's token."""
+
+    host = "127.0.0.1"
 
     def certify(self, name, names=None, issuer=None):
         extensions = ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key",
@@ -40,10 +43,11 @@ class RemoteTest(InspectionTest):
 
     def start_daemon(self):
         self.certify("ca")
-        self.certify("server", "IP:127.0.0.1", "ca")
+        self.certify("server", f"IP:{self.host}", "ca")
         self.tokens = self.write("tokens", "version = 1\n" + token_line(ALICE) + token_line(BOB))
-        self.port = free_port()
-        self.url = f"tls+tcp://127.0.0.1:{self.port}"
+        self.port = free_port(self.host)
+        written = f"[{self.host}]" if ":" in self.host else self.host
+        self.url = f"tls+tcp://{written}:{self.port}"
         directory = self.directory / "daemon"
         directory.mkdir()
         # The harness writes `KEY = VALUE` lines under [daemon], so a key can open a section.
@@ -60,12 +64,12 @@ class RemoteTest(InspectionTest):
 
     def plain_socket(self):
         return self.enterContext(
-            socket.create_connection(("127.0.0.1", self.port), PATIENCE_SECONDS))
+            socket.create_connection((self.host, self.port), PATIENCE_SECONDS))
 
     def tls_socket(self):
         context = ssl.create_default_context(cafile=self.directory / "ca.pem")
         return self.enterContext(
-            context.wrap_socket(self.plain_socket(), server_hostname="127.0.0.1"))
+            context.wrap_socket(self.plain_socket(), server_hostname=self.host))
 
     def greeted(self, user):
         connection = self.tls_socket()

@@ -114,6 +114,32 @@ class Work(RemoteTest):
         wait_until(lambda: self.job_states()[job] == "cancelled", "the job to be cancelled")
 
 
+class OverIPv6(RemoteTest):
+    host = "::1"
+
+    def setUp(self):
+        try:
+            free_port(self.host)
+        except OSError as error:
+            self.skipTest(f"needs IPv6 on loopback: {error}")
+        super().setUp()
+
+    def test_a_kernel_runs(self):
+        result = self.run_kernel(*ADD, "x=iota:1024", "amount=1", "--print", "x")
+        assert_array_equal(numbers(result.stdout), np.arange(1024) + 1)
+
+    def test_the_certificate_must_name_the_address_however_that_is_written(self):
+        self.heddle("devices", "--connect", f"tls+tcp://[0:0:0:0:0:0:0:1]:{self.port}")
+        self.certify("server", "IP:::2,IP:0.0.0.0", "ca")
+        os.kill(self.daemon.pid, signal.SIGHUP)
+        error = wait_until(lambda: self.heddle("devices", status=None).stderr, "the new one")
+        self.assertIn("is for another host name", error)
+
+    def test_the_log_names_a_refused_peer(self):
+        self.heddle("devices", env={"HEDDLE_TOKEN": "guess"}, status=1)
+        wait_until(lambda: "from ::1: " in self.daemon.log(), "the peer's address in the log")
+
+
 class Library(RemoteTest):
     def run_program(self, topic):
         self.execute(BUILD_DIR / f"tests/system/library_{topic}",
