@@ -1,6 +1,8 @@
 /* Stops saxpy where x[i] is above 2, and prints those threads' variables: "2: 3" and "3: 4".
  *
- *     cc inspect.c $(pkg-config --cflags --libs heddle) -o inspect && ./inspect path/to/saxpy.cl
+ *     cc inspect.c $(pkg-config --cflags --libs heddle) -o inspect && ./inspect
+ *
+ * An argument names a file to use in place of the bundled kernel.
  */
 #include <heddle.h>
 #include <stdio.h>
@@ -30,7 +32,7 @@ int main(int argc, char **argv) {
   heddle_buffer *xy;
   heddle_event *done;
   bool failed = heddle_connect(NULL, &daemon) || heddle_queue_create(daemon, NULL, &queue) ||
-                heddle_program_open(daemon, argc > 1 ? argv[1] : "kernels/saxpy.cl", &program) ||
+                heddle_program_open(daemon, argc > 1 ? argv[1] : "saxpy", &program) ||
                 heddle_kernel_create(program, "saxpy", &kernel) ||
                 heddle_buffer_create(daemon, sizeof data, &filled, &xy) ||
                 heddle_set_int(kernel, "n", 4) || heddle_set_float(kernel, "a", 2) ||

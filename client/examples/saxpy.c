@@ -1,6 +1,8 @@
 /* Runs one kernel: y = 2 x + y, with one buffer as both x and y. Prints "3 6 9 12".
  *
- *     cc saxpy.c $(pkg-config --cflags --libs heddle) -o saxpy && ./saxpy path/to/saxpy.cl
+ *     cc saxpy.c $(pkg-config --cflags --libs heddle) -o saxpy && ./saxpy
+ *
+ * An argument names a file to use in place of the bundled kernel.
  */
 #include <heddle.h>
 #include <stdio.h>
@@ -15,7 +17,7 @@ int main(int argc, char **argv) {
   heddle_queue *queue;
   heddle_buffer *xy;
   bool failed = heddle_connect(NULL, &daemon) || heddle_queue_create(daemon, NULL, &queue) ||
-                heddle_program_open(daemon, argc > 1 ? argv[1] : "kernels/saxpy.cl", &program) ||
+                heddle_program_open(daemon, argc > 1 ? argv[1] : "saxpy", &program) ||
                 heddle_kernel_create(program, "saxpy", &kernel) ||
                 heddle_buffer_create(daemon, sizeof data, &filled, &xy) ||
                 heddle_set_int(kernel, "n", 4) || heddle_set_float(kernel, "a", 2) ||

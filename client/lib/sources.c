@@ -2,6 +2,7 @@
 
 #include "client/lib/bundled.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -218,11 +219,28 @@ static heddle_status add_memory_headers(struct sources *sources,
   return HEDDLE_OK;
 }
 
-/* A file wins over a bundled kernel of its name, and a directory does not. */
+static bool is_compiled(const char *path) {
+  char magic[SELFMAG] = {0};
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return false;
+  bool whole = TEMP_FAILURE_RETRY(read(descriptor, magic, SELFMAG)) == SELFMAG;
+  close(descriptor);
+  return whole && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* A file wins over a bundled kernel of its name. A directory does not, nor does a program, which is
+ * often named after the kernel that it runs. */
+static bool hides_bundled_kernel(const char *name) {
+  struct stat file;
+  if (stat(name, &file) < 0)
+    return lstat(name, &file) == 0;
+  return !S_ISDIR(file.st_mode) && !(S_ISREG(file.st_mode) && is_compiled(name));
+}
+
 static heddle_status read_program(struct sources *sources, const char *path) {
   const char *text = bundled_kernel(path);
-  struct stat file;
-  if (text && (lstat(path, &file) < 0 || S_ISDIR(file.st_mode)))
+  if (text && !hides_bundled_kernel(path))
     return add_bundled(sources, path, ".cl", text);
   heddle_status status = read_file(sources, path);
   if (status == HEDDLE_NOT_FOUND && !strchr(path, '/'))

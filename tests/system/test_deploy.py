@@ -25,6 +25,11 @@ class Example(SystemTest):
         result = self.execute(BUILD_DIR / "client/examples/inspect", KERNELS / "saxpy.cl")
         self.assertEqual((result.stdout, result.stderr), ("2: 3\n3: 4\n", ""))
 
+    def test_each_finds_the_bundled_kernel_beside_a_program_of_its_name(self):
+        shutil.copy(BUILD_DIR / "client/examples/saxpy", self.directory)
+        for name, expected in (("saxpy", "3 6 9 12\n"), ("inspect", "2: 3\n3: 4\n")):
+            self.assertEqual(self.execute(BUILD_DIR / "client/examples" / name).stdout, expected)
+
     def test_it_reports_an_error(self):
         result = self.execute(BUILD_DIR / "client/examples/saxpy", "absent.cl", status=1)
         self.assertIn("absent.cl", result.stderr)
