@@ -13,7 +13,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BUILD_DIR, SOURCE_DIR, SystemTest
+from guest import CONFIG, Guest
+from harness import BUILD_DIR, SOURCE_DIR, SystemTest, needs_cpu
 
 BUILD_SECONDS = 1800
 EXAMPLE = SOURCE_DIR / "client/examples/saxpy.c"
@@ -112,7 +113,7 @@ class Installed:
 
 
 @unittest.skipUnless(shutil.which("dh"), "needs debhelper")
-class Packages(Installed, SystemTest):
+class Packages(Installed, Guest, SystemTest):
     @classmethod
     def setUpClass(cls):
         directory = class_directory(cls)
@@ -174,6 +175,33 @@ class Packages(Installed, SystemTest):
         self.assertTrue(cached.exists())
         script("postrm", "purge")
         self.assertFalse(cached.parent.exists())
+
+    @needs_cpu
+    def test_the_service_follows_the_package_from_installing_to_purging(self):
+        for name, path in self.packages.items():
+            self.write(f"files/srv/{name}.deb", Path(path).read_bytes())
+        self.boot(self.directory / "files", "/usr")
+        install = "dpkg --no-triggers --install /srv/*heddle*.deb"
+        purge = f"dpkg --no-triggers --purge {' '.join(self.packages)}"
+        self.shell(f"{purge}; {install}")
+        self.assertEqual((self.show("ActiveState"), self.show("UnitFileState")),
+                         ("inactive", "disabled"))
+
+        self.shell(f"echo '# mine' >>{CONFIG}; systemctl enable --now heddled")
+        before_upgrade = self.show("MainPID")
+        self.shell(install)
+        self.assertNotIn(self.show("MainPID"), (before_upgrade, "0"))
+        self.assertEqual(self.show("UnitFileState"), "enabled")
+        self.finish_job(self.spawn_job())
+
+        self.shell("dpkg --no-triggers --remove heddle")
+        self.assertEqual((self.show("ActiveState"), self.show("LoadState")),
+                         ("inactive", "not-found"))
+        self.assertEqual(self.shell("find /etc/systemd -name 'heddled.*'"), "")
+        self.assertEqual(self.shell(f"test -d /var/cache/heddle; tail -n 1 {CONFIG}"), "# mine")
+
+        self.shell(f"{purge}; id heddle")
+        self.assertEqual(self.shell("find /etc /var/cache /var/lib -maxdepth 1 -name heddle"), "")
 
 
 @unittest.skipUnless(shutil.which("git"), "needs git")

@@ -1,18 +1,13 @@
 """The installed systemd units: as systemd judges them, and under a real systemd."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
-import unittest
 from pathlib import Path
 
-from harness import BUILD_DIR, SystemTest, needs_cpu, read_line, wait_until
+from guest import CONFIG, NOBODY, Guest
+from harness import BUILD_DIR, SystemTest, needs_cpu, wait_until
 from services import BUILT_WITH_SYSTEMD
-
-NOBODY = 65534
-CONFIG = "/etc/heddle/heddled.conf"
 
 
 class StagedTest(SystemTest):
@@ -50,53 +45,20 @@ class Files(StagedTest):
 
 
 @needs_cpu
-@unittest.skipUnless(os.geteuid() == 0, "only root can boot systemd")
-class UnderSystemd(StagedTest):
+class UnderSystemd(Guest, StagedTest):
     def setUp(self):
         super().setUp()
         if str(self.prefix) not in ("/usr", "/usr/local"):
             self.skipTest("systemd does not look for units in this build's prefix")
         if b"__asan_init" in (BUILD_DIR / "heddled").read_bytes():
             self.skipTest("the units forbid the ptrace that the leak check needs")
-        (self.directory / "guest").mkdir()
-        guest = subprocess.Popen(
-            [Path(__file__).with_name("boot_systemd"), self.staged, self.directory / "guest"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        self.addCleanup(guest.communicate)
-        self.guest_pid = read_line(guest.stdout).strip()
-        if not self.guest_pid:
-            guest.stdin.close()
-            guest.stdin = None
-            complaint = guest.stderr.read()
-            (self.skipTest if "refused:" in complaint else self.fail)(complaint)
-        wait_until(lambda: self.shell("systemctl is-active guest.target", status=None) == "active",
-                   "systemd to boot")
-
-    def spawn_shell(self, command, user=0):
-        return self.spawn("nsenter", "--all", "--target", self.guest_pid, "--setuid", user,
-                          "--setgid", user, "env", "-i", f"PATH={self.prefix}/bin:/usr/bin:/bin",
-                          f"XDG_RUNTIME_DIR=/run/user/{user}", "sh", "-ec", command,
-                          env={"HEDDLE_URL": ""})
-
-    def shell(self, command, user=0, status=0):
-        return self.finish(self.spawn_shell(command, user), status).stdout.strip()
-
-    def show(self, name):
-        return self.shell(f"systemctl show --value -p {name} heddled")
+        self.boot(self.staged, self.prefix)
 
     def await_entry(self, words):
         def entries():
             lines = self.shell("journalctl -o json -t heddled").splitlines()
             return [entry for entry in map(json.loads, lines) if words in entry["MESSAGE"]]
         return wait_until(entries, f"'{words}' in the journal")[0]
-
-    def spawn_job(self):
-        return self.spawn_shell(
-            f"heddle run {self.prefix}/share/heddle/kernels/saxpy.cl saxpy --global 4 "
-            "n=4 a=2 x=iota:4 y=iota:4 --print y", NOBODY)
-
-    def finish_job(self, client):
-        self.assertEqual(self.finish(client).stdout.split(), ["0", "3", "6", "9"])
 
     def status(self):
         return json.loads(self.shell("heddle status --json", NOBODY))
