@@ -34,15 +34,28 @@ static void read_lines(const char *name, struct strings *lines) {
     argz_create_sep(value, '\n', &lines->text, &lines->bytes);
 }
 
+static void read_launches(void) {
+  char *end;
+  const char *range = getenv("HEDDLE_LAUNCH");
+  if (!range)
+    return;
+  uint64_t first = strtoull(range, &end, 10);
+  uint64_t last = strncmp(end, "..", 2) == 0 ? strtoull(end + 2, &end, 10) : first;
+  if (*end || strchr(range, '-') || (last && last < first)) {
+    fprintf(stderr, "heddle: warning: ignoring HEDDLE_LAUNCH '%s': give 3, 3..5, 3.. or ..5\n",
+            range);
+    return;
+  }
+  wishes.first_launch = first;
+  wishes.last_launch = last;
+}
+
 static void read_wishes(void) {
   const char *resumable = getenv("HEDDLE_RESUMABLE");
-  const char *range = getenv("HEDDLE_LAUNCH");
-  const char *dots = range ? strstr(range, "..") : NULL;
   wishes.resumable = resumable && strcmp(resumable, "1") == 0;
   const heddle_check_options *check = checking_options();
   wishes.resumable |= check && !check->faults_only;
-  wishes.first_launch = range ? strtoull(range, NULL, 10) : 0;
-  wishes.last_launch = dots ? strtoull(dots + 2, NULL, 10) : wishes.first_launch;
+  read_launches();
   wishes.sources = variable("HEDDLE_DUMP_SOURCES");
   wishes.captures = variable("HEDDLE_CAPTURE");
   wishes.url = variable("HEDDLE_URL");

@@ -172,6 +172,12 @@ class Debugging(ExecTest):
         self.assertEqual(self.stops("--break", "add", "--break", "scale", "--kernel", "a?d",
                                     "--launch", "3..", count=1), [("add", 100)])
 
+    def test_a_bad_range_in_the_variable_is_pointed_out(self):
+        for text, bad in [("2-3", True), ("3..2", True), ("x", True), ("..2", False), ("", False)]:
+            with self.subTest(text):
+                result = self.exec("--", "env", f"HEDDLE_LAUNCH={text}", *scenario("steps"))
+                self.assertEqual("ignoring HEDDLE_LAUNCH" in result.stderr, bad)
+
     def test_other_kernels_run_natively(self):
         self.exec("--resumable", "--kernel", "sc*", "--", *scenario("steps"))
         self.assertEqual({(job["kernel"], job["resumable"])
