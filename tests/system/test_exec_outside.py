@@ -67,8 +67,9 @@ class Conformance(SystemTest):
                          r"(?s)found out-of-bounds.*\n2 passed, 0 failed")
 
     def test_a_failure_through_heddle_alone_is_noticed(self):
-        script = ('#!/bin/sh\necho "Max compute units"\n'
-                  'case $OCL_ICD_VENDORS in *heddle-icd*) echo broken; exit 1; esac\n')
+        # Shells crash when ThreadSanitizer is preloaded.
+        script = (f'#!{sys.executable}\nimport os, sys\nprint("Max compute units")\n'
+                  'sys.exit("broken" if "heddle-icd" in os.environ["OCL_ICD_VENDORS"] else 0)\n')
         self.write("programs/clinfo", script).chmod(0o755)
         self.assertRegex(self.compare("--programs", "programs", "clinfo", status=1),
                          r"(?s)FAILED +clinfo.*\| broken.*0 passed, 1 failed")
