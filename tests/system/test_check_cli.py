@@ -121,8 +121,16 @@ class Options(CheckTest):
     def test_after_a_breakpoint_the_end_brings_the_findings(self):
         job = self.report(*STRAY, "--break", "fill", status=0)["job"]
         self.heddle("delete", job)
-        self.assertIn("out-of-bounds: 3 threads", self.heddle("continue", job).stderr)
-        self.assertEqual(self.heddle_json("wait", job)["findings"][0]["threads"], 3)
+        self.assertIn("out-of-bounds: 3 threads", self.heddle("continue", job, status=1).stderr)
+        document = self.heddle_json("wait", job, status=1)
+        self.assertEqual((document["state"], document["findings"][0]["threads"]), ("done", 3))
+        scripted = self.heddle("attach", self.report(*STRAY, "--break", "fill", status=0)["job"],
+                               "-x", "continue", "--json", status=1)
+        self.assertEqual([json.loads(line)["state"] for line in scripted.stdout.splitlines()],
+                         ["stopped", "done"])
+
+    def test_after_a_breakpoint_a_clean_end_is_a_success(self):
+        self.heddle("continue", self.report(*CLEAN, "--break", "fill", status=0)["job"])
 
     def test_bad_options_are_refused(self):
         self.write("bad.txt", "race\nraces\n")

@@ -96,7 +96,8 @@ bool follow_report(struct followed_job *job, bool succeeded, struct results *res
     report_stop(job, info, results->format);
     return true;
   }
-  for (size_t i = 0; !wants_json && info->check && i < info->check->finding_count; i++)
+  job->has_findings = info->check && info->check->finding_count;
+  for (size_t i = 0; !wants_json && job->has_findings && i < info->check->finding_count; i++)
     finding_write(stderr, info, info->check->findings[i], 0);
   if (!wants_json)
     job_summarise(job->session->connection, info, job->split_was_asked);

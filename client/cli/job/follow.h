@@ -22,6 +22,7 @@ struct followed_job {
   /* From follow_report(). */
   uint64_t id;
   heddle_job_state state;
+  bool has_findings; /* it was checked, and has ended with some */
 };
 
 /* Waits, with a progress bar on a terminal. Fails unless the job stops or succeeds. */

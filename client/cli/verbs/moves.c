@@ -144,7 +144,10 @@ static bool report(struct inspection *inspection, const struct invocation *invoc
     fflush(stdout);
     note("job %" PRIu64 " is done", job->id);
   }
-  return succeeded;
+  if (!succeeded || !job->has_findings)
+    return succeeded;
+  failure_set_reported(STATUS_FAILED);
+  return false;
 }
 
 static bool inspect(struct inspection *inspection, const struct invocation *invocation) {
