@@ -48,6 +48,8 @@ class Scripts(InspectionTest):
         self.assertEqual([document["values"][0]["value"] for document in documents
                           if "values" in document], [70, 6, 70])
         self.assertEqual([local["value"] for local in documents[8]["locals"]], [70, 140])
+        self.assertEqual([documents[4][member] for member in ("job", "thread", "frame", "line")],
+                         [documents[0]["job"], 70, 1, LINE["call"]])
 
     def test_results_come_when_the_job_ends(self):
         result = self.debug("n", "c", "q", arguments=["--out", "y=y.npy"])

@@ -39,7 +39,9 @@ bool change_frame(struct prompt *prompt, const char *name, const char *rest) {
     return false;
   inspection_focus_on(inspection, inspection->thread, frame);
   if (prompt->format == OUTPUT_JSON) {
-    AUTO_JSON json_t *document = frame_document(thread, frame);
+    AUTO_JSON json_t *document = inspection_document(inspection);
+    json_object_set_new(document, "thread", document_count(thread->id));
+    json_object_update_new(document, frame_document(thread, frame));
     document_print(document);
     return true;
   }
