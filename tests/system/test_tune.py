@@ -176,6 +176,34 @@ class Winners(TuneTest):
         self.assertEqual(own.stdout.split()[9], "11")
         self.assertNotIn("tuned", own.stderr)
 
+    def test_info_describes_what_a_run_would_take(self):
+        def group(*words):
+            report, = self.heddle_json("info", *words, "--device", self.device)["kernels"]
+            return report["figures"]["threads_per_group"]["value"]
+
+        self.write("k.cl", '#include "tune.cl"\n'
+                           "__attribute__((reqd_work_group_size(MODE ? 16 : 4, 1, 1)))\n"
+                           "kernel void k(global uint *x) {\n"
+                           "  x[get_global_id(0)] += waste(MODE ? 0 : SLOW, get_global_id(0));\n"
+                           "}\n")
+        self.tune("k", *COUNTING, "--sweep", "MODE=0,1", file="k.cl")
+        self.assertEqual(group("k.cl", "k", "--global", 64), 16)
+        self.assertEqual(group("k.cl", "k", "--global", 64, "--untuned"), 4)
+        staged = ("staged", *COUNTING, "scratch=local:2*$local")
+        self.tune(*staged, "--sizes", "32,64")
+        self.assertEqual(group("tune.cl", *staged), 32)
+
+    def test_they_are_forgotten_by_any_word_that_tuned_them(self):
+        for word in "tune.cl", "slow", "quick", "slow,quick":
+            self.tune("slow,quick", *COUNTING, "step=1", "--local", 8)
+            self.heddle("tune", "--forget", "slo", status=2)
+            self.heddle("tune", "--forget", word)
+            self.assertEqual(self.stored(), [], word)
+        self.tune("matmul_vector", "--items", "1,1", "--local", "1,1", "m=1", "n=1", "k=1",
+                  "a=iota:1", "b=iota:1", "c=zeros:1", file="matmul")
+        self.heddle("tune", "--forget", "matmul")
+        self.assertEqual(self.stored(), [])
+
     def test_they_outlast_the_cache_and_the_daemon_until_forgotten(self):
         self.start_daemon(private_cache=True)
         words = ("quick", *COUNTING, "step=1")

@@ -45,13 +45,12 @@ static bool rebuild(struct request *request, const struct session *session,
 static bool size_applies(const struct request *request, const struct session *session,
                          const struct variants *variants, size_t position,
                          const heddle_winner *winner) {
-  AUTO(arguments_clear) struct arguments arguments = {0};
   heddle_kernel *kernel = variants->kernels[position];
   size_t count = 0;
   AUTO_FREE const char **words = variants_words(variants, position, request, &count);
   heddle_grid grid = {0};
   memcpy(grid.local, winner->local, sizeof grid.local);
-  if (!arguments_match(&arguments, kernel, words, count) || !arguments_parse(&arguments, &grid)) {
+  if (!arguments_set_locals(kernel, words, count, &grid)) {
     failure_clear();
     return false;
   }

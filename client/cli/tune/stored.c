@@ -60,12 +60,13 @@ bool stored_list(const struct invocation *invocation) {
   return true;
 }
 
+/* Any of the variants names a winner, and a bundled file goes by the name that commands take. */
 static bool is_named(const heddle_winner *winner, const char *word) {
-  const char *const names[] = {"all", winner->id, winner->path, winner->kernel, winner->variants};
-  for (size_t i = 0; i < COUNT_OF(names); i++)
-    if (strcmp(names[i], word) == 0)
-      return true;
-  return false;
+  AUTO_FREE char *variants = xformat(",%s,", winner->variants);
+  AUTO_FREE char *variant = xformat(",%s,", word);
+  AUTO_FREE char *bundled = xformat("<bundled>/%s.cl", word);
+  return strcmp(word, "all") == 0 || strcmp(word, winner->id) == 0 || strstr(variants, variant) ||
+         strcmp(word, winner->path) == 0 || strcmp(bundled, winner->path) == 0;
 }
 
 /* Marks the winners that the operands name. */

@@ -4,6 +4,7 @@
 #include "arguments/arguments.h"
 #include "info/report.h"
 #include "job/variants.h"
+#include "job/winner.h"
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
@@ -49,9 +50,21 @@ static void add_kernel(struct survey *survey, heddle_kernel *kernel,
   survey->infos[survey->kernel_count++] = info;
 }
 
+/* Builds with a stored winner's macros if `run` would. Where the devices have no winner in common,
+ * each report still takes the size of its own. */
+static bool take_winner(struct survey *survey, struct variants *variants) {
+  struct request request = survey->request;
+  size_t chosen = 0;
+  bool taken = false;
+  return !request.extent_option ||
+         (session_add_queue(&survey->session, &request.queue) &&
+          winner_take(&request, &survey->session, variants, &chosen, &taken));
+}
+
 static bool add_named_kernels(struct survey *survey) {
   struct variants variants;
-  if (!variants_build(&survey->request, &survey->session, &variants))
+  if (!variants_build(&survey->request, &survey->session, &variants) ||
+      !take_winner(survey, &variants))
     return false;
   for (size_t i = 0; i < variants.count; i++)
     add_kernel(survey, variants.kernels[i], variants.infos[i]);
@@ -153,13 +166,14 @@ const struct verb info_verb = {
             "Each figure is marked reported, derived or unknown.\n"
             "\nIt takes any line of 'heddle run'. These parts count:\n"
             "  --global, --items or --groups SIZE   the grid; without one, the groups are unknown\n"
-            "  --local SIZE        the size of a group (default: the required or default one)\n"
+            "  --local SIZE        the size of a group (default: the one that 'run' takes)\n"
+            "  --untuned           pass over what 'heddle tune' stored\n"
             "  -D, -U, -I, --cl-option              how to build\n"
             "  --device DEVICES    auto (default), all, or ids: a report for each\n"
             "  --resumable, --break                 select the slow mode\n"
             "  tmp=local:256       the size of a local argument, in elements\n"
             "\nExample:\n"
-            "  heddle info saxpy.cl saxpy --items 1000000 --local 256\n",
+            "  heddle info saxpy --items 1000000 --local 256\n",
     .short_options = REQUEST_SHORT_OPTIONS,
     .options = request_options,
     .min_operands = 1,
