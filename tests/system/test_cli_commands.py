@@ -102,11 +102,22 @@ class CommandTest(SystemTest):
                          [(self.device, 4)])
         self.assertGreater(job["seconds"], 0)
 
+    def test_a_group_that_does_not_divide_the_grid_is_refused_with_the_ways_out(self):
+        self.write("fixed.cl", "kernel __attribute__((reqd_work_group_size(8, 1, 1))) void k() {}")
+        for words, lines in [
+                (["k.cl", "twice", "x=zeros:10", "--global", "10x6", "--local", "4x4"],
+                 ["--global 10,6 is not a multiple of --local 4,4",
+                  "use --items 10,6 to round up to 12,8, or --local 2,3"]),
+                (["fixed.cl", "k", "--global", 10],
+                 ["--global 10 is not a multiple of the kernel's required group size, 8",
+                  "use --items 10 to round up to 16"])]:
+            refused = self.run_kernel(*words, "--json", status=2)
+            self.assertEqual(json.loads(refused.stdout)["error"].splitlines(), lines)
+
     def test_bad_input_is_status_2(self):
         for words, message in [(["absent.cl", "k", "--global", 1], "absent.cl"),
                                (["k.cl", "thrice", "--global", 1], "thrice"),
-                               (["k.cl", "twice"], "--global, --items or --groups"),
-                               (["k.cl", "twice", "--global", 10, "--local", 4], "--items 10")]:
+                               (["k.cl", "twice"], "--global, --items or --groups")]:
             with self.subTest(message):
                 self.assertIn(message, self.run_kernel(*words, "x=zeros:10", status=2).stderr)
         for words in (["wait", 99], ["cancel", 99], ["buffers", "get", "a"]):

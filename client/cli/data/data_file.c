@@ -39,7 +39,7 @@ bool data_file_name(const char *name, struct data_file *file) {
 bool data_file_settle(struct data_file *file, bool is_stream) {
   if (file->format == DATA_UNNAMED && !is_stream)
     return REFUSE("%s: the name does not end in .npy, .csv, .tsv, .txt, .png or .bin\n"
-                  "rename it, or put the format first, as in bin:%s",
+                  "only those formats are known; a prefix can name one, as in bin:%s",
                   file->path, file->path);
   if (file->format == DATA_UNNAMED)
     file->format = DATA_CSV;

@@ -22,7 +22,26 @@ static bool resolve_names(struct request *request, const struct arguments *argum
   return true;
 }
 
-/* The library's message cannot name the option that would help. */
+/* The library's message cannot name the options that would help. */
+static bool refuse_remainder(const uint64_t *extent, const heddle_grid *rounded, bool is_required) {
+  uint32_t dimensions = rounded->dimensions;
+  uint64_t dividing[3];
+  for (uint32_t axis = 0; axis < dimensions; axis++)
+    for (dividing[axis] = rounded->local[axis]; extent[axis] % dividing[axis];)
+      dividing[axis]--;
+  AUTO_FREE char *given = count_list_format(extent, dimensions, ",");
+  AUTO_FREE char *local = count_list_format(rounded->local, dimensions, ",");
+  AUTO_FREE char *padded = count_list_format(rounded->global, dimensions, ",");
+  AUTO_FREE char *smaller = count_list_format(dividing, dimensions, ",");
+  if (is_required)
+    return REFUSE("--global %s is not a multiple of the kernel's required group size, %s\n"
+                  "use --items %s to round up to %s",
+                  given, local, given, padded);
+  return REFUSE("--global %s is not a multiple of --local %s\n"
+                "use --items %s to round up to %s, or --local %s",
+                given, local, given, padded, smaller);
+}
+
 static bool find_grid(const struct request *request, const struct session *session,
                       heddle_kernel *kernel, heddle_grid *grid) {
   if (!request->extent_option)
@@ -34,8 +53,9 @@ static bool find_grid(const struct request *request, const struct session *sessi
   if (request->launch.unit != HEDDLE_EXTENT_EXACT ||
       heddle_launch_grid(session->queue, kernel, &rounded, grid) != HEDDLE_OK)
     return false;
-  AUTO_FREE char *extent = count_list_format(rounded.extent, grid->dimensions, ",");
-  return FAILED_WITH_HINT("to round up, give --items %s in place of --global", extent);
+  const heddle_kernel_info *info = NULL;
+  return library_ok(heddle_kernel_describe(kernel, &info)) &&
+         refuse_remainder(rounded.extent, grid, info->required_group_size[0] != 0);
 }
 
 /* Whatever is cheap to check comes before the files are read. */
