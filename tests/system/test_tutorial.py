@@ -1,33 +1,51 @@
-"""The commands in the README and the tutorial print what the pages show."""
+"""The commands in the pages' console blocks print what the pages show."""
 
 import re
 import shlex
 import subprocess
 
+import numpy as np
+import png_model
 from harness import SOURCE_DIR, SystemTest
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
 
 
 def transcript(page):
     """Each command of the page's console blocks, with its output."""
-    blocks = re.findall(r"^```console\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.MULTILINE)
+    text = "".join(blocks(page, "console")).replace("\\\n", "")
+    return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE)
 
 
 class Tutorial(SystemTest):
     def test_the_tutorial(self):
-        self.follow("docs/tutorial.md", 11)
+        self.follow("docs/tutorial.md", 11, cwd=SOURCE_DIR)
 
     def test_the_readme(self):
-        self.follow("README.md", 4)
+        self.follow("README.md", 4, cwd=SOURCE_DIR)
 
-    def follow(self, page, fewest_commands):
+    def test_the_reference_pages_need_only_a_photo(self):
+        self.write("photo.png", png_model.encode(np.arange(36).reshape(3, 4, 3), 8, 2))
+        self.follow("docs/checking.md", 1, status=1)
+        for name, fewest_commands in ("cli", 2), ("images", 1), ("kernels", 2), ("tensors", 3):
+            with self.subTest(name):
+                self.follow(f"docs/{name}.md", fewest_commands)
+
+    def follow(self, path, fewest_commands, **options):
+        """A block of C that starts with a file's name in a comment is that file."""
         self.start_daemon()
-        commands = transcript((SOURCE_DIR / page).read_text())
+        page = (SOURCE_DIR / path).read_text()
+        for source in blocks(page, "c"):
+            if named := re.match(r"// (\w+\.cl)\n", source):
+                self.write(named[1], source)
+        commands = transcript(page)
         self.assertGreaterEqual(len(commands), fewest_commands)
         for command, shown in commands:
             program, *words = shlex.split(command)
             self.assertEqual(program, "heddle")
-            device = ["--device", self.device] if words[0] == "run" else []
-            output = self.heddle(*words, *device, cwd=SOURCE_DIR, stderr=subprocess.STDOUT).stdout
+            device = ["--device", self.device] if words[0] in ("run", "check") else []
+            output = self.heddle(*words, *device, stderr=subprocess.STDOUT, **options).stdout
             # Only a machine with several devices says which of them ran the job.
             self.assertEqual(re.sub(r"note: device \d+ ran .*\n", "", output), shown, command)
