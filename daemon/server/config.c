@@ -6,6 +6,7 @@
 #include "proto/address.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <ini.h>
 #include <limits.h>
@@ -33,6 +34,7 @@ static struct {
   char **arguments;
   char *path; /* absolute, as the daemon may change its directory */
   bool optional;
+  bool only_checked;
 } origin;
 
 static const char usage[] =
@@ -46,6 +48,7 @@ static const char usage[] =
     "                      (default: the --cache-dir given, else ~/.local/share/heddle)\n"
     "  --cpu-partitions N  offer the CPU as N devices on disjoint cores\n"
     "  --separate-memory   give each CPU device its own copy of every buffer\n"
+    "  --check-config      only read the settings, and exit with 2 if they have a mistake\n"
     "  --ready-fd N        write a newline to descriptor N once clients can connect\n"
     "  --on-demand         go to the background, and leave when idle; clients use this\n"
     "  --help, --version\n";
@@ -152,6 +155,7 @@ enum {
   OPTION_SETTING,
   OPTION_READY,
   OPTION_ON_DEMAND,
+  OPTION_CHECK,
   OPTION_HELP,
   OPTION_VERSION
 };
@@ -163,6 +167,7 @@ static const struct option options[] = {
     {"cpu-partitions", required_argument, NULL, OPTION_SETTING},
     {"separate-memory", no_argument, NULL, OPTION_SETTING},
     {"config", required_argument, NULL, OPTION_CONFIG},
+    {"check-config", no_argument, NULL, OPTION_CHECK},
     {"ready-fd", required_argument, NULL, OPTION_READY},
     {"on-demand", no_argument, NULL, OPTION_ON_DEMAND},
     {"help", no_argument, NULL, OPTION_HELP},
@@ -184,10 +189,12 @@ static const char *read_modes(void) {
     if (option == OPTION_READY) {
       char *end;
       long descriptor = strtol(optarg, &end, 10);
-      if (end == optarg || *end || descriptor < 0 || descriptor > INT_MAX)
-        refuse("--ready-fd takes a descriptor, not '%s'", optarg);
+      if (end == optarg || *end || descriptor < 0 || descriptor > INT_MAX ||
+          fcntl((int)descriptor, F_GETFD) < 0)
+        refuse("--ready-fd takes an open descriptor, not '%s'", optarg);
       config.ready_descriptor = (int)descriptor;
     }
+    origin.only_checked |= option == OPTION_CHECK;
     config.on_demand |= option == OPTION_ON_DEMAND;
     path = option == OPTION_CONFIG ? optarg : path;
   }
@@ -260,6 +267,8 @@ void config_load(int count, char **arguments) {
   AUTO_FREE char *complaint = read_settings(&config);
   if (complaint)
     refuse("%s", complaint);
+  if (origin.only_checked)
+    exit(EXIT_SUCCESS);
 }
 
 bool config_reload(void) {

@@ -161,6 +161,9 @@ static const char *read_listener(const char *url, void *field) {
     return "a URL of the form ipc:///PATH or " TLS_SCHEME "HOST:PORT";
   if (!host && !address_of_side_socket(address_path(url), &side))
     return "a shorter path, since a socket's can have about 100 bytes";
+  for (size_t i = 0; i < settings->listen_count; i++)
+    if (strcmp(settings->listen[i], url) == 0)
+      return "a URL that has not been given before";
   if (settings->listen_count == MAX_LISTENERS)
     return "at most 8 URLs";
   settings->listen[settings->listen_count++] = xstrdup(url);

@@ -31,6 +31,7 @@ class Config(SystemTest):
                 ("[daemon]\nadmin_group = no such\n", ":2: admin_group takes the name"),
                 ("[daemon]\nlisten = tcp://127.0.0.1:7\n", ":2: listen takes a URL"),
                 ("[daemon]\nlisten = tls+tcp://127.0.0.1:7\n", "needs certificate, key and"),
+                ("[daemon]\nlisten = ipc:///a\nlisten = ipc:///a\n", ":3: listen takes a URL that"),
                 ("[metrics]\nlisten = 0.0.0.0:9464\n", ":2: listen takes a loopback address"),
                 ("[daemon]\nidle_exit = 5\n", ":2: idle_exit takes a time"),
                 ("[daemon]\nmax_workers = -1\n", ":2: max_workers takes a number"),
@@ -43,6 +44,15 @@ class Config(SystemTest):
                 ("[daemon]\nseparate_memory\n", ":2: expected 'name = value'")):
             with self.subTest(contents):
                 self.assertIn(expected, self.complaint_about(contents))
+
+    def test_a_file_is_checked_without_a_start(self):
+        for contents, status in (("[limits]\nmemory = 1G\n", 0), ("[limits]\nmemory = x\n", 2)):
+            self.execute(HEDDLED, "--check-config", "--config", self.write("a.conf", contents),
+                         status=status)
+        self.assertFalse(self.on_demand_socket.exists())
+
+    def test_the_ready_descriptor_must_be_open(self):
+        self.assertIn("an open descriptor", self.execute(HEDDLED, "--ready-fd", 4, status=2).stderr)
 
     def test_a_usual_file_that_cannot_be_read_is_not_passed_over(self):
         path = self.directory / "config/heddle/heddled.conf"

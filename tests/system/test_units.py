@@ -85,8 +85,9 @@ class UnderSystemd(Guest, StagedTest):
                          ("4", str(NOBODY), str(worker)))
 
     def check_reloading(self):
-        self.shell(f"echo nonsense >>{CONFIG}; systemd-tmpfiles --create heddle.conf;"
-                   "systemctl reload heddled")
+        self.shell(f"echo nonsense >>{CONFIG}; systemd-tmpfiles --create heddle.conf")
+        self.shell("systemctl reload heddled", status=1)
+        self.assertEqual(self.show("ActiveState"), "active")
         self.assertEqual(self.await_entry(f"{CONFIG}:")["PRIORITY"], "3")
         self.shell(f"sed -i -E '$d; s/^#(\\w+ = )/\\1/; s/^#.user alice./[user root]/' {CONFIG};"
                    "systemctl reload heddled")
@@ -140,6 +141,7 @@ class UnderSystemd(Guest, StagedTest):
         self.finish(self.spawn_shell("systemctl --user start heddled", NOBODY), None)
         state = self.shell("systemctl --user is-active heddled", NOBODY, None)
         self.assertEqual(state, "active", self.shell("journalctl -n 20"))
+        self.shell("systemctl --user reload heddled", NOBODY)
         self.finish_job(self.spawn_job())
         self.assertEqual(self.shell("systemctl --user show --value -p MainPID heddled", NOBODY),
                          str(self.status()["pid"]))
