@@ -148,7 +148,7 @@ class Faults(CheckedTest):
         self.assertRegex(result.stderr, rf"\Aheddle: warning: \S+:{SHIFT}: 3 threads [^\n]*\n\Z")
 
     def test_they_stop_on_request_or_beside_a_breakpoint(self):
-        for options in (["--resumable", "--on-fault", "stop"], ["--check", "--on-fault", "stop"],
+        for options in (["--on-fault", "stop"], ["--check", "--on-fault", "stop"],
                         ["--break", "shift if amount < 0"]):
             process = self.spawn_exec(*options, "--", *scenario("overrun"))
             job = self.next_stop(process)
@@ -156,10 +156,11 @@ class Faults(CheckedTest):
             self.heddle("cancel", job)
             self.finish(process, 1)
 
-    def test_they_are_skipped_on_request_beside_a_breakpoint(self):
-        result = self.exec("--break", "shift if amount < 0", "--on-fault", "skip", "--",
-                           *scenario("overrun"))
-        self.assert_prints(result, AFTER_OVERRUN)
+    def test_they_are_skipped_on_request_even_beside_a_breakpoint(self):
+        for options in ([], ["--break", "shift if amount < 0"]):
+            result = self.exec(*options, "--on-fault", "skip", "--", *scenario("overrun"))
+            self.assert_prints(result, AFTER_OVERRUN)
+            self.assertIn("3 threads", result.stderr)
 
     def test_at_a_terminal_they_stop(self):
         terminal = Terminal(self, HEDDLE, "exec", "--resumable", "--", *scenario("overrun"))

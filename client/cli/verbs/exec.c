@@ -151,6 +151,8 @@ static bool choose_fault_handling(struct settings *settings, const char *asked) 
       asked ? strcmp(asked, "stop") == 0 : settings->values[BREAK] || isatty(STDERR_FILENO);
   if (asked && !stops && strcmp(asked, "skip") != 0)
     return REFUSE("--on-fault '%s': give stop or skip", asked);
+  if (asked && !settings->checks && !settings->values[BREAK] && !settings->values[RESUMABLE])
+    settings->values[RESUMABLE] = xstrdup("1");
   heddle_check_options *check = &settings->check.options;
   if (settings->checks && asked && stops) {
     check->kinds |= HEDDLE_KIND_BIT(HEDDLE_FINDING_OUT_OF_BOUNDS);
