@@ -275,7 +275,8 @@ typedef struct heddle_build_options {
   size_t size;
   /* The source's path: messages show it, and quoted includes are looked for beside it. */
   const char *path;
-  /* The text. Default: the file at `path`, or if there is none, the bundled kernel of that name. */
+  /* The text. Default: the file at `path`, or the bundled kernel of that name if the file is
+   * missing or a compiled program. */
   const char *source;
   /* Words as on a compiler's command line: -D, -U, -I, -w, -Werror and OpenCL's -cl-* options. */
   const char *const *options;

@@ -31,6 +31,14 @@ static void conclude(struct survey *survey, const Hd__Ready *found, const char *
   survey->done = NULL;
 }
 
+static const char *explain_no_device(void) {
+  return getenv("POCL_REMOTE0_PARAMETERS")
+             ? "found no OpenCL device; remote ones need every server to be up, and the settings "
+               "remote_devices and readable"
+             : "found no OpenCL device; install a driver, such as pocl-opencl-icd, or name the "
+               "directory of one in an unusual place with the setting readable";
+}
+
 static bool received(struct helper *helper, void *any) {
   struct survey *survey = CONTAINER_OF(helper, struct survey, helper);
   const Hd__FromWorker *message = any;
@@ -39,7 +47,7 @@ static bool received(struct helper *helper, void *any) {
   else if (*message->ready->failure)
     conclude(survey, NULL, message->ready->failure);
   else if (!message->ready->n_devices)
-    conclude(survey, NULL, "found no OpenCL device; install a driver, such as pocl-opencl-icd");
+    conclude(survey, NULL, explain_no_device());
   else
     conclude(survey, message->ready, NULL);
   helper_kill(helper);

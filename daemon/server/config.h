@@ -44,8 +44,8 @@ struct config {
   uint64_t cpu_partitions;
   bool separate_memory;
   bool remote_devices;
-  char *readable;
-  char *metrics; /* a loopback HOST:PORT, or NULL */
+  char *readable; /* paths, with colons between */
+  char *metrics;  /* a loopback HOST:PORT, or NULL */
   char *certificate;
   char *key;
   char *tokens;

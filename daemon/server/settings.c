@@ -133,6 +133,16 @@ static const char *read_path(const char *text, void *field) {
   return NULL;
 }
 
+static const char *read_another_path(const char *text, void *field) {
+  char **list = field;
+  AUTO_FREE char *path = NULL;
+  if (read_path(text, &path))
+    return "a path";
+  AUTO_FREE char *earlier = *list;
+  *list = earlier ? xformat("%s:%s", earlier, path) : xstrdup(path);
+  return NULL;
+}
+
 /* The host of a HOST:PORT, to be freed, or NULL. */
 static char *host_of(const char *text) {
   const char *colon = strrchr(text, ':');
@@ -187,7 +197,7 @@ static const struct setting {
     {"daemon", "cpu_partitions", read_partitions, FIELD(cpu_partitions), false},
     {"daemon", "separate_memory", read_flag, FIELD(separate_memory), false},
     {"daemon", "remote_devices", read_flag, FIELD(remote_devices), false},
-    {"daemon", "readable", read_path, FIELD(readable), false},
+    {"daemon", "readable", read_another_path, FIELD(readable), false},
     {"daemon", "max_workers", read_workers, FIELD(max_workers), true},
     {"daemon", "resumable_memory", read_size, FIELD(resumable_bytes), true},
     {"daemon", "idle_exit", read_time, FIELD(idle_exit_ns), true},
@@ -221,7 +231,8 @@ static bool is_limit(const struct setting *setting) {
 }
 
 static bool is_text(const struct setting *setting) {
-  return setting->read == read_path || setting->read == read_loopback;
+  return setting->read == read_path || setting->read == read_another_path ||
+         setting->read == read_loopback;
 }
 
 static void *field_of(void *owner, const struct setting *setting) {

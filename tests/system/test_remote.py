@@ -45,7 +45,14 @@ class RemoteDevices(LongJobTest):
         addresses = {f"POCL_REMOTE{index}_PARAMETERS": f"127.0.0.1:{port}/0"
                      for index, port in enumerate(PORTS)}
         self.start_daemon(program=launcher, config={"remote_devices": "true", "readable": PREFIX},
+                          sections=f"readable = {self.directory}/more-drivers\n",
                           env={**DRIVERS, **addresses, "POCL_DEVICES": "remote remote"})
+
+    def test_a_missing_setting_is_named(self):
+        environment = {**DRIVERS, "POCL_REMOTE0_PARAMETERS": f"127.0.0.1:{PORTS[0]}/0",
+                       "POCL_DEVICES": "remote"}
+        refusal = self.execute(*self.inside, HEDDLED, status=1, env=environment)
+        self.assertIn("the settings remote_devices and readable", refusal.stderr)
 
     def make_namespace(self):
         """Returns the words that run a command in it."""
