@@ -33,11 +33,15 @@ def find_pocl() -> str:
 
 
 def sanitizer_prefix(build_dir: Path) -> list[str]:
-    """What must precede a program that is to load a driver built with a sanitizer."""
+    """What must precede a program that is to load a driver built with a sanitizer. A preloaded
+    ThreadSanitizer crashes some C programs unless a library's constructor has started it, which
+    libstdc++'s does."""
     libraries = subprocess.run(["ldd", build_dir / "libheddle-icd.so"], capture_output=True,
                                text=True, check=False).stdout
     runtime = re.search(r"=> (\S*lib[at]san\S*)", libraries)
-    return ["env", f"LD_PRELOAD={runtime[1]}", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
+    if not runtime:
+        return []
+    return ["env", f"LD_PRELOAD={runtime[1]}:libstdc++.so.6", "ASAN_OPTIONS=detect_leaks=0"]
 
 
 class Sides:

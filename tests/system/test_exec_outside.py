@@ -67,7 +67,6 @@ class Conformance(SystemTest):
                          r"(?s)found out-of-bounds.*\n2 passed, 0 failed")
 
     def test_a_failure_through_heddle_alone_is_noticed(self):
-        # Shells crash when ThreadSanitizer is preloaded.
         script = (f'#!{sys.executable}\nimport os, sys\nprint("Max compute units")\n'
                   'sys.exit("broken" if "heddle-icd" in os.environ["OCL_ICD_VENDORS"] else 0)\n')
         self.write("programs/clinfo", script).chmod(0o755)
