@@ -134,7 +134,7 @@ struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer
     buffer->refusal = must(arena_format(
         &buffer->arena,
         "a buffer of %" PRIu64 " bytes passes your limit of %" PRIu64 " (memory), of which %" PRIu64
-        " were free\n`heddle buffers` and `heddle jobs` show what you hold",
+        " were free\n'heddle buffers' and 'heddle jobs' show what you hold",
         message->bytes, user_limits(user)->memory_bytes, quota_free_memory(user)));
   } else {
     buffer->allocation = allocation_create(user, memfd, message->bytes, !message->has_data);

@@ -36,15 +36,15 @@ enum readiness ask_check(const struct job *job, const Hd__Inspect *request,
                          struct problem *problem) {
   if (job->ended_at)
     return problem_set(problem, HD__STATUS__INVALID,
-                       "job %" PRIu64 " has ended\nsee how with `heddle wait %" PRIu64 "`", job->id,
+                       "job %" PRIu64 " has ended\nsee how with 'heddle wait %" PRIu64 "'", job->id,
                        job->id);
   if (job->command->stop.status)
     return problem_set(problem, HD__STATUS__INVALID, "job %" PRIu64 " is ending: %s", job->id,
                        job->command->stop.message);
   if (needs_stop(request) && !job->stop)
     return problem_set(problem, HD__STATUS__INVALID,
-                       "job %" PRIu64 " is %s, not stopped\nstop it with `heddle pause %" PRIu64
-                       "`",
+                       "job %" PRIu64 " is %s, not stopped\nstop it with 'heddle pause %" PRIu64
+                       "'",
                        job->id, job->started_at ? "running" : "queued", job->id);
   return READY;
 }

@@ -112,7 +112,7 @@ static enum readiness start_build(struct resumable *resumable) {
   if (count >= MAX_RESUMABLE_JOBS)
     return problem_set(&resumable->problem, HD__STATUS__LIMIT,
                        "a user can have %d resumable jobs under way\n"
-                       "find stopped ones with `heddle jobs`, and continue or cancel them",
+                       "find stopped ones with 'heddle jobs', and continue or cancel them",
                        MAX_RESUMABLE_JOBS);
   DL_APPEND(user->resumables, resumable);
   resumable->build = build_start_resumable(launch->build, launch->program->source,

@@ -49,8 +49,8 @@ static enum readiness pass_on(struct session *session, uint64_t id, const struct
                               const Hd__Inspect *request, struct problem *problem) {
   if (!job->resumable)
     return problem_set(problem, HD__STATUS__INVALID,
-                       "job %" PRIu64 " is not resumable\nswitch it with `heddle pause %" PRIu64
-                       "`",
+                       "job %" PRIu64 " is not resumable\nswitch it with 'heddle pause %" PRIu64
+                       "'",
                        job->id, job->id);
   if (session->pending_asks >= MAX_PENDING_ASKS)
     return problem_set(problem, HD__STATUS__LIMIT,
