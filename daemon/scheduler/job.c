@@ -167,7 +167,7 @@ void job_send_completion(struct job *job, struct session *session, uint64_t id,
   reply.status = problem->status;
   reply.message = or_empty(problem->message);
   session_send(session, &reply);
-  drain_note_completion(session);
+  drain_await_fetch(session);
   arena_reset(&arena);
 }
 

@@ -7,6 +7,7 @@
 #include "daemon/server/handles.h"
 #include "daemon/server/requests.h"
 #include "daemon/server/user.h"
+#include "daemon/service/drain.h"
 #include "proto/descriptors.h"
 
 #include <inttypes.h>
@@ -266,6 +267,7 @@ static void assign(struct session *session, uid_t uid) {
   struct user *user = session->user = user_get(uid);
   uint64_t limit = user_limits(user)->connections;
   session->owner = owner_create(user);
+  drain_await_fetch(session);
   session->excess = ++user->clients > limit;
   if (++open_count > MAX_CONNECTIONS)
     session_reject(session, "the daemon has too many connections");

@@ -19,7 +19,7 @@ struct fetcher {
 
 static struct fetcher *fetchers;
 
-void drain_note_completion(struct session *session) {
+void drain_await_fetch(struct session *session) {
   struct fetcher *fetcher;
   HASH_FIND_PTR(fetchers, &session, fetcher);
   if (!fetcher) {

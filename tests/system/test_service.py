@@ -12,11 +12,17 @@ import numpy as np
 from harness import HEDDLE, HEDDLED, PATIENCE_SECONDS, read_line, wait_until
 from scenarios import LIBRARY
 from services import BUILT_WITH_SYSTEMD, ServiceTest
+from test_protocol import Client, field, request
 
+PING = 26
 ADD = (LIBRARY, "add", "--global", 64, "x=iota:64", "amount=5")
 SECOND_DRIVER = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 # A drain that is held up outlasts the tests' patience.
 PATIENT = {"drain_timeout": "1h", "max_workers": 1}
+
+
+def sockets_of(pid):
+    return sum(path.is_socket() for path in Path(f"/proc/{pid}/fd").iterdir())
 
 
 class Signals(ServiceTest):
@@ -53,10 +59,19 @@ class Signals(ServiceTest):
         job = int(self.run_kernel(*ADD, "--detach").stdout)
         self.begin_drain()
         waiter = self.spawn(HEDDLE, "wait", job, "--out", "x=x.npy")
-        wait_until(lambda: self.status()["clients"] == 2, "the waiter to connect")
+        wait_until(lambda: sockets_of(waiter.pid) >= 2 and self.status()["clients"] == 2,
+                   "the waiter to connect")
         self.thaw_worker()
         self.finish(waiter)
         np.testing.assert_array_equal(np.load(self.directory / "x.npy"), np.arange(64) + 5)
+        self.assert_exits()
+
+    def test_a_drain_waits_for_a_client_that_has_yet_to_ask(self):
+        self.start_daemon(config=PATIENT)
+        client = Client(self)
+        self.begin_drain()
+        client.main.sendall(request(2, PING, b""))
+        self.assertEqual(client.reply(), field(1, 2))
         self.assert_exits()
 
     def test_idle_clients_stopped_jobs_and_their_dependants_do_not_hold_up_a_drain(self):
