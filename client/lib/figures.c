@@ -61,6 +61,8 @@ static void describe_groups(const struct evidence *evidence, heddle_resources *r
   heddle_figure size = derived(0, "the default group size");
   if (evidence->local_was_given)
     size = reported(0, "the given group size");
+  else if (evidence->local_was_tuned)
+    size = reported(0, "the tuned group size");
   else if (evidence->kernel->n_required_group_size)
     size = reported(0, "the required group size");
   report->threads_per_group_x = (heddle_figure){local[0], size.provenance, size.basis};

@@ -13,6 +13,7 @@ struct evidence {
   heddle_grid grid;                   /* without `has_extent`, only `local` counts */
   bool has_extent;
   bool local_was_given;
+  bool local_was_tuned;
   bool resumable;
   bool has_local_arguments;
   uint64_t local_argument_bytes;

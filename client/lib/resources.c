@@ -12,6 +12,13 @@ struct report {
   heddle_grid grid;
 };
 
+static heddle_status apply_winner(heddle_queue *queue, const heddle_kernel *kernel,
+                                  heddle_launch_options *launch, bool *applied) {
+  ENTER(kernel->object.connection);
+  *applied = winners_apply(queue, kernel, launch);
+  return HEDDLE_OK;
+}
+
 /* Asks as a launch on that device alone would, so that the two cannot differ. Takes no lock. */
 static heddle_status find_grid(heddle_kernel *kernel, uint32_t device, heddle_launch_options launch,
                                struct evidence *evidence) {
@@ -30,7 +37,9 @@ static heddle_status find_grid(heddle_kernel *kernel, uint32_t device, heddle_la
       HEDDLE_OPTIONS(heddle_queue_options, .devices = {HEDDLE_PLACE_LIST, 1, &device});
   heddle_queue *queue;
   TRY(heddle_queue_create(kernel->object.connection, &options, &queue));
-  heddle_status status = heddle_launch_grid(queue, kernel, &launch, &evidence->grid);
+  heddle_status status = apply_winner(queue, kernel, &launch, &evidence->local_was_tuned);
+  if (status == HEDDLE_OK)
+    status = heddle_launch_grid(queue, kernel, &launch, &evidence->grid);
   heddle_queue_release(queue);
   return status;
 }

@@ -192,6 +192,10 @@ class Winners(TuneTest):
         staged = ("staged", *COUNTING, "scratch=local:2*$local")
         self.tune(*staged, "--sizes", "32,64")
         self.assertEqual(group("tune.cl", *staged), 32)
+        self.tune("quick", *COUNTING, "step=1", "--sizes", "32,64")
+        self.assertIn("the tuned group size",
+                      self.heddle("info", "tune.cl", "quick", *COUNTING, "step=1", "--device",
+                                  self.device, "--json").stdout)
 
     def test_they_are_forgotten_by_any_word_that_tuned_them(self):
         for word in "tune.cl", "slow", "quick", "slow,quick":
