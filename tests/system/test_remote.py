@@ -36,6 +36,10 @@ class RemoteDevices(LongJobTest):
     def setUp(self):
         super().setUp()
         self.environment.pop("OCL_ICD_FILENAMES", None)
+        # The driver's threads are ordered by the server's replies, unseen by ThreadSanitizer.
+        rules = self.write("tsan.supp", "race:libpocl-devices-remote.so\n")
+        self.environment["TSAN_OPTIONS"] = \
+            f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={rules}"
         self.inside = self.make_namespace()
         self.servers = [self.start_server(port) for port in PORTS]
 
