@@ -11,7 +11,7 @@
 
 #define SURVEYOR "the worker that looks for devices"
 
-/* PoCL-Remote now and then crashes as it starts. */
+/* A race in PoCL-Remote now and then crashes it as it starts: see docs/remote-devices.md. */
 enum { TRIES = 3 };
 
 struct survey {

@@ -36,7 +36,7 @@ class RemoteDevices(LongJobTest):
     def setUp(self):
         super().setUp()
         self.environment.pop("OCL_ICD_FILENAMES", None)
-        # The driver's threads are ordered by the server's replies, unseen by ThreadSanitizer.
+        # Only the server's replies order the driver's threads.
         rules = self.write("tsan.supp", "race:libpocl-devices-remote.so\n")
         self.environment["TSAN_OPTIONS"] = \
             f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={rules}"
@@ -75,10 +75,13 @@ class RemoteDevices(LongJobTest):
                 *([] if is_root else ["--user", "--preserve-credentials"])]
 
     def start_server(self, port):
+        """As a batch process it does not preempt the thread that wakes it. A reply that overtakes
+        that thread lets the driver corrupt its caller's stack: see docs/remote-devices.md."""
         log_path = self.directory / f"pocld-{port}.log"
         with open(log_path, "wb") as log:
-            server = self.spawn(*self.inside, POCLD, "-a", "127.0.0.1", "-p", port, stdout=log,
-                                stderr=log, env={**DRIVERS, "POCL_DEVICES": "cpu"})
+            server = self.spawn(*self.inside, "chrt", "--batch", 0, POCLD, "-a", "127.0.0.1", "-p",
+                                port, stdout=log, stderr=log,
+                                env={**DRIVERS, "POCL_DEVICES": "cpu"})
 
         def listens():
             self.assertIsNone(server.poll(), log_path.read_text())
