@@ -208,6 +208,13 @@ class Admission(RemoteTest):
         wait_until(lambda: not self.heddle("devices", env=environment, status=None).returncode,
                    "the token to be known")
 
+    def test_making_a_token_warns_of_a_name_without_an_account(self):
+        made = self.heddle("token", "no-such-account", "a.token")
+        self.assertIn("no account 'no-such-account'", made.stderr)
+        self.assertRegex(made.stdout, r"^no-such-account [0-9a-f]{64}\n$")
+        self.assertEqual(self.heddle("token", "root", "b.token").stderr, "")
+        self.assertEqual(self.heddle("token", 60003, "c.token").stderr, "")
+
     def test_revoking_closes_connections_even_if_the_file_has_a_mistake(self):
         alice, bob = self.greeted(ALICE), self.greeted(BOB)
         self.write("tokens", token_line(BOB) + "nonsense\n")

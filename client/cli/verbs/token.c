@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <mbedtls/sha256.h>
+#include <pwd.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +29,12 @@ static bool fits_a_line(const char *user) {
     if ((unsigned char)*letter <= ' ' || *letter == '#')
       return false;
   return *user != '\0';
+}
+
+/* Not an error: the daemon may be on another machine. */
+static void warn_of_unknown(const char *user) {
+  if (user[strspn(user, "0123456789")] && !getpwnam(user))
+    note("this machine has no account '%s'; the daemon refuses the line unless its own has", user);
 }
 
 static bool save(const char *path, const char *token) {
@@ -59,6 +66,7 @@ static bool run(const struct invocation *invocation) {
     return FAIL("cannot hash the token");
   if (!save(path, token))
     return false;
+  warn_of_unknown(user);
 
   AUTO_FREE char *sha256 = hexadecimal(hash, sizeof hash);
   AUTO_JSON json_t *document = must(json_pack("{sososs}", "user", document_text(user), "file",
