@@ -14,6 +14,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -174,11 +175,21 @@ static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *
   }
 }
 
+/* A driver may call exit in mid-work, as LLVM does on a full disk. Exit handlers would then tear
+ * down what other threads still use, and a leak check would bury the reason. */
+static void skip_exit_handlers(int status, void *unused) {
+  (void)unused;
+  _exit(status);
+}
+
 int main(void) {
   static struct uplink link;
   static struct opencl cl;
+  on_exit(skip_exit_handlers, NULL);
   uplink_open(&link);
   if (start_up(&link, &cl)) {
+    /* Again, since the last one runs first, and the drivers have now added theirs. */
+    on_exit(skip_exit_handlers, NULL);
     steps_init(&link, &cl);
     for (const Hd__Order *order; (order = uplink_receive(&link, &hd__order__descriptor));)
       obey(&link, &cl, order);

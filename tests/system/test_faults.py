@@ -1,7 +1,9 @@
 """A kernel, a client, a worker or the daemon fails, and takes nothing else along."""
 
 import os
+import platform
 import signal
+import unittest
 
 from harness import needs_cpu, wait_for_exit, wait_until
 from scenarios import LIBRARY, DaemonTest
@@ -36,6 +38,17 @@ class Faults(DaemonTest):
         crashed = self.run_kernel(LIBRARY, "add", "--global", 2048, "x=zeros:1024", "amount=1",
                                   status=1)
         self.assertRegex(crashed.stderr, "(?i)segmentation fault|SIGSEGV")
+        self.assert_a_job_runs()
+
+    @needs_cpu
+    @unittest.skipUnless(platform.machine() == "x86_64", "its kernel has x86-64 assembly")
+    def test_an_exit_within_the_driver_keeps_its_status_and_skips_the_leak_check(self):
+        """LLVM calls exit when the disk fills during a build."""
+        self.write("exits.cl", """kernel void k() {
+            __asm__ volatile("mov $7, %edi; and $-16, %rsp; call exit@PLT");
+        }""")
+        ended = self.run_kernel("exits.cl", "k", "--global", 1, status=1)
+        self.assertRegex(ended.stderr, r"exited with status 7\n")
         self.assert_a_job_runs()
 
     @needs_cpu
