@@ -36,10 +36,11 @@ class RemoteDevices(LongJobTest):
     def setUp(self):
         super().setUp()
         self.environment.pop("OCL_ICD_FILENAMES", None)
-        # Only the server's replies order the driver's threads.
+        # Only the server's replies order the driver's threads. The sanitizer would list each word
+        # that it excuses, and search that list for the next, which takes minutes for one buffer.
         rules = self.write("tsan.supp", "race:libpocl-devices-remote.so\n")
         self.environment["TSAN_OPTIONS"] = \
-            f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={rules}"
+            f"{os.environ.get('TSAN_OPTIONS', '')}:suppressions={rules}:suppress_equal_addresses=0"
         self.inside = self.make_namespace()
         self.servers = [self.start_server(port) for port in PORTS]
 
