@@ -153,7 +153,8 @@ static void batch_ended(void *context, const struct outcome *outcome) {
   turn_step_ended(batch.turn, &own, false);
   if (outcome->kind == STEP_DONE) {
     policy_observe(&lane->pace, range_size(batch.groups),
-                   MAX(own.ended_ns - own.started_ns, (own.ended_ns - outcome->started_ns) / 2));
+                   MAX(own.ended_ns - own.started_ns, (own.ended_ns - outcome->started_ns) / 2),
+                   own.copy_back_ns);
     record_batch(lane, batch.groups, &own);
     return;
   }
@@ -197,7 +198,8 @@ void lane_bid(struct lane *lane) {
   uint64_t size = next_batch_size(lane);
   if (!size || !turns_open(lane_worker(lane), queue))
     return;
-  uint64_t estimate_ns = (uint64_t)MIN(lane->pace.ns_per_group * (double)size, 1e15);
+  uint64_t estimate_ns =
+      lane->pace.fixed_ns + (uint64_t)MIN(lane->pace.ns_per_group * (double)size, 1e15);
   lane->bid =
       (struct bid){lane->seat, queue, queue->priority, estimate_ns, lane->bid.since, send_batch};
   turns_bid(&lane->bid);

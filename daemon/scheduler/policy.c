@@ -94,8 +94,9 @@ bool policy_admits(const struct occupant *others, size_t count, uint64_t estimat
   return busy < MAX_OVERLAP && (estimate_ns <= POLICY_TINY_NS || !long_turn);
 }
 
-void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns) {
-  double sample = (double)MAX(elapsed_ns, 1) / (double)groups;
+void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns, uint64_t fixed_ns) {
+  pace->fixed_ns = MIN(fixed_ns, elapsed_ns);
+  double sample = (double)MAX(elapsed_ns - pace->fixed_ns, 1) / (double)groups;
   pace->best_ns_per_group = pace->last_groups ? MIN(sample, pace->ns_per_group) : 0;
   pace->ns_per_group = sample;
   pace->last_groups = groups;
@@ -128,7 +129,9 @@ uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint6
   if (sits_out(paces, count, self, left))
     return 0;
 
-  double size = POLICY_BATCH_NS / pace->ns_per_group;
+  /* No cut shortens the fixed cost, so the groups get at least as much time as it takes. */
+  double fixed_ns = (double)pace->fixed_ns;
+  double size = MAX(POLICY_BATCH_NS - fixed_ns, fixed_ns) / pace->ns_per_group;
   if (count > 1) {
     /* Half of what is left of its share, so that all end together without many tiny batches. */
     double due = (double)left * share_of(paces, count, self);
@@ -136,7 +139,7 @@ uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint6
   }
   if (pace->last_groups)
     size = MIN(size, (double)pace->last_groups * GROWTH);
-  size = MIN(size, MAX((double)most, ROUND_TRIP_NS / pace->ns_per_group));
+  size = MIN(size, MAX((double)most, (ROUND_TRIP_NS + fixed_ns) / pace->ns_per_group));
   uint64_t groups = (uint64_t)MIN(size, (double)(left + pace->wave));
   groups = MAX(groups - groups % pace->wave, pace->wave);
   bool scrap_left = count == 1 && left - MIN(groups, left) < groups / 4;

@@ -72,13 +72,15 @@ struct pace {
   double ns_per_group; /* in the last batch; 0 if unknown */
   double best_ns_per_group; /* in the last two batches; 0 until there have been two */
   uint64_t last_groups;     /* 0 before the first batch */
+  uint64_t fixed_ns;        /* what the last batch cost beside its groups */
 };
 
-void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns);
+/* `fixed_ns` is the part of `elapsed_ns` that a batch of any size would have cost. */
+void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns, uint64_t fixed_ns);
 
 /* The size of the next batch for `paces[self]`, out of `left` groups. `most` bounds it unless a
- * wave is more, or so few would take less than a round trip. 0 means that the others would be done
- * before this device had run one wave. */
+ * wave is more, or so few would take less than a round trip or the fixed cost. 0 means that the
+ * others would be done before this device had run one wave. */
 uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint64_t left,
                       uint64_t most);
 

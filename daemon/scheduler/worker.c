@@ -168,12 +168,14 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   for (size_t i = 0; i < successes; i++) {
     uint64_t ended = MIN(outcomes->times[2 * i + 1], now);
     uint64_t started = MIN(MAX(outcomes->times[2 * i], worker->since), ended);
+    uint64_t copy_back_ns = i < outcomes->n_copy_back_ns ? outcomes->copy_back_ns[i] : 0;
     bool last = i + 1 == successes;
     if (!(last && outcomes->loaded))
       device_note_busy(worker->device, started, ended);
     finish_step(worker, (struct outcome){.kind = STEP_DONE,
                                          .started_ns = started,
                                          .ended_ns = ended,
+                                         .copy_back_ns = MIN(copy_back_ns, ended - started),
                                          .loaded = last ? outcomes->loaded : NULL,
                                          .progress = last ? outcomes->progress : NULL,
                                          .answer = last ? outcomes->answer : NULL});

@@ -35,6 +35,7 @@ struct outcome {
   const char *message;
   uint64_t started_ns;
   uint64_t ended_ns;
+  uint64_t copy_back_ns; /* the part of that time that went to copying images back */
   const Hd__Loaded *loaded;
   const Hd__Progress *progress;
   const Hd__Answer *answer;

@@ -113,11 +113,10 @@ bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
   cl_event copied = NULL;
   steps_may_go_on(images_write_back(steps_queue(), run, first ? &copied : NULL), first,
                   "copy pixels out of an image");
-  if (copied && last != first)
-    clReleaseEvent(last);
-  last = copied ? copied : last;
   if (run->untimed)
     steps_add_untimed();
+  else if (copied)
+    steps_add_with_copy_back(first, last, copied);
   else
     steps_add(first, last);
   return true;

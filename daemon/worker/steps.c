@@ -20,12 +20,14 @@ static struct {
   struct {
     cl_event first; /* NULL for an untimed step, whose `last` is the marker after its row */
     cl_event last;
+    cl_event computed; /* NULL unless copies follow it */
   } steps[MAX_STEPS];
   atomic_size_t count;
   size_t untimed; /* steps at the end that have no event yet */
   bool overlap;   /* then at most one is left pending */
   bool on_second_queue;
   uint64_t times[2 * MAX_STEPS];
+  uint64_t copy_back_ns[MAX_STEPS];
 } pending;
 
 static bool send_results(size_t successes, Hd__Outcomes outcomes) {
@@ -80,6 +82,21 @@ static void record_times(size_t count) {
   now = device_now ? on_host_clock(device_now, now) : now;
   for (size_t i = 0; i < 2 * count; i++)
     pending.times[i] = now - MIN(device_now - MIN(pending.times[i], device_now), now);
+}
+
+static Hd__Outcomes copy_back_times(size_t count) {
+  Hd__Outcomes outcomes = HD__OUTCOMES__INIT;
+  outcomes.copy_back_ns = pending.copy_back_ns;
+  for (size_t i = 0; i < count; i++) {
+    pending.copy_back_ns[i] = 0;
+    if (!pending.steps[i].computed)
+      continue;
+    uint64_t computed = device_time(pending.steps[i].computed, CL_PROFILING_COMMAND_END);
+    uint64_t copied = device_time(pending.steps[i].last, CL_PROFILING_COMMAND_END);
+    pending.copy_back_ns[i] = copied - MIN(computed, copied);
+    outcomes.n_copy_back_ns = i + 1;
+  }
+  return outcomes;
 }
 
 static cl_int status_of(cl_event event) {
@@ -149,8 +166,10 @@ static void retire(size_t count, cl_int error) {
   record_times(count);
   size_t left = pending.count - count;
   pending.count = 0;
-  send_outcomes(count, NULL);
+  send_results(count, copy_back_times(count));
   for (size_t i = 0; i < count; i++) {
+    if (pending.steps[i].computed && pending.steps[i].computed != pending.steps[i].first)
+      clReleaseEvent(pending.steps[i].computed);
     if (pending.steps[i].first && pending.steps[i].first != pending.steps[i].last)
       clReleaseEvent(pending.steps[i].first);
     if (i + 1 == count || pending.steps[i].last != pending.steps[i + 1].last)
@@ -198,8 +217,13 @@ cl_command_queue steps_queue(void) {
 }
 
 void steps_add(cl_event first, cl_event last) {
+  steps_add_with_copy_back(first, NULL, last);
+}
+
+void steps_add_with_copy_back(cl_event first, cl_event computed, cl_event copied) {
   pending.steps[pending.count].first = first;
-  pending.steps[pending.count].last = last;
+  pending.steps[pending.count].computed = computed;
+  pending.steps[pending.count].last = copied;
   if (++pending.count == MAX_STEPS)
     steps_finish();
   if (!pending.overlap)

@@ -21,6 +21,10 @@ cl_command_queue steps_queue(void);
  * over both. */
 void steps_add(cl_event first, cl_event last);
 
+/* A launch that ends with `computed`, which may be `first`, and whose images have been copied back
+ * at the end of `copied`. Takes over all three. */
+void steps_add_with_copy_back(cl_event first, cl_event computed, cl_event copied);
+
 void steps_add_untimed(void);
 
 /* cl_succeeded() for a step of several commands. Once `first` has been enqueued, a refusal would

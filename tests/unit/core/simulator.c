@@ -40,6 +40,7 @@ static void offer_batch(struct world *world, size_t id) {
     return;
   double padding = (double)roundup(groups, device->wave) / (double)groups;
   double length_ns = cost_of(job, world->next_group, groups) * padding * device->ns_per_group;
+  length_ns += (double)device->fixed_ns;
   if (++world->started[id] == device->stalled_batch)
     length_ns += device->stall_ns;
 
@@ -65,7 +66,8 @@ static bool end_next_batch(struct world *world) {
     return false;
   world->now = end_of(first);
   world->running[first->device] = NULL;
-  policy_observe(&world->paces[first->device], first->groups, (uint64_t)first->length_ns);
+  policy_observe(&world->paces[first->device], first->groups, (uint64_t)first->length_ns,
+                 world->job->devices[first->device].fixed_ns);
   return true;
 }
 

@@ -12,6 +12,7 @@ struct simulated_device {
   double ns_per_group;  /* when full, for groups of cost 1 */
   size_t stalled_batch; /* which of its batches, from 1, is held up by `stall_ns` */
   double stall_ns;
+  uint64_t fixed_ns; /* added to every batch */
 };
 
 struct simulated_job {

@@ -52,6 +52,23 @@ TEST(cutting_a_job_costs_one_device_little) {
   assert_between(simulate(&job)->efficiency, 1 / 1.03, 1);
 }
 
+TEST(a_fixed_cost_takes_about_half_of_the_time_at_most) {
+  for (uint64_t fixed_ms = 1; fixed_ms <= 256; fixed_ms *= 2) {
+    struct simulated_job job = on_equal_devices(1, 20);
+    job.devices[0].fixed_ns = fixed_ms * 1000000;
+    const struct simulation *run = simulate(&job);
+    assert_between(run->efficiency, 0.47, 1);
+    assert_between(longest_batch(run), 0, 1.25 * MAX(POLICY_BATCH_NS, 2 * MS * (double)fixed_ms));
+  }
+}
+
+TEST(a_job_shorter_than_its_fixed_cost_is_cut_only_to_measure_it) {
+  struct simulated_job job = on_equal_devices(1, 0.1);
+  job.devices[0].fixed_ns = 130000000;
+  /* 4, 32 and 256 groups, and the other 708. */
+  assert_int_equal(simulate(&job)->batch_count, 4);
+}
+
 TEST(unequal_devices_reach_their_summed_rates) {
   for (size_t count = 2; count <= MAX_SIMULATED_DEVICES; count++) {
     struct simulated_job job = on_unequal_devices(count, 2);
@@ -131,8 +148,8 @@ static void an_expensive_stretch_does_not_bench_a_device_beside_its_twin(void **
   (void)state;
   struct pace paces[] = {{.kind = 1, .wave = 1}, {.kind = 1, .wave = 1}};
   for (int batch = 0; batch < 2; batch++) {
-    policy_observe(&paces[0], 10, 30000000);
-    policy_observe(&paces[1], 10, 30000);
+    policy_observe(&paces[0], 10, 30000000, 0);
+    policy_observe(&paces[1], 10, 30000, 0);
   }
   assert_int_not_equal(policy_batch(paces, 2, 0, 100, 100), 0);
   paces[1].kind = 2;
@@ -144,6 +161,8 @@ int main(void) {
       cmocka_unit_test(an_expensive_stretch_does_not_bench_a_device_beside_its_twin),
       cmocka_unit_test(every_group_runs_once_however_small_the_job),
       cmocka_unit_test(cutting_a_job_costs_one_device_little),
+      cmocka_unit_test(a_fixed_cost_takes_about_half_of_the_time_at_most),
+      cmocka_unit_test(a_job_shorter_than_its_fixed_cost_is_cut_only_to_measure_it),
       cmocka_unit_test(unequal_devices_reach_their_summed_rates),
       cmocka_unit_test(batches_keep_to_the_target_and_shrink_at_the_end),
       cmocka_unit_test(lopsided_work_is_still_balanced),
