@@ -1,0 +1,147 @@
+#include "support/claims.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "support/alloc.h"
+#include "support/failure.h"
+
+enum { MAX_LINKS = 40 };
+
+struct claim {
+  char *path;   /* as the user spelled it */
+  char *role;   /* of an input */
+  char *buffer; /* that it is read into or written from, or NULL */
+  /* The file's inode; or, while it does not exist, its directory's and its name there. */
+  dev_t device;
+  ino_t inode;
+  char *name;
+  struct claim *prev, *next;
+};
+
+static struct claim *inputs;
+static struct claim *outputs;
+
+static char *directory_of(const char *path) {
+  AUTO_FREE char *copy = xstrdup(path);
+  return xstrdup(dirname(copy));
+}
+
+/* realpath() would refuse a link to a file that does not exist yet. */
+static char *follow_links(const char *path) {
+  char *current = xstrdup(path);
+  for (int links = 0; links < MAX_LINKS; links++) {
+    char target[PATH_MAX] = {0};
+    if (readlink(current, target, sizeof target - 1) < 0)
+      break;
+    AUTO_FREE char *directory = directory_of(current);
+    free(current);
+    current = target[0] == '/' ? xstrdup(target) : xformat("%s/%s", directory, target);
+  }
+  return current;
+}
+
+char *path_resolve(const char *path) {
+  AUTO_FREE char *followed = follow_links(path);
+  const char *slash = strrchr(followed, '/');
+  const char *name = slash ? slash + 1 : followed;
+  if (!*name) {
+    errno = slash ? EISDIR : ENOENT;
+    return NULL;
+  }
+  AUTO_FREE char *relative = directory_of(followed);
+  AUTO_FREE char *directory = realpath(relative, NULL);
+  return directory ? xformat("%s/%s", directory, name) : NULL;
+}
+
+static struct claim *add(struct claim **list, const char *path, const char *buffer) {
+  struct claim *claim = xalloc(1, sizeof *claim);
+  claim->path = xstrdup(path);
+  claim->buffer = buffer ? xstrdup(buffer) : NULL;
+  struct stat status = {0};
+  bool exists = stat(path, &status) == 0;
+  AUTO_FREE char *resolved = exists ? NULL : path_resolve(path);
+  AUTO_FREE char *directory = resolved ? directory_of(resolved) : NULL;
+  bool has_directory = directory && stat(directory, &status) == 0;
+  claim->name = xstrdup(exists ? "" : has_directory ? strrchr(resolved, '/') : path);
+  claim->device = status.st_dev;
+  claim->inode = status.st_ino;
+  DL_APPEND(*list, claim);
+  return claim;
+}
+
+static bool same_file(const struct claim *a, const struct claim *b) {
+  return a->device == b->device && a->inode == b->inode && strcmp(a->name, b->name) == 0;
+}
+
+/* Several buffers may be read from one file, and any of them may then update it. */
+static bool updates_own_file(const struct claim *output) {
+  const struct claim *input;
+  DL_FOREACH (inputs, input)
+    if (output->buffer && input->buffer && same_file(input, output) &&
+        strcmp(input->buffer, output->buffer) == 0)
+      return true;
+  return false;
+}
+
+static bool spares(const struct claim *output, const struct claim *input) {
+  if (!same_file(input, output) || (input->buffer && updates_own_file(output)))
+    return true;
+  return REFUSE("writing %s would replace %s, %s\ngive the output a file of its own", output->path,
+                input->role, input->path);
+}
+
+bool claim_check(const struct claim *output) {
+  const struct claim *input;
+  DL_FOREACH (inputs, input)
+    if (!spares(output, input))
+      return false;
+  return true;
+}
+
+bool claim_input(const char *path, const char *role) {
+  if (!path)
+    return true;
+  struct claim *input = add(&inputs, path, NULL);
+  input->role = xstrdup(role);
+  const struct claim *output;
+  DL_FOREACH (outputs, output)
+    if (!spares(output, input))
+      return false;
+  return true;
+}
+
+void claim_buffer_input(const char *path, const char *buffer) {
+  add(&inputs, path, buffer)->role = xformat("the input of '%s'", buffer);
+}
+
+static bool is_only_output(const struct claim *output) {
+  for (const struct claim *other = outputs; other != output; other = other->next)
+    if (same_file(other, output))
+      return REFUSE("%s would be written twice\ngive each output a file of its own", output->path);
+  return true;
+}
+
+struct claim *claim_output(const char *path, const char *buffer) {
+  struct claim *output = add(&outputs, path, buffer);
+  if (is_only_output(output) && claim_check(output))
+    return output;
+  claim_release(output);
+  return NULL;
+}
+
+void claim_release(struct claim *output) {
+  if (!output)
+    return;
+  DL_DELETE(outputs, output);
+  free(output->path);
+  free(output->buffer);
+  free(output->name);
+  free(output);
+}
