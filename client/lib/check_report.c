@@ -62,6 +62,7 @@ const heddle_check_report *check_import(struct arena *arena, const Hd__CheckRepo
       .allowance_count = message->n_allowances,
       .allowances = (const heddle_allowance *const *)allowances,
       .shadow_bytes = message->shadow_bytes,
+      .incomplete = message->incomplete,
   };
   return arena_copy(arena, &report, sizeof report);
 }

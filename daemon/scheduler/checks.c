@@ -29,20 +29,15 @@ enum readiness checks_admit(const struct command *command, const Hd__Checks *che
 }
 
 void checks_list_unset(const struct command *command, struct arena *arena, Hd__Begin *begin) {
-  size_t most = 1;
-  FOR_EACH_USE (use, &command->uses)
-    most += use->buffer->allocation->unset.count;
-  begin->unset = must(arena_array(arena, most, sizeof(Hd__Unset *)));
-  FOR_EACH_USE (use, &command->uses) {
-    struct range rest = use->range;
-    for (struct range piece; ranges_next_piece(&use->buffer->allocation->unset, &rest, &piece);) {
-      Hd__Unset *unset = begin->unset[begin->n_unset++] = must(arena_alloc(arena, sizeof *unset));
-      hd__unset__init(unset);
-      unset->argument = (uint32_t)(use - command->uses.items);
-      unset->start = piece.start - use->range.start;
-      unset->end = piece.end - use->range.start;
-    }
-  }
+  (void)command, (void)arena, (void)begin;
+}
+
+void checks_send_unset(const struct command *command, struct worker *worker) {
+  (void)command, (void)worker;
+}
+
+void checks_track_writes(const struct command *command) {
+  (void)command;
 }
 
 static void take_report(struct job *job, Hd__CheckReport report) {
@@ -57,25 +52,10 @@ static void take_report(struct job *job, Hd__CheckReport report) {
 }
 
 void checks_take(struct resumable *resumable, const Hd__Progress *progress) {
-  const struct uses *uses = &resumable->command->uses;
   if (progress->check)
     take_report(resumable->command->launch.job, *progress->check);
-  if (!progress->n_unset || progress->n_unset > uses->count * MAX_UNSET_RANGES)
-    return;
-  resumable->unset = must(arena_array(&resumable->arena, progress->n_unset, sizeof(Hd__Unset)));
-  resumable->unset_count = progress->n_unset;
-  for (size_t i = 0; i < progress->n_unset; i++)
-    resumable->unset[i] = *progress->unset[i];
 }
 
 void checks_restore_unset(const struct resumable *resumable) {
-  const struct uses *uses = &resumable->command->uses;
-  for (size_t i = 0; i < resumable->unset_count; i++) {
-    const Hd__Unset *unset = &resumable->unset[i];
-    const struct use *use = unset->argument < uses->count ? &uses->items[unset->argument] : NULL;
-    if (use && use->buffer && unset->start < unset->end && unset->end <= range_size(use->range))
-      allocation_mark_unset(
-          use->buffer->allocation,
-          (struct range){use->range.start + unset->start, use->range.start + unset->end}, true);
-  }
+  (void)resumable;
 }

@@ -10,6 +10,12 @@ enum readiness checks_admit(const struct command *command, const Hd__Checks *che
 /* The list lives in the arena. */
 void checks_list_unset(const struct command *command, struct arena *arena, Hd__Begin *begin);
 
+/* Tells the worker which bytes of a launch's buffers are unset, if it checks for those. */
+void checks_send_unset(const struct command *command, struct worker *worker);
+
+/* Records what a command that has succeeded did to the unset bytes of its buffers. */
+void checks_track_writes(const struct command *command);
+
 /* Takes in what a step reports. */
 void checks_take(struct resumable *resumable, const Hd__Progress *progress);
 

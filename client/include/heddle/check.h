@@ -119,6 +119,7 @@ struct heddle_check_report {
   size_t allowance_count;
   const heddle_allowance *const *allowances; /* of the kinds that were checked */
   uint64_t shadow_bytes;                     /* the memory that checking the buffers took */
+  const char *incomplete;                    /* why findings may have been missed, or "" */
 };
 
 #ifdef __cplusplus

@@ -71,5 +71,5 @@ bool shadows_report_unset(struct machine *machine, struct arena *arena, Hd__Prog
 /* Whether a comment or a suppression covers the suspect. */
 bool suspect_is_allowed(const struct machine *machine, const Hd__Suspect *suspect);
 
-/* Sets the progress's report, and adds to its notes, which have room for two more. */
+/* Sets the progress's report, and adds to its notes, which have room for one more. */
 bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress *progress);

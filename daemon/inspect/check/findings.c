@@ -221,8 +221,8 @@ bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress 
     progress->notes[progress->n_notes++] =
         "accesses out of bounds were skipped; check for out-of-bounds to see them";
   if (checker->tables[LEDGER_SATURATED])
-    progress->notes[progress->n_notes++] =
-        "a group passed more barriers than the checker can count, and races within it were not "
-        "looked for after that";
+    report->incomplete =
+        "a group passed more barriers than the checker can count, so it could not look for later "
+        "races\nuse a smaller grid or fewer iterations, or leave `race` out of the checks";
   return true;
 }

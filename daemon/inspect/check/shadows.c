@@ -87,11 +87,7 @@ void shadows_plan(struct machine *machine, const Hd__Begin *begin) {
   const Hd__Resumable *map = machine->facts.map;
   struct checker *checker = machine->checker;
   checker->shadows = xalloc(map->n_objects, sizeof *checker->shadows);
-  for (size_t i = 0; i < begin->n_unset; i++) {
-    const Hd__Unset *unset = begin->unset[i];
-    ranges_add(&checker->shadows[map->parameters[unset->argument]->object].unset,
-               (struct range){unset->start, unset->end});
-  }
+  (void)begin;
   plan_buffers(machine);
   plan_local_memory(machine);
 }

@@ -94,7 +94,7 @@ bool resumable_advance(const Hd__Advance *order) {
     return false;
 
   Hd__Progress progress = HD__PROGRESS__INIT;
-  char *notes[3];
+  char *notes[2];
   progress.notes = notes;
   progress.ended = !machine->slots.used && !machine->waiting.count;
   if (progress.ended && machine->first_fault)

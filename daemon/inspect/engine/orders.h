@@ -3,6 +3,9 @@
 
 #include "daemon/worker/opencl.h"
 
+/* Keeps a piece for the Begin that follows. It is no step. */
+void resumable_take_unset(const Hd__Unset *piece);
+
 bool resumable_begin(const struct opencl *cl, const Hd__Begin *begin);
 bool resumable_advance(const Hd__Advance *order);
 bool resumable_ask(const Hd__Ask *ask);
