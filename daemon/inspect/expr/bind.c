@@ -133,9 +133,17 @@ static void set_outputs(struct binder *binder, struct operand value, struct rout
   memcpy(routine->outputs, value.lanes, value.type->lanes * sizeof(reg));
 }
 
+/* Loads a whole expression's value, in a type that remembers whether it was stored as a half. */
+static struct operand load_result(struct binder *binder, struct operand operand) {
+  struct operand value = load(binder, operand);
+  if (operand.type->kind == TYPE_NUMBER && operand.type->scalar == F16)
+    value.type = widened_half_type(value.type->lanes);
+  return value;
+}
+
 static void as_value(struct binder *binder, const struct node *root, struct routine *routine) {
   struct operand value = bind_node(binder, root);
-  set_outputs(binder, value.type->kind == TYPE_ARRAY ? value : load(binder, value), routine);
+  set_outputs(binder, value.type->kind == TYPE_ARRAY ? value : load_result(binder, value), routine);
 }
 
 static void as_key(struct binder *binder, const struct node *root, struct routine *routine) {
@@ -144,7 +152,7 @@ static void as_key(struct binder *binder, const struct node *root, struct routin
     REFUSE(binder, root,
            "values of type %s cannot be grouped, sorted or added up; pick an element or a member",
            value.type->name);
-  value = load(binder, value);
+  value = load_result(binder, value);
   if (binder->binding->type && value.type->kind == TYPE_NUMBER)
     value = convert(binder, root, value, binder->binding->type);
   set_outputs(binder, value, routine);

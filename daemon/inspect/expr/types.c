@@ -31,6 +31,12 @@ const struct type *number_type(enum scalar scalar, unsigned lanes) {
   return NULL;
 }
 
+const struct type *widened_half_type(unsigned lanes) {
+  static const struct type widened[SCALARS][6] = {NUMBERS(half, F32, 4)};
+  const struct type *plain = number_type(F32, lanes);
+  return plain ? &widened[F32][plain - numbers[F32]] : NULL;
+}
+
 const struct type *builtin_type(const char *name) {
   for (int scalar = I8; scalar < SCALARS; scalar++)
     for (size_t i = 0; i < COUNT(*numbers); i++)

@@ -38,6 +38,9 @@ extern const struct type missing_type, text_type, void_type;
 /* NULL if there is no vector of so many lanes. */
 const struct type *number_type(enum scalar scalar, unsigned lanes);
 
+/* Floats that were read from halves. They compute as floats, and print as halves. */
+const struct type *widened_half_type(unsigned lanes);
+
 /* "float4", "size_t", "void"; NULL for any other name. */
 const struct type *builtin_type(const char *name);
 
