@@ -182,11 +182,13 @@ static heddle_status read_input(struct capture *capture, heddle_queue *queue,
 }
 
 static heddle_status read_inputs(struct capture *capture, heddle_queue *queue,
-                                 const heddle_wait_list *after, cl_kernel kernel) {
+                                 const heddle_wait_list *after,
+                                 const struct device_kernel *kernel) {
   heddle_status status = heddle_enqueue_marker(queue, after, NULL);
   for (uint32_t i = 0; i < kernel->info->argument_count && !status; i++)
-    if (kernel->arguments[i].buffer && capture_owner(kernel, i) == i)
-      status = read_input(capture, queue, kernel->info->arguments[i], kernel->arguments[i].buffer);
+    if (kernel->arguments[i].memory && capture_owner(kernel, i) == i)
+      status = read_input(capture, queue, kernel->info->arguments[i],
+                          kernel->arguments[i].memory->handle);
   return status;
 }
 
@@ -207,7 +209,7 @@ static void save_after_reads(struct capture *capture, heddle_queue *queue) {
 }
 
 void capture_launch(const char *parent, uint64_t number, const struct command *command,
-                    cl_kernel kernel, const heddle_launch_options *options) {
+                    const struct device_kernel *kernel, const heddle_launch_options *options) {
   heddle_queue *queue = command->queue->handle;
   struct capture *capture =
       calloc(1, sizeof *capture + kernel->info->argument_count * sizeof *capture->inputs);

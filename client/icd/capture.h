@@ -2,8 +2,9 @@
 #pragma once
 
 #include "command.h"
+#include "kernel.h"
 
 /* Call it just before the launch is enqueued. It tells stderr of a failure, and the launch goes on.
  */
 void capture_launch(const char *parent, uint64_t number, const struct command *command,
-                    cl_kernel kernel, const heddle_launch_options *options);
+                    const struct device_kernel *kernel, const heddle_launch_options *options);

@@ -59,7 +59,8 @@ static void put_include_directory(FILE *line, const char *base, const char *path
     put_path(line, base, path);
 }
 
-static void put_build_options(FILE *line, cl_kernel kernel, const char *directory) {
+static void put_build_options(FILE *line, const struct device_kernel *kernel,
+                              const char *directory) {
   const heddle_build_options *build = &kernel->program->build;
   /* A source without a file of its own finds headers in the working directory. */
   if (kernel->program->directory && strstr(build->source, "include"))
@@ -201,21 +202,22 @@ static void put_tensor_form(FILE *line, const struct argument *shape) {
   fprintf(line, "+%" PRIu64 ":", axes_and_offset[4]);
 }
 
-uint32_t capture_owner(cl_kernel kernel, uint32_t index) {
+uint32_t capture_owner(const struct device_kernel *kernel, uint32_t index) {
   const heddle_argument_info *const *arguments = kernel->info->arguments;
   for (uint32_t i = 0; i < index && !arguments[index]->image; i++)
-    if (kernel->arguments[i].buffer == kernel->arguments[index].buffer)
+    if (kernel->arguments[i].memory == kernel->arguments[index].memory)
       return i;
   return index;
 }
 
-static void put_memory(FILE *line, cl_kernel kernel, uint32_t index, const char *directory) {
+static void put_memory(FILE *line, const struct device_kernel *kernel, uint32_t index,
+                       const char *directory) {
   const heddle_argument_info *argument = kernel->info->arguments[index];
   uint32_t owner = capture_owner(kernel, index);
   if (argument->tensor)
     put_tensor_form(line, &kernel->arguments[index + 1]);
   if (argument->image)
-    put_image_form(line, argument, kernel->arguments[index].buffer);
+    put_image_form(line, argument, kernel->arguments[index].memory->handle);
   if (owner != index) {
     fputs("same:", line);
     put_text(line, kernel->info->arguments[owner]->name);
@@ -226,7 +228,8 @@ static void put_memory(FILE *line, cl_kernel kernel, uint32_t index, const char 
   fputs(CAPTURED_INPUT_ENDING, line);
 }
 
-static void put_argument(FILE *line, cl_kernel kernel, uint32_t index, const char *directory) {
+static void put_argument(FILE *line, const struct device_kernel *kernel, uint32_t index,
+                         const char *directory) {
   const heddle_argument_info *argument = kernel->info->arguments[index];
   const struct argument *given = &kernel->arguments[index];
   uint64_t element_bytes = argument->type->size ? argument->type->size : 1;
@@ -239,14 +242,14 @@ static void put_argument(FILE *line, cl_kernel kernel, uint32_t index, const cha
     fprintf(line, "local:%" PRIu64, (given->bytes + element_bytes - 1) / element_bytes);
   else if (argument->kind == HEDDLE_ARGUMENT_SAMPLER)
     put_sampler(line, &given->sampler);
-  else if (given->buffer)
+  else if (given->memory)
     put_memory(line, kernel, index, directory);
   else
     fputs("null", line);
 }
 
-static void put_command(FILE *line, cl_kernel kernel, const heddle_launch_options *grid,
-                        const char *directory) {
+static void put_command(FILE *line, const struct device_kernel *kernel,
+                        const heddle_launch_options *grid, const char *directory) {
   fputs("heddle run ", line);
   put_path(line, directory, kernel->program->build.path);
   fputc(' ', line);
@@ -259,7 +262,8 @@ static void put_command(FILE *line, cl_kernel kernel, const heddle_launch_option
   fputc('\n', line);
 }
 
-char *capture_line(cl_kernel kernel, const heddle_launch_options *grid, const char *directory) {
+char *capture_line(const struct device_kernel *kernel, const heddle_launch_options *grid,
+                   const char *directory) {
   char *text = NULL;
   size_t length = 0;
   FILE *line = open_memstream(&text, &length);

@@ -77,10 +77,11 @@ const heddle_check_options *checking_options(void) {
   return exec.options.size ? &exec.options : NULL;
 }
 
-heddle_buffer_mode *checking_modes(cl_kernel kernel) {
+heddle_buffer_mode *checking_modes(const struct device_kernel *kernel) {
   heddle_buffer_mode *modes = calloc(kernel->info->argument_count + 1, sizeof *modes);
   for (uint32_t i = 0; modes && i < kernel->info->argument_count; i++) {
-    cl_mem_flags flags = kernel->arguments[i].buffer_flags;
+    cl_mem memory = kernel->arguments[i].memory;
+    cl_mem_flags flags = is_buffer(memory) ? memory->flags : 0;
     if (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY))
       modes[i] = flags & CL_MEM_READ_ONLY ? HEDDLE_MODE_READ_ONLY : HEDDLE_MODE_WRITE_ONLY;
   }

@@ -185,7 +185,7 @@ static void follow(heddle_event *launch, uint64_t number) {
   heddle_free(job);
 }
 
-static heddle_status launch_resumable(struct command *command, cl_kernel kernel,
+static heddle_status launch_resumable(struct command *command, const struct device_kernel *kernel,
                                       heddle_launch_options options, uint64_t number) {
   const heddle_check_options *asked = checking_options();
   heddle_check_options check;
@@ -207,7 +207,7 @@ static heddle_status launch_resumable(struct command *command, cl_kernel kernel,
   return status;
 }
 
-heddle_status debugging_launch(struct command *command, cl_kernel kernel,
+heddle_status debugging_launch(struct command *command, const struct device_kernel *kernel,
                                heddle_launch_options *options) {
   know_wishes();
   heddle_queue *queue = command->queue->handle;

@@ -4,10 +4,11 @@
 #pragma once
 
 #include "command.h"
+#include "kernel.h"
 
 /* A name made from the text, to be freed. Saves the text under it if that was asked for. */
 char *debugging_name_source(const char *source);
 
 /* heddle_launch(), made resumable, checked and captured if it is among the chosen launches. */
-heddle_status debugging_launch(struct command *command, cl_kernel kernel,
+heddle_status debugging_launch(struct command *command, const struct device_kernel *kernel,
                                heddle_launch_options *options);

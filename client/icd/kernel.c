@@ -1,12 +1,53 @@
-/* Kernels and their arguments. */
-#include "objects.h"
+#include "kernel.h"
+
+#include "program.h"
+
+#include <stdio.h>
+#include <utlist.h>
+
+/* Held while an argument is set to a memory object or parted from it, since the object may go on
+ * another thread. */
+static pthread_mutex_t memory_arguments_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static cl_uint device_count(cl_kernel kernel) {
+  return kernel->object.context->device_count;
+}
+
+static void part_from_memory(struct argument *argument) {
+  if (argument->memory)
+    DL_DELETE(argument->memory->arguments, argument);
+  argument->memory = NULL;
+}
+
+static void unset(struct argument *argument) {
+  cl_kernel kernel = argument->kernel;
+  for (cl_uint i = 0; i < device_count(kernel); i++)
+    if (kernel->on[i].handle)
+      heddle_unset_at(kernel->on[i].handle, (uint32_t)(argument - kernel->arguments));
+  part_from_memory(argument);
+  argument->set = false;
+}
+
+void kernels_forget(cl_mem memory) {
+  pthread_mutex_lock(&memory_arguments_lock);
+  while (memory->arguments) {
+    memory->arguments->released = true;
+    unset(memory->arguments);
+  }
+  pthread_mutex_unlock(&memory_arguments_lock);
+}
 
 static void destroy(void *object) {
   cl_kernel kernel = object;
-  for (uint32_t i = 0; kernel->arguments && i < kernel->info->argument_count; i++)
+  pthread_mutex_lock(&memory_arguments_lock);
+  for (uint32_t i = 0; kernel->arguments && i < kernel->info->argument_count; i++) {
+    part_from_memory(&kernel->arguments[i]);
     free(kernel->arguments[i].value);
+  }
+  pthread_mutex_unlock(&memory_arguments_lock);
   free(kernel->arguments);
-  heddle_kernel_release(kernel->handle);
+  for (cl_uint i = 0; i < device_count(kernel); i++)
+    heddle_kernel_release(kernel->on[i].handle);
   kernel->program->kernels--;
   object_release(kernel->program);
 }
@@ -16,15 +57,26 @@ static cl_int create(cl_program program, const char *name, cl_kernel *made) {
   REQUIRE(program->handle, CL_INVALID_PROGRAM_EXECUTABLE);
   REQUIRE(name, CL_INVALID_VALUE);
   cl_context context = program->object.context;
-  cl_kernel kernel = *made = object_create(sizeof *kernel, KERNEL, context, destroy);
+  cl_kernel kernel = *made = object_create(
+      sizeof *kernel + context->device_count * sizeof *kernel->on, KERNEL, context, destroy);
   REQUIRE(kernel, CL_OUT_OF_HOST_MEMORY);
   kernel->program = object_retain(program);
   program->kernels++;
-  TRY(translate(context, heddle_kernel_create(program->handle, name, &kernel->handle),
-                CL_INVALID_KERNEL_NAME));
-  TRY(translate(context, heddle_kernel_describe(kernel->handle, &kernel->info), CL_INVALID_VALUE));
+  for (cl_uint i = 0; i < context->device_count; i++) {
+    struct device_kernel *built = &kernel->on[i];
+    built->program = program;
+    TRY(translate(context, heddle_kernel_create(program->handle, name, &built->handle),
+                  CL_INVALID_KERNEL_NAME));
+    TRY(translate(context, heddle_kernel_describe(built->handle, &built->info), CL_INVALID_VALUE));
+    kernel->info = built->info;
+  }
   kernel->arguments = calloc(kernel->info->argument_count + 1, sizeof *kernel->arguments);
-  return kernel->arguments ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+  REQUIRE(kernel->arguments, CL_OUT_OF_HOST_MEMORY);
+  for (uint32_t i = 0; i < kernel->info->argument_count; i++)
+    kernel->arguments[i].kernel = kernel;
+  for (cl_uint i = 0; i < context->device_count; i++)
+    kernel->on[i].arguments = kernel->arguments;
+  return CL_SUCCESS;
 }
 
 cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error) {
@@ -49,48 +101,66 @@ cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *ker
   return CL_SUCCESS;
 }
 
-static heddle_status pass_on(cl_kernel kernel, cl_uint index, const struct argument *argument) {
+static heddle_status pass_on(const struct device_kernel *kernel, cl_uint index,
+                             const struct argument *given) {
+  heddle_buffer *buffer = given->memory ? given->memory->handle : NULL;
   switch (kernel->info->arguments[index]->kind) {
   case HEDDLE_ARGUMENT_VALUE:
-    return heddle_set_bytes_at(kernel->handle, index, argument->value, argument->bytes);
+    return heddle_set_bytes_at(kernel->handle, index, given->value, given->bytes);
   case HEDDLE_ARGUMENT_LOCAL:
-    return heddle_set_local_at(kernel->handle, index, argument->bytes);
+    return heddle_set_local_at(kernel->handle, index, given->bytes);
   case HEDDLE_ARGUMENT_IMAGE:
-    return heddle_set_image_at(kernel->handle, index, argument->buffer);
+    return heddle_set_image_at(kernel->handle, index, buffer);
   case HEDDLE_ARGUMENT_SAMPLER:
-    return heddle_set_sampler_at(kernel->handle, index, &argument->sampler);
+    return heddle_set_sampler_at(kernel->handle, index, &given->sampler);
   default:
-    return heddle_set_buffer_at(kernel->handle, index, argument->buffer);
+    return heddle_set_buffer_at(kernel->handle, index, buffer);
   }
 }
 
-/* Keeps a copy of its value. */
-static cl_int set(cl_kernel kernel, cl_uint index, struct argument argument) {
+static heddle_status store(struct argument *argument, const struct argument *given) {
+  cl_kernel kernel = argument->kernel;
+  heddle_status status = HEDDLE_OK;
+  for (cl_uint i = 0; !status && i < device_count(kernel); i++)
+    if (kernel->on[i].handle)
+      status = pass_on(&kernel->on[i], (cl_uint)(argument - kernel->arguments), given);
+  if (status)
+    return status;
+  if (given->value) {
+    void *copy = realloc(argument->value, given->bytes);
+    if (!copy)
+      return HEDDLE_NO_MEMORY;
+    argument->value = memcpy(copy, given->value, given->bytes);
+  }
+  part_from_memory(argument);
+  if ((argument->memory = given->memory))
+    DL_APPEND(argument->memory->arguments, argument);
+  argument->bytes = given->bytes;
+  argument->sampler = given->sampler;
+  argument->set = true;
+  argument->released = false;
+  return HEDDLE_OK;
+}
+
+/* Keeps a copy of a value. A refusal leaves the argument as it was. */
+static cl_int set(cl_kernel kernel, cl_uint index, const struct argument *given) {
   heddle_argument_kind kind = kernel->info->arguments[index]->kind;
   bool sized = kind == HEDDLE_ARGUMENT_VALUE || kind == HEDDLE_ARGUMENT_LOCAL;
-  TRY(translate(kernel->object.context, pass_on(kernel, index, &argument),
-                sized ? CL_INVALID_ARG_SIZE : CL_INVALID_ARG_VALUE));
-  if (argument.value) {
-    void *copy = realloc(kernel->arguments[index].value, argument.bytes);
-    REQUIRE(copy, CL_OUT_OF_HOST_MEMORY);
-    argument.value = memcpy(copy, argument.value, argument.bytes);
-  }
-  argument.set = true;
-  kernel->arguments[index] = argument;
-  return CL_SUCCESS;
+  if (!sized)
+    pthread_mutex_lock(&memory_arguments_lock);
+  heddle_status status = store(&kernel->arguments[index], given);
+  if (!sized)
+    pthread_mutex_unlock(&memory_arguments_lock);
+  return translate(kernel->object.context, status,
+                   sized ? CL_INVALID_ARG_SIZE : CL_INVALID_ARG_VALUE);
 }
 
-static cl_int read_memory(const heddle_argument_info *info, cl_mem memory,
-                          struct argument *argument) {
-  if (info->kind == HEDDLE_ARGUMENT_IMAGE) {
-    REQUIRE(is_image(memory), CL_INVALID_MEM_OBJECT);
-    REQUIRE(!(memory->flags & (info->is_const ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)),
-            CL_INVALID_ARG_VALUE);
-  } else {
-    REQUIRE(!memory || is_buffer(memory), CL_INVALID_MEM_OBJECT);
-    argument->buffer_flags = memory ? memory->flags : 0;
-  }
-  argument->buffer = memory ? memory->handle : NULL;
+static cl_int check_memory(const heddle_argument_info *info, cl_mem memory) {
+  if (info->kind != HEDDLE_ARGUMENT_IMAGE)
+    return !memory || is_buffer(memory) ? CL_SUCCESS : CL_INVALID_MEM_OBJECT;
+  REQUIRE(is_image(memory), CL_INVALID_MEM_OBJECT);
+  REQUIRE(!(memory->flags & (info->is_const ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)),
+          CL_INVALID_ARG_VALUE);
   return CL_SUCCESS;
 }
 
@@ -103,7 +173,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void 
     REQUIRE(!value == (info->kind == HEDDLE_ARGUMENT_LOCAL), CL_INVALID_ARG_VALUE);
     REQUIRE(bytes, CL_INVALID_ARG_SIZE);
     argument.value = (void *)value;
-    return set(kernel, index, argument);
+    return set(kernel, index, &argument);
   }
   void *handle = NULL;
   REQUIRE(value || info->kind == HEDDLE_ARGUMENT_GLOBAL || info->kind == HEDDLE_ARGUMENT_CONSTANT,
@@ -115,9 +185,10 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void 
     REQUIRE(is_a(handle, SAMPLER), CL_INVALID_SAMPLER);
     argument.sampler = ((cl_sampler)handle)->value;
   } else {
-    TRY(read_memory(info, handle, &argument));
+    TRY(check_memory(info, handle));
+    argument.memory = handle;
   }
-  return set(kernel, index, argument);
+  return set(kernel, index, &argument);
 }
 
 static cl_int duplicate(cl_kernel original, cl_kernel *made) {
@@ -125,11 +196,25 @@ static cl_int duplicate(cl_kernel original, cl_kernel *made) {
   TRY(create(original->program, original->info->name, made));
   for (cl_uint i = 0; i < original->info->argument_count; i++)
     if (original->arguments[i].set)
-      TRY(set(*made, i, original->arguments[i]));
+      TRY(set(*made, i, &original->arguments[i]));
   return CL_SUCCESS;
 }
 
 cl_kernel clCloneKernel(cl_kernel original, cl_int *error) {
   cl_kernel made = NULL;
   return object_result(duplicate(original, &made), &made, error);
+}
+
+cl_int kernel_for_launch(cl_kernel kernel, cl_device_id device,
+                         const struct device_kernel **built) {
+  static atomic_bool warned;
+  *built = &kernel->on[device_index(kernel->object.context, device)];
+  REQUIRE((*built)->handle, CL_INVALID_PROGRAM_EXECUTABLE);
+  for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+    if (kernel->arguments[i].released && !atomic_exchange(&warned, true))
+      fprintf(stderr, "heddle: %s is not launched: its argument '%s' was set, and then released\n",
+              kernel->info->name, kernel->info->arguments[i]->name);
+    REQUIRE(kernel->arguments[i].set, CL_INVALID_KERNEL_ARGS);
+  }
+  return CL_SUCCESS;
 }

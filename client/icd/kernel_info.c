@@ -1,5 +1,6 @@
 /* Questions about a kernel and its arguments, answered from reflection. */
-#include "objects.h"
+#include "kernel.h"
+#include "program.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "command.h"
 #include "debugging.h"
 
-static cl_int check_local(cl_kernel kernel, const heddle_device_info *device,
+static cl_int check_local(const struct device_kernel *kernel, const heddle_device_info *device,
                           const heddle_launch_options *options, cl_uint dimensions) {
   uint64_t total = 1;
   for (cl_uint axis = 0; axis < 3; axis++) {
@@ -27,8 +27,8 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
   REQUIRE(kernel->object.context == queue->object.context, CL_INVALID_CONTEXT);
   REQUIRE(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
   REQUIRE(global, CL_INVALID_GLOBAL_WORK_SIZE);
-  for (uint32_t i = 0; i < kernel->info->argument_count; i++)
-    REQUIRE(kernel->arguments[i].set, CL_INVALID_KERNEL_ARGS);
+  const struct device_kernel *built;
+  TRY(kernel_for_launch(kernel, queue->device, &built));
 
   heddle_launch_options options = HEDDLE_OPTIONS(heddle_launch_options);
   for (cl_uint axis = 0; axis < dimensions; axis++) {
@@ -41,9 +41,8 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
     REQUIRE(options.offset[axis] <= SIZE_MAX - global[axis], CL_INVALID_GLOBAL_OFFSET);
   }
   if (local)
-    TRY(check_local(kernel, &queue->device->info, &options, dimensions));
-  return command_end(&command, debugging_launch(&command, kernel, &options),
-                     CL_INVALID_KERNEL_ARGS);
+    TRY(check_local(built, &queue->device->info, &options, dimensions));
+  return command_end(&command, debugging_launch(&command, built, &options), CL_INVALID_KERNEL_ARGS);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

@@ -2,12 +2,14 @@
 #include "memory.h"
 
 #include "checking.h"
+#include "kernel.h"
 
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)
 
 static void destroy(void *object) {
   cl_mem memory = object;
+  kernels_forget(memory);
   mappings_free(memory);
   heddle_buffer_release(memory->handle);
   object_release(memory->parent);

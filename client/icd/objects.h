@@ -95,6 +95,7 @@ struct _cl_mem {
   uint8_t *host; /* with CL_MEM_USE_HOST_PTR */
   struct mapping *mappings;
   cl_uint map_count;
+  struct argument *arguments; /* the kernel arguments that are set to it */
 
   /* Of an image. */
   cl_image_format format;
@@ -109,53 +110,6 @@ struct _cl_sampler {
   heddle_sampler value;
   cl_addressing_mode addressing;
   cl_filter_mode filter;
-};
-
-/* NUL-terminated strings, end to end, for <argz.h>. */
-struct strings {
-  char *text;
-  size_t bytes;
-};
-
-/* All that it takes to build a program again, and so what its "binary" holds. */
-struct unit {
-  char *source;
-  struct strings options;
-  struct strings headers; /* a name, then its text */
-  cl_program_binary_type type;
-};
-
-struct _cl_program {
-  struct object object;
-  struct unit unit;
-  bool from_source;
-  cl_build_status status;
-  char *given_options;
-  bool hides_arguments; /* it was given options, but not -cl-kernel-arg-info */
-  char *log;
-  heddle_program *handle; /* of an executable that has been built */
-  const heddle_program_info *info;
-  heddle_build_options build; /* as it was built; it owns `path`, `options` and `headers` */
-  char *directory;            /* the working directory then, if it had a name */
-  atomic_uint kernels;
-};
-
-/* What a kernel's argument was last set to. */
-struct argument {
-  bool set;
-  size_t bytes;              /* of a value, or of local memory */
-  void *value;               /* of a value */
-  heddle_buffer *buffer;     /* of a buffer or an image; NULL for a null pointer. Not retained. */
-  cl_mem_flags buffer_flags; /* 0 for an image */
-  heddle_sampler sampler;    /* of a sampler */
-};
-
-struct _cl_kernel {
-  struct object object;
-  cl_program program; /* retained */
-  heddle_kernel *handle;
-  const heddle_kernel_info *info;
-  struct argument *arguments;
 };
 
 struct _cl_event {

@@ -36,6 +36,13 @@ cl_int check_devices(cl_context context, cl_uint count, const cl_device_id *devi
   return CL_SUCCESS;
 }
 
+cl_uint device_index(cl_context context, cl_device_id device) {
+  cl_uint index = 0;
+  while (context->devices[index] != device)
+    index++;
+  return index;
+}
+
 static size_t length_of(const char **strings, const size_t *lengths, cl_uint index) {
   return strnlen(strings[index], lengths && lengths[index] ? lengths[index] : SIZE_MAX / 2);
 }

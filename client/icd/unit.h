@@ -6,6 +6,20 @@
 
 #include <argz.h>
 
+/* NUL-terminated strings, end to end, for <argz.h>. */
+struct strings {
+  char *text;
+  size_t bytes;
+};
+
+/* All that it takes to build a program again, and so what its "binary" holds. */
+struct unit {
+  char *source;
+  struct strings options;
+  struct strings headers; /* a name, then its text */
+  cl_program_binary_type type;
+};
+
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
 #define FOR_EACH_STRING(string, strings)                                                           \
   for (const char *string = NULL; (string = argz_next((strings).text, (strings).bytes, string));)

@@ -418,6 +418,9 @@ HEDDLE_API heddle_status heddle_set_buffer_at(heddle_kernel *kernel, uint32_t in
 HEDDLE_API heddle_status heddle_set_local(heddle_kernel *kernel, const char *name, uint64_t bytes);
 HEDDLE_API heddle_status heddle_set_local_at(heddle_kernel *kernel, uint32_t index, uint64_t bytes);
 
+/* Makes an argument unset again, so that the kernel no longer keeps its buffer or image alive. */
+HEDDLE_API heddle_status heddle_unset_at(heddle_kernel *kernel, uint32_t index);
+
 /* ---- Queues ----------------------------------------------------------------------------------
  *
  * A queue runs its commands in order; different queues are independent but for their wait lists.

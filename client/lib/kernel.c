@@ -97,6 +97,12 @@ heddle_status heddle_argument_index(heddle_kernel *kernel, const char *name, uin
   return kernel_find_argument(kernel, name, index);
 }
 
+static heddle_status check_index(const heddle_kernel *kernel, uint32_t index) {
+  if (index >= kernel->info->argument_count)
+    return kernel_blame(kernel, fail(HEDDLE_NOT_FOUND, "there is no argument %u", index));
+  return HEDDLE_OK;
+}
+
 heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
                                 heddle_argument_kind given) {
   static const char *const kinds[] = {
@@ -104,8 +110,7 @@ heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
       [HEDDLE_ARGUMENT_CONSTANT] = "a buffer", [HEDDLE_ARGUMENT_LOCAL] = "local memory",
       [HEDDLE_ARGUMENT_IMAGE] = "an image",    [HEDDLE_ARGUMENT_SAMPLER] = "a sampler",
   };
-  if (index >= kernel->info->argument_count)
-    return kernel_blame(kernel, fail(HEDDLE_NOT_FOUND, "there is no argument %u", index));
+  TRY(check_index(kernel, index));
   const heddle_argument_info *argument = kernel->info->arguments[index];
   if (argument->kind == given ||
       (argument->kind == HEDDLE_ARGUMENT_CONSTANT && given == HEDDLE_ARGUMENT_GLOBAL))
@@ -175,6 +180,17 @@ heddle_status heddle_set_local_at(heddle_kernel *kernel, uint32_t index, uint64_
     return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' needs at least one byte",
                                      kernel->info->arguments[index]->name));
   kernel->bindings[index] = (struct binding){.set = true, .bytes = bytes};
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_unset_at(heddle_kernel *kernel, uint32_t index) {
+  REQUIRE(kernel);
+  ENTER(kernel->object.connection);
+  TRY(check_index(kernel, index));
+  struct binding old = kernel->bindings[index];
+  kernel->bindings[index] = (struct binding){0};
+  free(old.value);
+  object_drop(old.buffer);
   return HEDDLE_OK;
 }
 
