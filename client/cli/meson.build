@@ -1,5 +1,5 @@
 cli_includes = [include_directories('.'), public_headers]
-cli_libraries = [dependency('jansson'), cc.find_library('csv', has_headers: 'csv.h'),
+cli_libraries = [wire, dependency('jansson'), cc.find_library('csv', has_headers: 'csv.h'),
                  dependency('libpng', include_type: 'system'), libm, threads]
 
 # What works without a daemon, and so without libheddle.
@@ -16,6 +16,7 @@ cli_core = static_library(
     'inspect/cell.c', 'inspect/source_lines.c', 'inspect/thread.c',
     'map/font.c', 'map/palette.c', 'map/png.c', 'map/terminal.c',
     'prompt/words.c',
+    'support/claims.c', 'support/sink.c',
     'support/alloc.c', 'support/document.c', 'support/failure.c', 'support/output_file.c',
     'support/quantity.c', 'support/suggest.c', 'support/table.c', 'support/text.c',
   ),

@@ -294,6 +294,10 @@ typedef struct heddle_program_info {
   const heddle_kernel_info *const *kernels;
   uint32_t kernel_count;
   bool cache_hit;
+  /* The paths of the files that were read for it: its source, unless that was given, and headers.
+   */
+  const char *const *files;
+  size_t file_count;
 } heddle_program_info;
 
 /* Builds a program or takes it from the cache. Included files are read by the calling process. */

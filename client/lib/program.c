@@ -33,6 +33,8 @@ static heddle_status request_build(heddle_program *program, struct sources *sour
   program->object.in_daemon = true;
   program->info.path = arena_string(&program->arena, sources->message.files[0]->path);
   program->info.log = reply->built->log;
+  program->info.files = sources->paths_read;
+  program->info.file_count = sources->paths_read_count;
   program->info.cache_hit = reply->built->cache_hit;
   program->winners = (struct winners){
       .fingerprint = reply->built->fingerprint,

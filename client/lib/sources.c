@@ -93,7 +93,10 @@ static heddle_status read_file(struct sources *sources, const char *path) {
   if (!status)
     status = add_file(sources, path, bytes_front(&text), bytes_length(&text));
   bytes_free(&text);
-  return status;
+  TRY(status);
+  const char *kept = arena_string(&sources->arena, path);
+  sources->paths_read[sources->paths_read_count++] = kept;
+  return kept ? HEDDLE_OK : fail_no_memory();
 }
 
 /* Sets `*found` if the header is in that directory, and adds it unless it has been added. */
@@ -251,7 +254,8 @@ static heddle_status read_program(struct sources *sources, const char *path) {
 heddle_status sources_gather(struct sources *sources, const heddle_build_options *options) {
   hd__source__init(&sources->message);
   sources->message.files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
-  if (!sources->message.files)
+  sources->paths_read = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(char *));
+  if (!sources->message.files || !sources->paths_read)
     return fail_no_memory();
   TRY(add_options(sources, options));
 
@@ -283,7 +287,9 @@ heddle_status sources_redefine(struct sources *sources, const struct sources *mo
   sources->arena = (struct arena){0};
   message->files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
   message->options = arena_array(&sources->arena, given->n_options + count + 1, sizeof(char *));
-  if (!message->files || !message->options)
+  sources->paths_read =
+      arena_copy(&sources->arena, model->paths_read, MAX_SOURCE_FILES * sizeof(char *));
+  if (!message->files || !message->options || !sources->paths_read)
     return fail_no_memory();
   memcpy(message->files, given->files, given->n_files * sizeof(Hd__File *));
   message->n_options = 0;

@@ -7,6 +7,8 @@
 /* All zeros is empty. */
 struct sources {
   Hd__Source message;
+  const char **paths_read; /* as they were opened */
+  size_t paths_read_count;
   size_t bytes;
   bool has_bundled_header;
   struct arena arena;
