@@ -86,6 +86,7 @@ HEDDLE_API void heddle_free(const void *result);
 /* Callbacks run on the library's own thread, one at a time. They may enqueue commands and release
  * objects; a call that would wait for the daemon fails there with HEDDLE_INVALID. */
 typedef void heddle_output_callback(void *context, uint64_t job, const char *text, size_t length);
+typedef void heddle_notice_callback(void *context, const char *text);
 typedef void heddle_event_callback(void *context, heddle_event *event, heddle_status status);
 
 typedef struct heddle_connect_options {
@@ -106,6 +107,10 @@ typedef struct heddle_connect_options {
   /* The authorities that may vouch for such a daemon, as PEM. Default: $HEDDLE_CA_FILE, else the
    * system's bundle. */
   const char *ca_file;
+  /* Gets sentences that the user should see, such as which stopped job holds up a command of this
+   * connection or a job that it watches. Default: they are not sent. */
+  heddle_notice_callback *on_notice;
+  void *notice_context;
 } heddle_connect_options;
 
 /* `options` may be NULL, here and wherever defaults make sense. */
@@ -505,6 +510,10 @@ typedef struct heddle_launch_options {
   uint64_t untuned; /* nonzero: pass over stored winners. See <heddle/tune.h>. */
   /* Checks the launch for bugs, in the resumable build. See <heddle/check.h>. */
   const struct heddle_check_options *check;
+  /* Nonzero, with `detach`: if the connection closes before heddle_job_untether(), the job is
+   * cancelled and its results are released. So a program that is killed leaves nothing behind. */
+  uint64_t tethered;
+  uint64_t tag; /* any number, by which the program can know the job again in heddle_job_info */
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
@@ -688,6 +697,7 @@ typedef struct heddle_job_info {
   const heddle_check_report *check;
   uint64_t memory_bytes; /* that it holds: its buffers, and the room for a resumable one's state */
   const char *user;      /* in a job list; otherwise "" */
+  uint64_t tag;          /* from its launch's options */
 } heddle_job_info;
 
 typedef struct heddle_job_list {
@@ -714,13 +724,23 @@ HEDDLE_API heddle_status heddle_job_query_all(heddle_connection *connection,
 HEDDLE_API heddle_status heddle_job_watch(heddle_connection *connection, uint64_t job,
                                           heddle_event **event);
 
-/* Asks for a job to end, without waiting. A detached job that has ended gives up its results.
- * An administrator may name any user's job. */
+/* Asks for a job to end, without waiting. A detached job gives up its results, whether or not it
+ * has ended. An administrator may name any user's job. */
 HEDDLE_API heddle_status heddle_job_cancel(heddle_connection *connection, uint64_t job);
 
 /* Opens the buffer that a detached job was given as `argument`. */
 HEDDLE_API heddle_status heddle_job_buffer(heddle_connection *connection, uint64_t job,
                                            const char *argument, heddle_buffer **buffer);
+
+/* Lets a job that was launched as `tethered` outlive its connection. */
+HEDDLE_API heddle_status heddle_job_untether(heddle_connection *connection, uint64_t job);
+
+/* Says that the program has stored these buffers of a detached job that is done. Once that holds
+ * for every buffer that the kernel may write, the results stay for ten more minutes at most, in
+ * place of the daemon's `result_time`. Buffers that the launch kept under labels count as stored.
+ */
+HEDDLE_API heddle_status heddle_job_collect(heddle_connection *connection, uint64_t job,
+                                            const char *const *arguments, size_t count);
 
 /* ---- Traces ---------------------------------------------------------------------------------- */
 
