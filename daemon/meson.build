@@ -4,7 +4,8 @@ subdir('base')
 daemon_logic = declare_dependency(
   link_with: static_library(
     'daemon-logic',
-    'memory/ranges.c', 'scheduler/grid.c', 'scheduler/policy.c', 'scheduler/rates.c',
+    'memory/ranges.c', 'memory/unset.c',
+    'scheduler/grid.c', 'scheduler/policy.c', 'scheduler/rates.c',
     c_args: strict, dependencies: base),
   dependencies: base)
 

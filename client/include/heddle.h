@@ -353,6 +353,8 @@ typedef struct heddle_buffer_info {
   const heddle_layout *layout; /* NULL if none was given */
 } heddle_buffer_info;
 
+/* Released buffers last until their commands have run. While there are many of those, this waits
+ * for some to go, unless they are held up by a user event or the caller is a callback. */
 HEDDLE_API heddle_status heddle_buffer_create(heddle_connection *connection, uint64_t bytes,
                                               const heddle_buffer_options *options,
                                               heddle_buffer **buffer);
@@ -365,6 +367,13 @@ HEDDLE_API heddle_status heddle_buffer_slice(heddle_buffer *parent, uint64_t off
 HEDDLE_API heddle_status heddle_buffer_describe(heddle_buffer *buffer,
                                                 const heddle_buffer_info **info);
 HEDDLE_API void heddle_buffer_release(heddle_buffer *buffer);
+
+/* Releases the buffer, and calls back once no pending command uses it or, unless it is a slice, any
+ * of its slices. If none does now, it calls back before returning. In a forked child it never does.
+ */
+typedef void heddle_release_callback(void *context);
+HEDDLE_API void heddle_buffer_release_notify(heddle_buffer *buffer,
+                                             heddle_release_callback *callback, void *context);
 
 /* Kept buffers belong to the user and outlive the connection. A label has 1 to 64 letters, digits,
  * '_', '.' or '-'. Keeping a second buffer under a label replaces the first. */
@@ -586,6 +595,15 @@ HEDDLE_API heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer
                                               void *host, const heddle_wait_list *after,
                                               heddle_event **done);
 
+/* A map, the host's work and the unmap as one command. At its turn, `callback` gets the range's
+ * bytes on the library's thread, and the queue goes on when it returns. It is not called if the
+ * command fails. */
+typedef void heddle_visit_callback(void *context, void *bytes);
+HEDDLE_API heddle_status heddle_enqueue_visit(heddle_queue *queue, heddle_buffer *buffer,
+                                              uint64_t offset, uint64_t bytes, heddle_access access,
+                                              heddle_visit_callback *callback, void *context,
+                                              const heddle_wait_list *after, heddle_event **done);
+
 /* The regions have the same width, height and depth, and do not overlap. */
 HEDDLE_API heddle_status heddle_enqueue_copy(heddle_queue *queue, heddle_buffer *source,
                                              const heddle_region *source_region,
@@ -645,6 +663,11 @@ HEDDLE_API heddle_status heddle_event_cancel(heddle_event *event);
 HEDDLE_API heddle_status heddle_user_event_create(heddle_connection *connection,
                                                   heddle_event **event);
 HEDDLE_API heddle_status heddle_user_event_complete(heddle_event *event, heddle_status outcome);
+
+/* Fails a user event on purpose. The commands that wait for it, and those that are already queued
+ * behind them, end with HEDDLE_DEPENDENCY_FAILED. That is no failure of their queues, whose later
+ * commands run. `*behind`, unless it is NULL, gets the number of the second kind. */
+HEDDLE_API heddle_status heddle_user_event_withdraw(heddle_event *event, size_t *behind);
 
 HEDDLE_API void heddle_event_release(heddle_event *event);
 

@@ -26,7 +26,7 @@ engine_sources = [
   embed.process('layout.h', 'engine/runtime.cl', 'engine/cpu_form.cl', 'engine/gpu_form.cl',
                 'check/ledger.h', 'check/sightings.cl', 'check/cells.cl'),
   files(
-    'check/checker.c', 'check/findings.c', 'check/shadows.c',
+    'check/checker.c', 'check/findings.c', 'check/shadows.c', 'check/unset_cells.c',
     'engine/advance.c', 'engine/breakpoints.c', 'engine/builds.c', 'engine/launch.c',
     'engine/machine.c', 'engine/mirror.c', 'engine/moves.c', 'engine/orders.c', 'engine/slots.c',
     'engine/specialise.c', 'engine/stop.c', 'engine/view.c'),
