@@ -67,6 +67,7 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .check = check,
       .memory_bytes = job->memory_bytes,
       .user = job->user,
+      .tag = job->tag,
   };
   return true;
 }
@@ -262,4 +263,26 @@ heddle_status heddle_job_buffer(heddle_connection *connection, uint64_t job, con
   wanted.argument = (char *)argument;
   Hd__Request request = REQUEST(JOB_BUFFER, job_buffer, &wanted);
   return buffer_open(connection, &request, buffer);
+}
+
+heddle_status heddle_job_untether(heddle_connection *connection, uint64_t job) {
+  REQUIRE(connection);
+  ENTER(connection);
+  Hd__Request request = REQUEST(JOB_UNTETHER, job_untether, job);
+  return request_confirm(connection, &request);
+}
+
+heddle_status heddle_job_collect(heddle_connection *connection, uint64_t job,
+                                 const char *const *arguments, size_t count) {
+  REQUIRE(connection);
+  for (size_t i = 0; i < count; i++)
+    if (!arguments || !arguments[i])
+      return fail(HEDDLE_INVALID, "arguments[%zu] is NULL", i);
+  ENTER(connection);
+  Hd__JobCollect stored = HD__JOB_COLLECT__INIT;
+  stored.job = job;
+  stored.arguments = (char **)arguments;
+  stored.n_arguments = count;
+  Hd__Request request = REQUEST(JOB_COLLECT, job_collect, &stored);
+  return request_confirm(connection, &request);
 }

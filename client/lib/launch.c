@@ -213,6 +213,8 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   launch.offset = grid.offset;
   launch.timeout_ns = known.timeout_ns;
   launch.detach = known.detach != 0;
+  launch.tethered = known.tethered != 0;
+  launch.tag = known.tag;
 
   struct arena arena = {0};
   Hd__Command command = COMMAND(LAUNCH, launch, &launch);
