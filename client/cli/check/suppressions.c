@@ -88,7 +88,7 @@ static bool parse_item(char *line, heddle_suppression *item) {
   return parse_place(line, item);
 }
 
-static bool add_item(struct suppressions *all, const char *path, size_t number, const char *text) {
+bool suppressions_add(struct suppressions *all, const char *path, size_t number, const char *text) {
   AUTO_FREE char *words = xstrdup(text);
   heddle_suppression item = {0};
   if (!parse_item(words, &item))
@@ -133,7 +133,7 @@ bool suppressions_parse(struct suppressions *suppressions, const char *path, con
     const char *line = trim(whole);
     const char *version = text_after(line, "version");
     if (version ? !check_version(version, suppressions->count == count_before)
-                : *line && !add_item(suppressions, path, number, line))
+                : *line && !suppressions_add(suppressions, path, number, line))
       return FAILED_IN("%s:%zu", path, number);
   }
   return true;

@@ -23,4 +23,7 @@ struct suppressions {
 bool suppressions_read(struct suppressions *suppressions, const char *path);
 bool suppressions_parse(struct suppressions *suppressions, const char *path, const char *text);
 
+/* The same for one line, which has no comment. */
+bool suppressions_add(struct suppressions *all, const char *path, size_t number, const char *text);
+
 void suppressions_clear(struct suppressions *suppressions);
