@@ -167,43 +167,10 @@ bool scalar_parse(heddle_scalar scalar, const char *text, void *target) {
   return scalar_store(scalar, value, target);
 }
 
-static bool reads_back(heddle_scalar scalar, const char *text, double value) {
-  long double read = 0;
-  union bits bits = {.u64 = 0};
-  read_number(scalar, text, &read);
-  store_rounded(scalar, read, &bits);
-  return scalar_load(scalar, &bits) == value;
-}
-
-/* %g drops trailing zeros, so the search may start at the digits that the type always keeps. */
-static int first_precision(heddle_scalar scalar, double value) {
-  if (scalar == HEDDLE_DOUBLE && fabs(value) >= DBL_MIN)
-    return DBL_DIG;
-  return scalar == HEDDLE_FLOAT && fabs(value) >= FLT_MIN ? FLT_DIG : 1;
-}
-
-static void format_float(heddle_scalar scalar, double value, char text[SCALAR_TEXT_BYTES]) {
-  /* Below this, every type that holds a whole number needs all its digits or is shorter so. */
-  const double plain_limit = 1e7;
-  if (isnan(value)) {
-    snprintf(text, SCALAR_TEXT_BYTES, "nan");
-  } else if (value == 0 && signbit(value)) {
-    snprintf(text, SCALAR_TEXT_BYTES, "-0.0");
-  } else if (fabs(value) < plain_limit && value == (int)value) {
-    snprintf(text, SCALAR_TEXT_BYTES, "%d", (int)value);
-  } else {
-    for (int digits = first_precision(scalar, value); digits <= DBL_DECIMAL_DIG; digits++) {
-      snprintf(text, SCALAR_TEXT_BYTES, "%.*g", digits, value);
-      if (reads_back(scalar, text, value))
-        break;
-    }
-  }
-}
-
 void scalar_format(heddle_scalar scalar, const void *source, char text[SCALAR_TEXT_BYTES]) {
   long double value = scalar_load(scalar, source);
   if (all_traits[scalar].kind == 'f')
-    format_float(scalar, (double)value, text);
+    real_format((double)value, all_traits[scalar].bytes, text);
   else if (value < 0)
     snprintf(text, SCALAR_TEXT_BYTES, "%" PRId64, (int64_t)value);
   else

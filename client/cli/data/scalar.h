@@ -4,7 +4,9 @@
 
 #include <heddle.h>
 
-enum { SCALAR_TEXT_BYTES = 32, LARGEST_SCALAR_BYTES = 8 };
+#include "proto/real_text.h"
+
+enum { SCALAR_TEXT_BYTES = REAL_TEXT_BYTES, LARGEST_SCALAR_BYTES = 8 };
 
 struct scalar_traits {
   const char *name;

@@ -1,12 +1,9 @@
 #include "daemon/inspect/query/format.h"
 
 #include "daemon/base/text.h"
+#include "proto/real_text.h"
 
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 /* What is shown of one array, and of all the arrays in one value. */
 enum { MAX_ELEMENTS = 64, MAX_PARTS = 1024 };
@@ -21,41 +18,31 @@ static void print_integer(struct bytes *text, uint64_t magnitude, bool negative)
   text_append(text, first, (size_t)(digits + sizeof digits - first));
 }
 
-/* With the fewest digits that read back, and without an exponent from 0.0001 up to 1e16. */
-static void print_real(struct bytes *text, enum scalar scalar, double value) {
-  double magnitude = fabs(value);
-  if (!isfinite(value)) {
-    text_add(text, isnan(value) ? "nan" : &"-inf"[value > 0]);
-    return;
-  }
-  if (magnitude < 1e16 && magnitude == floor(magnitude)) {
-    print_integer(text, (uint64_t)magnitude, signbit(value));
-    return;
-  }
-  /* %g drops trailing zeros, so a normal number needs no tries below the type's sure digits. */
-  bool single = scalar == F32;
-  int digits = single ? FLT_DIG : DBL_DIG;
-  if (magnitude < (single ? FLT_MIN : DBL_MIN))
-    digits = 1;
-  char shortest[32];
-  do
-    snprintf(shortest, sizeof shortest, "%.*g", digits++, value);
-  while ((single ? strtof(shortest, NULL) : strtod(shortest, NULL)) != value);
-  text_add(text, shortest);
-}
-
 Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, cell value) {
   if (scalar == BOOL) {
     text_add(text, value ? "true" : "false");
     return HD__CELL_KIND__CELL_BOOL;
   }
   if (is_real(scalar)) {
-    print_real(text, scalar == F64 ? F64 : F32, cell_to_double(scalar, value));
+    char digits[REAL_TEXT_BYTES];
+    real_format(cell_to_double(scalar, value), scalar_size(scalar), digits);
+    text_add(text, digits);
     return HD__CELL_KIND__CELL_REAL;
   }
   bool negative = is_signed(scalar) && (int64_t)value < 0;
   print_integer(text, negative ? -value : value, negative);
   return HD__CELL_KIND__CELL_INTEGER;
+}
+
+/* A half that was widened to a float is shown as the half that it was. */
+static Hd__CellKind print_lane(struct bytes *text, const struct type *type, cell value) {
+  if (type == widened_half_type(type->lanes)) {
+    double real = cell_to_double(F32, value);
+    cell half = cell_from_double(F16, real);
+    if (cell_to_double(F16, half) == real)
+      return print_scalar(text, F16, half);
+  }
+  return print_scalar(text, type->scalar, value);
 }
 
 const char *object_name(const Hd__Object *object) {
@@ -196,10 +183,10 @@ Hd__CellKind print_value(const struct printer *printer, const struct type *type,
   if (type->kind != TYPE_NUMBER)
     return print_stored(printer, type, address_of_pointer(*lanes));
   if (type->lanes == 1)
-    return print_scalar(printer->text, type->scalar, *lanes);
+    return print_lane(printer->text, type, *lanes);
   for (unsigned i = 0; i < type->lanes; i++) {
     text_add(printer->text, i ? ", " : "(");
-    print_scalar(printer->text, type->scalar, lanes[i]);
+    print_lane(printer->text, type, lanes[i]);
   }
   text_add(printer->text, ")");
   return HD__CELL_KIND__CELL_COMPOUND;

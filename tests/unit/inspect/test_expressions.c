@@ -57,7 +57,7 @@ TEST(literals_have_the_types_of_c) {
         {"'a'", "int", "97"}, {"'\\n'", "int", "10"}, {"'\\xff'", "int", "-1"},
         {"'\\0'", "int", "0"}, {".5f", "float", "0.5"}, {"1e-3", "double", "0.001"},
         {"0x1p4f", "float", "16"}, {"true", "bool", "true"}, {"FLT_MAX", "float", "3.4028235e+38"},
-        {"-INFINITY", "float", "-inf"}, {"NAN", "float", "nan"}, {"-0.0", "double", "-0"},
+        {"-INFINITY", "float", "-inf"}, {"NAN", "float", "nan"}, {"-0.0", "double", "-0.0"},
         {"as_float(1)", "float", "1e-45"});
 }
 
