@@ -1,13 +1,14 @@
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "command_line.h"
 #include "job/interrupt.h"
 #include "support/alloc.h"
+#include "support/claims.h"
 #include "support/document.h"
 #include "support/failure.h"
+#include "support/sink.h"
 
 static void print_common_options(bool prints_table) {
   puts("\nCommon options:\n"
@@ -50,6 +51,13 @@ static void print_version(enum output_format format) {
     puts("heddle " HEDDLE_VERSION);
 }
 
+static bool claim_credentials(const struct invocation *invocation) {
+  return claim_input(invocation->token_file, "the token file") &&
+         claim_input(getenv("HEDDLE_TOKEN_FILE"), "the token file") &&
+         claim_input(invocation->ca_file, "the CA file") &&
+         claim_input(getenv("HEDDLE_CA_FILE"), "the CA file");
+}
+
 static bool dispatch(const struct invocation *invocation) {
   if (invocation->version)
     print_version(invocation->format);
@@ -57,15 +65,15 @@ static bool dispatch(const struct invocation *invocation) {
     print_overview();
   else if (invocation->help)
     print_help(invocation->verb);
-  else if (!invocation->verb->run(invocation))
-    return false;
-  return (fflush(stdout) == 0 && !ferror(stdout)) ||
-         FAIL("cannot write to stdout: %s", strerror(errno));
+  else
+    return claim_credentials(invocation) && invocation->verb->run(invocation);
+  return true;
 }
 
 int main(int argc, char **argv) {
   /* Past the file size limit, a write should fail and be cleaned up like one to a full disk. */
   signal(SIGXFSZ, SIG_IGN);
+  stdout_init();
   AUTO(invocation_clear) struct invocation invocation = {0};
   enum exit_status status = STATUS_OK;
   if (!command_line_parse(argc, argv, all_verbs, &invocation) || !dispatch(&invocation)) {
@@ -74,6 +82,10 @@ int main(int argc, char **argv) {
       document_print_failure();
     fflush(stdout);
     failure_report();
+  }
+  if (!stdout_finish()) {
+    failure_report();
+    status = status ? status : failure_status();
   }
   failure_clear();
   interrupt_die_if_taken();

@@ -7,8 +7,10 @@
 #include "command_line.h"
 #include "job/report.h"
 #include "support/alloc.h"
+#include "support/claims.h"
 #include "support/failure.h"
 #include "support/quantity.h"
+#include "support/text.h"
 
 enum {
   OPTION_GLOBAL = FIRST_VERB_OPTION,
@@ -127,7 +129,7 @@ static bool parse_keep(struct request *request, const char *text) {
 
 static bool parse_trace(struct request *request, const char *path) {
   output_file_clear(&request->trace);
-  if (!output_file_plan(&request->trace, path))
+  if (!output_file_plan_document(&request->trace, path, DOCUMENT_JSON))
     return false;
   return request->trace.standard != stdout || request->results.format != OUTPUT_JSON ||
          REFUSE("stdout holds the JSON document");
@@ -229,6 +231,30 @@ static bool parse_operands(const struct invocation *invocation, struct request *
   return true;
 }
 
+/* The file of `name`'s value, as in x=@in.npy or o=image:8x8:r8:@in.bin; NULL if it has none. */
+static const char *file_of(const struct invocation *invocation, const char *name) {
+  for (size_t i = 1; i < invocation->operand_count; i++) {
+    const char *rest = text_after(invocation->operands[i], name);
+    if (rest && *rest == '=' && strchr(rest, '@'))
+      return strchr(rest, '@') + 1;
+  }
+  return NULL;
+}
+
+/* This goes by the words alone, so that a clash with an output is found before anything runs. */
+static bool claim_operands(const struct invocation *invocation) {
+  for (size_t i = 1; i < invocation->operand_count; i++) {
+    const char *word = invocation->operands[i];
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    const char *same = text_after(word + strlen(name), "=same:");
+    const char *given = file_of(invocation, same ? same : name);
+    struct data_file file;
+    if (given && *given && data_file_name(given, &file))
+      claim_buffer_input(strcmp(file.path, "-") == 0 ? "/dev/stdin" : file.path, name);
+  }
+  return claim_input(invocation->operands[0], "the kernel's source");
+}
+
 bool request_parse(const struct invocation *invocation, struct request *request) {
   *request = (struct request){
       .build = HEDDLE_OPTIONS(heddle_build_options, .path = invocation->operands[0]),
@@ -241,11 +267,18 @@ bool request_parse(const struct invocation *invocation, struct request *request)
   request->build.options = request->build_words;
   request->launch.keep = request->keep;
   request->launch.breakpoints = request->breakpoints;
+  if (!claim_operands(invocation))
+    return false;
   for (size_t i = 0; i < invocation->option_count; i++)
     if (!parse_option(request, &invocation->options[i]))
       return false;
   request->build.devices = request->queue.devices;
   return parse_operands(invocation, request) && check_combination(request);
+}
+
+bool request_load(const struct request *request, const struct session *session,
+                  struct arguments *arguments) {
+  return arguments_load(arguments, session, request->seed);
 }
 
 void request_clear(struct request *request) {

@@ -3,6 +3,7 @@
 
 #include <heddle.h>
 
+#include "arguments/arguments.h"
 #include "job/results.h"
 #include "verb.h"
 
@@ -33,3 +34,7 @@ struct request {
 /* Checks all that can be checked without the kernel. Clear `*request` even if this fails. */
 bool request_parse(const struct invocation *invocation, struct request *request);
 void request_clear(struct request *request);
+
+/* Makes and sets the buffers and images of parsed arguments, as the request's options say. */
+bool request_load(const struct request *request, const struct session *session,
+                  struct arguments *arguments);

@@ -21,16 +21,12 @@ static struct result *add(struct results *results, const char *name) {
 bool results_add_file(struct results *results, const char *name, const char *file) {
   struct result *result = add(results, name);
   struct data_file named;
-  if (!data_file_name(file, &named) || !output_file_plan(&result->file, named.path) ||
+  if (!data_file_name(file, &named) || !output_file_plan_buffer(&result->file, named.path, name) ||
       !data_file_settle(&named, !result->file.target))
     return false;
   result->format = named.format;
   if (result->file.standard == stdout && results->format == OUTPUT_JSON)
     return REFUSE("%s is stdout, which holds the JSON document; use --print", named.path);
-  for (const struct result *other = results->items; other < result; other++)
-    if (other->file.target && result->file.target &&
-        strcmp(other->file.target, result->file.target) == 0)
-      return REFUSE("%s would be written twice", named.path);
   return true;
 }
 
@@ -97,9 +93,11 @@ static bool write_file(struct result *result) {
 
 /* No file takes its place until all are written. */
 static bool replace_files(struct results *results) {
-  for (size_t i = 0; i < results->count; i++)
-    if (results->items[i].file.target && !(write_file(&results->items[i]) && interrupt_check()))
+  for (size_t i = 0; i < results->count; i++) {
+    bool written = !results->items[i].file.target || write_file(&results->items[i]);
+    if (!interrupt_check() || !written)
       return false;
+  }
   for (size_t i = 0; i < results->count; i++)
     if (!output_file_commit(&results->items[i].file))
       return false;
@@ -164,10 +162,12 @@ static void print_text(const struct results *results) {
 }
 
 void results_print(const struct results *results, const json_t *document) {
+  stdout_set_interruptible(results->count > 0);
   if (results->format == OUTPUT_JSON)
     print_json(results, document);
   else
     print_text(results);
+  stdout_set_interruptible(false);
 }
 
 void results_clear(struct results *results) {

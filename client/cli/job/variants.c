@@ -4,6 +4,7 @@
 
 #include "arguments/arguments.h"
 #include "support/alloc.h"
+#include "support/claims.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
@@ -45,6 +46,9 @@ bool variants_build_file(const struct request *request, const struct session *se
   if (!library_ok(built) || !library_ok(heddle_program_describe(*program, &info)))
     return false;
   write_log(info->log);
+  for (size_t i = 0; i < info->file_count; i++)
+    if (!claim_input(info->files[i], i ? "a header of the kernel" : "the kernel's source"))
+      return false;
   return true;
 }
 

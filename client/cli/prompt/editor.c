@@ -135,7 +135,9 @@ struct editor *editor_open(const struct inspection *inspection, int signals) {
   if (editor->history_path)
     history(editor->history, &event, H_LOAD, editor->history_path);
 
-  EditLine *line = editor->line = must(el_init("heddle", stdin, editor->screen, stderr));
+  int screen = editor->screen == stdout ? STDOUT_FILENO : STDERR_FILENO;
+  EditLine *line = editor->line = must(
+      el_init_fd("heddle", stdin, editor->screen, stderr, STDIN_FILENO, screen, STDERR_FILENO));
   el_set(line, EL_CLIENTDATA, editor);
   el_set(line, EL_EDITOR, "emacs");
   el_set(line, EL_SIGNAL, 1);

@@ -3,26 +3,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "support/alloc.h"
+#include "support/claims.h"
 #include "support/failure.h"
-
-enum { MAX_LINKS = 40 };
 
 static bool cannot_write(const struct output_file *file, enum exit_status status, int error) {
   failure_set(status, "cannot write %s: %s", file->path, strerror(error));
   return false;
-}
-
-static bool is_stream(FILE *stream, const struct stat *status) {
-  struct stat own;
-  return fstat(fileno(stream), &own) == 0 && own.st_dev == status->st_dev &&
-         own.st_ino == status->st_ino;
 }
 
 static char *directory_of(const char *path) {
@@ -30,33 +26,91 @@ static char *directory_of(const char *path) {
   return xstrdup(dirname(copy));
 }
 
-/* realpath() would refuse a link to a file that does not exist yet. */
-static char *follow_links(const char *path) {
-  char *current = xstrdup(path);
-  for (int links = 0; links < MAX_LINKS; links++) {
-    char target[PATH_MAX] = {0};
-    if (readlink(current, target, sizeof target - 1) < 0)
-      break;
-    AUTO_FREE char *directory = directory_of(current);
-    free(current);
-    current = target[0] == '/' ? xstrdup(target) : xformat("%s/%s", directory, target);
-  }
-  return current;
+static void close_descriptor(const int *descriptor) {
+  int error = errno;
+  if (*descriptor >= 0)
+    close(*descriptor);
+  errno = error;
 }
 
-static bool plan_replacement(struct output_file *file) {
-  AUTO_FREE char *followed = follow_links(file->path);
-  const char *slash = strrchr(followed, '/');
-  const char *name = slash ? slash + 1 : followed;
-  if (!*name)
-    return cannot_write(file, STATUS_BAD_INPUT, slash ? EISDIR : ENOENT);
-  AUTO_FREE char *relative = directory_of(followed);
-  AUTO_FREE char *directory = realpath(relative, NULL);
+/* EINVAL comes from file systems that have nothing to sync. */
+bool sync_contents(int descriptor) {
+  return fsync(descriptor) == 0 || errno == EINVAL;
+}
+
+/* A directory that may be written but not read cannot be opened for this. */
+bool sync_name(const char *path) {
+  AUTO_FREE char *name = directory_of(path);
+  AUTO(close_descriptor) int directory = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return directory >= 0 ? sync_contents(directory) : errno == EACCES;
+}
+
+/* ---- Planning -------------------------------------------------------------------------------- */
+
+static bool is_open_as(int descriptor, const struct stat *status) {
+  struct stat own;
+  return fstat(descriptor, &own) == 0 && own.st_dev == status->st_dev &&
+         own.st_ino == status->st_ino;
+}
+
+static bool plan_replacement(struct output_file *file, const char *buffer) {
+  file->target = path_resolve(file->path);
+  AUTO_FREE char *directory = file->target ? directory_of(file->target) : NULL;
   if (!directory || access(directory, W_OK | X_OK) != 0)
     return cannot_write(file, STATUS_BAD_INPUT, errno);
-  file->target = xformat("%s/%s", directory, name);
-  return true;
+  file->claim = claim_output(file->path, buffer);
+  return file->claim;
 }
+
+bool output_file_plan_buffer(struct output_file *file, const char *path, const char *buffer) {
+  *file = (struct output_file){.path = path};
+  if (strcmp(path, "-") == 0) {
+    file->standard = stdout;
+    return true;
+  }
+  struct stat status;
+  if (stat(path, &status) != 0)
+    return errno == ENOENT ? plan_replacement(file, buffer)
+                           : cannot_write(file, STATUS_BAD_INPUT, errno);
+  if (S_ISDIR(status.st_mode))
+    return cannot_write(file, STATUS_BAD_INPUT, EISDIR);
+  if (is_open_as(STDOUT_FILENO, &status) || is_open_as(STDERR_FILENO, &status)) {
+    file->standard = is_open_as(STDOUT_FILENO, &status) ? stdout : stderr;
+    return true;
+  }
+  if (access(path, W_OK) != 0)
+    return cannot_write(file, STATUS_BAD_INPUT, errno);
+  /* /dev/fd/N may lead to a file that has no name to replace. */
+  return !S_ISREG(status.st_mode) || status.st_nlink == 0 || plan_replacement(file, buffer);
+}
+
+/* A file that is missing or empty has nothing to lose. */
+static bool is_empty_or_starts_with(const char *path, const char *magic) {
+  AUTO(close_descriptor) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return errno == ENOENT;
+  AUTO_FREE char *start = xalloc(strlen(magic) + 1, 1);
+  return read(descriptor, start, strlen(magic)) == 0 || strcmp(start, magic) == 0;
+}
+
+bool output_file_plan_document(struct output_file *file, const char *path,
+                               enum document_kind kind) {
+  static const struct {
+    const char *name, *extension, *magic;
+  } kinds[] = {
+      [DOCUMENT_JSON] = {"JSON", ".json", "{"}, [DOCUMENT_PNG] = {"PNG", ".png", "\x89PNG"}};
+  if (!output_file_plan_buffer(file, path, NULL))
+    return false;
+  const char *extension = file->target ? strrchr(file->target, '.') : NULL;
+  if (!file->target || (extension && strcasecmp(extension, kinds[kind].extension) == 0) ||
+      is_empty_or_starts_with(file->target, kinds[kind].magic))
+    return true;
+  return REFUSE("%s is not a %s file, so it is not replaced by one\n"
+                "name a new file after the option, such as out%s, or remove %s first",
+                path, kinds[kind].name, kinds[kind].extension, path);
+}
+
+/* ---- Writing --------------------------------------------------------------------------------- */
 
 static mode_t new_file_mode(void) {
   mode_t mask = umask(S_IRWXG | S_IRWXO);
@@ -64,75 +118,124 @@ static mode_t new_file_mode(void) {
   return DEFFILEMODE & ~mask;
 }
 
-bool output_file_plan(struct output_file *file, const char *path) {
-  *file = (struct output_file){.path = path};
-  if (strcmp(path, "-") == 0) {
-    file->standard = stdout;
-    return true;
+/* File systems without owners or permissions refuse these calls, and the data is as good there. */
+static void inherit_access(struct output_file *file, int descriptor) {
+  static const char acl_name[] = "system.posix_acl_access";
+  struct stat old, new;
+  if (stat(file->target, &old) != 0) {
+    (void)fchmod(descriptor, new_file_mode());
+    return;
   }
-  struct stat status;
-  if (stat(path, &status) != 0) {
-    if (errno != ENOENT)
-      return cannot_write(file, STATUS_BAD_INPUT, errno);
-    file->mode = new_file_mode();
-    return plan_replacement(file);
-  }
-  if (S_ISDIR(status.st_mode))
-    return cannot_write(file, STATUS_BAD_INPUT, EISDIR);
-  if (is_stream(stdout, &status) || is_stream(stderr, &status)) {
-    file->standard = is_stream(stdout, &status) ? stdout : stderr;
-    return true;
-  }
-  if (access(path, W_OK) != 0)
-    return cannot_write(file, STATUS_BAD_INPUT, errno);
-  file->mode = status.st_mode & ACCESSPERMS;
-  return !S_ISREG(status.st_mode) || plan_replacement(file);
+  file->has_other_owner = fchown(descriptor, old.st_uid, old.st_gid) != 0 &&
+                          fstat(descriptor, &new) == 0 &&
+                          (new.st_uid != old.st_uid || new.st_gid != old.st_gid);
+  if (file->has_other_owner)
+    return;
+  AUTO_FREE char *acl = xalloc(XATTR_SIZE_MAX, 1);
+  ssize_t acl_bytes = getxattr(file->target, acl_name, acl, XATTR_SIZE_MAX);
+  (void)(acl_bytes > 0 ? fsetxattr(descriptor, acl_name, acl, (size_t)acl_bytes, 0)
+                       : fremovexattr(descriptor, acl_name));
+  (void)fchmod(descriptor, old.st_mode & ACCESSPERMS);
 }
 
-static bool open_temporary(struct output_file *file) {
+static int open_temporary(struct output_file *file) {
   AUTO_FREE char *directory = directory_of(file->target);
   AUTO_FREE char *name = xformat("%s/.heddle-XXXXXX", directory);
+  sink_hold_signals();
   int descriptor = mkostemp(name, O_CLOEXEC);
-  if (descriptor < 0)
-    return false;
+  if (descriptor < 0) {
+    sink_release_signals();
+    return -1;
+  }
   file->temporary = xstrdup(name);
-  file->stream = must(fdopen(descriptor, "w"));
-  /* File systems without permissions refuse this, and the data is as good there. */
-  (void)fchmod(descriptor, file->mode);
-  return true;
+  inherit_access(file, descriptor);
+  return descriptor;
+}
+
+static void forget_temporary(struct output_file *file) {
+  free(file->temporary);
+  file->temporary = NULL;
+  sink_release_signals();
+}
+
+static void remove_temporary(struct output_file *file) {
+  if (!file->temporary)
+    return;
+  unlink(file->temporary);
+  forget_temporary(file);
+}
+
+static int open_descriptor(struct output_file *file) {
+  if (file->target)
+    return open_temporary(file);
+  if (!file->standard)
+    return open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+  fflush(file->standard);
+  return fcntl(file->standard == stdout ? stdout_descriptor() : STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 }
 
 bool output_file_open(struct output_file *file) {
-  if (file->target)
-    return open_temporary(file) || cannot_write(file, STATUS_FAILED, errno);
-  file->stream = file->standard ? file->standard : fopen(file->path, "we");
-  return file->stream || cannot_write(file, STATUS_FAILED, errno);
-}
-
-bool output_file_close(struct output_file *file) {
-  FILE *stream = file->stream;
-  file->stream = NULL;
-  bool written = fflush(stream) == 0 && !ferror(stream);
-  int error = errno;
-  if (!file->standard && fclose(stream) != 0 && written)
+  if (file->claim && !claim_check(file->claim))
+    return false;
+  int descriptor = open_descriptor(file);
+  if (descriptor < 0)
     return cannot_write(file, STATUS_FAILED, errno);
-  return written || cannot_write(file, STATUS_FAILED, error);
-}
-
-bool output_file_commit(struct output_file *file) {
-  if (file->temporary && rename(file->temporary, file->target) != 0)
-    return cannot_write(file, STATUS_FAILED, errno);
-  free(file->temporary);
-  file->temporary = NULL;
+  file->sink = (struct sink){descriptor, .syncs = file->target != NULL, .interruptible = true};
+  file->stream = sink_open(&file->sink);
   return true;
 }
 
+bool output_file_close(struct output_file *file) {
+  fclose(file->stream);
+  file->stream = NULL;
+  int error = file->sink.error;
+  if (!error && file->temporary && !sync_contents(file->sink.descriptor))
+    error = errno;
+  if (close(file->sink.descriptor) != 0 && !error)
+    error = errno;
+  if (error)
+    remove_temporary(file);
+  return !error || cannot_write(file, STATUS_FAILED, error);
+}
+
+/* Only root can give a file away, so another user's file keeps its owner by keeping its inode. The
+ * space is reserved first, so that a full disk leaves the old contents. */
+static bool copy_over_target(struct output_file *file) {
+  AUTO(close_descriptor) int from = open(file->temporary, O_RDONLY | O_CLOEXEC);
+  AUTO(close_descriptor) int to = open(file->target, O_WRONLY | O_CLOEXEC);
+  off_t bytes = (off_t)file->sink.written;
+  if (from < 0 || to < 0 ||
+      (bytes && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, bytes) != 0 && errno != EOPNOTSUPP))
+    return cannot_write(file, STATUS_FAILED, errno);
+  ssize_t sent = 1;
+  while (sent > 0)
+    sent = sendfile(to, from, NULL, (size_t)bytes);
+  if (sent == 0 && ftruncate(to, bytes) == 0 && sync_contents(to))
+    return true;
+  cannot_write(file, STATUS_FAILED, errno);
+  failure_add_line("it is partly overwritten; the whole output is in %s", file->temporary);
+  forget_temporary(file);
+  return false;
+}
+
+bool output_file_commit(struct output_file *file) {
+  if (!file->temporary)
+    return true;
+  bool committed = file->has_other_owner
+                       ? copy_over_target(file)
+                       : (rename(file->temporary, file->target) == 0 && sync_name(file->target)) ||
+                             cannot_write(file, STATUS_FAILED, errno);
+  remove_temporary(file);
+  return committed;
+}
+
 void output_file_clear(struct output_file *file) {
-  if (file->stream && !file->standard)
+  if (file->stream) {
     fclose(file->stream);
-  if (file->temporary)
-    unlink(file->temporary);
-  free(file->temporary);
+    close(file->sink.descriptor);
+  }
+  remove_temporary(file);
+  claim_release(file->claim);
   free(file->target);
   *file = (struct output_file){0};
 }

@@ -16,7 +16,7 @@ enum { CHUNK_BYTES = 1 << 20, SYNC_BYTES = 64 << 20 };
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static sigset_t mask_before_holds;
 static int holds;
-static struct sink standard_output;
+static struct sink standard_output = {.descriptor = STDOUT_FILENO};
 
 void sink_hold_signals(void) {
   sigset_t held;
@@ -71,10 +71,15 @@ FILE *sink_open(struct sink *sink) {
 
 void stdout_init(void) {
   /* If it is closed, its number will soon belong to the daemon's socket. */
-  standard_output.descriptor = fcntl(STDOUT_FILENO, F_GETFD) < 0 ? -1 : STDOUT_FILENO;
+  if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+    standard_output.descriptor = -1;
   stdout = sink_open(&standard_output);
   if (isatty(STDOUT_FILENO))
     setlinebuf(stdout);
+}
+
+int stdout_descriptor(void) {
+  return standard_output.descriptor;
 }
 
 void stdout_set_interruptible(bool interruptible) {

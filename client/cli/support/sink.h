@@ -27,6 +27,9 @@ void sink_release_signals(void);
 /* Makes `stdout` a sink's stream. It has no fileno() from then on: use STDOUT_FILENO. */
 void stdout_init(void);
 
+/* STDOUT_FILENO, or -1 if the command started with it closed. */
+int stdout_descriptor(void);
+
 /* While this is on, a blocked Ctrl-C cuts the output short, as it must at the prompt. */
 void stdout_set_interruptible(bool interruptible);
 

@@ -59,7 +59,7 @@ static bool plan_file(const struct invocation *invocation, struct output_file *f
   const char *path = NULL;
   for (size_t i = 0; i < invocation->option_count; i++)
     path = invocation->options[i].value;
-  if (path && !output_file_plan(file, path))
+  if (path && !output_file_plan_document(file, path, DOCUMENT_PNG))
     return FAILED_IN("--png");
   return file->standard != stdout || invocation->format != OUTPUT_JSON ||
          REFUSE("--png: stdout holds the JSON document");

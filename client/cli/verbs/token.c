@@ -13,6 +13,7 @@
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
+#include "support/output_file.h"
 
 enum { SECRET_BYTES = 32, HASH_BYTES = 32 };
 
@@ -41,7 +42,7 @@ static bool save(const char *path, const char *token) {
   int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file < 0)
     return REFUSE("cannot create %s: %s", path, strerror(errno));
-  bool written = dprintf(file, "%s\n", token) > 0;
+  bool written = dprintf(file, "%s\n", token) > 0 && sync_contents(file) && sync_name(path);
   if (close(file) == 0 && written)
     return true;
   failure_set(STATUS_FAILED, "cannot write %s: %s", path, strerror(errno));
@@ -75,6 +76,9 @@ static bool run(const struct invocation *invocation) {
     document_print(document);
   else
     printf("%s %s\n", user, sha256);
+  /* A token whose line was lost is of no use, and would stand in the way of the next try. */
+  if (fflush(stdout) != 0 || ferror(stdout))
+    unlink(path);
   return true;
 }
 
