@@ -58,3 +58,4 @@ cli_sources += files(
 cli_sources += files(
   'job/winner.c', 'tune/ranking.c', 'tune/settings.c', 'tune/stored.c', 'verbs/tune.c')
 cli_sources += files('verbs/token.c')
+cli_sources += files('job/handover.c', 'state_file.c')

@@ -28,15 +28,21 @@ static void take_output(void *context, uint64_t job, const char *text, size_t le
   fflush(stdout);
 }
 
+static void take_notice(void *context, const char *text) {
+  (void)context;
+  progress_make_way(false);
+  note("%s", text);
+}
+
 bool session_open(struct session *session, const struct invocation *invocation, unsigned flags) {
   *session = (struct session){0};
   if (flags & SESSION_KERNEL_OUTPUT && invocation->format == OUTPUT_JSON)
     session->captured = must(open_memstream(&session->captured_text, &session->captured_length));
-  heddle_connect_options options =
-      HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url,
-                     .token_file = invocation->token_file, .ca_file = invocation->ca_file,
-                     .on_output = flags & SESSION_KERNEL_OUTPUT ? take_output : NULL,
-                     .output_context = session, .trace = (flags & SESSION_TRACE) != 0);
+  heddle_connect_options options = HEDDLE_OPTIONS(
+      heddle_connect_options, .url = invocation->url, .token_file = invocation->token_file,
+      .ca_file = invocation->ca_file,
+      .on_output = flags & SESSION_KERNEL_OUTPUT ? take_output : NULL, .output_context = session,
+      .on_notice = take_notice, .trace = (flags & SESSION_TRACE) != 0);
   return library_ok(heddle_connect(&options, &session->connection));
 }
 
