@@ -19,6 +19,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <uthash.h>
 #include <utlist.h>
 
 enum {
@@ -26,13 +27,62 @@ enum {
   DRAIN_READS = 64, /* more than a pipe or socket holds, but an end to a helper that never stops */
 };
 
+/* Somebody who stops a helper to look at it gets this long, while its work waits. */
+#define LONGEST_STOP (10 * SECOND)
+/* A process that outlives SIGKILL by this long is stuck in the kernel, and runs no more code. */
+#define LONGEST_DEATH (10 * SECOND)
+#define SEND_RETRY_INTERVAL (10 * MILLISECOND)
+
 /* A descriptor that must arrive no later than the byte at `position`. */
 struct attachment {
   uint64_t position;
   int descriptor;
 };
 
+/* A descriptor that unsent messages are to carry. */
+struct loan {
+  int descriptor;
+  size_t messages;
+  bool to_close;
+  UT_hash_handle hh;
+};
+
 static struct helper *helpers;
+static struct loan *loans;
+
+static struct loan *find_loan(int descriptor) {
+  struct loan *loan;
+  HASH_FIND_INT(loans, &descriptor, loan);
+  return loan;
+}
+
+static void borrow(int descriptor) {
+  struct loan *loan = find_loan(descriptor);
+  if (!loan) {
+    loan = xalloc(1, sizeof *loan);
+    loan->descriptor = descriptor;
+    HASH_ADD_INT(loans, descriptor, loan);
+  }
+  loan->messages++;
+}
+
+static void give_back(int descriptor) {
+  struct loan *loan = find_loan(descriptor);
+  if (--loan->messages)
+    return;
+  if (loan->to_close)
+    close(descriptor);
+  HASH_DEL(loans, loan);
+  free(loan);
+}
+
+void helpers_close_when_sent(int descriptor) {
+  struct loan *loan = find_loan(descriptor);
+  if (loan)
+    loan->to_close = true;
+  else
+    descriptor_close(&descriptor);
+}
 
 /* Beside the daemon in a build directory, else in its prefix. */
 static char *program_path(const char *program) {
@@ -231,6 +281,8 @@ bool helper_start(struct helper *helper, const struct helper_class *class, const
 }
 
 void helper_kill(struct helper *helper) {
+  if (!helper->killed)
+    helper->killed_at = loop_now;
   helper->killed = true;
   kill(-helper->pid, SIGKILL);
 }
@@ -238,12 +290,12 @@ void helper_kill(struct helper *helper) {
 void helper_send(struct helper *helper, const ProtobufCMessage *message, int descriptor) {
   if (helper->socket.descriptor < 0)
     return;
-  struct attachment attachment = {helper->bytes_sent + bytes_length(&helper->outbox), -1};
+  struct attachment attachment = {helper->bytes_sent + bytes_length(&helper->outbox), descriptor};
   if (descriptor >= 0) {
-    attachment.descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    borrow(descriptor);
     must_succeed(bytes_append(&helper->attachments, &attachment, sizeof attachment));
   }
-  if ((descriptor >= 0 && attachment.descriptor < 0) || !frame_append(&helper->outbox, message)) {
+  if (!frame_append(&helper->outbox, message)) {
     log_line("cannot send to %s %d: %m", helper->class->program, helper->pid);
     helper_kill(helper);
   }
@@ -258,7 +310,7 @@ static struct attachment *attachment_at(const struct helper *helper, size_t inde
 }
 
 static void drop_attachment(struct helper *helper) {
-  descriptor_close(&attachment_at(helper, 0)->descriptor);
+  give_back(attachment_at(helper, 0)->descriptor);
   bytes_consume(&helper->attachments, sizeof(struct attachment));
 }
 
@@ -272,7 +324,10 @@ static void flush(struct helper *helper) {
                                    attached ? attachment_at(helper, 0)->descriptor : -1, 0);
     if (sent < 0) {
       full = errno == EAGAIN;
-      if (!full)
+      /* The system limits the descriptors that are on their way, and has no event for that. */
+      if (errno == ETOOMANYREFS || errno == ENOBUFS || errno == ENOMEM)
+        loop_wake_at(loop_now + SEND_RETRY_INTERVAL);
+      else if (!full)
         kill(-helper->pid, SIGKILL);
       break;
     }
@@ -284,28 +339,25 @@ static void flush(struct helper *helper) {
   loop_watch(&helper->socket, full ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
 
-void helpers_flush(void) {
-  struct helper *helper;
-  DL_FOREACH (helpers, helper)
-    if (helper->socket.descriptor >= 0 && !helper->killed)
-      flush(helper);
-}
-
 char *helper_describe_signal(int number) {
   const char *name = sigabbrev_np(number);
   return xformat("SIG%s (%s)", name ? name : "?", strsignal(number));
 }
 
-char *helper_describe_exit(const struct helper *helper, int wait_status) {
+char *helper_describe_last_words(const struct helper *helper) {
   const char *words = helper->last_words;
   int length = (int)strlen(words);
   while (length && words[length - 1] == '\n')
     length--;
-  const char *colon = length ? "; it last wrote:\n" : "";
+  return xformat("%s%.*s", length ? "; it last wrote:\n" : "", length, words);
+}
+
+char *helper_describe_exit(const struct helper *helper, int wait_status) {
+  AUTO_FREE char *words = helper_describe_last_words(helper);
   if (WIFEXITED(wait_status))
-    return xformat("exited with status %d%s%.*s", WEXITSTATUS(wait_status), colon, length, words);
+    return xformat("exited with status %d%s", WEXITSTATUS(wait_status), words);
   AUTO_FREE char *name = helper_describe_signal(WTERMSIG(wait_status));
-  return xformat("was ended by %s%s%.*s", name, colon, length, words);
+  return xformat("was ended by %s%s", name, words);
 }
 
 static void bury(struct helper *helper, int wait_status) {
@@ -325,8 +377,39 @@ static void bury(struct helper *helper, int wait_status) {
   helper->class->exited(helper, wait_status);
 }
 
+void helpers_flush(void) {
+  struct helper *helper;
+  struct helper *next;
+  DL_FOREACH_SAFE (helpers, helper, next) {
+    if (helper->stopped_at && loop_due(helper->stopped_at + LONGEST_STOP)) {
+      helper->stopped_at = 0;
+      kill(-helper->pid, SIGCONT);
+    }
+    if (!helper->killed && helper->socket.descriptor >= 0) {
+      flush(helper);
+    } else if (helper->killed && loop_due(helper->killed_at + LONGEST_DEATH)) {
+      log_line("%s %d was killed, but has not ended", helper->class->program, helper->pid);
+      bury(helper, W_EXITCODE(0, SIGKILL));
+      loop_again();
+    }
+  }
+}
+
+static void note_stops(void) {
+  for (;;) {
+    siginfo_t info = {0};
+    if (waitid(P_ALL, 0, &info, WSTOPPED | WNOHANG) < 0 || !info.si_pid)
+      return;
+    struct helper *helper;
+    DL_SEARCH_SCALAR(helpers, helper, pid, info.si_pid);
+    if (helper)
+      helper->stopped_at = loop_now;
+  }
+}
+
 /* A helper is reaped last, so that its process group's id is its own whenever it is signalled. */
 void helpers_reap(void) {
+  note_stops();
   for (;;) {
     siginfo_t info = {0};
     if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || !info.si_pid)

@@ -24,6 +24,8 @@ struct helper {
   const struct helper_class *class;
   pid_t pid;
   bool killed;
+  uint64_t killed_at;
+  uint64_t stopped_at; /* when a signal stopped it, or 0 */
   struct watch socket;
   struct watch output;
   struct watch errors;
@@ -41,8 +43,13 @@ char *helper_stamp(const char *program);
 /* `arguments` ends with NULL, and has room at its front for the program. False with errno set. */
 bool helper_start(struct helper *helper, const struct helper_class *class, const char **arguments);
 
-/* Messages go out at the end of the pass. A copy of `descriptor` goes along, unless it is -1. */
+/* Messages go out at the end of the pass. `descriptor` goes along, unless it is -1. It is not
+ * duplicated, so sending works when the daemon has none to spare; close it with
+ * helpers_close_when_sent(). */
 void helper_send(struct helper *helper, const ProtobufCMessage *message, int descriptor);
+
+/* Closes a descriptor as soon as no message is waiting to carry it. Takes -1. */
+void helpers_close_when_sent(int descriptor);
 
 /* Hands over all the output written so far, even if it was paused. */
 void helper_drain_output(struct helper *helper);
@@ -57,9 +64,14 @@ void helper_kill(struct helper *helper);
 /* "SIGABRT (Aborted)", to be freed. */
 char *helper_describe_signal(int number);
 
+/* "; it last wrote: ...", or "" if it wrote nothing, to be freed. */
+char *helper_describe_last_words(const struct helper *helper);
+
 /* "was ended by SIGABRT: its last words", to be freed. */
 char *helper_describe_exit(const struct helper *helper, int wait_status);
 
+/* Once a pass. Sends their messages, continues those that have been stopped for long, and stops
+ * waiting for those that outlive SIGKILL. */
 void helpers_flush(void);
 void helpers_reap(void);
 void helpers_kill_all(void);

@@ -38,7 +38,7 @@ void allocation_drop(struct allocation *allocation) {
     replica_drop(replica);
   allocation->user->buffers--;
   allocation->user->buffer_bytes -= allocation->bytes;
-  close(allocation->memfd);
+  helpers_close_when_sent(allocation->memfd);
   ranges_clear(&allocation->on_host);
   ranges_clear(&allocation->unset);
   free(allocation->damage);

@@ -1,7 +1,6 @@
 #include "daemon/scheduler/merge.h"
 
 #include "daemon/base/alloc.h"
-#include "proto/descriptors.h"
 #include "proto/memfd.h"
 
 #include <sys/param.h>
@@ -42,7 +41,7 @@ enum readiness merge_create(struct merge *merge, const struct uses *uses, struct
 
 void merge_free(struct merge *merge) {
   for (size_t i = 0; i < merge->count; i++)
-    descriptor_close(&merge->targets[i].delta);
+    helpers_close_when_sent(merge->targets[i].delta);
   free(merge->targets);
   *merge = (struct merge){0};
 }
