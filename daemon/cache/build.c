@@ -23,6 +23,7 @@ void build_drop(struct build *build) {
   if (!build || --build->references)
     return;
   problem_clear(&build->problem);
+  free(build->load_failure);
   arena_free(&build->arena);
   free(build);
 }
@@ -148,7 +149,8 @@ static void store_binary(struct build *build, const Hd__Loaded *loaded) {
 
 static void refuse_in_driver(struct build *build, const struct outcome *outcome) {
   const Hd__CacheEntry *entry = build->entry;
-  if (outcome->status != HD__STATUS__BUILD_FAILED) {
+  build->rejected = outcome->status == HD__STATUS__BUILD_FAILED;
+  if (!build->rejected) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not build %s: %s",
                 entry->path, outcome->message);
   } else if (!entry->reflection && *entry->log) {
@@ -159,10 +161,18 @@ static void refuse_in_driver(struct build *build, const struct outcome *outcome)
   }
 }
 
+/* Whether the worker died under the step, and the step is to be sent to another. */
+static bool tries_again(struct build *build, const struct outcome *outcome) {
+  build->weigh_at = 0;
+  return outcome->worker->dead && !build->problem.status && ++build->lost_workers < MAX_TRIES;
+}
+
 static void built(void *context, const struct outcome *outcome) {
   struct build *build = context;
   const Hd__Loaded *loaded = outcome->loaded;
   build->busy_worker = NULL;
+  if (tries_again(build, outcome))
+    return;
   build->stage = BUILD_OVER;
   if (outcome->kind != STEP_DONE) {
     refuse_in_driver(build, outcome);
@@ -179,7 +189,9 @@ static void built(void *context, const struct outcome *outcome) {
 static void probed(void *context, const struct outcome *outcome) {
   struct build *build = context;
   build->busy_worker = NULL;
-  compilation_answer(&build->compilation, outcome->loaded ? &outcome->loaded->probe_output : NULL);
+  if (!tries_again(build, outcome))
+    compilation_answer(&build->compilation,
+                       outcome->loaded ? &outcome->loaded->probe_output : NULL);
 }
 
 static enum readiness get_worker(struct build *build) {
@@ -220,7 +232,8 @@ static void draft_from_compiler(struct build *build) {
   build->stage = entry->missing ? BUILD_OVER : BUILD_IN_DRIVER;
   if (entry->missing)
     cache_insert(&build->user->cache, &build->key, entry);
-  else if (!*entry->driver_source)
+  build->rejected = !entry->missing && !*entry->driver_source;
+  if (build->rejected)
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", entry->log);
 }
 
@@ -348,22 +361,29 @@ static void reloaded(void *context, const struct outcome *outcome) {
     worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
     if (outcome->loaded && outcome->loaded->binary.len)
       store_binary(build, outcome->loaded);
-  } else if (outcome->kind == STEP_REFUSED || outcome->kind == STEP_FAULTED) {
-    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not load %s: %s",
-                build->entry->path, outcome->message);
+  } else {
+    free(build->load_failure);
+    build->load_failure = xstrdup(outcome->message);
     worker_set_program(outcome->worker, build->id, PROGRAM_ABSENT);
   }
   build_drop(build);
 }
 
-enum readiness build_load(struct build *build, struct worker *worker, struct problem *problem) {
+enum readiness build_load(struct build *build, struct worker *worker, unsigned *tries,
+                          struct problem *problem) {
   enum program_state state = worker_program(worker, build->id);
-  if (state == PROGRAM_LOADED)
+  if (state == PROGRAM_LOADED) {
+    *tries = 0;
     return READY;
-  AWAIT(build_status(build, problem));
-  if (state == PROGRAM_ABSENT) {
-    worker_set_program(worker, build->id, PROGRAM_LOADING);
-    send_load(build_retain(build), worker, reloaded);
   }
+  AWAIT(build_status(build, problem));
+  if (state == PROGRAM_LOADING)
+    return NOT_YET;
+  if (*tries >= MAX_TRIES && build->load_failure)
+    return problem_set(problem, HD__STATUS__BUILD_FAILED, "the driver could not load %s: %s",
+                       build->entry->path, build->load_failure);
+  ++*tries;
+  worker_set_program(worker, build->id, PROGRAM_LOADING);
+  send_load(build_retain(build), worker, reloaded);
   return NOT_YET;
 }

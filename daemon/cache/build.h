@@ -28,11 +28,14 @@ struct build {
   Hd__CacheEntry *entry;
   bool cache_hit;
   struct problem problem;
+  bool rejected;      /* its problem is in the source, so another build would fail too */
+  char *load_failure; /* why a worker last failed to load it */
   struct arena arena;
 
   /* While it is under way. */
   enum build_stage stage;
   uint64_t deadline;
+  unsigned lost_workers;
   uint64_t weigh_at;     /* when the worker's memory is next looked at */
   uint64_t bytes_before; /* that it had when it was given the source */
   struct source *source;
@@ -61,7 +64,9 @@ void build_drop(struct build *build);
 /* READY also for a build that found a header missing: see `entry->missing`. */
 enum readiness build_status(const struct build *build, struct problem *problem);
 
-/* READY once the worker has the program. The build is ready. */
-enum readiness build_load(struct build *build, struct worker *worker, struct problem *problem);
+/* READY once the worker has the program. The build is ready. A load that fails is tried again, in
+ * whichever worker is given next; `tries` counts them for one command, and starts at 0. */
+enum readiness build_load(struct build *build, struct worker *worker, unsigned *tries,
+                          struct problem *problem);
 
 void builds_advance(void);

@@ -45,7 +45,13 @@ enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
     program->builds[device->kind] = build_start(program->first->user, program->source, device);
   *build = program->builds[device->kind];
   *twin = kernel;
-  AWAIT(build_status(*build, problem));
+  enum readiness readiness = build_status(*build, problem);
+  /* A build that failed for a passing reason, such as a lost worker, is made again next time. */
+  if (readiness == FAILED && !(*build)->rejected && *build != program->first) {
+    build_drop(*build);
+    *build = program->builds[device->kind] = NULL;
+  }
+  AWAIT(readiness);
   if (*build == program->first)
     return READY;
 

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/asks.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/watchers.h"
 #include "daemon/server/session.h"
 
@@ -145,7 +146,12 @@ static void answered(void *context, const struct outcome *outcome) {
   struct problem problem = {0};
   Hd__Inspected *inspected = outcome->answer ? outcome->answer->inspected : NULL;
   resumable->asking = false;
-  if (ask->promoted && !outcome->worker->dead)
+  /* The driver may have failed between two of an assignment's writes. */
+  bool half_assigned = ask->promoted && (outcome->status == HD__STATUS__DEVICE_FAILED ||
+                                         outcome->status == HD__STATUS__NO_MEMORY);
+  if (half_assigned && !resumable->command->stop.status)
+    launch_explain(resumable->command, outcome);
+  if (ask->promoted && !half_assigned)
     return_unwritten_buffers(ask, &resumable->command->uses, outcome->answer);
   if (outcome->kind == STEP_DONE)
     take_effect(resumable, ask->request, inspected);

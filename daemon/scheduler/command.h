@@ -52,6 +52,7 @@ struct launch {
   struct build *build;     /* for a launch that runs whole */
   struct build **variants; /* by kind of device, for one that needs a prelude */
   bool planned;
+  unsigned load_tries;
 };
 
 struct command {

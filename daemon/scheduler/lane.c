@@ -61,7 +61,9 @@ enum readiness lane_join(struct lane *lane) {
   }
   lane->seat->wanted_pass = loop_pass;
   if (readiness == READY)
-    readiness = worker->helper.killed ? NOT_YET : build_load(lane->build, worker, &problem);
+    readiness = worker->helper.killed
+                    ? NOT_YET
+                    : build_load(lane->build, worker, &lane->load_tries, &problem);
   if (readiness == FAILED && (lane->owed_a_batch || lane->split->lane_count == 1))
     problem_copy(&command->problem, &problem);
   if (readiness == FAILED)
@@ -158,7 +160,7 @@ static void batch_ended(void *context, const struct outcome *outcome) {
     record_batch(lane, batch.groups, &own);
     return;
   }
-  split->harmed |= outcome->kind == STEP_FAULTED || outcome->kind == STEP_LOST;
+  split->harmed |= outcome_may_have_run(outcome);
   ranges_add(&split->todo, batch.groups);
   if (outcome->fault_memory)
     bind_memories(lane, outcome->worker);

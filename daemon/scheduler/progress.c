@@ -67,6 +67,12 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
     problem_set(&resumable->problem, outcome->status, "%s", outcome->message);
     return;
   }
+  /* A Begin runs nothing, so another worker can repeat it. */
+  if (outcome->worker->dead && resumable->tries < MAX_TRIES && !command->stop.status) {
+    uses_abandon(&command->uses);
+    resumable_unpin(resumable);
+    return;
+  }
   if (!outcome->progress) {
     problem_set(&resumable->problem, HD__STATUS__DEVICE_FAILED,
                 "the resumable build of kernel %s failed: %s", job->kernel,

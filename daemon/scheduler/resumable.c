@@ -56,6 +56,14 @@ struct worker *resumable_worker(const struct resumable *resumable) {
   return worker && worker->serial == resumable->worker_serial && !worker->dead ? worker : NULL;
 }
 
+void resumable_unpin(struct resumable *resumable) {
+  if (!resumable->worker_serial)
+    return;
+  seat_of(resumable)->pins--;
+  seat_of(resumable)->resumables--;
+  resumable->worker_serial = 0;
+}
+
 void resumable_free(struct resumable *resumable) {
   if (!resumable)
     return;
@@ -66,10 +74,7 @@ void resumable_free(struct resumable *resumable) {
     Hd__Order order = ORDER(END, end, job->id);
     helper_send(&worker->helper, &order.base, -1);
   }
-  if (resumable->worker_serial) {
-    seat_of(resumable)->pins--;
-    seat_of(resumable)->resumables--;
-  }
+  resumable_unpin(resumable);
   job->user->state_bytes -= resumable->state_bytes;
   if (resumable->prev)
     DL_DELETE(job->user->resumables, resumable);
@@ -166,6 +171,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   arena_free(&arena);
 
   resumable->stepping = true;
+  resumable->tries++;
   resumable->give_up_at = loop_now + user_limits(launch->job->user)->build_ns;
   resumable->worker_serial = worker->serial;
   seat_of(resumable)->pins++;

@@ -20,9 +20,10 @@ struct resumable {
   struct build *build;
   struct problem problem; /* why it cannot begin */
   bool attached;          /* its job was an ordinary one, and goes on as such if it cannot begin */
-  uint64_t give_up_at;    /* on that job's batches, or on the Begin */
+  uint64_t give_up_at;    /* on that job's batches */
 
   uint64_t worker_serial; /* of the worker that it has pinned, or 0 */
+  unsigned tries;         /* how many Begins have been sent */
   bool stepping;          /* a Begin or an Advance is under way */
   bool begun;             /* the worker has accepted it */
   bool harmed;            /* some of it may have run */
@@ -56,6 +57,9 @@ enum readiness resumable_create(struct command *command, const Hd__Resume *resum
 
 /* Takes NULL. Refuses the requests that still wait, and takes it from its command. */
 void resumable_free(struct resumable *resumable);
+
+/* Gives up the worker that it has pinned, if any. */
+void resumable_unpin(struct resumable *resumable);
 
 /* NULL unless it has pinned one, and that worker lives. */
 struct worker *resumable_worker(const struct resumable *resumable);

@@ -7,9 +7,6 @@
 
 #include <sys/param.h>
 
-/* How often a job goes on with new workers after losing all of its own. */
-enum { MAX_RESTARTS = 2 };
-
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
 #define FOR_EACH_LANE(lane, split)                                                                 \
   for (struct lane *lane = (split)->lanes; lane < (split)->lanes + (split)->lane_count; lane++)
@@ -209,7 +206,8 @@ static enum readiness come_to_rest(struct split *split) {
 
 static enum readiness restart(struct split *split) {
   struct command *command = split->command;
-  if (split->restarts++ == MAX_RESTARTS || command->launch.traits & HD__TRAIT__PRINTF) {
+  if (++split->restarts == MAX_TRIES ||
+      (split->begun && command->launch.traits & HD__TRAIT__PRINTF)) {
     problem_copy(&command->problem, &split->loss);
     return fail(split);
   }
@@ -269,7 +267,7 @@ enum readiness split_advance(struct split *split) {
   bool alive = false;
   FOR_EACH_LANE (lane, split) {
     if (lane->worker_serial && !lane_worker(lane) && !split->applied)
-      lane_lose(lane, "its worker ended between two batches");
+      lane_lose(lane, lane->seat->loss);
     busy |= lane->steps > 0;
     alive |= !lane->gone;
   }

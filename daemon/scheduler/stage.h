@@ -17,11 +17,12 @@ struct lane {
   bool owed_a_batch;      /* it was named, so it must take part */
   bool gone;
   bool folded;
+  unsigned load_tries;
   unsigned steps; /* that its worker has not finished */
   struct pace pace;
   /* As a launch ends, much of a GPU stands idle. So it has two batches of half the length under
-   * way, and each fills the other's tail. Not on CPUs: PoCL aborts if launches of one kernel with
-   * and without an offset run at once. */
+   * way, and each fills the other's tail if the driver runs them at once. Not on CPUs: PoCL aborts
+   * if launches of one kernel with and without an offset run at once. */
   bool overlaps;
   struct batch batches[2]; /* those under way, oldest first */
   unsigned batch_count;

@@ -2,9 +2,6 @@
 
 #include "daemon/scheduler/launch.h"
 
-/* A worker that is killed from outside twice over is probably being killed for its memory. */
-enum { MAX_ATTEMPTS = 3 };
-
 static enum readiness wait_for(struct command *command, const char *what,
                                enum readiness readiness) {
   struct job *job = command_job(command);
@@ -31,7 +28,8 @@ enum readiness whole_prepare(struct command *command) {
                  pool_worker(owner_seat(command->owner, command->device), build ? build->id : 0,
                              &command->uses, &worker, problem)));
   if (build)
-    AWAIT(wait_for(command, "its program to load", build_load(build, worker, problem)));
+    AWAIT(wait_for(command, "its program to load",
+                   build_load(build, worker, &command->launch.load_tries, problem)));
   return wait_for(command, "a transfer",
                   uses_fetch(&command->uses, worker, command_tag(command), problem));
 }
@@ -39,7 +37,7 @@ enum readiness whole_prepare(struct command *command) {
 /* On a device with memory of its own, a lost step has changed nothing that anyone else can see. */
 static bool may_run_again(const struct command *command, const struct outcome *outcome) {
   bool prints = command->kind == COMMAND_LAUNCH && command->launch.traits & HD__TRAIT__PRINTF;
-  if (command->stop.status || command->attempts >= MAX_ATTEMPTS)
+  if (command->stop.status || command->attempts >= MAX_TRIES)
     return false;
   return outcome->kind == STEP_UNSTARTED || (outcome->kind == STEP_LOST && outcome->blameless &&
                                              !command->device->in_place && !prints);
@@ -61,12 +59,13 @@ static void succeed(struct command *command, const struct outcome *outcome) {
 static void fail(struct command *command, const struct outcome *outcome) {
   if (command->stop.status)
     problem_copy(&command->problem, &command->stop);
-  command_inherit_failure(command);
+  if (!outcome_may_have_run(outcome))
+    command_inherit_failure(command);
   if (command->kind == COMMAND_LAUNCH)
     launch_explain(command, outcome);
   else
     problem_set(&command->problem, outcome->status, "%s", outcome->message);
-  if (outcome->kind == STEP_FAULTED || outcome->kind == STEP_LOST)
+  if (outcome_may_have_run(outcome))
     command_damage_outputs(command);
 }
 

@@ -31,10 +31,15 @@ struct step {
   step_callback *done;
   void *context;
   struct traced *traced;
+  Hd__Order__BodyCase kind;
 };
 
 static size_t step_count(const struct worker *worker) {
   return bytes_length(&worker->steps) / sizeof(struct step);
+}
+
+static struct step *step_at(const struct worker *worker, size_t index) {
+  return (struct step *)bytes_front(&worker->steps) + index;
 }
 
 bool worker_has_steps(const struct worker *worker) {
@@ -43,7 +48,7 @@ bool worker_has_steps(const struct worker *worker) {
 
 void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done,
                  void *context) {
-  struct step step = {done, context, NULL};
+  struct step step = {done, context, NULL, order->body_case};
   must_succeed(bytes_append(&worker->steps, &step, sizeof step));
   helper_send(&worker->helper, &order->base, -1);
   worker->unflushed = true;
@@ -65,7 +70,7 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
   traced->span.job = tag.job;
   traced->span.first = range.start;
   traced->span.count = range_size(range);
-  ((struct step *)bytes_front(&worker->steps))[step_count(worker) - 1].traced = traced;
+  step_at(worker, step_count(worker) - 1)->traced = traced;
 }
 
 void worker_flush(struct worker *worker) {
@@ -135,6 +140,13 @@ void workers_kill_all(const char *reason) {
   }
 }
 
+/* Gives later workers a new drivers' directory, unless this one's has been replaced already. */
+static void distrust_driver_files(struct worker *worker) {
+  struct cache *cache = &worker->user->cache;
+  if (strcmp(worker->driver_directory, cache->driver_directory) == 0)
+    cache_distrust_driver(cache);
+}
+
 static void finish_step(struct worker *worker, struct outcome outcome) {
   struct step step;
   memcpy(&step, bytes_front(&worker->steps), sizeof step);
@@ -161,6 +173,8 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   if (worker->printer)
     helper_drain_output(&worker->helper);
 
+  if (outcomes->cache_damaged)
+    distrust_driver_files(worker);
   if (outcomes->loaded || (failure && !fault))
     helper_forget_last_words(&worker->helper);
 
@@ -230,10 +244,13 @@ static char *describe_death(const struct worker *worker, int wait_status) {
   const Hd__Failure *fault = worker->fault;
   if (fault && fault->signal) {
     AUTO_FREE char *name = helper_describe_signal((int)fault->signal);
-    return xformat("it crashed with %s", name);
+    AUTO_FREE char *words = helper_describe_last_words(&worker->helper);
+    return xformat("it crashed with %s%s", name, fault->signal == SIGABRT ? words : "");
   }
-  if (fault || worker->end_reason)
-    return xstrdup(fault ? fault->message : worker->end_reason);
+  if (fault && (*fault->message || !worker->end_reason))
+    return xstrdup(fault->message);
+  if (worker->end_reason)
+    return xstrdup(worker->end_reason);
   /* The worker reports any other segmentation fault itself, but for that it needs a stack. */
   if (worker->turns && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGSEGV)
     return xstrdup("it crashed with SIGSEGV, most likely because its private arrays are too large "
@@ -242,47 +259,59 @@ static char *describe_death(const struct worker *worker, int wait_status) {
   return xformat("the worker for device %u %s", worker->device->id, how);
 }
 
-/* PoCL aborts when it cannot load one of its files, and a truncated one gives SIGBUS. */
-static bool choked_on_cache(const struct worker *worker) {
-  return strstr(worker->helper.last_words, worker->driver_directory) ||
-         (worker->fault && worker->fault->signal == SIGBUS);
+/* Whether a damaged file of the driver's may be what ended the worker. The other usual cause is an
+ * ordinary kernel's bad access, which says nothing about those files. */
+static bool may_have_choked_on_cache(const struct worker *worker, int wait_status) {
+  const Hd__Failure *fault = worker->fault;
+  int signal_number = fault                      ? (int)fault->signal
+                      : WIFSIGNALED(wait_status) ? WTERMSIG(wait_status)
+                                                 : 0;
+  if (signal_number == SIGKILL || signal_number == SIGTERM || (fault && !signal_number))
+    return false;
+  bool in_kernel = step_count(worker) && step_at(worker, 0)->kind == HD__ORDER__BODY_RUN &&
+                   (!fault || fault->begun);
+  return !in_kernel || signal_number != SIGSEGV;
 }
 
-static void note_death(struct worker *worker, const char *message) {
+static void note_death(struct worker *worker, const char *message, int wait_status) {
   struct log_subject subject = {worker->user->uid, worker->device->id, worker->helper.pid};
   log_entry(LOG_WARNING, &subject, "worker %d of user %u ended: %s", subject.worker, subject.user,
             message);
   worker->device->worker_deaths++;
-  if (choked_on_cache(worker))
-    cache_distrust_driver(&worker->user->cache);
+  if (may_have_choked_on_cache(worker, wait_status))
+    distrust_driver_files(worker);
+}
+
+static void fail_steps(struct worker *worker, const char *message, int wait_status) {
+  int signal_number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+  const Hd__Failure *fault = worker->fault;
+  bool by_daemon = worker->helper.killed || worker->end_reason;
+  struct outcome outcome = {.status = HD__STATUS__DEVICE_FAILED,
+                            .message = message,
+                            .blameless = !by_daemon &&
+                                         (signal_number == SIGKILL || signal_number == SIGTERM),
+                            .fault_memory = fault ? fault->memory : 0,
+                            .fault_offset = fault ? fault->offset : 0};
+  size_t begun = fault ? fault->begun : step_count(worker);
+  /* A process that ends by itself does so in the step under way, and a lone step must be that. */
+  bool culprit_known = fault || (!by_daemon && !outcome.blameless && step_count(worker) == 1);
+  for (size_t i = 0; step_count(worker); i++) {
+    outcome.kind = i >= begun ? STEP_UNSTARTED : i == 0 && culprit_known ? STEP_FAULTED : STEP_LOST;
+    finish_step(worker, outcome);
+    outcome.fault_memory = 0;
+  }
 }
 
 static void exited(struct helper *helper, int wait_status) {
   struct worker *worker = CONTAINER_OF(helper, struct worker, helper);
   AUTO_FREE char *message = describe_death(worker, wait_status);
-  int signal_number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   worker->dead = true;
   if (!worker->end_reason)
-    note_death(worker, message);
+    note_death(worker, message, wait_status);
   if (!worker->ready && (!worker->end_reason || loop_now >= worker->since + WORKER_START_LIMIT))
     device_set_failure(worker->device, message);
 
-  struct outcome outcome = {.kind = STEP_LOST,
-                            .status = HD__STATUS__DEVICE_FAILED,
-                            .message = message,
-                            .blameless = !helper->killed &&
-                                         (signal_number == SIGKILL || signal_number == SIGTERM)};
-  /* A process that ends by itself does so in the step under way, and a lone step must be that. */
-  if (worker->fault || (!helper->killed && !outcome.blameless && step_count(worker) == 1))
-    outcome.kind = STEP_FAULTED;
-  if (worker->fault) {
-    outcome.fault_memory = worker->fault->memory;
-    outcome.fault_offset = worker->fault->offset;
-  }
-  while (step_count(worker)) {
-    finish_step(worker, outcome);
-    outcome.kind = outcome.kind == STEP_LOST ? STEP_LOST : STEP_UNSTARTED;
-  }
+  fail_steps(worker, message, wait_status);
   AUTO_FREE char *cause = xformat("the worker that held them ended: %s", message);
   replicas_lose(worker, cause);
   pool_forget(worker, message);

@@ -11,6 +11,10 @@
 #define WORKER_PROGRAM "heddle-worker"
 #define WORKER_START_LIMIT (120 * SECOND)
 
+/* How often something is tried whose worker is lost. The second try has a new drivers' directory if
+ * the old one is in doubt. A worker that is killed twice over is probably killed for its memory. */
+enum { MAX_TRIES = 3 };
+
 /* An initialiser: ORDER(RUN, run, &run). */
 #define ORDER(CASE, field, value)                                                                  \
   {                                                                                                \
@@ -24,7 +28,7 @@ enum outcome_kind {
   STEP_CONFLICT, /* of a fold */
   /* The worker is dead: */
   STEP_FAULTED,   /* of this step, which may have half run */
-  STEP_UNSTARTED, /* of an earlier step */
+  STEP_UNSTARTED, /* before this step began */
   STEP_LOST,      /* of something unknown; this step may have run in part or whole */
 };
 
@@ -43,6 +47,10 @@ struct outcome {
   uint64_t fault_memory; /* whose guard pages were hit, or 0 */
   int64_t fault_offset;
 };
+
+static inline bool outcome_may_have_run(const struct outcome *outcome) {
+  return outcome->kind == STEP_FAULTED || outcome->kind == STEP_LOST;
+}
 
 typedef void step_callback(void *context, const struct outcome *outcome);
 

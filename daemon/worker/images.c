@@ -117,7 +117,7 @@ static cl_int copy_through_host(cl_command_queue queue, const struct memory *mem
 
 /* The host, and other workers, change a memory that is in place without this worker's knowledge. */
 static bool refresh(cl_command_queue queue, const struct memory *memory, struct view *view,
-                    bool other_queue_follows) {
+                    bool out_of_order) {
   if (view->in_place || (view->current && !memory->in_place))
     return true;
   cl_int error = goes_through_host(view) ? copy_through_host(queue, memory, view, true, NULL)
@@ -126,7 +126,7 @@ static bool refresh(cl_command_queue queue, const struct memory *memory, struct 
                                            view->bytes, 0, NULL, NULL)
                      : clEnqueueCopyBufferToImage(queue, memory->buffer, view->image, view->offset,
                                                   origin, view->extent, 0, NULL, NULL);
-  if (!error && other_queue_follows)
+  if (!error && out_of_order)
     error = clFinish(queue);
   view->current = !error;
   return cl_succeeded(error, "copy pixels into an image");

@@ -172,6 +172,12 @@ bool memory_slice(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_
   return true;
 }
 
+void memory_freeze(void) {
+  for (const struct memory *memory = memories; memory; memory = memory->hh.next)
+    if (memory->in_place && memory->host)
+      mprotect(memory->host, memory->bytes, PROT_READ);
+}
+
 uint64_t memory_guarding(const void *address, int64_t *offset) {
   for (const struct memory *memory = memories; memory; memory = memory->hh.next) {
     const uint8_t *pages = memory->in_place ? memory->host : memory->own_pages;

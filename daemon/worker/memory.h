@@ -60,6 +60,9 @@ bool memory_slice(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_
 void memory_changed(struct memory *memory, uint64_t offset, uint64_t bytes);
 void memory_drop_view(struct memory *memory, struct view *view);
 
+/* Makes the host's pages read-only wherever the device works on them in place. */
+void memory_freeze(void);
+
 /* The memory whose guard pages hold `address`, or 0. Safe in a signal handler while no memory is
  * being attached or detached. */
 uint64_t memory_guarding(const void *address, int64_t *offset);

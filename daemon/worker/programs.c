@@ -66,8 +66,8 @@ static cl_program from_binary(const struct opencl *cl, const Hd__Load *load) {
   return NULL;
 }
 
-static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
-                        Hd__Loaded *loaded, cl_program *built) {
+static bool build_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                         Hd__Loaded *loaded, cl_program *built) {
   /* A line break keeps an empty source from being an error. */
   const char *parts[] = {load->source, "\n"};
   cl_int error;
@@ -84,6 +84,21 @@ static bool from_source(const struct opencl *cl, const Hd__Load *load, struct ar
   if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
     return refuse(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
   return cl_succeeded(error, "build the program");
+}
+
+/* A driver reports a damaged file in its cache like a mistake in the source. Options are part of
+ * its cache's key, so a second build with a macro never used before tells the two apart. */
+static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                        Hd__Loaded *loaded, cl_program *built) {
+  if (build_source(cl, load, arena, loaded, built))
+    return true;
+  Hd__Load uncached = *load;
+  uncached.options = must(
+      arena_format(arena, "%s -DHEDDLE_FRESH_%d_%" PRIu64, load->options, getpid(), clock_now()));
+  if (!build_source(cl, &uncached, arena, loaded, built))
+    return false;
+  steps_note_damaged_cache();
+  return true;
 }
 
 bool programs_build(const struct opencl *cl, const char *source, const char *options,

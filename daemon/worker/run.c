@@ -33,7 +33,7 @@ static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__R
       value = NULL;
       size = words[2];
     } else if (images_has_argument(run, i)) {
-      if (!images_argument(cl, steps_queue(), run, i, &handle))
+      if (!images_argument(cl, cl->queue, run, i, &handle))
         return false;
       value = &handle;
     } else if (words[0] != HD__WORD__NULL_POINTER &&
@@ -91,28 +91,42 @@ static size_t cut_pieces(const Hd__Run *run, struct piece pieces[MAX_PIECES]) {
   return count;
 }
 
-bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
-  cl_kernel kernel;
-  if (!programs_find_kernel(run->program, run->kernel, &kernel) || !set_arguments(cl, kernel, run))
-    return false;
-
-  cl_event first = NULL;
-  cl_event last = NULL;
+/* An out-of-order queue keeps a step's pieces in order only if each waits for the one before. */
+static bool launch_pieces(const struct opencl *cl, cl_kernel kernel, const Hd__Run *run,
+                          cl_event *first, cl_event *last) {
   struct piece pieces[MAX_PIECES];
   for (size_t i = 0, count = cut_pieces(run, pieces); i < count; i++) {
     const struct piece *piece = &pieces[i];
-    bool wanted = !run->untimed && (!first || i + 1 == count);
+    bool wanted = !run->untimed && (run->overlap || i == 0 || i + 1 == count);
+    bool waits = run->overlap && i > 0;
+    cl_event event = NULL;
     cl_int error =
         clEnqueueNDRangeKernel(steps_queue(), kernel, run->dimensions, piece->offset, piece->size,
-                               piece->local, 0, NULL, wanted ? &last : NULL);
-    if (error && !first)
+                               piece->local, waits, waits ? last : NULL, wanted ? &event : NULL);
+    if (error && i == 0)
       return refuse_launch(cl, kernel, run, error);
-    steps_may_go_on(error, first, "launch the kernel");
-    first = first ? first : last;
+    steps_enqueued(error, "launch the kernel");
+    if (!event)
+      continue;
+    if (*last != *first)
+      clReleaseEvent(*last);
+    *last = event;
+    *first = *first ? *first : event;
   }
+  return true;
+}
+
+bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
+  cl_kernel kernel;
+  cl_event first = NULL;
+  cl_event last = NULL;
+  if (!programs_find_kernel(run->program, run->kernel, &kernel) ||
+      !set_arguments(cl, kernel, run) || !launch_pieces(cl, kernel, run, &first, &last))
+    return false;
+
   cl_event copied = NULL;
-  steps_may_go_on(images_write_back(steps_queue(), run, first ? &copied : NULL), first,
-                  "copy pixels out of an image");
+  steps_enqueued(images_write_back(cl->queue, run, first ? &copied : NULL),
+                 "copy pixels out of an image");
   if (run->untimed)
     steps_add_untimed();
   else if (copied)

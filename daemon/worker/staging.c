@@ -9,12 +9,12 @@
 enum { CHUNK_BYTES = 2 << 20, SLOTS = 2 };
 
 struct channel {
-  cl_command_queue queue;
   cl_mem pinned;
   uint8_t *slots; /* mapped for good, which is what makes NVIDIA's driver treat it as pinned */
 };
 
 struct move {
+  cl_command_queue queue;
   cl_mem buffer;
   size_t offset;
   size_t bytes;
@@ -36,19 +36,17 @@ static struct channel channels[MAX_PARALLEL_PARTS];
 static bool open_channel(const struct opencl *cl, struct channel *channel) {
   size_t bytes = (size_t)SLOTS * CHUNK_BYTES;
   cl_int error = CL_SUCCESS;
-  if (!channel->queue)
-    channel->queue = clCreateCommandQueue(cl->context, cl->device, 0, &error);
-  if (!error && !channel->pinned)
+  if (!channel->pinned)
     channel->pinned = clCreateBuffer(cl->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &error);
   if (!error && !channel->slots)
     channel->slots =
-        clEnqueueMapBuffer(channel->queue, channel->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+        clEnqueueMapBuffer(cl->queue, channel->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                            bytes, 0, NULL, NULL, &error);
   return cl_succeeded(error, "set up pinned memory");
 }
 
-static cl_int start_chunk(struct move *move, cl_command_queue queue, uint8_t *slot,
-                          struct chunk *chunk) {
+static cl_int start_chunk(struct move *move, uint8_t *slot, struct chunk *chunk) {
+  cl_command_queue queue = move->queue;
   chunk->start = atomic_fetch_add(&move->next, CHUNK_BYTES);
   if (chunk->start >= move->bytes || move->error)
     return CL_SUCCESS;
@@ -87,7 +85,7 @@ static void work_channel(void *context, unsigned part) {
     uint8_t *slot = channel->slots + turn++ % SLOTS * CHUNK_BYTES;
     cl_int error = finish_chunk(move, slot, chunk);
     if (!error)
-      error = start_chunk(move, channel->queue, slot, chunk);
+      error = start_chunk(move, slot, chunk);
     if (error)
       move->error = error;
   } while (chunks[0].event || chunks[1].event);
@@ -99,7 +97,11 @@ bool staging_move(const struct opencl *cl, cl_mem buffer, size_t offset, size_t 
   for (unsigned part = 0; part < parts; part++)
     if (!open_channel(cl, &channels[part]))
       return false;
-  struct move move = {.buffer = buffer, .offset = offset, .bytes = bytes, .direction = direction};
+  struct move move = {.queue = cl->queue,
+                      .buffer = buffer,
+                      .offset = offset,
+                      .bytes = bytes,
+                      .direction = direction};
   move.host = host;
   parallel_run(parts, work_channel, &move);
   return cl_succeeded(move.error, direction == TO_DEVICE ? "copy a buffer to the device"

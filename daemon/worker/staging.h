@@ -1,8 +1,9 @@
 /* Bulk transfers to and from a device with memory of its own.
  *
  * A GPU's link runs several times faster from pinned memory, but a client's pages cannot be pinned
- * through OpenCL. So each of several threads has a queue and two pinned slots: it copies a chunk
- * into one slot while the device takes the chunk in the other. */
+ * through OpenCL. So each of several threads has two pinned slots: it copies a chunk into one
+ * slot while the device takes the chunk in the other. The threads share one queue, because OpenCL
+ * does not define what happens when several queues write one buffer at once. */
 #pragma once
 
 #include "daemon/worker/opencl.h"

@@ -4,6 +4,7 @@
 #include "daemon/worker/memory.h"
 #include "proto/clock.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -23,16 +24,24 @@ static struct {
     cl_event computed; /* NULL unless copies follow it */
   } steps[MAX_STEPS];
   atomic_size_t count;
-  size_t untimed; /* steps at the end that have no event yet */
-  bool overlap;   /* then at most one is left pending */
-  bool on_second_queue;
+  size_t untimed;      /* steps at the end that have no event yet */
+  bool overlap;        /* then at most one is left pending */
+  atomic_bool partial; /* the step after these has enqueued a command, and has not been added */
+  atomic_bool cache_damaged;
   uint64_t times[2 * MAX_STEPS];
   uint64_t copy_back_ns[MAX_STEPS];
 } pending;
 
+/* The main thread holds this at all times, except while it waits for the device. */
+static pthread_mutex_t control = PTHREAD_MUTEX_INITIALIZER;
+
+/* Set by the thread that makes the last report. Threads that fault after that wait for the exit. */
+static atomic_flag ending = ATOMIC_FLAG_INIT;
+
 static bool send_results(size_t successes, Hd__Outcomes outcomes) {
   outcomes.n_times = 2 * successes;
   outcomes.times = pending.times;
+  outcomes.cache_damaged = atomic_exchange(&pending.cache_damaged, false);
   Hd__FromWorker message = HD__FROM_WORKER__INIT;
   message.body_case = HD__FROM_WORKER__BODY_OUTCOMES;
   message.outcomes = &outcomes;
@@ -112,6 +121,39 @@ static size_t count_successes(size_t count) {
   return successes;
 }
 
+/* Whether a step has begun, given that an earlier one has not succeeded. */
+static bool later_step_has_begun(size_t index, bool previous_has_begun) {
+  cl_event previous = pending.steps[index - 1].last;
+  if (previous_has_begun && previous == pending.steps[index].last)
+    return true;
+  cl_int status = status_of(pending.steps[index].first);
+  return status == CL_RUNNING || status == CL_COMPLETE || status_of(previous) == CL_COMPLETE;
+}
+
+/* Counts the steps from the first that has not succeeded to the last that may have begun. The
+ * device goes on with its queue until the process is gone, so call memory_freeze() first: a step
+ * that is then seen not to have begun can never change the host's buffers. */
+static uint32_t count_begun(size_t successes, size_t count) {
+  size_t end = MIN(successes + 1, count);
+  for (size_t i = end; i < count; i++)
+    if (later_step_has_begun(i, i == end))
+      end = i + 1;
+  return (uint32_t)(end - successes) + (end == count && pending.partial);
+}
+
+static void begin_last_report(void) {
+  while (atomic_flag_test_and_set(&ending))
+    pause();
+}
+
+/* A driver's thread can crash on a step before the main thread has recorded that step. The main
+ * thread may never come to wait, so this gives it only a moment. */
+static void let_main_thread_catch_up(void) {
+  uint64_t until = clock_now() + 200 * MILLISECOND;
+  while (gettid() != getpid() && pthread_mutex_trylock(&control) != 0 && clock_now() < until)
+    nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+}
+
 static _Noreturn void report_fault(size_t successes, Hd__Failure *failure) {
   failure->kind = HD__FAILURE__KIND__FAULTED;
   failure->status = HD__STATUS__DEVICE_FAILED;
@@ -123,22 +165,28 @@ static _Noreturn void report_fault(size_t successes, Hd__Failure *failure) {
 /* This calls the driver, which is not safe in a handler. A thread that faults in a kernel holds
  * none of its locks, though, and if one faults elsewhere the alarm ends the process, unreported. */
 static void on_fault(int signal_number, siginfo_t *info, void *context) {
-  static atomic_flag reporting = ATOMIC_FLAG_INIT;
   (void)context;
-  while (atomic_flag_test_and_set(&reporting))
-    pause();
+  begin_last_report();
   signal(SIGALRM, SIG_DFL);
   alarm(2);
+  let_main_thread_catch_up();
+  memory_freeze();
 
   Hd__Failure failure = HD__FAILURE__INIT;
   failure.signal = (uint32_t)signal_number;
   if (signal_number == SIGSEGV)
     failure.memory = memory_guarding(info->si_addr, &failure.offset);
-  report_fault(count_successes(pending.count), &failure);
+  size_t count = pending.count;
+  size_t successes = count_successes(count);
+  /* PoCL loads a kernel's code from its cache just before it runs it, and may crash on that. */
+  bool preparing = successes < count && !failure.memory && !pending.overlap &&
+                   status_of(pending.steps[successes].first) > CL_RUNNING;
+  failure.begun = preparing ? 0 : MAX(count_begun(successes, count), 1);
+  report_fault(successes, &failure);
 }
 
 void steps_watch_for_faults(void) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP};
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT};
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
     sigaction(faults[i], &action, NULL);
@@ -147,6 +195,7 @@ void steps_watch_for_faults(void) {
 void steps_init(struct uplink *link, const struct opencl *cl) {
   pending.link = link;
   pending.cl = cl;
+  pthread_mutex_lock(&control);
   steps_watch_for_faults();
 }
 
@@ -154,12 +203,15 @@ void steps_init(struct uplink *link, const struct opencl *cl) {
 static void retire(size_t count, cl_int error) {
   size_t successes = count_successes(count);
   if (error || successes < count) {
+    begin_last_report();
+    memory_freeze();
     successes = MIN(successes, count - 1);
     error = error ? error : status_of(pending.steps[successes].last);
     Hd__Failure failure = HD__FAILURE__INIT;
     failure.message =
         xformat("the device faulted with %s (%d), which an access out of bounds causes",
                 cl_error_name(error), error);
+    failure.begun = count_begun(successes, pending.count);
     report_fault(successes, &failure);
   }
 
@@ -193,12 +245,20 @@ void steps_add_untimed(void) {
   steps_add(NULL, NULL);
 }
 
+/* Waits for the oldest step if steps overlap, and otherwise for all of them. */
+static cl_int await_device(void) {
+  cl_event oldest = pending.overlap ? pending.steps[0].last : NULL;
+  pthread_mutex_unlock(&control);
+  cl_int error = oldest ? clWaitForEvents(1, &oldest) : clFinish(pending.cl->queue);
+  pthread_mutex_lock(&control);
+  return error;
+}
+
 void steps_finish(void) {
   if (!pending.count)
     return;
   end_untimed_row();
-  cl_int error =
-      pending.overlap ? clWaitForEvents(1, &pending.steps[0].last) : clFinish(pending.cl->queue);
+  cl_int error = await_device();
   (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
   retire(pending.count, error);
 }
@@ -209,11 +269,11 @@ void steps_prepare(bool overlap, bool untimed) {
   if (overlap != pending.overlap)
     steps_finish();
   pending.overlap = overlap;
-  pending.on_second_queue = overlap && pending.count && !pending.on_second_queue;
 }
 
 cl_command_queue steps_queue(void) {
-  return pending.on_second_queue ? pending.cl->second_queue : pending.cl->queue;
+  return pending.overlap && pending.cl->overlap_queue ? pending.cl->overlap_queue
+                                                      : pending.cl->queue;
 }
 
 void steps_add(cl_event first, cl_event last) {
@@ -224,20 +284,25 @@ void steps_add_with_copy_back(cl_event first, cl_event computed, cl_event copied
   pending.steps[pending.count].first = first;
   pending.steps[pending.count].computed = computed;
   pending.steps[pending.count].last = copied;
-  if (++pending.count == MAX_STEPS)
+  pending.count++;
+  pending.partial = false;
+  if (pending.count == MAX_STEPS)
     steps_finish();
   if (!pending.overlap)
     return;
   clFlush(steps_queue());
   if (pending.count > 1)
-    retire(1, clWaitForEvents(1, &pending.steps[0].last));
+    retire(1, await_device());
 }
 
-bool steps_may_go_on(cl_int error, cl_event first, const char *action) {
-  if (cl_succeeded(error, action) || !first)
+bool steps_enqueued(cl_int error, const char *action) {
+  if (cl_succeeded(error, action))
+    pending.partial = true;
+  if (!error || !pending.partial)
     return !error;
   Hd__Failure failure = refusal_get();
   steps_finish();
+  failure.begun = 1;
   report_fault(0, &failure);
 }
 
@@ -256,4 +321,28 @@ bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded) {
 void steps_report_failure(Hd__Failure *failure) {
   steps_finish();
   send_outcomes(0, failure);
+}
+
+void steps_note_damaged_cache(void) {
+  pending.cache_damaged = true;
+}
+
+void steps_take_over(void) {
+  pthread_mutex_lock(&control);
+}
+
+void steps_report_ended(void) {
+  size_t ended = count_successes(pending.count);
+  if (ended)
+    retire(ended, CL_SUCCESS);
+}
+
+void steps_quit(void) {
+  steps_watch_for_faults();
+  begin_last_report();
+  memory_freeze();
+  size_t successes = count_successes(pending.count);
+  Hd__Failure failure = HD__FAILURE__INIT;
+  failure.begun = count_begun(successes, pending.count);
+  report_fault(successes, &failure);
 }

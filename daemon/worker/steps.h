@@ -13,8 +13,10 @@ void steps_watch_for_faults(void);
 /* Comes before each step. Steps that overlap never run beside ones that do not. */
 void steps_prepare(bool overlap, bool untimed);
 
-/* Where the step goes. Those that overlap take the two queues in turn: NVIDIA's out-of-order queue
- * runs one kernel at a time. */
+/* Where the step's launches go. Steps that overlap write the same buffers, which OpenCL leaves
+ * undefined for two queues (appendix A, "Shared OpenCL Objects"). So they share one out-of-order
+ * queue, or the ordinary queue on a device that has none. Each of the two queues is finished before
+ * the other gets a step. */
 cl_command_queue steps_queue(void);
 
 /* A step that runs from the start of one event to the end of another, which may be the same. Takes
@@ -27,9 +29,10 @@ void steps_add_with_copy_back(cl_event first, cl_event computed, cl_event copied
 
 void steps_add_untimed(void);
 
-/* cl_succeeded() for a step of several commands. Once `first` has been enqueued, a refusal would
- * deny that anything ran, so an error is a fault and ends the process. */
-bool steps_may_go_on(cl_int error, cl_event first, const char *action);
+/* Takes the result of enqueueing each command of a step that has several. If the first fails, the
+ * step is refused. A later failure leaves the step half run, so it is a fault and ends the process.
+ */
+bool steps_enqueued(cl_int error, const char *action);
 
 /* Waits for the steps added, and reports them. If one failed, that ends the process: a fault leaves
  * an NVIDIA context, and the whole process, unusable. */
@@ -43,3 +46,16 @@ bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded);
 bool steps_report_results(uint64_t started_ns, const Hd__Outcomes *results);
 
 void steps_report_failure(Hd__Failure *failure);
+
+/* Tells the daemon, with the next outcome, that the driver's cache has a damaged file. */
+void steps_note_damaged_cache(void);
+
+/* Lets another thread take over from the main one. Returns once the main thread is waiting for the
+ * device, from where it never comes back. */
+void steps_take_over(void);
+
+/* Reports the steps that have ended, without waiting for the others. */
+void steps_report_ended(void);
+
+/* Reports which of the unfinished steps may have begun, and ends the process. */
+_Noreturn void steps_quit(void);

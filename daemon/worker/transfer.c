@@ -105,7 +105,7 @@ bool transfer_copy(const struct opencl *cl, const Hd__Copy *copy) {
                   : clEnqueueCopyBufferRect(cl->queue, source->buffer, target->buffer, from_origin,
                                             to_origin, (size_t[]){copy->width, rows, 1},
                                             from->row_pitch, 0, to->row_pitch, 0, 0, NULL, event);
-    if (!steps_may_go_on(error, first, "copy between buffers"))
+    if (!steps_enqueued(error, "copy between buffers"))
       return false;
     first = first ? first : last;
   }
