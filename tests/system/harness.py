@@ -162,7 +162,8 @@ class SystemTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.directory)
         self.environment = {name: value for name, value in os.environ.items()
                             if name not in ("HEDDLE_URL", "NOTIFY_SOCKET")}
-        for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+                     "XDG_STATE_HOME"):
             path = self.directory / name.split("_")[1].lower()
             path.mkdir(mode=0o700)
             self.environment[name] = str(path)
