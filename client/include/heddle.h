@@ -721,6 +721,7 @@ typedef struct heddle_job_info {
   uint64_t memory_bytes; /* that it holds: its buffers, and the room for a resumable one's state */
   const char *user;      /* in a job list; otherwise "" */
   uint64_t tag;          /* from its launch's options */
+  uint64_t results_ns;   /* how much longer an ended job's results stay; 0 if it has none */
 } heddle_job_info;
 
 typedef struct heddle_job_list {
