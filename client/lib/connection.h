@@ -19,6 +19,7 @@ struct heddle_connection {
   struct stream *stream;
   struct remote *remote; /* NULL for a local daemon */
   int side_socket;       /* -1 for a remote one */
+  uint64_t connect_by;   /* when to give up connecting; HEDDLE_FOREVER once it is connected */
   pthread_t receiver;
   bool receiver_started;
   const char *lost; /* NULL, or `farewell` once the connection is of no further use */
@@ -56,6 +57,8 @@ struct heddle_connection {
 
   heddle_output_callback *on_output;
   void *output_context;
+  heddle_notice_callback *on_notice;
+  void *notice_context;
 
   struct arena arena; /* holds the devices */
   heddle_device_info *devices;
@@ -87,6 +90,9 @@ void connection_abort(heddle_connection *connection);
 
 /* HEDDLE_DISCONNECTED once the daemon is gone. */
 heddle_status connection_alive(const heddle_connection *connection);
+
+/* The failure for a daemon that has not answered by `connect_by`. */
+heddle_status connection_timed_out(const heddle_connection *connection);
 
 /* Refuses in a callback, where waiting for the daemon would never end. */
 heddle_status connection_may_wait(const heddle_connection *connection);

@@ -20,6 +20,14 @@ static void deliver_output(heddle_connection *connection, const Hd__Output *outp
   pthread_mutex_lock(&connection->lock);
 }
 
+static void deliver_notice(heddle_connection *connection, const char *text) {
+  if (!connection->on_notice)
+    return;
+  pthread_mutex_unlock(&connection->lock);
+  connection->on_notice(connection->notice_context, text);
+  pthread_mutex_lock(&connection->lock);
+}
+
 static void note_farewell(heddle_connection *connection, const Hd__Reply *reply) {
   connection->refusal = (heddle_status)reply->status;
   snprintf(connection->farewell, sizeof connection->farewell,
@@ -33,6 +41,8 @@ static void handle(heddle_connection *connection, const Hd__Reply *reply) {
     watch_handle_completion(connection, reply);
   else if (reply->body_case == HD__REPLY__BODY_OUTPUT)
     deliver_output(connection, reply->output);
+  else if (reply->body_case == HD__REPLY__BODY_NOTICE)
+    deliver_notice(connection, reply->notice);
   else if (reply->body_case == HD__REPLY__BODY_CHUNK)
     queue_handle_chunk(connection, reply);
   else if (reply->id)
@@ -57,7 +67,8 @@ static void handle_inbox(heddle_connection *connection) {
 }
 
 static bool may_lend(const heddle_connection *connection) {
-  return !connection->thread_duties && !connection->on_output && !connection->remote;
+  return !connection->thread_duties && !connection->on_output && !connection->on_notice &&
+         !connection->remote;
 }
 
 void receiver_recall(heddle_connection *connection) {
