@@ -40,15 +40,9 @@ void allocation_drop(struct allocation *allocation) {
   allocation->user->buffer_bytes -= allocation->bytes;
   helpers_close_when_sent(allocation->memfd);
   ranges_clear(&allocation->on_host);
-  ranges_clear(&allocation->unset);
+  unset_clear(&allocation->unset);
   free(allocation->damage);
   free(allocation);
-}
-
-void allocation_mark_unset(struct allocation *allocation, struct range range, bool unset) {
-  (unset ? ranges_add : ranges_remove)(&allocation->unset, range);
-  if (allocation->unset.count > MAX_UNSET_RANGES)
-    ranges_clear(&allocation->unset);
 }
 
 void allocation_note_damage(struct allocation *allocation, const char *cause) {
@@ -138,7 +132,7 @@ struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer
         message->bytes, user_limits(user)->memory_bytes, quota_free_memory(user)));
   } else {
     buffer->allocation = allocation_create(user, memfd, message->bytes, !message->has_data);
-    allocation_mark_unset(buffer->allocation, all, message->unset);
+    unset_mark(&buffer->allocation->unset, all, message->unset);
   }
   return buffer;
 }

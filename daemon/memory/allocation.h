@@ -6,6 +6,7 @@
 
 #include "daemon/base/problem.h"
 #include "daemon/memory/ranges.h"
+#include "daemon/memory/unset.h"
 #include "proto/arena.h"
 #include "proto/heddle.pb-c.h"
 
@@ -28,7 +29,7 @@ struct allocation {
   int memfd;
   uint64_t bytes;
   struct ranges on_host;
-  struct ranges unset; /* for the checker: a program made them, and has not written them */
+  struct unset_bytes unset; /* kept up to date by checks.c */
   struct replica *replicas;
   bool pristine;     /* the host's copy is all zeros */
   bool outlives;     /* it has been kept, or given to a detached job */
@@ -55,8 +56,6 @@ struct buffer {
 
 struct allocation *allocation_retain(struct allocation *allocation);
 void allocation_drop(struct allocation *allocation);
-
-void allocation_mark_unset(struct allocation *allocation, struct range range, bool unset);
 
 /* `cause` completes "... was lost when". */
 void allocation_note_damage(struct allocation *allocation, const char *cause);

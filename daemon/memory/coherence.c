@@ -158,7 +158,6 @@ void uses_abandon(struct uses *uses) {
 /* Makes the bytes current in `keeper` alone, or nowhere if it is NULL. */
 static void supersede(struct allocation *allocation, struct range range, struct ranges *keeper) {
   allocation->pristine = false;
-  allocation_mark_unset(allocation, range, false);
   if (keeper != &allocation->on_host)
     ranges_remove(&allocation->on_host, range);
   struct replica *replica;

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/memory/kept.h"
+#include "daemon/scheduler/checks.h"
 #include "daemon/scheduler/images.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
@@ -211,6 +212,8 @@ void command_end(struct command *command) {
   struct queue *queue = command->queue;
   bool told = command->state == COMMAND_WITH_HOST;
   command->state = COMMAND_ENDED;
+  if (!command->problem.status)
+    checks_track_writes(command);
   if (command->kind == COMMAND_LAUNCH) {
     keep_results(command);
     job_end(command->launch.job, &command->problem);

@@ -75,6 +75,7 @@ struct command {
   struct problem problem;
   struct problem stop; /* why it must end, once it has begun */
   uint64_t kill_at;
+  struct rows rows;    /* of a map: all that the host writes in its range, or zeros if unknown */
   uint64_t sent_bytes; /* of a map's range, to a remote client */
 
   struct device *device;

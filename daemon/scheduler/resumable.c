@@ -162,13 +162,10 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   begin.device = command->device->id;
   begin.in_place = command->device->in_place;
   begin.vector_width = (uint32_t)MAX(launch->vector_width, 1);
-  struct arena arena = {0};
-  if (kinds_checked(resumable) & KIND_BIT(UNINITIALIZED))
-    checks_list_unset(command, &arena, &begin);
+  checks_send_unset(command, worker);
   Hd__Order order = ORDER(BEGIN, begin, &begin);
   order.strand = worker->strand;
   worker_step(worker, &order, progress_of_begin, resumable);
-  arena_free(&arena);
 
   resumable->stepping = true;
   resumable->tries++;
@@ -285,7 +282,6 @@ enum readiness resumable_advance(struct resumable *resumable) {
   }
   if (resumable->ended) {
     uses_commit(&command->uses, worker);
-    checks_restore_unset(resumable);
     return READY;
   }
   asks_advance(resumable, worker);

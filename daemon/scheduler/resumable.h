@@ -41,8 +41,6 @@ struct resumable {
   uint64_t max_active_groups;
   uint64_t frame_bytes;
   uint64_t state_bytes; /* that its threads and shadows may take, which count as its user's */
-  Hd__Unset *unset;     /* what a checked job has left so */
-  size_t unset_count;
 
   struct ask *asks; /* oldest first; only that one may be with the worker */
   bool asking;

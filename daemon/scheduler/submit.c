@@ -218,6 +218,13 @@ static const char *parse_map(struct command *command, const Hd__Map *message) {
     return "a map has an invalid range";
   struct use *use = &command->uses.items[0];
   use->overwrites = message->access == HD__MAP__ACCESS__DISCARD;
+  const Hd__Rows *rows = message->written;
+  if (rows && box_span(rows->width, rows->height, rows->depth, rows->row_pitch,
+                       rows->slice_pitch) != message->bytes)
+    return "a map has rows that do not span its range";
+  if (rows)
+    command->rows =
+        (struct rows){rows->width, rows->height, rows->depth, rows->row_pitch, rows->slice_pitch};
   if (!message->mapping)
     return NULL;
   command->mapping = xalloc(1, sizeof *command->mapping);

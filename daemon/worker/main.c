@@ -167,6 +167,9 @@ static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *
   case HD__ORDER__BODY_END:
     resumable_end(order->end);
     break;
+  case HD__ORDER__BODY_UNSET:
+    resumable_take_unset(order->unset);
+    break;
   case HD__ORDER__BODY_FLUSH:
     steps_finish();
     break;
