@@ -1,9 +1,13 @@
 #include "proto/address.h"
 
+#include "proto/clock.h"
+#include "proto/descriptors.h"
 #include "proto/rules.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,4 +69,42 @@ char *address_of_own_daemon(void) {
   }
   char *url;
   return asprintf(&url, IPC_SCHEME "%s/heddled.sock", directory) < 0 ? NULL : url;
+}
+
+/* An abstract name starts with a zero byte. Gives the address's length. */
+static socklen_t recall_address(const char *path, struct sockaddr_un *address) {
+  *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+  size_t length = strnlen(path, sizeof address->sun_path - 1);
+  memcpy(address->sun_path + 1, path, length);
+  return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
+}
+
+int address_listen_for_recalls(const char *path) {
+  struct sockaddr_un address;
+  socklen_t length = recall_address(path, &address);
+  int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  if (bind(listener, (struct sockaddr *)&address, length) < 0 || listen(listener, SOMAXCONN) < 0)
+    descriptor_close(&listener);
+  return listener;
+}
+
+bool address_peer_is_own(int socket) {
+  struct ucred peer;
+  return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
+         peer.uid == geteuid();
+}
+
+bool address_recall(const char *path, uint64_t deadline_ns) {
+  struct sockaddr_un address;
+  socklen_t length = recall_address(path, &address);
+  struct pollfd daemon = {socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), POLLIN,
+                          0};
+  bool awaited = connect(daemon.fd, (struct sockaddr *)&address, length) == 0 &&
+                 address_peer_is_own(daemon.fd);
+  for (uint64_t now; awaited && (now = clock_now()) < deadline_ns;) {
+    struct timespec left = clock_timespec(deadline_ns - now);
+    awaited = ppoll(&daemon, 1, &left, NULL) <= 0;
+  }
+  descriptor_close(&daemon.fd);
+  return !awaited;
 }

@@ -68,6 +68,7 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .memory_bytes = job->memory_bytes,
       .user = job->user,
       .tag = job->tag,
+      .results_ns = job->results_ns,
   };
   return true;
 }

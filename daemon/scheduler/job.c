@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/watchers.h"
+#include "daemon/server/job_ids.h"
 #include "daemon/server/session.h"
 #include "daemon/server/user.h"
 #include "daemon/service/drain.h"
@@ -21,21 +22,24 @@ const char waiting_for_buffer[] = "a buffer that is in use";
 struct result {
   char *argument;
   struct buffer *buffer;
+  bool only_copy; /* the kernel may write it, and it is neither kept nor collected */
 };
+
+static struct job *jobs_by_id;
 
 struct job *job_create(struct user *user, const char *kernel, const char *path,
                        const struct grid *grid) {
-  static uint64_t last_id;
   size_t kernel_size = strlen(kernel) + 1;
   size_t path_size = strlen(path) + 1;
   struct job *job = xalloc(1, sizeof *job + kernel_size + path_size);
-  job->id = ++last_id;
+  job->id = job_ids_next();
   job->user = user;
   job->grid = *grid;
   job->queued_at = loop_now;
   memcpy(job->kernel, kernel, kernel_size);
   job->path = memcpy(job->kernel + kernel_size, path, path_size);
   DL_APPEND(user->jobs, job);
+  HASH_ADD(hh, jobs_by_id, id, sizeof job->id, job);
   user->jobs_queued++;
   return job;
 }
@@ -44,10 +48,37 @@ void job_detach(struct job *job, const struct uses *uses) {
   job->detached = true;
   job->user->detached_jobs++;
   job->results = xalloc(uses->count, sizeof *job->results);
+  char *const *labels = job->command->launch.labels;
   FOR_EACH_USE (use, uses) {
+    bool kept = labels && labels[use - uses->items];
     use->buffer->allocation->outlives = true;
     job->results[job->result_count++] =
-        (struct result){xstrdup(use->name), buffer_retain(use->buffer)};
+        (struct result){xstrdup(use->name), buffer_retain(use->buffer), use->writes && !kept};
+  }
+}
+
+void job_tether(struct job *job, struct session *session) {
+  if (job->tether)
+    DL_DELETE2(job->tether->tethered_jobs, job, tether_prev, tether_next);
+  job->tether = session;
+  if (session)
+    DL_APPEND2(session->tethered_jobs, job, tether_prev, tether_next);
+}
+
+void job_cancel(struct job *job, const char *message) {
+  job->unwanted = true;
+  if (job->command)
+    command_stop(job->command, HD__STATUS__CANCELLED, message);
+  else
+    job_drop_results(job);
+}
+
+void jobs_abandon(struct session *session) {
+  for (struct job *job; (job = session->tethered_jobs);) {
+    job_tether(job, NULL);
+    if (job->command)
+      job->command->needed = false;
+    job_cancel(job, "its client has gone");
   }
 }
 
@@ -116,6 +147,12 @@ static char *or_empty(const char *text) {
   return (char *)(text ? text : protobuf_c_empty_string);
 }
 
+static uint64_t results_expire_at(const struct job *job) {
+  uint64_t life = user_limits(job->user)->result_ns;
+  uint64_t expiry = job->ended_at + life;
+  return job->collected_at ? MIN(expiry, job->collected_at + COLLECTED_LIFE) : expiry;
+}
+
 Hd__Job *job_describe(struct job *job, struct arena *arena) {
   uint64_t end = job->ended_at ? job->ended_at : loop_now;
   Hd__Job *message = must(arena_alloc(arena, sizeof *message));
@@ -141,6 +178,9 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->priority = job->priority;
   message->cache_hit = job->cache_hit;
   message->tuned = job->tuned;
+  message->tag = job->tag;
+  if (job->ended_at && job->results)
+    message->results_ns = MAX(results_expire_at(job), loop_now + 1) - loop_now;
   message->memory_bytes = job->command || job->results ? job->memory_bytes : 0;
   if (job->command && job->command->resumable)
     message->memory_bytes += job->command->resumable->state_bytes;
@@ -176,12 +216,21 @@ static void add_to_recent(struct job *job) {
   job->user->recent_job_count++;
 }
 
-static uint64_t results_expire_at(const struct job *job) {
-  uint64_t life = user_limits(job->user)->result_ns;
-  return job->collected_at ? job->collected_at + MIN(life, COLLECTED_LIFE) : job->ended_at + life;
-}
-
-void job_note_collected(struct job *job) {
+void job_collect(struct job *job, char *const *arguments, size_t count, struct problem *problem) {
+  if (state_of(job) != HD__JOB__STATE__DONE) {
+    problem_set(problem, HD__STATUS__INVALID, "job %" PRIu64 " is not done", job->id);
+    return;
+  }
+  for (size_t i = 0; i < count; i++) {
+    const struct buffer *stored = job_result(job, arguments[i], problem);
+    if (!stored)
+      return;
+    for (size_t j = 0; j < job->result_count; j++)
+      job->results[j].only_copy &= job->results[j].buffer != stored;
+  }
+  for (size_t i = 0; i < job->result_count; i++)
+    if (job->results[i].only_copy)
+      return;
   job->collected_at = loop_now;
   if (job->results)
     user_expects_expiry(job->user, results_expire_at(job));
@@ -200,13 +249,15 @@ void job_end(struct job *job, const struct problem *problem) {
   job->stop = NULL;
   problem_clear(&job->failed_pause);
   tally_job(job);
-  job_tell_watchers(job);
   if (job->results) {
     DL_APPEND2(user->jobs_with_results, job, ended_prev, ended_next);
     user_expects_expiry(user, results_expire_at(job));
   } else {
     add_to_recent(job);
   }
+  if (job->unwanted || job->problem.status == HD__STATUS__CANCELLED)
+    job_drop_results(job);
+  job_tell_watchers(job);
 }
 
 void job_drop_results(struct job *job) {
@@ -221,6 +272,8 @@ void job_drop_results(struct job *job) {
   job->result_count = 0;
   bytes_free(&job->output);
   job->output_given = 0;
+  job->output_incomplete = false;
+  job_tether(job, NULL);
   job->user->detached_jobs--;
   DL_DELETE2(job->user->jobs_with_results, job, ended_prev, ended_next);
   add_to_recent(job);
@@ -246,6 +299,7 @@ void jobs_forget_old(struct user *user) {
     user->recent_job_count--;
     DL_DELETE2(user->recent_jobs, job, ended_prev, ended_next);
     DL_DELETE(user->jobs, job);
+    HASH_DEL(jobs_by_id, job); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
     problem_clear(&job->problem);
     free(job->note);
     free(job->shares);
@@ -254,19 +308,23 @@ void jobs_forget_old(struct user *user) {
   }
 }
 
-struct job *job_find(struct user *user, uint64_t id, struct problem *problem) {
+static struct job *job_with_id(uint64_t id) {
   struct job *job;
-  DL_SEARCH_SCALAR(user->jobs, job, id, id);
-  if (!job)
-    problem_set(problem, HD__STATUS__NOT_FOUND, "you have no job %" PRIu64 ", or it ended long ago",
-                id);
+  HASH_FIND(hh, jobs_by_id, &id, sizeof id, job);
   return job;
 }
 
+struct job *job_find(struct user *user, uint64_t id, struct problem *problem) {
+  struct job *job = job_with_id(id);
+  if (job && job->user == user)
+    return job;
+  problem_set(problem, HD__STATUS__NOT_FOUND, "you have no job %" PRIu64 ", or it ended long ago",
+              id);
+  return NULL;
+}
+
 struct job *job_find_among_all(uint64_t id, struct problem *problem) {
-  struct job *job = NULL;
-  for (struct user *user = users_first(); user && !job; user = user->next)
-    DL_SEARCH_SCALAR(user->jobs, job, id, id);
+  struct job *job = job_with_id(id);
   if (!job)
     problem_set(problem, HD__STATUS__NOT_FOUND, "there is no job %" PRIu64 ", or it ended long ago",
                 id);

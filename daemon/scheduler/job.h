@@ -5,6 +5,8 @@
 #include "daemon/scheduler/grid.h"
 #include "proto/bytes.h"
 
+#include <uthash.h>
+
 struct session;
 
 enum {
@@ -12,7 +14,7 @@ enum {
   MAX_STORED_OUTPUT = 4 << 20, /* of one detached job */
 };
 
-/* The most that a detached job's results stay once somebody has waited for it. */
+/* The most that a detached job's results stay once a client has stored all that it wrote. */
 #define COLLECTED_LIFE (600 * SECOND)
 
 /* A value of `waiting_for` that a description makes more precise. */
@@ -23,12 +25,15 @@ struct job {
   struct user *user;
   struct command *command;  /* NULL once it has ended */
   struct session *listener; /* gets its output; NULL if it is detached */
+  struct session *tether;   /* a connection whose end cancels this detached job, or NULL */
+  uint64_t tag;             /* its client's */
   struct grid grid;
   int priority;
   bool cache_hit;
   bool detached;
   bool resumable;
   bool tuned;
+  bool unwanted;         /* it was asked to end, so its results go as soon as it does */
   uint64_t memory_bytes; /* of its buffers */
 
   struct problem problem;
@@ -53,12 +58,15 @@ struct job {
   struct watcher *watchers;
   struct bytes output;    /* of a detached job */
   size_t output_given;    /* to those who watched for a stop */
+  bool output_incomplete; /* it has printed more than `output` could hold */
   struct result *results; /* of a detached job */
   size_t result_count;
   uint64_t collected_at; /* or 0 */
 
   struct job *prev, *next;             /* among all the user's, by id */
   struct job *ended_prev, *ended_next; /* among the user's recent ones, or those holding results */
+  struct job *tether_prev, *tether_next; /* among those of its `tether` */
+  UT_hash_handle hh;                     /* among everybody's, by id */
   const char *path;
   char kernel[];
 };
@@ -68,6 +76,15 @@ struct job *job_create(struct user *user, const char *kernel, const char *path,
 
 /* Makes it the user's, and holds on to its buffers. */
 void job_detach(struct job *job, const struct uses *uses);
+
+/* Has a detached job cancelled when the connection closes, or with NULL, no longer. */
+void job_tether(struct job *job, struct session *session);
+
+/* Asks it to end, and releases its results once it has. */
+void job_cancel(struct job *job, const char *message);
+
+/* The connection has closed, so its tethered jobs are cancelled. */
+void jobs_abandon(struct session *session);
 
 /* Its kernel is about to run, for the first time or again. */
 void job_start(struct job *job);
@@ -100,8 +117,9 @@ struct buffer *job_result(struct job *job, const char *argument, struct problem 
 /* Makes a detached job that has ended an ordinary old one. */
 void job_drop_results(struct job *job);
 
-/* Somebody has been told of its end. */
-void job_note_collected(struct job *job);
+/* A client has stored these buffers. The results' life is cut to COLLECTED_LIFE only when no buffer
+ * that the kernel may have written is left. */
+void job_collect(struct job *job, char *const *arguments, size_t count, struct problem *problem);
 
 void results_expire(struct user *user);
 void jobs_forget_old(struct user *user);

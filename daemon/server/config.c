@@ -230,6 +230,7 @@ static char *listen_at_own_address(struct config *settings) {
   if (!url)
     return xformat(
         "no private directory for the socket: %m; give --listen, or set XDG_RUNTIME_DIR");
+  settings->at_own_address = true;
   return settings_set(settings, "daemon", "listen", url);
 }
 

@@ -38,6 +38,7 @@ struct exception {
 struct config {
   char *listen[MAX_LISTENERS];
   size_t listen_count;
+  bool at_own_address; /* `listen` is the user's own address, for want of another */
   uint64_t socket_mode;
   char *cache_directory;
   char *data_directory;

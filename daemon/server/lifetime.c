@@ -4,6 +4,7 @@
 #include "daemon/loop/helper.h"
 #include "daemon/loop/log.h"
 #include "daemon/server/config.h"
+#include "daemon/server/inherited.h"
 #include "daemon/server/session.h"
 #include "daemon/server/user.h"
 #include "daemon/service/drain.h"
@@ -19,6 +20,7 @@
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sysexits.h>
 #include <unistd.h>
@@ -90,6 +92,8 @@ static void watch_signals(void) {
 void lifetime_begin(void) {
   if (config.on_demand && daemon(false, true) < 0)
     log_fatal("cannot go to the background: %m");
+  if (config.on_demand)
+    inherited_reset();
   /* Every buffer is a descriptor. */
   struct rlimit files;
   getrlimit(RLIMIT_NOFILE, &files);
@@ -103,19 +107,46 @@ void lifetime_begin(void) {
   started_at = idle_since = loop_now;
 }
 
-/* The client that started it is reading its standard error, and takes the end of that as success.
- */
-static void log_to_file(void) {
+static bool log_to_file(int flags) {
   AUTO_FREE char *path = xformat("%s.log", address_path(config.listen[0]));
-  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
-  if (file < 0 || dup2(file, STDERR_FILENO) < 0)
-    log_fatal("cannot write to %s: %m", path);
-  close(file);
+  int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | flags, S_IRUSR | S_IWUSR);
+  bool opened = file >= 0 && dup2(file, STDERR_FILENO) >= 0;
+  if (!opened)
+    log_error("cannot write to %s: %m", path);
+  descriptor_close(&file);
+  return opened;
+}
+
+void lifetime_reopen_log(void) {
+  if (config.on_demand)
+    log_to_file(O_APPEND);
+}
+
+bool lifetime_gives_way_to(struct session *session, bool can_start_daemon) {
+  struct ucred peer;
+  if (!config.on_demand ||
+      getsockopt(session->side_socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}))
+    return false;
+  const char *constraint = peer.uid == geteuid() ? inherited_constraint(peer.pid) : NULL;
+  if (!constraint)
+    return false;
+  if (can_start_daemon && session_count() == 1 && !users_holdings()) {
+    log_info("making way for a daemon without this one's %s", constraint);
+    end();
+    return true;
+  }
+  AUTO_FREE char *text =
+      xformat("the daemon runs with the %s of the command that started it\n"
+              "it is replaced once it has no other client and holds no job, result or kept buffer",
+              constraint);
+  session_notify(session, text);
+  return false;
 }
 
 void lifetime_announce_ready(void) {
-  if (config.on_demand)
-    log_to_file();
+  /* The client that started it reads its standard error, and takes the end of that as success. */
+  if (config.on_demand && !log_to_file(O_TRUNC))
+    log_exit();
   if (config.ready_descriptor >= 0)
     dprintf(config.ready_descriptor, "\n");
   descriptor_close(&config.ready_descriptor);

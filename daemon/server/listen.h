@@ -1,6 +1,7 @@
 /* The daemon's addresses. Each has an nng listener. A local one also has a side socket for
  * descriptors, and a lock file: nng replaces whatever it finds at a path, so the lock is what keeps
- * to one daemon. */
+ * to one daemon. If those files are removed, as at a logout, a recall (see proto/address.h) has
+ * them made again. */
 #pragma once
 
 #include "daemon/base/problem.h"

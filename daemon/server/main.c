@@ -7,6 +7,7 @@
 #include "daemon/scheduler/worker.h"
 #include "daemon/server/build_requests.h"
 #include "daemon/server/config.h"
+#include "daemon/server/job_ids.h"
 #include "daemon/server/lifetime.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/real_drivers.h"
@@ -38,6 +39,7 @@ static void open_for_clients(void) {
   sessions_init();
   listen_start();
   lifetime_announce_ready();
+  job_ids_open();
   if (!sandbox_available())
     log_line("warning: this kernel lacks Landlock or seccomp, so kernels run unconfined");
   for (size_t i = 0; i < config.listen_count; i++)
@@ -95,6 +97,7 @@ int main(int count, char **arguments) {
   if (find_devices()) {
     open_for_clients();
     serve();
+    job_ids_close();
     listen_stop();
   }
   wind_up();

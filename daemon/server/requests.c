@@ -7,6 +7,7 @@
 #include "daemon/server/buffer_requests.h"
 #include "daemon/server/build_requests.h"
 #include "daemon/server/handles.h"
+#include "daemon/server/headroom.h"
 #include "daemon/server/inspect_requests.h"
 #include "daemon/server/lifetime.h"
 #include "daemon/server/listen.h"
@@ -22,10 +23,14 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
     return "the client speaks no version of the protocol that this daemon does";
   if (!session->remote) {
     session->side_socket = listen_redeem(session->user->uid, &hello->ticket);
-    if (session->side_socket < 0)
+    session->starved |= session->side_socket < 0 && headroom_is_low();
+    if (session->side_socket < 0 && !session->starved)
       return "no side connection has that ticket";
   }
   if (!session_admit(session, id, hello->token))
+    return NULL;
+  session->takes_notices = hello->notices;
+  if (lifetime_gives_way_to(session, hello->can_start_daemon))
     return NULL;
   if (hello->trace)
     session->trace = trace_create();
@@ -66,12 +71,21 @@ static void act_on_job(struct session *session, const Hd__Request *request, uint
   session_answer(session, request->id, &problem);
   if (job && watch)
     job_watch(job, session, request->id, until_stop);
-  else if (job && job->command && job->user != session->user)
-    command_stop(job->command, HD__STATUS__CANCELLED, "the job was cancelled by an administrator");
-  else if (job && job->command)
-    cancel(job->command);
   else if (job)
-    job_drop_results(job);
+    job_cancel(job, job->user == session->user ? "the job was cancelled"
+                                               : "the job was cancelled by an administrator");
+}
+
+static void untether(struct user *user, uint64_t number, struct problem *problem) {
+  struct job *job = job_find(user, number, problem);
+  if (job)
+    job_tether(job, NULL);
+}
+
+static void collect(struct user *user, const Hd__JobCollect *message, struct problem *problem) {
+  struct job *job = job_find(user, message->job, problem);
+  if (job)
+    job_collect(job, message->arguments, message->n_arguments, problem);
 }
 
 /* The requests that are answered, and cannot break the protocol. */
@@ -98,6 +112,7 @@ static void answer(struct session *session, const Hd__Request *request) {
   case HD__REQUEST__BODY_KERNEL_QUERY:
     build_request_kernel(session, id, request->kernel_query);
     return;
+  case HD__REQUEST__BODY_BUFFER_CONFIRM:
   case HD__REQUEST__BODY_KEPT_PUT:
   case HD__REQUEST__BODY_KEPT_OPEN:
   case HD__REQUEST__BODY_KEPT_REMOVE:
@@ -113,6 +128,12 @@ static void answer(struct session *session, const Hd__Request *request) {
   case HD__REQUEST__BODY_JOB_CANCEL:
     act_on_job(session, request, request->job_cancel);
     return;
+  case HD__REQUEST__BODY_JOB_UNTETHER:
+    untether(session->user, request->job_untether, &problem);
+    break;
+  case HD__REQUEST__BODY_JOB_COLLECT:
+    collect(session->user, request->job_collect, &problem);
+    break;
   case HD__REQUEST__BODY_INSPECT:
     inspect_request(session, id, request->inspect);
     return;

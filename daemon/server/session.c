@@ -4,7 +4,9 @@
 #include "daemon/loop/log.h"
 #include "daemon/remote/gate.h"
 #include "daemon/scheduler/command.h"
+#include "daemon/scheduler/watchers.h"
 #include "daemon/server/handles.h"
+#include "daemon/server/headroom.h"
 #include "daemon/server/requests.h"
 #include "daemon/server/user.h"
 #include "daemon/service/drain.h"
@@ -16,7 +18,8 @@
 enum { READ_BYTES = 32 * 1024, CONGESTED_BYTES = 1 << 20 };
 
 /* A local client may not hear what is said just before a hang-up. So this many connections past a
- * user's limit are kept, to have their hellos answered with the reason. */
+ * user's limit, or the daemon's descriptors, are kept, to have their hellos answered with the
+ * reason. */
 enum { EXCESS_CONNECTIONS = 16 };
 
 static struct session *sessions;
@@ -35,7 +38,12 @@ void session_drop(struct session *session) {
   if (--session->references)
     return;
   trace_drop(session->trace);
+  free(session->stalls);
   free(session);
+}
+
+struct session *sessions_first(void) {
+  return sessions;
 }
 
 size_t session_count(void) {
@@ -72,6 +80,8 @@ static void session_close(struct session *session) {
   if (session->user) {
     open_count--;
     session->user->clients--;
+    watchers_abandon(session);
+    jobs_abandon(session);
     commands_abandon(session);
     handles_release_all(session);
     owner_drop(session->owner);
@@ -114,6 +124,11 @@ void session_answer(struct session *session, uint64_t id, struct problem *proble
     reply.message = problem->message;
   session_send(session, &reply);
   problem_clear(problem);
+}
+
+void session_notify(struct session *session, const char *text) {
+  if (session->takes_notices)
+    session_send(session, &(Hd__Reply)REPLY(0, NOTICE, notice, (char *)text));
 }
 
 void session_reject(struct session *session, const char *reason) {
@@ -282,14 +297,31 @@ bool session_admit(struct session *session, uint64_t id, const char *token) {
     session_refuse(session, HD__STATUS__DENIED, "the token is unknown, or has been revoked");
   if (session->rejected)
     return false;
-  session->welcomed =
-      !session->excess || session->user->clients <= user_limits(session->user)->connections;
-  if (!session->welcomed) {
-    struct problem problem = {0};
+  struct problem problem = {0};
+  if (session->starved) {
+    AUTO_FREE char *refusal = headroom_refusal();
+    problem_set(&problem, HD__STATUS__LIMIT, "%s", refusal);
+  } else if (session->excess && session->user->clients > user_limits(session->user)->connections) {
     refuse_excess(session, &problem);
-    session_answer(session, id, &problem);
   }
+  session->welcomed = !problem.status;
+  if (!session->welcomed)
+    session_answer(session, id, &problem);
   return session->welcomed;
+}
+
+/* Connections that never say hello must not use up the last descriptors, so each starved one closes
+ * the one that came EXCESS_CONNECTIONS before it. */
+static void displace_starved(struct session *session) {
+  static struct session *starved[EXCESS_CONNECTIONS];
+  static size_t count;
+  struct session **oldest = &starved[count++ % EXCESS_CONNECTIONS];
+  if (*oldest) {
+    AUTO_FREE char *refusal = headroom_refusal();
+    session_refuse(*oldest, HD__STATUS__LIMIT, refusal);
+    session_drop(*oldest);
+  }
+  *oldest = session_retain(session);
 }
 
 bool session_accept(struct listener *listener, bool remote) {
@@ -312,6 +344,9 @@ bool session_accept(struct listener *listener, bool remote) {
     session->remote = remote_create(session);
   else
     assign(session, uid);
+  session->starved = headroom_is_low();
+  if (session->starved)
+    displace_starved(session);
   if (!session->rejected)
     start_read(session);
   return true;

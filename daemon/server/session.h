@@ -29,10 +29,16 @@ struct session {
   struct remote *remote; /* NULL for a local client */
   int side_socket;       /* a local client's, once it has said hello; else -1 */
   bool excess;           /* its user had all the connections allowed when it came */
+  bool starved;          /* the daemon was short of descriptors when it came */
   bool welcomed;
+  bool takes_notices;
   uint64_t last_id;
   struct handle *handles;
   struct command *events;
+  struct job *tethered_jobs;
+  struct watcher *watchers;
+  uint64_t *stalls; /* the stopped jobs that it has been told it waits for */
+  size_t stall_count;
   size_t pending_commands;
   size_t pending_calls;
   size_t pending_asks;
@@ -68,12 +74,16 @@ void session_send(struct session *session, const Hd__Reply *reply);
 /* A reply with no body. Clears the problem, which may be empty. */
 void session_answer(struct session *session, uint64_t id, struct problem *problem);
 
+/* Sends a sentence for the user, if the client asked for notices. */
+void session_notify(struct session *session, const char *text);
+
 /* Closes the connection at the end of the pass, and says why. */
 void session_reject(struct session *session, const char *reason);
 void session_refuse(struct session *session, Hd__Status status, const char *reason);
 
 bool session_congested(const struct session *session);
 
+struct session *sessions_first(void);
 void sessions_flush(void);
 void sessions_close_all(void);
 size_t session_count(void);
