@@ -1,6 +1,7 @@
 #include "check/options.h"
 
 #include "check/kinds.h"
+#include "support/claims.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -41,10 +42,11 @@ static bool parse_option(struct check_settings *settings, const struct given_opt
   const char *value = option->value;
   switch (option->id) {
   case OPTION_SUPPRESS:
-    return suppressions_read(&settings->suppressions, value);
+    return claim_input(value, "the suppressions") &&
+           suppressions_read(&settings->suppressions, value);
   case OPTION_REPORT:
     output_file_clear(&settings->report);
-    return output_file_plan(&settings->report, value);
+    return output_file_plan_document(&settings->report, value, DOCUMENT_JSON);
   case OPTION_ERROR_EXITCODE:
     return parse_status(value, &settings->error_status) || FAILED_IN("--error-exitcode %s", value);
   default:

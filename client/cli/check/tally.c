@@ -6,8 +6,10 @@
 #include <sys/param.h>
 
 #include "check/finding.h"
+#include "job/report.h"
 #include "support/alloc.h"
 #include "support/document.h"
+#include "support/failure.h"
 #include "support/text.h"
 
 void tally_init(struct tally *tally, struct check_settings *settings, tally_listener *on_finding) {
@@ -128,6 +130,23 @@ json_t *tally_document(const struct tally *tally) {
   return document;
 }
 
+json_t *tally_job_document(const struct tally *tally, const heddle_job_info *job, bool succeeded) {
+  json_t *document = job ? job_document(job) : must(json_object());
+  json_object_update_new(document, tally_document(tally));
+  if (!succeeded)
+    json_object_set_new(document, "error", document_text(failure_message()));
+  else if (job && job->stop)
+    json_object_set_new(
+        document, "error",
+        must(json_sprintf("the check is incomplete: job %" PRIu64 " is stopped", job->id)));
+  return document;
+}
+
+bool tally_require_complete(const heddle_job_info *job) {
+  return !job->check || !*job->check->incomplete ||
+         FAIL("the check is incomplete: %s", job->check->incomplete);
+}
+
 void tally_summarise(const struct tally *tally) {
   AUTO_JSON json_t *unused = list_unused(tally);
   fflush(stdout);
@@ -163,4 +182,11 @@ bool tally_save(const struct tally *tally, const json_t *document) {
 
 int tally_status(const struct tally *tally) {
   return json_object_size(tally->findings) ? tally->settings->error_status : 0;
+}
+
+bool tally_conclude(const struct tally *tally) {
+  int status = tally_status(tally);
+  if (status)
+    failure_set_reported((enum exit_status)status);
+  return !status;
 }

@@ -34,6 +34,13 @@ void tally_add(struct tally *tally, const heddle_job_info *job, uint64_t launch)
 /* The members of a report: "findings" and the rest. */
 json_t *tally_document(const struct tally *tally);
 
+/* The report of a check of one job, which may be NULL. Unless the command has `succeeded` so far,
+ * the current failure is its "error". A stopped job's report has an "error" too. */
+json_t *tally_job_document(const struct tally *tally, const heddle_job_info *job, bool succeeded);
+
+/* Fails if the checker says that it may have missed findings in the job. */
+bool tally_require_complete(const heddle_job_info *job);
+
 /* Tells stderr of what was unused, and sums up. */
 void tally_summarise(const struct tally *tally);
 
@@ -42,3 +49,6 @@ bool tally_save(const struct tally *tally, const json_t *document);
 
 /* The exit status that the findings call for. */
 int tally_status(const struct tally *tally);
+
+/* Fails with that status, unless it is 0. */
+bool tally_conclude(const struct tally *tally);

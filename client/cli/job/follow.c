@@ -71,15 +71,25 @@ bool follow_wait(const struct followed_job *job) {
                           end == HEDDLE_CANCELLED ? "the job was cancelled, and " : "");
 }
 
-static void report_stop(const struct followed_job *job, const heddle_job_info *info,
-                        enum output_format format) {
-  if (format != OUTPUT_JSON) {
+static json_t *make_document(const struct followed_job *job, const heddle_job_info *info,
+                             bool succeeded) {
+  if (job->tally)
+    return tally_job_document(job->tally, info, succeeded);
+  json_t *document = job_document(info);
+  if (!succeeded)
+    json_object_set_new(document, "error", document_text(failure_message()));
+  return document;
+}
+
+static void describe(const struct followed_job *job, const heddle_job_info *info, bool stopped,
+                     enum output_format format) {
+  if (stopped) {
     stop_write(format == OUTPUT_CSV ? stderr : stdout, job->session->connection, info, job->focus);
     return;
   }
-  AUTO_JSON json_t *document = job_document(info);
-  json_object_set_new(document, "output", session_output(job->session));
-  document_print(document);
+  for (size_t i = 0; job->has_findings && i < info->check->finding_count; i++)
+    finding_write(stderr, info, info->check->findings[i], 0);
+  job_summarise(job->session->connection, info, job->split_was_asked);
 }
 
 bool follow_report(struct followed_job *job, bool succeeded, struct results *results) {
@@ -87,31 +97,31 @@ bool follow_report(struct followed_job *job, bool succeeded, struct results *res
   heddle_status described = heddle_event_job(job->event, &info);
   if (described != HEDDLE_OK)
     return succeeded && library_ok(described);
+  bool stopped = succeeded && info->stop;
   job->id = info->id;
   job->state = info->state;
+  job->has_findings = !stopped && info->check && info->check->finding_count;
   bool wants_json = results->format == OUTPUT_JSON;
   if (!wants_json || info->resumable)
     session_tell_note(job->session, info);
-  if (succeeded && info->stop) {
-    report_stop(job, info, results->format);
-    return true;
-  }
-  job->has_findings = info->check && info->check->finding_count;
-  for (size_t i = 0; !wants_json && job->has_findings && i < info->check->finding_count; i++)
-    finding_write(stderr, info, info->check->findings[i], 0);
   if (!wants_json)
-    job_summarise(job->session->connection, info, job->split_was_asked);
-  bool delivered = succeeded && results_fetch(results, job->session);
+    describe(job, info, stopped, results->format);
+  if (job->tally)
+    tally_add(job->tally, info, 1);
+  bool fetched =
+      succeeded && !stopped && tally_require_complete(info) && results_fetch(results, job->session);
 
-  AUTO_JSON json_t *document = wants_json ? job_document(info) : NULL;
-  if (wants_json) {
+  AUTO_JSON json_t *document = make_document(job, info, stopped || fetched);
+  bool saved = !job->tally || tally_save(job->tally, document);
+  if (!saved)
+    json_object_set_new(document, "error", document_text(failure_message()));
+  if (wants_json)
     json_object_set_new(document, "output", session_output(job->session));
-    if (!delivered) {
-      json_object_set_new(document, "error", document_text(failure_message()));
-      document_print(document);
-    }
-  }
-  if (delivered)
+  if (fetched)
     results_print(results, document);
-  return delivered;
+  else if (wants_json)
+    document_print(document);
+  if (job->tally && !stopped && !wants_json)
+    tally_summarise(job->tally);
+  return saved && (stopped || fetched);
 }

@@ -1,6 +1,7 @@
 /* Follows a job to its next stop or its end, and reports on it. */
 #pragma once
 
+#include "check/tally.h"
 #include "job/results.h"
 #include "session.h"
 
@@ -18,6 +19,7 @@ struct followed_job {
   enum on_interrupt on_interrupt;
   bool split_was_asked;
   const heddle_thread_info *focus; /* a stop shows this thread's place; may be NULL */
+  struct tally *tally;             /* of the `heddle check` that left the job; may be NULL */
 
   /* From follow_report(). */
   uint64_t id;

@@ -84,7 +84,7 @@ static void remove_old_records(const char *path) {
 
 static bool write_record(const char *path, const json_t *record) {
   AUTO(output_file_clear) struct output_file file = {0};
-  if (!output_file_plan(&file, path) || !output_file_open(&file))
+  if (!output_file_plan_document(&file, path, DOCUMENT_JSON) || !output_file_open(&file))
     return false;
   json_dumpf(record, file.stream, JSON_COMPACT);
   return output_file_close(&file) && output_file_commit(&file);
@@ -146,7 +146,9 @@ static bool unpack_check(struct handover *handover, json_t *check) {
   for (size_t i = 0; i < json_array_size(suppressions); i++)
     if (!unpack_suppression(handover, json_array_get(suppressions, i)))
       return false;
-  return !report || output_file_plan(&handover->check.report, unpack_bytes(handover, "", report)) ||
+  return !report ||
+         output_file_plan_document(&handover->check.report, unpack_bytes(handover, "", report),
+                                   DOCUMENT_JSON) ||
          FAILED_IN("the check's --report");
 }
 

@@ -1,5 +1,9 @@
 #include "job/launch.h"
 
+#include <errno.h>
+#include <string.h>
+#include <sys/random.h>
+
 #include "arguments/arguments.h"
 #include "job/follow.h"
 #include "job/winner.h"
@@ -68,7 +72,7 @@ static bool prepare(struct request *request, const struct session *session,
   heddle_grid grid;
   return arguments_match(&arguments, kernel, words, word_count) &&
          find_grid(request, session, kernel, &grid) && arguments_parse(&arguments, &grid) &&
-         resolve_names(request, &arguments) && arguments_load(&arguments, session, request->seed) &&
+         resolve_names(request, &arguments) && request_load(request, session, &arguments) &&
          resolve_names(request, &arguments) && results_check(&request->results);
 }
 
@@ -88,7 +92,9 @@ bool launch_prepare(struct request *request, struct session *session, heddle_ker
 bool launch_for_inspection(const struct request *request, struct session *session,
                            heddle_kernel *kernel, uint64_t *job) {
   heddle_launch_options options = request->launch;
-  options.resumable = options.detach = true;
+  options.tethered = options.resumable = options.detach = true;
+  if (getrandom(&options.tag, sizeof options.tag, 0) < 0)
+    return FAIL("cannot make a tag for the job: %s", strerror(errno));
   heddle_event *event = NULL;
   AUTO_RESULT const heddle_job_info *info = NULL;
   if (!library_ok(heddle_launch(session->queue, kernel, &options, NULL, &event)) ||
@@ -98,14 +104,11 @@ bool launch_for_inspection(const struct request *request, struct session *sessio
   return session_watch(session, *job);
 }
 
-/* The first cancellation ends the job, and the second releases its results. */
 void launch_discard(struct session *session, uint64_t job) {
   heddle_event *end = NULL;
   session->muted = true;
   if (heddle_job_cancel(session->connection, job) == HEDDLE_OK &&
-      heddle_job_watch(session->connection, job, &end) == HEDDLE_OK) {
+      heddle_job_watch(session->connection, job, &end) == HEDDLE_OK)
     heddle_event_wait(end, CANCEL_PATIENCE_SECONDS * NANOSECONDS_PER_SECOND);
-    heddle_job_cancel(session->connection, job);
-  }
   heddle_event_release(end);
 }

@@ -6,7 +6,8 @@
 /* Gives the session its queue, builds the kernel or chooses its variant, and sets its arguments. */
 bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel);
 
-/* Launches a resumable, detached job, and has the session watch it. */
+/* Launches a resumable job, and has the session watch it. However the command ends, the job ends
+ * with it, unless handover_leave() has been called. */
 bool launch_for_inspection(const struct request *request, struct session *session,
                            heddle_kernel *kernel, uint64_t *job);
 

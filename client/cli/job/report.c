@@ -73,6 +73,8 @@ json_t *job_document(const heddle_job_info *job) {
   json_object_set_new(document, "queued_seconds", document_seconds(job->queued_ns));
   if (job->remaining_ns)
     json_object_set_new(document, "remaining_seconds", document_seconds(job->remaining_ns));
+  if (job->results_ns)
+    json_object_set_new(document, "results_seconds", document_seconds(job->results_ns));
   json_object_set_new(document, "priority", document_text(job_priority_name(job->priority)));
   json_object_set_new(document, "detached", json_boolean(job->detached));
   json_object_set_new(document, "resumable", json_boolean(job->resumable));

@@ -16,6 +16,6 @@ void stop_write(FILE *stream, heddle_connection *connection, const heddle_job_in
 void stop_write_context(FILE *stream, heddle_connection *connection, uint64_t job, const char *file,
                         uint32_t line);
 
-/* These write notes. */
-void stop_explain_results(uint64_t job, const struct results *results);
+/* These write notes. Results that were `handed_over` are in the job's record: see handover.h. */
+void stop_explain_results(uint64_t job, const struct results *results, bool handed_over);
 void stop_suggest_commands(uint64_t job);

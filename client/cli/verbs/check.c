@@ -4,6 +4,7 @@
 #include "check/finding.h"
 #include "check/tally.h"
 #include "job/follow.h"
+#include "job/handover.h"
 #include "job/interrupt.h"
 #include "job/launch.h"
 #include "job/report.h"
@@ -101,10 +102,17 @@ static bool judge(struct check *check, bool waited) {
     return false;
   if (!check->job->check && !check->job->stop)
     return FAIL("the daemon ran the kernel without checking it: is it older than this command?");
-  return !check->job->stop || judge_stop(check);
+  return check->job->stop ? judge_stop(check) : tally_require_complete(check->job);
 }
 
-/* The job is detached, so that it can stay if it stops. Otherwise nothing of it stays. */
+/* If the command is killed, an earlier check's report must not pass for this one's. */
+static bool save_unfinished_report(const struct check *check) {
+  AUTO_JSON json_t *document = tally_document(&check->tally);
+  json_object_set_new(document, "error", document_text("the check has not finished"));
+  return !check->settings.report.target || tally_save(&check->tally, document);
+}
+
+/* The job stays only if it stops for inspection. */
 static bool run_job(const struct invocation *invocation, struct check *check) {
   struct session *session = &check->session;
   struct followed_job followed = {session, .on_interrupt = INTERRUPT_CANCELS};
@@ -116,7 +124,11 @@ static bool run_job(const struct invocation *invocation, struct check *check) {
     return false;
   bool launched = launch_for_inspection(&check->request, session, kernel, &followed.id);
   followed.event = session->watch;
-  bool succeeded = launched && judge(check, follow_wait(&followed));
+  bool succeeded =
+      launched && save_unfinished_report(check) && judge(check, follow_wait(&followed));
+  if (check->stays)
+    succeeded = check->stays =
+        handover_leave(session, followed.id, &check->request.results, &check->settings);
   if (launched && !check->stays)
     launch_discard(session, followed.id);
   interrupt_release(signals);
@@ -124,12 +136,8 @@ static bool run_job(const struct invocation *invocation, struct check *check) {
 }
 
 static json_t *make_document(struct check *check, bool succeeded) {
-  json_t *document = check->job ? job_document(check->job) : must(json_object());
-  json_object_update_new(document, tally_document(&check->tally));
-  if (succeeded)
-    return document;
-  json_object_set_new(document, "error", document_text(failure_message()));
-  if (check->job && check->job->stop) {
+  json_t *document = tally_job_document(&check->tally, check->job, succeeded);
+  if (!succeeded && check->job && check->job->stop) {
     bool timed_out = check->job->stop->reason == HEDDLE_STOP_TIMEOUT;
     json_object_set_new(document, "state", document_text(job_state_name(HEDDLE_JOB_FAILED)));
     json_object_set_new(
@@ -157,12 +165,13 @@ static void print_outcome(struct check *check, json_t *document, bool delivered)
                check->job, NULL);
   tally_summarise(&check->tally);
   if (check->stays) {
-    stop_explain_results(check->job->id, results);
+    stop_explain_results(check->job->id, results, true);
     stop_suggest_commands(check->job->id);
   }
 }
 
-/* A check that fails writes its report too, so that no earlier one passes for it. */
+/* A check that fails writes its report too, so that no earlier one passes for it. A command line
+ * that is refused writes nothing. */
 static bool run(const struct invocation *invocation) {
   AUTO(check_clear) struct check check = {0};
   if (!parse(invocation, &check))
@@ -170,6 +179,8 @@ static bool run(const struct invocation *invocation) {
   tally_init(&check.tally, &check.settings,
              invocation->format == OUTPUT_TEXT ? print_finding : NULL);
   bool succeeded = run_job(invocation, &check);
+  if (!succeeded && !check.session.watch && failure_status() == STATUS_BAD_INPUT)
+    return false;
   if (check.job)
     tally_add(&check.tally, check.job, 1);
   if (succeeded && !check.stays)
@@ -180,12 +191,7 @@ static bool run(const struct invocation *invocation) {
     json_object_set_new(document, "error", document_text(failure_message()));
   if (check.job)
     print_outcome(&check, document, succeeded && !check.stays);
-  if (!succeeded || !saved)
-    return false;
-  int status = tally_status(&check.tally);
-  if (status)
-    failure_set_reported((enum exit_status)status);
-  return !status;
+  return succeeded && saved && tally_conclude(&check.tally);
 }
 
 const struct verb check_verb = {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "job/handover.h"
 #include "job/interrupt.h"
 #include "job/launch.h"
 #include "job/report.h"
@@ -54,9 +55,12 @@ static bool debug(const struct invocation *invocation) {
   prompt.inspection.results = &request.results;
   bool succeeded = launch_for_inspection(&request, &session, kernel, &prompt.inspection.job) &&
                    prompt_converse(&prompt, invocation, "wait", signals);
-  leave(&prompt, prompt.leaving == DETACHING);
+  bool detaches = prompt.leaving == DETACHING;
+  bool stays =
+      detaches && handover_leave(&session, prompt.inspection.job, prompt.inspection.results, NULL);
+  leave(&prompt, stays);
   interrupt_release(signals);
-  return succeeded;
+  return succeeded && stays == detaches;
 }
 
 static bool attach(const struct invocation *invocation) {

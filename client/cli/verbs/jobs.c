@@ -41,6 +41,8 @@ static const struct table_column columns[] = {
 
 static json_t *row_of(const heddle_job_info *job) {
   json_t *row = job_document(job);
+  /* A countdown would make --watch print the list again at every look. */
+  json_object_del(row, "results_seconds");
   json_object_set_new(row, "user", document_text(job->user));
   json_object_set_new(row, "memory_bytes", document_count(job->memory_bytes));
   if (job->stop) {

@@ -3,6 +3,7 @@
 
 #include "inspect/inspection.h"
 #include "job/follow.h"
+#include "job/handover.h"
 #include "job/interrupt.h"
 #include "job/stop.h"
 #include "support/alloc.h"
@@ -23,6 +24,18 @@ static bool has_failed(const struct inspection *inspection) {
   return status != HEDDLE_OK && status != HEDDLE_PENDING;
 }
 
+/* Opens the buffers of the results that have none yet. */
+static bool open_buffers(const struct inspection *inspection, struct results *results) {
+  for (size_t i = 0; i < results->count; i++) {
+    struct result *result = &results->items[i];
+    if (!result->buffer && !library_ok(heddle_job_buffer(inspection->connection, inspection->job,
+                                                         result->name, &result->buffer)))
+      return has_failed(inspection);
+  }
+  return results_check(results) &&
+         (inspection->session->queue || session_add_queue(inspection->session, NULL));
+}
+
 static bool plan_results(const struct inspection *inspection, const struct invocation *invocation,
                          struct results *results) {
   for (size_t i = 0; i < invocation->option_count; i++) {
@@ -32,14 +45,7 @@ static bool plan_results(const struct inspection *inspection, const struct invoc
     else if (option->id == OPTION_OUT && !results_add_out_option(results, option->value))
       return false;
   }
-  for (size_t i = 0; i < results->count; i++) {
-    struct result *result = &results->items[i];
-    if (!library_ok(heddle_job_buffer(inspection->connection, inspection->job, result->name,
-                                      &result->buffer)))
-      return has_failed(inspection);
-  }
-  return results_check(results) &&
-         (inspection->session->queue || session_add_queue(inspection->session, NULL));
+  return open_buffers(inspection, results);
 }
 
 static bool find_first(const struct inspection *inspection, const heddle_selection *selection,
@@ -128,17 +134,54 @@ static bool set_off(const struct inspection *inspection, const struct invocation
   return ask_to_move(inspection, invocation, selection) && session_watch(session, inspection->job);
 }
 
+/* Tells the daemon which buffers have arrived, so that it need not keep them for long. If that
+ * fails, they merely stay. */
+static void collect(const struct inspection *inspection, const struct results *results) {
+  AUTO_FREE const char **names = xalloc(results->count, sizeof *names);
+  for (size_t i = 0; i < results->count; i++)
+    names[i] = results->items[i].name;
+  heddle_job_collect(inspection->connection, inspection->job, names, results->count);
+}
+
+/* Takes up what the command that launched the job left to be done. */
+static bool take_over(const struct inspection *inspection, struct handover *handover, bool waited,
+                      struct results *own) {
+  AUTO_RESULT const heddle_job_info *info = NULL;
+  if (heddle_event_job(inspection->session->watch, &info) != HEDDLE_OK ||
+      info->state < HEDDLE_JOB_STOPPED)
+    return true;
+  if (!handover_read(handover, info))
+    return false;
+  return !waited || info->state != HEDDLE_JOB_DONE ||
+         (handover_add_results(handover, own) && open_buffers(inspection, own));
+}
+
 /* The results that `debug` was given stand in for a command that names none. */
 static bool report(struct inspection *inspection, const struct invocation *invocation,
                    struct followed_job *job, bool waited, struct results *own) {
+  AUTO(handover_clear) struct handover handover = {0};
+  AUTO(tally_clear) struct tally tally = {0};
+  if (!take_over(inspection, &handover, waited, own))
+    return false;
+  if (handover.is_check) {
+    tally_init(&tally, &handover.check, NULL);
+    job->tally = &tally;
+  }
   struct results *results = inspection->results && !own->count ? inspection->results : own;
   results->format = invocation->format;
   bool succeeded = follow_report(job, waited, results);
+  job->tally = NULL;
+  bool delivered =
+      succeeded && job->state == HEDDLE_JOB_DONE && fflush(stdout) == 0 && !ferror(stdout);
+  if (delivered)
+    collect(inspection, results);
+  if (delivered || job->state > HEDDLE_JOB_DONE)
+    handover_settle(&handover);
   inspection->ended = job->state >= HEDDLE_JOB_DONE;
   if (inspection->ended && results == inspection->results)
     inspection->results = NULL;
   if (job->state == HEDDLE_JOB_STOPPED)
-    stop_explain_results(job->id, own);
+    stop_explain_results(job->id, own, false);
   bool is_news = invocation->verb != &wait_verb || inspection->at_prompt;
   if (job->state == HEDDLE_JOB_DONE && is_news && invocation->format != OUTPUT_JSON) {
     fflush(stdout);
@@ -146,6 +189,8 @@ static bool report(struct inspection *inspection, const struct invocation *invoc
   }
   if (!succeeded || !job->has_findings)
     return succeeded;
+  if (handover.is_check)
+    return tally_conclude(&tally);
   failure_set_reported(STATUS_FAILED);
   return false;
 }

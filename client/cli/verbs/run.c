@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "job/follow.h"
+#include "job/handover.h"
 #include "job/interrupt.h"
 #include "job/launch.h"
 #include "job/report.h"
@@ -29,7 +30,7 @@ static bool report(struct request *request, struct followed_job *job, bool waite
   job->split_was_asked = devices->placement == HEDDLE_PLACE_ALL || devices->count > 1;
   bool succeeded = follow_report(job, waited, &request->results);
   if (succeeded && job->state == HEDDLE_JOB_STOPPED) {
-    stop_explain_results(job->id, &request->results);
+    stop_explain_results(job->id, &request->results, true);
     if (request->results.format != OUTPUT_JSON)
       stop_suggest_commands(job->id);
   }
@@ -44,7 +45,7 @@ static bool report(struct request *request, struct followed_job *job, bool waite
   return succeeded && traced;
 }
 
-/* The job is detached, so that it can stay if it stops. Otherwise nothing of it stays. */
+/* The job stays only if it stops. */
 static bool run_resumable(struct request *request, struct session *session, heddle_kernel *kernel) {
   struct followed_job job = {session, .on_interrupt = INTERRUPT_CANCELS};
   int signals = -1;
@@ -54,7 +55,10 @@ static bool run_resumable(struct request *request, struct session *session, hedd
   job.event = session->watch;
   bool waited = launched && follow_wait(&job);
   AUTO_RESULT const heddle_job_info *info = NULL;
-  if (launched && !(waited && heddle_event_job(job.event, &info) == HEDDLE_OK && info->stop))
+  bool stays = waited && heddle_event_job(job.event, &info) == HEDDLE_OK && info->stop;
+  if (stays)
+    waited = stays = handover_leave(session, job.id, &request->results, NULL);
+  if (launched && !stays)
     launch_discard(session, job.id);
   interrupt_release(signals);
   return launched && report(request, &job, waited);
@@ -121,6 +125,9 @@ const struct verb run_verb = {
             "  tmp=local:256  'tmp=local:2*$local'          local memory, in elements\n"
             "  o=image:640x480:rgba8  s=sampler:linear,clamp        a new image; a sampler\n"
             "  t=@in.npy  t=tensor:1x4x4x3+16:buf:LABEL     a tensor; with a shape and offset\n"
+            "\nText files that can be read in two ways:\n"
+            "  --table NAME=WORD[,WORD]...   heading or no-heading; index or no-index;\n"
+            "                      decimal-comma or decimal-point; empty-as-nan or skip-empty\n"
             "\nFILE may be the name of a bundled kernel, and KERNEL may then be left out:\n"
             "  heddle run saxpy --global 8 n=8 a=2 x=iota:8 y=fill:8:1 --print y\n",
     .short_options = REQUEST_SHORT_OPTIONS,
