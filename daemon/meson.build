@@ -33,7 +33,7 @@ daemon_sources = [
     'scheduler/watchers.c', 'scheduler/whole.c', 'scheduler/worker.c',
     'server/buffer_requests.c', 'server/build_requests.c', 'server/config.c', 'server/handles.c',
     'server/inspect_requests.c', 'server/job_facts.c', 'server/lifetime.c', 'server/listen.c', 'server/real_drivers.c',
-    'server/settings.c', 'server/headroom.c', 'server/inherited.c', 'server/job_ids.c',
+    'server/settings.c', 'server/headroom.c', 'server/inherited.c', 'server/job_ids.c', 'server/stalls.c',
     'server/main.c', 'server/reports.c', 'server/requests.c', 'server/session.c', 'server/user.c'),
   files('server/winner_requests.c', 'winners/file.c', 'winners/winners.c'),
   remote_sources, service_sources,

@@ -151,6 +151,7 @@ static void create_job(struct command *command, const struct queue *queue,
   job->priority = queue->priority;
   job->cache_hit = first->cache_hit;
   job->tuned = message->tuned;
+  job->tag = message->tag;
   job->waiting_for = "earlier commands";
   FOR_EACH_USE (use, &command->uses)
     job->memory_bytes += range_size(use->range);
@@ -166,6 +167,8 @@ static void create_job(struct command *command, const struct queue *queue,
     return;
   }
   job_detach(job, &command->uses);
+  if (message->tethered)
+    job_tether(job, command->session);
   command->needed = true;
   owner_drop(command->owner);
   command->owner = owner_create(user);

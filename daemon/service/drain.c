@@ -1,7 +1,7 @@
 #include "daemon/service/drain.h"
 
 #include "daemon/base/alloc.h"
-#include "daemon/scheduler/command.h"
+#include "daemon/scheduler/resumable.h"
 #include "daemon/server/session.h"
 #include "daemon/server/user.h"
 
@@ -53,8 +53,9 @@ void drain_advance(void) {
 
 static void cancel_stopped_jobs(void) {
   for (const struct user *user = users_first(); user; user = user->next) {
-    const struct job *job;
-    DL_FOREACH (user->jobs, job) {
+    const struct resumable *resumable;
+    DL_FOREACH (user->resumables, resumable) {
+      const struct job *job = resumable->command->launch.job;
       if (!job->stop || job->moves_asked || job->command->stop.status)
         continue;
       command_stop(job->command, HD__STATUS__CANCELLED,
