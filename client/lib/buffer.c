@@ -4,6 +4,7 @@
 #include "client/lib/mirror.h"
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
+#include "client/lib/usage.h"
 #include "proto/descriptors.h"
 #include "proto/image.h"
 #include "proto/memfd.h"
@@ -17,28 +18,26 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <utlist.h>
 
 void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping) {
-  DL_DELETE(buffer->root->mappings, mapping);
+  mappings_remove(&buffer->root->mappings, mapping);
   free(mapping);
 }
 
 static void let_go(struct object *object) {
   heddle_buffer *buffer = (heddle_buffer *)object;
-  const struct mapping *mapping;
-  DL_FOREACH (buffer->mappings, mapping)
-    request_release(object->connection, mapping->id);
+  while (buffer->mappings) {
+    request_release(object->connection, buffer->mappings->id);
+    buffer_forget_mapping(buffer, buffer->mappings);
+  }
   if (buffer->root != buffer)
     object_drop(buffer->root);
 }
 
 static void clear(struct object *object) {
   heddle_buffer *buffer = (heddle_buffer *)object;
-  struct mapping *mapping;
-  struct mapping *next;
-  DL_FOREACH_SAFE (buffer->mappings, mapping, next)
-    free(mapping);
+  while (buffer->mappings)
+    buffer_forget_mapping(buffer, buffer->mappings);
   if (buffer->pages)
     munmap(buffer->pages, buffer->allocation_bytes);
   arena_free(&buffer->arena);
@@ -131,11 +130,8 @@ static heddle_status send_memfd(heddle_connection *connection, int memfd) {
   return HEDDLE_OK;
 }
 
-/* Takes over `pages` on success. */
-static heddle_status register_pages(heddle_connection *connection, int memfd, uint8_t *pages,
-                                    uint64_t bytes, const heddle_buffer_options *options,
-                                    heddle_buffer **made) {
-  ENTER(connection);
+static heddle_status offer_memfd(heddle_connection *connection, int memfd, uint64_t bytes,
+                                 const heddle_buffer_options *options, heddle_buffer **made) {
   TRY(connection_alive(connection));
   heddle_buffer *buffer;
   TRY(object_create(connection, &buffer_class, &buffer));
@@ -158,8 +154,39 @@ static heddle_status register_pages(heddle_connection *connection, int memfd, ui
     object_drop(buffer);
     return status;
   }
-  buffer->pages = pages;
   *made = buffer;
+  return HEDDLE_OK;
+}
+
+static bool was_refused(const heddle_buffer *buffer) {
+  Hd__Request request = REQUEST(BUFFER_CONFIRM, buffer_confirm, buffer->object.id);
+  return request_confirm(buffer->object.connection, &request) == HEDDLE_LIMIT;
+}
+
+/* Takes over `pages` on success. The daemon may have no room for the buffer only because of those
+ * that are released already, so it is offered again as they go. */
+static heddle_status register_pages(heddle_connection *connection, int memfd, uint8_t *pages,
+                                    uint64_t bytes, const heddle_buffer_options *options,
+                                    heddle_buffer **made) {
+  ENTER(connection);
+  heddle_buffer *buffer;
+  for (;;) {
+    bool room_may_come = usage_has_backlog(connection);
+    TRY(offer_memfd(connection, memfd, bytes, options, &buffer));
+    if (!room_may_come || !was_refused(buffer))
+      break;
+    object_drop(buffer);
+    usage_shrink_backlog(connection);
+  }
+  buffer->pages = pages;
+  buffer->handles = 1;
+  *made = buffer;
+  return HEDDLE_OK;
+}
+
+static heddle_status wait_for_room(heddle_connection *connection) {
+  ENTER(connection);
+  usage_limit_backlog(connection);
   return HEDDLE_OK;
 }
 
@@ -183,6 +210,7 @@ heddle_status heddle_buffer_create(heddle_connection *connection, uint64_t bytes
   REQUIRE(buffer);
   TRY(OPTIONS_READ(heddle_buffer_options, &known, options));
   TRY(check_size(connection, bytes));
+  TRY(wait_for_room(connection));
   int memfd = connection->remote ? -1 : memfd_create_sealed(bytes);
   if (memfd < 0 && !connection->remote)
     return fail(HEDDLE_SYSTEM, "cannot make a buffer of %" PRIu64 " bytes: %m", bytes);
@@ -228,11 +256,13 @@ heddle_status heddle_buffer_slice(heddle_buffer *parent, uint64_t offset, uint64
   heddle_status status = adopt_layout(buffer, layout, &create.layout);
   if (!status)
     status = announce(buffer, &create);
-  if (status)
+  if (status) {
     object_drop(buffer);
-  else
-    *slice = buffer;
-  return status;
+    return status;
+  }
+  buffer->root->handles++;
+  *slice = buffer;
+  return HEDDLE_OK;
 }
 
 static heddle_status receive_opened(heddle_buffer *buffer, Hd__Request *request) {
@@ -267,6 +297,7 @@ heddle_status buffer_open(heddle_connection *connection, Hd__Request *request,
   heddle_buffer *buffer;
   TRY(object_create(connection, &buffer_class, &buffer));
   buffer->root = buffer;
+  buffer->handles = 1;
 
   /* One at a time, so that each call gets its own descriptor. */
   while (connection->descriptor_awaited)
@@ -291,10 +322,6 @@ heddle_status heddle_buffer_describe(heddle_buffer *buffer, const heddle_buffer_
   return HEDDLE_OK;
 }
 
-void heddle_buffer_release(heddle_buffer *buffer) {
-  object_release(buffer);
-}
-
 heddle_status buffer_check_range(const heddle_queue *queue, const heddle_buffer *buffer,
                                  uint64_t offset, uint64_t bytes) {
   TRY(object_check(queue->object.connection, buffer, "buffer"));
@@ -305,10 +332,14 @@ heddle_status buffer_check_use(const heddle_queue *queue, const heddle_buffer *b
                                uint64_t offset, uint64_t bytes, bool writes, const char *name) {
   TRY(buffer_check_range(queue, buffer, offset, bytes));
   uint64_t start = buffer->offset + offset;
-  const struct mapping *mapping;
-  DL_FOREACH (buffer->root->mappings, mapping)
-    if ((writes || mapping->writable) && mapping->offset < start + bytes &&
-        start < mapping->offset + mapping->bytes)
-      return fail(HEDDLE_INVALID, "the buffer given as '%s' is still mapped; unmap it first", name);
+  if (mappings_overlap(buffer->root->mappings, writes ? MAPPING_READABLE : MAPPING_WRITABLE, start,
+                       start + bytes))
+    return fail(HEDDLE_INVALID, "the buffer given as '%s' is still mapped; unmap it first", name);
+  return HEDDLE_OK;
+}
+
+heddle_status access_check(heddle_access access) {
+  if (access < HEDDLE_MAP_READ || access > HEDDLE_MAP_DISCARD)
+    return fail(HEDDLE_INVALID, "%d is not a heddle_access", (int)access);
   return HEDDLE_OK;
 }

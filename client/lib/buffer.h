@@ -1,16 +1,8 @@
 /* Buffers, their slices, and the record of what the host has mapped. */
 #pragma once
 
+#include "client/lib/mappings.h"
 #include "client/lib/object.h"
-
-struct mapping {
-  uint64_t id;
-  uint64_t offset;
-  uint64_t bytes;
-  bool writable;
-  bool granted; /* known only on a remote connection */
-  struct mapping *prev, *next;
-};
 
 struct heddle_buffer {
   struct object object;
@@ -22,6 +14,13 @@ struct heddle_buffer {
   uint8_t *pages;
   uint64_t allocation_bytes;
   struct mapping *mappings; /* with offsets within the allocation */
+
+  /* See usage.h. A root counts its slices' handles and commands with its own. */
+  size_t handles;             /* that the program has not released; only in a root */
+  size_t commands;            /* pending ones that use it */
+  heddle_queue *latest_queue; /* retained while there are such commands; only in a root */
+  heddle_release_callback *on_unused;
+  void *unused_context;
 };
 
 static inline uint8_t *buffer_address(const heddle_buffer *buffer) {
@@ -34,6 +33,9 @@ heddle_status buffer_check_use(const heddle_queue *queue, const heddle_buffer *b
                                uint64_t offset, uint64_t bytes, bool writes, const char *name);
 heddle_status buffer_check_range(const heddle_queue *queue, const heddle_buffer *buffer,
                                  uint64_t offset, uint64_t bytes);
+
+/* Refuses a value that is none of the enumeration's. */
+heddle_status access_check(heddle_access access);
 
 void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping);
 

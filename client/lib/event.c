@@ -4,7 +4,6 @@
 #include "client/lib/queue.h"
 #include "client/lib/remote.h"
 #include "client/lib/request.h"
-#include "client/lib/transfer.h"
 #include "proto/clock.h"
 #include "proto/descriptors.h"
 
@@ -24,21 +23,35 @@ static void let_go(struct object *object) {
   object_drop(event->queue);
 }
 
+void event_leave_index(heddle_event *event) {
+  if (event->hh.tbl)
+    HASH_DEL(event->queue->by_id, event);
+  event->hh.tbl = NULL;
+}
+
 static void clear(struct object *object) {
   heddle_event *event = (heddle_event *)object;
   struct notification *notification;
   struct notification *next;
   LL_FOREACH_SAFE (event->notifications, notification, next)
     free(notification);
+  event_leave_index(event);
   descriptor_close(&event->descriptor);
   free(event->message);
   free(event->job.data);
+  free(event->after);
+  free(event->buffers);
+}
+
+static const struct object_class event_class = {sizeof(heddle_event), let_go, clear};
+
+bool object_is_event(const struct object *object) {
+  return object->class == &event_class;
 }
 
 heddle_status event_create(heddle_connection *connection, enum event_kind kind,
                            heddle_event **event) {
-  static const struct object_class class = {sizeof(heddle_event), let_go, clear};
-  TRY(object_create(connection, &class, event));
+  TRY(object_create(connection, &event_class, event));
   (*event)->kind = kind;
   (*event)->status = HEDDLE_PENDING;
   (*event)->descriptor = -1;
@@ -65,7 +78,7 @@ void event_complete(heddle_event *event, heddle_status status, const char *messa
   event->message = status ? strdup(message) : NULL;
   heddle_connection *connection = event->object.connection;
   connection->thread_duties -= event->copy != NULL;
-  host_copy_free(event->copy);
+  free(event->copy);
   event->copy = NULL;
   passage_complete(event->passage, status);
   event->passage = NULL;
@@ -88,7 +101,7 @@ static heddle_status outcome(heddle_event *event) {
     return HEDDLE_OK;
   if (event->status == HEDDLE_PENDING)
     return fail(HEDDLE_PENDING, "the event has not completed");
-  if (event->queue)
+  if (event->queue && !event_was_withdrawn(event, event->status))
     queue_acknowledge(event->queue, event->epoch);
   return fail(event->status, "%s", event->message ? event->message : "");
 }
@@ -207,13 +220,29 @@ heddle_status heddle_user_event_create(heddle_connection *connection, heddle_eve
   return HEDDLE_OK;
 }
 
-heddle_status heddle_user_event_complete(heddle_event *event, heddle_status outcome) {
-  REQUIRE(event);
-  ENTER(event->object.connection);
+static heddle_status check_pending_user_event(const heddle_event *event) {
   if (event->kind != EVENT_USER)
     return fail(HEDDLE_INVALID, "only a user event can be completed by the program");
   if (event->status != HEDDLE_PENDING)
     return fail(HEDDLE_INVALID, "the user event has been completed already");
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_user_event_withdraw(heddle_event *event, size_t *behind) {
+  REQUIRE(event);
+  ENTER(event->object.connection);
+  TRY(check_pending_user_event(event));
+  size_t count = queues_withdraw(event);
+  if (behind)
+    *behind = count;
+  complete_user_event(event, HEDDLE_DEPENDENCY_FAILED);
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_user_event_complete(heddle_event *event, heddle_status outcome) {
+  REQUIRE(event);
+  ENTER(event->object.connection);
+  TRY(check_pending_user_event(event));
   if (outcome == HEDDLE_PENDING)
     return fail(HEDDLE_INVALID, "HEDDLE_PENDING is not an outcome");
   complete_user_event(event, outcome);

@@ -3,15 +3,14 @@
 #include "client/lib/mirror.h"
 #include "client/lib/queue.h"
 #include "client/lib/request.h"
+#include "client/lib/usage.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
 static heddle_status enqueue_map(heddle_queue *queue, heddle_buffer *buffer, Hd__Map *map,
                                  const heddle_wait_list *after, heddle_event **done,
                                  struct mapping **made) {
-  if (map->access < HD__MAP__ACCESS__READ || map->access > HD__MAP__ACCESS__DISCARD)
-    return fail(HEDDLE_INVALID, "%d is not a heddle_access", (int)map->access);
+  TRY(access_check((heddle_access)map->access));
   TRY(queue_make_room(queue));
   TRY(buffer_check_range(queue, buffer, map->offset, map->bytes));
   struct mapping *mapping = malloc(sizeof *mapping);
@@ -39,8 +38,10 @@ static heddle_status enqueue_map(heddle_queue *queue, heddle_buffer *buffer, Hd_
   *mapping = (struct mapping){.id = map->mapping,
                               .offset = buffer->offset + map->offset,
                               .bytes = map->bytes,
-                              .writable = map->access != HD__MAP__ACCESS__READ};
-  DL_APPEND(buffer->root->mappings, mapping);
+                              .kind = map->access == HD__MAP__ACCESS__READ ? MAPPING_READABLE
+                                                                           : MAPPING_WRITABLE};
+  mappings_insert(&buffer->root->mappings, mapping);
+  usage_add(event, buffer);
   *made = mapping;
   queue_send_soon(queue);
   return HEDDLE_OK;
@@ -94,31 +95,34 @@ heddle_status heddle_map(heddle_queue *queue, heddle_buffer *buffer, uint64_t of
 
 static heddle_status find_mapping(const heddle_buffer *root, const void *host,
                                   struct mapping **found) {
-  DL_FOREACH (root->mappings, *found)
-    if (root->pages + (*found)->offset == host)
-      return HEDDLE_OK;
+  *found = mappings_find(root->mappings, (uintptr_t)host - (uintptr_t)root->pages, 0);
+  if (*found)
+    return HEDDLE_OK;
   return fail(HEDDLE_INVALID, "`host` is not an address at which this buffer is mapped");
 }
 
 /* With `deferred`, the range goes to a remote daemon at the unmap's turn. */
-static heddle_status post_unmap(heddle_queue *queue, heddle_buffer *root,
+static heddle_status post_unmap(heddle_queue *queue, heddle_buffer *buffer,
                                 const struct mapping *mapping, bool deferred,
                                 const heddle_wait_list *after, heddle_event **done) {
   struct passage *passage = NULL;
   if (deferred)
-    TRY(passage_create(
-        (struct passage){
-            .root = root, .offset = mapping->offset, .bytes = mapping->bytes, .returns = true},
-        &passage));
+    TRY(passage_create((struct passage){.root = buffer->root,
+                                        .offset = mapping->offset,
+                                        .bytes = mapping->bytes,
+                                        .returns = true},
+                       &passage));
   Hd__Command command = COMMAND(UNMAP, unmap, mapping->id);
   command.report = command.wants_turn = deferred;
   heddle_event *event;
   heddle_status status = queue_post(queue, &command, after, done, &event);
-  if (status)
+  if (status) {
     passage_free(passage);
-  else
-    event->passage = passage;
-  return status;
+    return status;
+  }
+  event->passage = passage;
+  usage_add(event, buffer);
+  return HEDDLE_OK;
 }
 
 /* A remote daemon gets the bytes at once if they are final, since the program may disconnect before
@@ -131,14 +135,14 @@ heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer *buffer, v
   TRY(object_check(entered, buffer, "buffer"));
   struct mapping *mapping;
   TRY(find_mapping(buffer->root, host, &mapping));
-  bool returns = entered->remote && mapping->writable;
-  bool at_once = returns && mapping->granted && mirror_settled(entered);
+  bool returns = entered->remote && mapping->kind >= MAPPING_WRITABLE;
+  bool at_once = returns && mapping->kind == MAPPING_HELD && mirror_settled(entered);
   if (at_once)
     TRY(mirror_return(buffer->root, *mapping));
   TRY(queue_make_room(queue));
 
   TRY(find_mapping(buffer->root, host, &mapping)); /* the lock may have been dropped */
-  TRY(post_unmap(queue, buffer->root, mapping, returns && !at_once, after, done));
+  TRY(post_unmap(queue, buffer, mapping, returns && !at_once, after, done));
   buffer_forget_mapping(buffer, mapping);
   queue_send_soon(queue);
   return HEDDLE_OK;

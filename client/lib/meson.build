@@ -13,3 +13,4 @@ library_sources += files(
   'tune/compare.c', 'tune/forms.c', 'tune/search.c', 'tune/sizes.c', 'tune/stage.c', 'tune/trial.c',
   'tune/tune.c', 'winners.c')
 library_sources += files('mirror.c', 'remote.c')
+library_sources += files('mappings.c', 'usage.c')

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <utlist.h>
 
 static heddle_status send_chunk(heddle_connection *connection, uint64_t grant, const uint8_t *base,
                                 uint64_t offset, uint64_t end) {
@@ -64,11 +63,14 @@ void passage_free(struct passage *passage) {
 }
 
 void passage_complete(struct passage *passage, heddle_status status) {
-  struct mapping *mapping = NULL;
-  if (passage && !status)
-    DL_SEARCH_SCALAR(passage->root->mappings, mapping, id, passage->mapping);
-  if (mapping)
-    mapping->granted = true;
+  struct mapping *mapping =
+      passage && !status ? mappings_find(passage->root->mappings, passage->offset, passage->mapping)
+                         : NULL;
+  if (mapping && mapping->id == passage->mapping && mapping->kind == MAPPING_WRITABLE) {
+    mappings_remove(&passage->root->mappings, mapping);
+    mapping->kind = MAPPING_HELD;
+    mappings_insert(&passage->root->mappings, mapping);
+  }
   passage_free(passage);
 }
 
@@ -81,16 +83,11 @@ void passage_take_turn(const struct passage *passage, uint64_t event) {
 
 /* Where the run of bytes from `start` ends that the host either all holds for writing, or not. */
 static uint64_t run_end(const heddle_buffer *root, uint64_t start, uint64_t end, bool *held) {
-  const struct mapping *mapping;
-  DL_FOREACH (root->mappings, mapping) {
-    if (!mapping->granted || !mapping->writable || mapping->offset + mapping->bytes <= start)
-      continue;
-    *held = mapping->offset <= start;
-    if (*held)
-      return MIN(end, mapping->offset + mapping->bytes);
-    end = MIN(end, mapping->offset);
-  }
-  return end;
+  const struct mapping *mapping = mappings_overlap(root->mappings, MAPPING_HELD, start, end);
+  if (!mapping)
+    return end;
+  *held = mapping->offset <= start;
+  return *held ? MIN(end, mapping->offset + mapping->bytes) : mapping->offset;
 }
 
 /* What the host holds for writing is newer here than in the daemon, and is left alone. Pages that

@@ -3,6 +3,7 @@
 #include "client/lib/mirror.h"
 #include "client/lib/request.h"
 #include "client/lib/transfer.h"
+#include "client/lib/usage.h"
 #include "proto/clock.h"
 
 #include <stdlib.h>
@@ -62,13 +63,29 @@ void heddle_queue_release(heddle_queue *queue) {
   object_release(queue);
 }
 
+static heddle_event *first_awaited(const heddle_event *command) {
+  for (size_t i = 0; i < command->after_count; i++)
+    if (command->after[i]->status == HEDDLE_PENDING)
+      return command->after[i];
+  return NULL;
+}
+
+/* A command waits only for older events, so this ends. */
+heddle_event *queue_front(const heddle_queue *queue) {
+  heddle_event *front = queue->pending;
+  for (const heddle_event *awaited; front && (awaited = first_awaited(front));)
+    front = awaited->queue ? awaited->queue->pending : NULL;
+  return front;
+}
+
 heddle_status queue_make_room(heddle_queue *queue) {
   heddle_connection *connection = queue->object.connection;
   if (connection->pending_commands < MAX_PENDING_COMMANDS)
     return HEDDLE_OK;
   request_flush(connection);
   while (connection->pending_commands >= MAX_PENDING_COMMANDS) {
-    if (connection->pending_user_events || connection_in_callback(connection))
+    if ((connection->pending_user_events && !queue_front(queue)) ||
+        connection_in_callback(connection))
       return fail(HEDDLE_LIMIT,
                   "%d commands are pending, and waiting for them here might never end",
                   MAX_PENDING_COMMANDS);
@@ -77,8 +94,9 @@ heddle_status queue_make_room(heddle_queue *queue) {
   return HEDDLE_OK;
 }
 
-/* Fills in the command's `after`, which the caller frees, or its `doomed`. */
-static heddle_status add_wait_list(heddle_connection *connection, const heddle_wait_list *after,
+/* Fills in the command's `after`, which the caller frees, or its `doomed`, and the `after` of the
+ * event that stands for it. */
+static heddle_status add_wait_list(heddle_event *waiter, const heddle_wait_list *after,
                                    Hd__Command *command) {
   if (!after || !after->count)
     return HEDDLE_OK;
@@ -86,20 +104,24 @@ static heddle_status add_wait_list(heddle_connection *connection, const heddle_w
     return fail(HEDDLE_LIMIT, "a wait list has %zu events; the limit is %d", after->count,
                 MAX_WAIT_LIST);
   command->after = calloc(after->count, sizeof *command->after);
-  if (!command->after)
+  waiter->after = calloc(after->count, sizeof(heddle_event *));
+  if (!command->after || !waiter->after)
     return fail_no_memory();
   for (size_t i = 0; i < after->count; i++) {
-    const heddle_event *event = after->events ? after->events[i] : NULL;
+    heddle_event *event = after->events ? after->events[i] : NULL;
     if (!event)
       return fail(HEDDLE_INVALID, "event %zu of the wait list is NULL", i);
-    TRY(object_check(connection, event, "event in the wait list"));
+    TRY(object_check(waiter->object.connection, event, "event in the wait list"));
     if (event->kind == EVENT_WATCH)
       return fail(HEDDLE_INVALID, "event %zu of the wait list watches a job, and cannot be there",
                   i);
-    if (event->status == HEDDLE_PENDING)
+    waiter->withdrawn |= event->withdrawn && event->status != HEDDLE_OK;
+    if (event->status == HEDDLE_PENDING) {
       command->after[command->n_after++] = event->object.id;
-    else if (event->status)
+      waiter->after[waiter->after_count++] = event;
+    } else if (event->status) {
       command->doomed = event->message && *event->message ? event->message : "it failed";
+    }
   }
   return HEDDLE_OK;
 }
@@ -113,9 +135,11 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
 
   command->queue = queue->object.id;
   command->epoch = queue->epoch;
-  command->report |= done != NULL;
+  event->resumable = launch && command->launch->resume;
+  command->report |= done || event->resumable;
   Hd__Request request = REQUEST(COMMAND, command, command);
-  heddle_status status = add_wait_list(connection, after, command);
+  event->buffers = calloc(launch ? command->launch->n_arguments + 1 : 2, sizeof(heddle_buffer *));
+  heddle_status status = event->buffers ? add_wait_list(event, after, command) : fail_no_memory();
   if (!status)
     status = request_post(connection, &request);
   free(command->after);
@@ -127,9 +151,15 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
   event->object.id = request.id;
   event->queue = object_retain(queue);
   event->epoch = queue->epoch;
+  queue->epoch += event->withdrawn;
+  for (size_t i = 0; i < event->after_count; i++)
+    object_retain(event->after[i]);
   event->posted_ns = connection->remote ? clock_now() : 0;
   event->reported = command->report;
   DL_APPEND(queue->pending, event);
+  HASH_ADD(hh, queue->by_id, object.id, sizeof event->object.id, event);
+  if (!event->hh.tbl) /* without memory, its completion would never find it */
+    connection_abort(connection);
   connection->pending_commands++;
   if (done)
     *done = object_retain(event);
@@ -153,18 +183,52 @@ heddle_status queue_submit(heddle_queue *queue, Hd__Command *command, const hedd
 }
 
 void queue_acknowledge(heddle_queue *queue, uint64_t epoch) {
-  if (epoch != queue->epoch)
+  if (epoch < queue->untold_epoch)
     return;
-  queue->epoch++;
+  queue->untold_epoch = epoch + 1;
+  queue->epoch = MAX(queue->epoch, epoch + 1);
+  if (queue->failed_epoch > epoch)
+    return;
   queue->failure = HEDDLE_OK;
   free(queue->failure_message);
   queue->failure_message = NULL;
 }
 
+static bool awaits_withdrawn(const heddle_event *command) {
+  for (size_t i = 0; i < command->after_count; i++)
+    if (command->after[i]->withdrawn)
+      return true;
+  return false;
+}
+
+/* The connection lists its objects newest first, and a command depends only on older ones. So one
+ * pass from the user event to the head of that list finds them all. */
+size_t queues_withdraw(heddle_event *user_event) {
+  const struct object *newest = user_event->object.connection->objects;
+  size_t behind = 0;
+  user_event->withdrawn = true;
+  for (struct object *object = &user_event->object; object != newest;) {
+    object = object->prev;
+    heddle_event *command = object_is_event(object) ? (heddle_event *)object : NULL;
+    if (!command || !command->queue || command->status != HEDDLE_PENDING || command->withdrawn)
+      continue;
+    heddle_queue *queue = command->queue;
+    bool awaits = awaits_withdrawn(command);
+    bool follows = command != queue->pending && command->prev->withdrawn &&
+                   command->prev->epoch == command->epoch;
+    command->withdrawn = awaits || follows;
+    behind += follows && !awaits;
+    queue->epoch += command->withdrawn && command->epoch == queue->epoch;
+  }
+  return behind;
+}
+
 static void complete(heddle_event *event, heddle_status status, const char *message) {
   heddle_queue *queue = event->queue;
   if (status && event->status == HEDDLE_PENDING) {
-    if (event->epoch == queue->epoch && !queue->failure) {
+    if (event->epoch >= queue->untold_epoch && !queue->failure &&
+        !event_was_withdrawn(event, status)) {
+      queue->failed_epoch = event->epoch;
       queue->failure = status;
       queue->failure_message = strdup(message);
     }
@@ -178,12 +242,16 @@ static void complete(heddle_event *event, heddle_status status, const char *mess
 static void retire_oldest(heddle_queue *queue, heddle_status status, const char *message) {
   heddle_event *event = queue->pending;
   complete(event, status, message);
+  usage_end(event);
+  while (event->after_count)
+    object_drop(event->after[--event->after_count]);
   DL_DELETE(queue->pending, event);
+  event_leave_index(event);
   queue->object.connection->pending_commands--;
   object_drop(event);
 }
 
-/* The host's turn has come in a read, a write or a remote connection's unmap. */
+/* The host's turn has come in a read, a write, a visit or a remote connection's unmap. */
 static void take_turn(heddle_event *event) {
   heddle_connection *connection = event->object.connection;
   pthread_mutex_unlock(&connection->lock);
@@ -210,7 +278,7 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
   while (!completion->early && queue->pending && queue->pending->object.id < reply->id)
     retire_oldest(queue, HEDDLE_OK, "");
   heddle_event *event;
-  DL_SEARCH_SCALAR(queue->pending, event, object.id, reply->id);
+  HASH_FIND(hh, queue->by_id, &reply->id, sizeof reply->id, event);
   if (event && event->status == HEDDLE_PENDING) {
     event_record(event, completion);
     if (completion->turn && (event->copy || event->passage))
@@ -228,7 +296,7 @@ void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply) {
   const heddle_event *event = NULL;
   HASH_FIND(hh, connection->queues, &reply->chunk->queue, sizeof reply->chunk->queue, queue);
   if (queue)
-    DL_SEARCH_SCALAR(queue->pending, event, object.id, reply->id);
+    HASH_FIND(hh, queue->by_id, &reply->id, sizeof reply->id, event);
   if (!event || !mirror_receive(event->passage, reply->chunk))
     connection_abort(connection);
 }

@@ -3,15 +3,22 @@
 
 #include "client/lib/event.h"
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
+/* Released buffers that pending commands still use. See usage.h. */
+struct backlog {
+  size_t buffers;
+  uint64_t bytes;
+};
 
 struct heddle_queue {
   struct object object;
   struct device_set devices;
   heddle_event *pending; /* oldest first; each holds a reference to itself */
-  uint64_t epoch;
-  heddle_status failure; /* the first of this epoch, which the program has not been told */
+  heddle_event *by_id;   /* the same commands, since a cancelled one completes out of order */
+  struct backlog backlog;
+  uint64_t epoch;        /* of the next command; the daemon skips the rest of one that has failed */
+  uint64_t untold_epoch; /* the program has been told of the failures of all epochs before this */
+  heddle_status failure; /* the first that the program has not been told */
+  uint64_t failed_epoch;
   char *failure_message;
   UT_hash_handle hh;
 };
@@ -28,7 +35,8 @@ struct heddle_queue {
  * reading any state that goes into the command. */
 heddle_status queue_make_room(heddle_queue *queue);
 
-/* Puts a command in the outbox, and gives its event, which the queue owns. */
+/* Puts a command in the outbox, and gives its event, which the queue owns. The caller then
+ * names the command's buffers with usage_add(). */
 heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle_wait_list *after,
                          heddle_event **done, heddle_event **posted);
 
@@ -41,6 +49,14 @@ heddle_status queue_submit(heddle_queue *queue, Hd__Command *command, const hedd
 
 /* The program has been told of a failure in `epoch`. */
 void queue_acknowledge(heddle_queue *queue, uint64_t epoch);
+
+/* The command that must end before the queue can go on: its oldest, or one that this waits for.
+ * NULL if the queue is empty or waits for a user event. */
+heddle_event *queue_front(const heddle_queue *queue);
+
+/* Marks the user event as withdrawn, and all commands that will fail with it, and starts a new
+ * epoch behind those. Gives the number of them that fail only for their place in a queue. */
+size_t queues_withdraw(heddle_event *user_event);
 
 void queue_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
 void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply);

@@ -1,9 +1,10 @@
-/* Reads, writes, copies, fills and prefetches. */
+/* Reads, writes, visits, copies, fills and prefetches. */
 #include "client/lib/transfer.h"
 
 #include "client/lib/buffer.h"
 #include "client/lib/mirror.h"
 #include "client/lib/queue.h"
+#include "client/lib/usage.h"
 #include "proto/parallel.h"
 
 #include <inttypes.h>
@@ -16,7 +17,8 @@ struct box {
 };
 
 struct host_copy {
-  heddle_buffer *buffer;
+  heddle_visit_callback *visit; /* if set, it gets `context` and `target`, and nothing is copied */
+  void *context;
   uint8_t *target;
   const uint8_t *source;
   struct box to;
@@ -68,6 +70,10 @@ static heddle_status box_resolve_pair(const heddle_region *first, const heddle_r
 }
 
 void host_copy_run(const struct host_copy *copy) {
+  if (copy->visit) {
+    copy->visit(copy->context, copy->target);
+    return;
+  }
   if (!box_has_gaps(&copy->from) && !box_has_gaps(&copy->to)) {
     parallel_copy(copy->target + copy->to.region.offset, copy->source + copy->from.region.offset,
                   copy->from.span);
@@ -76,12 +82,6 @@ void host_copy_run(const struct host_copy *copy) {
   for (uint64_t row = 0; row < box_row_count(&copy->from); row++)
     parallel_copy(copy->target + box_row_offset(&copy->to, row),
                   copy->source + box_row_offset(&copy->from, row), copy->from.region.width);
-}
-
-void host_copy_free(struct host_copy *copy) {
-  if (copy)
-    object_drop(copy->buffer);
-  free(copy);
 }
 
 struct transfer {
@@ -93,50 +93,86 @@ struct transfer {
   bool writes;
 };
 
+/* Enqueues a map that lasts only while `work` is done. */
+static heddle_status enqueue_host_turn(heddle_queue *queue, heddle_buffer *buffer, Hd__Map *map,
+                                       struct host_copy work, const heddle_wait_list *after,
+                                       heddle_event **done) {
+  struct host_copy *copy = malloc(sizeof *copy);
+  if (!copy)
+    return fail_no_memory();
+  *copy = work;
+  map->buffer = buffer->object.id;
+  Hd__Command command = COMMAND(MAP, map, map);
+  command.report = true; /* so that the signal can name it */
+  heddle_event *event;
+  struct passage *passage;
+  heddle_status status =
+      passage_create((struct passage){.root = buffer->root,
+                                      .offset = buffer->offset + map->offset,
+                                      .bytes = map->bytes,
+                                      .returns = map->access != HD__MAP__ACCESS__READ},
+                     &passage);
+  if (!status)
+    status = queue_post(queue, &command, after, done, &event);
+  if (status) {
+    passage_free(passage);
+    free(copy);
+    return status;
+  }
+  event->copy = copy;
+  event->passage = passage;
+  event->object.connection->thread_duties++;
+  usage_add(event, buffer);
+  queue_send_soon(queue);
+  return HEDDLE_OK;
+}
+
 static heddle_status enqueue_transfer(const struct transfer *transfer,
                                       const heddle_wait_list *after, heddle_event **done) {
   struct box boxes[2];
   TRY(queue_make_room(transfer->queue));
   TRY(box_resolve_pair(transfer->region, transfer->host_region, boxes));
   TRY(buffer_check_range(transfer->queue, transfer->buffer, boxes[0].region.offset, boxes[0].span));
-  struct host_copy *copy = malloc(sizeof *copy);
-  if (!copy)
-    return fail_no_memory();
   uint8_t *pages = buffer_address(transfer->buffer);
-  *copy = transfer->writes
-              ? (struct host_copy){transfer->buffer, pages, transfer->host, boxes[0], boxes[1]}
-              : (struct host_copy){transfer->buffer, transfer->host, pages, boxes[1], boxes[0]};
-  object_retain(copy->buffer);
-
+  struct host_copy copy = {.target = transfer->writes ? pages : transfer->host,
+                           .source = transfer->writes ? transfer->host : pages,
+                           .to = boxes[!transfer->writes],
+                           .from = boxes[transfer->writes]};
   Hd__Map map = HD__MAP__INIT;
-  map.buffer = transfer->buffer->object.id;
   map.offset = boxes[0].region.offset;
   map.bytes = boxes[0].span;
   map.access = HD__MAP__ACCESS__READ;
   if (transfer->writes)
     map.access = box_has_gaps(&boxes[0]) ? HD__MAP__ACCESS__WRITE : HD__MAP__ACCESS__DISCARD;
-  Hd__Command command = COMMAND(MAP, map, &map);
-  command.report = true; /* so that the signal can name it */
-  heddle_event *event;
-  struct passage *passage;
-  heddle_status status =
-      passage_create((struct passage){.root = transfer->buffer->root,
-                                      .offset = transfer->buffer->offset + map.offset,
-                                      .bytes = map.bytes,
-                                      .returns = transfer->writes},
-                     &passage);
-  if (!status)
-    status = queue_post(transfer->queue, &command, after, done, &event);
-  if (status) {
-    passage_free(passage);
-    host_copy_free(copy);
-    return status;
-  }
-  event->copy = copy;
-  event->passage = passage;
-  event->object.connection->thread_duties++;
-  queue_send_soon(transfer->queue);
-  return HEDDLE_OK;
+  const heddle_region *region = &boxes[0].region;
+  Hd__Rows rows = HD__ROWS__INIT;
+  rows.width = region->width;
+  rows.height = region->height;
+  rows.depth = region->depth;
+  rows.row_pitch = region->row_pitch;
+  rows.slice_pitch = region->slice_pitch;
+  map.written = map.access == HD__MAP__ACCESS__WRITE ? &rows : NULL;
+  return enqueue_host_turn(transfer->queue, transfer->buffer, &map, copy, after, done);
+}
+
+heddle_status heddle_enqueue_visit(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
+                                   uint64_t bytes, heddle_access access,
+                                   heddle_visit_callback *callback, void *context,
+                                   const heddle_wait_list *after, heddle_event **done) {
+  REQUIRE(queue);
+  REQUIRE(buffer);
+  REQUIRE(callback);
+  ENTER(queue->object.connection);
+  TRY(access_check(access));
+  TRY(queue_make_room(queue));
+  TRY(buffer_check_range(queue, buffer, offset, bytes));
+  Hd__Map map = HD__MAP__INIT;
+  map.offset = offset;
+  map.bytes = bytes;
+  map.access = (Hd__Map__Access)access;
+  struct host_copy visit = {
+      .visit = callback, .context = context, .target = buffer_address(buffer) + offset};
+  return enqueue_host_turn(queue, buffer, &map, visit, after, done);
 }
 
 static heddle_status run_transfer(const struct transfer *transfer) {
@@ -209,6 +245,18 @@ static bool boxes_overlap(const struct box *a, uint64_t a_base, const struct box
   return false;
 }
 
+/* `second` may be NULL. */
+static heddle_status submit(heddle_queue *queue, Hd__Command *command, heddle_buffer *first,
+                            heddle_buffer *second, const heddle_wait_list *after,
+                            heddle_event **done) {
+  heddle_event *event;
+  TRY(queue_post(queue, command, after, done, &event));
+  usage_add(event, first);
+  usage_add(event, second);
+  queue_send_soon(queue);
+  return HEDDLE_OK;
+}
+
 static Hd__Place place_of(const heddle_buffer *buffer, const struct box *box) {
   Hd__Place place = HD__PLACE__INIT;
   place.buffer = buffer->object.id;
@@ -246,7 +294,7 @@ heddle_status heddle_enqueue_copy(heddle_queue *queue, heddle_buffer *source,
   copy.height = boxes[0].region.height;
   copy.depth = boxes[0].region.depth;
   Hd__Command command = COMMAND(COPY, copy, &copy);
-  return queue_submit(queue, &command, after, done);
+  return submit(queue, &command, source, target, after, done);
 }
 
 heddle_status heddle_enqueue_fill(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
@@ -270,7 +318,7 @@ heddle_status heddle_enqueue_fill(heddle_queue *queue, heddle_buffer *buffer, ui
   fill.bytes = bytes;
   fill.pattern = (ProtobufCBinaryData){pattern_bytes, (uint8_t *)pattern};
   Hd__Command command = COMMAND(FILL, fill, &fill);
-  return queue_submit(queue, &command, after, done);
+  return submit(queue, &command, buffer, NULL, after, done);
 }
 
 heddle_status heddle_enqueue_prefetch(heddle_queue *queue, heddle_buffer *buffer,
@@ -281,5 +329,5 @@ heddle_status heddle_enqueue_prefetch(heddle_queue *queue, heddle_buffer *buffer
   TRY(queue_make_room(queue));
   TRY(buffer_check_use(queue, buffer, 0, buffer->info.bytes, false, "buffer"));
   Hd__Command command = COMMAND(PREFETCH, prefetch, buffer->object.id);
-  return queue_submit(queue, &command, after, done);
+  return submit(queue, &command, buffer, NULL, after, done);
 }

@@ -105,10 +105,20 @@ static void put(struct session *session, const Hd__KeptPut *message, struct prob
     kept_put(session->user, message->label, buffer, problem);
 }
 
+static void confirm(struct session *session, uint64_t handle, struct problem *problem) {
+  const struct buffer *buffer = handle_find(session, handle, HANDLE_BUFFER);
+  if (!buffer)
+    problem_set(problem, HD__STATUS__INVALID, "the daemon has no such buffer");
+  else if (buffer->refusal)
+    problem_set(problem, HD__STATUS__LIMIT, "%s", buffer->refusal);
+}
+
 void buffer_request_shared(struct session *session, const Hd__Request *request) {
   struct problem problem = {0};
   struct buffer *opened = NULL;
-  if (request->body_case == HD__REQUEST__BODY_KEPT_PUT) {
+  if (request->body_case == HD__REQUEST__BODY_BUFFER_CONFIRM) {
+    confirm(session, request->buffer_confirm, &problem);
+  } else if (request->body_case == HD__REQUEST__BODY_KEPT_PUT) {
     put(session, request->kept_put, &problem);
   } else if (request->body_case == HD__REQUEST__BODY_KEPT_REMOVE) {
     kept_remove(session->user, request->kept_remove, &problem);
