@@ -56,6 +56,7 @@ struct config {
   uint64_t resumable_bytes; /* 0: it depends on the device */
   uint64_t idle_exit_ns;
   uint64_t drain_ns;
+  uint64_t worker_timeout_ns;
   uint64_t admin_group; /* a gid, or NO_LIMIT */
   struct limits limits;
   struct exception *exceptions;
