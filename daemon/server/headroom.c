@@ -26,10 +26,14 @@ static int open_placeholder(void) {
   return open("/", O_PATH | O_CLOEXEC);
 }
 
-/* Descriptors are handed out lowest first, so all below a new one are in use. */
-bool headroom_is_low(void) {
+void headroom_reserve(void) {
   if (spare < 0)
     spare = open_placeholder();
+}
+
+/* Descriptors are handed out lowest first, so all below a new one are in use. */
+bool headroom_is_low(void) {
+  headroom_reserve();
   rlim_t limit = open_file_limit();
   int lowest_free = open_placeholder();
   bool low = lowest_free < 0 || (rlim_t)lowest_free + MIN(HEADROOM, limit / 4) > limit;

@@ -4,10 +4,13 @@
 
 #include <stdbool.h>
 
+/* Sets one descriptor aside, unless it has one already. */
+void headroom_reserve(void);
+
 /* Whether so few are left that no new connection should be admitted. */
 bool headroom_is_low(void);
 
-/* Closes a descriptor that is held for the purpose, so that one more connection can be accepted. */
+/* Closes the descriptor that was set aside, so that one more connection can be accepted. */
 void headroom_make(void);
 
 /* The sentence for a client that is refused, to be freed. It is logged too, now and then. */

@@ -7,10 +7,12 @@
 #include "daemon/scheduler/worker.h"
 #include "daemon/server/build_requests.h"
 #include "daemon/server/config.h"
+#include "daemon/server/headroom.h"
 #include "daemon/server/job_ids.h"
 #include "daemon/server/lifetime.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/real_drivers.h"
+#include "daemon/server/stalls.h"
 #include "daemon/server/user.h"
 #include "daemon/service/drain.h"
 #include "daemon/service/health.h"
@@ -36,6 +38,7 @@ static bool find_devices(void) {
 }
 
 static void open_for_clients(void) {
+  headroom_reserve();
   sessions_init();
   listen_start();
   lifetime_announce_ready();
@@ -61,6 +64,7 @@ static void serve(void) {
     scheduler_advance();
     build_requests_advance();
     health_advance();
+    stalls_advance();
     helpers_flush();
     sessions_flush();
     users_advance();
@@ -77,8 +81,10 @@ static void wind_up(void) {
   workers_kill_all("the daemon is shutting down");
   helpers_kill_all();
   sessions_close_all();
-  while (helpers_running() || chores_pending())
+  while (helpers_running() || chores_pending()) {
+    helpers_flush();
     loop_turn();
+  }
 }
 
 int main(int count, char **arguments) {
