@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DIAL_TIMEOUT_MS = 10000 };
-
 struct operation {
   nng_aio *aio;
   bool started;
@@ -73,7 +71,13 @@ static void tune_tcp(nng_stream *connection) {
   nng_stream_set_bool(connection, NNG_OPT_TCP_KEEPALIVE, true);
 }
 
-int stream_dial(const char *url, struct stream **dialled) {
+/* At least 1, since nng gives 0 and negative durations other meanings. */
+static nng_duration milliseconds_until(uint64_t deadline_ns) {
+  uint64_t now = clock_now();
+  return (nng_duration)((deadline_ns > now ? deadline_ns - now : 0) / MILLISECOND + 1);
+}
+
+int stream_dial(const char *url, uint64_t deadline_ns, struct stream **dialled) {
   struct stream *stream;
   struct stream_callback none = {0};
   int error = stream_new(none, none, &stream);
@@ -85,7 +89,7 @@ int stream_dial(const char *url, struct stream **dialled) {
   if (!error)
     error = nng_aio_alloc(&dialling, NULL, NULL);
   if (!error) {
-    nng_aio_set_timeout(dialling, DIAL_TIMEOUT_MS);
+    nng_aio_set_timeout(dialling, milliseconds_until(deadline_ns));
     nng_stream_dialer_dial(stream->dialer, dialling);
     nng_aio_wait(dialling);
     error = nng_aio_result(dialling);
@@ -150,10 +154,9 @@ size_t stream_try_write(struct stream *stream, const void *data, size_t size) {
 }
 
 size_t stream_read_until(struct stream *stream, void *data, size_t size, uint64_t deadline_ns) {
-  uint64_t now = clock_now();
-  if (now >= deadline_ns)
+  if (clock_now() >= deadline_ns)
     return 0;
-  nng_aio_set_timeout(stream->reading.aio, (nng_duration)((deadline_ns - now) / MILLISECOND + 1));
+  nng_aio_set_timeout(stream->reading.aio, milliseconds_until(deadline_ns));
   stream_start_read(stream, data, size);
   size_t received = stream_finish_read(stream);
   nng_aio_set_timeout(stream->reading.aio, NNG_DURATION_INFINITE);

@@ -31,7 +31,7 @@ const char *stream_error(int error);
 bool stream_error_is_absence(int error);
 
 /* Gives a stream without callbacks, whose results are waited for. */
-int stream_dial(const char *url, struct stream **dialled);
+int stream_dial(const char *url, uint64_t deadline_ns, struct stream **dialled);
 
 void stream_start_read(struct stream *stream, void *data, size_t size);
 void stream_start_write(struct stream *stream, const void *data, size_t size);

@@ -1,18 +1,23 @@
 #include "client/lib/autostart.h"
 
 #include "client/lib/error.h"
+#include "proto/clock.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+/* Longer than the daemon itself waits for a driver to start, so that it can give its own reason. */
+enum { START_SECONDS = 180 };
 
 /* The daemon that belongs to this library: beside it in a build directory, else in its prefix. */
 static heddle_status find_daemon(char path[PATH_MAX]) {
@@ -52,6 +57,15 @@ static int spawn_daemon(char *path, int complaints, pid_t *pid) {
   return error;
 }
 
+static bool wait_readable(int descriptor, uint64_t deadline_ns) {
+  for (uint64_t now; (now = clock_now()) < deadline_ns;) {
+    struct timespec left = clock_timespec(deadline_ns - now);
+    if (ppoll(&(struct pollfd){descriptor, POLLIN, 0}, 1, &left, NULL) > 0)
+      return true;
+  }
+  return false;
+}
+
 /* `heddled --on-demand` leaves a grandchild running and exits. That one keeps its standard error
  * only until it is ready, and writes to it only if it cannot start. */
 heddle_status autostart_daemon(void) {
@@ -66,7 +80,10 @@ heddle_status autostart_daemon(void) {
 
   char complaint[2048];
   size_t length = 0;
-  for (ssize_t got = 1; got > 0 && length < sizeof complaint;) {
+  uint64_t deadline = clock_now() + START_SECONDS * SECOND;
+  bool in_time = true;
+  for (ssize_t got = 1;
+       got > 0 && length < sizeof complaint && (in_time = wait_readable(ends[0], deadline));) {
     got = TEMP_FAILURE_RETRY(read(ends[0], complaint + length, sizeof complaint - length));
     length += got > 0 ? (size_t)got : 0;
   }
@@ -75,7 +92,10 @@ heddle_status autostart_daemon(void) {
     errno = error;
     return fail(HEDDLE_NO_DAEMON, "no daemon runs, and %s cannot be started: %m", path);
   }
-  TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+  TEMP_FAILURE_RETRY(waitpid(pid, NULL, in_time ? 0 : WNOHANG));
+  if (!in_time)
+    return fail(HEDDLE_NO_DAEMON, "%s did not start within %d s; run it by hand to see why", path,
+                START_SECONDS);
   if (length)
     return fail(HEDDLE_NO_DAEMON, "the daemon did not start:\n%.*s", (int)length, complaint);
   return HEDDLE_OK;

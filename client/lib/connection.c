@@ -14,12 +14,16 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 /* An idle daemon may leave between our finding it and our greeting it. */
 enum { START_ATTEMPTS = 4 };
+
+/* For all of one attempt: the sockets, any TLS handshake, and the daemon's welcome. */
+enum { CONNECT_SECONDS = 10 };
 
 static bool forked;
 
@@ -90,6 +94,13 @@ heddle_status connection_alive(const heddle_connection *connection) {
   return connection->lost ? fail(HEDDLE_DISCONNECTED, "%s", connection->lost) : HEDDLE_OK;
 }
 
+heddle_status connection_timed_out(const heddle_connection *connection) {
+  return fail(HEDDLE_NO_DAEMON,
+              "the daemon at %s did not answer within %d s\n"
+              "it may be stopped or out of file descriptors; see its log",
+              connection->url, CONNECT_SECONDS);
+}
+
 bool connection_in_callback(const heddle_connection *connection) {
   return connection->receiver_started && pthread_equal(pthread_self(), connection->receiver);
 }
@@ -112,6 +123,9 @@ static heddle_connection *connection_new(const char *url, const heddle_connect_o
   connection->side_socket = -1;
   connection->on_output = options->on_output;
   connection->output_context = options->output_context;
+  connection->on_notice = options->on_notice;
+  connection->notice_context = options->notice_context;
+  connection->connect_by = clock_now() + CONNECT_SECONDS * SECOND;
   pthread_mutex_init(&connection->lock, NULL);
   pthread_cond_init(&connection->changed, NULL);
   pthread_cond_init(&connection->recalled, NULL);
@@ -119,15 +133,24 @@ static heddle_connection *connection_new(const char *url, const heddle_connect_o
   return connection;
 }
 
+/* This also bounds connect(), which waits while the listener's backlog is full. 0 is no limit. */
+static void limit_sending(int socket, uint64_t ns) {
+  struct timeval limit = {(time_t)(ns / SECOND), (suseconds_t)(ns % SECOND / MICROSECOND)};
+  setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+}
+
 static heddle_status open_side_socket(heddle_connection *connection,
                                       const struct sockaddr_un *address, uint8_t *ticket) {
-  connection->side_socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  if (connection->side_socket < 0 || getrandom(ticket, TICKET_BYTES, 0) != TICKET_BYTES)
+  int side = connection->side_socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  if (side < 0 || getrandom(ticket, TICKET_BYTES, 0) != TICKET_BYTES)
     return fail(HEDDLE_SYSTEM, "cannot make a socket: %m");
-  if (TEMP_FAILURE_RETRY(connect(connection->side_socket, (const struct sockaddr *)address,
-                                 sizeof *address)) < 0 ||
-      descriptor_send(connection->side_socket, ticket, TICKET_BYTES, -1, 0) < 0)
-    return fail(HEDDLE_NO_DAEMON, "cannot reach a daemon at %s: %m", connection->url);
+  limit_sending(side, MAX(connection->connect_by, clock_now() + SECOND) - clock_now());
+  if (TEMP_FAILURE_RETRY(connect(side, (const struct sockaddr *)address, sizeof *address)) < 0 ||
+      descriptor_send(side, ticket, TICKET_BYTES, -1, 0) < 0)
+    return errno == EAGAIN
+               ? connection_timed_out(connection)
+               : fail(HEDDLE_NO_DAEMON, "cannot reach a daemon at %s: %m", connection->url);
+  limit_sending(side, 0);
   return HEDDLE_OK;
 }
 
@@ -141,8 +164,11 @@ static heddle_status dial_locally(heddle_connection *connection, uint8_t *ticket
                 connection->url);
   if (!address_of_side_socket(path, &side_address))
     return fail(HEDDLE_INVALID, "the path in %s is too long for a socket", connection->url);
+  bool removed = access(path, F_OK) < 0 || access(side_address.sun_path, F_OK) < 0;
+  if (removed && !address_recall(path, connection->connect_by))
+    return connection_timed_out(connection);
   TRY(open_side_socket(connection, &side_address, ticket));
-  int error = stream_dial(connection->url, &connection->stream);
+  int error = stream_dial(connection->url, connection->connect_by, &connection->stream);
   if (error)
     return fail(HEDDLE_NO_DAEMON, "cannot reach a daemon at %s: %s", connection->url,
                 stream_error(error));
@@ -167,7 +193,8 @@ static heddle_status dial_and_listen(heddle_connection *connection,
   return status;
 }
 
-static heddle_status greet(heddle_connection *connection, const heddle_connect_options *options) {
+static heddle_status greet(heddle_connection *connection, const heddle_connect_options *options,
+                           bool can_start_daemon) {
   ENTER(connection);
   uint8_t ticket[TICKET_BYTES];
   TRY(dial_and_listen(connection, options, ticket));
@@ -175,6 +202,8 @@ static heddle_status greet(heddle_connection *connection, const heddle_connect_o
   Hd__Hello hello = HD__HELLO__INIT;
   hello.version = PROTOCOL_VERSION;
   hello.trace = options->trace != 0;
+  hello.notices = options->on_notice != NULL;
+  hello.can_start_daemon = can_start_daemon;
   if (connection->remote)
     hello.token = connection->remote->token;
   else
@@ -189,15 +218,16 @@ static heddle_status greet(heddle_connection *connection, const heddle_connect_o
     return status == HEDDLE_DISCONNECTED ? HEDDLE_NO_DAEMON : status;
   if (connection->remote)
     TRY(remote_compare_clocks(connection));
+  connection->connect_by = HEDDLE_FOREVER;
   return devices_import(connection, reply->welcome);
 }
 
 static heddle_status connect_to(const char *url, const heddle_connect_options *options,
-                                heddle_connection **made) {
+                                bool can_start_daemon, heddle_connection **made) {
   heddle_connection *connection = connection_new(url, options);
   if (!connection)
     return fail_no_memory();
-  heddle_status status = greet(connection, options);
+  heddle_status status = greet(connection, options, can_start_daemon);
   if (status)
     heddle_disconnect(connection);
   else
@@ -211,12 +241,17 @@ static heddle_status connect_to_own(const heddle_connect_options *options,
   if (!url)
     return fail(HEDDLE_NO_DAEMON, "no private directory for the daemon's socket: %m\n"
                                   "point XDG_RUNTIME_DIR at a directory that only you can write");
-  heddle_status status = connect_to(url, options, made);
-  for (int i = 0; i < START_ATTEMPTS && status == HEDDLE_NO_DAEMON && !options->no_start; i++) {
+  heddle_status status;
+  for (int starts = 0;; starts++) {
+    uint64_t began = clock_now();
+    status = connect_to(url, options, !starts && !options->no_start, made);
+    /* A daemon that is there, but silent, cannot be replaced. */
+    bool timed_out = clock_now() - began >= CONNECT_SECONDS * SECOND;
+    if (status != HEDDLE_NO_DAEMON || timed_out || options->no_start || starts == START_ATTEMPTS)
+      break;
     status = autostart_daemon();
     if (status)
       break;
-    status = connect_to(url, options, made);
   }
   free(url);
   return status;
@@ -233,9 +268,9 @@ heddle_status heddle_connect(const heddle_connect_options *options,
 
   const char *url = known.url ? known.url : secure_getenv("HEDDLE_URL");
   if (url && *url)
-    return connect_to(url, &known, connection);
+    return connect_to(url, &known, false, connection);
   if (access(address_path(SYSTEM_URL), F_OK) == 0)
-    return connect_to(SYSTEM_URL, &known, connection);
+    return connect_to(SYSTEM_URL, &known, false, connection);
   return connect_to_own(&known, connection);
 }
 

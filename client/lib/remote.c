@@ -10,7 +10,6 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#define HANDSHAKE_LIMIT (10 * SECOND)
 #define BLANKS " \t\r\n"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -78,7 +77,6 @@ static heddle_status unreachable(const heddle_connection *connection, const char
 static heddle_status shake_hands(heddle_connection *connection) {
   struct tls *tls = connection->remote->tls;
   struct bytes *incoming = tls_incoming(tls);
-  uint64_t deadline = clock_now() + HANDSHAKE_LIMIT;
   for (;;) {
     struct tls_reason reason;
     bool sound = tls_open(tls, &connection->inbox, &reason);
@@ -96,7 +94,8 @@ static heddle_status shake_hands(heddle_connection *connection) {
     uint8_t *room = bytes_reserve(incoming, HANDSHAKE_READ_BYTES);
     if (!room)
       return fail_no_memory();
-    size_t received = stream_read_until(connection->stream, room, HANDSHAKE_READ_BYTES, deadline);
+    size_t received =
+        stream_read_until(connection->stream, room, HANDSHAKE_READ_BYTES, connection->connect_by);
     if (!received)
       return unreachable(connection, "the peer hung up or fell silent during the TLS handshake");
     incoming->end += received;
@@ -123,7 +122,7 @@ heddle_status remote_dial(heddle_connection *connection, const heddle_connect_op
   remote->ca_file = realpath(ca_file, NULL);
   if (!remote->ca_file)
     return fail(HEDDLE_SYSTEM, "cannot resolve %s: %m", ca_file);
-  int error = stream_dial(connection->url, &connection->stream);
+  int error = stream_dial(connection->url, connection->connect_by, &connection->stream);
   return error ? unreachable(connection, stream_error(error)) : shake_hands(connection);
 }
 

@@ -89,13 +89,15 @@ heddle_status request_begin(heddle_connection *connection, Hd__Request *request,
 heddle_status request_wait(heddle_connection *connection, struct call *call,
                            Hd__Reply__BodyCase expected, Hd__Reply **answer) {
   request_flush(connection);
-  while (!call->answered && !connection->lost)
-    connection_wait(connection, HEDDLE_FOREVER);
+  for (bool in_time = true; in_time && !call->answered && !connection->lost;)
+    in_time = connection_wait(connection, connection->connect_by);
   bool answered = call->answered;
   Hd__Reply *reply = call->reply;
   DL_DELETE(connection->calls, call);
   free(call);
 
+  if (!answered && !connection->lost)
+    return connection_timed_out(connection);
   if (!answered)
     return fail(HEDDLE_DISCONNECTED, "%s", connection->lost);
   if (!reply)
