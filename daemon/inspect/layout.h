@@ -7,6 +7,30 @@
 #define POINTER_OBJECT(pointer)                                                                    \
   (((pointer) + (1UL << (POINTER_OBJECT_SHIFT - 1))) >> POINTER_OBJECT_SHIFT)
 #define POINTER_TO(object) ((1UL << POINTER_OBJECT_SHIFT) * (object))
+#define POINTER_OFFSET(pointer) ((pointer)-POINTER_TO(POINTER_OBJECT(pointer)))
+
+/* An offset must never carry into the object's number, or wrap around to a valid one. So a pointer
+ * that moves POINTER_REACH bytes (32 TiB) or more from its object is given the offset POINTER_FAR,
+ * or its negative, and keeps it however it is moved later. No step that is taken at face value is
+ * long enough to bring it back within reach. */
+#define POINTER_REACH (1UL << 45)
+#define POINTER_LONGEST_STEP (2 * POINTER_REACH)
+#define POINTER_FAR (7 * POINTER_REACH / 2)
+
+/* Whether a ulong, read as signed, is no more than `limit` away from zero, in one comparison. */
+#define IS_WITHIN(value, limit) ((value) + (limit) <= 2UL * (limit))
+#define IS_IN_REACH(offset) IS_WITHIN(offset, POINTER_REACH - 1)
+
+/* The pointer, moved by `count` times `stride` bytes. All are ulongs; `count` is read as signed, and
+ * `stride` is not 0. */
+#define POINTER_ADVANCED(pointer, count, stride)                                                   \
+  (IS_WITHIN(count, POINTER_LONGEST_STEP / (stride)) &                                             \
+           IS_IN_REACH(POINTER_OFFSET(pointer) + (count) * (stride))                               \
+       ? (pointer) + (count) * (stride)                                                            \
+       : POINTER_TO(POINTER_OBJECT(pointer)) +                                                     \
+             ((IS_IN_REACH(POINTER_OFFSET(pointer)) ? (count) : POINTER_OFFSET(pointer)) >> 63       \
+                  ? -POINTER_FAR                                                                   \
+                  : POINTER_FAR))
 
 /* What an access does. As sets, two actions clash unless both are READ or both are ATOMIC. */
 #define ACTION_READ 1U

@@ -12,6 +12,16 @@
 
 struct machine;
 
+/* A buffer argument that shares its allocation with another, or starts inside it. Its pointers carry
+ * its own number, so that accesses are checked against its own bounds. But when they are compared or
+ * cast to integers, they count from `address`, which is its offset in the allocation plus a pointer
+ * to a number past the last object's. All arguments of one allocation use the same number. */
+struct alias {
+  uint32_t object;
+  uint64_t address;
+  uint64_t size;
+};
+
 struct machine_facts {
   const Hd__Resumable *map;
   struct grid grid;
@@ -20,6 +30,8 @@ struct machine_facts {
   uint32_t vector_width;
   uint32_t device;
   uint64_t notes; /* where the checker's begin in a frame; 0 if the job is not checked */
+  struct alias *aliases;
+  size_t alias_count;
 };
 
 /* The function's scope that `scope` is, or is within; 0 for none. */

@@ -122,9 +122,13 @@ static struct place reach_any(struct lowering *lowering, struct reach reach, con
 
 static struct place reach_at_run_time(struct lowering *lowering, struct reach reach) {
   const char *pointer = value_text(lowering, reach.pointer);
-  if (reach.displacement)
-    pointer = let(lowering, "ulong", spell(lowering, "%s + %s", pointer, reach.displacement));
+  if (reach.index)
+    pointer = let(lowering, "ulong", advanced_text(lowering, pointer, reach.index, reach.stride));
   uint32_t target = target_of(lowering, reach.pointer);
+  if (target == ANY_OBJECT && lowering->takes_addresses)
+    pointer = let(lowering, "ulong",
+                  spell(lowering, "POINTER_OBJECT(%s) < OBJECTS ? %s : pointer_at(objects, %s, %s, %u)",
+                        pointer, pointer, pointer, number(lowering, reach.bytes), reach.action));
   struct place place =
       target && target != ANY_OBJECT
           ? place_within(
@@ -140,7 +144,7 @@ struct place place_reach(struct lowering *lowering, struct reach reach) {
   uint64_t offset;
   struct place place;
   reach.alignment = MAX(reach.alignment, 1);
-  if (!reach.displacement && known_address(lowering, reach.pointer, &object, &offset) &&
+  if (!reach.index && known_address(lowering, reach.pointer, &object, &offset) &&
       range_fits(offset, reach.bytes, object_at(lowering, object)->size) &&
       offset % reach.alignment == 0) {
     place = place_within(lowering, object, number(lowering, offset));

@@ -1,6 +1,7 @@
 /* Marks each subscript of an array that lies within something larger, such as a row or a struct's
  * member, where the check of the whole object would let an overrun through. Only subscripts that
- * lead straight to an access count: a pointer may be one past the end. */
+ * lead straight to an access count: a pointer may be one past the end. Subscripts of vectors are
+ * marked too, with a null pointer. */
 #include "daemon/compiler/lower/checking.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -41,6 +42,13 @@ static void mark_pointer(const struct marking *marking, LLVMValueRef pointer) {
   }
 }
 
+static void mark_lane(const struct marking *marking, LLVMValueRef instruction) {
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(LLVMGetModuleContext(marking->module), 0);
+  mark_index(marking, LLVMConstNull(pointer),
+             LLVMGetOperand(instruction, ir_operand_count(instruction) - 1),
+             lanes_of(LLVMTypeOf(LLVMGetOperand(instruction, 0))));
+}
+
 void mark_indices(struct lowering *lowering) {
   if (!CHECKS(lowering, OUT_OF_BOUNDS))
     return;
@@ -55,6 +63,8 @@ void mark_indices(struct lowering *lowering) {
       mark_pointer(&marking, LLVMGetOperand(at, 0));
     if (LLVMIsAStoreInst(at) || starts_with(callee, "llvm.memcpy."))
       mark_pointer(&marking, LLVMGetOperand(at, 1));
+    if (LLVMIsAExtractElementInst(at) || LLVMIsAInsertElementInst(at))
+      mark_lane(&marking, at);
   }
   LLVMDisposeBuilder(marking.builder);
 }

@@ -72,6 +72,7 @@ struct lowering {
   unsigned masks;
   bool shadows_frame;
 
+  bool takes_addresses;  /* the kernel casts a pointer to an integer */
   bool fuses_explicitly; /* contraction is off, but where clang has allowed it */
   struct bytes preamble;
   struct bytes declarations; /* of registers, and of values that are used in several blocks */
@@ -141,7 +142,8 @@ struct cell *add_counter(struct lowering *lowering, bool in_register);
 bool known_address(struct lowering *lowering, LLVMValueRef value, uint32_t *object,
                    uint64_t *offset);
 
-/* Walks a getelementptr. Gives the sum of its constant steps, and calls `varies` for the others. */
+/* Walks a getelementptr. Gives the sum of its constant steps, which may be POINTER_FAR, and
+ * calls `varies` for the others. */
 typedef void varying_step(struct lowering *lowering, void *context, LLVMValueRef index,
                           uint64_t stride);
 uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_step *varies,

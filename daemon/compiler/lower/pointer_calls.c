@@ -19,10 +19,9 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
       half ? integer_type(lowering, 2, lanes) : LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
   struct place place = place_reach(
       lowering, (struct reach){.pointer = LLVMGetOperand(call, stores + 1U),
-                               .displacement =
-                                   spell(lowering, "%s * %u", operand_text(lowering, call, stores),
-                                         stride * lane_bytes(type)),
-                               .bytes = (uint64_t)lanes * lane_bytes(type),
+                               .index = signed_text(lowering, LLVMGetOperand(call, stores)),
+ .stride = (uint64_t)stride * lane_bytes(type),
+.bytes = (uint64_t)lanes * lane_bytes(type),
                                .alignment = lane_bytes(type),
                                .action = stores ? ACTION_WRITE : ACTION_READ});
   if (!stores && !half)
@@ -86,16 +85,21 @@ static const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
 static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
                                     const struct prototype *prototype) {
   uint64_t bytes = size_of(lowering, prototype->parameters[0].type);
-  const char *stride = strstr(prototype->name, "strided") ? operand_text(lowering, call, 3) : "1";
+  const char *strided = strstr(prototype->name, "strided")
+          ? spell(lowering, "mad_sat((long)nth, %s, 0L)", signed_text(lowering, LLVMGetOperand(call, 3)))
+          : "nth";
   say(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += GROUP_SIZE) {",
       operand_text(lowering, call, 2));
   struct place places[2];
   for (unsigned side = 2; side-- > 0;) {
     LLVMValueRef pointer = LLVMGetOperand(call, side);
-    const char *displacement = spell(lowering, "nth * %s * %" PRIu64,
-                                     ir_space(pointer) == SPACE_LOCAL ? "1" : stride, bytes);
-    places[side] = place_reach(lowering, (struct reach){pointer, displacement, bytes, bytes,
-                                                        side ? ACTION_READ : ACTION_WRITE});
+    places[side] = place_reach(
+        lowering, (struct reach){.pointer = pointer,
+                                 .index = ir_space(pointer) == SPACE_LOCAL ? "nth" : strided,
+                                 .stride = bytes,
+                                 .bytes = bytes,
+                                 .alignment = bytes,
+                                 .action = side ? ACTION_READ : ACTION_WRITE});
   }
   watched_copy(lowering, places[0], places[1], bytes);
   say(lowering, "}");

@@ -73,9 +73,10 @@ static const char *call_with(struct lowering *lowering, LLVMValueRef call, const
     bool string = next_conversion(&pattern) == 's';
     if (ir_is_pointer(argument) && string)
       text_format(&text, ", %s", string_argument(lowering, argument));
+    else if (ir_is_pointer(argument))
+      text_format(&text, ", (global void *)%s", address_text(lowering, argument));
     else
-      text_format(&text, ", %s%s", ir_is_pointer(argument) ? "(global void *)" : "",
-                  value_text(lowering, argument));
+      text_format(&text, ", %s", value_text(lowering, argument));
   }
   text_add(&text, ")");
   return text_finish(&text, lowering->arena);

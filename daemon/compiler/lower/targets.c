@@ -1,7 +1,11 @@
 /* Works out which object each pointer points into. An access with one target is checked against
- * that object alone, which is quick, and catches an index so wild that it reaches another. The
- * analysis ignores the order of statements, so it holds wherever a thread resumes. */
+ * that object alone, which is quick. The analysis ignores the order of statements, so it holds
+ * wherever a thread resumes. */
 #include "daemon/compiler/lower/lowering.h"
+
+static uint64_t advanced(uint64_t offset, uint64_t count, uint64_t stride) {
+  return stride ? POINTER_ADVANCED(offset, count, stride) : offset;
+}
 
 uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_step *varies,
                       void *context) {
@@ -11,14 +15,14 @@ uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_step 
     LLVMValueRef index = LLVMGetOperand(gep, i);
     if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
       unsigned member = (unsigned)LLVMConstIntGetZExtValue(index);
-      offset += LLVMOffsetOfElement(lowering->layout, type, member);
+      offset = advanced(offset, 1, LLVMOffsetOfElement(lowering->layout, type, member));
       type = LLVMStructGetTypeAtIndex(type, member);
       continue;
     }
     type = i > 1 ? LLVMGetElementType(type) : type;
     if (LLVMIsAConstantInt(index))
-      offset += (uint64_t)LLVMConstIntGetSExtValue(index) * size_of(lowering, type);
-    else
+      offset = advanced(offset, (uint64_t)LLVMConstIntGetSExtValue(index), size_of(lowering, type));
+    else if (size_of(lowering, type))
       varies(lowering, context, index, size_of(lowering, type));
   }
   return offset;
@@ -42,7 +46,7 @@ bool known_address(struct lowering *lowering, LLVMValueRef value, uint32_t *obje
   bool varies = false;
   for (; keeps_target(value) && !varies; value = LLVMGetOperand(value, 0))
     if (ir_opcode(value) == LLVMGetElementPtr)
-      sum += walk_indices(lowering, value, note_varying, &varies);
+      sum = advanced(sum, walk_indices(lowering, value, note_varying, &varies), 1);
   *object = varies ? 0 : facts_of(lowering, value)->object;
   *offset = sum;
   return *object;
@@ -84,6 +88,8 @@ static bool trace(struct lowering *lowering, LLVMValueRef at) {
 }
 
 void find_targets(struct lowering *lowering) {
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    lowering->takes_addresses |= LLVMIsAPtrToIntInst(at) != NULL;
   for (bool changed = true; changed;) {
     changed = false;
     for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))

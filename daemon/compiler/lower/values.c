@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+/* `p++` and `p->member` are plain additions. One thread would need more than 2^38 such steps to
+ * take a pointer from beyond its reach into any object. */
+enum { LONGEST_PLAIN_STEP = 256 };
+
 static const char *literal(struct lowering *lowering, LLVMTypeRef type, uint64_t bits) {
   const char *raw = c_type(lowering, integer_type(lowering, lane_bytes(type), 1));
   const char *number = spell(lowering, "((%s)%" PRIu64 "UL)", raw, bits);
@@ -47,9 +51,29 @@ const char *signed_text(struct lowering *lowering, LLVMValueRef value) {
                value_text(lowering, value));
 }
 
+const char *address_text(struct lowering *lowering, LLVMValueRef pointer) {
+  const char *text = value_text(lowering, pointer);
+  bool may_be_buffer = !LLVMIsAConstant(pointer) && ir_space(pointer) != SPACE_PRIVATE &&
+                       ir_space(pointer) != SPACE_LOCAL;
+  return may_be_buffer ? spell(lowering, "address_of(objects, %s)", text) : text;
+}
+
+/* Whether an instruction compares a pointer with NULL, or two pointers into one object. */
+static bool is_plain_comparison(struct lowering *lowering, LLVMValueRef user) {
+  if (ir_opcode(user) != LLVMICmp)
+    return false;
+  uint32_t left = target_of(lowering, LLVMGetOperand(user, 0));
+  uint32_t right = target_of(lowering, LLVMGetOperand(user, 1));
+  return !left || !right || (left == right && left != ANY_OBJECT);
+}
+
+/* An operand of arithmetic, a comparison or a cast. */
 static const char *side(struct lowering *lowering, LLVMValueRef user, unsigned index,
                         bool is_signed) {
-  return (is_signed ? signed_text : value_text)(lowering, LLVMGetOperand(user, index));
+  LLVMValueRef operand = LLVMGetOperand(user, index);
+  if (ir_is_pointer(operand) && !is_plain_comparison(lowering, user))
+    return address_text(lowering, operand);
+  return (is_signed ? signed_text : value_text)(lowering, operand);
 }
 
 /* A scalar converts by itself when it is assigned. */
@@ -186,16 +210,22 @@ static const char *rearrangement(struct lowering *lowering, LLVMValueRef value) 
   return join_lanes(lowering, type, lanes);
 }
 
+const char *advanced_text(struct lowering *lowering, const char *pointer, const char *count,
+                          uint64_t stride) {
+  return spell(lowering, "advanced(%s, %s, %" PRIu64 "UL)", pointer, count, stride);
+}
+
 static void add_step(struct lowering *lowering, void *context, LLVMValueRef index,
                      uint64_t stride) {
   const char **text = context;
-  *text = spell(lowering, "%s + (ulong)%s * %" PRIu64 "UL", *text, signed_text(lowering, index),
-                stride);
+  *text = advanced_text(lowering, *text, signed_text(lowering, index), stride);
 }
 
-static const char *address(struct lowering *lowering, LLVMValueRef value) {
+static const char *element_pointer(struct lowering *lowering, LLVMValueRef value) {
   const char *text = operand_text(lowering, value, 0);
   uint64_t offset = walk_indices(lowering, value, add_step, &text);
+  if (!IS_WITHIN(offset, LONGEST_PLAIN_STEP))
+    return advanced_text(lowering, text, spell(lowering, "%" PRId64 "L", (int64_t)offset), 1);
   return offset ? spell(lowering, "%s + %" PRIu64 "UL", text, offset) : text;
 }
 
@@ -228,7 +258,7 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
   case LLVMShuffleVector:
     return rearrangement(lowering, value);
   case LLVMGetElementPtr:
-    return address(lowering, value);
+    return element_pointer(lowering, value);
   default:
     refuse(lowering, opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg || opcode == LLVMFence
                          ? "it uses one of clang's __sync or __atomic built-ins"

@@ -22,6 +22,13 @@ static inline const char *operand_text(struct lowering *lowering, LLVMValueRef u
   return value_text(lowering, LLVMGetOperand(user, index));
 }
 
+/* A pointer's value as an integer, which is the same through all arguments that alias. */
+const char *address_text(struct lowering *lowering, LLVMValueRef pointer);
+
+/* A pointer that has been moved by `count` times `stride` bytes. See POINTER_ADVANCED. */
+const char *advanced_text(struct lowering *lowering, const char *pointer, const char *count,
+                          uint64_t stride);
+
 /* What an instruction without effects, or a constant expression, computes. It binds loosely. */
 const char *computation_text(struct lowering *lowering, LLVMValueRef value);
 
@@ -48,7 +55,8 @@ struct place {
 
 struct reach {
   LLVMValueRef pointer;
-  const char *displacement; /* in bytes; may be NULL */
+  const char *index; /* a long by which to move the pointer first; may be NULL */
+  uint64_t stride;   /* of the index */
   uint64_t bytes;
   uint64_t alignment;
   uint32_t action;

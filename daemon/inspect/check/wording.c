@@ -21,7 +21,7 @@ static char lane_letter(uint64_t lanes, uint64_t lane) {
   return (lanes > 4 ? "0123456789abcdef" : "xyzw")[lane];
 }
 
-/* An index can be wild enough to carry into the object's number. */
+/* An access with one target is checked against that, even if `set` has changed its pointer. */
 static struct address locate(const struct wording *wording, uint64_t pointer) {
   struct address address = address_of_pointer(pointer);
   uint32_t target = wording->sensor->object;
@@ -89,8 +89,10 @@ static void add_place(const struct wording *wording, uint64_t pointer, uint64_t 
 static bool has_span(const struct wording *wording) {
   const struct sighting *sighting = wording->sighting;
   uint64_t object = locate(wording, sighting->details[0]).object;
-  return sighting->low != sighting->high && locate(wording, sighting->low).object == object &&
-         locate(wording, sighting->high).object == object;
+  struct address low = locate(wording, sighting->low);
+  struct address high = locate(wording, sighting->high);
+  return sighting->low != sighting->high && low.object == object && high.object == object &&
+         IS_IN_REACH(low.offset) && IS_IN_REACH(high.offset);
 }
 
 static void add_span(struct bytes *text, int64_t low, int64_t high) {
@@ -156,7 +158,10 @@ static void word_stray(const struct wording *wording) {
   }
   const Hd__Type *element = object_element(wording->map, wording->map->objects[address.object]);
   const char *name = name_at(wording, pointer);
-  if (element) {
+  if (!IS_IN_REACH(address.offset)) {
+    text_format(text, "%lu TiB or more %s the start of %s", POINTER_REACH >> 40,
+                (int64_t)address.offset < 0 ? "before" : "past", name);
+  } else if (element) {
     uint64_t start = (uint64_t)element_index(address.offset, element->size) * element->size;
     if (address.offset - start + bytes > element->size)
       text_format(text, "%" PRIu64 " bytes at ", bytes);
@@ -180,8 +185,10 @@ static void word_stray(const struct wording *wording) {
 static void word_index(const struct wording *wording) {
   text_add(wording->text, "used the index ");
   add_span(wording->text, (int64_t)wording->sighting->low, (int64_t)wording->sighting->high);
-  text_format(wording->text, " on an array of %" PRIu64 " within %s", wording->sensor->size,
-              name_at(wording, wording->sighting->details[1]));
+  uint64_t pointer = wording->sighting->details[1];
+  text_format(wording->text, " on %s of %" PRIu64, pointer ? "an array" : "a vector", wording->sensor->size);
+  if (pointer)
+    text_format(wording->text, " within %s", name_at(wording, pointer));
 }
 
 static void word_alignment(const struct wording *wording) {

@@ -56,7 +56,9 @@ struct binding {
   cl_mem buffer; /* NULL unless it is a buffer, and not a null pointer */
   const uint8_t *value;
   size_t value_bytes;
-  struct mirror mirror;
+  struct binding *first; /* the first argument in the same allocation, which may be this one */
+  uint64_t start;        /* within the allocation */
+  struct mirror mirror;  /* of the whole allocation; only `first` has one */
   bool assignable;
   bool assigned;
 };
@@ -114,7 +116,7 @@ struct machine {
   cl_ulong largest_buffer;
 
   struct binding *bindings; /* by argument */
-  uint64_t *objects;        /* an offset and a size for each; then each one's first cell */
+  uint64_t *objects; /* an offset and a size for each; then their first cells; then displacements */
   uint32_t *argument_of;    /* by object, for a buffer */
   uint8_t *constants;
   cl_mem device_objects, device_constants, device_levels, work, report;

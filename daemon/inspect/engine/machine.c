@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 enum {
+  OBJECT_WORDS = 4, /* for each object in `machine->objects` */
   INTERLEAVED_LANES = 32,
   VOTING_BYTES = 128, /* of local memory, for gpu_form.cl */
   /* PoCL generates code again for a grid of 65535 or more. */
@@ -33,16 +34,48 @@ static void read_grid(struct machine *machine) {
   machine->facts.group_size = (uint32_t)grid_group_size(grid);
 }
 
-static bool bind_buffer(struct machine *machine, struct binding *binding, const uint64_t *words) {
+static bool bind_buffer(struct machine *machine, size_t index) {
+  const uint64_t *words = &machine->run->arguments[3 * index];
+  struct binding *binding = &machine->bindings[index];
   struct memory *memory;
   if (!memory_slice(machine->cl, words[0], words[1], words[2], &binding->buffer) ||
       !memory_find(words[0], words[1], words[2], &memory))
     return false;
   clRetainMemObject(binding->buffer);
-  binding->mirror = memory->in_place ? mirror_share(memory->host + words[1])
-                                     : mirror_copy(&machine->mirrors, binding->buffer, words[2],
-                                                   (struct layout){0});
+  binding->start = words[1];
+  size_t first = 0;
+  while (!machine->bindings[first].buffer || machine->run->arguments[3 * first] != words[0])
+    first++;
+  binding->first = &machine->bindings[first];
+  if (first == index)
+    binding->mirror = memory->in_place ? mirror_share(memory->host)
+                                       : mirror_copy(&machine->mirrors, memory->buffer,
+                                                     memory->bytes, (struct layout){0});
   return true;
+}
+
+static bool is_alias(const struct machine *machine, const struct binding *binding) {
+  for (size_t i = 0; i < machine->facts.map->n_parameters; i++)
+    if (&machine->bindings[i] != binding && machine->bindings[i].first == binding->first)
+      return true;
+  return binding->start != 0;
+}
+
+static void find_aliases(struct machine *machine) {
+  struct machine_facts *facts = &machine->facts;
+  const Hd__Resumable *map = facts->map;
+  facts->aliases = must(arena_array(&machine->arena, map->n_parameters + 1, sizeof(struct alias)));
+  for (size_t i = 0; i < map->n_parameters; i++) {
+    const struct binding *binding = &machine->bindings[i];
+    if (!binding->buffer || !is_alias(machine, binding))
+      continue;
+    uint32_t object = map->parameters[i]->object;
+    uint64_t address =
+        POINTER_TO(map->n_objects + (size_t)(binding->first - machine->bindings)) + binding->start;
+    facts->aliases[facts->alias_count++] =
+        (struct alias){object, address, machine_object_size(machine, object)};
+    machine->objects[3 * map->n_objects + object] = address - POINTER_TO(object);
+  }
 }
 
 static bool bind_arguments(struct machine *machine) {
@@ -69,10 +102,11 @@ static bool bind_arguments(struct machine *machine) {
     } else if (map->objects[object]->space == HD__OBJECT__SPACE__BUFFER && words[0]) {
       place[1] = words[2];
       machine->argument_of[object] = i;
-      if (!bind_buffer(machine, binding, words))
+      if (!bind_buffer(machine, i))
         return false;
     }
   }
+  find_aliases(machine);
   return true;
 }
 
@@ -80,7 +114,7 @@ static bool lay_out(struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   struct arena *arena = &machine->arena;
   machine->bindings = must(arena_array(arena, map->n_parameters + 1, sizeof *machine->bindings));
-  machine->objects = must(arena_array(arena, 3 * map->n_objects, sizeof *machine->objects));
+  machine->objects = must(arena_array(arena, OBJECT_WORDS * map->n_objects, sizeof *machine->objects));
   machine->argument_of = must(arena_array(arena, map->n_objects, sizeof *machine->argument_of));
   machine->constants = must(arena_alloc(arena, map->constants.len + 1));
   if (map->constants.len)
@@ -137,7 +171,7 @@ static bool create_buffer(const struct machine *machine, size_t bytes, void *con
 static bool create_buffers(struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   size_t most = machine->most_in_launch;
-  return create_buffer(machine, 3 * map->n_objects * sizeof(uint64_t), machine->objects,
+  return create_buffer(machine, OBJECT_WORDS * map->n_objects * sizeof(uint64_t), machine->objects,
                        &machine->device_objects) &&
          create_buffer(machine, map->constants.len + 1, machine->constants,
                        &machine->device_constants) &&

@@ -137,11 +137,8 @@ static bool answer_query(struct machine *machine, const Hd__Inspect *request,
                          request->mark->action == HD__MARK__ACTION__FREEZE;
   enum readiness answered = queries_answer(machine->queries, request, machine->shown_thread,
                                            &reply_arena, answer, &problem);
-  if (request->body_case == HD__INSPECT__BODY_ASSIGN) {
-    /* Two arguments may be one buffer, each with a copy of its own here. */
+  if (request->body_case == HD__INSPECT__BODY_ASSIGN)
     mirrors_write_back(&machine->mirrors);
-    machine->mirrors.generation++;
-  }
   return (answered == READY || refuse_for(&problem)) &&
          cl_succeeded(machine->mirrors.error, "reach the threads on the device");
 }

@@ -79,6 +79,12 @@ ANY_TYPES(half)
 
 #define OBJECT_OFFSET(object) objects[2 * (object)]
 #define OBJECT_SIZE(object) objects[2 * (object) + 1]
+#define OBJECT_DISPLACEMENT(object) objects[3 * OBJECTS + (object)]
+
+/* The stride is a constant, so the compiler works out the limit on the count. */
+__attribute__((always_inline)) ulong advanced(ulong pointer, long count, ulong stride) {
+  return POINTER_ADVANCED(pointer, (ulong)count, stride);
+}
 
 /* The pointer's object if it is one of those, else 0, which has no bytes. */
 uint object_among(ulong pointer, uint first, uint end) {
@@ -88,6 +94,34 @@ uint object_among(ulong pointer, uint first, uint end) {
 
 /* One comparison, once the compiler has moved what depends only on the size out of the way. */
 #define FITS(offset, bytes, size) ((offset) < ((size) >= (bytes) ? (size) - (bytes) + 1 : 0))
+
+/* What a pointer is worth in a comparison or as an integer. See `struct alias` in machine.h. */
+ulong address_of(global const ulong *objects, ulong pointer) {
+  return pointer + OBJECT_DISPLACEMENT(object_among(pointer, 1, FIRST_LOCAL));
+}
+
+#if !CHECKED
+#define FORBIDDEN(object) 0U
+#endif
+
+/* The reverse, for an access through a pointer that was made from an integer. Of the arguments that
+ * share the address, it prefers one that holds all the bytes, and then one that allows the action.
+ */
+ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint action) {
+  ulong pointer = address;
+  uint best = 0;
+#pragma unroll 1
+  for (uint object = 1; object < FIRST_LOCAL; object++) {
+    const ulong candidate = address - OBJECT_DISPLACEMENT(object);
+    const bool fits = FITS(candidate - POINTER_TO(object), bytes, OBJECT_SIZE(object));
+    const uint merit = 1 + fits + (fits && !(FORBIDDEN(object) & action));
+    if (POINTER_OBJECT(candidate) == object && merit > best) {
+      pointer = candidate;
+      best = merit;
+    }
+  }
+  return pointer;
+}
 
 #define READABLE(object, offset, bytes)                                                            \
   ((object) < OBJECTS && FITS((ulong)(offset), bytes, OBJECT_SIZE(object)))

@@ -128,11 +128,11 @@ char *specialise(const struct machine *machine, enum build_kind kind) {
   fputs(layout_h, text);
   write_constants(text, machine, kind == QUICK_BUILD);
   fputs(machine->facts.map->preamble, text);
-  fputs(runtime_cl, text);
-  if (machine->checker) {
+  if (machine->checker)
     checker_write_constants(text, machine);
+  fputs(runtime_cl, text);
+  if (machine->checker)
     fprintf(text, "%s%s%s", ledger_h, sightings_cl, cells_cl);
-  }
   const char *form = machine->serial_groups ? cpu_form_cl : gpu_form_cl;
   for (const char *gap; (gap = strstr(form, opening)); form = strchr(gap + 1, '/') + 1) {
     const char *start = gap + strlen(opening);

@@ -81,10 +81,12 @@ uint64_t machine_object_size(const struct machine *machine, uint64_t object) {
 /* Of a local object or a buffer. `*start` is where it lies in the mirror. */
 static struct mirror *mirror_of(struct machine *machine, uint32_t slot, uint32_t object,
                                 uint64_t *start) {
-  *start = machine->objects[(size_t)2 * object];
-  if (machine->facts.map->objects[object]->space != HD__OBJECT__SPACE__LOCAL)
-    return &machine->bindings[machine->argument_of[object]].mirror;
-  *start += slot * machine->slots.locals.slot_bytes;
+  if (machine->facts.map->objects[object]->space != HD__OBJECT__SPACE__LOCAL) {
+    const struct binding *binding = &machine->bindings[machine->argument_of[object]];
+    *start = binding->start;
+    return &binding->first->mirror;
+  }
+  *start = machine->objects[(size_t)2 * object] + slot * machine->slots.locals.slot_bytes;
   return &machine->slots.locals.mirror;
 }
 

@@ -30,13 +30,45 @@ struct operand bind_variable(struct binder *binder, const struct node *node) {
   return operand;
 }
 
+static reg emit_clamp(struct binder *binder, reg value, uint64_t limit) {
+  value = emit(binder, OP_MIN, I64, value, emit_constant(binder, I64, limit));
+  return emit(binder, OP_MAX, I64, value, emit_constant(binder, I64, -limit));
+}
+
 reg pointer_join(struct binder *binder, const struct operand *pointer) {
   reg high = emit(binder, OP_SHIFT_LEFT, U64, pointer->lanes[OBJECT],
                   emit_constant(binder, U64, POINTER_OBJECT_SHIFT));
-  return emit(binder, OP_ADD, U64, high, emit_convert(binder, I64, U64, pointer->lanes[OFFSET]));
+  reg offset = emit_clamp(binder, pointer->lanes[OFFSET], POINTER_FAR);
+  return emit(binder, OP_ADD, U64, high, emit_convert(binder, I64, U64, offset));
+}
+
+reg pointer_address(struct binder *binder, const struct operand *pointer) {
+  const struct machine_facts *facts = binder->symbols->facts;
+  reg displacement = emit_constant(binder, U64, 0);
+  for (size_t i = 0; i < facts->alias_count; i++) {
+    const struct alias *alias = &facts->aliases[i];
+    reg is_it = emit(binder, OP_EQUAL, U64, pointer->lanes[OBJECT], emit_constant(binder, U64, alias->object));
+    displacement = emit_select(binder, U64, is_it,
+                    emit_constant(binder, U64, alias->address - POINTER_TO(alias->object)), displacement);
+  }
+  return emit(binder, OP_ADD, U64, pointer_join(binder, pointer), displacement);
+}
+
+/* Turns an address within an alias into a pointer to the first argument that holds it. */
+static reg resolve_alias(struct binder *binder, reg bits) {
+  const struct machine_facts *facts = binder->symbols->facts;
+  for (size_t i = 0; i < facts->alias_count; i++) {
+    const struct alias *alias = &facts->aliases[i];
+    reg offset = emit(binder, OP_SUBTRACT, U64, bits, emit_constant(binder, U64, alias->address));
+    reg inside = emit(binder, OP_LESS, U64, offset, emit_constant(binder, U64, alias->size));
+    reg pointer = emit(binder, OP_ADD, U64, offset, emit_constant(binder, U64, POINTER_TO(alias->object)));
+    bits = emit_select(binder, U64, inside, pointer, bits);
+  }
+  return bits;
 }
 
 struct operand pointer_split(struct binder *binder, const struct type *type, reg bits, reg status) {
+  bits = resolve_alias(binder, bits);
   reg shift = emit_constant(binder, U64, POINTER_OBJECT_SHIFT);
   reg rounded = emit(binder, OP_ADD, U64, bits, emit_constant(binder, U64, POINTER_TO(1) / 2));
   reg object = emit(binder, OP_SHIFT_RIGHT, U64, rounded, shift);
@@ -117,11 +149,14 @@ struct operand pointer_advance(struct binder *binder, const struct node *node,
     REFUSE(binder, node, "an index must be an integer, not of type %s", index.type->name);
   uint64_t size = MAX(pointer.type->element->size, 1);
   reg count = emit_convert(binder, index.type->scalar, I64, index.lanes[0]);
-  /* However far out of bounds it is, it must not wrap around into them. */
-  uint64_t most = POINTER_TO(1) / 4 / size;
+  /* A step that is too long to represent is an error, so that no later one can cancel it. */
+  uint64_t most = POINTER_LONGEST_STEP / size;
   if (index.type->size > 4 || most <= UINT32_MAX) {
-    count = emit(binder, OP_MIN, I64, count, emit_constant(binder, I64, most));
-    count = emit(binder, OP_MAX, I64, count, emit_constant(binder, I64, -most));
+    reg clamped = emit_clamp(binder, count, most);
+    reg status = emit_select(binder, I32, emit(binder, OP_EQUAL, I64, count, clamped), 0,
+                             emit_constant(binder, I32, OUT_OF_BOUNDS));
+    index.status = first_status(binder, index.status, status);
+    count = clamped;
   }
   reg bytes =
       emit(binder, OP_MULTIPLY, I64, count, emit_constant(binder, I64, backwards ? -size : size));

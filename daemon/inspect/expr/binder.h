@@ -95,6 +95,8 @@ struct operand pointer_advance(struct binder *binder, const struct node *node,
 
 /* Between a pointer's two registers and the ulong that the device keeps. */
 reg pointer_join(struct binder *binder, const struct operand *pointer);
+/* As pointer_join(), but the same through all arguments that alias. */
+reg pointer_address(struct binder *binder, const struct operand *pointer);
 struct operand pointer_split(struct binder *binder, const struct type *type, reg bits, reg status);
 
 /* ---- operators.c ---- */

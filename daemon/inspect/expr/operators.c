@@ -87,11 +87,11 @@ static struct operand on_numbers(struct binder *binder, const struct node *node,
                   : result;
 }
 
-/* A pointer as a long, which orders those into one object. */
+/* A pointer as a long, which orders those into one allocation. */
 static struct operand as_address(struct binder *binder, const struct node *node,
                                  struct operand operand) {
   if (operand.type->kind == TYPE_POINTER)
-    return scalar_operand(I64, emit_convert(binder, U64, I64, pointer_join(binder, &operand)),
+    return scalar_operand(I64, emit_convert(binder, U64, I64, pointer_address(binder, &operand)),
                           operand.status);
   if (!is_integer(&operand))
     REFUSE(binder, node, "a pointer does not go with a value of type %s", operand.type->name);
