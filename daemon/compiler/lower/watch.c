@@ -44,6 +44,13 @@ static void note_use(struct lowering *lowering, const struct unit *unit, Hd__Obj
   }
 }
 
+static const char *address_in(struct lowering *lowering, const struct place *place, bool local) {
+  if (place->space != ANYWHERE)
+    return spell(lowering, "%s + (%s)", place->base, place->offset);
+  return spell(lowering, local ? "locals + OBJECT_OFFSET(%s) + (%s)" : "GLOBAL_BASE(%s) + (%s)",
+               place->object, place->within);
+}
+
 static void touch_cells(struct lowering *lowering, const struct unit *unit, bool local,
                         const char *result) {
   const struct place *place = &unit->place;
@@ -54,8 +61,8 @@ static void touch_cells(struct lowering *lowering, const struct unit *unit, bool
                                        .action = unit->action))
           : 0;
   note_use(lowering, unit, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__BUFFER);
-  say(lowering, "TOUCH_%s(%s, %s, %s, %" PRIu64 ", %u, %u, %u, %s, %s, %s);",
-      local ? "LOCAL" : "GLOBAL", result, place->object, place->within, unit->bytes, place->point,
+  say(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %u, %u, %u, %s, %s, %s);",
+      local ? "LOCAL" : "GLOBAL", result, place->object, place->within, address_in(lowering, place, local), unit->bytes, place->point,
       racer, unit->action, epoch ? cell_load(lowering, epoch, epoch->type) : "0", unit->bits,
       unit->unset);
 }

@@ -33,7 +33,7 @@ bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin
   checker->racer_bits = bits_for(map->n_racers);
   checker->item_bits = bits_for(machine->facts.group_size);
   checker->local_racer_shift =
-      MAX(CELL_HASH_SHIFT + checker->item_bits + checker->racer_bits, CELL_RACER_SHIFT);
+      MAX(CELL_MARK_SHIFT + checker->item_bits + checker->racer_bits, CELL_RACER_SHIFT);
   uint32_t taken =
       MAX(CELL_RACER_SHIFT + checker->thread_bits, checker->local_racer_shift + checker->item_bits);
   if (taken + checker->racer_bits + FEWEST_EPOCH_BITS > 64)

@@ -51,7 +51,7 @@
 #define CELL_GROUPS 4UL
 #define CELL_NOW_SHIFT 3
 #define CELL_EVER_SHIFT 6
-#define CELL_HASH_SHIFT 9
-#define CELL_RACER_SHIFT 19
+#define CELL_MARK_SHIFT 9
+#define CELL_RACER_SHIFT 17
 
 #endif
