@@ -12,6 +12,7 @@
 #include "client/lib/request.h"
 #include "client/lib/result.h"
 #include "client/lib/tensor.h"
+#include "client/lib/usage.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -184,6 +185,16 @@ heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
   return launch_resolve_grid(queue, kernel, &known, grid);
 }
 
+static heddle_status submit(heddle_queue *queue, const heddle_kernel *kernel, Hd__Command *command,
+                            const heddle_wait_list *after, heddle_event **done) {
+  heddle_event *event;
+  TRY(queue_post(queue, command, after, done, &event));
+  for (uint32_t i = 0; i < kernel->binding_count; i++)
+    usage_add(event, kernel->bindings[i].buffer);
+  queue_send_soon(queue);
+  return HEDDLE_OK;
+}
+
 heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
                             const heddle_launch_options *options, const heddle_wait_list *after,
                             heddle_event **done) {
@@ -222,7 +233,7 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   if (!status && known.check)
     status = check_export(known.check, kernel->info, &arena, &resume.checks);
   if (!status)
-    status = queue_submit(queue, &command, after, done);
+    status = submit(queue, kernel, &command, after, done);
   arena_free(&arena);
   /* The program may exit at once. A lost daemon shows in the job's event. */
   if (!status && launch.detach) {
