@@ -1,6 +1,7 @@
 #include "daemon/memory/allocation.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/memory/copies.h"
 #include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/worker.h"
 #include "daemon/server/user.h"
@@ -50,16 +51,28 @@ void allocation_note_damage(struct allocation *allocation, const char *cause) {
   allocation->damage = xstrdup(cause);
 }
 
+struct ranges allocation_off_host(const struct allocation *allocation, struct range range) {
+  struct ranges missing = {0};
+  for (struct range gap; ranges_next_gap(&allocation->on_host, &range, &gap);)
+    ranges_add(&missing, gap);
+  return missing;
+}
+
+void replica_subtract(const struct replica *replica, struct ranges *set) {
+  struct ranges left = {0};
+  for (struct range rest = {0, UINT64_MAX}, piece; ranges_next_piece(set, &rest, &piece);)
+    for (struct range gap; ranges_next_gap(&replica->current, &piece, &gap);)
+      ranges_add(&left, gap);
+  ranges_clear(set);
+  *set = left;
+}
+
 bool allocation_find_damage(const struct allocation *allocation, struct range range,
                             struct range *damaged) {
-  if (ranges_cover(&allocation->on_host, range))
-    return false;
-  struct ranges missing = {0};
-  ranges_add(&missing, range);
-  ranges_remove_all(&missing, &allocation->on_host);
+  struct ranges missing = allocation_off_host(allocation, range);
   const struct replica *replica;
   DL_FOREACH (allocation->replicas, replica)
-    ranges_remove_all(&missing, &replica->current);
+    replica_subtract(replica, &missing);
   bool found = ranges_next_piece(&missing, &range, damaged);
   ranges_clear(&missing);
   return found;
@@ -80,6 +93,7 @@ struct replica *replica_get(struct allocation *allocation, struct worker *worker
   replica->worker = worker;
   replica->memory =
       worker_attach(worker, allocation->memfd, allocation->bytes, worker->device->in_place);
+  worker->copy_bytes += worker->device->in_place ? 0 : allocation->bytes;
   DL_APPEND(allocation->replicas, replica);
   DL_APPEND2(worker->replicas, replica, worker_prev, worker_next);
   return replica;
@@ -92,7 +106,17 @@ bool replica_dirty(const struct replica *replica) {
   return false;
 }
 
+struct ranges replica_dirty_bytes(const struct replica *replica) {
+  struct ranges dirty = {0};
+  for (struct range rest = {0, UINT64_MAX}, piece;
+       ranges_next_piece(&replica->current, &rest, &piece);)
+    for (struct range gap; ranges_next_gap(&replica->allocation->on_host, &piece, &gap);)
+      ranges_add(&dirty, gap);
+  return dirty;
+}
+
 void replica_drop(struct replica *replica) {
+  replica->worker->copy_bytes -= replica->worker->device->in_place ? 0 : replica->allocation->bytes;
   worker_detach(replica->worker, replica->memory);
   DL_DELETE(replica->allocation->replicas, replica);
   DL_DELETE2(replica->worker->replicas, replica, worker_prev, worker_next);
@@ -123,7 +147,7 @@ struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer
                                         " buffers that the daemon allows you (buffers)\n"
                                         "release some, or use slices of a larger one",
                                         user_limits(user)->buffers));
-  } else if (message->bytes > quota_free_memory(user)) {
+  } else if (!copies_make_room(user, message->bytes)) {
     close(memfd);
     buffer->refusal = must(arena_format(
         &buffer->arena,

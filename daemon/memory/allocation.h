@@ -31,11 +31,11 @@ struct allocation {
   struct ranges on_host;
   struct unset_bytes unset; /* kept up to date by checks.c */
   struct replica *replicas;
-  bool pristine;     /* the host's copy is all zeros */
-  bool outlives;     /* it has been kept, or given to a detached job */
-  char *damage;      /* what last lost some of its bytes */
-  unsigned fetching; /* downloads under way */
-  unsigned writing;  /* commands that write it and have begun */
+  bool pristine;       /* the host's copy is all zeros */
+  bool outlives;       /* it has been kept, or given to a detached job */
+  char *damage;        /* what last lost some of its bytes */
+  unsigned fetching;   /* downloads under way */
+  struct use *writing; /* the uses that write it, of commands that have begun */
 
   /* Commands of different queues share it only to read. */
   unsigned users;
@@ -60,6 +60,9 @@ void allocation_drop(struct allocation *allocation);
 /* `cause` completes "... was lost when". */
 void allocation_note_damage(struct allocation *allocation, const char *cause);
 
+/* The bytes of `range` that are not current on the host, to be cleared. */
+struct ranges allocation_off_host(const struct allocation *allocation, struct range range);
+
 /* The first damaged bytes in `range`. */
 bool allocation_find_damage(const struct allocation *allocation, struct range range,
                             struct range *damaged);
@@ -69,8 +72,15 @@ struct replica *replica_find(const struct allocation *allocation, const struct w
 /* Attaches the allocation to the worker, unless it is attached. */
 struct replica *replica_get(struct allocation *allocation, struct worker *worker);
 
+/* Takes the replica's current bytes out of `set`. The time depends on the ranges within `set`, not
+ * on all that the replica has. */
+void replica_subtract(const struct replica *replica, struct ranges *set);
+
 /* Whether it has current bytes that the host lacks. */
 bool replica_dirty(const struct replica *replica);
+
+/* Those bytes, to be cleared. */
+struct ranges replica_dirty_bytes(const struct replica *replica);
 void replica_drop(struct replica *replica);
 
 /* Retains the allocation and copies the layout. */

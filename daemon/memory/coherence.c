@@ -55,10 +55,12 @@ static void transfer_done(void *context, const struct outcome *outcome) {
 static void download_done(void *context, const struct outcome *outcome) {
   struct transfer *transfer = context;
   transfer->allocation->fetching--;
-  if (outcome->kind == STEP_DONE)
+  if (outcome->kind == STEP_DONE) {
     ranges_add(&transfer->allocation->on_host, transfer->range);
-  else
-    allocation_note_damage(transfer->allocation, "a copy from the device failed");
+  } else {
+    AUTO_FREE char *cause = xformat("a copy from the device failed: %.4000s", outcome->message);
+    allocation_note_damage(transfer->allocation, cause);
+  }
   transfer_done(context, outcome);
 }
 
@@ -73,7 +75,7 @@ static void download(struct replica *replica, struct ranges *wanted, struct trac
       worker_flush(replica->worker);
     }
   }
-  ranges_remove_all(wanted, &replica->current);
+  replica_subtract(replica, wanted);
 }
 
 static enum readiness refuse_damaged(const struct use *use, struct range damaged,
@@ -103,11 +105,9 @@ static enum readiness fetch(const struct use *use, struct worker *worker, struct
   if (allocation_find_damage(allocation, use->range, &damaged))
     return refuse_damaged(use, damaged, problem);
 
-  struct ranges wanted = {0};
-  ranges_add(&wanted, use->range);
-  ranges_remove_all(&wanted, &allocation->on_host);
+  struct ranges wanted = allocation_off_host(allocation, use->range);
   if (own)
-    ranges_remove_all(&wanted, &own->current);
+    replica_subtract(own, &wanted);
   struct replica *replica;
   DL_FOREACH (allocation->replicas, replica)
     download(replica, &wanted, tag);
@@ -145,13 +145,15 @@ void allocation_upload(struct allocation *allocation, struct worker *worker, uin
 
 void uses_begin(struct uses *uses) {
   FOR_EACH_USE (use, uses)
-    use->buffer->allocation->writing += use->writes;
+    if (use->writes)
+      DL_APPEND(use->buffer->allocation->writing, use);
   uses->begun = true;
 }
 
 void uses_abandon(struct uses *uses) {
   FOR_EACH_USE (use, uses)
-    use->buffer->allocation->writing -= uses->begun && use->writes;
+    if (uses->begun && use->writes)
+      DL_DELETE(use->buffer->allocation->writing, use);
   uses->begun = false;
 }
 
@@ -209,36 +211,27 @@ uint64_t uses_distance(const struct uses *uses, const struct worker *worker, boo
   return bytes;
 }
 
+bool replica_write_back(struct replica *replica) {
+  if (replica->allocation->fetching || replica->allocation->writing)
+    return !replica_dirty(replica);
+  struct ranges wanted = replica_dirty_bytes(replica);
+  download(replica, &wanted, (struct trace_tag){0});
+  ranges_clear(&wanted);
+  return true;
+}
+
 /* Copies of kept buffers stay on the device, for the user's next client. */
 bool replicas_write_back(struct worker *worker) {
   bool finished = true;
   struct replica *replica;
   struct replica *next;
   DL_FOREACH_SAFE2 (worker->replicas, replica, next, worker_next) {
-    struct allocation *allocation = replica->allocation;
-    if (replica_dirty(replica)) {
-      if (allocation->fetching || allocation->writing) {
-        finished = false;
-        continue;
-      }
-      struct ranges wanted = {0};
-      ranges_add_all(&wanted, &replica->current);
-      ranges_remove_all(&wanted, &allocation->on_host);
-      download(replica, &wanted, (struct trace_tag){0});
-      ranges_clear(&wanted);
-    }
-    if (!allocation->outlives || !replica->current.count)
+    if (!replica_write_back(replica))
+      finished = false;
+    else if (!replica->allocation->outlives || !replica->current.count)
       replica_drop(replica);
   }
   return finished;
-}
-
-bool replicas_irreplaceable(const struct worker *worker) {
-  const struct replica *replica;
-  DL_FOREACH2 (worker->replicas, replica, worker_next)
-    if (!replica->allocation->writing && replica_dirty(replica))
-      return true;
-  return false;
 }
 
 void replicas_lose(struct worker *worker, const char *cause) {

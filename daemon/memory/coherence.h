@@ -15,7 +15,8 @@ struct use {
   const char *name;      /* for messages; may be NULL */
   uint32_t write_unit;   /* of a kernel's stores through it; see Argument in program.proto */
   bool writes;
-  bool overwrites; /* writes every byte, and needs none of the old ones */
+  bool overwrites;         /* writes every byte, and needs none of the old ones */
+  struct use *prev, *next; /* among its allocation's `writing` */
 };
 
 struct uses {
@@ -72,9 +73,10 @@ uint64_t uses_distance(const struct uses *uses, const struct worker *worker, boo
 void allocation_host_wrote(struct allocation *allocation, struct range range);
 void allocation_lose(struct allocation *allocation, struct range range, const char *cause);
 
+/* Sends the downloads of the bytes that only this replica has. False if they have to wait. */
+bool replica_write_back(struct replica *replica);
+
 /* Gets a worker ready for another owner. True once all the downloads that this needs are sent. */
 bool replicas_write_back(struct worker *worker);
 
-/* Whether killing the worker would lose anything beyond what its commands are writing. */
-bool replicas_irreplaceable(const struct worker *worker);
 void replicas_lose(struct worker *worker, const char *cause);

@@ -2,6 +2,8 @@
 #include "daemon/loop/loop.h"
 #include "daemon/memory/coherence.h"
 
+#include <utlist.h>
+
 static bool may_lock(const struct use *use, const void *queue, uint64_t serial) {
   const struct allocation *allocation = use->buffer->allocation;
   if (allocation->next_user && allocation->next_user < serial)
@@ -58,14 +60,14 @@ bool use_promote(const struct uses *uses, struct use *use) {
     return false;
   use->writes = true;
   allocation->writers++;
-  allocation->writing++;
+  DL_APPEND(allocation->writing, use);
   return true;
 }
 
 void use_demote(struct use *use) {
   use->writes = false;
   use->buffer->allocation->writers--;
-  use->buffer->allocation->writing--;
+  DL_DELETE(use->buffer->allocation->writing, use);
 }
 
 const struct use *uses_conflict(const struct uses *holder, const struct uses *waiter) {

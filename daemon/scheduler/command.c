@@ -4,6 +4,7 @@
 #include "daemon/memory/kept.h"
 #include "daemon/scheduler/checks.h"
 #include "daemon/scheduler/images.h"
+#include "daemon/scheduler/rescue.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/server/session.h"
@@ -12,8 +13,8 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-/* How long a stopped command's step may go on. It gets longer if killing the worker would lose
- * buffers or jobs that it has nothing to do with. */
+/* How long a stopped command's step may go on. It gets longer if the worker holds other data,
+ * which would have to be saved, or resumable jobs, which would be lost. */
 #define SHORT_GRACE (90 * MILLISECOND)
 #define LONG_GRACE (1000 * MILLISECOND)
 
@@ -256,15 +257,15 @@ void command_stop(struct command *command, Hd__Status status, const char *messag
 void command_enforce_stop(struct command *command, struct worker *worker) {
   if (!command->kill_at)
     command->kill_at = loop_now + SHORT_GRACE;
-  bool precious =
-      replicas_irreplaceable(worker) || (!command->resumable && worker->seat->resumables);
-  if (worker->helper.killed || !loop_due(command->kill_at) ||
-      (precious && !loop_due(command->kill_at - SHORT_GRACE + LONG_GRACE)))
+  if (worker_is_ending(worker) || !loop_due(command->kill_at))
+    return;
+  bool precious = rescue_has_data(worker) || (!command->resumable && worker->seat->resumables);
+  if (precious && !loop_due(command->kill_at - SHORT_GRACE + LONG_GRACE))
     return;
   const struct job *job = command_job(command);
   AUTO_FREE char *reason = job ? xformat("job %" PRIu64 " had to be ended", job->id)
                                : xstrdup("a command was cancelled");
-  worker_kill(worker, reason);
+  rescue_start(worker, reason);
 }
 
 /* Marks all that comes before a needed command: on its queue, and through wait lists. Everything

@@ -154,7 +154,7 @@ void command_retire(struct command *command);
 /* Asks it to end with that problem: at once if it has not begun. */
 void command_stop(struct command *command, Hd__Status status, const char *message);
 
-/* Kills the worker if it has not finished with the stopped command after a short grace. */
+/* Ends the worker if it has not finished with the stopped command after a short grace. */
 void command_enforce_stop(struct command *command, struct worker *worker);
 
 /* Records where it runs and how long it should take. */

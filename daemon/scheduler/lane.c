@@ -1,4 +1,5 @@
 #include "daemon/base/alloc.h"
+#include "daemon/memory/copies.h"
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/stage.h"
 
@@ -22,7 +23,12 @@ void lane_undo(struct lane *lane) {
 }
 
 void lane_leave(struct lane *lane) {
-  merge_detach(&lane->split->merge, lane->copies, lane_worker(lane));
+  struct worker *worker = lane_worker(lane);
+  merge_detach(&lane->split->merge, lane->copies, worker);
+  if (worker)
+    worker->copy_bytes -= lane->private_bytes;
+  lane->private_bytes = 0;
+  lane->reserved = false;
   lane->copies = NULL;
   lane->seat->pins -= lane->worker_serial != 0;
   lane->worker_serial = 0;
@@ -61,9 +67,14 @@ enum readiness lane_join(struct lane *lane) {
   }
   lane->seat->wanted_pass = loop_pass;
   if (readiness == READY)
-    readiness = worker->helper.killed
+    readiness = worker_is_ending(worker)
                     ? NOT_YET
                     : build_load(lane->build, worker, &lane->load_tries, &problem);
+  if (readiness == READY && !lane->reserved) {
+    readiness = copies_reserve(&command->uses, worker,
+                               lane->split->private_copies ? &lane->private_bytes : NULL, &problem);
+    lane->reserved = readiness == READY;
+  }
   if (readiness == FAILED && (lane->owed_a_batch || lane->split->lane_count == 1))
     problem_copy(&command->problem, &problem);
   if (readiness == FAILED)

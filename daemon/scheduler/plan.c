@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/prelude.h"
+#include "daemon/scheduler/quota.h"
 #include "daemon/scheduler/split.h"
 #include "proto/splitting.h"
 
@@ -77,14 +78,17 @@ bool plan_spread_pays(const struct command *command, uint64_t left_ns) {
   /* With separate memories, what is written comes back to the host, goes out to each device, is
    * folded from each, and is applied. What is only read goes to those that lack it. */
   uint64_t bytes = 0;
+  uint64_t copy_bytes = 0;
   FOR_EACH_USE (use, &command->uses) {
     for (uint32_t i = 0; i < queue->device_count && !command->device->in_place; i++) {
+      copy_bytes += use->buffer->allocation->bytes;
       const struct worker *worker = owner_seat(command->owner, queue->devices[i])->worker;
       bytes += use->writes ? 3 * range_size(use->range)
                            : uses_distance(&(struct uses){.items = use, .count = 1}, worker, false);
     }
   }
-  return policy_spread_pays(left_ns, queue->device_count, policy_transfer_ns(bytes));
+  return policy_spread_pays(left_ns, queue->device_count, policy_transfer_ns(bytes)) &&
+         copy_bytes <= quota_free_memory(command->owner->user);
 }
 
 /* Counts this run toward the cost of the build, so that a kernel which is run often gets one. */

@@ -1,6 +1,8 @@
 #include "daemon/scheduler/pool.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/scheduler/deadline.h"
+#include "daemon/scheduler/rescue.h"
 #include "daemon/scheduler/watchers.h"
 #include "daemon/server/user.h"
 
@@ -78,7 +80,7 @@ void pool_forget(struct worker *worker, const char *cause) {
 
 /* Whether nobody has it, and it has been told to save all that its last owner left. */
 static bool is_free(struct worker *worker) {
-  if (worker->seat || worker->helper.killed)
+  if (worker->seat || worker_is_ending(worker))
     return false;
   if (worker->writing_back)
     worker->writing_back = !replicas_write_back(worker);
@@ -158,7 +160,7 @@ enum readiness pool_worker(struct seat *seat, uint64_t program, const struct use
     return FAILED;
   }
   struct worker *worker = seat->worker;
-  if (!worker || !worker->ready || worker->draining || worker->helper.killed)
+  if (!worker || !worker->ready || worker->draining || worker_is_ending(worker))
     return NOT_YET;
   *found = worker;
   return READY;
@@ -167,7 +169,7 @@ enum readiness pool_worker(struct seat *seat, uint64_t program, const struct use
 /* An owner keeps a new worker until it has used it, or stopped asking. */
 static bool may_be_taken(const struct worker *worker) {
   const struct seat *seat = worker->seat;
-  return seat && worker->ready && !worker->draining && !worker->helper.killed && !seat->pins &&
+  return seat && worker->ready && !worker->draining && !worker_is_ending(worker) && !seat->pins &&
          (seat->served || (seat->wanted_pass < loop_pass && !worker_has_steps(worker)));
 }
 
@@ -188,7 +190,7 @@ static void make_room(struct device *device, const struct user *whose) {
     if (is_free(worker) && !worker_has_steps(worker))
       worker_kill(worker, "another user needs its place");
     bool leaving = !worker->seat || worker->draining;
-    if (worker->helper.killed || (leaving && loop_now < worker->since + DRAIN_PATIENCE))
+    if (worker_is_ending(worker) || (leaving && loop_now < worker->since + DRAIN_PATIENCE))
       return;
     if (may_be_taken(worker) && better_victim(worker, victim))
       victim = worker;
@@ -224,8 +226,8 @@ static void serve_line(struct device *device) {
 static bool has_younger_twin(const struct worker *worker) {
   const struct worker *other;
   DL_FOREACH (worker->device->workers, other)
-    if (other != worker && other->user == worker->user && !other->seat && !other->helper.killed &&
-        other->since >= worker->since)
+    if (other != worker && other->user == worker->user && !other->seat &&
+        !worker_is_ending(other) && other->since >= worker->since)
       return true;
   return false;
 }
@@ -237,7 +239,9 @@ static bool has_outlived_its_use(const struct worker *worker) {
 }
 
 static void tend(struct worker *worker) {
-  if (worker->helper.killed)
+  if (worker->rescue && !worker->helper.killed)
+    rescue_advance(worker);
+  if (worker_is_ending(worker))
     return;
   if (!worker->ready && loop_due(worker->since + WORKER_START_LIMIT))
     worker_kill(worker, "its driver did not start in time");
@@ -255,13 +259,16 @@ void pool_advance(void) {
     DL_FOREACH (device->workers, worker)
       tend(worker);
     serve_line(device);
-    DL_FOREACH (device->workers, worker)
+    DL_FOREACH (device->workers, worker) {
       worker_flush(worker);
+      if (!worker_is_ending(worker))
+        deadline_enforce(worker);
+    }
   }
 }
 
 const char *pool_worker_state(const struct worker *worker) {
-  if (worker->helper.killed)
+  if (worker_is_ending(worker))
     return "stopping";
   if (!worker->ready)
     return "starting";

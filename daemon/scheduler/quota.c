@@ -1,15 +1,20 @@
 #include "daemon/scheduler/quota.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/memory/copies.h"
 #include "daemon/server/lifetime.h"
 #include "daemon/server/user.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
+uint64_t quota_used_memory(const struct user *user) {
+  return user->buffer_bytes + copies_bytes(user) + user->state_bytes;
+}
+
 uint64_t quota_free_memory(const struct user *user) {
   uint64_t limit = user_limits(user)->memory_bytes;
-  return limit - MIN(limit, user->buffer_bytes + user->state_bytes);
+  return limit - MIN(limit, quota_used_memory(user));
 }
 
 enum readiness quota_admit(const struct command *command, struct problem *problem) {

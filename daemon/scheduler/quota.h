@@ -3,6 +3,8 @@
 
 #include "daemon/scheduler/command.h"
 
+/* In buffers, their device copies, and the state of resumable jobs. */
+uint64_t quota_used_memory(const struct user *user);
 uint64_t quota_free_memory(const struct user *user);
 
 /* For a launch whose job has just been made. */

@@ -1,12 +1,14 @@
 #include "daemon/scheduler/resumable.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/memory/copies.h"
 #include "daemon/scheduler/asks.h"
 #include "daemon/scheduler/attach.h"
 #include "daemon/scheduler/checks.h"
 #include "daemon/scheduler/launch.h"
 #include "daemon/scheduler/progress.h"
 #include "daemon/scheduler/quota.h"
+#include "daemon/scheduler/rescue.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/server/config.h"
 #include "daemon/server/user.h"
@@ -169,7 +171,6 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
 
   resumable->stepping = true;
   resumable->tries++;
-  resumable->give_up_at = loop_now + user_limits(launch->job->user)->build_ns;
   resumable->worker_serial = worker->serial;
   seat_of(resumable)->pins++;
   seat_of(resumable)->resumables++;
@@ -190,6 +191,8 @@ static enum readiness prepare(struct resumable *resumable) {
     return NOT_YET;
   job->waiting_for = "a worker";
   AWAIT(pool_worker(seat_of(resumable), 0, &command->uses, &worker, problem));
+  job->waiting_for = "memory on the device";
+  AWAIT(copies_reserve(&command->uses, worker, NULL, problem));
   job->waiting_for = "a transfer";
   AWAIT(uses_fetch(&command->uses, worker, command_tag(command), problem));
   if (!turns_open(worker, command->queue) || worker->turns)
@@ -222,7 +225,7 @@ static void bid_to_advance(struct resumable *resumable, struct worker *worker) {
   struct seat *seat = seat_of(resumable);
   seat->wanted_pass = loop_pass;
   command_place(command, command->device, POLICY_LONG_JOB_NS);
-  if (worker->helper.killed || !turns_open(worker, queue))
+  if (worker_is_ending(worker) || !turns_open(worker, queue))
     return;
   resumable->bid = (struct bid){
       seat, queue, queue->priority, POLICY_BATCH_NS, resumable->bid.since, send_advance};
@@ -236,7 +239,7 @@ static enum readiness fail(struct resumable *resumable) {
   struct worker *worker = resumable_worker(resumable);
   command->launch.job->stop = NULL;
   if (resumable->stepping || resumable->asking) {
-    if (worker && seat_of(resumable)->pins == 1 && !replicas_irreplaceable(worker) &&
+    if (worker && seat_of(resumable)->pins == 1 && !rescue_has_data(worker) &&
         (!worker->turns || worker->queue == command->queue))
       command_enforce_stop(command, worker);
     return NOT_YET;
@@ -250,11 +253,8 @@ static enum readiness fail(struct resumable *resumable) {
 
 static enum readiness advance_to_begin(struct resumable *resumable) {
   struct command *command = resumable->command;
-  struct worker *worker = resumable_worker(resumable);
   if (!resumable->worker_serial && !resumable->problem.status)
     prepare(resumable);
-  else if (resumable->stepping && worker && loop_due(resumable->give_up_at))
-    worker_kill(worker, "a build took too long");
   if (!resumable->problem.status)
     return NOT_YET;
   if (resumable->attached)

@@ -28,6 +28,8 @@ struct lane {
   unsigned batch_count;
   uint64_t last_ended_ns;
   struct ranges ran; /* in this stage */
+  bool reserved;     /* its device copies count toward its user's memory */
+  uint64_t private_bytes;
   struct private_copy *copies;
   struct bid bid;
 };
@@ -57,7 +59,8 @@ struct worker *lane_worker(const struct lane *lane);
 
 bool lane_has_room(const struct lane *lane);
 
-/* Gets the lane a worker with the program loaded. A lane that cannot have one is lost. */
+/* Gets the lane a worker with the program loaded, and room for its copies. A lane that cannot have
+ * one is lost. */
 enum readiness lane_join(struct lane *lane);
 
 /* Bids for a batch, if there is one for it. The lane has joined, and has room. */

@@ -1,5 +1,6 @@
 #include "daemon/scheduler/whole.h"
 
+#include "daemon/memory/copies.h"
 #include "daemon/scheduler/launch.h"
 
 static enum readiness wait_for(struct command *command, const char *what,
@@ -30,6 +31,8 @@ enum readiness whole_prepare(struct command *command) {
   if (build)
     AWAIT(wait_for(command, "its program to load",
                    build_load(build, worker, &command->launch.load_tries, problem)));
+  AWAIT(wait_for(command, "memory on the device",
+                 copies_reserve(&command->uses, worker, NULL, problem)));
   return wait_for(command, "a transfer",
                   uses_fetch(&command->uses, worker, command_tag(command), problem));
 }

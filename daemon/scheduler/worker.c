@@ -3,7 +3,9 @@
 #include "daemon/base/alloc.h"
 #include "daemon/loop/log.h"
 #include "daemon/memory/coherence.h"
+#include "daemon/scheduler/deadline.h"
 #include "daemon/scheduler/pool.h"
+#include "daemon/scheduler/rescue.h"
 #include "daemon/scheduler/watchers.h"
 #include "daemon/server/config.h"
 #include "daemon/server/user.h"
@@ -32,9 +34,11 @@ struct step {
   void *context;
   struct traced *traced;
   Hd__Order__BodyCase kind;
+  uint64_t limit_ns;
+  uint64_t allowance_ns;
 };
 
-static size_t step_count(const struct worker *worker) {
+size_t worker_step_count(const struct worker *worker) {
   return bytes_length(&worker->steps) / sizeof(struct step);
 }
 
@@ -43,15 +47,39 @@ static struct step *step_at(const struct worker *worker, size_t index) {
 }
 
 bool worker_has_steps(const struct worker *worker) {
-  return step_count(worker);
+  return worker_step_count(worker);
+}
+
+uint64_t worker_step_limit_ns(const struct worker *worker) {
+  return worker_has_steps(worker) ? step_at(worker, 0)->limit_ns + worker->allowance_ns : NO_LIMIT;
+}
+
+/* Steps are answered together at a flush, so those that share one with a kernel can have no limit.
+ * A flush before the kernel keeps their limits, but would leave a busy device idle for a moment. */
+static void make_way_for_kernel(struct worker *worker) {
+  if (!worker->kernels++)
+    worker_flush(worker);
+  size_t count = worker_step_count(worker);
+  size_t first = count - MIN(worker->unflushed, count);
+  for (size_t i = count; i > first && step_at(worker, i - 1)->kind != HD__ORDER__BODY_RUN; i--)
+    step_at(worker, i - 1)->limit_ns = NO_LIMIT;
 }
 
 void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done,
                  void *context) {
-  struct step step = {done, context, NULL, order->body_case};
+  if (order->body_case == HD__ORDER__BODY_RUN)
+    make_way_for_kernel(worker);
+  if (!worker_has_steps(worker))
+    worker->answered_at = 0;
+  struct step step = {.done = done,
+                      .context = context,
+                      .kind = order->body_case,
+                      .limit_ns = deadline_limit_ns(worker->user, order),
+                      .allowance_ns = deadline_allowance_ns(order)};
   must_succeed(bytes_append(&worker->steps, &step, sizeof step));
   helper_send(&worker->helper, &order->base, -1);
-  worker->unflushed = true;
+  worker->allowance_ns += step.allowance_ns;
+  worker->unflushed++;
   bool overlap = order->body_case == HD__ORDER__BODY_RUN && order->run->overlap;
   worker->overlap_pass = overlap ? loop_pass : 0;
   if (overlap)
@@ -70,17 +98,17 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
   traced->span.job = tag.job;
   traced->span.first = range.start;
   traced->span.count = range_size(range);
-  step_at(worker, step_count(worker) - 1)->traced = traced;
+  step_at(worker, worker_step_count(worker) - 1)->traced = traced;
 }
 
 void worker_flush(struct worker *worker) {
   static Hd__Empty empty = HD__EMPTY__INIT;
   Hd__Order order = ORDER(FLUSH, flush, &empty);
-  if (worker->overlap_pass && (worker->overlap_pass == loop_pass || step_count(worker) > 1))
+  if (worker->overlap_pass && (worker->overlap_pass == loop_pass || worker_step_count(worker) > 1))
     return;
   if (worker->unflushed)
     helper_send(&worker->helper, &order.base, -1);
-  worker->unflushed = false;
+  worker->unflushed = 0;
 }
 
 uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place) {
@@ -125,10 +153,14 @@ bool worker_worn_out(const struct worker *worker) {
          (worker->ready && strcmp(worker->identity, worker->device->identity) != 0);
 }
 
-void worker_kill(struct worker *worker, const char *reason) {
+void worker_set_end_reason(struct worker *worker, const char *reason) {
   if (!worker->end_reason)
     worker->end_reason =
         must(arena_format(&worker->arena, "the worker was stopped because %s", reason));
+}
+
+void worker_kill(struct worker *worker, const char *reason) {
+  worker_set_end_reason(worker, reason);
   helper_kill(&worker->helper);
 }
 
@@ -151,6 +183,9 @@ static void finish_step(struct worker *worker, struct outcome outcome) {
   struct step step;
   memcpy(&step, bytes_front(&worker->steps), sizeof step);
   bytes_consume(&worker->steps, sizeof step);
+  worker->kernels -= step.kind == HD__ORDER__BODY_RUN;
+  worker->allowance_ns -= step.allowance_ns;
+  worker->answered_at = 0;
   if (step.traced) {
     step.traced->span.started_ns = outcome.started_ns;
     step.traced->span.ended_ns = outcome.ended_ns;
@@ -168,7 +203,7 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   const Hd__Failure *failure = outcomes->failure;
   size_t successes = outcomes->n_times / 2;
   bool fault = failure && failure->kind == HD__FAILURE__KIND__FAULTED;
-  if (worker->fault || successes + (failure && !fault) > step_count(worker))
+  if (worker->fault || successes + (failure && !fault) > worker_step_count(worker))
     return false;
   if (worker->printer)
     helper_drain_output(&worker->helper);
@@ -227,6 +262,9 @@ static bool received(struct helper *helper, void *any) {
   const Hd__FromWorker *message = any;
   if (message->body_case == HD__FROM_WORKER__BODY_OUTCOMES)
     return take_outcomes(worker, message->outcomes);
+  if (message->body_case == HD__FROM_WORKER__BODY_HALTED ||
+      message->body_case == HD__FROM_WORKER__BODY_SAVED)
+    return rescue_take(worker, message);
   if (message->body_case != HD__FROM_WORKER__BODY_READY || worker->ready)
     return false;
   take_ready(worker, message->ready);
@@ -268,7 +306,7 @@ static bool may_have_choked_on_cache(const struct worker *worker, int wait_statu
                                                  : 0;
   if (signal_number == SIGKILL || signal_number == SIGTERM || (fault && !signal_number))
     return false;
-  bool in_kernel = step_count(worker) && step_at(worker, 0)->kind == HD__ORDER__BODY_RUN &&
+  bool in_kernel = worker_step_count(worker) && step_at(worker, 0)->kind == HD__ORDER__BODY_RUN &&
                    (!fault || fault->begun);
   return !in_kernel || signal_number != SIGSEGV;
 }
@@ -292,10 +330,11 @@ static void fail_steps(struct worker *worker, const char *message, int wait_stat
                                          (signal_number == SIGKILL || signal_number == SIGTERM),
                             .fault_memory = fault ? fault->memory : 0,
                             .fault_offset = fault ? fault->offset : 0};
-  size_t begun = fault ? fault->begun : step_count(worker);
+  size_t begun = fault ? fault->begun : worker_step_count(worker);
   /* A process that ends by itself does so in the step under way, and a lone step must be that. */
-  bool culprit_known = fault || (!by_daemon && !outcome.blameless && step_count(worker) == 1);
-  for (size_t i = 0; step_count(worker); i++) {
+  bool culprit_known =
+      fault || (!by_daemon && !outcome.blameless && worker_step_count(worker) == 1);
+  for (size_t i = 0; worker_step_count(worker); i++) {
     outcome.kind = i >= begun ? STEP_UNSTARTED : i == 0 && culprit_known ? STEP_FAULTED : STEP_LOST;
     finish_step(worker, outcome);
     outcome.fault_memory = 0;
@@ -311,6 +350,7 @@ static void exited(struct helper *helper, int wait_status) {
   if (!worker->ready && (!worker->end_reason || loop_now >= worker->since + WORKER_START_LIMIT))
     device_set_failure(worker->device, message);
 
+  rescue_end(worker);
   fail_steps(worker, message, wait_status);
   AUTO_FREE char *cause = xformat("the worker that held them ended: %s", message);
   replicas_lose(worker, cause);

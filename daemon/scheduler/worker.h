@@ -67,13 +67,19 @@ struct worker {
   bool dead;
   char *end_reason; /* why it was killed, or could not start */
   Hd__Failure *fault;
+  struct rescue *rescue; /* NULL unless it is being ended that way */
   struct arena arena;
 
   struct bytes steps;
-  bool unflushed;
+  size_t unflushed;      /* how many of the last steps have no flush after them */
+  size_t kernels;        /* how many of the steps are Runs */
+  uint64_t allowance_ns; /* the sum over the steps; see deadline.h */
+  uint64_t answered_at;  /* since when the oldest step has been waited for, or 0 if not yet known */
+  uint64_t overdue_at;   /* when that step was found to be late, or 0 */
   uint64_t overlap_pass; /* when the last step was sent, if it may overlap the next; else 0 */
   uint64_t next_memory;
   struct replica *replicas;
+  uint64_t copy_bytes; /* in its device copies of buffers */
   struct loaded_program *programs;
   struct job *printer; /* gets its output */
 
@@ -108,7 +114,16 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
 /* Asks for the outcomes of the steps so far. The end of each pass does this too. A step
  * that may overlap is spared until a pass has gone by in which it was alone. */
 void worker_flush(struct worker *worker);
+size_t worker_step_count(const struct worker *worker);
 bool worker_has_steps(const struct worker *worker);
+
+/* How long the oldest step may take. NO_LIMIT or more if there is no limit, or no step. */
+uint64_t worker_step_limit_ns(const struct worker *worker);
+
+/* Whether it has been killed or is being rescued, and so takes no more work. */
+static inline bool worker_is_ending(const struct worker *worker) {
+  return worker->helper.killed || worker->rescue;
+}
 
 /* Gives the worker's name for the memory. */
 uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place);
@@ -122,5 +137,6 @@ void worker_set_program(struct worker *worker, uint64_t id, enum program_state s
 bool worker_worn_out(const struct worker *worker);
 
 /* `reason` completes "the worker was stopped because". */
+void worker_set_end_reason(struct worker *worker, const char *reason);
 void worker_kill(struct worker *worker, const char *reason);
 void workers_kill_all(const char *reason);

@@ -5,6 +5,7 @@
 #include "daemon/worker/memory.h"
 #include "daemon/worker/merge.h"
 #include "daemon/worker/programs.h"
+#include "daemon/worker/rescue.h"
 #include "daemon/worker/run.h"
 #include "daemon/worker/steps.h"
 #include "daemon/worker/transfer.h"
@@ -170,6 +171,8 @@ static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *
   case HD__ORDER__BODY_UNSET:
     resumable_take_unset(order->unset);
     break;
+  case HD__ORDER__BODY_HALT:
+    rescue_run();
   case HD__ORDER__BODY_FLUSH:
     steps_finish();
     break;
@@ -189,11 +192,13 @@ int main(void) {
   static struct uplink link;
   static struct opencl cl;
   on_exit(skip_exit_handlers, NULL);
+  rescue_block_signal();
   uplink_open(&link);
   if (start_up(&link, &cl)) {
     /* Again, since the last one runs first, and the drivers have now added theirs. */
     on_exit(skip_exit_handlers, NULL);
     steps_init(&link, &cl);
+    rescue_init(&link, &cl);
     for (const Hd__Order *order; (order = uplink_receive(&link, &hd__order__descriptor));)
       obey(&link, &cl, order);
   }

@@ -10,4 +10,4 @@ usage_log_source = files('usage_log.c')
 worker_sources = delta_source + usage_log_source + files(
   'image_support.c', 'images.c',
   'main.c', 'memory.c', 'merge.c', 'opencl.c', 'programs.c', 'refusal.c', 'run.c', 'signatures.c',
-  'staging.c', 'steps.c', 'transfer.c')
+  'rescue.c', 'staging.c', 'steps.c', 'transfer.c')

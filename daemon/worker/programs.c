@@ -86,18 +86,29 @@ static bool build_source(const struct opencl *cl, const Hd__Load *load, struct a
   return cl_succeeded(error, "build the program");
 }
 
-/* A driver reports a damaged file in its cache like a mistake in the source. Options are part of
- * its cache's key, so a second build with a macro never used before tells the two apart. */
+static bool has_kernels(cl_program program) {
+  size_t count = 0;
+  clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
+  return count;
+}
+
+/* A damaged file in a driver's cache looks like a mistake in the source, or, if PoCL finds it
+ * empty, like a source without kernels. Options are part of that cache's key, so a second build
+ * with a macro never used before tells these apart. */
 static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
                         Hd__Loaded *loaded, cl_program *built) {
-  if (build_source(cl, load, arena, loaded, built))
+  bool failed = !build_source(cl, load, arena, loaded, built);
+  if (!failed && has_kernels(*built))
     return true;
+  if (!failed)
+    clReleaseProgram(*built);
   Hd__Load uncached = *load;
   uncached.options = must(
       arena_format(arena, "%s -DHEDDLE_FRESH_%d_%" PRIu64, load->options, getpid(), clock_now()));
   if (!build_source(cl, &uncached, arena, loaded, built))
     return false;
-  steps_note_damaged_cache();
+  if (failed || has_kernels(*built))
+    steps_note_damaged_cache();
   return true;
 }
 

@@ -1,0 +1,15 @@
+/* The worker's side of being ended while a kernel will not stop. See daemon/scheduler/rescue.h. */
+#pragma once
+
+#include "daemon/base/uplink.h"
+#include "daemon/worker/opencl.h"
+
+/* Blocks the signal that announces a `halt`. Call it before any thread starts. */
+void rescue_block_signal(void);
+
+/* Starts the thread that takes over when a `halt` finds the main thread waiting for the device.
+ * Keeps both pointers. */
+void rescue_init(struct uplink *link, const struct opencl *cl);
+
+/* Answers a `halt`, and obeys the orders that follow it. */
+_Noreturn void rescue_run(void);
