@@ -6,12 +6,12 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #include "job/interrupt.h"
 #include "prompt/complete.h"
+#include "state_file.h"
 #include "support/alloc.h"
 #include "support/failure.h"
 #include "support/text.h"
@@ -104,23 +104,6 @@ static const char *prompt_text(EditLine *line) {
   return "(heddle) ";
 }
 
-/* Its directories are made. */
-static char *find_history(void) {
-  const char *state = getenv("XDG_STATE_HOME");
-  const char *home = getenv("HOME");
-  bool has_state = state && *state == '/';
-  if (!has_state && !(home && *home))
-    return NULL;
-  char *path =
-      xformat("%s%s/heddle/history", has_state ? state : home, has_state ? "" : "/.local/state");
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(path, S_IRWXU);
-    *slash = '/';
-  }
-  return path;
-}
-
 struct editor *editor_open(const struct inspection *inspection, int signals) {
   struct editor *editor = xalloc(1, sizeof *editor);
   *editor = (struct editor){inspection, signals, .screen = isatty(STDOUT_FILENO) ? stdout : stderr};
@@ -129,7 +112,9 @@ struct editor *editor_open(const struct inspection *inspection, int signals) {
   setlocale(LC_CTYPE, "");
   HistEvent event;
   editor->history = must(history_init());
-  editor->history_path = find_history();
+  editor->history_path = state_file_path("history");
+  if (editor->history_path)
+    state_file_prepare(editor->history_path);
   history(editor->history, &event, H_SETSIZE, HISTORY_LINES);
   history(editor->history, &event, H_SETUNIQUE, 1);
   if (editor->history_path)
