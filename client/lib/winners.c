@@ -12,22 +12,40 @@
 
 /* ---- Which one applies ----------------------------------------------------------------------- */
 
-/* In a launch by groups, another size would be another number of work items. A kernel that was
- * tuned on an exact grid has not been seen to ignore padding. */
+/* In a launch by groups, another size would be another number of work items. */
 static bool suits_grid(const Hd__Winner *winner, const heddle_launch_options *options) {
-  bool may_pad = winner->padded && options->unit == HEDDLE_EXTENT_ITEMS;
   bool suits = !options->untuned && !options->local[0] && !options->local[1] &&
                !options->local[2] && options->unit != HEDDLE_EXTENT_GROUPS &&
-               winner->n_local == winner->n_extent;
+               winner->n_local == winner->n_extent && winner->n_extent && winner->n_extent <= 3;
   for (size_t axis = 0; axis < 3 && suits; axis++) {
     uint64_t extent = options->extent[axis];
     if (axis >= winner->n_extent)
       suits = !extent;
     else
       suits = extent && extent_class(extent) == extent_class(winner->extent[axis]) &&
-              winner->local[axis] && (may_pad || extent % winner->local[axis] == 0);
+              winner->local[axis];
   }
   return suits;
+}
+
+/* Padding runs work items that nobody asked for, and a kernel without a bounds check then writes
+ * past its data. So a winner may pad the very grid that it was tried on. Any other grid it may pad
+ * only along an axis that was padded in its trials, and no further than an untuned launch would. */
+static bool suits_padding(const Hd__Winner *winner, const heddle_queue *queue,
+                          const heddle_kernel *kernel, const heddle_launch_options *options) {
+  bool by_items = winner->padded && options->unit == HEDDLE_EXTENT_ITEMS;
+  if (by_items && memcmp(winner->extent, options->extent, winner->n_extent * sizeof(uint64_t)) == 0)
+    return true;
+  for (size_t axis = 0; axis < winner->n_extent; axis++) {
+    uint64_t extent = options->extent[axis];
+    uint64_t local = winner->local[axis];
+    heddle_grid untuned;
+    if (extent % local && !(by_items && winner->extent[axis] % local &&
+                            launch_resolve_grid(queue, kernel, options, &untuned) == HEDDLE_OK &&
+                            local - extent % local <= untuned.global[axis] - extent))
+      return false;
+  }
+  return true;
 }
 
 static bool suits_devices(const Hd__Winner *winner, const heddle_queue *queue) {
@@ -54,7 +72,7 @@ static bool suits_local_arguments(const Hd__Winner *winner, const heddle_kernel 
 static bool suits(const Hd__Winner *winner, const heddle_queue *queue, const heddle_kernel *kernel,
                   const heddle_launch_options *options) {
   return strcmp(winner->kernel, kernel->info->name) == 0 && suits_grid(winner, options) &&
-         suits_devices(winner, queue);
+         suits_devices(winner, queue) && suits_padding(winner, queue, kernel, options);
 }
 
 static bool has_its_macros(const Hd__Winner *winner, const heddle_kernel *kernel) {

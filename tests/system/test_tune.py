@@ -144,6 +144,20 @@ class Winners(TuneTest):
         file.write_text(file.read_text().replace('"driver": "', '"driver": "older '))
         self.assertFalse(tuned("--global", 128))
 
+    def test_a_size_adds_no_padding_that_was_never_tried(self):
+        self.write("k.cl", "kernel void k(global int *x) { x[get_global_id(0)] = 1; }")
+
+        def written(items):
+            report = self.launch("k", "--items", items, "x=zeros:1024", "--print", "x", file="k.cl")
+            return report["tuned"], sum(report["data"]["x"])
+
+        self.tune("k", "--items", 1024, "--local", 512, "x=zeros:1024", file="k.cl")
+        self.assertEqual([written(items) for items in (1024, 1000, 768)],
+                         [(True, 1024), (False, 1024), (False, 768)])
+        self.tune("k", "--items", 1000, "--local", 512, "x=zeros:1024", file="k.cl")
+        self.assertEqual([written(items) for items in (1000, 900, 768)],
+                         [(True, 1024), (True, 1024), (False, 768)])
+
     def test_a_launch_by_groups_is_never_changed(self):
         self.write("k.cl", "kernel void k(global int *x) { if (!get_global_id(0)) x[0] = 1; }")
         words = ("k", "--groups", 64, "x=zeros:1")
