@@ -34,9 +34,6 @@ enum document_kind { DOCUMENT_JSON, DOCUMENT_PNG };
  * of its kind, by extension or by contents. */
 bool output_file_plan_document(struct output_file *file, const char *path, enum document_kind kind);
 bool output_file_plan_buffer(struct output_file *file, const char *path, const char *buffer);
-static inline bool output_file_plan(struct output_file *file, const char *path) {
-  return output_file_plan_document(file, path, DOCUMENT_JSON);
-}
 
 /* Opening a FIFO waits for its reader. */
 bool output_file_open(struct output_file *file);

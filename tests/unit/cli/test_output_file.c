@@ -25,7 +25,7 @@ static int leave_directory(void **state) {
 
 static bool write_text(const char *path, const char *text) {
   AUTO(output_file_clear) struct output_file file;
-  if (!output_file_plan(&file, path) || !output_file_open(&file))
+  if (!output_file_plan_buffer(&file, path, "x") || !output_file_open(&file))
     return false;
   fputs(text, file.stream);
   return output_file_close(&file) && output_file_commit(&file);
