@@ -23,6 +23,7 @@ WORDS_FROM = {
     "expressions": ["daemon/inspect/expr/*.c", "tests/unit/inspect/fake_machine.c"],
     "values": ["client/cli/arguments/*.c", "client/cli/data/scalar.c"],
     "npy": ["client/cli/data/npy*.c", "client/cli/data/dtype.c", "client/cli/data/literal.c"],
+    "tables": ["client/cli/data/delimited.c", "client/cli/data/rows.c"],
 }
 
 
@@ -51,12 +52,21 @@ def frames() -> Iterator[bytes]:
 def npy_files() -> Iterator[bytes]:
     particle = [("id", "u1"), ("at", "<f4", (2,)), ("mass", ">f4")]
     nested = [("taps", "<i4", (2,)), ("whole", "<i4"), ("inner", particle)]
-    dtypes: list[Any] = ["<f4", ">f8", "<i8", "u1", "<f2", "?", "<c8", particle, nested]
+    vector = [(("x", "s0"), "<f4"), (("y", "s1"), "<f4"), (("z", "s2"), "<f4"), ("padding0", "<f4")]
+    dtypes: list[Any] = ["<f4", ">f8", "<i8", "u1", "<f2", "?", "<c8", vector, particle, nested]
     for index, dtype in enumerate(dtypes):
-        for choice in range(index % 2, KERNEL_TYPES, 2) if index < 7 else (2, 3):
+        for choice in range(index % 2, KERNEL_TYPES, 2) if index < 8 else (2, 3):
             file = io.BytesIO()
             numpy.save(file, numpy.ones((2, 3), dtype, order="F" if choice % 3 else "C"))
             yield bytes([choice]) + file.getvalue()
+
+
+def tables() -> Iterator[bytes]:
+    texts = [",0,1\n0,1.5,\n1,NA,4\n", '"y" "x"\n"1" 2 1e3\n', "sep=;\r\nT\r\n;\r\n1.234,5;2\r\n",
+             "# mass,at[0],at[1],id\n4,2,3,1\n", 'x\n""\n12,05\n\n0\n', "0\t1\n1 234\t#N/A\n"]
+    for text in texts:
+        for choice in range(KERNEL_TYPES):
+            yield bytes([choice, 5 * choice]) + text.encode()
 
 
 def inputs(target: str) -> Iterator[bytes]:
@@ -65,7 +75,7 @@ def inputs(target: str) -> Iterator[bytes]:
     if target == "values":
         return (bytes([choice]) + line
                 for line in lines("values.txt") for choice in range(KERNEL_TYPES))
-    return {"frames": frames, "npy": npy_files}.get(target, scripts)()
+    return {"frames": frames, "npy": npy_files, "tables": tables}.get(target, scripts)()
 
 
 def words(target: str) -> set[str]:

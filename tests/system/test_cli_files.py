@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 
 SOURCE = """
 typedef struct { uchar id; float3 at; short mass; } particle;
+typedef struct { float3 corners[2]; } segment;
 kernel void hold(global T *x) {}
 kernel void move(global particle *x) {
   x[get_global_id(0)].at.z += x[get_global_id(0)].id * x[get_global_id(0)].mass;
@@ -100,6 +101,47 @@ class FileTest(SystemTest):
         self.assertEqual((self.directory / "out.csv").read_text(),
                          "id,at[0],at[1],at[2],mass\n2,1,2,23,10\n3,4,5,-54,-20\n")
         assert_array_equal(self.through("particle", "out.csv"), moved)
+
+    def test_arrays_of_pyopencl_types(self):
+        def vector(lanes):
+            """The dtype of pyopencl.cltypes.float2, float3 or float4."""
+            fields = [(("xyzw"[lane], f"s{lane}"), "f4") for lane in range(lanes)]
+            return np.dtype(fields + [("padding0", "f4")] * (lanes == 3))
+
+        numbers = np.arange(8, dtype="f4").reshape(2, 4)
+        for lanes in (3, 4):
+            self.save(numbers.view(vector(lanes))[:, 0])
+            for of in ("float", f"float{lanes}"):
+                assert_array_equal(self.through(of), numbers[:, :lanes], strict=True)
+        records = np.zeros(1, np.dtype({
+            "names": ["id", "at", "mass"], "formats": ["u1", vector(3), "i2"],
+            "offsets": [0, 16, 32], "itemsize": 48}))
+        records[0] = 7, (1, 2, 3, 0), -5
+        self.save(records)
+        self.assertEqual(self.hold("particle", "x=@in.npy", "--print", "x").stdout.split()[5:],
+                         ["7", "1", "2", "3", "-5"])
+        self.save(numbers.reshape(1, 8).view([("corners", vector(3), 2)])[:, 0])
+        assert_array_equal(self.through("segment")["corners"][0, :, :3], numbers[:, :3])
+
+    def test_fields_name_a_vectors_lanes(self):
+        self.save(np.array([(2, 1)], [("y", "f4"), ("x", "f4")]))
+        assert_array_equal(self.through("float2"), [[1, 2]])
+
+    def test_a_heading_from_savetxt_names_members(self):
+        np.savetxt(self.directory / "in.txt", [[-5, 1, 2, 3, 7]], footer="end",
+                   header="mass at[0] at[1] at[2] id")
+        read = self.through("particle", "in.txt")
+        self.assertEqual((read["id"][0], read["mass"][0]), (7, -5))
+
+    def test_an_option_settles_an_ambiguous_table(self):
+        self.write("in.csv", "12,05\r\n13,25\r\n")
+        self.assertIn("--table x=decimal-comma", self.hold("float", "x=@in.csv", status=2).stderr)
+        run = self.hold("float", "x=@in.csv", "--table", "x=decimal-comma", "--print", "x")
+        self.assertEqual(run.stdout, "12.05\n13.25\n")
+        for table, message in [("y=index", "no argument 'y'"), ("x=comma", "is none of"),
+                               ("x=index,no-index", "contradict"), ("index", "NAME=WORD")]:
+            self.assertIn(message,
+                          self.hold("float", "x=@in.csv", "--table", table, status=2).stderr)
 
     def test_text_is_shortest_and_exact(self):
         bits = np.random.default_rng(1).integers(0, 2**32, 3000, "u4")

@@ -148,8 +148,9 @@ bool buffer_value_create(const struct buffer_value *value, const struct session 
     return open_kept(value, session, buffer);
   struct target target = {.session = session, .element = &value->element};
   struct array_sink sink = {create_mapped, &target};
-  if (!(value->source == BUFFER_FILE ? data_file_read(value->name, &value->element, &sink)
-                                     : make(value, &target, argument, seed)))
+  if (!(value->source == BUFFER_FILE
+            ? data_file_read(value->name, &value->table, &value->element, &sink)
+            : make(value, &target, argument, seed)))
     return false;
   *buffer = target.buffer;
   return !target.mapping || library_ok(heddle_unmap(session->queue, target.buffer, target.mapping));

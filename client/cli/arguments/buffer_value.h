@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/array.h"
+#include "data/table_options.h"
 #include "session.h"
 
 enum buffer_source {
@@ -22,7 +23,8 @@ struct buffer_value {
   const char *name; /* of the file, kept buffer or argument; points into the text */
   struct shape shape;
   uint64_t bytes;
-  unsigned char *fill; /* one element */
+  unsigned char *fill;        /* one element */
+  struct table_options table; /* for a text file; the caller sets it after parsing */
 };
 
 /* Clear `*value` whether or not this succeeds. */

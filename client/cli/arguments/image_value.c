@@ -141,7 +141,7 @@ static bool read_file(const struct image_value *value, const struct session *ses
                       heddle_buffer **image) {
   const heddle_argument_info *argument = value->argument;
   struct target target = {.session = session, .type = type_of(argument)};
-  if (!image_file_read(value->file, axes_of(argument), colour_of(argument),
+  if (!image_file_read(value->file, &value->contents.table, axes_of(argument), colour_of(argument),
                        &(struct pixel_sink){create_mapped, &target}))
     return false;
   *image = target.image;

@@ -23,11 +23,11 @@ static const struct {
 
 bool data_file_name(const char *name, struct data_file *file) {
   const char *dot = strrchr(name, '.');
-  *file = (struct data_file){name, DATA_UNNAMED};
+  *file = (struct data_file){.path = name, .format = DATA_UNNAMED};
   for (size_t i = DATA_NPY; i < COUNT_OF(formats); i++) {
     const char *rest = text_after(name, formats[i].extension);
     if (rest && *rest == ':') {
-      *file = (struct data_file){rest + 1, (enum data_format)i};
+      *file = (struct data_file){.path = rest + 1, .format = (enum data_format)i};
       return true;
     }
     if (dot && strcasecmp(dot + 1, formats[i].extension) == 0)
@@ -57,7 +57,7 @@ bool data_file_parse(FILE *stream, const struct data_file *file, const struct el
   AUTO_FREE char *text = NULL;
   size_t length = 0;
   return stream_slurp(stream, &text, &length) &&
-         delimited_read(file->path, text, length, element, sink);
+         delimited_read(file->path, text, length, &file->table, element, sink);
 }
 
 static bool read_opened(FILE *stream, struct data_file *file, data_reader *reader, void *context) {
@@ -70,10 +70,12 @@ static bool read_opened(FILE *stream, struct data_file *file, data_reader *reade
          (reader(stream, file, context) || FAILED_IN("%s", file->path));
 }
 
-bool data_file_open(const char *name, data_reader *reader, void *context) {
+bool data_file_open(const char *name, const struct table_options *table, data_reader *reader,
+                    void *context) {
   struct data_file file;
   if (!data_file_name(name, &file))
     return false;
+  file.table = *table;
   if (strcmp(file.path, "-") == 0 || strcmp(file.path, "/dev/stdin") == 0)
     return read_opened(stdin, &file, reader, context);
   FILE *stream = fopen(file.path, "re");
@@ -94,9 +96,9 @@ static bool read_array(FILE *stream, const struct data_file *file, void *context
   return data_file_parse(stream, file, request->element, request->sink);
 }
 
-bool data_file_read(const char *name, const struct element *element,
-                    const struct array_sink *sink) {
-  return data_file_open(name, read_array, &(struct array_request){element, sink});
+bool data_file_read(const char *name, const struct table_options *table,
+                    const struct element *element, const struct array_sink *sink) {
+  return data_file_open(name, table, read_array, &(struct array_request){element, sink});
 }
 
 void data_file_write(FILE *stream, enum data_format format, const struct array *array) {

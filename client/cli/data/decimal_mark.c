@@ -5,53 +5,64 @@
 #include "support/failure.h"
 
 #define DIGITS "0123456789"
+#define SPACERS " '\u00a0\u202f"
 
-static bool could_separate_thousands(const char *cell) {
-  cell += *cell == '-' || *cell == '+';
-  size_t leading = strspn(cell, DIGITS);
-  const char *group = cell + leading + 1;
-  return leading >= 1 && leading <= 3 && *cell != '0' && cell[leading] == ',' &&
-         strspn(group, DIGITS) == 3 && !group[3];
+static bool hint_marks(const struct table_options *options) {
+  return table_options_hint(options, "the decimal mark is a comma", "decimal-comma") ||
+         table_options_hint(options, "it is a point", "decimal-point");
 }
 
-/* Spaces, apostrophes, no-break spaces, or more than one point or comma. */
-static bool groups_digits(const char *cell) {
-  const char *first_mark = strpbrk(cell, ".,");
-  return strpbrk(cell, " '\u00a0\u202f") || (first_mark && strpbrk(first_mark + 1, ".,"));
-}
-
-static void remember(size_t *first_line, size_t line) {
-  if (!*first_line)
-    *first_line = line;
-}
-
-bool decimal_marks_apply(struct decimal_marks *marks, char *cell, size_t line) {
-  if (!strpbrk(cell, DIGITS) || cell[strspn(cell, DIGITS "+-eE.,' \u00a0\u202f")])
-    return true;
-  if (groups_digits(cell))
-    return REFUSE("'%.40s' is not a plain number; save the file without thousands separators",
-                  cell);
-  char *comma = strchr(cell, ',');
-  if (comma ? marks->point : (strchr(cell, '.') && marks->comma))
-    return REFUSE("'%.40s' has a %s, but line %zu has a %s; use one decimal mark throughout, and "
-                  "no thousands separators",
-                  cell, comma ? "comma" : "point", comma ? marks->point : marks->comma,
-                  comma ? "point" : "comma");
-  if (comma) {
-    remember(&marks->comma, line);
-    if (!could_separate_thousands(cell))
-      remember(&marks->certain_comma, line);
-    *comma = '.';
-  } else if (strchr(cell, '.')) {
-    remember(&marks->point, line);
+/* Removes each separator that has one to three digits before it and three after it. */
+static void remove_thousands_separators(char *cell, const char *separators) {
+  char *out = cell + strspn(cell, "+-");
+  size_t leading = strspn(out, DIGITS);
+  if (leading < 1 || leading > 3 || *out == '0')
+    return;
+  const char *in = out += leading;
+  for (size_t gap; (gap = strspn(in, separators)) && strspn(in + gap, DIGITS) == 3; out += 3) {
+    memmove(out, in + gap, 3);
+    in += gap + 3;
   }
+  memmove(out, in, strlen(in) + 1);
+}
+
+static bool could_separate_thousands(const char *cell, const char *mark) {
+  cell += strspn(cell, "+-");
+  return mark > cell && mark <= cell + 3 && *cell != '0' && strspn(mark + 1, DIGITS) == 3 &&
+         !mark[4];
+}
+
+bool decimal_marks_apply(struct decimal_marks *marks, const struct table_options *options,
+                         char *cell, size_t line) {
+  if (!strpbrk(cell, DIGITS) || cell[strspn(cell, DIGITS "+-eE.," SPACERS)])
+    return true;
+  enum table_answer comma = options->decimal_comma;
+  if (comma)
+    remove_thousands_separators(cell, comma == ANSWER_YES ? "." SPACERS : "," SPACERS);
+  char *mark = strpbrk(cell, ".,");
+  if (strpbrk(cell, SPACERS) || (mark && strpbrk(mark + 1, ".,")))
+    return REFUSE("'%.40s' is not a plain number; it may have thousands separators", cell) ||
+           hint_marks(options);
+  if (!mark)
+    return true;
+  if (comma && (*mark == ',') != (comma == ANSWER_YES))
+    return REFUSE("'%.40s' does not have the decimal mark that --table names", cell);
+  if (marks->mark && marks->mark != *mark)
+    return REFUSE("'%.40s' and line %zu do not use one decimal mark", cell, marks->line) ||
+           hint_marks(options);
+  if (!marks->mark)
+    *marks = (struct decimal_marks){*mark, line, comma != ANSWER_OPEN};
+  marks->certain |= !could_separate_thousands(cell, mark);
+  *mark = '.';
   return true;
 }
 
-bool decimal_marks_finish(const struct decimal_marks *marks) {
-  if (marks->comma && !marks->certain_comma)
-    return REFUSE("line %zu: a comma before three digits may be a decimal comma or a thousands "
-                  "separator\nsave the file with decimal points and without thousands separators",
-                  marks->comma);
-  return true;
+bool decimal_marks_finish(const struct decimal_marks *marks, const struct table_options *options,
+                          char separator) {
+  if (!marks->mark || marks->certain || (marks->mark == '.' && separator != ';'))
+    return true;
+  const char *mark = marks->mark == ',' ? "comma" : "point";
+  return REFUSE("line %zu: a %s before three digits may be a decimal %s or a thousands separator",
+                marks->line, mark, mark) ||
+         hint_marks(options);
 }

@@ -1,19 +1,22 @@
-/* Tells decimal commas from thousands separators, by the evidence of a whole file. */
+/* Tells decimal marks from thousands separators, by --table or by the evidence of a whole file. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
-/* The first line on which each was seen, or 0. */
+#include "data/table_options.h"
+
 struct decimal_marks {
-  size_t point;
-  size_t comma;         /* any comma that was read as a decimal point */
-  size_t certain_comma; /* one that cannot separate thousands, unlike that of "1,234" */
+  char mark;    /* the first that was seen, or 0 */
+  size_t line;  /* where that was */
+  bool certain; /* some number shows that it does not separate thousands, as "1,234" does not */
 };
 
-/* Rewrites a decimal comma in `cell` as a point. Refuses thousands separators, and a file that uses
- * both marks. Other text is left alone. */
-bool decimal_marks_apply(struct decimal_marks *marks, char *cell, size_t line);
+/* Rewrites the number in `cell` with a decimal point and no thousands separators. Unless the
+ * options name the mark, it refuses such separators, and a file that uses both marks. */
+bool decimal_marks_apply(struct decimal_marks *marks, const struct table_options *options,
+                         char *cell, size_t line);
 
-/* Refuses a file whose commas could all be either. */
-bool decimal_marks_finish(const struct decimal_marks *marks);
+/* Refuses a file whose marks could all be either. Points are in doubt only between semicolons,
+ * which spreadsheets write where the decimal mark is a comma. */
+bool decimal_marks_finish(const struct decimal_marks *marks, const struct table_options *options,
+                          char separator);

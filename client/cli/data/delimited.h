@@ -1,8 +1,10 @@
-/* Reads .csv, .tsv and .txt files as spreadsheets and people save them. */
+/* Reads .csv, .tsv and .txt files as NumPy, pandas, R, spreadsheets and people save them. */
 #pragma once
 
 #include "data/array.h"
+#include "data/table_options.h"
 
 /* `text` has a NUL after its `length` bytes. `name` is for the notes about what was skipped. */
 bool delimited_read(const char *name, const char *text, size_t length,
-                    const struct element *element, const struct array_sink *sink);
+                    const struct table_options *options, const struct element *element,
+                    const struct array_sink *sink);

@@ -1,5 +1,6 @@
 #include "data/dtype.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,7 +55,10 @@ static bool parse_type_code(const char *code, struct dtype *dtype) {
     return REFUSE("dtype '%.20s' is not a bool, an integer or a float of up to 64 bits", code);
   *dtype = dtype_scalar(scalar);
   dtype->big_endian = *code == '>' && dtype->bytes > 1;
-  return !is_complex || dtype_repeat(dtype, 2);
+  if (is_complex && !dtype_repeat(dtype, 2))
+    return false;
+  dtype->is_complex = is_complex;
+  return true;
 }
 
 static bool malformed_field(void) {
@@ -75,6 +79,27 @@ static bool apply_field_shape(const struct literal *shape, struct dtype *field) 
   return true;
 }
 
+/* The lanes of a record like pyopencl.cltypes.float4, or 0 for any other. Its fields are s0, s1 and
+ * so on, the first has the title x, and a vector of three has a fourth field, padding0. */
+static uint64_t count_vector_lanes(const struct literal *descr, const struct dtype *record) {
+  if (record->count < 2 || record->count != descr->count ||
+      descr->items[0].items[0].kind != LITERAL_SEQUENCE)
+    return 0;
+  for (uint64_t i = 0; i < record->count; i++) {
+    const struct dtype *field = &record->parts[i];
+    AUTO_FREE char *name = xformat("s%" PRIu64, i);
+    if (field->kind != DTYPE_SCALAR || field->scalar != record->parts->scalar ||
+        field->big_endian != record->parts->big_endian)
+      return 0;
+    if (strcmp(field->name, name) != 0)
+      return i == 3 && record->count == 4 && strcmp(field->name, "padding0") == 0 ? 3 : 0;
+  }
+  return record->count;
+}
+
+/* Within an array, a vector of three shows its unused lane, as a kernel's does (data/fields.h). */
+static bool parse_type(const struct literal *descr, bool in_array, struct dtype *dtype);
+
 static bool parse_field(const struct literal *entry, struct dtype *field) {
   if (entry->kind != LITERAL_SEQUENCE || entry->count < 2 || entry->count > 3)
     return malformed_field();
@@ -83,7 +108,7 @@ static bool parse_field(const struct literal *entry, struct dtype *field) {
     name = &name->items[1]; /* (title, name) */
   if (name->kind != LITERAL_STRING)
     return malformed_field();
-  if (!dtype_parse(&entry->items[1], field) ||
+  if (!parse_type(&entry->items[1], entry->count == 3, field) ||
       (entry->count == 3 && !apply_field_shape(&entry->items[2], field)))
     return FAILED_IN("field '%.40s'", name->text);
   field->name = xstrdup(name->text);
@@ -108,13 +133,27 @@ static bool parse_record(const struct literal *descr, struct dtype *record) {
   return true;
 }
 
-bool dtype_parse(const struct literal *descr, struct dtype *dtype) {
+static bool parse_type(const struct literal *descr, bool in_array, struct dtype *dtype) {
   *dtype = (struct dtype){0};
   if (descr->kind == LITERAL_STRING)
     return parse_type_code(descr->text, dtype);
-  if (descr->kind == LITERAL_SEQUENCE)
-    return parse_record(descr, dtype);
-  return REFUSE("the dtype is neither a type code nor a list of fields");
+  if (descr->kind != LITERAL_SEQUENCE)
+    return REFUSE("the dtype is neither a type code nor a list of fields");
+  if (!parse_record(descr, dtype))
+    return false;
+  uint64_t lanes = count_vector_lanes(descr, dtype);
+  if (!lanes)
+    return true;
+  AUTO(dtype_clear) struct dtype record = *dtype;
+  *dtype = dtype_scalar(record.parts->scalar);
+  dtype->big_endian = record.parts->big_endian;
+  bool repeated = dtype_repeat(dtype, in_array ? record.count : lanes);
+  dtype->bytes = record.bytes;
+  return repeated;
+}
+
+bool dtype_parse(const struct literal *descr, struct dtype *dtype) {
+  return parse_type(descr, false, dtype);
 }
 
 void dtype_clear(struct dtype *dtype) {

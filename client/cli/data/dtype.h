@@ -13,6 +13,7 @@ struct dtype {
   enum dtype_kind kind;
   heddle_scalar scalar;
   bool big_endian;
+  bool is_complex; /* of an array: its two numbers are one value */
   uint64_t bytes;
   uint64_t numbers;    /* all the scalars within */
   uint64_t count;      /* an array's items, or a record's fields */
@@ -21,7 +22,8 @@ struct dtype {
   uint64_t offset;     /* of a field */
 };
 
-/* From a "descr". A complex number is an array of two. Clear `*dtype` even if this fails. */
+/* From a "descr". A complex number is an array of two, and one of PyOpenCL's vectors is an array
+ * of its lanes. Clear `*dtype` even if this fails. */
 bool dtype_parse(const struct literal *descr, struct dtype *dtype);
 
 struct dtype dtype_scalar(heddle_scalar scalar);

@@ -100,10 +100,10 @@ static bool read_pixels(FILE *stream, const struct data_file *file, void *contex
          data_file_parse(stream, file, &reader->number, &sink);
 }
 
-bool image_file_read(const char *name, uint32_t axes, heddle_colour_kind colour,
-                     const struct pixel_sink *sink) {
+bool image_file_read(const char *name, const struct table_options *table, uint32_t axes,
+                     heddle_colour_kind colour, const struct pixel_sink *sink) {
   struct reader reader = {.axes = axes, .sink = sink, .layout.colour = colour};
-  bool read = data_file_open(name, read_pixels, &reader);
+  bool read = data_file_open(name, table, read_pixels, &reader);
   if (read && reader.channels != reader.layout.lanes)
     fill_up(&reader);
   element_clear(&reader.number);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/array.h"
+#include "data/table_options.h"
 
 /* What a file's pixels are like. */
 struct pixel_layout {
@@ -19,5 +20,5 @@ struct pixel_sink {
 
 /* For an image of `axes` axes that a kernel sees as `colour`s. Pixels of two or three numbers are
  * filled up to four, with what a kernel would read there. */
-bool image_file_read(const char *name, uint32_t axes, heddle_colour_kind colour,
-                     const struct pixel_sink *sink);
+bool image_file_read(const char *name, const struct table_options *table, uint32_t axes,
+                     heddle_colour_kind colour, const struct pixel_sink *sink);

@@ -168,15 +168,29 @@ static bool match_fields(struct conversion *conversion) {
   return true;
 }
 
+/* Records fill a vector in order, unless their fields are its x, y, z and w. */
+static bool names_lanes(const struct element *from, const struct element *to) {
+  size_t named = 0;
+  for (size_t i = 0; element_is_vector(to) && i < to->column_count; i++)
+    for (size_t at = 0; at < from->column_count; at++)
+      named += strcmp(from->columns[at].name, to->columns[i].name) == 0;
+  return named == to->column_count && named == from->column_count;
+}
+
 /* Decides which number goes where, and the buffer's shape. */
 static bool plan(struct conversion *conversion, struct shape *shape) {
   const struct element *from = &conversion->header->item;
   const struct element *to = conversion->element;
   *shape = conversion->header->shape;
-  if (element_is_struct(from) && element_is_struct(to))
+  if (element_is_struct(from) && (element_is_struct(to) || names_lanes(from, to)))
     return match_fields(conversion);
   if (from->column_count == 1)
     return shape_group(shape, to);
+  if (element_is_vector(from) && !from->dtype.is_complex && to->column_count == 1 &&
+      !element_is_struct(to) && shape->rank <= HEDDLE_MAX_RANK) {
+    shape->axes[shape->rank++] = from->column_count;
+    return true;
+  }
   return from->column_count == to->column_count ||
          REFUSE("each of its items (%s) has %zu numbers, but one %s has %zu", from->type_name,
                 from->column_count, to->type_name, to->column_count);

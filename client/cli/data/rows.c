@@ -1,6 +1,5 @@
 #include "data/rows.h"
 
-#include <csv.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,54 +12,21 @@
 /* How many lines of numbers decide the separator. */
 enum { SAMPLED_LINES = 1000 };
 
-struct splitter {
-  struct dialect dialect;
-  row_callback *callback;
-  void *context;
-  struct row row;
-  bool in_row; /* still true at a line's end if a quoted cell goes on */
-  bool failed;
-};
-
-static const char *skip_byte_order_mark(const char *text) {
-  const char *rest = text_after(text, BYTE_ORDER_MARK);
-  return rest ? rest : text;
-}
-
 static const char *next_line(const char *line) {
   line += strcspn(line, "\r\n");
   return line + (text_after(line, "\r\n") ? 2 : *line != '\0');
 }
 
-bool rows_starts_like_number(const char *text) {
-  static const char *const prefixes[] = {" ",      "\t",     "\"", "'", "+",      "-",     ".",
-                                         ",",      ";",      "(",  "$", "<",      ">",     "\u2212",
-                                         "\u20ac", "\u00a3", "~",  "=", "\u2013", "\u00a0"};
-  for (size_t i = 0; i < COUNT_OF(prefixes);) {
-    const char *rest = text_after(text, prefixes[i]);
-    text = rest ? rest : text;
-    i = rest ? 0 : i + 1;
-  }
+bool starts_like_number(const char *text) {
+  text += strspn(text, " \t\"'+-.,;($<>~=\u2212\u2013\u20ac\u00a3\u00a0");
   const char *wide = text_after(text, "\xef\xbc"); /* U+FF10 to U+FF19 are full-width digits */
   return isdigit((unsigned char)*text) ||
          (wide && (unsigned char)*wide >= 0x90 && (unsigned char)*wide <= 0x99);
 }
 
-static bool starts_with_value(const char *line) {
-  static const char *const words[] = {"nan", "inf", "infinity", "true", "false"};
-  const char *word = line + strspn(line, " \t\"+-");
-  for (size_t i = 0; i < COUNT_OF(words); i++)
-    if (strncasecmp(word, words[i], strlen(words[i])) == 0 &&
-        !isalpha((unsigned char)word[strlen(words[i])]))
-      return true;
-  return rows_starts_like_number(line);
-}
-
 struct evidence {
-  bool semicolon;
-  bool tab;
-  bool comma;
-  bool loose_comma; /* not followed by a digit, so it is no decimal comma */
+  bool semicolon, tab, comma;
+  bool loose_comma; /* not between two digits, so it is no part of a number */
 };
 
 static void gather_evidence(const char *line, struct evidence *evidence) {
@@ -72,104 +38,119 @@ static void gather_evidence(const char *line, struct evidence *evidence) {
     evidence->semicolon |= *at == ';';
     evidence->tab |= *at == '\t';
     evidence->comma |= *at == ',';
-    evidence->loose_comma |= *at == ',' && !isdigit((unsigned char)at[1]);
+    evidence->loose_comma |= *at == ',' && !(at > line && isdigit((unsigned char)at[-1]) &&
+                                             isdigit((unsigned char)at[1]));
   }
 }
 
-static char likeliest_separator(const struct evidence *evidence) {
-  if (evidence->semicolon)
-    return ';';
-  if (evidence->tab && !evidence->loose_comma)
-    return '\t';
-  return evidence->comma ? ',' : ' ';
-}
-
-/* Only lines of numbers count, since titles and headings hold any punctuation. A file that has
- * none may still have a text column first, and then all its lines count. */
-struct dialect rows_dialect(const char *text) {
-  text = skip_byte_order_mark(text);
-  const char *declaration = text + (*text == '"');
-  if (strncasecmp(declaration, "sep=", strlen("sep=")) == 0) {
-    char separator = declaration[strlen("sep=")];
-    if (separator && strchr(",;\t| :", separator))
-      return (struct dialect){separator, true};
-  }
+/* Only lines that start with a number count, since titles and headings hold any punctuation. A file
+ * that has none may have a column of text or of nan first, and then all but its comments count. */
+static void find_separator(struct rows *rows) {
+  bool has_decimal_commas = rows->options->decimal_comma == ANSWER_YES;
   struct evidence numbers = {0};
   struct evidence others = {0};
   size_t sampled = 0;
-  for (const char *line = text; *line && sampled < SAMPLED_LINES; line = next_line(line)) {
-    bool counts = starts_with_value(line);
-    gather_evidence(line, counts ? &numbers : &others);
+  for (const char *line = rows->rest; *line && sampled < SAMPLED_LINES; line = next_line(line)) {
+    bool counts = starts_like_number(line) || strncasecmp(line, "nan,", strlen("nan,")) == 0;
+    if (*line != '#')
+      gather_evidence(line, counts ? &numbers : &others);
     sampled += counts;
   }
-  return (struct dialect){likeliest_separator(sampled ? &numbers : &others), false};
+  const struct evidence *seen = sampled ? &numbers : &others;
+  if (seen->semicolon)
+    rows->separator = ';';
+  else if (seen->loose_comma || (seen->comma && !seen->tab && !has_decimal_commas))
+    rows->separator = ',';
+  else
+    rows->separator = seen->tab ? '\t' : ' ';
+  rows->is_unmistaken = seen->loose_comma;
 }
 
-static void clear_row(struct row *row) {
-  while (row->count > 0)
-    free(row->cells[--row->count]);
+void rows_open(struct rows *rows, const char *text, const struct table_options *options) {
+  const char *after_mark = text_after(text, BYTE_ORDER_MARK);
+  *rows = (struct rows){options, .rest = after_mark ? after_mark : text};
+  const char *first = rows->rest + (*rows->rest == '"');
+  if (strncasecmp(first, "sep=", 4) == 0 && first[4] && strchr(",;\t| :", first[4]))
+    *rows = (struct rows){options, next_line(first), 1, first[4], .is_unmistaken = true};
+  else
+    find_separator(rows);
+  csv_init(&rows->parser, CSV_REPALL_NL);
+  csv_set_delim(&rows->parser, (unsigned char)rows->separator);
 }
 
-static void end_cell(void *bytes, size_t length, void *context) {
-  struct splitter *splitter = context;
+void rows_close(struct rows *rows) {
+  csv_free(&rows->parser);
+}
+
+void row_clear(struct row *row) {
+  for (size_t i = 0; i < row->count; i++)
+    free(row->cells[i]);
+  free(row->cells);
+  *row = (struct row){0};
+}
+
+struct cutter {
+  struct row *row;
+  bool drops_empty_cells;
+  bool ended; /* still false at a line's end if a quoted cell goes on */
+};
+
+static void add_cell(void *bytes, size_t length, void *context) {
+  const struct cutter *cutter = context;
+  struct row *row = cutter->row;
   const char *text = bytes;
   for (; length > 0 && isspace((unsigned char)*text); length--)
     text++;
   while (length > 0 && isspace((unsigned char)text[length - 1]))
     length--;
-  struct row *row = &splitter->row;
-  if (splitter->failed || (length == 0 && splitter->dialect.separator == ' '))
+  if (row->count > MAX_ROW_CELLS || (length == 0 && cutter->drops_empty_cells))
     return;
-  if (row->count == MAX_ROW_CELLS) {
-    failure_set(STATUS_BAD_INPUT, "line %zu has more than %d cells", row->line, MAX_ROW_CELLS);
-    splitter->failed = true;
-    return;
-  }
   row->cells = xgrow(row->cells, row->count, sizeof *row->cells);
   row->cells[row->count++] = xstrndup(length ? text : "", length);
 }
 
 static void end_row(int terminator, void *context) {
   (void)terminator;
-  struct splitter *splitter = context;
-  struct row *row = &splitter->row;
-  while (row->count > 0 && !*row->cells[row->count - 1])
-    free(row->cells[--row->count]);
-  if (row->count > 0 && !splitter->failed)
-    splitter->failed = !splitter->callback(splitter->context, row);
-  clear_row(row);
-  splitter->in_row = false;
+  ((struct cutter *)context)->ended = true;
 }
 
-static bool split_lines(const char *text, struct csv_parser *parser, struct splitter *splitter) {
-  size_t number = 1;
-  for (const char *line = text, *end; *line && !splitter->failed; line = end, number++) {
-    end = next_line(line);
-    if (!splitter->in_row) {
-      if (text_after(line, "# ") || (number == 1 && splitter->dialect.declared))
-        continue;
-      splitter->row.line = number;
-      splitter->in_row = true;
-    }
-    size_t length = (size_t)(end - line);
-    if (csv_parse(parser, line, length, end_cell, end_row, splitter) != length)
-      return REFUSE("line %zu: %s", number, csv_strerror(csv_error(parser)));
+/* numpy.savetxt writes its heading as it was given, so that may have another separator. A label,
+ * as in "# columns: x y", is left out. */
+static void cut_comment(const char *text, struct cutter *cutter) {
+  AUTO_FREE char *copy = xstrndup(text, strcspn(text, "\r\n"));
+  const char *mark = strpbrk(copy, ",;\t|");
+  const char separators[] = {(mark ? mark : " ")[0], '\0'};
+  cutter->row->separator = *separators;
+  cutter->drops_empty_cells = cutter->ended = true;
+  for (char *rest = strchr(copy, ':') ? strchr(copy, ':') + 1 : copy; rest;) {
+    char *cell = strsep(&rest, separators);
+    add_cell(cell, strlen(cell), cutter);
   }
-  /* Strict only now, since a title may hold a stray quote. */
-  csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
-  if (!splitter->failed && csv_fini(parser, end_cell, end_row, splitter) != 0)
-    return REFUSE("line %zu opens a quote that is never closed", splitter->row.line);
-  return !splitter->failed;
 }
 
-bool rows_split(const char *text, struct dialect dialect, row_callback *callback, void *context) {
-  struct splitter splitter = {.dialect = dialect, .callback = callback, .context = context};
-  struct csv_parser parser;
-  csv_init(&parser, CSV_REPALL_NL);
-  csv_set_delim(&parser, (unsigned char)dialect.separator);
-  bool split = split_lines(skip_byte_order_mark(text), &parser, &splitter);
-  csv_free(&parser);
-  clear_row(&splitter.row);
-  free(splitter.row.cells);
-  return split;
+bool rows_next(struct rows *rows, struct row *row) {
+  row_clear(row);
+  if (!*rows->rest)
+    return true;
+  *row = (struct row){.line = rows->line + 1,
+                      .comment = *rows->rest == '#' && strchr(" \r\n", rows->rest[1]),
+                      .quoted = *rows->rest == '"',
+                      .separator = rows->separator};
+  struct cutter cutter = {row, .drops_empty_cells = rows->separator == ' '};
+  for (; !cutter.ended; rows->rest = next_line(rows->rest), rows->line++) {
+    size_t length = strcspn(rows->rest, "\r\n");
+    if (!*rows->rest)
+      return REFUSE("line %zu opens a quote that is never closed", row->line);
+    if (row->comment)
+      cut_comment(rows->rest + 1, &cutter);
+    else if (csv_parse(&rows->parser, rows->rest, length, add_cell, end_row, &cutter) != length ||
+             csv_parse(&rows->parser, "\n", 1, add_cell, end_row, &cutter) != 1)
+      return REFUSE("line %zu: %s", row->line, csv_strerror(csv_error(&rows->parser)));
+  }
+  row->blank = row->count == 0 && !row->quoted;
+  while (rows->options->gaps_are_nan != ANSWER_YES && row->count > 0 &&
+         !*row->cells[row->count - 1])
+    free(row->cells[--row->count]);
+  return row->count <= MAX_ROW_CELLS ||
+         REFUSE("line %zu has more than %d cells", row->line, MAX_ROW_CELLS);
 }

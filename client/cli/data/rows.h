@@ -1,32 +1,41 @@
 /* Cuts delimited text into rows of cells, whatever its separator and line ends. */
 #pragma once
 
+#include <csv.h>
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "data/table_options.h"
+
 enum { MAX_ROW_CELLS = 1 << 24 };
 
-/* Cells are trimmed, and empty ones at the end are dropped. They last until the callback returns,
- * which may change them. */
+/* Cells are trimmed, and empty ones at the end are dropped unless they stand for NaN. */
 struct row {
   char **cells;
-  size_t count; /* at least one */
-  size_t line;  /* where it starts, from 1 */
+  size_t count;
+  size_t line;    /* where it starts, from 1; 0 after the last row */
+  bool blank;     /* it has not even a separator or a quote */
+  bool comment;   /* it starts with "# ", which is left out */
+  bool quoted;    /* it starts with a quote */
+  char separator; /* that it was cut at */
 };
 
-struct dialect {
-  char separator; /* ' ' stands for any run of spaces */
-  bool declared;  /* by a first line "sep=;" */
+struct rows {
+  const struct table_options *options;
+  const char *rest;
+  size_t line;
+  char separator;     /* ' ' stands for any run of spaces */
+  bool is_unmistaken; /* it was declared, or is a comma that could not be part of a number */
+  struct csv_parser parser;
 };
 
-typedef bool row_callback(void *context, struct row *row);
+/* `text` ends with a NUL. The separator comes from a first line "sep=;", or from the rows. */
+void rows_open(struct rows *rows, const char *text, const struct table_options *options);
+void rows_close(struct rows *rows);
 
-/* `text` ends with a NUL. */
-struct dialect rows_dialect(const char *text);
+/* Replaces `*row`, which starts as zeros. */
+bool rows_next(struct rows *rows, struct row *row);
+void row_clear(struct row *row);
 
-/* Skips a byte-order mark, the "sep=" line, blank rows and lines that start with "# ". Stops when
- * the callback fails. */
-bool rows_split(const char *text, struct dialect dialect, row_callback *callback, void *context);
-
-/* Whether text starts the way that a number does, in any of the ways that people write one. */
-bool rows_starts_like_number(const char *text);
+/* Whether a digit comes before any letter, as in "-5", "(5)" or "$5". */
+bool starts_like_number(const char *text);

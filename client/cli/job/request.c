@@ -31,7 +31,8 @@ enum {
   OPTION_BREAK,
   OPTION_RESUMABLE,
   OPTION_ACTIVE_GROUPS,
-  OPTION_UNTUNED
+  OPTION_UNTUNED,
+  OPTION_TABLE
 };
 
 const struct option request_options[] = {
@@ -54,6 +55,7 @@ const struct option request_options[] = {
     {"resumable", no_argument, NULL, OPTION_RESUMABLE},
     {"active-groups", required_argument, NULL, OPTION_ACTIVE_GROUPS},
     {"untuned", no_argument, NULL, OPTION_UNTUNED},
+    {"table", required_argument, NULL, OPTION_TABLE},
     {0},
 };
 
@@ -127,6 +129,23 @@ static bool parse_keep(struct request *request, const char *text) {
   return true;
 }
 
+static struct table_options *find_table(const struct request *request, const char *argument) {
+  for (size_t i = 0; i < request->table_count; i++)
+    if (strcmp(request->tables[i].argument, argument) == 0)
+      return &request->tables[i];
+  return NULL;
+}
+
+static bool parse_table(struct request *request, const char *text) {
+  const char *equals = strchr(text, '=');
+  if (!equals || equals == text)
+    return REFUSE("give NAME=WORD[,WORD]..., such as x=heading,index");
+  AUTO_FREE char *name = xstrndup(text, (size_t)(equals - text));
+  if (!find_table(request, name))
+    request->tables[request->table_count++].argument = xstrdup(name);
+  return table_options_parse(equals + 1, find_table(request, name));
+}
+
 static bool parse_trace(struct request *request, const char *path) {
   output_file_clear(&request->trace);
   if (!output_file_plan_document(&request->trace, path, DOCUMENT_JSON))
@@ -155,6 +174,8 @@ static bool parse_setting(struct request *request, const char *name, int id, con
     return parse_priority(request, value);
   case OPTION_SEED:
     return count_parse(value, &request->seed);
+  case OPTION_TABLE:
+    return parse_table(request, value);
   case OPTION_KEEP:
     return parse_keep(request, value);
   case OPTION_BREAK:
@@ -263,6 +284,7 @@ bool request_parse(const struct invocation *invocation, struct request *request)
       .results = {.format = invocation->format},
       .build_words = xalloc(2 * invocation->option_count, sizeof *request->build_words),
       .breakpoints = xalloc(invocation->option_count, sizeof *request->breakpoints),
+      .tables = xalloc(invocation->option_count, sizeof *request->tables),
       .keep = xalloc(invocation->option_count, sizeof *request->keep)};
   request->build.options = request->build_words;
   request->launch.keep = request->keep;
@@ -272,18 +294,30 @@ bool request_parse(const struct invocation *invocation, struct request *request)
   for (size_t i = 0; i < invocation->option_count; i++)
     if (!parse_option(request, &invocation->options[i]))
       return false;
+  for (size_t i = 0; i < request->table_count; i++)
+    if (!file_of(invocation, request->tables[i].argument))
+      return REFUSE("--table: no argument '%s' is read from a file", request->tables[i].argument);
   request->build.devices = request->queue.devices;
   return parse_operands(invocation, request) && check_combination(request);
 }
 
 bool request_load(const struct request *request, const struct session *session,
                   struct arguments *arguments) {
+  for (uint32_t i = 0; i < arguments->info->argument_count; i++) {
+    struct argument *argument = &arguments->items[i];
+    const struct table_options *given = find_table(request, argument->info->name);
+    argument->value.table = argument->image.contents.table =
+        given ? *given : (struct table_options){.argument = argument->info->name};
+  }
   return arguments_load(arguments, session, request->seed);
 }
 
 void request_clear(struct request *request) {
   for (size_t i = 0; i < request->launch.keep_count; i++)
     free((char *)request->keep[i].argument);
+  for (size_t i = 0; i < request->table_count; i++)
+    free((char *)request->tables[i].argument);
+  free(request->tables);
   free(request->keep);
   free(request->breakpoints);
   free(request->build_words);

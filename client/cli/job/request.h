@@ -21,6 +21,8 @@ struct request {
   const char *const *arguments; /* NAME=VALUE */
   size_t argument_count;
   uint64_t seed;
+  struct table_options *tables; /* one for each argument that --table names */
+  size_t table_count;
   struct results results;
   struct output_file trace; /* without --trace, its path is NULL */
 

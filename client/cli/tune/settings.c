@@ -39,6 +39,7 @@ const struct option tune_options[] = {
     {"timeout", required_argument, NULL, OPTION_OF_RUN + 6},
     {"seed", required_argument, NULL, OPTION_OF_RUN + 7},
     {"cl-option", required_argument, NULL, OPTION_OF_RUN + 8},
+    {"table", required_argument, NULL, OPTION_OF_RUN + 9},
     {0},
 };
 

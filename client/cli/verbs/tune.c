@@ -92,7 +92,7 @@ static bool set_arguments(struct tuning *tuning) {
   for (size_t i = 0; i < tuning->variants.count; i++) {
     for (size_t earlier = 0; earlier < i; earlier++)
       arguments_borrow(&tuning->arguments[i], &tuning->arguments[earlier]);
-    if (!arguments_load(&tuning->arguments[i], &tuning->session, tuning->settings.request.seed))
+    if (!request_load(&tuning->settings.request, &tuning->session, &tuning->arguments[i]))
       return false;
   }
   return true;
@@ -196,9 +196,9 @@ const struct verb tune_verb = {
     .usage = "FILE KERNEL[,KERNEL]... --items X[,Y[,Z]] [OPTION]... NAME=VALUE...\n"
              "       heddle tune --list | --forget ID|KERNEL|FILE|all...",
     .help =
-        "The grid, the values, -D, -U, -I, --cl-option, --device and --seed are as for 'heddle "
-        "run'.\n"
-        "What that would run is the reference, and every candidate must give its output.\n"
+        "The grid, the values, -D, -U, -I, --cl-option, --device, --seed and --table are as for\n"
+        "'heddle run'. What that would run is the reference; every candidate must give its "
+        "output.\n"
         "\nCandidates:\n"
         "  --sweep NAME=A,B,C  build with each value of a macro; several give every combination\n"
         "  --sizes A,B,C       try these local sizes, such as 64,128 or 16x16,32x8 (default: "
