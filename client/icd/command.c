@@ -2,13 +2,59 @@
 
 static void destroy_event(void *object) {
   cl_event event = object;
+  host_sync_forget(event);
   heddle_event_release(event->handle);
+  heddle_event_release(event->pulled);
   object_release(event->queue);
 }
 
+/* Whether the program's memory is touched, or the program is woken, at this command's turn. */
+static bool involves_host(const struct command *command) {
+  switch (command->type) {
+  case CL_COMMAND_NDRANGE_KERNEL:
+  case CL_COMMAND_TASK:
+  case CL_COMMAND_COPY_BUFFER:
+  case CL_COMMAND_COPY_BUFFER_RECT:
+  case CL_COMMAND_FILL_BUFFER:
+  case CL_COMMAND_BARRIER:
+    return false;
+  default:
+    return true;
+  }
+}
+
+/* The lock must be given up before an error is translated, since that may call the program. */
+static void unlock(struct command *command) {
+  if (!command->locked)
+    return;
+  if (involves_host(command))
+    host_sync_close(command->queue);
+  pthread_mutex_unlock(&command->queue->lock);
+  command->locked = false;
+}
+
 void command_free(struct command *command) {
+  unlock(command);
+  host_sync_abandon(command);
   free((void *)command->after.events);
   heddle_event_release(command->event);
+  heddle_event_release(command->pulled);
+}
+
+static cl_int read_wait_list(struct command *command) {
+  cl_uint count = command->ordering.count;
+  heddle_event **handles = calloc(count, sizeof(heddle_event *));
+  REQUIRE(handles, CL_OUT_OF_HOST_MEMORY);
+  command->after = (heddle_wait_list){count, handles};
+  for (cl_uint i = 0; i < count; i++) {
+    cl_event event = command->ordering.after[i];
+    REQUIRE(is_a(event, EVENT), CL_INVALID_EVENT_WAIT_LIST);
+    REQUIRE(event->object.context == command->queue->object.context, CL_INVALID_CONTEXT);
+    handles[i] = event_completion(event);
+    if (event->queue != command->queue)
+      host_sync_pin(event);
+  }
+  return CL_SUCCESS;
 }
 
 cl_int command_begin(struct command *command, cl_command_queue queue, cl_command_type type,
@@ -20,40 +66,69 @@ cl_int command_begin(struct command *command, cl_command_queue queue, cl_command
   REQUIRE(!ordering.count == !ordering.after, CL_INVALID_EVENT_WAIT_LIST);
   *command = (struct command){.queue = queue, .type = type, .ordering = ordering};
   command->done = ordering.event || ordering.blocking ? &command->event : NULL;
-  if (!ordering.count)
-    return CL_SUCCESS;
-  heddle_event **events = calloc(ordering.count, sizeof(heddle_event *));
-  REQUIRE(events, CL_OUT_OF_HOST_MEMORY);
-  command->after = (heddle_wait_list){ordering.count, events};
-  for (cl_uint i = 0; i < ordering.count; i++) {
-    REQUIRE(is_a(ordering.after[i], EVENT), CL_INVALID_EVENT_WAIT_LIST);
-    REQUIRE(ordering.after[i]->object.context == context, CL_INVALID_CONTEXT);
-    events[i] = ordering.after[i]->handle;
-  }
+  if (ordering.count)
+    TRY(read_wait_list(command));
+  pthread_mutex_lock(&queue->lock);
+  command->locked = true;
+  if (ordering.count || involves_host(command))
+    host_sync_close(queue);
   return CL_SUCCESS;
 }
 
-static void let_go(void *memory, heddle_event *event, heddle_status status) {
-  (void)event, (void)status;
-  object_release(memory);
+cl_int command_use(struct command *command, cl_mem memory, const heddle_region *region,
+                   enum use use) {
+  size_t span = (region->depth - 1) * region->slice_pitch +
+                (region->height - 1) * region->row_pitch + region->width;
+  if (span != region->width * region->height * region->depth && use == USE_OVERWRITE)
+    use = USE_WRITE;
+  if (span != region->width * region->height * region->depth && use == USE_REFILLED)
+    use = USE_READ;
+  heddle_status status = host_sync_before(command, memory, region->offset, span, use);
+  return status ? command_end(command, status, CL_INVALID_VALUE) : CL_SUCCESS;
+}
+
+heddle_status command_wait(heddle_event *event, heddle_event *pulled, uint64_t timeout_ns) {
+  heddle_status status = heddle_event_wait(pulled ? pulled : event, timeout_ns);
+  heddle_status own =
+      pulled && status && status != HEDDLE_PENDING ? heddle_event_poll(event) : HEDDLE_OK;
+  return own ? own : status;
+}
+
+static cl_int create_event(const struct command *command, cl_event *made) {
+  cl_command_queue queue = command->queue;
+  cl_event event = *made =
+      object_create(sizeof *event, EVENT, queue->object.context, destroy_event);
+  REQUIRE(event, CL_OUT_OF_HOST_MEMORY);
+  event->queue = object_retain(queue);
+  event->type = command->type;
+  event->number = queue->commands;
+  return host_sync_observe(event);
 }
 
 cl_int command_end(struct command *command, heddle_status status, cl_int invalid) {
   cl_context context = command->queue->object.context;
-  TRY(translate(context, status, invalid));
-  if (command->held && heddle_event_notify(command->event, let_go, object_retain(command->held)))
-    object_release(command->held);
-  if (command->ordering.blocking)
-    TRY(translate(context, heddle_event_wait(command->event, HEDDLE_FOREVER),
-                  CL_INVALID_OPERATION));
-  if (!command->ordering.event)
-    return CL_SUCCESS;
-  cl_event event = object_create(sizeof *event, EVENT, context, destroy_event);
-  REQUIRE(event, CL_OUT_OF_HOST_MEMORY);
+  cl_event event = NULL;
+  uint64_t number = command->queue->commands += !status;
+  if (!status)
+    status = host_sync_after(command);
+  cl_int error = !status && command->ordering.event ? create_event(command, &event) : CL_SUCCESS;
+  unlock(command);
+  if (!error)
+    error = translate(context, status, invalid);
+  if (!error && command->ordering.blocking) {
+    error = translate(context, command_wait(command->event, command->pulled, HEDDLE_FOREVER),
+                      CL_INVALID_OPERATION);
+    callbacks_settle(command->queue);
+    if (error)
+      command->queue->reported = number;
+  }
+  if (error || !event) {
+    object_release(event);
+    return error;
+  }
   event->handle = command->event;
-  event->queue = object_retain(command->queue);
-  event->type = command->type;
-  command->event = NULL;
+  event->pulled = command->pulled;
+  command->event = command->pulled = NULL;
   *command->ordering.event = event;
   return CL_SUCCESS;
 }

@@ -1,7 +1,8 @@
-/* What every clEnqueue call does around its one call to libheddle. */
+/* What every clEnqueue call does around its one call to libheddle. It holds the queue's lock from
+ * the beginning to the end, so that the visits of host_sync.h stay next to their command. */
 #pragma once
 
-#include "objects.h"
+#include "host_sync.h"
 
 /* The last three parameters of such a call, and whether it blocks. */
 struct ordering {
@@ -16,12 +17,14 @@ struct ordering {
 
 struct command {
   cl_command_queue queue;
+  bool locked;
   cl_command_type type;
   struct ordering ordering;
   heddle_wait_list after;
   heddle_event *event;
-  heddle_event **done; /* for libheddle: NULL if nobody needs the event */
-  cl_mem held;         /* stays until the command is complete */
+  heddle_event **done;           /* for libheddle: NULL if nobody needs the event */
+  struct written_range *written; /* see host_sync.h */
+  heddle_event *pulled;
 };
 
 void command_free(struct command *command);
@@ -34,8 +37,17 @@ void command_free(struct command *command);
 cl_int command_begin(struct command *command, cl_command_queue queue, cl_command_type type,
                      struct ordering ordering, const cl_mem memories[2]);
 
+/* Says how the command will use a region that has all its fields and lies within `memory`. Call it
+ * once the arguments have been checked, and before the command is enqueued. */
+cl_int command_use(struct command *command, cl_mem memory, const heddle_region *region,
+                   enum use use);
+
 /* Takes the status of the call, waits if it blocks, and hands out the event. */
 cl_int command_end(struct command *command, heddle_status status, cl_int invalid);
 
 /* Ends a command that has nothing to do but keep its place. */
 cl_int command_end_idle(struct command *command);
+
+/* Waits for a command, and for the pulls after it unless `pulled` is NULL. A failure of the command
+ * itself comes before the pulls' own. */
+heddle_status command_wait(heddle_event *event, heddle_event *pulled, uint64_t timeout_ns);

@@ -11,6 +11,7 @@
 
 static struct {
   bool resumable;
+  bool tuned;
   struct strings kernels; /* globs */
   struct strings breakpoints;
   atomic_bool *used; /* by breakpoint */
@@ -50,9 +51,14 @@ static void read_launches(void) {
   wishes.last_launch = last;
 }
 
+static bool is_on(const char *name) {
+  const char *value = getenv(name);
+  return value && strcmp(value, "1") == 0;
+}
+
 static void read_wishes(void) {
-  const char *resumable = getenv("HEDDLE_RESUMABLE");
-  wishes.resumable = resumable && strcmp(resumable, "1") == 0;
+  wishes.resumable = is_on("HEDDLE_RESUMABLE");
+  wishes.tuned = is_on("HEDDLE_TUNED");
   const heddle_check_options *check = checking_options();
   wishes.resumable |= check && !check->faults_only;
   read_launches();
@@ -164,23 +170,11 @@ static void watch_for_stop(uint64_t job) {
     heddle_event_release(watch);
 }
 
-static void hand_over_late(void *number, heddle_event *launch, heddle_status status) {
-  const heddle_job_info *job = NULL;
-  (void)status;
-  if (heddle_event_job(launch, &job) == HEDDLE_OK)
-    checking_tell(LINK_LAUNCHED, job->id, (uintptr_t)number);
-  heddle_free(job);
-}
-
-/* In an event's callback the daemon cannot be asked, so the job's id comes only with its end. */
 static void follow(heddle_event *launch, uint64_t number) {
   const heddle_job_info *job = NULL;
   if (heddle_event_job(launch, &job) == HEDDLE_OK) {
     checking_tell(LINK_LAUNCHED, job->id, number);
     watch_for_stop(job->id);
-  } else {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is only carried along
-    heddle_event_notify(launch, hand_over_late, (void *)(uintptr_t)number);
   }
   heddle_free(job);
 }
@@ -211,6 +205,7 @@ heddle_status debugging_launch(struct command *command, const struct device_kern
                                heddle_launch_options *options) {
   know_wishes();
   heddle_queue *queue = command->queue->handle;
+  options->untuned = !wishes.tuned;
   uint64_t number = choose(kernel->info->name);
   if (number && wishes.captures)
     capture_launch(wishes.captures, number, command, kernel, options);

@@ -1,20 +1,43 @@
 /* Waiting for events, and asking about them. An event is submitted until it is complete. */
-#include "objects.h"
+#include "command.h"
+
+#include <stdio.h>
 
 typedef void CL_CALLBACK event_callback(cl_event, cl_int, void *);
 
 struct subscription {
+  struct callback posted;
   cl_event event; /* retained */
   event_callback *callback;
   cl_int status;
   void *context;
 };
 
-static cl_int execution_status(cl_event event, heddle_status status) {
+/* Where the event's callbacks come from, for callbacks.h. */
+static const void *source_of(cl_event event) {
+  return event->queue ? (const void *)event->queue : event;
+}
+
+/* libheddle takes a failure that it has returned as known to the program. clFinish() must still
+ * report it if commands were skipped behind this one, or if only a callback has been told. */
+static void note_failure(cl_event event, heddle_status status, bool for_callback) {
+  cl_command_queue queue = event->queue;
+  bool on_purpose =
+      status == HEDDLE_DEPENDENCY_FAILED && event->object.context->has_failed_user_event;
+  if (!on_purpose && !atomic_exchange(&event->failure_seen, true) &&
+      (for_callback || event->number != queue->commands) && event->number > queue->failed)
+    queue->failed = event->number;
+}
+
+static cl_int execution_status(cl_event event, uint64_t timeout_ns, bool for_callback) {
+  heddle_status status = command_wait(event->handle, event->pulled, timeout_ns);
   if (!event->queue)
     return event->user_status;
-  return status == HEDDLE_PENDING ? CL_SUBMITTED
-                                  : translate(event->object.context, status, CL_INVALID_OPERATION);
+  if (status == HEDDLE_PENDING)
+    return CL_SUBMITTED;
+  if (status)
+    note_failure(event, status, for_callback);
+  return translate(event->object.context, status, CL_INVALID_OPERATION);
 }
 
 cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
@@ -25,8 +48,10 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
   }
   bool failed = false;
   for (cl_uint i = 0; i < count; i++) {
-    heddle_status status = heddle_event_wait(events[i]->handle, HEDDLE_FOREVER);
-    failed |= execution_status(events[i], status) != CL_COMPLETE;
+    cl_event event = object_retain(events[i]); /* a callback may release it */
+    failed |= execution_status(event, HEDDLE_FOREVER, false) != CL_COMPLETE;
+    callbacks_settle(source_of(event));
+    object_release(event);
   }
   return failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_SUCCESS;
 }
@@ -42,7 +67,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t room, void *val
   case CL_EVENT_COMMAND_TYPE:
     return GIVE(cl_command_type, event->type);
   case CL_EVENT_COMMAND_EXECUTION_STATUS:
-    return GIVE(cl_int, execution_status(event, heddle_event_poll(event->handle)));
+    return GIVE(cl_int, execution_status(event, 0, false));
   case CL_EVENT_REFERENCE_COUNT:
     return GIVE(cl_uint, event->object.references);
   default:
@@ -56,6 +81,7 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t ro
   heddle_times times;
   REQUIRE(is_a(event, EVENT), CL_INVALID_EVENT);
   REQUIRE(event->queue && event->queue->properties & CL_QUEUE_PROFILING_ENABLE &&
+              execution_status(event, 0, false) == CL_COMPLETE &&
               heddle_event_times(event->handle, &times) == HEDDLE_OK,
           CL_PROFILING_INFO_NOT_AVAILABLE);
   switch (name) {
@@ -72,32 +98,51 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t ro
   }
 }
 
+/* As on other drivers, the commands that are already behind a failed one on its queue fail too. */
+static heddle_status withdraw(cl_event event) {
+  size_t behind = 0;
+  char message[160];
+  event->object.context->has_failed_user_event = true;
+  skips_are_explained();
+  heddle_status status = heddle_user_event_withdraw(event->handle, &behind);
+  snprintf(message, sizeof message,
+           "a failed user event also ends the commands that were queued behind those that wait "
+           "for it: %zu",
+           behind);
+  if (behind)
+    context_warn(event->object.context, message);
+  return status;
+}
+
 cl_int clSetUserEventStatus(cl_event event, cl_int status) {
   int pending = CL_SUBMITTED;
   REQUIRE(is_a(event, EVENT) && !event->queue, CL_INVALID_EVENT);
   REQUIRE(status <= CL_COMPLETE, CL_INVALID_VALUE);
   REQUIRE(atomic_compare_exchange_strong(&event->user_status, &pending, status),
           CL_INVALID_OPERATION);
-  if (status)
-    skips_are_explained();
   /* A callback may release the program's last reference. */
   object_retain(event);
-  cl_int error = translate(
-      event->object.context,
-      heddle_user_event_complete(event->handle, status ? HEDDLE_DEPENDENCY_FAILED : HEDDLE_OK),
-      CL_INVALID_OPERATION);
+  cl_int error =
+      translate(event->object.context,
+                status ? withdraw(event) : heddle_user_event_complete(event->handle, HEDDLE_OK),
+                CL_INVALID_OPERATION);
+  callbacks_settle(event);
   object_release(event);
   return error;
 }
 
-static void call_back(void *context, heddle_event *handle, heddle_status status) {
-  (void)handle;
-  struct subscription *subscription = context;
-  cl_int ended = execution_status(subscription->event, status);
+static void call_back(struct callback *posted) {
+  struct subscription *subscription = (struct subscription *)posted;
+  cl_int ended = execution_status(subscription->event, 0, true);
   subscription->callback(subscription->event, ended < 0 ? ended : subscription->status,
                          subscription->context);
   object_release(subscription->event);
   free(subscription);
+}
+
+static void post(void *context, heddle_event *handle, heddle_status status) {
+  (void)handle, (void)status;
+  callbacks_post(context);
 }
 
 cl_int clSetEventCallback(cl_event event, cl_int status, event_callback *callback, void *context) {
@@ -109,8 +154,16 @@ cl_int clSetEventCallback(cl_event event, cl_int status, event_callback *callbac
   }
   struct subscription *subscription = malloc(sizeof *subscription);
   REQUIRE(subscription, CL_OUT_OF_HOST_MEMORY);
-  *subscription = (struct subscription){object_retain(event), callback, status, context};
-  heddle_status noted = heddle_event_notify(event->handle, call_back, subscription);
+  *subscription = (struct subscription){{.run = call_back, .source = source_of(event)},
+                                        object_retain(event),
+                                        callback,
+                                        status,
+                                        context};
+  if (heddle_event_times(event_completion(event), &(heddle_times){0}) == HEDDLE_OK) {
+    call_back(&subscription->posted); /* it is complete already */
+    return CL_SUCCESS;
+  }
+  heddle_status noted = heddle_event_notify(event_completion(event), post, subscription);
   if (noted == HEDDLE_OK)
     return CL_SUCCESS;
   free(subscription);

@@ -104,6 +104,7 @@ static cl_int describe(cl_mem image, const cl_image_format *format, const cl_ima
           CL_INVALID_IMAGE_DESCRIPTOR);
   image->host_row_pitch = all.row_pitch;
   image->host_slice_pitch = all.slice_pitch;
+  memory_lay_out_host(image, all.width, all.height, all.row_pitch, all.slice_pitch);
   return CL_SUCCESS;
 }
 

@@ -87,6 +87,7 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
   heddle_region region;
   TRY(image_box(image, origin, extent, &box, &region));
   BEGIN_COMMAND(CL_COMMAND_FILL_IMAGE, ORDERING(false), image, NULL);
+  TRY(command_use(&command, image, &region, USE_OVERWRITE));
   return command_end(&command,
                      heddle_enqueue_image_fill(queue->handle, image->handle, &box, colour,
                                                &command.after, command.done),

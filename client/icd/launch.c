@@ -2,6 +2,7 @@
  */
 #include "command.h"
 #include "debugging.h"
+#include "memory.h"
 
 static cl_int check_local(const struct device_kernel *kernel, const heddle_device_info *device,
                           const heddle_launch_options *options, cl_uint dimensions) {
@@ -15,6 +16,16 @@ static cl_int check_local(const struct device_kernel *kernel, const heddle_devic
     total *= local;
   }
   return total <= device->max_group_size ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+static cl_int use_arguments(struct command *command, const struct device_kernel *kernel) {
+  for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
+    cl_mem memory = kernel->arguments[i].memory;
+    if (memory)
+      TRY(command_use(command, memory, RANGE(0, memory->bytes),
+                      kernel->info->arguments[i]->may_write ? USE_WRITE : USE_READ));
+  }
+  return CL_SUCCESS;
 }
 
 static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel kernel,
@@ -42,6 +53,7 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
   }
   if (local)
     TRY(check_local(built, &queue->device->info, &options, dimensions));
+  TRY(use_arguments(&command, built));
   return command_end(&command, debugging_launch(&command, built, &options), CL_INVALID_KERNEL_ARGS);
 }
 

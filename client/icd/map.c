@@ -1,50 +1,85 @@
-/* Maps. They give the buffer's own pages, or with CL_MEM_USE_HOST_PTR fill the program's. */
+/* Maps. They give the buffer's own pages, or with CL_MEM_USE_HOST_PTR the program's memory. */
 #include "memory.h"
 
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
 #include <utlist.h>
 
 struct mapping {
   void *pointer;
-  bool writable;
+  heddle_access access;
   heddle_region region;
   heddle_region host_region; /* from `pointer` */
   struct mapping *next;
 };
 
+/* Several maps may give one address. */
+struct mapped_address {
+  void *pointer;
+  struct mapping *mappings; /* latest first */
+  UT_hash_handle hh;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void remember(cl_mem memory, struct mapping *mapping) {
-  pthread_mutex_lock(&lock);
-  LL_PREPEND(memory->mappings, mapping);
-  memory->map_count++;
-  pthread_mutex_unlock(&lock);
+/* NULL without memory. */
+static struct mapped_address *find_or_add(cl_mem memory, void *pointer) {
+  struct mapped_address *address;
+  HASH_FIND_PTR(memory->mapped, &pointer, address);
+  if (address || !(address = calloc(1, sizeof *address)))
+    return address;
+  address->pointer = pointer;
+  HASH_ADD_PTR(memory->mapped, pointer, address);
+  if (address->hh.tbl)
+    return address;
+  free(address);
+  return NULL;
 }
 
-static struct mapping *take(cl_mem memory, const void *pointer) {
-  struct mapping *mapping;
+static cl_int remember(cl_mem memory, const struct mapping *mapping) {
+  struct mapping *copy = malloc(sizeof *copy);
+  REQUIRE(copy, CL_OUT_OF_HOST_MEMORY);
+  *copy = *mapping;
   pthread_mutex_lock(&lock);
-  LL_SEARCH_SCALAR(memory->mappings, mapping, pointer, pointer);
-  if (mapping) {
-    LL_DELETE(memory->mappings, mapping);
-    memory->map_count--;
+  struct mapped_address *address = find_or_add(memory, mapping->pointer);
+  if (address) {
+    LL_PREPEND(address->mappings, copy);
+    memory->map_count++;
+  } else {
+    free(copy);
   }
   pthread_mutex_unlock(&lock);
-  return mapping;
+  return address ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+/* Forgets the latest map at that address. False if there is none. */
+static bool take(cl_mem memory, void *pointer, struct mapping *taken) {
+  struct mapped_address *address;
+  pthread_mutex_lock(&lock);
+  HASH_FIND_PTR(memory->mapped, &pointer, address);
+  bool found = address;
+  if (found) {
+    *taken = *address->mappings;
+    free(address->mappings);
+    address->mappings = taken->next;
+    memory->map_count--;
+  }
+  if (found && !address->mappings) {
+    HASH_DEL(memory->mapped, address);
+    free(address);
+  }
+  pthread_mutex_unlock(&lock);
+  return found;
 }
 
 void mappings_free(cl_mem memory) {
-  while (memory->mappings)
-    free(take(memory, memory->mappings->pointer));
-}
-
-/* The program's memory must outlast the command. */
-static void hold(struct command *command, cl_mem memory) {
-  command->held = memory;
-  command->done = &command->event;
+  while (memory->mapped)
+    take(memory, memory->mapped->pointer, &(struct mapping){0});
 }
 
 static heddle_status enqueue_map(struct command *command, cl_mem memory, const heddle_box *box,
-                                 heddle_access access, struct mapping *mapping) {
+                                 struct mapping *mapping) {
+  heddle_access access = mapping->access;
   heddle_queue *queue = command->queue->handle;
   if (!memory->host && box)
     return heddle_enqueue_image_map(queue, memory->handle, box, access, &mapping->pointer,
@@ -52,8 +87,7 @@ static heddle_status enqueue_map(struct command *command, cl_mem memory, const h
   if (!memory->host)
     return heddle_enqueue_map(queue, memory->handle, mapping->region.offset, mapping->region.width,
                               access, &mapping->pointer, &command->after, command->done);
-  hold(command, memory);
-  if (access == HEDDLE_MAP_DISCARD)
+  if (access == HEDDLE_MAP_DISCARD || host_sync_applies(command->queue, memory))
     return heddle_enqueue_marker(queue, &command->after, command->done);
   return heddle_enqueue_read(queue, memory->handle, &mapping->region, mapping->pointer,
                              &mapping->host_region, &command->after, command->done);
@@ -65,24 +99,19 @@ static cl_int map(cl_command_queue queue, cl_mem memory, const heddle_box *box, 
   BEGIN_COMMAND(box ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER, ordering, memory, NULL);
   REQUIRE(flags <= CL_MAP_WRITE_INVALIDATE_REGION && memory_holds(memory, &wanted->region),
           CL_INVALID_VALUE);
-  wanted->writable = flags != CL_MAP_READ;
   TRY(memory_check_host_access(memory, flags & CL_MAP_READ, flags > CL_MAP_READ));
-  heddle_access access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? HEDDLE_MAP_DISCARD
-                         : wanted->writable                      ? HEDDLE_MAP_WRITE
-                                                                 : HEDDLE_MAP_READ;
-  struct mapping *mapping = malloc(sizeof *mapping);
-  REQUIRE(mapping, CL_OUT_OF_HOST_MEMORY);
-  heddle_status status = enqueue_map(&command, memory, box, access, wanted);
+  wanted->access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? HEDDLE_MAP_DISCARD
+                   : flags == CL_MAP_READ                  ? HEDDLE_MAP_READ
+                                                           : HEDDLE_MAP_WRITE;
+  TRY(command_use(&command, memory, &wanted->region,
+                  wanted->access == HEDDLE_MAP_DISCARD ? USE_DISCARD : USE_MAP));
+  heddle_status status = enqueue_map(&command, memory, box, wanted);
   cl_int error = command_end(&command, status, CL_INVALID_VALUE);
-  if (error) {
-    if (!status && !memory->host)
-      heddle_unmap(queue->handle, memory->handle, wanted->pointer);
-    free(mapping);
-    return error;
-  }
-  *mapping = *wanted;
-  remember(memory, mapping);
-  return CL_SUCCESS;
+  if (!error)
+    error = remember(memory, wanted);
+  if (error && !status && !memory->host)
+    heddle_unmap(queue->handle, memory->handle, wanted->pointer);
+  return error;
 }
 
 static void *mapped(cl_int status, const struct mapping *mapping, cl_int *error) {
@@ -133,18 +162,20 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *poin
                                ORDERING_PARAMETERS) {
   REQUIRE(is_a(memory, MEMORY), CL_INVALID_MEM_OBJECT);
   BEGIN_COMMAND(CL_COMMAND_UNMAP_MEM_OBJECT, ORDERING(false), memory, NULL);
-  struct mapping *taken = take(memory, pointer);
-  REQUIRE(taken, CL_INVALID_VALUE);
-  struct mapping mapping = *taken;
-  free(taken);
+  struct mapping mapping;
+  REQUIRE(take(memory, pointer, &mapping), CL_INVALID_VALUE);
   if (!memory->host)
     return command_end(
         &command,
         heddle_enqueue_unmap(queue->handle, memory->handle, pointer, &command.after, command.done),
         CL_INVALID_VALUE);
-  if (!mapping.writable)
+  /* Memory that is kept current is pushed by the next command that reads it. After a discarding map
+   * it is pushed now, which repairs damaged bytes. */
+  bool kept_current = host_sync_applies(queue, memory);
+  if (kept_current && mapping.access == HEDDLE_MAP_DISCARD)
+    TRY(command_use(&command, memory, &mapping.region, USE_REFILLED));
+  if (kept_current || mapping.access == HEDDLE_MAP_READ)
     return command_end_idle(&command);
-  hold(&command, memory);
   return command_end(&command,
                      heddle_enqueue_write(queue->handle, memory->handle, &mapping.region, pointer,
                                           &mapping.host_region, &command.after, command.done),

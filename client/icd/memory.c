@@ -7,12 +7,45 @@
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)
 
+/* The object that this thread is releasing, if any. */
+static _Thread_local cl_mem being_released;
+
 static void destroy(void *object) {
+  free(((cl_mem)object)->host_memory.twin);
+}
+
+static void end_posted(struct callback *destruction) {
+  object_end((char *)destruction - offsetof(struct _cl_mem, destruction));
+}
+
+/* Destructor callbacks may wait, so they must not run on libheddle's thread. */
+static void end_unused(void *object) {
   cl_mem memory = object;
+  memory->destruction.run = end_posted;
+  if (memory == being_released) {
+    being_released = NULL;
+    object_end(memory);
+  } else {
+    callbacks_post(&memory->destruction);
+  }
+}
+
+/* Queued commands may still use the program's memory, which its destructor callbacks are likely to
+ * free. The parent is released at once, but those commands keep it from ending first. */
+static void retire(void *object) {
+  cl_mem memory = object;
+  cl_mem parent = memory->parent;
   kernels_forget(memory);
   mappings_free(memory);
-  heddle_buffer_release(memory->handle);
-  object_release(memory->parent);
+  if (memory->host || memory->object.farewells) {
+    being_released = memory;
+    heddle_buffer_release_notify(memory->handle, end_unused, memory);
+    being_released = NULL;
+  } else {
+    heddle_buffer_release(memory->handle);
+    object_end(memory);
+  }
+  object_release(parent);
 }
 
 static bool several(cl_mem_flags flags) {
@@ -44,11 +77,22 @@ cl_int memory_create(cl_context context, cl_mem_flags flags, void *host, cl_mem 
           CL_INVALID_HOST_PTR);
   cl_mem memory = *made = object_create(sizeof *memory, MEMORY, context, destroy);
   REQUIRE(memory, CL_OUT_OF_HOST_MEMORY);
+  memory->object.retire = retire;
   memory->type = CL_MEM_OBJECT_BUFFER;
   memory->flags = flags ? flags : CL_MEM_READ_WRITE;
   memory->parent = object_retain(parent);
   memory->host = parent ? parent->host : flags & CL_MEM_USE_HOST_PTR ? host : NULL;
   return CL_SUCCESS;
+}
+
+void memory_lay_out_host(cl_mem memory, size_t row_bytes, size_t rows, size_t row_pitch,
+                         size_t slice_pitch) {
+  memory->host_memory = (struct host_memory){.start = memory->host,
+                                             .bytes = memory->bytes,
+                                             .row_bytes = row_bytes,
+                                             .rows = rows,
+                                             .row_pitch = row_pitch,
+                                             .slice_pitch = slice_pitch};
 }
 
 cl_int memory_check_host_access(cl_mem memory, bool reads, bool writes) {
@@ -65,6 +109,7 @@ static cl_int create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     fits |= bytes <= context->devices[i]->info.max_buffer_bytes;
   REQUIRE(bytes && fits, CL_INVALID_BUFFER_SIZE);
   (*made)->bytes = bytes;
+  memory_lay_out_host(*made, bytes, 1, bytes, bytes);
   const heddle_check_options *check = checking_options();
   bool tracked = check && check->kinds & HEDDLE_KIND_BIT(HEDDLE_FINDING_UNINITIALIZED);
   const heddle_buffer_options options =

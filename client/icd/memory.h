@@ -1,7 +1,8 @@
 /* What buffers and images share.
  *
- * With CL_MEM_USE_HOST_PTR the program's memory is a copy, which a map fills and an unmap reads
- * back. That is all that OpenCL promises of it. */
+ * With CL_MEM_USE_HOST_PTR, a device that shares the host's memory keeps the program's memory
+ * current: see host_sync.h. To any other device it is a copy, which a map fills and an unmap reads
+ * back. */
 #pragma once
 
 #include "command.h"
@@ -11,6 +12,20 @@
 /* Checks the flags, and makes an object that has no handle yet. With a `parent`, it inherits. */
 cl_int memory_create(cl_context context, cl_mem_flags flags, void *host, cl_mem parent,
                      cl_mem *made);
+
+/* The object that owns the bytes: the last of its parents. */
+static inline cl_mem memory_root(cl_mem memory) {
+  while (memory->parent)
+    memory = memory->parent;
+  return memory;
+}
+
+/* Fills in the `host_memory` of an object without a parent, given how its bytes lie there. */
+void memory_lay_out_host(cl_mem memory, size_t row_bytes, size_t rows, size_t row_pitch,
+                         size_t slice_pitch);
+
+/* A region without gaps. */
+#define RANGE(offset, bytes) (&(heddle_region){offset, bytes, 1, 1, bytes, bytes})
 
 cl_int memory_check_host_access(cl_mem memory, bool reads, bool writes);
 

@@ -30,6 +30,11 @@ void object_release(void *any) {
   struct object *object = any;
   if (!object || --object->references)
     return;
+  (object->retire ? object->retire : object_end)(object);
+}
+
+void object_end(void *any) {
+  struct object *object = any;
   for (struct farewell *farewell = object->farewells, *next; farewell; farewell = next) {
     next = farewell->next;
     farewell->callback(object, farewell->context);
@@ -89,13 +94,19 @@ void skips_are_explained(void) {
   told[HEDDLE_DEPENDENCY_FAILED] = true;
 }
 
+void context_warn(cl_context context, const char *message) {
+  if (context && context->on_error)
+    context->on_error(message, NULL, 0, context->error_context);
+  else
+    fprintf(stderr, "heddle: %s\n", message);
+}
+
 /* An error code cannot say that a kernel crashed, or where. Unless the program listens for such
  * messages, the first of each kind goes to stderr. */
 static void tell(cl_context context, heddle_status status, bool news) {
-  if (context && context->on_error)
-    context->on_error(heddle_error(), NULL, 0, context->error_context);
-  else if (news && status < HEDDLE_PENDING && !atomic_exchange(&told[status], true))
-    fprintf(stderr, "heddle: %s\n", heddle_error());
+  if ((context && context->on_error) ||
+      (news && status < HEDDLE_PENDING && !atomic_exchange(&told[status], true)))
+    context_warn(context, heddle_error());
   if (status == HEDDLE_DEVICE_FAILED)
     skips_are_explained();
 }

@@ -13,6 +13,9 @@
 #define CL_USE_DEPRECATED_OPENCL_2_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 
+#include "callbacks.h"
+#include "host_memory.h"
+
 #include <CL/cl_icd.h>
 #include <heddle.h>
 #include <pthread.h>
@@ -50,6 +53,7 @@ struct object {
   atomic_uint references;
   cl_context context; /* retained; NULL in a context, a device and the platform */
   void (*destroy)(void *object);
+  void (*retire)(void *object); /* if set, the last release calls this in place of object_end() */
   struct farewell *_Atomic farewells;
 };
 
@@ -75,13 +79,26 @@ struct _cl_context {
   size_t property_bytes;
   error_callback *on_error;
   void *error_context;
+  atomic_bool has_failed_user_event;
 };
+
+/* More buffers than most kernels take, each with a push and a pull. */
+enum { MAX_OPEN_VISITS = 32 };
 
 struct _cl_command_queue {
   struct object object;
   heddle_queue *handle;
   cl_device_id device;
   cl_command_queue_properties properties;
+
+  /* Commands are numbered from 1. clFinish() fails if `failed` is past `reported`. */
+  atomic_uint_fast64_t commands;
+  atomic_uint_fast64_t failed;   /* the latest whose failure has shown only in its event */
+  atomic_uint_fast64_t reported; /* up to here, a call has returned the failures */
+
+  pthread_mutex_t lock;                       /* see command.h */
+  struct visit *open_visits[MAX_OPEN_VISITS]; /* see host_sync.h */
+  size_t open_visit_count;
 };
 
 struct _cl_mem {
@@ -90,12 +107,14 @@ struct _cl_mem {
   cl_mem_object_type type;
   cl_mem_flags flags;
   size_t bytes;
-  cl_mem parent; /* retained */
-  size_t offset; /* within it */
-  uint8_t *host; /* with CL_MEM_USE_HOST_PTR */
-  struct mapping *mappings;
+  cl_mem parent;                  /* retained */
+  size_t offset;                  /* within it */
+  uint8_t *host;                  /* with CL_MEM_USE_HOST_PTR */
+  struct host_memory host_memory; /* likewise, in an object without a parent */
+  struct mapped_address *mapped;  /* a hash table */
   cl_uint map_count;
-  struct argument *arguments; /* the kernel arguments that are set to it */
+  struct argument *arguments;  /* the kernel arguments that are set to it */
+  struct callback destruction; /* ends it, once it is released and its commands have run */
 
   /* Of an image. */
   cl_image_format format;
@@ -118,6 +137,13 @@ struct _cl_event {
   cl_command_queue queue; /* retained; NULL for a user event */
   cl_command_type type;
   atomic_int user_status;
+  uint64_t number; /* among its queue's commands, from 1 */
+  atomic_bool failure_seen;
+
+  /* See host_sync.h. */
+  heddle_event *pulled; /* NULL, or what completes after `handle` and so stands for the command */
+  struct visit **observed;
+  size_t observed_count;
 };
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -143,6 +169,11 @@ static inline bool is_image(cl_mem memory) {
   return is_a(memory, MEMORY) && memory->type != CL_MEM_OBJECT_BUFFER;
 }
 
+/* The libheddle event that completes when the program may see this one complete. */
+static inline heddle_event *event_completion(cl_event event) {
+  return event->pulled ? event->pulled : event->handle;
+}
+
 bool context_has(cl_context context, cl_device_id device);
 
 /* Zeroed, with one reference; NULL without memory. `destroy` takes a half-built one. */
@@ -151,6 +182,9 @@ void *object_retain(void *object);
 
 /* Takes NULL. */
 void object_release(void *object);
+
+/* Calls the destructor callbacks of an object that has no references, and frees it. */
+void object_end(void *object);
 
 /* Called with the object as it goes, latest first. */
 typedef void CL_CALLBACK farewell_callback(void *object, void *context);
@@ -162,6 +196,9 @@ void *object_result(cl_int error, void *made, cl_int *reported);
 /* OpenCL's error for a status, which is `invalid` for a wrong argument. The context, which may be
  * NULL, is told the reason. */
 cl_int translate(cl_context context, heddle_status status, cl_int invalid);
+
+/* Tells the context's error callback of something that no error code can say, or else stderr. */
+void context_warn(cl_context context, const char *message);
 
 /* Says that it is known why commands are skipped, so translate() need not put that on stderr. */
 void skips_are_explained(void);

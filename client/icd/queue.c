@@ -1,8 +1,24 @@
 /* Queues, which are all in order, and the commands that only order others. */
 #include "command.h"
 
+#include <sys/param.h>
+
+static void report_last_failure(void *unused, heddle_event *marker, heddle_status status) {
+  (void)unused;
+  if (status)
+    translate(NULL, heddle_event_poll(marker), CL_INVALID_OPERATION);
+}
+
+/* No call can return a failure of its commands any more, so stderr is told. */
 static void destroy(void *object) {
-  heddle_queue_release(((cl_command_queue)object)->handle);
+  cl_command_queue queue = object;
+  host_sync_close(queue);
+  heddle_event *marker = NULL;
+  if (queue->commands && heddle_enqueue_marker(queue->handle, NULL, &marker) == HEDDLE_OK)
+    heddle_event_notify(marker, report_last_failure, NULL);
+  heddle_event_release(marker);
+  heddle_queue_release(queue->handle);
+  pthread_mutex_destroy(&queue->lock);
 }
 
 static cl_int create(cl_context context, cl_device_id device,
@@ -14,6 +30,7 @@ static cl_int create(cl_context context, cl_device_id device,
   REQUIRE(!others, CL_INVALID_VALUE);
   cl_command_queue queue = *made = object_create(sizeof *queue, QUEUE, context, destroy);
   REQUIRE(queue, CL_OUT_OF_HOST_MEMORY);
+  pthread_mutex_init(&queue->lock, NULL);
   queue->device = device;
   queue->properties = properties;
   const heddle_queue_options options =
@@ -60,12 +77,21 @@ cl_int clFlush(cl_command_queue queue) {
   return translate(queue->object.context, heddle_queue_flush(queue->handle), CL_INVALID_OPERATION);
 }
 
-/* A command that the program failed through a user event shows that in its own event. */
+/* Commands that the program has ended through a user event are no failure of the queue. */
 cl_int clFinish(cl_command_queue queue) {
   REQUIRE(is_a(queue, QUEUE), CL_INVALID_COMMAND_QUEUE);
+  pthread_mutex_lock(&queue->lock);
+  uint64_t commands = queue->commands;
+  host_sync_close(queue);
+  pthread_mutex_unlock(&queue->lock);
   heddle_status status = heddle_queue_finish(queue->handle);
   cl_int error = translate(queue->object.context, status, CL_INVALID_OPERATION);
-  return status == HEDDLE_DEPENDENCY_FAILED ? CL_SUCCESS : error;
+  callbacks_settle(queue);
+  if (!error && queue->failed > queue->reported)
+    error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  if (error)
+    queue->reported = MAX(commands, queue->failed);
+  return error;
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, ORDERING_PARAMETERS) {

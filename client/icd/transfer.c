@@ -18,6 +18,7 @@ cl_int memory_transfer(cl_command_queue queue, cl_command_type type, cl_mem memo
   BEGIN_COMMAND(type, ordering, memory, NULL);
   REQUIRE(host && memory_holds(memory, region), CL_INVALID_VALUE);
   TRY(memory_check_host_access(memory, reads, !reads));
+  TRY(command_use(&command, memory, region, reads ? USE_READ : USE_OVERWRITE));
   return command_end(&command,
                      reads ? heddle_enqueue_read(queue->handle, memory->handle, region, host,
                                                  host_region, &command.after, command.done)
@@ -26,22 +27,19 @@ cl_int memory_transfer(cl_command_queue queue, cl_command_type type, cl_mem memo
                      CL_INVALID_VALUE);
 }
 
-static cl_mem root_of(cl_mem memory) {
-  return memory->parent ? root_of(memory->parent) : memory;
-}
-
 cl_int memory_copy(cl_command_queue queue, cl_command_type type, cl_mem source,
                    const heddle_region *from, cl_mem target, const heddle_region *to,
                    struct ordering ordering) {
   BEGIN_COMMAND(type, ordering, source, target);
   REQUIRE(memory_holds(source, from) && memory_holds(target, to), CL_INVALID_VALUE);
+  TRY(command_use(&command, source, from, USE_READ));
+  TRY(command_use(&command, target, to, USE_OVERWRITE));
   return command_end(&command,
                      heddle_enqueue_copy(queue->handle, source->handle, from, target->handle, to,
                                          &command.after, command.done),
-                     root_of(source) == root_of(target) ? CL_MEM_COPY_OVERLAP : CL_INVALID_VALUE);
+                     memory_root(source) == memory_root(target) ? CL_MEM_COPY_OVERLAP
+                                                                : CL_INVALID_VALUE);
 }
-
-#define RANGE(offset, bytes) (&(heddle_region){offset, bytes, 1, 1, bytes, bytes})
 
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
                            size_t bytes, void *host, ORDERING_PARAMETERS) {
@@ -125,6 +123,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
   BEGIN_COMMAND(CL_COMMAND_FILL_BUFFER, ORDERING(false), buffer, NULL);
   if (!bytes && pattern && pattern_bytes && offset <= buffer->bytes)
     return command_end_idle(&command);
+  REQUIRE(memory_holds(buffer, RANGE(offset, bytes)), CL_INVALID_VALUE);
+  TRY(command_use(&command, buffer, RANGE(offset, bytes), USE_OVERWRITE));
   return command_end(&command,
                      heddle_enqueue_fill(queue->handle, buffer->handle, offset, bytes, pattern,
                                          pattern_bytes, &command.after, command.done),
@@ -141,9 +141,8 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
     REQUIRE(is_a(memories[i], MEMORY), CL_INVALID_MEM_OBJECT);
     REQUIRE(memories[i]->object.context == queue->object.context, CL_INVALID_CONTEXT);
   }
-  for (cl_uint i = 0; i < count && !flags; i++)
-    TRY(translate(queue->object.context,
-                  heddle_enqueue_prefetch(queue->handle, memories[i]->handle, &command.after, NULL),
-                  CL_INVALID_OPERATION));
-  return command_end_idle(&command);
+  heddle_status status = HEDDLE_OK;
+  for (cl_uint i = 0; i < count && !flags && !status; i++)
+    status = heddle_enqueue_prefetch(queue->handle, memories[i]->handle, &command.after, NULL);
+  return status ? command_end(&command, status, CL_INVALID_OPERATION) : command_end_idle(&command);
 }

@@ -56,7 +56,9 @@ static void count_lost(struct monitor *monitor, uint64_t number) {
 static const char *failure_of(const heddle_job_info *job) {
   switch (job->status) {
   case HEDDLE_OK:
-    return job->check ? NULL : "the daemon gave no report";
+    if (!job->check)
+      return "the daemon gave no report";
+    return *job->check->incomplete ? job->check->incomplete : NULL;
   case HEDDLE_PENDING:
   case HEDDLE_CANCELLED:
   case HEDDLE_DEPENDENCY_FAILED:
@@ -183,6 +185,21 @@ int monitor_conclude(struct monitor *monitor, enum output_format format) {
     failure_report();
   int status = tally_status(&monitor->tally);
   return status || (complete && saved) ? status : STATUS_FAILED;
+}
+
+int monitor_conclude_skipping(const struct monitor *monitor) {
+  size_t faults = json_object_size(monitor->tally.findings) + monitor->tally.left_out;
+  if (!faults && !monitor->failures)
+    return 0;
+  if (faults)
+    failure_set(STATUS_FAILED,
+                "skipped faults in %zu place%s, so the program's results may be wrong\n"
+                "--check explains them, and --on-fault stop stops at the first",
+                faults, text_plural(faults));
+  else
+    failure_set(STATUS_FAILED, "%s", monitor->first_failure);
+  failure_report();
+  return STATUS_FAILED;
 }
 
 void monitor_clear(struct monitor *monitor) {

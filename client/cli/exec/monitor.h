@@ -26,5 +26,8 @@ void monitor_stop(struct monitor *monitor);
 /* Sums up a check and writes its report. Gives the exit status that it calls for. */
 int monitor_conclude(struct monitor *monitor, enum output_format format);
 
+/* The same for `faults_only`: says if faults were skipped, or may have been. */
+int monitor_conclude_skipping(const struct monitor *monitor);
+
 /* Only once the connection has gone, since its callbacks point here. */
 void monitor_clear(struct monitor *monitor);

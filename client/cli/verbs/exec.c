@@ -13,11 +13,23 @@
 #include "exec/monitor.h"
 #include "session.h"
 #include "support/alloc.h"
+#include "support/claims.h"
 #include "support/failure.h"
 #include "support/quantity.h"
+#include "support/sink.h"
 #include "support/text.h"
 
-enum setting { RESUMABLE, BREAK, KERNEL, LAUNCH, DUMP_SOURCES, CAPTURE, ALL_DEVICES, SETTINGS };
+enum setting {
+  RESUMABLE,
+  BREAK,
+  KERNEL,
+  LAUNCH,
+  DUMP_SOURCES,
+  CAPTURE,
+  ALL_DEVICES,
+  TUNED,
+  SETTINGS
+};
 enum { OPTION_CHECK = FIRST_VERB_OPTION + SETTINGS, OPTION_ON_FAULT };
 
 /* In the order of the settings. */
@@ -29,6 +41,7 @@ static const struct option options[] = {
     {"dump-sources", required_argument, NULL, FIRST_VERB_OPTION + DUMP_SOURCES},
     {"capture", required_argument, NULL, FIRST_VERB_OPTION + CAPTURE},
     {"all-devices", no_argument, NULL, FIRST_VERB_OPTION + ALL_DEVICES},
+    {"tuned", no_argument, NULL, FIRST_VERB_OPTION + TUNED},
     {"check", no_argument, NULL, OPTION_CHECK},
     {"on-fault", required_argument, NULL, OPTION_ON_FAULT},
     {0},
@@ -42,6 +55,7 @@ static const char *const variables[SETTINGS] = {
     [DUMP_SOURCES] = "HEDDLE_DUMP_SOURCES",
     [CAPTURE] = "HEDDLE_CAPTURE",
     [ALL_DEVICES] = "HEDDLE_ALL_DEVICES",
+    [TUNED] = "HEDDLE_TUNED",
 };
 
 struct settings {
@@ -138,7 +152,8 @@ static bool parse_setting(enum setting setting, const char *text, char **value) 
     return parse_range(text, value);
   case DUMP_SOURCES:
   case CAPTURE:
-    return prepare_directory(text, value);
+    *value = xstrdup(text);
+    return true;
   default:
     *value = xstrdup("1");
     return true;
@@ -183,6 +198,31 @@ static bool parse_settings(const struct invocation *invocation, struct settings 
   return choose_fault_handling(settings, on_fault);
 }
 
+/* A report must not replace the program, its script or its data. */
+static bool claim_command(const struct invocation *invocation) {
+  for (size_t i = 0; i < invocation->operand_count; i++) {
+    const char *word = invocation->operands[i];
+    const char *value = strchr(word, '='); /* as in --input=FILE */
+    if (!claim_input(word, i ? "an argument of the program" : "the program") ||
+        (value && !claim_input(value + 1, "an argument of the program")))
+      return false;
+  }
+  return claim_input("/dev/stdin", "the program's input");
+}
+
+/* This writes, so it comes only once the whole command line has been accepted. */
+static bool prepare_directories(struct settings *settings) {
+  static const enum setting directories[] = {DUMP_SOURCES, CAPTURE};
+  for (size_t i = 0; i < COUNT_OF(directories); i++) {
+    char **value = &settings->values[directories[i]];
+    AUTO_FREE char *given = *value;
+    *value = NULL;
+    if (given && !prepare_directory(given, value))
+      return FAILED_IN("--%s '%s'", options[directories[i]].name, given);
+  }
+  return true;
+}
+
 /* What an outer exec has set is replaced or removed. */
 static void export_settings(const struct settings *settings) {
   for (size_t i = 0; i < SETTINGS; i++)
@@ -217,8 +257,9 @@ static bool run_program(const struct invocation *invocation, struct child_ending
   AUTO(monitor_clear) struct monitor monitor = {0};
   AUTO(session_close) struct session session = {0};
   AUTO_FREE char *driver = NULL;
-  if (!parse_settings(invocation, &settings) || !loader_find_driver(&driver) ||
-      !session_open(&session, invocation, 0))
+  if (!parse_settings(invocation, &settings) || !claim_command(invocation) ||
+      !loader_find_driver(&driver) || !session_open(&session, invocation, 0) ||
+      !prepare_directories(&settings))
     return false;
   export_settings(&settings);
   export_connection(invocation);
@@ -231,10 +272,13 @@ static bool run_program(const struct invocation *invocation, struct child_ending
     return false;
   bool ran = child_run(command, ending);
   monitor_stop(&monitor);
-  int verdict = ran && settings.checks ? monitor_conclude(&monitor, invocation->format) : 0;
+  if (!ran)
+    return false;
+  int verdict = settings.checks ? monitor_conclude(&monitor, invocation->format)
+                                : monitor_conclude_skipping(&monitor);
   if (!ending->status)
     ending->status = verdict;
-  return ran;
+  return true;
 }
 
 /* Stdout and the status are the program's: its failure is not one for main() to report. */
@@ -242,6 +286,10 @@ static bool run(const struct invocation *invocation) {
   struct child_ending ending = {0};
   if (!run_program(invocation, &ending))
     return false;
+  if (!stdout_finish()) {
+    failure_report();
+    ending.status = ending.status ? ending.status : STATUS_FAILED;
+  }
   child_exit_as(ending);
 }
 
@@ -253,7 +301,7 @@ const struct verb exec_verb = {
             "                      stop there, or at the kernel's start; may be repeated\n"
             "  --resumable         use the resumable build, in which a fault stops the kernel\n"
             "  --on-fault stop|skip\n"
-            "                      skip drops a stray access with a warning; it is the default\n"
+            "                      skip drops a stray access and goes on; it is the default\n"
             "                      unless stderr is a terminal or --break is given\n"
             "  --check             look for stray accesses, races and other bugs\n"
             "  --capture DIR       save each launch's source, inputs and 'heddle run' line\n"
@@ -261,9 +309,11 @@ const struct verb exec_verb = {
             "  --launch FROM..TO   and only to these of their launches, counted from 1\n"
             "  --dump-sources DIR  save the source of each program that is built\n"
             "  --all-devices       add a first device that splits launches across all\n"
+            "  --tuned             let launches without a local size use stored tuning results\n"
             "\nChecking (each implies --check):\n" CHECK_OPTIONS_HELP
             "\nThe program and its children see one platform, Heddle, with the daemon's devices.\n"
-            "The exit status is the program's, or 1 if that is 0 and a check found something.\n",
+            "The exit status is the program's, or 1 if that is 0 and a check found something\n"
+            "or a fault was skipped.\n",
     .options = options,
     .shared_options = {check_options},
     .min_operands = 1,
