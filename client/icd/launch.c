@@ -2,6 +2,7 @@
  */
 #include "command.h"
 #include "debugging.h"
+#include "host_overlap.h"
 #include "memory.h"
 
 static cl_int check_local(const struct device_kernel *kernel, const heddle_device_info *device,
@@ -33,9 +34,12 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
   const size_t *offset = sizes[0];
   const size_t *global = sizes[1];
   const size_t *local = sizes[2];
-  BEGIN_COMMAND(type, ordering, NULL, NULL);
+  REQUIRE(is_a(queue, QUEUE), CL_INVALID_COMMAND_QUEUE);
   REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
   REQUIRE(kernel->object.context == queue->object.context, CL_INVALID_CONTEXT);
+  __attribute__((cleanup(host_overlap_restore))) struct replaced_arguments replaced = {0};
+  TRY(host_overlap_replace(queue, kernel, &replaced));
+  BEGIN_COMMAND(type, ordering, NULL, NULL);
   REQUIRE(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
   REQUIRE(global, CL_INVALID_GLOBAL_WORK_SIZE);
   const struct device_kernel *built;

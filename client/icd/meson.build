@@ -4,4 +4,4 @@ icd_sources = files(
   'objects.c', 'platform.c', 'program.c', 'queue.c', 'sampler.c', 'transfer.c', 'unit.c')
 icd_sources += files('capture.c', 'capture_line.c', 'checking.c')
 icd_exports = meson.current_source_dir() / 'exports.map'
-icd_sources += files('callbacks.c', 'host_memory.c', 'host_sync.c')
+icd_sources += files('callbacks.c', 'host_memory.c', 'host_overlap.c', 'host_sync.c')

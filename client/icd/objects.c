@@ -44,7 +44,17 @@ void object_end(void *any) {
     object->destroy(object);
   object_release(object->context);
   explicit_bzero(&object->kind, sizeof object->kind);
-  free(object);
+  if (!object->leaves_husk)
+    free(object);
+}
+
+void object_leave_husk(void *any) {
+  static struct object *_Atomic husks; /* so that leak checkers can reach them */
+  struct object *object = any;
+  if (object->leaves_husk)
+    return;
+  object->leaves_husk = true;
+  object->next_husk = atomic_exchange(&husks, object);
 }
 
 cl_int object_on_destroy(void *any, farewell_callback *callback, void *context) {

@@ -55,6 +55,8 @@ struct object {
   void (*destroy)(void *object);
   void (*retire)(void *object); /* if set, the last release calls this in place of object_end() */
   struct farewell *_Atomic farewells;
+  bool leaves_husk;
+  struct object *next_husk;
 };
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's header names them
@@ -182,6 +184,10 @@ void *object_retain(void *object);
 
 /* Takes NULL. */
 void object_release(void *object);
+
+/* Once it is destroyed, its few bytes stay allocated, so that further calls with it fail and do not
+ * crash. */
+void object_leave_husk(void *object);
 
 /* Calls the destructor callbacks of an object that has no references, and frees it. */
 void object_end(void *object);
