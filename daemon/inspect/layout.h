@@ -21,14 +21,14 @@
 #define IS_WITHIN(value, limit) ((value) + (limit) <= 2UL * (limit))
 #define IS_IN_REACH(offset) IS_WITHIN(offset, POINTER_REACH - 1)
 
-/* The pointer, moved by `count` times `stride` bytes. All are ulongs; `count` is read as signed, and
- * `stride` is not 0. */
+/* The pointer, moved by `count` times `stride` bytes. All are ulongs; `count` is read as signed,
+ * and `stride` is not 0. */
 #define POINTER_ADVANCED(pointer, count, stride)                                                   \
   (IS_WITHIN(count, POINTER_LONGEST_STEP / (stride)) &                                             \
            IS_IN_REACH(POINTER_OFFSET(pointer) + (count) * (stride))                               \
        ? (pointer) + (count) * (stride)                                                            \
        : POINTER_TO(POINTER_OBJECT(pointer)) +                                                     \
-             ((IS_IN_REACH(POINTER_OFFSET(pointer)) ? (count) : POINTER_OFFSET(pointer)) >> 63       \
+             ((IS_IN_REACH(POINTER_OFFSET(pointer)) ? (count) : POINTER_OFFSET(pointer)) >> 63     \
                   ? -POINTER_FAR                                                                   \
                   : POINTER_FAR))
 

@@ -12,10 +12,11 @@
 
 struct machine;
 
-/* A buffer argument that shares its allocation with another, or starts inside it. Its pointers carry
- * its own number, so that accesses are checked against its own bounds. But when they are compared or
- * cast to integers, they count from `address`, which is its offset in the allocation plus a pointer
- * to a number past the last object's. All arguments of one allocation use the same number. */
+/* A buffer argument that shares its allocation with another, or starts inside it. Its pointers
+ * carry its own number, so that accesses are checked against its own bounds. But when they are
+ * compared or cast to integers, they count from `address`, which is its offset in the allocation
+ * plus a pointer to a number past the last object's. All arguments of one allocation use the same
+ * number. */
 struct alias {
   uint32_t object;
   uint64_t address;

@@ -7,9 +7,6 @@
 enum readiness checks_admit(const struct command *command, const Hd__Checks *checks,
                             struct problem *problem);
 
-/* The list lives in the arena. */
-void checks_list_unset(const struct command *command, struct arena *arena, Hd__Begin *begin);
-
 /* Tells the worker which bytes of a launch's buffers are unset, if it checks for those. */
 void checks_send_unset(const struct command *command, struct worker *worker);
 
@@ -18,6 +15,3 @@ void checks_track_writes(const struct command *command);
 
 /* Takes in what a step reports. */
 void checks_take(struct resumable *resumable, const Hd__Progress *progress);
-
-/* After the launch's buffers have been committed, which counts all that it may write as written. */
-void checks_restore_unset(const struct resumable *resumable);

@@ -126,9 +126,10 @@ static struct place reach_at_run_time(struct lowering *lowering, struct reach re
     pointer = let(lowering, "ulong", advanced_text(lowering, pointer, reach.index, reach.stride));
   uint32_t target = target_of(lowering, reach.pointer);
   if (target == ANY_OBJECT && lowering->takes_addresses)
-    pointer = let(lowering, "ulong",
-                  spell(lowering, "POINTER_OBJECT(%s) < OBJECTS ? %s : pointer_at(objects, %s, %s, %u)",
-                        pointer, pointer, pointer, number(lowering, reach.bytes), reach.action));
+    pointer =
+        let(lowering, "ulong",
+            spell(lowering, "POINTER_OBJECT(%s) < OBJECTS ? %s : pointer_at(objects, %s, %s, %u)",
+                  pointer, pointer, pointer, number(lowering, reach.bytes), reach.action));
   struct place place =
       target && target != ANY_OBJECT
           ? place_within(

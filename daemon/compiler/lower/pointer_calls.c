@@ -20,8 +20,8 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
   struct place place = place_reach(
       lowering, (struct reach){.pointer = LLVMGetOperand(call, stores + 1U),
                                .index = signed_text(lowering, LLVMGetOperand(call, stores)),
- .stride = (uint64_t)stride * lane_bytes(type),
-.bytes = (uint64_t)lanes * lane_bytes(type),
+                               .stride = (uint64_t)stride * lane_bytes(type),
+                               .bytes = (uint64_t)lanes * lane_bytes(type),
                                .alignment = lane_bytes(type),
                                .action = stores ? ACTION_WRITE : ACTION_READ});
   if (!stores && !half)
@@ -86,8 +86,9 @@ static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call
                                     const struct prototype *prototype) {
   uint64_t bytes = size_of(lowering, prototype->parameters[0].type);
   const char *strided = strstr(prototype->name, "strided")
-          ? spell(lowering, "mad_sat((long)nth, %s, 0L)", signed_text(lowering, LLVMGetOperand(call, 3)))
-          : "nth";
+                            ? spell(lowering, "mad_sat((long)nth, %s, 0L)",
+                                    signed_text(lowering, LLVMGetOperand(call, 3)))
+                            : "nth";
   say(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += GROUP_SIZE) {",
       operand_text(lowering, call, 2));
   struct place places[2];

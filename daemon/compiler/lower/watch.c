@@ -8,7 +8,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-/* A struct's members may be set one by one, and are seldom narrower than this. */
+/* Copies are watched in units of at most this. The worker narrows the grain further if a struct has
+ * narrower members. */
 enum { MAX_COPIED_GRAIN = 4 };
 
 struct unit {
@@ -17,6 +18,7 @@ struct unit {
   uint32_t action;
   const char *bits;  /* that are written */
   const char *unset; /* among those */
+  bool is_copy;
 };
 
 static bool keeps_cells(const struct lowering *lowering) {
@@ -41,6 +43,7 @@ static void note_use(struct lowering *lowering, const struct unit *unit, Hd__Obj
       continue;
     object->grain = object->grain ? MIN(object->grain, grain) : grain;
     object->written |= unit->action != ACTION_READ;
+    object->copied_to |= unit->is_copy;
   }
 }
 
@@ -62,9 +65,9 @@ static void touch_cells(struct lowering *lowering, const struct unit *unit, bool
           : 0;
   note_use(lowering, unit, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__BUFFER);
   say(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %u, %u, %u, %s, %s, %s);",
-      local ? "LOCAL" : "GLOBAL", result, place->object, place->within, address_in(lowering, place, local), unit->bytes, place->point,
-      racer, unit->action, epoch ? cell_load(lowering, epoch, epoch->type) : "0", unit->bits,
-      unit->unset);
+      local ? "LOCAL" : "GLOBAL", result, place->object, place->within,
+      address_in(lowering, place, local), unit->bytes, place->point, racer, unit->action,
+      epoch ? cell_load(lowering, epoch, epoch->type) : "0", unit->bits, unit->unset);
 }
 
 static void touch_frame(struct lowering *lowering, const struct unit *unit, const char *offset,
@@ -110,7 +113,7 @@ static const char *touch(struct lowering *lowering, struct unit unit) {
 }
 
 static const char *touch_to_read(struct lowering *lowering, struct place place, uint64_t bytes) {
-  return touch(lowering, (struct unit){place, bytes, ACTION_READ, "0UL", "0UL"});
+  return touch(lowering, (struct unit){place, bytes, ACTION_READ, "0UL", "0UL", false});
 }
 
 static struct place lane_place(struct lowering *lowering, struct place place, LLVMTypeRef type,
@@ -173,7 +176,7 @@ void watched_store(struct lowering *lowering, struct place place, LLVMTypeRef ty
     struct place part = lane_place(lowering, place, type, lane);
     touch(lowering, (struct unit){part, lane_bytes(type), ACTION_WRITE,
                                   lane_bits(lowering, value, type, lane),
-                                  spell(lowering, "(-(ulong)(%s >> %u & 1))", unset, lane)});
+                                  spell(lowering, "(-(ulong)(%s >> %u & 1))", unset, lane), false});
     if (!whole)
       text_add(&lowering->body, place_store(lowering, part, lane_type(type),
                                             lane_text(lowering, value, type, lane)));
@@ -188,8 +191,12 @@ void watched_store(struct lowering *lowering, struct place place, LLVMTypeRef ty
 static void watch_units(struct lowering *lowering, struct place target, const struct place *source,
                         const char *byte, uint64_t bytes) {
   uint64_t sizes = MAX_COPIED_GRAIN | bytes | target.alignment | (source ? source->alignment : 0);
-  struct unit unit = {place_moved(lowering, target, "done"), sizes & -sizes, ACTION_WRITE, NULL,
-                      "0UL"};
+  struct unit unit = {place_moved(lowering, target, "done"),
+                      sizes & -sizes,
+                      ACTION_WRITE,
+                      NULL,
+                      "0UL",
+                      source != NULL};
   const char *wholly_unset = source ? let(lowering, "bool", "true") : NULL;
   say(lowering, "for (uint done = 0; done < %" PRIu64 "; done += %" PRIu64 ") {", bytes,
       unit.bytes);
@@ -224,7 +231,8 @@ void watched_fill(struct lowering *lowering, struct place target, const char *by
 }
 
 void watch_atomic(struct lowering *lowering, struct place place, uint64_t bytes, bool needs_value) {
-  const char *unset = touch(lowering, (struct unit){place, bytes, ACTION_ATOMIC, "0UL", "0UL"});
+  const char *unset =
+      touch(lowering, (struct unit){place, bytes, ACTION_ATOMIC, "0UL", "0UL", false});
   if (needs_value)
     sense_unset(lowering, unset, place, ACTION_ATOMIC, bytes);
 }

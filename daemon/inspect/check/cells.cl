@@ -283,6 +283,8 @@ uint conclude(global ulong *ledger, global uchar *frame, ulong number, bool is_l
     duties &= ~SAME_VALUE;
   if (HAS_BARRIERS && (mine & CELL_EPOCH(is_local)) == CELL_EPOCH(is_local))
     ledger[LEDGER_SATURATED] = 1;
+  if (!is_local && old & ~mine & CELL_SET)
+    ledger[LEDGER_COPIED_UNSET] = 1;
   if (duties & (RACED | SAME_VALUE) &&
       sight_race(ledger, frame, number, is_local, first, old, mine, duties, point, pointer))
     duties |= FAULTS;

@@ -113,7 +113,7 @@ bool checker_allocate(struct machine *machine, uint64_t *budget) {
     error = clEnqueueWriteBuffer(machine->cl->queue, checker->ledger, CL_TRUE, 0,
                                  checker->table_words * sizeof(uint64_t), checker->tables, 0, NULL,
                                  NULL);
-  return cl_succeeded(error, "make room for the shadow memory") && shadows_fill(machine);
+  return cl_succeeded(error, "make room for the shadow memory") && unset_cells_fill(machine);
 }
 
 void checker_free(struct machine *machine) {
@@ -121,8 +121,7 @@ void checker_free(struct machine *machine) {
   if (!checker)
     return;
   spare_leave(&spare, checker->ledger, checker->ledger_bytes);
-  for (size_t i = 0; i < machine->facts.map->n_objects; i++)
-    ranges_clear(&checker->shadows[i].unset);
+  arena_free(&checker->unset_arena);
   free(checker->shadows);
   free(checker->tables);
   free(checker);

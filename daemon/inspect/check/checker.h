@@ -11,7 +11,11 @@
 struct shadow {
   uint32_t grain;      /* 0 if the object has no cells */
   uint64_t first_cell; /* among the buffers' cells, or in a group's local memory */
-  struct ranges unset; /* of a buffer, as it was launched */
+
+  /* A buffer's unset bytes as it was launched, in rising order. */
+  Hd__Unset **unset;
+  size_t unset_count;
+  uint64_t unset_edges; /* the bitwise or of the offsets at which set and unset bytes meet */
 };
 
 struct checker {
@@ -27,6 +31,13 @@ struct checker {
   size_t table_words;
   uint64_t witnesses;
   uint32_t racer_bits, thread_bits, item_bits, local_racer_shift;
+
+  struct arena unset_arena; /* holds the shadows' `unset` */
+  struct {
+    uint32_t argument;
+    size_t piece;
+    uint64_t offset;
+  } reported; /* how far unset_cells_report() has got */
 };
 
 static inline bool checks_for(const struct checker *checker, uint32_t kinds) {
@@ -58,13 +69,22 @@ void checker_write_constants(FILE *text, const struct machine *machine);
 /* ---- shadows.c ---- */
 
 void shadows_plan(struct machine *machine, const Hd__Begin *begin);
-bool shadows_fill(struct machine *machine);
 
 /* For a group that the host starts. */
 void shadows_clear_group(struct machine *machine, uint32_t slot);
 
-/* Lists what a job that has ended has left unset. */
-bool shadows_report_unset(struct machine *machine, struct arena *arena, Hd__Progress *progress);
+/* ---- unset_cells.c ---- */
+
+/* Gives the shadows the pieces that the daemon has sent for the job. */
+void unset_cells_adopt(struct machine *machine, uint64_t job);
+
+/* Gives the buffers' cells their first state. */
+bool unset_cells_fill(struct machine *machine);
+
+/* Once all groups are done and the findings have been read: lists the new state of the bytes that
+ * the job may have changed. If that is too much for one message, this clears `progress->ended`, and
+ * the next call goes on. */
+bool unset_cells_report(struct machine *machine, struct arena *arena, Hd__Progress *progress);
 
 /* ---- findings.c ---- */
 

@@ -8,8 +8,9 @@
 #define LEDGER_SALT 0 /* random, so that what earlier jobs left in memory needs no clearing */
 #define LEDGER_WITNESSES_AT 1
 #define LEDGER_WITNESS_MASK 2
-#define LEDGER_SATURATED 3 /* a group has passed more barriers than cells can count */
-#define LEDGER_HEADER 4
+#define LEDGER_SATURATED 3    /* a group has passed more barriers than cells can count */
+#define LEDGER_COPIED_UNSET 4 /* unset bytes have been copied over set ones in a buffer */
+#define LEDGER_HEADER 5
 
 #define RECORD_TRAITS 0
 #define RECORD_THREADS 1

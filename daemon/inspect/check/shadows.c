@@ -4,7 +4,8 @@
 
 #include <sys/param.h>
 
-enum { CELLS_IN_READ = 1 << 20 };
+/* The checks that need to know what a kernel has written to a buffer. */
+#define CELL_KINDS (KIND_BIT(RACE) | KIND_BIT(NOT_A_NUMBER) | KIND_BIT(UNINITIALIZED))
 
 struct bound_buffer {
   uint64_t memory;
@@ -20,20 +21,44 @@ static int by_place(const void *a, const void *b) {
   return (first->range.start > second->range.start) - (first->range.start < second->range.start);
 }
 
+/* The bitwise or of the sizes of a type's scalars. */
+static uint64_t scalar_sizes(const Hd__Resumable *map, const Hd__Type *type) {
+  if (type->kind == HD__TYPE__KIND__ARRAY)
+    return scalar_sizes(map, map->types[type->element]);
+  if (type->kind == HD__TYPE__KIND__VECTOR)
+    return type->size / (type->count == 3 ? 4 : type->count);
+  uint64_t sizes = type->n_members ? 0 : type->size;
+  for (size_t i = 0; i < type->n_members; i++)
+    sizes |= scalar_sizes(map, map->types[type->members[i]->type]);
+  return sizes;
+}
+
+/* The object's narrowest access. If structs are copied into it, each of their members needs cells
+ * of its own, or one that is set would hide its unset neighbour. */
+static uint32_t widest_grain(const struct machine *machine, const Hd__Object *object) {
+  const Hd__Resumable *map = machine->facts.map;
+  uint64_t sizes = object->grain;
+  if (object->copied_to && object->element && checks_for(machine->checker, KIND_BIT(UNINITIALIZED)))
+    sizes |= scalar_sizes(map, map->types[object->element - 1]);
+  return (uint32_t)(sizes & -sizes);
+}
+
 /* The buffers overlap, and end at `end`. */
 static void plan_cluster(struct machine *machine, const struct bound_buffer *buffers, size_t count,
                          uint64_t end) {
   struct checker *checker = machine->checker;
   uint64_t start = buffers[0].range.start;
   uint64_t sizes = sizeof(uint64_t);
-  bool needed = false;
+  bool has_unset = false;
+  bool written = false;
   for (size_t i = 0; i < count; i++) {
     const Hd__Object *object = machine->facts.map->objects[buffers[i].object];
-    sizes |= object->grain | (buffers[i].range.start - start);
-    needed |= checker->shadows[buffers[i].object].unset.count ||
-              (object->written && checks_for(checker, KIND_BIT(RACE) | KIND_BIT(NOT_A_NUMBER)));
+    const struct shadow *shadow = &checker->shadows[buffers[i].object];
+    sizes |= widest_grain(machine, object) | (buffers[i].range.start - start) | shadow->unset_edges;
+    has_unset |= shadow->unset_count != 0;
+    written |= object->written;
   }
-  if (!needed)
+  if (!has_unset && !(written && checks_for(checker, CELL_KINDS)))
     return;
   uint32_t grain = (uint32_t)(sizes & -sizes);
   for (size_t i = 0; i < count; i++) {
@@ -73,7 +98,7 @@ static void plan_local_memory(struct machine *machine) {
   size_t *bytes = &machine->slots.locals.slot_bytes;
   checker->local_cells_at = *bytes;
   for (size_t i = 0; i < map->n_objects; i++) {
-    uint32_t grain = map->objects[i]->grain;
+    uint32_t grain = widest_grain(machine, map->objects[i]);
     if (map->objects[i]->space != HD__OBJECT__SPACE__LOCAL || !grain ||
         !checks_for(checker, KIND_BIT(RACE) | KIND_BIT(UNINITIALIZED)))
       continue;
@@ -87,38 +112,9 @@ void shadows_plan(struct machine *machine, const Hd__Begin *begin) {
   const Hd__Resumable *map = machine->facts.map;
   struct checker *checker = machine->checker;
   checker->shadows = xalloc(map->n_objects, sizeof *checker->shadows);
-  (void)begin;
+  unset_cells_adopt(machine, begin->job);
   plan_buffers(machine);
   plan_local_memory(machine);
-}
-
-/* Those that lie wholly within the bytes. */
-static struct range cells_in(const struct shadow *shadow, struct range bytes) {
-  uint64_t start = howmany(bytes.start, shadow->grain);
-  return (struct range){start, MAX(start, bytes.end / shadow->grain)};
-}
-
-static bool fill_cells(struct machine *machine, uint64_t first, uint64_t count, uint64_t cell) {
-  const struct checker *checker = machine->checker;
-  return !count ||
-         cl_succeeded(clEnqueueFillBuffer(machine->cl->queue, checker->ledger, &cell, sizeof cell,
-                                          (first_buffer_cell(checker) + first) * sizeof cell,
-                                          count * sizeof cell, 0, NULL, NULL),
-                      "clear the shadow memory");
-}
-
-bool shadows_fill(struct machine *machine) {
-  if (!fill_cells(machine, 0, machine->checker->cells, CELL_SET))
-    return false;
-  for (size_t i = 0; i < machine->facts.map->n_objects; i++) {
-    const struct shadow *shadow = &machine->checker->shadows[i];
-    for (size_t j = 0; shadow->grain && j < shadow->unset.count; j++) {
-      struct range cells = cells_in(shadow, shadow->unset.items[j]);
-      if (!fill_cells(machine, shadow->first_cell + cells.start, range_size(cells), 0))
-        return false;
-    }
-  }
-  return true;
 }
 
 void shadows_clear_group(struct machine *machine, uint32_t slot) {
@@ -126,60 +122,4 @@ void shadows_clear_group(struct machine *machine, uint32_t slot) {
   size_t start = slot * locals->slot_bytes;
   struct range cells = {start + machine->checker->local_cells_at, start + locals->slot_bytes};
   memset(mirror_change(&locals->mirror, cells) + cells.start, 0, range_size(cells));
-}
-
-/* Adds the bytes of those cells that are still unset, but gives up once they are too scattered. */
-static bool find_unset(struct machine *machine, const struct shadow *shadow, struct range cells,
-                       struct ranges *unset) {
-  AUTO_FREE uint64_t *read = xresize(NULL, MIN(range_size(cells), CELLS_IN_READ) + 1, sizeof *read);
-  for (uint64_t at = cells.start; at < cells.end && unset->count <= MAX_UNSET_RANGES;
-       at += CELLS_IN_READ) {
-    size_t count = MIN(cells.end - at, CELLS_IN_READ);
-    size_t first = first_buffer_cell(machine->checker) + shadow->first_cell + at;
-    if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, machine->checker->ledger, CL_TRUE,
-                                          first * sizeof *read, count * sizeof *read, read, 0, NULL,
-                                          NULL),
-                      "read the shadow memory"))
-      return false;
-    for (size_t i = 0, start = 0; i <= count && unset->count <= MAX_UNSET_RANGES; i++) {
-      if (i < count && !(read[i] & CELL_SET))
-        continue;
-      if (start < i)
-        ranges_add(unset, (struct range){(at + start) * shadow->grain, (at + i) * shadow->grain});
-      start = i + 1;
-    }
-  }
-  return true;
-}
-
-static void list_unset(uint32_t argument, const struct ranges *unset, struct arena *arena,
-                       struct bytes *list) {
-  for (size_t i = 0; unset->count <= MAX_UNSET_RANGES && i < unset->count; i++) {
-    Hd__Unset *item = must(arena_alloc(arena, sizeof *item));
-    hd__unset__init(item);
-    item->argument = argument;
-    item->start = unset->items[i].start;
-    item->end = unset->items[i].end;
-    must_succeed(bytes_append(list, &item, sizeof(Hd__Unset *)));
-  }
-}
-
-bool shadows_report_unset(struct machine *machine, struct arena *arena, Hd__Progress *progress) {
-  const Hd__Resumable *map = machine->facts.map;
-  struct bytes list = {0};
-  bool read = true;
-  for (uint32_t i = 0; read && i < map->n_parameters; i++) {
-    uint32_t object = map->parameters[i]->object;
-    const struct shadow *shadow = &machine->checker->shadows[object];
-    struct ranges unset = {0};
-    for (size_t j = 0; read && map->objects[object]->written && j < shadow->unset.count; j++)
-      read = find_unset(machine, shadow, cells_in(shadow, shadow->unset.items[j]), &unset);
-    list_unset(i, &unset, arena, &list);
-    ranges_clear(&unset);
-  }
-  progress->n_unset = bytes_length(&list) / sizeof(Hd__Unset *);
-  if (progress->n_unset)
-    progress->unset = must(arena_copy(arena, bytes_front(&list), bytes_length(&list)));
-  bytes_free(&list);
-  return read;
 }

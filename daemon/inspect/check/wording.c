@@ -186,7 +186,8 @@ static void word_index(const struct wording *wording) {
   text_add(wording->text, "used the index ");
   add_span(wording->text, (int64_t)wording->sighting->low, (int64_t)wording->sighting->high);
   uint64_t pointer = wording->sighting->details[1];
-  text_format(wording->text, " on %s of %" PRIu64, pointer ? "an array" : "a vector", wording->sensor->size);
+  text_format(wording->text, " on %s of %" PRIu64, pointer ? "an array" : "a vector",
+              wording->sensor->size);
   if (pointer)
     text_format(wording->text, " within %s", name_at(wording, pointer));
 }

@@ -117,7 +117,7 @@ struct machine {
 
   struct binding *bindings; /* by argument */
   uint64_t *objects; /* an offset and a size for each; then their first cells; then displacements */
-  uint32_t *argument_of;    /* by object, for a buffer */
+  uint32_t *argument_of; /* by object, for a buffer */
   uint8_t *constants;
   cl_mem device_objects, device_constants, device_levels, work, report;
   bool levels_current;

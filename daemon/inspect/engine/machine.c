@@ -114,7 +114,8 @@ static bool lay_out(struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   struct arena *arena = &machine->arena;
   machine->bindings = must(arena_array(arena, map->n_parameters + 1, sizeof *machine->bindings));
-  machine->objects = must(arena_array(arena, OBJECT_WORDS * map->n_objects, sizeof *machine->objects));
+  machine->objects =
+      must(arena_array(arena, OBJECT_WORDS * map->n_objects, sizeof *machine->objects));
   machine->argument_of = must(arena_array(arena, map->n_objects, sizeof *machine->argument_of));
   machine->constants = must(arena_alloc(arena, map->constants.len + 1));
   if (map->constants.len)

@@ -108,7 +108,7 @@ bool resumable_advance(const Hd__Advance *order) {
   if (machine->checker && (progress.stop || progress.ended) &&
       !findings_report(machine, &reply_arena, &progress))
     return false;
-  if (machine->checker && progress.ended && !shadows_report_unset(machine, &reply_arena, &progress))
+  if (machine->checker && progress.ended && !unset_cells_report(machine, &reply_arena, &progress))
     return false;
   progress.busy_ns = clock_now() - started - (machine->building_ns - building_ns);
   return report_progress(machine, started, &progress);

@@ -47,9 +47,11 @@ reg pointer_address(struct binder *binder, const struct operand *pointer) {
   reg displacement = emit_constant(binder, U64, 0);
   for (size_t i = 0; i < facts->alias_count; i++) {
     const struct alias *alias = &facts->aliases[i];
-    reg is_it = emit(binder, OP_EQUAL, U64, pointer->lanes[OBJECT], emit_constant(binder, U64, alias->object));
-    displacement = emit_select(binder, U64, is_it,
-                    emit_constant(binder, U64, alias->address - POINTER_TO(alias->object)), displacement);
+    reg is_it = emit(binder, OP_EQUAL, U64, pointer->lanes[OBJECT],
+                     emit_constant(binder, U64, alias->object));
+    displacement = emit_select(
+        binder, U64, is_it, emit_constant(binder, U64, alias->address - POINTER_TO(alias->object)),
+        displacement);
   }
   return emit(binder, OP_ADD, U64, pointer_join(binder, pointer), displacement);
 }
@@ -61,7 +63,8 @@ static reg resolve_alias(struct binder *binder, reg bits) {
     const struct alias *alias = &facts->aliases[i];
     reg offset = emit(binder, OP_SUBTRACT, U64, bits, emit_constant(binder, U64, alias->address));
     reg inside = emit(binder, OP_LESS, U64, offset, emit_constant(binder, U64, alias->size));
-    reg pointer = emit(binder, OP_ADD, U64, offset, emit_constant(binder, U64, POINTER_TO(alias->object)));
+    reg pointer =
+        emit(binder, OP_ADD, U64, offset, emit_constant(binder, U64, POINTER_TO(alias->object)));
     bits = emit_select(binder, U64, inside, pointer, bits);
   }
   return bits;
