@@ -1,11 +1,14 @@
 #include "daemon/worker/image_support.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/base/text.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum { MAX_FORMATS = ORDER_COUNT * CHANNEL_TYPE_COUNT, MAX_LISTED_FORMATS = 1024 };
+
+#define POCL_PLATFORM "Portable Computing Language"
 
 cl_mem_object_type image_object_type(Hd__Image__Type type) {
   static const cl_mem_object_type types[IMAGE_TYPE_COUNT] = {
@@ -36,7 +39,24 @@ static Hd__FormatSupport *entry_for(struct arena *arena, Hd__ImageLimits *limits
 static bool works(const char *platform, cl_image_format format) {
   uint32_t bytes = image_pixel_bytes(format.image_channel_order, format.image_channel_data_type);
   bool lone_half = format.image_channel_data_type == CL_HALF_FLOAT && bytes == sizeof(cl_half);
-  return bytes && !(lone_half && strcmp(platform, "Portable Computing Language") == 0);
+  return bytes && !(lone_half && strcmp(platform, POCL_PLATFORM) == 0);
+}
+
+bool image_parameter_works(cl_device_id device, cl_kernel kernel, cl_uint index) {
+  char type[256];
+  if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL) ||
+      matches(type, "image1d_t image1d_array_t image1d_buffer_t image2d_t image2d_array_t "
+                    "image3d_t sampler_t"))
+    return true;
+  cl_platform_id platform = NULL;
+  char name[sizeof POCL_PLATFORM] = "";
+  clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+  clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+  return strcmp(name, POCL_PLATFORM) != 0 ||
+         refuse(HD__STATUS__UNSUPPORTED,
+                "PoCL misreads an image or a sampler that is declared through a typedef, as "
+                "parameter %u is by '%s'\nspell out its type in the kernel's parameters",
+                index, type);
 }
 
 void image_formats_list(cl_context context, const char *platform, struct arena *arena,

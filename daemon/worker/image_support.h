@@ -12,3 +12,6 @@ void image_formats_list(cl_context context, const char *platform, struct arena *
 
 /* Whether an image made with CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent. */
 bool images_work_in_place(const struct opencl *cl);
+
+/* Refuses an image or sampler parameter that the driver would take for a plain pointer. */
+bool image_parameter_works(cl_device_id device, cl_kernel kernel, cl_uint index);

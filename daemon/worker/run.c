@@ -1,6 +1,7 @@
 #include "daemon/worker/run.h"
 
 #include "daemon/scheduler/grid.h"
+#include "daemon/worker/image_support.h"
 #include "daemon/worker/images.h"
 #include "daemon/worker/memory.h"
 #include "daemon/worker/programs.h"
@@ -33,7 +34,8 @@ static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__R
       value = NULL;
       size = words[2];
     } else if (images_has_argument(run, i)) {
-      if (!images_argument(cl, cl->queue, run, i, &handle))
+      if (!image_parameter_works(cl->device, kernel, i) ||
+          !images_argument(cl, cl->queue, run, i, &handle))
         return false;
       value = &handle;
     } else if (words[0] != HD__WORD__NULL_POINTER &&
