@@ -135,7 +135,8 @@ static void send_load(struct build *build, struct worker *worker, step_callback 
   load.program = build->id;
   load.source = build->entry->driver_source;
   load.options = build->entry->driver_options;
-  load.binary = build->entry->binary;
+  if (!cache_take_suspicion(&build->user->cache, build->id))
+    load.binary = build->entry->binary;
   load.measure = build->stage == BUILD_IN_DRIVER && !build->base;
   Hd__Order order = ORDER(LOAD, load, &load);
   worker_step(worker, &order, done, build);

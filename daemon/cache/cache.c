@@ -6,12 +6,18 @@
 #include "daemon/server/config.h"
 
 #include <stdlib.h>
+#include <uthash.h>
 #include <utlist.h>
 
 struct asker {
   cache_described *described;
   void *context;
   struct asker *prev, *next;
+};
+
+struct suspect {
+  uint64_t program;
+  UT_hash_handle hh;
 };
 
 struct errand {
@@ -152,6 +158,23 @@ bool cache_refresh(struct cache *cache) {
 void cache_distrust_driver(struct cache *cache) {
   store_abandon_driver_directory(cache->directory);
   cache_refresh(cache);
+}
+
+bool cache_take_suspicion(struct cache *cache, uint64_t program) {
+  struct suspect *suspect;
+  HASH_FIND(hh, cache->suspects, &program, sizeof program, suspect);
+  if (!suspect)
+    return false;
+  HASH_DEL(cache->suspects, suspect);
+  free(suspect);
+  return true;
+}
+
+void cache_suspect_binary(struct cache *cache, uint64_t program) {
+  cache_take_suspicion(cache, program);
+  struct suspect *suspect = xalloc(1, sizeof *suspect);
+  suspect->program = program;
+  HASH_ADD(hh, cache->suspects, program, sizeof program, suspect);
 }
 
 char *cache_make_scratch(struct cache *cache) {

@@ -9,6 +9,7 @@ struct cache {
   uid_t uid;
   char *directory;
   char *driver_directory; /* as last seen; workers that were started with another are stale */
+  struct suspect *suspects;
   bool listing;
   struct asker *askers; /* for the next listing */
 };
@@ -34,6 +35,11 @@ bool cache_refresh(struct cache *cache);
 
 /* For when a driver has choked on one of its own files. */
 void cache_distrust_driver(struct cache *cache);
+
+/* PoCL makes a binary out of the files in its cache, so a stored binary may contain a damaged one.
+ * A program under suspicion is built from its source at its next load, which clears it. */
+void cache_suspect_binary(struct cache *cache, uint64_t program);
+bool cache_take_suspicion(struct cache *cache, uint64_t program);
 
 /* An empty directory for a compiler, or NULL with errno set. Discarding it frees the string. */
 char *cache_make_scratch(struct cache *cache);

@@ -66,15 +66,17 @@ static void download_done(void *context, const struct outcome *outcome) {
 
 /* Sends downloads for the bytes of `wanted` that the replica has, and takes them out of it. */
 static void download(struct replica *replica, struct ranges *wanted, struct trace_tag tag) {
+  unsigned fetching = replica->allocation->fetching;
   for (size_t i = 0; i < wanted->count; i++) {
     struct range rest = wanted->items[i];
     for (struct range piece; ranges_next_piece(&replica->current, &rest, &piece);) {
       replica->allocation->fetching++;
       send_transfer(replica->allocation, replica->worker, replica->memory, piece, false,
                     download_done, tag);
-      worker_flush(replica->worker);
     }
   }
+  if (replica->allocation->fetching > fetching)
+    worker_flush(replica->worker);
   replica_subtract(replica, wanted);
 }
 

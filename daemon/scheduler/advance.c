@@ -4,6 +4,7 @@
 #include "daemon/remote/chunks.h"
 #include "daemon/scheduler/plan.h"
 #include "daemon/scheduler/quota.h"
+#include "daemon/scheduler/rescue.h"
 #include "daemon/scheduler/resumable.h"
 #include "daemon/scheduler/split.h"
 #include "daemon/scheduler/whole.h"
@@ -163,6 +164,13 @@ static void enforce_timeout(struct command *command) {
   command_stop(command, HD__STATUS__TIMED_OUT, message);
 }
 
+/* Whether the worker may still be busy with an earlier command, which must be left to finish. In a
+ * row of launches without events there is no telling. */
+static bool waits_behind_another(const struct command *command, struct worker *worker) {
+  bool untimed = command->kind == COMMAND_LAUNCH && command->launch.untimed;
+  return !is_oldest(command) && !untimed && rescue_poll(worker);
+}
+
 static void enforce_stops(struct queue *queue) {
   if (!queue->stopping)
     return;
@@ -170,8 +178,11 @@ static void enforce_stops(struct queue *queue) {
   for (struct command *command = queue->commands; command != queue->unsent;
        command = command->next) {
     queue->stopping |= command->stop.status != HD__STATUS__OK;
-    if (command->stop.status && command->turn && turn_is_current(command->turn))
-      command_enforce_stop(command, owner_seat(command->owner, command->device)->worker);
+    if (!command->stop.status || !command->turn || !turn_is_current(command->turn))
+      continue;
+    struct worker *worker = owner_seat(command->owner, command->device)->worker;
+    if (!waits_behind_another(command, worker))
+      command_enforce_stop(command, worker);
   }
 }
 

@@ -52,7 +52,9 @@ struct launch {
   struct build *build;     /* for a launch that runs whole */
   struct build **variants; /* by kind of device, for one that needs a prelude */
   bool planned;
+
   unsigned load_tries;
+  bool untimed; /* it was sent in a row of launches without events */
 };
 
 struct command {

@@ -56,7 +56,7 @@ void launch_send(struct command *command, struct worker *worker, const struct bu
   Hd__Run run = launch_describe(command, groups, boxes);
   run.program = build->id;
   run.overlap = overlap;
-  run.untimed = may_go_untimed(command, worker);
+  run.untimed = command->launch.untimed = may_go_untimed(command, worker);
   launch_step(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
 }
 

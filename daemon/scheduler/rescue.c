@@ -10,6 +10,7 @@
 /* A driver may be unable to copy anything until the kernel ends, and a cancellation must not hang
  * on that. A piece takes milliseconds on a local device, and fits this time at 1 MB/s. */
 #define ANSWER_LIMIT (5 * SECOND)
+#define POLL_INTERVAL (100 * MILLISECOND)
 enum { PIECE_BYTES = 4 << 20 };
 
 /* Bytes that the worker has been told to save. Its allocation is retained, and counts it among its
@@ -26,6 +27,16 @@ struct rescue {
 };
 
 static Hd__Empty empty = HD__EMPTY__INIT;
+
+bool rescue_poll(struct worker *worker) {
+  if (!worker->polling && loop_due(worker->polled_at + POLL_INTERVAL)) {
+    worker->polling = true;
+    worker->polled_at = loop_now;
+    kill(worker->helper.pid, SIGCONT);
+    kill(worker->helper.pid, SIGUSR2);
+  }
+  return !worker->polling || !loop_due(worker->polled_at + ANSWER_LIMIT);
+}
 
 void rescue_start(struct worker *worker, const char *reason) {
   if (worker_step_count(worker) <= 1 && !rescue_has_data(worker)) {

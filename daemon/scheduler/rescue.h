@@ -13,6 +13,10 @@
 /* Whether the worker has the only copy of bytes that its step under way cannot write. */
 bool rescue_has_data(const struct worker *worker);
 
+/* Asks the worker, every so often, to report the steps that have ended without waiting for the
+ * rest. Call it in each pass. False once the worker has stopped answering. */
+bool rescue_poll(struct worker *worker);
+
 /* Kills the worker at once if that loses nothing. `reason` is as for worker_kill(). */
 void rescue_start(struct worker *worker, const char *reason);
 

@@ -186,6 +186,7 @@ static void finish_step(struct worker *worker, struct outcome outcome) {
   worker->kernels -= step.kind == HD__ORDER__BODY_RUN;
   worker->allowance_ns -= step.allowance_ns;
   worker->answered_at = 0;
+  worker->polling = false;
   if (step.traced) {
     step.traced->span.started_ns = outcome.started_ns;
     step.traced->span.ended_ns = outcome.ended_ns;
@@ -265,6 +266,10 @@ static bool received(struct helper *helper, void *any) {
   if (message->body_case == HD__FROM_WORKER__BODY_HALTED ||
       message->body_case == HD__FROM_WORKER__BODY_SAVED)
     return rescue_take(worker, message);
+  if (message->body_case == HD__FROM_WORKER__BODY_POLLED) {
+    worker->polling = false;
+    return true;
+  }
   if (message->body_case != HD__FROM_WORKER__BODY_READY || worker->ready)
     return false;
   take_ready(worker, message->ready);
@@ -316,8 +321,11 @@ static void note_death(struct worker *worker, const char *message, int wait_stat
   log_entry(LOG_WARNING, &subject, "worker %d of user %u ended: %s", subject.worker, subject.user,
             message);
   worker->device->worker_deaths++;
-  if (may_have_choked_on_cache(worker, wait_status))
-    distrust_driver_files(worker);
+  if (!may_have_choked_on_cache(worker, wait_status))
+    return;
+  distrust_driver_files(worker);
+  for (const struct loaded_program *program = worker->programs; program; program = program->hh.next)
+    cache_suspect_binary(&worker->user->cache, program->id);
 }
 
 static void fail_steps(struct worker *worker, const char *message, int wait_status) {

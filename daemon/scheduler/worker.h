@@ -67,6 +67,8 @@ struct worker {
   bool dead;
   char *end_reason; /* why it was killed, or could not start */
   Hd__Failure *fault;
+  bool polling; /* it has yet to answer the poll of `polled_at` */
+  uint64_t polled_at;
   struct rescue *rescue; /* NULL unless it is being ended that way */
   struct arena arena;
 

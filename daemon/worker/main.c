@@ -192,7 +192,7 @@ int main(void) {
   static struct uplink link;
   static struct opencl cl;
   on_exit(skip_exit_handlers, NULL);
-  rescue_block_signal();
+  rescue_block_signals();
   uplink_open(&link);
   if (start_up(&link, &cl)) {
     /* Again, since the last one runs first, and the drivers have now added theirs. */

@@ -12,7 +12,7 @@
 
 static struct uplink *daemon_link;
 static const struct opencl *device;
-static sigset_t halt_signal;
+static sigset_t signals;
 
 /* Drops the orders before the next one of either kind. */
 static const Hd__Order *await_order(Hd__Order__BodyCase one, Hd__Order__BodyCase other) {
@@ -51,7 +51,7 @@ static bool save(const Hd__Transfer *transfer) {
 }
 
 void rescue_run(void) {
-  steps_report_ended();
+  steps_report_ended(true);
   Hd__FromWorker message = HD__FROM_WORKER__INIT;
   message.body_case = HD__FROM_WORKER__BODY_HALTED;
   message.halted = &(Hd__Empty)HD__EMPTY__INIT;
@@ -65,21 +65,35 @@ void rescue_run(void) {
   }
 }
 
+static void answer_poll(void) {
+  steps_report_ended(false);
+  Hd__FromWorker message = HD__FROM_WORKER__INIT;
+  message.body_case = HD__FROM_WORKER__BODY_POLLED;
+  message.polled = &(Hd__Empty)HD__EMPTY__INIT;
+  uplink_send(daemon_link, &message.base);
+}
+
 static void *stand_by(void *unused) {
   (void)unused;
-  /* Only the daemon's signal is followed by a `halt`. */
-  siginfo_t info;
-  while (sigwaitinfo(&halt_signal, &info) < 0 || info.si_pid != getppid()) {
+  for (;;) {
+    siginfo_t info;
+    if (sigwaitinfo(&signals, &info) < 0 || info.si_pid != getppid())
+      continue;
+    steps_take_over();
+    if (info.si_signo == SIGUSR1)
+      break;
+    answer_poll();
+    steps_hand_back();
   }
-  steps_take_over();
   await_order(HD__ORDER__BODY_HALT, HD__ORDER__BODY_HALT);
   rescue_run();
 }
 
-void rescue_block_signal(void) {
-  sigemptyset(&halt_signal);
-  sigaddset(&halt_signal, SIGUSR1);
-  pthread_sigmask(SIG_BLOCK, &halt_signal, NULL);
+void rescue_block_signals(void) {
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGUSR1);
+  sigaddset(&signals, SIGUSR2);
+  pthread_sigmask(SIG_BLOCK, &signals, NULL);
 }
 
 /* Without the thread, a `halt` may go unanswered, and the daemon then kills the worker. */

@@ -4,8 +4,8 @@
 #include "daemon/base/uplink.h"
 #include "daemon/worker/opencl.h"
 
-/* Blocks the signal that announces a `halt`. Call it before any thread starts. */
-void rescue_block_signal(void);
+/* Blocks the signals that announce a `halt` and a poll. Call it before any thread starts. */
+void rescue_block_signals(void);
 
 /* Starts the thread that takes over when a `halt` finds the main thread waiting for the device.
  * Keeps both pointers. */

@@ -331,8 +331,16 @@ void steps_take_over(void) {
   pthread_mutex_lock(&control);
 }
 
-void steps_report_ended(void) {
-  size_t ended = count_successes(pending.count);
+void steps_hand_back(void) {
+  pthread_mutex_unlock(&control);
+}
+
+void steps_report_ended(bool for_good) {
+  /* A main thread that goes on needs a step to report, and the event that it is waiting for. */
+  size_t ended = for_good || !pending.overlap ? count_successes(pending.count) : 0;
+  while (!for_good && ended &&
+         pending.steps[ended - 1].last == pending.steps[pending.count - 1].last)
+    ended--;
   if (ended)
     retire(ended, CL_SUCCESS);
 }

@@ -51,11 +51,13 @@ void steps_report_failure(Hd__Failure *failure);
 void steps_note_damaged_cache(void);
 
 /* Lets another thread take over from the main one. Returns once the main thread is waiting for the
- * device, from where it never comes back. */
+ * device, where it then stays until steps_hand_back(). */
 void steps_take_over(void);
+void steps_hand_back(void);
 
-/* Reports the steps that have ended, without waiting for the others. */
-void steps_report_ended(void);
+/* Reports the steps that have ended, without waiting for the others. `for_good` says that
+ * the main thread will not go on. */
+void steps_report_ended(bool for_good);
 
 /* Reports which of the unfinished steps may have begun, and ends the process. */
 _Noreturn void steps_quit(void);

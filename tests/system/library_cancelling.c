@@ -76,11 +76,45 @@ static void cancelling_spares_the_commands_around_the_kernel(void **state) {
   assert_sequence(queue, after, 4, 1);
 }
 
+static void cancelling_a_later_command_lets_the_running_one_finish(void **state) {
+  struct session *session = *state;
+  heddle_queue *queue = session->queue;
+  const struct path source = build_path("tests/system/kernels/scheduling.cl");
+  heddle_program *program;
+  heddle_kernel *dawdle;
+  heddle_event *running;
+  heddle_buffer *rounds = new_buffer(session, sizeof(int), NULL);
+  heddle_buffer *visits = new_buffer(session, sizeof(int), NULL);
+  heddle_buffer *x = new_iota(session, INTS);
+  assert_ok(heddle_program_open(session->connection, source.text, &program));
+  assert_ok(heddle_kernel_create(program, "dawdle", &dawdle));
+  assert_ok(heddle_set_buffer(dawdle, "rounds", rounds));
+  assert_ok(heddle_set_buffer(dawdle, "visits", visits));
+  assert_ok(heddle_set_buffer(dawdle, "y", new_buffer(session, sizeof(int), NULL)));
+  for (int i = 0; i < 4; i++) {
+    assert_ok(heddle_launch(queue, dawdle, GRID(.extent = {1}), NULL, NULL));
+    assert_ok(wait_for(enqueue_add(session, queue, x, 1, NULL)));
+  }
+
+  /* These rounds outlast the grace of a cancelled command. */
+  assert_ok(heddle_write(queue, rounds, 0, sizeof(int), &(int){INT32_MAX}));
+  heddle_event *gate = new_user_event(session);
+  assert_ok(heddle_launch(queue, dawdle, GRID(.extent = {1}), AFTER(gate), &running));
+  heddle_event *later = enqueue_add(session, queue, x, 1, NULL);
+  assert_ok(heddle_user_event_complete(gate, HEDDLE_OK));
+  wait_until_running(running);
+  assert_ok(heddle_event_cancel(later));
+  assert_ok(wait_for(running));
+  (void)wait_for(later);
+  assert_sequence(queue, visits, 5, 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(cancelling_spares_sibling_slices_and_other_buffers),
       TEST(a_timeout_spares_the_results_of_earlier_jobs),
       TEST(cancelling_spares_the_commands_around_the_kernel),
+      TEST(cancelling_a_later_command_lets_the_running_one_finish),
   };
   return fixture_run(tests, COUNT(tests), NULL);
 }

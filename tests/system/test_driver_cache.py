@@ -53,6 +53,9 @@ class DamagedDriverFiles(SystemTest):
     def test_machine_code(self):
         self.assert_recovers("*.so", (emptied, halved))
 
+    def test_machine_code_under_a_first_build(self):
+        self.assert_recovers("*.so", (garbled,), without_entries=True)
+
     def test_bitcode_of_a_resumable_build(self):
         self.assert_recovers("*.bc", (emptied,), "--resumable")
 
