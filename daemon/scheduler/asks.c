@@ -115,11 +115,14 @@ static protobuf_c_boolean *claim_buffers(struct ask *ask, const struct uses *use
   return assignable;
 }
 
-static void return_unwritten_buffers(struct ask *ask, const struct uses *uses,
-                                     const Hd__Answer *result) {
+/* What `set` wrote to an input is complete once the worker has answered. It is committed at once,
+ * and the kernel goes back to only reading, so a later cancel or fault does not damage the buffer. */
+static void return_buffers(struct ask *ask, const struct uses *uses, const struct outcome *outcome) {
+  const Hd__Answer *result = outcome->answer;
   for (size_t i = 0; result && i < result->n_assigned; i++)
-    if (result->assigned[i] < uses->count)
-      ask->promoted[result->assigned[i]] = false;
+    if (result->assigned[i] < uses->count && ask->promoted[result->assigned[i]])
+      uses_commit(&(struct uses){.items = &uses->items[result->assigned[i]], .count = 1},
+                  outcome->worker);
   FOR_EACH_USE (use, uses)
     if (ask->promoted[use - uses->items])
       use_demote(use);
@@ -152,7 +155,7 @@ static void answered(void *context, const struct outcome *outcome) {
   if (half_assigned && !resumable->command->stop.status)
     launch_explain(resumable->command, outcome);
   if (ask->promoted && !half_assigned)
-    return_unwritten_buffers(ask, &resumable->command->uses, outcome->answer);
+    return_buffers(ask, &resumable->command->uses, outcome);
   if (outcome->kind == STEP_DONE)
     take_effect(resumable, ask->request, inspected);
   else
