@@ -21,7 +21,7 @@ daemon_sources = [
   embed.process('scheduler/grid_prelude.cl', 'scheduler/group_prelude.cl'),
   files(
     'cache/build.c', 'cache/cache.c', 'cache/compile.c', 'cache/describe.c', 'cache/program.c',
-    'cache/source.c', 'cache/store.c',
+    'cache/driver_input.c', 'cache/source.c', 'cache/store.c',
     'loop/chore.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c',
     'memory/allocation.c', 'memory/coherence.c', 'memory/copies.c', 'memory/kept.c', 'memory/locks.c',
     'scheduler/advance.c', 'scheduler/asks.c', 'scheduler/attach.c', 'scheduler/checks.c', 'scheduler/command.c',

@@ -21,7 +21,7 @@ wire_messages = static_library(
 wire_library = static_library(
   'wire', wire_headers,
   'address.c', 'arena.c', 'bytes.c', 'descriptors.c', 'frame.c', 'image.c', 'memfd.c',
-  'parallel.c', 'real_text.c', 'rules.c', 'splitting.c',
+  'parallel.c', 'real_text.c', 'rules.c', 'source.c', 'splitting.c',
   c_args: strict, include_directories: root, dependencies: protobuf_c,
   gnu_symbol_visibility: 'hidden')
 

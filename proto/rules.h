@@ -15,6 +15,7 @@ enum {
   MAX_DEVICES = 64,
   MAX_SOURCE_BYTES = 16 << 20, /* a program with its headers */
   MAX_SOURCE_FILES = 1024,
+  MAX_PARTS = 256,
   MAX_OPTIONS = 1024,
   MAX_OPTION_BYTES = 64 << 10,
   MAX_PATH_BYTES = 4096,
@@ -34,7 +35,6 @@ enum {
   MAX_INSPECT_TEXT = 64 << 10,     /* all the text of one request, or of a launch's breakpoints */
   MAX_SUPPRESSIONS = 1024,
   MAX_SUPPRESSION_TEXT = 256 << 10, /* all of a launch's */
-  MAX_UNSET_RANGES = 1024,          /* in one buffer; with more, all of it counts as written */
   MAX_FINDINGS = 256,               /* of one launch */
 };
 

@@ -291,6 +291,20 @@ typedef struct heddle_build_options {
   size_t header_count;
   /* It is built now for the first of these, and for other devices when a job needs them. */
   heddle_devices devices;
+  /* Further parts, each compiled apart with its own source, options and headers, and then linked
+   * with this one. Their `devices` and the fields about linking are not looked at. */
+  const struct heddle_build_options *const *linked;
+  size_t linked_count;
+  const char *const *link_options; /* OpenCL's options for the linker's arithmetic */
+  size_t link_option_count;
+  /* Nonzero: only checks that the source compiles, as a part that others will complete. The program
+   * has no kernels. */
+  uint64_t compile_only;
+  /* Nonzero: no file is read. `headers` are all that `source` may include, named by their paths as
+   * in a program's `snapshot`. */
+  uint64_t self_contained;
+  /* Headers are read from here alone, where a capture of `heddle exec` has saved them. */
+  const char *header_directory;
 } heddle_build_options;
 
 typedef struct heddle_program_info {
@@ -303,6 +317,8 @@ typedef struct heddle_program_info {
    */
   const char *const *files;
   size_t file_count;
+  /* Builds the same program again, whatever has become of those files. */
+  const heddle_build_options *snapshot;
 } heddle_program_info;
 
 /* Builds a program or takes it from the cache. Included files are read by the calling process. */

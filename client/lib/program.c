@@ -1,6 +1,9 @@
 #include "client/lib/program.h"
 
 #include "client/lib/request.h"
+#include "proto/source.h"
+
+#include <string.h>
 
 static void clear(struct object *object) {
   heddle_program *program = (heddle_program *)object;
@@ -11,15 +14,29 @@ static void clear(struct object *object) {
 
 const struct object_class program_class = {sizeof(heddle_program), NULL, clear};
 
+/* An older daemon would pass over the fields that it does not know, and build something else. */
+static heddle_status check_daemon_links(const heddle_connection *connection) {
+  for (size_t i = 0; i < connection->welcome->n_features; i++)
+    if (strcmp(connection->welcome->features[i], FEATURE_LINKING) == 0)
+      return HEDDLE_OK;
+  return fail(HEDDLE_UNSUPPORTED,
+              "the daemon is older than this library, and cannot link programs\n"
+              "restart it: 'heddle shutdown' ends one that was started on demand");
+}
+
 /* Asks until the daemon misses no header. */
 static heddle_status request_build(heddle_program *program, struct sources *sources,
                                    uint32_t device) {
   Hd__Build build = HD__BUILD__INIT;
-  build.source = &sources->message;
+  Hd__Source source;
+  build.source = &source;
   build.device = device;
   Hd__Request request = REQUEST(BUILD, build, &build);
   Hd__Reply *reply;
   for (;;) {
+    TRY(sources_message(sources, &source));
+    if (source_is_linked(&source))
+      TRY(check_daemon_links(program->object.connection));
     TRY(request_call(program->object.connection, &request, HD__REPLY__BODY_BUILT, &program->arena,
                      &reply));
     if (!reply->built->missing)
@@ -31,7 +48,7 @@ static heddle_status request_build(heddle_program *program, struct sources *sour
   }
   program->object.id = request.id;
   program->object.in_daemon = true;
-  program->info.path = arena_string(&program->arena, sources->message.files[0]->path);
+  program->info.path = arena_string(&program->arena, source.files[0]->path);
   program->info.log = reply->built->log;
   program->info.files = sources->paths_read;
   program->info.file_count = sources->paths_read_count;
@@ -43,6 +60,7 @@ static heddle_status request_build(heddle_program *program, struct sources *sour
       .items = reply->built->winners};
   if (!program->info.path)
     return fail_no_memory();
+  TRY(sources_snapshot(sources, &program->info.snapshot));
   return reflection_import(&program->arena, reply->built->reflection, &program->info);
 }
 

@@ -1,6 +1,8 @@
 #include "client/lib/sources.h"
 
 #include "client/lib/bundled.h"
+#include "client/link/saved_headers.h"
+#include "proto/source.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -42,11 +44,11 @@ static heddle_status too_large(const char *path) {
               MAX_SOURCE_BYTES >> 20);
 }
 
-static heddle_status add_file(struct sources *sources, const char *path, const void *text,
-                              size_t length) {
+static heddle_status add_file(struct sources *sources, struct part *part, const char *path,
+                              const void *text, size_t length) {
   if (strlen(path) >= MAX_PATH_BYTES)
     return fail(HEDDLE_LIMIT, "the path %.60s... is longer than %d bytes", path, MAX_PATH_BYTES);
-  if (sources->message.n_files == MAX_SOURCE_FILES)
+  if (part->message.n_files == MAX_SOURCE_FILES)
     return fail(HEDDLE_LIMIT, "with %s, the program has more than %d files", path,
                 MAX_SOURCE_FILES);
   if (length > MAX_SOURCE_BYTES - sources->bytes)
@@ -62,7 +64,7 @@ static heddle_status add_file(struct sources *sources, const char *path, const v
   hd__file__init(file);
   file->path = name;
   file->text = (ProtobufCBinaryData){length, copy};
-  sources->message.files[sources->message.n_files++] = file;
+  part->message.files[part->message.n_files++] = file;
   sources->bytes += length;
   return HEDDLE_OK;
 }
@@ -81,7 +83,9 @@ static heddle_status read_all(int descriptor, const char *path, struct bytes *te
   }
 }
 
-static heddle_status read_file(struct sources *sources, const char *path) {
+/* Reads the file at `path`, which the program knows as `name`. */
+static heddle_status read_file(struct sources *sources, struct part *part, const char *path,
+                               const char *name) {
   int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) {
     heddle_status status = errno == ENOENT ? HEDDLE_NOT_FOUND : HEDDLE_INVALID;
@@ -91,7 +95,7 @@ static heddle_status read_file(struct sources *sources, const char *path) {
   heddle_status status = read_all(descriptor, path, &text);
   close(descriptor);
   if (!status)
-    status = add_file(sources, path, bytes_front(&text), bytes_length(&text));
+    status = add_file(sources, part, name, bytes_front(&text), bytes_length(&text));
   bytes_free(&text);
   TRY(status);
   const char *kept = arena_string(&sources->arena, path);
@@ -100,8 +104,9 @@ static heddle_status read_file(struct sources *sources, const char *path) {
 }
 
 /* Sets `*found` if the header is in that directory, and adds it unless it has been added. */
-static heddle_status try_directory(struct sources *sources, const char *directory, size_t length,
-                                   const char *name, bool *found) {
+static heddle_status try_directory(struct sources *sources, struct part *part,
+                                   const char *directory, size_t length, const char *name,
+                                   bool *found) {
   char path[PATH_MAX];
   char normal[PATH_MAX];
   if (snprintf(path, sizeof path, "%.*s%s%s", (int)length, directory, length ? "/" : "", name) >=
@@ -109,53 +114,57 @@ static heddle_status try_directory(struct sources *sources, const char *director
     return HEDDLE_OK;
   memcpy(normal, path, sizeof normal);
   normalise_path(normal);
-  for (size_t i = 0; i < sources->message.n_files && !*found; i++)
-    *found = strcmp(sources->message.files[i]->path, normal) == 0;
+  for (size_t i = 0; i < part->message.n_files && !*found; i++)
+    *found = strcmp(part->message.files[i]->path, normal) == 0;
 
-  struct stat status;
-  if (*found || stat(path, &status) < 0 || !S_ISREG(status.st_mode) || access(path, R_OK) < 0)
+  if (*found || part->self_contained ||
+      (part->header_directory && !saved_header_path(part->header_directory, normal, path)))
     return HEDDLE_OK;
-  *found = true;
-  return read_file(sources, path);
+  struct stat status;
+  *found = stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, R_OK) == 0;
+  return *found ? read_file(sources, part, path, normal) : HEDDLE_OK;
 }
 
-static heddle_status add_bundled(struct sources *sources, const char *name, const char *extension,
-                                 const char *text) {
+static heddle_status add_bundled(struct sources *sources, struct part *part, const char *name,
+                                 const char *extension, const char *text) {
   const char *path = arena_format(&sources->arena, BUNDLED_DIRECTORY "/%s%s", name, extension);
-  return path ? add_file(sources, path, text, strlen(text)) : fail_no_memory();
+  return path ? add_file(sources, part, path, text, strlen(text)) : fail_no_memory();
 }
 
 /* Their directory is searched last, and only by programs that use it. */
-static heddle_status try_bundled_headers(struct sources *sources, const char *name) {
+static heddle_status try_bundled_headers(struct sources *sources, struct part *part,
+                                         const char *name) {
   const char *text = bundled_header(name);
   if (!text)
     return HEDDLE_OK;
-  if (!sources->has_bundled_header)
-    sources->message.options[sources->message.n_options++] = "-I" BUNDLED_DIRECTORY;
-  sources->has_bundled_header = true;
-  return add_bundled(sources, name, "", text);
+  if (!part->has_bundled_header)
+    part->message.options[part->message.n_options++] = "-I" BUNDLED_DIRECTORY;
+  part->has_bundled_header = true;
+  return add_bundled(sources, part, name, "", text);
 }
 
 /* Searches as a C compiler does. */
-static heddle_status add_header(struct sources *sources, const char *includer, const char *name,
-                                bool angled) {
+static heddle_status add_header(struct sources *sources, struct part *part, const char *includer,
+                                const char *name, bool angled) {
   bool found = false;
   if (*name == '/')
-    return try_directory(sources, "", 0, name, &found);
+    return try_directory(sources, part, "", 0, name, &found);
   if (!angled) {
     const char *slash = strrchr(includer, '/');
-    TRY(try_directory(sources, includer, slash ? (size_t)(slash - includer) + 1 : 0, name, &found));
+    TRY(try_directory(sources, part, includer, slash ? (size_t)(slash - includer) + 1 : 0, name,
+                      &found));
   }
-  for (size_t i = 0; i < sources->message.n_options && !found; i++) {
-    const char *option = sources->message.options[i];
+  for (size_t i = 0; i < part->message.n_options && !found; i++) {
+    const char *option = part->message.options[i];
     if (option[1] == 'I')
-      TRY(try_directory(sources, option + 2, strlen(option + 2), name, &found));
+      TRY(try_directory(sources, part, option + 2, strlen(option + 2), name, &found));
   }
-  return found ? HEDDLE_OK : try_bundled_headers(sources, name);
+  return found ? HEDDLE_OK : try_bundled_headers(sources, part, name);
 }
 
 /* Finds `include "name"` and `__has_include(<name>)` anywhere: a header too many does no harm. */
-static heddle_status follow_includes(struct sources *sources, const Hd__File *file) {
+static heddle_status follow_includes(struct sources *sources, struct part *part,
+                                     const Hd__File *file) {
   static const char keyword[] = "include";
   for (const char *at = (const char *)file->text.data; (at = strstr(at, keyword));) {
     at += strlen(keyword);
@@ -170,25 +179,27 @@ static heddle_status follow_includes(struct sources *sources, const Hd__File *fi
     memcpy(name, at, length);
     name[length] = '\0';
     at += length;
-    TRY(add_header(sources, file->path, name, angled));
+    TRY(add_header(sources, part, file->path, name, angled));
   }
   return HEDDLE_OK;
 }
 
-static heddle_status follow_includes_from(struct sources *sources, size_t first) {
-  for (size_t i = first; i < sources->message.n_files; i++)
-    TRY(follow_includes(sources, sources->message.files[i]));
+static heddle_status follow_includes_from(struct sources *sources, struct part *part,
+                                          size_t first) {
+  for (size_t i = first; i < part->message.n_files; i++)
+    TRY(follow_includes(sources, part, part->message.files[i]));
   return HEDDLE_OK;
 }
 
-static heddle_status add_options(struct sources *sources, const heddle_build_options *options) {
-  Hd__Source *message = &sources->message;
-  if (options->option_count >= MAX_OPTIONS)
+static heddle_status add_options(struct sources *sources, struct part *part,
+                                 const heddle_build_options *options) {
+  Hd__Part *message = &part->message;
+  if (options->option_count >= MAX_OPTIONS + (size_t)part->self_contained)
     return fail(HEDDLE_LIMIT, "a build takes fewer than %d options", MAX_OPTIONS);
   message->options = arena_array(&sources->arena, options->option_count + 2, sizeof(char *));
   if (!message->options)
     return fail_no_memory();
-  if (options->header_count)
+  if (options->header_count && !part->self_contained)
     message->options[message->n_options++] = "-I" MEMORY_HEADER_DIRECTORY;
 
   for (size_t i = 0; i < options->option_count; i++) {
@@ -210,14 +221,18 @@ static heddle_status add_options(struct sources *sources, const heddle_build_opt
   return HEDDLE_OK;
 }
 
-static heddle_status add_memory_headers(struct sources *sources,
+static heddle_status add_memory_headers(struct sources *sources, struct part *part,
                                         const heddle_build_options *options) {
   for (size_t i = 0; i < options->header_count; i++) {
     const heddle_header *header = options->headers ? &options->headers[i] : NULL;
     if (!header || !header->name || !header->text)
       return fail(HEDDLE_INVALID, "header %zu lacks its name or its text", i);
-    const char *path = arena_format(&sources->arena, MEMORY_HEADER_DIRECTORY "/%s", header->name);
-    TRY(path ? add_file(sources, path, header->text, strlen(header->text)) : fail_no_memory());
+    const char *path =
+        part->self_contained
+            ? header->name
+            : arena_format(&sources->arena, MEMORY_HEADER_DIRECTORY "/%s", header->name);
+    TRY(path ? add_file(sources, part, path, header->text, strlen(header->text))
+             : fail_no_memory());
   }
   return HEDDLE_OK;
 }
@@ -241,57 +256,117 @@ static bool hides_bundled_kernel(const char *name) {
   return !S_ISDIR(file.st_mode) && !(S_ISREG(file.st_mode) && is_compiled(name));
 }
 
-static heddle_status read_program(struct sources *sources, const char *path) {
+static heddle_status read_program(struct sources *sources, struct part *part, const char *path) {
   const char *text = bundled_kernel(path);
   if (text && !hides_bundled_kernel(path))
-    return add_bundled(sources, path, ".cl", text);
-  heddle_status status = read_file(sources, path);
+    return add_bundled(sources, part, path, ".cl", text);
+  /* Saved headers are placed as if the source lay in the working directory, as it once did. */
+  heddle_status status =
+      read_file(sources, part, path, part->header_directory ? basename(path) : path);
   if (status == HEDDLE_NOT_FOUND && !strchr(path, '/'))
     bundled_list_kernels();
   return status;
 }
 
-heddle_status sources_gather(struct sources *sources, const heddle_build_options *options) {
-  hd__source__init(&sources->message);
-  sources->message.files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
-  sources->paths_read = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(char *));
-  if (!sources->message.files || !sources->paths_read)
+static heddle_status gather_part(struct sources *sources, struct part *part,
+                                 const heddle_build_options *options) {
+  hd__part__init(&part->message);
+  part->self_contained = options->self_contained;
+  part->message.files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
+  if (options->header_directory)
+    part->header_directory = arena_string(&sources->arena, options->header_directory);
+  if (!part->message.files || !part->header_directory != !options->header_directory)
     return fail_no_memory();
-  TRY(add_options(sources, options));
+  TRY(add_options(sources, part, options));
 
   bool named = options->path && *options->path;
   if (options->source)
-    TRY(add_file(sources, named ? options->path : "source.cl", options->source,
+    TRY(add_file(sources, part, named ? options->path : "source.cl", options->source,
                  strlen(options->source)));
-  else if (named)
-    TRY(read_program(sources, options->path));
+  else if (named && !part->self_contained)
+    TRY(read_program(sources, part, options->path));
   else
     return fail(HEDDLE_INVALID, "a build needs a `path` or a `source`");
-  TRY(add_memory_headers(sources, options));
-  return follow_includes_from(sources, 0);
+  TRY(add_memory_headers(sources, part, options));
+  return follow_includes_from(sources, part, 0);
+}
+
+static heddle_status add_link_options(struct sources *sources,
+                                      const heddle_build_options *options) {
+  sources->link_options = arena_array(&sources->arena, options->link_option_count, sizeof(char *));
+  for (size_t i = 0; i < options->link_option_count; i++) {
+    const char *word = options->link_options ? options->link_options[i] : NULL;
+    if (!word || !link_option_allowed(word))
+      return fail(HEDDLE_INVALID, "'%.200s' is not an option of OpenCL's linker", word ? word : "");
+    if (!sources->link_options || !(sources->link_options[i] = arena_string(&sources->arena, word)))
+      return fail_no_memory();
+    sources->link_option_count++;
+  }
+  return HEDDLE_OK;
+}
+
+/* Room for the files of `count` parts. */
+static heddle_status make_room(struct sources *sources, size_t count) {
+  sources->parts = arena_array(&sources->arena, count, sizeof *sources->parts);
+  sources->part_count = count;
+  sources->paths_read = arena_array(&sources->arena, count * MAX_SOURCE_FILES, sizeof(char *));
+  return sources->parts && sources->paths_read ? HEDDLE_OK : fail_no_memory();
+}
+
+heddle_status sources_gather(struct sources *sources, const heddle_build_options *options) {
+  if (options->linked_count >= MAX_PARTS || options->link_option_count > MAX_OPTIONS)
+    return fail(HEDDLE_LIMIT, "a program can have %d parts and %d link options", MAX_PARTS,
+                MAX_OPTIONS);
+  sources->compile_only = options->compile_only;
+  TRY(add_link_options(sources, options));
+  TRY(make_room(sources, 1 + options->linked_count));
+  TRY(gather_part(sources, &sources->parts[0], options));
+  for (size_t i = 0; i < options->linked_count; i++) {
+    heddle_build_options known;
+    if (!options->linked || !options->linked[i])
+      return fail(HEDDLE_INVALID, "linked part %zu is NULL", i);
+    TRY(OPTIONS_READ(heddle_build_options, &known, options->linked[i]));
+    TRY(gather_part(sources, &sources->parts[i + 1], &known));
+  }
+  return HEDDLE_OK;
 }
 
 heddle_status sources_add_missing(struct sources *sources, const Hd__MissingHeader *missing,
                                   bool *added) {
-  size_t before = sources->message.n_files;
-  TRY(add_header(sources, missing->includer, missing->name, missing->angled));
-  *added = sources->message.n_files > before;
-  return follow_includes_from(sources, before);
+  *added = false;
+  if (missing->part >= sources->part_count)
+    return HEDDLE_OK;
+  struct part *part = &sources->parts[missing->part];
+  size_t before = part->message.n_files;
+  TRY(add_header(sources, part, missing->includer, missing->name, missing->angled));
+  *added = part->message.n_files > before;
+  return follow_includes_from(sources, part, before);
+}
+
+/* The copy can be given further files, and `more` options. */
+static heddle_status copy_part(struct arena *arena, struct part *part, const struct part *model,
+                               size_t more) {
+  const Hd__Part *given = &model->message;
+  *part = *model;
+  part->message.files = arena_copy(arena, given->files, MAX_SOURCE_FILES * sizeof(Hd__File *));
+  part->message.options = arena_array(arena, given->n_options + more + 1, sizeof(char *));
+  if (!part->message.files || !part->message.options)
+    return fail_no_memory();
+  memcpy(part->message.options, given->options, given->n_options * sizeof(char *));
+  return HEDDLE_OK;
 }
 
 heddle_status sources_redefine(struct sources *sources, const struct sources *model,
                                const char *const *macros, size_t count) {
-  const Hd__Source *given = &model->message;
-  Hd__Source *message = &sources->message;
   *sources = *model;
   sources->arena = (struct arena){0};
-  message->files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
-  message->options = arena_array(&sources->arena, given->n_options + count + 1, sizeof(char *));
-  sources->paths_read =
-      arena_copy(&sources->arena, model->paths_read, MAX_SOURCE_FILES * sizeof(char *));
-  if (!message->files || !message->options || !sources->paths_read)
-    return fail_no_memory();
-  memcpy(message->files, given->files, given->n_files * sizeof(Hd__File *));
+  TRY(make_room(sources, model->part_count));
+  memcpy(sources->paths_read, model->paths_read, model->paths_read_count * sizeof(char *));
+  for (size_t i = 0; i < model->part_count; i++)
+    TRY(copy_part(&sources->arena, &sources->parts[i], &model->parts[i], count));
+
+  const Hd__Part *given = &model->parts->message;
+  Hd__Part *message = &sources->parts->message;
   message->n_options = 0;
   for (size_t at = 0; at < given->n_options; at++) {
     bool replaced = false;
@@ -306,5 +381,52 @@ heddle_status sources_redefine(struct sources *sources, const struct sources *mo
       return fail_no_memory();
     message->options[message->n_options++] = option;
   }
+  return HEDDLE_OK;
+}
+
+heddle_status sources_message(struct sources *sources, Hd__Source *message) {
+  const Hd__Part *first = &sources->parts->message;
+  hd__source__init(message);
+  message->n_files = first->n_files;
+  message->files = first->files;
+  message->n_options = first->n_options;
+  message->options = first->options;
+  message->n_link_options = sources->link_option_count;
+  message->link_options = sources->link_options;
+  message->compile_only = sources->compile_only;
+  message->linked = arena_array(&sources->arena, sources->part_count, sizeof(Hd__Part *));
+  if (!message->linked)
+    return fail_no_memory();
+  for (size_t i = 1; i < sources->part_count; i++)
+    message->linked[message->n_linked++] = &sources->parts[i].message;
+  return HEDDLE_OK;
+}
+
+static heddle_build_options *snapshot_part(struct arena *arena, const Hd__Part *part) {
+  heddle_build_options *options = arena_alloc(arena, sizeof *options);
+  heddle_header *headers = arena_array(arena, part->n_files, sizeof *headers);
+  if (!options || !headers)
+    return NULL;
+  for (size_t i = 0; i < part->n_files; i++)
+    headers[i] = (heddle_header){part->files[i]->path, (const char *)part->files[i]->text.data};
+  *options = (heddle_build_options)HEDDLE_OPTIONS(
+      heddle_build_options, .path = headers->name, .source = headers->text,
+      .options = (const char *const *)part->options, .option_count = part->n_options,
+      .headers = headers + 1, .header_count = part->n_files - 1, .self_contained = true);
+  return options;
+}
+
+heddle_status sources_snapshot(struct sources *sources, const heddle_build_options **snapshot) {
+  heddle_build_options **parts =
+      arena_array(&sources->arena, sources->part_count, sizeof(heddle_build_options *));
+  for (size_t i = 0; i < sources->part_count; i++)
+    if (!parts || !(parts[i] = snapshot_part(&sources->arena, &sources->parts[i].message)))
+      return fail_no_memory();
+  parts[0]->linked = (const heddle_build_options *const *)parts + 1;
+  parts[0]->linked_count = sources->part_count - 1;
+  parts[0]->link_options = (const char *const *)sources->link_options;
+  parts[0]->link_option_count = sources->link_option_count;
+  parts[0]->compile_only = sources->compile_only;
+  *snapshot = parts[0];
   return HEDDLE_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/cache/describe.h"
+#include "daemon/cache/driver_input.h"
 #include "daemon/scheduler/pool.h"
 #include "daemon/server/user.h"
 #include "daemon/service/tally.h"
@@ -54,6 +55,7 @@ static void draft_variant(struct build *build) {
   build->entry->driver_options = must(arena_string(&build->arena, base->driver_options));
   build->entry->driver_source =
       must(arena_format(&build->arena, "%s%s", build->prelude, base->driver_source));
+  build->entry->linking = driver_linking_with_prelude(base->linking, build->prelude, &build->arena);
   build->stage = BUILD_IN_DRIVER;
 }
 
@@ -134,7 +136,8 @@ static void send_load(struct build *build, struct worker *worker, step_callback 
   Hd__Load load = HD__LOAD__INIT;
   load.program = build->id;
   load.source = build->entry->driver_source;
-  load.options = build->entry->driver_options;
+  load.linking = build->entry->linking;
+  load.options = load.linking ? "" : build->entry->driver_options;
   if (!cache_take_suspicion(&build->user->cache, build->id))
     load.binary = build->entry->binary;
   load.measure = build->stage == BUILD_IN_DRIVER && !build->base;
@@ -203,7 +206,8 @@ static enum readiness get_worker(struct build *build) {
 }
 
 static void send_probe(struct build *build) {
-  AUTO_FREE char *options = source_driver_options(build->source, false);
+  AUTO_FREE char *options =
+      driver_part_options(build->source, build->compilation.parts_probed - 1, false);
   Hd__Load load = HD__LOAD__INIT;
   load.source = build->compilation.probe;
   load.options = options;
@@ -213,22 +217,25 @@ static void send_probe(struct build *build) {
 }
 
 /* NVIDIA's driver fails to build a kernel without parameters if it is asked to describe them. */
-static bool may_ask_for_argument_info(const Hd__CompileResult *result) {
+static bool may_ask_for_argument_info(const struct source *source,
+                                      const Hd__CompileResult *result) {
   for (size_t i = 0; result->reflection && i < result->reflection->n_kernels; i++)
     if (!result->reflection->kernels[i]->n_arguments)
       return false;
-  return true;
+  return !source->message->compile_only;
 }
 
 static void draft_from_compiler(struct build *build) {
   const Hd__CompileResult *result = build->compilation.result;
-  AUTO_FREE char *options = source_driver_options(build->source, may_ask_for_argument_info(result));
+  bool argument_info = may_ask_for_argument_info(build->source, result);
+  AUTO_FREE char *options = driver_options(build->source, argument_info);
   Hd__CacheEntry *entry = new_entry(build, build->source->message->files[0]->path);
   entry->log = result->log;
   entry->missing = result->missing;
   entry->reflection = result->reflection;
   entry->driver_source = result->driver_source;
   entry->driver_options = must(arena_string(&build->arena, options));
+  entry->linking = driver_linking(build->source, result, argument_info, &build->arena);
   build->entry = entry;
   build->stage = entry->missing ? BUILD_OVER : BUILD_IN_DRIVER;
   if (entry->missing)

@@ -3,6 +3,7 @@
 #include "daemon/base/alloc.h"
 #include "daemon/server/config.h"
 #include "proto/rules.h"
+#include "proto/source.h"
 
 #include <stdlib.h>
 #include <sys/sysinfo.h>
@@ -12,12 +13,15 @@ static int running;
 static bool received(struct helper *helper, void *any) {
   struct compilation *compilation = CONTAINER_OF(helper, struct compilation, helper);
   const Hd__FromCompiler *message = any;
-  if (message->body_case == HD__FROM_COMPILER__BODY_PROBE && !compilation->probed) {
-    compilation->probed = true;
+  if (message->body_case == HD__FROM_COMPILER__BODY_PROBE && !compilation->probe &&
+      message->part >= compilation->parts_probed && message->part < compilation->part_count) {
+    compilation->parts_probed = message->part + 1;
     compilation->probe = xstrdup(message->probe);
     return true;
   }
   if (message->body_case != HD__FROM_COMPILER__BODY_RESULT || compilation->result ||
+      (*message->result->driver_source &&
+       message->result->n_linked_sources + 1 != compilation->part_count) ||
       (message->result->reflection && !reflection_valid(message->result->reflection)))
     return false;
   compilation->result = must(arena_clone(compilation->arena, &message->result->base));
@@ -49,8 +53,10 @@ enum readiness compilation_start(struct compilation *compilation, struct cache *
   if (running >= cores)
     return NOT_YET;
 
-  *compilation =
-      (struct compilation){.arena = arena, .cache = cache, .scratch = cache_make_scratch(cache)};
+  *compilation = (struct compilation){.arena = arena,
+                                      .cache = cache,
+                                      .part_count = source_part_count(source->message),
+                                      .scratch = cache_make_scratch(cache)};
   if (!compilation->scratch)
     return problem_set(problem, HD__STATUS__SYSTEM, "cannot write to the cache in %s: %m",
                        cache->directory);

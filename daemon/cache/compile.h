@@ -11,7 +11,8 @@ struct compilation {
   struct cache *cache;
   char *scratch;
   struct arena *arena;
-  bool probed;
+  size_t part_count;
+  size_t parts_probed;       /* the last of them is the one that `probe` is for */
   char *probe;               /* a source that it waits to hear about, or NULL */
   Hd__CompileResult *result; /* in the arena */
   bool ended;

@@ -1,6 +1,7 @@
 #include "daemon/cache/describe.h"
 
 #include "daemon/base/alloc.h"
+#include "proto/source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,7 +59,7 @@ static void print_caret(FILE *out, const Hd__File *file, unsigned long line, uns
 }
 
 /* Drivers put the place at the start of the line, or after "error: ". */
-static bool annotate(FILE *out, const char *line, const Hd__Source *source) {
+static bool annotate(FILE *out, const char *line, const Hd__Part *source) {
   for (size_t i = 0; i < source->n_files; i++) {
     const char *path = source->files[i]->path;
     const char *at = strstr(line, path);
@@ -86,7 +87,12 @@ char *describe_driver_log(const char *log, const struct source *source) {
   char *rest;
   for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     fprintf(out, "%s\n", line);
-    carets += carets < MAX_CARETS && annotate(out, line, source->message);
+    bool done = carets == MAX_CARETS;
+    for (size_t i = 0; !done && i < source_part_count(source->message); i++) {
+      Hd__Part part = source_part(source->message, i);
+      done = annotate(out, line, &part);
+      carets += done;
+    }
   }
   must_succeed(fclose(out) == 0);
   return text;

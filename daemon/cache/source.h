@@ -17,8 +17,10 @@ struct source *source_create(const Hd__Source *message, struct problem *problem)
 struct source *source_retain(struct source *source);
 void source_drop(struct source *source);
 
-/* The options that go to the driver, to be freed. */
-char *source_driver_options(const struct source *source, bool argument_info);
+/* The file that the user means by `name`, which may be the end of its path. NULL, with the problem
+ * set, if there is none or more than one. */
+const Hd__File *source_find_file(const struct source *source, const char *name,
+                                 struct problem *problem);
 
 /* What winners call a program: a digest of its texts and options, less those that name one of the
  * `macros`. Paths and the order of unrelated options play no part. It is stored, so it must not

@@ -2,6 +2,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/text.h"
+#include "proto/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -131,10 +132,10 @@ static void add_language(struct bytes *command, const struct clang *clang) {
                                       : "-cl-std=CL1.2");
   add_word(command, clang->request->address_bits == 32 ? "-triple=spir" : "-triple=spir64");
   add_word(command, extension_option(clang));
-  const Hd__Source *source = clang->request->source;
-  for (size_t i = 0; i < source->n_options; i++)
-    if (matches(source->options[i], FORWARDED_OPTIONS))
-      add_word(command, source->options[i]);
+  Hd__Part part = source_part(clang->request->source, clang->part);
+  for (size_t i = 0; i < part.n_options; i++)
+    if (matches(part.options[i], FORWARDED_OPTIONS))
+      add_word(command, part.options[i]);
 }
 
 static char **command_line(const struct clang *clang, const struct clang_job *job) {

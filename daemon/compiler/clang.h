@@ -8,6 +8,7 @@ struct clang {
   struct arena *arena;
   const char *scratch;
   const Hd__CompileRequest *request;
+  size_t part; /* of the request's source */
   struct agreement agreement;
 };
 

@@ -4,14 +4,24 @@
 #include "daemon/base/text.h"
 #include "daemon/compiler/flatten.h"
 #include "daemon/compiler/frontend.h"
+#include "daemon/compiler/link.h"
 #include "daemon/compiler/lower/lower.h"
 #include "daemon/compiler/reflect.h"
+#include "proto/source.h"
+
+/* A part of the program, flattened. */
+struct part {
+  struct clang clang;
+  char *text;
+  bool untraced; /* clang may see other code in it than the driver does */
+};
 
 /* False if clang may still take other branches than the driver. */
 static bool agree_with_driver(struct clang *clang, const struct compile_host *host,
                               const struct macro_survey *survey) {
   if (survey->count) {
-    const Hd__ProbeAnswer *answer = host->probe(host->context, probe_source(clang->arena, survey));
+    const Hd__ProbeAnswer *answer =
+        host->probe(host->context, clang->part, probe_source(clang->arena, survey));
     if (!answer || !answer->ok)
       return false;
     char *output = text_slice(clang->arena, (const char *)answer->output.data, answer->output.len);
@@ -21,40 +31,90 @@ static bool agree_with_driver(struct clang *clang, const struct compile_host *ho
   return !survey->tests_the_unknowable;
 }
 
+/* False, with the result's log or its missing header set, if the part has no flat text. */
+static bool flatten_part(struct part *part, const struct compile_host *host,
+                         Hd__CompileResult *result) {
+  struct clang *clang = &part->clang;
+  struct sources sources;
+  sources_load(&sources, clang->arena, clang->request->source, clang->part);
+  struct macro_survey survey = macros_survey(&sources);
+  part->untraced = !agree_with_driver(clang, host, &survey) || survey.touches_id_functions;
+  part->text = flatten(clang, &sources, result);
+  sources_free(&sources);
+  if (result->missing)
+    result->missing->part = (uint32_t)clang->part;
+  return part->text;
+}
+
 /* Without a resumable form, the log gives the reason. */
-static void add_resumable(const struct clang *clang, Hd__CompileResult *result,
+static void add_resumable(const struct part *parts, size_t count, Hd__CompileResult *result,
                           LLVMModuleRef module) {
-  const char *name = clang->request->resumable_kernel;
+  struct arena *arena = parts->clang.arena;
+  const Hd__CompileRequest *request = parts->clang.request;
+  struct bytes texts = {0};
+  for (size_t i = 0; i < count; i++) {
+    text_add(&texts, parts[i].text);
+    text_add(&texts, "\n");
+  }
+  const char *text = text_finish(&texts, arena);
   const Hd__Reflection *reflection = result->reflection;
   const Hd__Resumable *resumable = NULL;
-  result->log = must(arena_format(clang->arena, "error: the program has no kernel %s", name));
+  result->log =
+      must(arena_format(arena, "error: the program has no kernel %s", request->resumable_kernel));
   for (size_t i = 0; i < reflection->n_kernels; i++)
-    if (equal(reflection->kernels[i]->name, name))
-      resumable = lower(clang->arena, module, result->driver_source, reflection->kernels[i],
-                        clang->request->checks, &result->log);
+    if (equal(reflection->kernels[i]->name, request->resumable_kernel))
+      resumable = lower(arena, module, text, reflection->kernels[i], request->checks, &result->log);
   if (!resumable)
     return;
   result->log = "";
-  result->resumable.data =
-      must(arena_alloc(clang->arena, hd__resumable__get_packed_size(resumable)));
+  result->resumable.data = must(arena_alloc(arena, hd__resumable__get_packed_size(resumable)));
   result->resumable.len = hd__resumable__pack(resumable, result->resumable.data);
 }
 
-static void add_reflection(const struct clang *clang, Hd__CompileResult *result, bool untraced) {
+/* All parts in one module, or NULL if clang rejects one of them. */
+static LLVMModuleRef compile_parts(const struct part *parts, size_t count, LLVMContextRef context,
+                                   Hd__CompileResult *result) {
+  LLVMModuleRef whole = NULL;
+  struct bytes logs = {0};
+  struct bytes suspects = {0};
+  for (size_t i = 0; i < count; i++) {
+    char *log;
+    bool too_large;
+    LLVMModuleRef module =
+        frontend_compile(&parts[i].clang, context, parts[i].text, &log, &too_large);
+    text_add(&logs, log);
+    /* What was too much for clang would be for the driver. */
+    if (too_large)
+      result->driver_source = "";
+    if (!module || (whole && !link_part(whole, module, &suspects))) {
+      if (whole)
+        LLVMDisposeModule(whole);
+      whole = NULL;
+      break;
+    }
+    whole = whole ? whole : module;
+  }
+  if (whole)
+    link_list_undefined(whole, &suspects);
+  result->link_suspects = text_finish(&suspects, parts->clang.arena);
+  result->log = text_finish(&logs, parts->clang.arena);
+  return whole;
+}
+
+static void add_reflection(const struct part *parts, size_t count, Hd__CompileResult *result) {
+  struct arena *arena = parts->clang.arena;
+  bool untraced = false;
+  for (size_t i = 0; i < count; i++)
+    untraced |= parts[i].untraced;
   LLVMContextRef context = LLVMContextCreate();
-  bool too_large;
-  LLVMModuleRef module =
-      frontend_compile(clang, context, result->driver_source, &result->log, &too_large);
-  /* What was too much for clang would be for the driver. */
-  if (too_large)
-    result->driver_source = "";
+  LLVMModuleRef module = compile_parts(parts, count, context, result);
   if (module) {
-    result->reflection = reflect(clang->arena, module, untraced);
+    result->reflection = reflect(arena, module, untraced);
     if (!result->reflection)
       result->log = must(arena_format(
-          clang->arena, "%swarning: a kernel marked 'nodebug' cannot be analysed\n", result->log));
-    else if (*clang->request->resumable_kernel)
-      add_resumable(clang, result, module);
+          arena, "%swarning: a kernel marked 'nodebug' cannot be analysed\n", result->log));
+    else if (*parts->clang.request->resumable_kernel)
+      add_resumable(parts, count, result, module);
     LLVMDisposeModule(module);
   }
   LLVMContextDispose(context);
@@ -67,14 +127,31 @@ Hd__CompileResult compile(struct arena *arena, const struct compile_host *host,
     result.log = must(arena_string(arena, "error: the program has no source file\n"));
     return result;
   }
-  struct sources sources;
-  sources_load(&sources, arena, request->source);
-  struct clang clang = {
-      .arena = arena, .scratch = host->scratch, .request = request, .agreement.directives = ""};
-  struct macro_survey survey = macros_survey(&sources);
-  bool agreed = agree_with_driver(&clang, host, &survey);
-  if (flatten(&clang, &sources, &result))
-    add_reflection(&clang, &result, !agreed || survey.touches_id_functions);
-  sources_free(&sources);
+  size_t count = source_part_count(request->source);
+  struct part *parts = must(arena_array(arena, count, sizeof *parts));
+  char **texts = must(arena_array(arena, count, sizeof *texts));
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; i++) {
+    parts[i].clang = (struct clang){.arena = arena,
+                                    .scratch = host->scratch,
+                                    .request = request,
+                                    .part = i,
+                                    .agreement.directives = ""};
+    if (!flatten_part(&parts[i], host, &result))
+      return result;
+    texts[i] = parts[i].text;
+    bytes += strlen(texts[i]);
+    if (i && bytes > (size_t)FLAT_MAX_MIB << 20) {
+      result.log = must(arena_format(
+          arena, "error: with their headers, the program's parts exceed %d MiB\n", FLAT_MAX_MIB));
+      return result;
+    }
+  }
+  result.driver_source = texts[0];
+  result.linked_sources = texts + 1;
+  result.n_linked_sources = count - 1;
+  /* A part that is only compiled has no kernels to describe, and the driver judges its text. */
+  if (!request->source->compile_only)
+    add_reflection(parts, count, &result);
   return result;
 }

@@ -1,4 +1,4 @@
-/* Serves one request: probe, flatten, compile, reflect. */
+/* Serves one request: probes, flattens and compiles each part, then links and reflects. */
 #pragma once
 
 #include "daemon/compiler/compiler.pb-c.h"
@@ -7,7 +7,7 @@
 struct compile_host {
   const char *scratch; /* an absolute path */
   /* Runs a probe on the driver. The answer lasts until the request is served; NULL is a failure. */
-  const Hd__ProbeAnswer *(*probe)(void *context, char *source);
+  const Hd__ProbeAnswer *(*probe)(void *context, size_t part, char *source);
   void *context;
 };
 

@@ -8,10 +8,7 @@
 #include "daemon/compiler/includes.h"
 #include "daemon/compiler/rewrite.h"
 
-enum {
-  FLAT_MAX_MIB = 32,
-  CLANG_MAX_DEPTH = 199,
-};
+enum { CLANG_MAX_DEPTH = 199 };
 
 struct flattener {
   const struct sources *sources;
@@ -105,20 +102,19 @@ static bool write_file(struct flattener *flattener, const struct source_file *fi
   return true;
 }
 
-bool flatten(const struct clang *clang, const struct sources *sources, Hd__CompileResult *result) {
+char *flatten(const struct clang *clang, const struct sources *sources, Hd__CompileResult *result) {
   struct inclusion *inclusions;
   char *error = includes_trace(clang, sources, &inclusions);
   if (error) {
     result->log = error;
-    return false;
+    return NULL;
   }
   struct flattener flattener = {.sources = sources, .next = inclusions, .result = result};
   const struct source_file *options = &sources->command_line;
   bool has_options = *options->text || options->defect;
   bool written = (!has_options || write_file(&flattener, options, 0)) &&
                  write_file(&flattener, &sources->files[0], 0);
-  if (written)
-    result->driver_source = text_finish(&flattener.text, sources->arena);
+  char *text = written ? text_finish(&flattener.text, sources->arena) : NULL;
   bytes_free(&flattener.text);
-  return written;
+  return text;
 }

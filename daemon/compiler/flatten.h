@@ -3,5 +3,8 @@
 
 #include "daemon/compiler/clang.h"
 
-/* Sets the result's driver_source and returns true, or sets its log and perhaps `missing`. */
-bool flatten(const struct clang *clang, const struct sources *sources, Hd__CompileResult *result);
+enum { FLAT_MAX_MIB = 32 };
+
+/* Gives the text for the driver. Otherwise it gives NULL and sets the result's `log`, and its
+ * `missing` if a header was not sent. */
+char *flatten(const struct clang *clang, const struct sources *sources, Hd__CompileResult *result);

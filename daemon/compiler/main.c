@@ -29,10 +29,11 @@ static void limit_resources(void) {
   lower_limit(RLIMIT_CORE, 0);
 }
 
-static const Hd__ProbeAnswer *ask_daemon(void *link, char *source) {
+static const Hd__ProbeAnswer *ask_daemon(void *link, size_t part, char *source) {
   Hd__FromCompiler message = HD__FROM_COMPILER__INIT;
   message.body_case = HD__FROM_COMPILER__BODY_PROBE;
   message.probe = source;
+  message.part = (uint32_t)part;
   return uplink_send(link, &message.base) ? uplink_receive(link, &hd__probe_answer__descriptor)
                                           : NULL;
 }

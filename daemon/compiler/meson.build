@@ -18,7 +18,7 @@ llvm = declare_dependency(
 compiler_library = static_library(
   'compiler', embed.process('probe.cl'),
   'builtins.c', 'clang.c', 'compile.c', 'effects.c', 'flatten.c', 'frontend.c', 'includes.c',
-  'loops.c', 'macros.c', 'metadata.c', 'origins.c', 'probe.c', 'reflect.c', 'rewrite.c', 'scan.c',
+  'link.c', 'loops.c', 'macros.c', 'metadata.c', 'origins.c', 'probe.c', 'reflect.c', 'rewrite.c', 'scan.c',
   'simplify.c', 'sources.c', 'table.c', 'types.c',
   'lower/access.c', 'lower/body.c', 'lower/c_types.c', 'lower/calls.c', 'lower/cells.c',
   'lower/constants.c', 'lower/inline.c', 'lower/lines.c', 'lower/lower.c', 'lower/mangling.c',

@@ -4,6 +4,7 @@
 
 #include "daemon/base/alloc.h"
 #include "daemon/base/text.h"
+#include "proto/source.h"
 
 #define MEMORY_PREFIX "<memory>/"
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -31,7 +32,7 @@ static char *join(struct arena *arena, const char *directory, const char *path) 
   return joined;
 }
 
-static char *working_directory(struct arena *arena, const Hd__Source *source) {
+static char *working_directory(struct arena *arena, const Hd__Part *source) {
   size_t deepest = 0;
   for (size_t i = 0; i < source->n_files; i++) {
     size_t levels = 0;
@@ -104,7 +105,7 @@ static void write_macro_option(struct bytes *text, const char *option) {
     text_add(text, "\n");
 }
 
-static void load_options(struct sources *sources, const Hd__Source *source, const char *cwd) {
+static void load_options(struct sources *sources, const Hd__Part *source, const char *cwd) {
   sources->include_dirs = must(arena_array(sources->arena, source->n_options + 1, sizeof(char *)));
   struct bytes text = {0};
   for (size_t i = 0; i < source->n_options; i++) {
@@ -120,7 +121,10 @@ static void load_options(struct sources *sources, const Hd__Source *source, cons
   bytes_free(&text);
 }
 
-void sources_load(struct sources *sources, struct arena *arena, const Hd__Source *source) {
+void sources_load(struct sources *sources, struct arena *arena, const Hd__Source *program,
+                  size_t part) {
+  const Hd__Part own = source_part(program, part);
+  const Hd__Part *source = &own;
   *sources = (struct sources){
       .arena = arena,
       .files = must(arena_array(arena, source->n_files, sizeof *sources->files)),
@@ -133,6 +137,8 @@ void sources_load(struct sources *sources, struct arena *arena, const Hd__Source
     const char *path = source->files[i]->path;
     file->path = path;
     file->shown_path = starts_with(path, MEMORY_PREFIX) ? path + strlen(MEMORY_PREFIX) : path;
+    if (source_file_is_namesake(program, part, source->files[i]))
+      file->shown_path = must(arena_format(arena, PART_PREFIX "%s", part + 1, file->shown_path));
     file->virtual_path = join(arena, cwd, *path ? path : "<program>");
     load_text(sources, file, source->files[i]->text);
 

@@ -1,4 +1,4 @@
-/* A request's files, cleaned up, scanned, and placed in the virtual file system that clang sees. */
+/* One part's files, cleaned up, scanned, and placed in the virtual file system that clang sees. */
 #pragma once
 
 #include "daemon/compiler/scan.h"
@@ -24,8 +24,9 @@ struct sources {
   struct table by_virtual_path;
 };
 
-/* `source` has at least one file, and outlives the result. */
-void sources_load(struct sources *sources, struct arena *arena, const Hd__Source *source);
+/* Loads one part of the program, which has at least one file and outlives the result. */
+void sources_load(struct sources *sources, struct arena *arena, const Hd__Source *program,
+                  size_t part);
 void sources_free(struct sources *sources);
 
 /* These give NULL if there is no such file. */

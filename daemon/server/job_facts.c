@@ -122,32 +122,15 @@ void facts_of_groups(const struct command *command, const Hd__Page *page, struct
   answer->table = table;
 }
 
-static Hd__File *find_file(const Hd__Source *source, const char *name, struct problem *problem) {
-  Hd__File *found[2] = {NULL, NULL};
-  for (size_t i = 0; i < source->n_files; i++) {
-    if (strcmp(source->files[i]->path, name) == 0)
-      return source->files[i];
-    if (path_ends_with(source->files[i]->path, name))
-      found[found[0] != NULL] = source->files[i];
-  }
-  if (found[1])
-    problem_set(problem, HD__STATUS__INVALID, "'%.200s' could be %s or %s; give more of its path",
-                name, found[0]->path, found[1]->path);
-  else if (!found[0])
-    problem_set(problem, HD__STATUS__NOT_FOUND, "'%.200s' is neither %s nor one of its headers",
-                name, source->files[0]->path);
-  return found[1] ? NULL : found[0];
-}
-
 enum readiness facts_of_source(const struct command *command, const char *name, struct arena *arena,
                                Hd__Inspected *answer, struct problem *problem) {
-  const Hd__Source *source = command->launch.program->source->message;
+  const struct source *source = command->launch.program->source;
   const Hd__Stop *stop = command->launch.job->stop;
   while (strncmp(name, "./", 2) == 0)
     name += 2;
   if (!*name)
-    name = stop && *stop->file ? stop->file : source->files[0]->path;
-  const Hd__File *file = find_file(source, name, problem);
+    name = stop && *stop->file ? stop->file : source->message->files[0]->path;
+  const Hd__File *file = source_find_file(source, name, problem);
   if (!file)
     return FAILED;
   answer->body_case = HD__INSPECTED__BODY_SOURCE;

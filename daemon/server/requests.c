@@ -14,6 +14,7 @@
 #include "daemon/server/reports.h"
 #include "daemon/server/user.h"
 #include "daemon/server/winner_requests.h"
+#include "proto/source.h"
 
 /* Builds, and calls about the cache or winners, that one connection may have under way. */
 enum { MAX_PENDING_CALLS = 256 };
@@ -40,6 +41,9 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
     infos[i] = devices[i].info;
   Hd__Welcome welcome = HD__WELCOME__INIT;
   welcome.version = PROTOCOL_VERSION;
+  char *features[] = {FEATURE_LINKING};
+  welcome.n_features = sizeof features / sizeof *features;
+  welcome.features = features;
   welcome.n_devices = device_count;
   welcome.devices = infos;
   Hd__Reply reply = REPLY(id, WELCOME, welcome, &welcome);

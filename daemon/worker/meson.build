@@ -8,6 +8,6 @@ worker_messages = declare_dependency(
 delta_source = files('delta.c')
 usage_log_source = files('usage_log.c')
 worker_sources = delta_source + usage_log_source + files(
-  'image_support.c', 'images.c',
+  'driver_build.c', 'image_support.c', 'images.c',
   'main.c', 'memory.c', 'merge.c', 'opencl.c', 'programs.c', 'refusal.c', 'run.c', 'signatures.c',
   'rescue.c', 'staging.c', 'steps.c', 'transfer.c')

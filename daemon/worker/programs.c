@@ -1,6 +1,7 @@
 #include "daemon/worker/programs.h"
 
 #include "daemon/base/alloc.h"
+#include "daemon/worker/driver_build.h"
 #include "daemon/worker/signatures.h"
 #include "daemon/worker/steps.h"
 #include "daemon/worker/usage_log.h"
@@ -69,19 +70,20 @@ static cl_program from_binary(const struct opencl *cl, const Hd__Load *load) {
 static bool build_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
                          Hd__Loaded *loaded, cl_program *built) {
   /* A line break keeps an empty source from being an error. */
-  const char *parts[] = {load->source, "\n"};
-  cl_int error;
-  cl_program program = clCreateProgramWithSource(cl->context, 2, parts, NULL, &error);
-  if (!cl_succeeded(error, "hand over the source"))
-    return false;
-  error = clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL);
-  loaded->log = log_for_users(cl, program, arena);
+  cl_program program;
+  cl_int error = driver_build(cl, load, "\n", &program);
+  loaded->log = program ? log_for_users(cl, program, arena) : "";
   if (!error) {
     *built = program;
     return true;
   }
-  clReleaseProgram(program);
-  if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
+  if (program)
+    clReleaseProgram(program);
+  if (error == CL_LINK_PROGRAM_FAILURE && load->linking && !loaded->log[strspn(loaded->log, " \n")])
+    return refuse(HD__STATUS__BUILD_FAILED, "%sthe driver could not link the program's parts",
+                  load->linking->suspects);
+  if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE ||
+      error == CL_LINK_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
     return refuse(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
   return cl_succeeded(error, "build the program");
 }
@@ -160,11 +162,10 @@ static const char *log_of_fresh_build(const struct opencl *cl, const Hd__Load *l
   AUTO_FREE char *novelty = xformat("\n\n__kernel void heddle_fresh_%d_%" PRIu64
                                     "(__global int *heddle_out) { *heddle_out = 0; }\n",
                                     getpid(), clock_now());
-  const char *parts[] = {load->source, novelty};
-  cl_program program = clCreateProgramWithSource(cl->context, 2, parts, NULL, NULL);
+  cl_program program;
+  driver_build(cl, load, novelty, &program);
   if (!program)
     return "";
-  clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL);
   const char *log = build_log(cl, program, arena);
   clReleaseProgram(program);
   return log;
@@ -202,6 +203,12 @@ static bool load_into(const struct opencl *cl, const Hd__Load *load, struct aren
     bool ran = run_probe(cl, program, arena, &loaded->probe_output);
     clReleaseProgram(program);
     return ran;
+  }
+  if (load->linking && load->linking->compile_only) {
+    static Hd__Reflection no_kernels = HD__REFLECTION__INIT;
+    loaded->reflection = &no_kernels;
+    clReleaseProgram(program);
+    return true;
   }
   loaded->reflection = signatures_read(cl, program, arena);
   loaded->binary = binary_of(program, arena);

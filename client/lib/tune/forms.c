@@ -56,7 +56,7 @@ static const char **combination(struct tuner *tuner, size_t number) {
 
 /* Whether the last option about each macro, when the caller built the program, was just that. */
 static bool was_built_with(const heddle_program *program, const char **macros, size_t count) {
-  const Hd__Source *source = &program->sources.message;
+  const Hd__Part *source = &program->sources.parts->message;
   bool same = true;
   for (size_t i = 0; i < count && same; i++) {
     same = false;
