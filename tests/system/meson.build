@@ -4,7 +4,7 @@ fixture = declare_dependency(
   link_with: static_library('fixture', 'fixture.c', dependencies: [support, heddle_dep, cmocka]),
   dependencies: [support, heddle_dep, cmocka, threads])
 
-foreach topic : ['arguments', 'buffers', 'check', 'devices', 'dispatch', 'events', 'failures',
+foreach topic : ['arguments', 'buffers', 'cancelling', 'check', 'devices', 'dispatch', 'events', 'failures',
                  'images', 'inspect', 'keeping', 'launches', 'process', 'programs', 'stopped_jobs',
                  'tensors', 'transfers', 'tuning', 'waiting']
   name = 'library_' + topic
@@ -23,3 +23,8 @@ executable('opencl_program', 'opencl_program.c', dependencies: opencl)
 # test_resources.py builds this itself, with NVIDIA's header. The target gives the linter its flags.
 static_library(
   'occupancy-sweep', 'occupancy_sweep.c', dependencies: heddle_dep, build_by_default: false)
+
+executable('launch_row', 'launch_row.c', dependencies: heddle_dep)
+shared_module(
+  'faulty_driver', 'faulty_driver.c', override_options: ['b_sanitize=none'],
+  dependencies: [opencl.partial_dependency(compile_args: true), threads])

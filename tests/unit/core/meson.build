@@ -22,6 +22,7 @@ core_tests = {
   'rules': [],
   'scalar': files('../../../client/lib/scalar.c'),
   'sharing': [],
+  'unset': [],
   'usage_log': usage_log_source,
 }
 foreach name, sources : core_tests
