@@ -3,7 +3,9 @@
  * command is written last, and a directory without it is incomplete. */
 #include "capture.h"
 
+#include "capture_inputs.h"
 #include "capture_line.h"
+#include "saved_headers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,10 +18,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FORMAT_VERSION "1\n"
+#define FORMAT_VERSION "2\n"
 #define RUN_SCRIPT                                                                                 \
   "#!/bin/sh\n"                                                                                    \
-  "eval \"exec $(cat \"$(dirname \"$0\")/command\")\" '\"$@\"'\n"
+  "capture=$(dirname -- \"$(readlink -f -- \"$0\")\")\n"                                           \
+  "eval \"exec $(cat \"$capture/command\")\" '\"$@\"'\n"
 
 enum { EXIT_PATIENCE_SECONDS = 10 };
 
@@ -73,17 +76,26 @@ static bool write_text(const char *directory, const char *name, const char *text
   return write_file(directory, name, text, strlen(text), mode);
 }
 
-static bool write_sources(const char *directory, const heddle_build_options *build) {
-  char name[PATH_MAX];
-  for (size_t i = 0; i < build->header_count; i++) {
-    snprintf(name, sizeof name, CAPTURED_HEADERS "/%s", build->headers[i].name);
-    errno = EINVAL;
-    if (strstr(name, "/../") ||
-        (!write_text(directory, name, build->headers[i].text, 0666) && errno != EEXIST))
+/* Two parts may have one source, and clCompileProgram may be given one name twice, of which the
+ * first counts. */
+static bool write_text_once(const char *directory, const char *name, const char *text) {
+  return write_text(directory, name, text, 0666) || errno == EEXIST;
+}
+
+static bool write_sources(const char *directory, const struct device_kernel *kernel) {
+  for (size_t index = 0; index < capture_part_count(kernel); index++) {
+    const heddle_build_options *part = capture_part(kernel, index);
+    for (size_t i = 0; i < part->header_count; i++) {
+      char name[PATH_MAX];
+      errno = ENAMETOOLONG;
+      if (!saved_header_path(capture_header_directory(index).name, part->headers[i].name, name) ||
+          !write_text_once(directory, name, part->headers[i].text))
+        return false;
+    }
+    if (!write_text_once(directory, part->path, part->source))
       return false;
   }
-  return write_text(directory, build->path, build->source, 0666) &&
-         write_text(directory, "version", FORMAT_VERSION, 0666);
+  return write_text(directory, "version", FORMAT_VERSION, 0666);
 }
 
 static bool write_rest(const struct capture *capture) {
@@ -162,22 +174,15 @@ __attribute__((destructor)) static void await_unsaved(void) {
   pthread_mutex_unlock(&unsaved.lock);
 }
 
-/* `heddle run` takes whole elements, so zeros fill up the last one. */
-static heddle_status read_input(struct capture *capture, heddle_queue *queue,
-                                const heddle_argument_info *argument, heddle_buffer *buffer) {
-  const heddle_buffer_info *info = NULL;
-  heddle_status status = heddle_buffer_describe(buffer, &info);
-  if (status)
-    return status;
-  uint64_t element_bytes = argument->type->size && !argument->image ? argument->type->size : 1;
-  uint64_t elements = (info->bytes + element_bytes - 1) / element_bytes;
+static heddle_status read_input(struct capture *capture, heddle_queue *queue, const char *name,
+                                const struct saved_input *input) {
   char *file = NULL;
-  if (asprintf(&file, "%s" CAPTURED_INPUT_ENDING, argument->name) < 0)
+  if (asprintf(&file, "%s" CAPTURED_INPUT_ENDING, name) < 0)
     return HEDDLE_NO_MEMORY;
-  void *data = calloc(elements, element_bytes);
-  capture->inputs[capture->input_count++] = (struct input){file, data, elements * element_bytes};
-  return data ? heddle_enqueue_read(queue, buffer, &(heddle_region){.width = info->bytes}, data,
-                                    NULL, NULL, NULL)
+  void *data = calloc(input->padded, 1);
+  capture->inputs[capture->input_count++] = (struct input){file, data, input->padded};
+  const heddle_region region = {.offset = input->start, .width = input->bytes};
+  return data ? heddle_enqueue_read(queue, input->memory->handle, &region, data, NULL, NULL, NULL)
               : HEDDLE_NO_MEMORY;
 }
 
@@ -185,10 +190,13 @@ static heddle_status read_inputs(struct capture *capture, heddle_queue *queue,
                                  const heddle_wait_list *after,
                                  const struct device_kernel *kernel) {
   heddle_status status = heddle_enqueue_marker(queue, after, NULL);
-  for (uint32_t i = 0; i < kernel->info->argument_count && !status; i++)
-    if (kernel->arguments[i].memory && capture_owner(kernel, i) == i)
-      status = read_input(capture, queue, kernel->info->arguments[i],
-                          kernel->arguments[i].memory->handle);
+  for (uint32_t i = 0; i < kernel->info->argument_count && !status; i++) {
+    if (!kernel->arguments[i].memory)
+      continue;
+    struct saved_input input = capture_input(kernel, i);
+    if (input.owner == i)
+      status = read_input(capture, queue, kernel->info->arguments[i]->name, &input);
+  }
   return status;
 }
 
@@ -218,8 +226,8 @@ void capture_launch(const char *parent, uint64_t number, const struct command *c
     return;
   }
   if (!claim_directory(capture, parent, kernel->info->name, number) ||
-      !write_sources(capture->directory, &kernel->program->build) ||
-      !(capture->line = capture_line(kernel, options, capture->directory)) ||
+      !write_sources(capture->directory, kernel) ||
+      !(capture->line = capture_line(kernel, options)) ||
       heddle_user_event_create(connection, &capture->saved)) {
     complain(capture->directory ? capture->directory : parent,
              capture->line ? heddle_error() : strerror(errno));

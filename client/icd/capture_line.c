@@ -1,5 +1,8 @@
 #include "capture_line.h"
 
+#include "capture_inputs.h"
+#include "program.h"
+
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -24,9 +27,8 @@ static void put_text(FILE *line, const char *text) {
   fputc('\'', line);
 }
 
-static void put_path(FILE *line, const char *directory, const char *name) {
-  put_text(line, directory);
-  fputc('/', line);
+static void put_path(FILE *line, const char *name) {
+  fputs("\"$capture\"/", line);
   put_text(line, name);
 }
 
@@ -44,6 +46,8 @@ static void put_grid(FILE *line, const heddle_launch_options *grid) {
   if (grid->local[0]) {
     fputs(" --local ", line);
     put_axes(line, grid->local, dimensions, ",");
+  } else if (grid->untuned) {
+    fputs(" --untuned", line);
   }
   if (grid->offset[0] || grid->offset[1] || grid->offset[2]) {
     fputs(" --offset ", line);
@@ -51,37 +55,51 @@ static void put_grid(FILE *line, const heddle_launch_options *grid) {
   }
 }
 
-static void put_include_directory(FILE *line, const char *base, const char *path) {
-  fputs(" -I ", line);
-  if (*path == '/' || !base)
-    put_text(line, path);
-  else
-    put_path(line, base, path);
+struct header_directory capture_header_directory(size_t part) {
+  struct header_directory directory = {"include"};
+  if (part)
+    snprintf(directory.name, sizeof directory.name, "include-%zu", part + 1);
+  return directory;
 }
 
-static void put_build_options(FILE *line, const struct device_kernel *kernel,
-                              const char *directory) {
-  const heddle_build_options *build = &kernel->program->build;
-  /* A source without a file of its own finds headers in the working directory. */
-  if (kernel->program->directory && strstr(build->source, "include"))
-    put_include_directory(line, kernel->program->directory, kernel->program->directory);
-  if (build->header_count)
-    put_include_directory(line, directory, CAPTURED_HEADERS);
-  for (size_t i = 0; i < build->option_count; i++) {
-    const char *word = build->options[i];
-    if (word[0] != '-' || !word[1] || !strchr("DUI", word[1])) {
-      fputs(" --cl-option=", line);
-      put_text(line, word);
-      continue;
-    }
-    const char *value = word[2] || i + 1 == build->option_count ? word + 2 : build->options[++i];
-    if (word[1] == 'I') {
-      put_include_directory(line, kernel->program->directory, value);
-    } else {
-      fprintf(line, " -%c ", word[1]);
-      put_text(line, value);
-    }
+const heddle_build_options *capture_part(const struct device_kernel *kernel, size_t part) {
+  const heddle_build_options *program = kernel->build->info->snapshot;
+  return part ? program->linked[part - 1] : program;
+}
+
+size_t capture_part_count(const struct device_kernel *kernel) {
+  return 1 + capture_part(kernel, 0)->linked_count;
+}
+
+/* Without --headers, an #include in a skipped branch could find a file that was not there before.
+ */
+static void put_part_options(FILE *line, const heddle_build_options *part, size_t index) {
+  if (strstr(part->source, "include")) {
+    fputs(" --headers ", line);
+    put_path(line, capture_header_directory(index).name);
   }
+  for (size_t i = 0; i < part->option_count; i++) {
+    const char *word = part->options[i];
+    bool has_own_flag = strchr("DUI", word[1]);
+    if (has_own_flag)
+      fprintf(line, " -%c ", word[1]);
+    else
+      fputs(" --cl-option=", line);
+    put_text(line, has_own_flag ? word + 2 : word);
+  }
+}
+
+static void put_build_options(FILE *line, const struct device_kernel *kernel) {
+  for (size_t i = 0; i < capture_part_count(kernel); i++) {
+    if (i) {
+      fputs(" --link ", line);
+      put_path(line, capture_part(kernel, i)->path);
+    }
+    put_part_options(line, capture_part(kernel, i), i);
+  }
+  const heddle_build_options *program = capture_part(kernel, 0);
+  for (size_t i = 0; i < program->link_option_count; i++)
+    fprintf(line, " --link-option=%s", program->link_options[i]);
 }
 
 static size_t scalar_bytes(const heddle_type *type) {
@@ -202,34 +220,27 @@ static void put_tensor_form(FILE *line, const struct argument *shape) {
   fprintf(line, "+%" PRIu64 ":", axes_and_offset[4]);
 }
 
-uint32_t capture_owner(const struct device_kernel *kernel, uint32_t index) {
-  const heddle_argument_info *const *arguments = kernel->info->arguments;
-  for (uint32_t i = 0; i < index && !arguments[index]->image; i++)
-    if (kernel->arguments[i].memory == kernel->arguments[index].memory)
-      return i;
-  return index;
-}
-
-static void put_memory(FILE *line, const struct device_kernel *kernel, uint32_t index,
-                       const char *directory) {
+static void put_memory(FILE *line, const struct device_kernel *kernel, uint32_t index) {
   const heddle_argument_info *argument = kernel->info->arguments[index];
-  uint32_t owner = capture_owner(kernel, index);
+  struct saved_input input = capture_input(kernel, index);
   if (argument->tensor)
     put_tensor_form(line, &kernel->arguments[index + 1]);
   if (argument->image)
     put_image_form(line, argument, kernel->arguments[index].memory->handle);
-  if (owner != index) {
+  /* A plain same: would give the owner's slice, and not all of its file. */
+  if (input.length != input.padded || capture_input(kernel, input.owner).length != input.padded)
+    fprintf(line, "slice:%zu+%zu:", input.offset, input.length);
+  if (input.owner != index) {
     fputs("same:", line);
-    put_text(line, kernel->info->arguments[owner]->name);
+    put_text(line, kernel->info->arguments[input.owner]->name);
     return;
   }
   fputc('@', line);
-  put_path(line, directory, argument->name);
+  put_path(line, argument->name);
   fputs(CAPTURED_INPUT_ENDING, line);
 }
 
-static void put_argument(FILE *line, const struct device_kernel *kernel, uint32_t index,
-                         const char *directory) {
+static void put_argument(FILE *line, const struct device_kernel *kernel, uint32_t index) {
   const heddle_argument_info *argument = kernel->info->arguments[index];
   const struct argument *given = &kernel->arguments[index];
   uint64_t element_bytes = argument->type->size ? argument->type->size : 1;
@@ -243,27 +254,26 @@ static void put_argument(FILE *line, const struct device_kernel *kernel, uint32_
   else if (argument->kind == HEDDLE_ARGUMENT_SAMPLER)
     put_sampler(line, &given->sampler);
   else if (given->memory)
-    put_memory(line, kernel, index, directory);
+    put_memory(line, kernel, index);
   else
     fputs("null", line);
 }
 
 static void put_command(FILE *line, const struct device_kernel *kernel,
-                        const heddle_launch_options *grid, const char *directory) {
-  fputs("heddle run ", line);
-  put_path(line, directory, kernel->program->build.path);
+                        const heddle_launch_options *grid) {
+  fputs("heddle run \"${capture:=$(dirname -- \"$0\")}\"/", line);
+  put_text(line, capture_part(kernel, 0)->path);
   fputc(' ', line);
   put_text(line, kernel->info->name);
   put_grid(line, grid);
-  put_build_options(line, kernel, directory);
+  put_build_options(line, kernel);
   for (uint32_t i = 0; i < kernel->info->argument_count; i++)
     if (kernel->info->arguments[i]->tensor != HEDDLE_TENSOR_SHAPE)
-      put_argument(line, kernel, i, directory);
+      put_argument(line, kernel, i);
   fputc('\n', line);
 }
 
-char *capture_line(const struct device_kernel *kernel, const heddle_launch_options *grid,
-                   const char *directory) {
+char *capture_line(const struct device_kernel *kernel, const heddle_launch_options *grid) {
   char *text = NULL;
   size_t length = 0;
   FILE *line = open_memstream(&text, &length);
@@ -271,7 +281,7 @@ char *capture_line(const struct device_kernel *kernel, const heddle_launch_optio
     return NULL;
   locale_t plain = newlocale(LC_ALL_MASK, "C", NULL); /* the program's may have a decimal comma */
   locale_t programs = uselocale(plain);
-  put_command(line, kernel, grid, directory);
+  put_command(line, kernel, grid);
   uselocale(programs);
   freelocale(plain);
   if (fclose(line) == 0)

@@ -2,14 +2,19 @@
 #pragma once
 
 #include "kernel.h"
-#include "program.h"
 
-#define CAPTURED_HEADERS "include"
 #define CAPTURED_INPUT_ENDING ".bin"
 
-/* The first argument that has the same memory as argument `index`, and so holds its file. */
-uint32_t capture_owner(const struct device_kernel *kernel, uint32_t index);
+/* The name, within a capture, of the directory with the headers of one of the program's parts. */
+struct header_directory {
+  char name[32];
+};
+struct header_directory capture_header_directory(size_t part);
 
-/* One line for a POSIX shell, to be freed, that names files in `directory`. NULL without memory. */
-char *capture_line(const struct device_kernel *kernel, const heddle_launch_options *grid,
-                   const char *directory);
+/* Part 0 is the program's own source, and the others are those that are linked with it. */
+const heddle_build_options *capture_part(const struct device_kernel *kernel, size_t part);
+size_t capture_part_count(const struct device_kernel *kernel);
+
+/* One line for a POSIX shell, to be freed; NULL without memory. It finds the capture's files in
+ * $capture, which by default is the directory of the script that holds the line. */
+char *capture_line(const struct device_kernel *kernel, const heddle_launch_options *grid);

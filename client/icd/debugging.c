@@ -2,7 +2,7 @@
 
 #include "capture.h"
 #include "checking.h"
-#include "unit.h"
+#include "options.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

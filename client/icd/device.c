@@ -1,6 +1,8 @@
 /* A device answers as its real driver does, but for what passing through Heddle changes. */
 #include "objects.h"
 
+#include <stdio.h>
+
 static cl_device_type type_of(const heddle_device_info *info) {
   return info->type == HEDDLE_DEVICE_CPU   ? CL_DEVICE_TYPE_CPU
          : info->type == HEDDLE_DEVICE_GPU ? CL_DEVICE_TYPE_GPU
@@ -41,6 +43,17 @@ static cl_int give_limit(const heddle_device_info *info, cl_device_info name,
   }
 }
 
+/* Programs keep binaries under the device's name and this version. Heddle's binaries and the real
+ * driver's must not take each other's place. */
+static cl_int give_driver_version(const heddle_device_info *info, struct answer answer) {
+  char *text;
+  REQUIRE(asprintf(&text, "%s Heddle " HEDDLE_VERSION, info->driver_version) >= 0,
+          CL_OUT_OF_HOST_MEMORY);
+  cl_int error = give_text(answer, text);
+  free(text);
+  return error;
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, void *value,
                        size_t *size) {
   struct answer answer = {room, value, size};
@@ -52,6 +65,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
     return give_text(answer, device->info.name);
   case CL_DEVICE_PLATFORM:
     return GIVE(cl_platform_id, &the_platform);
+  case CL_DRIVER_VERSION:
+    return give_driver_version(&device->info, answer);
   case CL_DEVICE_VERSION:
     return give_text(answer, "OpenCL 1.2 Heddle");
   case CL_DEVICE_OPENCL_C_VERSION:

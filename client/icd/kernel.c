@@ -10,7 +10,7 @@
 static pthread_mutex_t memory_arguments_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static cl_uint device_count(cl_kernel kernel) {
-  return kernel->object.context->device_count;
+  return kernel->program->build_count;
 }
 
 static void part_from_memory(struct argument *argument) {
@@ -52,29 +52,55 @@ static void destroy(void *object) {
   object_release(kernel->program);
 }
 
+static bool has_kernel(const struct build *build, const char *name) {
+  for (uint32_t i = 0; build->handle && i < build->info->kernel_count; i++)
+    if (strcmp(build->info->kernels[i]->name, name) == 0)
+      return true;
+  return false;
+}
+
+/* Whether the same calls of clSetKernelArg() suit both. */
+static bool same_parameters(const heddle_kernel_info *a, const heddle_kernel_info *b) {
+  bool same = a->argument_count == b->argument_count;
+  for (uint32_t i = 0; same && i < a->argument_count; i++)
+    same = a->arguments[i]->kind == b->arguments[i]->kind &&
+           (a->arguments[i]->kind != HEDDLE_ARGUMENT_VALUE ||
+            a->arguments[i]->type->size == b->arguments[i]->type->size);
+  return same;
+}
+
+static cl_int create_on(cl_kernel kernel, const struct build *build, const char *name,
+                        struct device_kernel *built) {
+  cl_context context = kernel->object.context;
+  built->build = build;
+  TRY(translate(context, heddle_kernel_create(build->handle, name, &built->handle),
+                CL_INVALID_KERNEL_NAME));
+  TRY(translate(context, heddle_kernel_describe(built->handle, &built->info), CL_INVALID_VALUE));
+  kernel->info = kernel->info ? kernel->info : built->info;
+  return same_parameters(kernel->info, built->info) ? CL_SUCCESS : CL_INVALID_KERNEL_DEFINITION;
+}
+
 static cl_int create(cl_program program, const char *name, cl_kernel *made) {
   REQUIRE(is_a(program, PROGRAM), CL_INVALID_PROGRAM);
-  REQUIRE(program->handle, CL_INVALID_PROGRAM_EXECUTABLE);
+  REQUIRE(program_executable(program), CL_INVALID_PROGRAM_EXECUTABLE);
   REQUIRE(name, CL_INVALID_VALUE);
-  cl_context context = program->object.context;
-  cl_kernel kernel = *made = object_create(
-      sizeof *kernel + context->device_count * sizeof *kernel->on, KERNEL, context, destroy);
+  cl_kernel kernel = *made =
+      object_create(sizeof *kernel + program->build_count * sizeof *kernel->on, KERNEL,
+                    program->object.context, destroy);
   REQUIRE(kernel, CL_OUT_OF_HOST_MEMORY);
   kernel->program = object_retain(program);
   program->kernels++;
-  for (cl_uint i = 0; i < context->device_count; i++) {
-    struct device_kernel *built = &kernel->on[i];
-    built->program = program;
-    TRY(translate(context, heddle_kernel_create(program->handle, name, &built->handle),
-                  CL_INVALID_KERNEL_NAME));
-    TRY(translate(context, heddle_kernel_describe(built->handle, &built->info), CL_INVALID_VALUE));
-    kernel->info = built->info;
-  }
+  for (cl_uint i = 0; i < program->build_count; i++)
+    if (has_kernel(&program->builds[i], name))
+      TRY(create_on(kernel, &program->builds[i], name, &kernel->on[i]));
+  /* If no build has the kernel, this fails with a message that lists those that there are. */
+  if (!kernel->info)
+    TRY(create_on(kernel, program_executable(program), name, kernel->on));
   kernel->arguments = calloc(kernel->info->argument_count + 1, sizeof *kernel->arguments);
   REQUIRE(kernel->arguments, CL_OUT_OF_HOST_MEMORY);
   for (uint32_t i = 0; i < kernel->info->argument_count; i++)
     kernel->arguments[i].kernel = kernel;
-  for (cl_uint i = 0; i < context->device_count; i++)
+  for (cl_uint i = 0; i < program->build_count; i++)
     kernel->on[i].arguments = kernel->arguments;
   return CL_SUCCESS;
 }
@@ -87,17 +113,18 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *error) {
 cl_int clCreateKernelsInProgram(cl_program program, cl_uint room, cl_kernel *kernels,
                                 cl_uint *count) {
   REQUIRE(is_a(program, PROGRAM), CL_INVALID_PROGRAM);
-  REQUIRE(program->handle, CL_INVALID_PROGRAM_EXECUTABLE);
-  REQUIRE(!kernels || room >= program->info->kernel_count, CL_INVALID_VALUE);
-  for (uint32_t i = 0; kernels && i < program->info->kernel_count; i++) {
+  const struct build *build = program_executable(program);
+  REQUIRE(build, CL_INVALID_PROGRAM_EXECUTABLE);
+  REQUIRE(!kernels || room >= build->info->kernel_count, CL_INVALID_VALUE);
+  for (uint32_t i = 0; kernels && i < build->info->kernel_count; i++) {
     cl_int error;
-    kernels[i] = clCreateKernel(program, program->info->kernels[i]->name, &error);
+    kernels[i] = clCreateKernel(program, build->info->kernels[i]->name, &error);
     while (error && i)
       object_release(kernels[--i]);
     TRY(error);
   }
   if (count)
-    *count = program->info->kernel_count;
+    *count = build->info->kernel_count;
   return CL_SUCCESS;
 }
 
@@ -205,11 +232,18 @@ cl_kernel clCloneKernel(cl_kernel original, cl_int *error) {
   return object_result(duplicate(original, &made), &made, error);
 }
 
+const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_id device) {
+  for (cl_uint i = 0; i < device_count(kernel); i++)
+    if (kernel->on[i].handle && kernel->on[i].build->device == device)
+      return &kernel->on[i];
+  return NULL;
+}
+
 cl_int kernel_for_launch(cl_kernel kernel, cl_device_id device,
                          const struct device_kernel **built) {
   static atomic_bool warned;
-  *built = &kernel->on[device_index(kernel->object.context, device)];
-  REQUIRE((*built)->handle, CL_INVALID_PROGRAM_EXECUTABLE);
+  *built = kernel_on(kernel, device);
+  REQUIRE(*built, CL_INVALID_PROGRAM_EXECUTABLE);
   for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
     if (kernel->arguments[i].released && !atomic_exchange(&warned, true))
       fprintf(stderr, "heddle: %s is not launched: its argument '%s' was set, and then released\n",

@@ -22,8 +22,8 @@ struct argument {
 
 /* A kernel as it was built for one device. */
 struct device_kernel {
-  cl_program program;
-  heddle_kernel *handle; /* NULL if the program has no executable for the device */
+  const struct build *build;
+  heddle_kernel *handle; /* NULL if the build is no executable, or lacks this kernel */
   const heddle_kernel_info *info;
   const struct argument *arguments;
 };
@@ -34,11 +34,13 @@ struct _cl_kernel {
   cl_program program;             /* retained */
   const heddle_kernel_info *info; /* of its first build; all have the same parameters */
   struct argument *arguments;
-  struct device_kernel on[]; /* one for each of the context's devices, in their order */
+  struct device_kernel on[]; /* one for each of the program's builds, in their order */
 };
 
-/* The kernel's build for one of its context's devices, with every argument set. Otherwise it gives
- * the error of a launch. */
+/* NULL if the kernel was not built for the device. */
+const struct device_kernel *kernel_on(cl_kernel kernel, cl_device_id device);
+
+/* kernel_on(), if every argument is set. Otherwise it gives the error of a launch. */
 cl_int kernel_for_launch(cl_kernel kernel, cl_device_id device, const struct device_kernel **built);
 
 /* Unsets every argument that is set to `memory`, which is being destroyed. */

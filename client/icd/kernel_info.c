@@ -34,7 +34,7 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void 
   }
 }
 
-static cl_ulong local_bytes(cl_kernel kernel) {
+static cl_ulong local_bytes(const struct device_kernel *kernel) {
   cl_ulong bytes = kernel->info->local_memory_bytes;
   for (uint32_t i = 0; i < kernel->info->argument_count; i++)
     if (kernel->info->arguments[i]->kind == HEDDLE_ARGUMENT_LOCAL)
@@ -47,17 +47,18 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
                                 size_t *size) {
   struct answer answer = {room, value, size};
   REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
-  cl_context context = kernel->object.context;
-  device = !device && context->device_count == 1 ? context->devices[0] : device;
-  REQUIRE(device && context_has(context, device), CL_INVALID_DEVICE);
-  const heddle_kernel_info *info = kernel->info;
+  cl_program program = kernel->program;
+  device = !device && program->build_count == 1 ? program->builds->device : device;
+  const struct device_kernel *built = kernel_on(kernel, device);
+  REQUIRE(built, CL_INVALID_DEVICE);
+  const heddle_kernel_info *info = built->info;
   switch (name) {
   case CL_KERNEL_WORK_GROUP_SIZE:
     return GIVE(size_t, MIN(info->max_group_size, device->info.max_group_size));
   case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
     return give(answer, info->required_group_size, sizeof info->required_group_size);
   case CL_KERNEL_LOCAL_MEM_SIZE:
-    return GIVE(cl_ulong, local_bytes(kernel));
+    return GIVE(cl_ulong, local_bytes(built));
   case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     return GIVE(size_t, info->preferred_group_multiple);
   case CL_KERNEL_PRIVATE_MEM_SIZE: /* "the minimum amount", which is not known */
@@ -106,7 +107,7 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
   struct answer answer = {room, value, size};
   REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
   REQUIRE(index < kernel->info->argument_count, CL_INVALID_ARG_INDEX);
-  REQUIRE(!kernel->program->hides_arguments, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+  REQUIRE(!program_executable(kernel->program)->hides_arguments, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
   const heddle_argument_info *argument = kernel->info->arguments[index];
   switch (name) {
   case CL_KERNEL_ARG_ADDRESS_QUALIFIER:

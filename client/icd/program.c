@@ -1,46 +1,57 @@
-/* Making programs, and asking about them. A program is for all of its context's devices. */
+/* Making programs, and asking about them. */
 #include "program.h"
 
-void program_reset(cl_program program) {
-  heddle_program_release(program->handle);
-  free(program->given_options);
-  free(program->log);
-  free(program->directory);
-  program->directory = NULL;
-  free((void *)program->build.path);
-  free((void *)program->build.options);
-  free((void *)program->build.headers);
-  program->build = (heddle_build_options){0};
-  program->handle = NULL;
-  program->given_options = program->log = NULL;
-  program->status = CL_BUILD_NONE;
+#include "binary.h"
+
+void build_reset(struct build *build) {
+  heddle_program_release(build->handle);
+  free(build->given_options);
+  free(build->log);
+  *build = (struct build){.device = build->device,
+                          .binary = build->binary,
+                          .type = build->type,
+                          .status = CL_BUILD_NONE};
 }
 
 static void destroy(void *object) {
-  program_reset(object);
-  unit_free(&((cl_program)object)->unit);
+  cl_program program = object;
+  for (cl_uint i = 0; i < program->build_count; i++) {
+    build_reset(&program->builds[i]);
+    strings_free(&program->builds[i].binary);
+  }
+  free(program->source);
 }
 
-cl_int program_create(cl_context context, cl_program *made) {
+cl_int program_create(cl_context context, cl_uint count, const cl_device_id *devices,
+                      cl_program *made) {
   REQUIRE(is_a(context, CONTEXT), CL_INVALID_CONTEXT);
-  *made = object_create(sizeof **made, PROGRAM, context, destroy);
-  REQUIRE(*made, CL_OUT_OF_HOST_MEMORY);
-  (*made)->status = CL_BUILD_NONE;
-  return CL_SUCCESS;
-}
-
-cl_int check_devices(cl_context context, cl_uint count, const cl_device_id *devices) {
   REQUIRE(!count == !devices, CL_INVALID_VALUE);
-  for (cl_uint i = 0; i < count; i++)
+  devices = count ? devices : context->devices;
+  count = count ? count : context->device_count;
+  cl_program program = *made =
+      object_create(sizeof *program + count * sizeof *program->builds, PROGRAM, context, destroy);
+  REQUIRE(program, CL_OUT_OF_HOST_MEMORY);
+  for (cl_uint i = 0; i < count; i++) {
     REQUIRE(context_has(context, devices[i]), CL_INVALID_DEVICE);
+    if (!program_build_for(program, devices[i]))
+      program->builds[program->build_count++] =
+          (struct build){.device = devices[i], .status = CL_BUILD_NONE};
+  }
   return CL_SUCCESS;
 }
 
-cl_uint device_index(cl_context context, cl_device_id device) {
-  cl_uint index = 0;
-  while (context->devices[index] != device)
-    index++;
-  return index;
+struct build *program_build_for(cl_program program, cl_device_id device) {
+  for (cl_uint i = 0; i < program->build_count; i++)
+    if (program->builds[i].device == device)
+      return &program->builds[i];
+  return NULL;
+}
+
+const struct build *program_executable(cl_program program) {
+  for (cl_uint i = 0; i < program->build_count; i++)
+    if (program->builds[i].handle)
+      return &program->builds[i];
+  return NULL;
 }
 
 static size_t length_of(const char **strings, const size_t *lengths, cl_uint index) {
@@ -49,18 +60,17 @@ static size_t length_of(const char **strings, const size_t *lengths, cl_uint ind
 
 static cl_int create_from_source(cl_context context, cl_uint count, const char **strings,
                                  const size_t *lengths, cl_program *made) {
-  TRY(program_create(context, made));
+  TRY(program_create(context, 0, NULL, made));
   REQUIRE(count && strings, CL_INVALID_VALUE);
   size_t total = 0;
   for (cl_uint i = 0; i < count; i++) {
     REQUIRE(strings[i], CL_INVALID_VALUE);
     total += length_of(strings, lengths, i);
   }
-  char *end = (*made)->unit.source = calloc(total + 1, 1);
+  char *end = (*made)->source = calloc(total + 1, 1);
   REQUIRE(end, CL_OUT_OF_HOST_MEMORY);
   for (cl_uint i = 0; i < count; i++)
     end = mempcpy(end, strings[i], length_of(strings, lengths, i));
-  (*made)->from_source = true;
   return CL_SUCCESS;
 }
 
@@ -70,18 +80,27 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
   return object_result(create_from_source(context, count, strings, lengths, &made), &made, error);
 }
 
-/* Every device has the same binary. */
+static cl_int take_binary(struct build *build, const unsigned char *bytes, size_t length) {
+  REQUIRE(length && bytes, CL_INVALID_VALUE);
+  struct binary binary;
+  cl_int error = binary_read(&(struct strings){(char *)bytes, length}, &binary);
+  build->type = binary.type;
+  binary_free(&binary);
+  TRY(error);
+  strings_free(&build->binary);
+  return argz_append(&build->binary.text, &build->binary.bytes, (const char *)bytes, length)
+             ? CL_OUT_OF_HOST_MEMORY
+             : CL_SUCCESS;
+}
+
 static cl_int create_from_binary(cl_context context, cl_uint count, const cl_device_id *devices,
                                  const size_t *lengths, const unsigned char **binaries,
                                  cl_int *statuses, cl_program *made) {
-  TRY(program_create(context, made));
+  TRY(program_create(context, count, devices, made));
   REQUIRE(count && lengths && binaries, CL_INVALID_VALUE);
-  TRY(check_devices(context, count, devices));
   cl_int error = CL_SUCCESS;
   for (cl_uint i = 0; i < count; i++) {
-    unit_free(&(*made)->unit);
-    cl_int status = lengths[i] && binaries[i] ? unit_unpack(binaries[i], lengths[i], &(*made)->unit)
-                                              : CL_INVALID_VALUE;
+    cl_int status = take_binary(program_build_for(*made, devices[i]), binaries[i], lengths[i]);
     error = error ? error : status;
     if (statuses)
       statuses[i] = status;
@@ -98,29 +117,30 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
       error);
 }
 
-/* For each device, the binary's size, or its bytes where the program has given room for them. */
-static cl_int give_binaries(cl_program program, bool sizes, struct answer answer) {
-  size_t count = program->object.context->device_count;
-  REQUIRE(!answer.value || answer.room >= count * sizeof(size_t), CL_INVALID_VALUE);
-  struct strings binary = {0};
-  cl_int error = program->unit.type ? unit_pack(&program->unit, &binary) : CL_SUCCESS;
-  for (size_t i = 0; answer.value && !error && i < count; i++) {
-    if (sizes)
-      ((size_t *)answer.value)[i] = binary.bytes;
-    else if (binary.bytes && ((void **)answer.value)[i])
-      memcpy(((void **)answer.value)[i], binary.text, binary.bytes);
+/* An answer with an item for each device: the device, its binary's size, or a place for the binary.
+ */
+static cl_int give_for_each_device(cl_program program, cl_program_info name, struct answer answer) {
+  size_t bytes = program->build_count * sizeof(void *);
+  REQUIRE(!answer.value || answer.room >= bytes, CL_INVALID_VALUE);
+  for (cl_uint i = 0; answer.value && i < program->build_count; i++) {
+    const struct build *build = &program->builds[i];
+    if (name == CL_PROGRAM_DEVICES)
+      ((cl_device_id *)answer.value)[i] = build->device;
+    else if (name == CL_PROGRAM_BINARY_SIZES)
+      ((size_t *)answer.value)[i] = build->binary.bytes;
+    else if (build->binary.bytes && ((void **)answer.value)[i])
+      memcpy(((void **)answer.value)[i], build->binary.text, build->binary.bytes);
   }
   if (answer.size)
-    *answer.size = count * sizeof(size_t);
-  strings_free(&binary);
-  return error;
+    *answer.size = bytes;
+  return CL_SUCCESS;
 }
 
-static cl_int give_kernel_names(cl_program program, struct answer answer) {
+static cl_int give_kernel_names(const heddle_program_info *info, struct answer answer) {
   struct strings names = {0};
   cl_int error = CL_SUCCESS;
-  for (uint32_t i = 0; !error && i < program->info->kernel_count; i++)
-    error = strings_add(&names, program->info->kernels[i]->name);
+  for (uint32_t i = 0; !error && i < info->kernel_count; i++)
+    error = strings_add(&names, info->kernels[i]->name);
   argz_stringify(names.text, names.bytes, ';');
   error = error ? error : give_text(answer, names.text);
   strings_free(&names);
@@ -131,27 +151,26 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
                         size_t *size) {
   struct answer answer = {room, value, size};
   REQUIRE(is_a(program, PROGRAM), CL_INVALID_PROGRAM);
-  cl_context context = program->object.context;
+  const struct build *executable = program_executable(program);
   switch (name) {
   case CL_PROGRAM_REFERENCE_COUNT:
     return GIVE(cl_uint, program->object.references);
   case CL_PROGRAM_CONTEXT:
-    return GIVE(cl_context, context);
+    return GIVE(cl_context, program->object.context);
   case CL_PROGRAM_NUM_DEVICES:
-    return GIVE(cl_uint, context->device_count);
-  case CL_PROGRAM_DEVICES:
-    return clGetContextInfo(context, CL_CONTEXT_DEVICES, room, value, size);
+    return GIVE(cl_uint, program->build_count);
   case CL_PROGRAM_SOURCE:
-    return give_text(answer, program->from_source ? program->unit.source : "");
+    return give_text(answer, program->source);
+  case CL_PROGRAM_DEVICES:
   case CL_PROGRAM_BINARY_SIZES:
   case CL_PROGRAM_BINARIES:
-    return give_binaries(program, name == CL_PROGRAM_BINARY_SIZES, answer);
+    return give_for_each_device(program, name, answer);
   case CL_PROGRAM_NUM_KERNELS:
-    REQUIRE(program->handle, CL_INVALID_PROGRAM_EXECUTABLE);
-    return GIVE(size_t, program->info->kernel_count);
+    REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE);
+    return GIVE(size_t, executable->info->kernel_count);
   case CL_PROGRAM_KERNEL_NAMES:
-    REQUIRE(program->handle, CL_INVALID_PROGRAM_EXECUTABLE);
-    return give_kernel_names(program, answer);
+    REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE);
+    return give_kernel_names(executable->info, answer);
   default:
     return CL_INVALID_VALUE;
   }
@@ -161,16 +180,17 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
                              size_t room, void *value, size_t *size) {
   struct answer answer = {room, value, size};
   REQUIRE(is_a(program, PROGRAM), CL_INVALID_PROGRAM);
-  REQUIRE(context_has(program->object.context, device), CL_INVALID_DEVICE);
+  const struct build *build = program_build_for(program, device);
+  REQUIRE(build, CL_INVALID_DEVICE);
   switch (name) {
   case CL_PROGRAM_BUILD_STATUS:
-    return GIVE(cl_build_status, program->status);
+    return GIVE(cl_build_status, build->status);
   case CL_PROGRAM_BUILD_OPTIONS:
-    return give_text(answer, program->given_options);
+    return give_text(answer, build->given_options);
   case CL_PROGRAM_BUILD_LOG:
-    return give_text(answer, program->log);
+    return give_text(answer, build->log);
   case CL_PROGRAM_BINARY_TYPE:
-    return GIVE(cl_program_binary_type, program->unit.type);
+    return GIVE(cl_program_binary_type, build->type);
   default:
     return CL_INVALID_VALUE;
   }

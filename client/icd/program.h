@@ -1,31 +1,39 @@
+/* Programs. As in OpenCL, each of a program's devices has a build of its own, with its own options,
+ * log and binary. */
 #pragma once
 
-#include "unit.h"
+#include "options.h"
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's name
-struct _cl_program {
-  struct object object;
-  struct unit unit;
-  bool from_source;
+struct build {
+  cl_device_id device;
+  struct strings binary; /* see binary.h; empty if `type` is CL_PROGRAM_BINARY_TYPE_NONE */
+  cl_program_binary_type type;
   cl_build_status status;
   char *given_options;
   bool hides_arguments; /* it was given options, but not -cl-kernel-arg-info */
   char *log;
   heddle_program *handle; /* of an executable that has been built */
   const heddle_program_info *info;
-  heddle_build_options build; /* as it was built; it owns `path`, `options` and `headers` */
-  char *directory;            /* the working directory then, if it had a name */
-  atomic_uint kernels;
 };
 
-/* With no text yet. */
-cl_int program_create(cl_context context, cl_program *made);
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's name
+struct _cl_program {
+  struct object object;
+  char *source; /* NULL if it was made from binaries or by linking */
+  atomic_uint kernels;
+  cl_uint build_count;
+  struct build builds[];
+};
 
-/* Forgets the last build. */
-void program_reset(cl_program program);
+/* For the listed devices, or for all of the context's if there are none. It has no text yet. */
+cl_int program_create(cl_context context, cl_uint count, const cl_device_id *devices,
+                      cl_program *made);
 
-/* A list that may be empty. */
-cl_int check_devices(cl_context context, cl_uint count, const cl_device_id *devices);
+/* NULL if the device is not one of the program's. */
+struct build *program_build_for(cl_program program, cl_device_id device);
 
-/* The place of one of the context's devices in its list. */
-cl_uint device_index(cl_context context, cl_device_id device);
+/* The first of its builds that is an executable, or NULL. */
+const struct build *program_executable(cl_program program);
+
+/* Forgets all of the last build but its binary. */
+void build_reset(struct build *build);

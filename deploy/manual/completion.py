@@ -12,7 +12,7 @@ import help_text
 ALL_OF_RUN_BUT: dict[str, set[str]] = {
     "check": {"--detach", "--trace"}, "debug": {"--detach"}, "info": set()}
 SOME_OF_RUN = {"tune": {"--global", "--groups", "--offset", "-D", "-U", "-I", "--cl-option",
-                        "--device", "--seed"}}
+                        "--headers", "--link", "--link-option", "--device", "--seed"}}
 
 
 def words(options: set[str]) -> str:

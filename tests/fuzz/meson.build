@@ -16,10 +16,13 @@ endif
 
 fuzz_cmocka = dependency('cmocka')
 foreach name, parts : {
+  'binaries': [files('../../client/icd/binary.c', '../../client/icd/options.c'),
+               [declare_dependency(include_directories: public_headers)]],
   'expressions': [fake_machine_source, [inspect_queries, fuzz_cmocka]],
   'frames': [[], [compiler_messages, worker_messages]],
   'npy': [cli_types, [cli_core_dep, fuzz_cmocka]],
   'requests': [[], stage],
+  'tables': [cli_types, [cli_core_dep, fuzz_cmocka]],
   'values': [cli_types, [cli_core_dep, fuzz_cmocka]],
   'worker_replies': [[], stage],
 }

@@ -69,13 +69,22 @@ def tables() -> Iterator[bytes]:
             yield bytes([choice, 5 * choice]) + text.encode()
 
 
+def binaries() -> Iterator[bytes]:
+    for strings in (
+            ["heddle-program-1", "4 1 2", "-DN=1", "a.h", "int a;", "kernel"],
+            ["heddle-program-2", "2 2 1", "-cl-finite-math-only", "1 1 1", "-w", "a.h", "int a;",
+             "first", "0 0 0", "second"]):
+        yield "\0".join([*strings, ""]).encode()
+
+
 def inputs(target: str) -> Iterator[bytes]:
     if target == "expressions":
         return iter(lines("expressions.txt"))
     if target == "values":
         return (bytes([choice]) + line
                 for line in lines("values.txt") for choice in range(KERNEL_TYPES))
-    return {"frames": frames, "npy": npy_files, "tables": tables}.get(target, scripts)()
+    makers = {"binaries": binaries, "frames": frames, "npy": npy_files, "tables": tables}
+    return makers.get(target, scripts)()
 
 
 def words(target: str) -> set[str]:

@@ -49,7 +49,7 @@ class Capture(ExecTest):
         (line,) = (self.captures / "mix_all-1/command").read_text().splitlines()
         self.assertRegex(line, "^heddle run ")
         self.assertIn("given='{tag: -3, gain: 0.1, pair: [-300, 7]}'", line)
-        self.assertEqual((self.captures / "mix_all-1/version").read_text(), "1\n")
+        self.assertEqual((self.captures / "mix_all-1/version").read_text(), "2\n")
 
     def test_inputs_are_those_before_each_chosen_launch(self):
         self.assert_prints(self.capture("steps", "--kernel", "add", "--launch", "2.."), AFTER_STEPS)

@@ -167,19 +167,22 @@ static bool share(const struct arguments *arguments, struct argument *argument) 
   const struct argument *owner = find(arguments, argument->value.name);
   if (!owner)
     return false;
-  argument->buffer = owner->buffer;
+  argument->buffer = argument->value.slice_bytes && owner->whole ? owner->whole : owner->buffer;
   return owner->buffer ||
          REFUSE("'%s' is not a buffer that the kernel takes earlier", owner->info->name);
 }
 
 static bool create(const struct arguments *arguments, struct argument *argument,
                    const struct session *session, uint64_t seed) {
-  if (argument->value.source == BUFFER_SAME)
-    return share(arguments, argument);
+  const struct buffer_value *value = &argument->value;
   if (argument->info->image)
     return image_value_create(&argument->image, session, seed, &argument->buffer);
-  return buffer_value_create(&argument->value, session, argument->info->name, seed,
-                             &argument->buffer);
+  if (!(value->source == BUFFER_SAME
+            ? share(arguments, argument)
+            : buffer_value_create(value, session, argument->info->name, seed, &argument->buffer)))
+    return false;
+  argument->whole = value->slice_bytes ? argument->buffer : NULL;
+  return !argument->whole || buffer_value_slice(value, argument->whole, &argument->buffer);
 }
 
 static bool bind(heddle_kernel *kernel, struct argument *argument) {

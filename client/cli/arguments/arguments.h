@@ -11,7 +11,8 @@ struct argument {
   struct image_value image;
   struct tensor_value tensor;
   heddle_buffer *buffer;
-  bool borrowed; /* from another variant, so it is left unset */
+  heddle_buffer *whole; /* what `buffer` is a slice: of, or NULL */
+  bool borrowed;        /* from another variant, so it is left unset */
 };
 
 struct arguments {

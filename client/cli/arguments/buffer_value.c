@@ -10,6 +10,7 @@
 #include "data/scalar.h"
 #include "support/alloc.h"
 #include "support/failure.h"
+#include "support/quantity.h"
 #include "support/text.h"
 
 /* One number fills every lane of a vector. */
@@ -38,6 +39,20 @@ static bool parse_made(const heddle_type *type, const char *text, struct buffer_
   return !fills || parse_fill(type, end + 1, value);
 }
 
+/* Reads OFFSET+BYTES:, and moves `*text` past it. */
+static bool parse_slice(const char **text, struct buffer_value *value) {
+  const char *end = strchrnul(*text, ':');
+  AUTO_FREE char *range = xstrndup(*text, (size_t)(end - *text));
+  uint64_t numbers[2] = {0, 0};
+  size_t count = 0;
+  if (!*end || !count_list_parse(range, "+", COUNT_OF(numbers), numbers, &count) || !numbers[1])
+    return REFUSE("give slice:OFFSET+BYTES:VALUE, as in slice:128+64:same:x");
+  value->slice_offset = numbers[0];
+  value->slice_bytes = numbers[1];
+  *text = end + 1;
+  return true;
+}
+
 bool buffer_value_parse(const heddle_type *type, const char *text, struct buffer_value *value) {
   static const char *const prefixes[] = {
       [BUFFER_FILE] = "@",     [BUFFER_KEPT] = "buf:",      [BUFFER_ZEROS] = "zeros:",
@@ -46,6 +61,10 @@ bool buffer_value_parse(const heddle_type *type, const char *text, struct buffer
   *value = (struct buffer_value){.source = BUFFER_NULL};
   if (strcmp(text, "null") == 0)
     return true;
+  const char *sliced = text_after(text, "slice:");
+  if (sliced && !parse_slice(&sliced, value))
+    return false;
+  text = sliced ? sliced : text;
   for (size_t source = BUFFER_FILE; source < COUNT_OF(prefixes); source++) {
     const char *rest = text_after(text, prefixes[source]);
     if (!rest)
@@ -154,4 +173,17 @@ bool buffer_value_create(const struct buffer_value *value, const struct session 
     return false;
   *buffer = target.buffer;
   return !target.mapping || library_ok(heddle_unmap(session->queue, target.buffer, target.mapping));
+}
+
+bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *whole,
+                        heddle_buffer **slice) {
+  const struct element *element = &value->element;
+  if (value->slice_bytes % element->dtype.bytes != 0)
+    return REFUSE("the slice's %" PRIu64 " bytes are not a whole number of %s elements",
+                  value->slice_bytes, element->type_name);
+  heddle_layout layout = element_layout(element);
+  layout.rank = 1;
+  layout.shape[0] = value->slice_bytes / element->dtype.bytes;
+  return library_ok(
+      heddle_buffer_slice(whole, value->slice_offset, value->slice_bytes, &layout, slice));
 }

@@ -1,5 +1,6 @@
 /* What a global or constant argument is given: @FILE, zeros:, iota:, random:, fill:, buf:, same: or
- * null. Parsing is cheap, so that every mistake is found before any file is read. */
+ * null, or a slice: of one of those. Parsing is cheap, so that every mistake is found before any
+ * file is read. */
 #pragma once
 
 #include "data/array.h"
@@ -23,8 +24,9 @@ struct buffer_value {
   const char *name; /* of the file, kept buffer or argument; points into the text */
   struct shape shape;
   uint64_t bytes;
-  unsigned char *fill;        /* one element */
-  struct table_options table; /* for a text file; the caller sets it after parsing */
+  unsigned char *fill;                /* one element */
+  struct table_options table;         /* for a text file; the caller sets it after parsing */
+  uint64_t slice_offset, slice_bytes; /* after slice:; otherwise both are 0 */
 };
 
 /* Clear `*value` whether or not this succeeds. */
@@ -34,3 +36,7 @@ void buffer_value_clear(struct buffer_value *value);
 /* `argument` and `seed` decide random contents. `*buffer` is NULL for null. */
 bool buffer_value_create(const struct buffer_value *value, const struct session *session,
                          const char *argument, uint64_t seed, heddle_buffer **buffer);
+
+/* The part of `whole` that slice: names. */
+bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *whole,
+                        heddle_buffer **slice);

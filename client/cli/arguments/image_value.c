@@ -70,7 +70,8 @@ static bool parse_contents(const heddle_format_info *format, const char *text,
                        .name = format->name,
                        .size = format->pixel_bytes,
                        .count = format->lanes};
-  return buffer_value_parse(&pixel, text, contents);
+  return buffer_value_parse(&pixel, text, contents) &&
+         (!contents->slice_bytes || REFUSE("slice: is only for a pointer argument"));
 }
 
 static bool parse_new(const char *text, struct image_value *value) {

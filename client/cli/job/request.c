@@ -32,7 +32,10 @@ enum {
   OPTION_RESUMABLE,
   OPTION_ACTIVE_GROUPS,
   OPTION_UNTUNED,
-  OPTION_TABLE
+  OPTION_TABLE,
+  OPTION_HEADERS,
+  OPTION_LINK,
+  OPTION_LINK_OPTION
 };
 
 const struct option request_options[] = {
@@ -56,6 +59,9 @@ const struct option request_options[] = {
     {"active-groups", required_argument, NULL, OPTION_ACTIVE_GROUPS},
     {"untuned", no_argument, NULL, OPTION_UNTUNED},
     {"table", required_argument, NULL, OPTION_TABLE},
+    {"headers", required_argument, NULL, OPTION_HEADERS},
+    {"link", required_argument, NULL, OPTION_LINK},
+    {"link-option", required_argument, NULL, OPTION_LINK_OPTION},
     {0},
 };
 
@@ -191,8 +197,24 @@ static bool parse_setting(struct request *request, const char *name, int id, con
   }
 }
 
+/* The source that build options apply to: that of the last --link so far, or else FILE. */
+static heddle_build_options *current_part(struct request *request) {
+  size_t count = request->build.linked_count;
+  return count ? &request->linked_parts[count - 1] : &request->build;
+}
+
 static void add_build_word(struct request *request, const char *word) {
-  request->build_words[request->build.option_count++] = word;
+  request->build_words[request->build_word_count++] = word;
+  current_part(request)->option_count++;
+}
+
+static bool add_linked_part(struct request *request, const char *path) {
+  size_t at = request->build.linked_count++;
+  request->linked_parts[at] = (heddle_build_options)HEDDLE_OPTIONS(
+      heddle_build_options, .path = path,
+      .options = request->build_words + request->build_word_count);
+  request->linked[at] = &request->linked_parts[at];
+  return claim_input(path, "a source of the kernel");
 }
 
 static const char *compiler_flag(int letter) {
@@ -211,6 +233,12 @@ static bool parse_option(struct request *request, const struct given_option *opt
     add_build_word(request, option->value);
   } else if (option->id == OPTION_CL_OPTION) {
     add_build_word(request, option->value);
+  } else if (option->id == OPTION_HEADERS) {
+    current_part(request)->header_directory = option->value;
+  } else if (option->id == OPTION_LINK) {
+    return add_linked_part(request, option->value);
+  } else if (option->id == OPTION_LINK_OPTION) {
+    request->link_options[request->build.link_option_count++] = option->value;
   } else if (option->id == OPTION_DETACH) {
     request->launch.detach = true;
   } else if (option->id == OPTION_UNTUNED) {
@@ -283,10 +311,15 @@ bool request_parse(const struct invocation *invocation, struct request *request)
       .launch = HEDDLE_OPTIONS(heddle_launch_options),
       .results = {.format = invocation->format},
       .build_words = xalloc(2 * invocation->option_count, sizeof *request->build_words),
+      .linked_parts = xalloc(invocation->option_count, sizeof *request->linked_parts),
+      .linked = xalloc(invocation->option_count, sizeof(heddle_build_options *)),
+      .link_options = xalloc(invocation->option_count, sizeof *request->link_options),
       .breakpoints = xalloc(invocation->option_count, sizeof *request->breakpoints),
       .tables = xalloc(invocation->option_count, sizeof *request->tables),
       .keep = xalloc(invocation->option_count, sizeof *request->keep)};
   request->build.options = request->build_words;
+  request->build.linked = request->linked;
+  request->build.link_options = request->link_options;
   request->launch.keep = request->keep;
   request->launch.breakpoints = request->breakpoints;
   if (!claim_operands(invocation))
@@ -321,6 +354,9 @@ void request_clear(struct request *request) {
   free(request->keep);
   free(request->breakpoints);
   free(request->build_words);
+  free(request->linked_parts);
+  free(request->linked);
+  free(request->link_options);
   results_clear(&request->results);
   output_file_clear(&request->trace);
 }

@@ -27,7 +27,11 @@ struct request {
   struct output_file trace; /* without --trace, its path is NULL */
 
   const char *extent_option;
-  const char **build_words;
+  const char **build_words; /* of all parts, in order */
+  size_t build_word_count;
+  heddle_build_options *linked_parts; /* one for each --link */
+  const heddle_build_options **linked;
+  const char **link_options;
   const char **breakpoints;
   heddle_keep *keep;
   uint32_t device_ids[MAX_LISTED_DEVICES];

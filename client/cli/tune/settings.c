@@ -40,6 +40,9 @@ const struct option tune_options[] = {
     {"seed", required_argument, NULL, OPTION_OF_RUN + 7},
     {"cl-option", required_argument, NULL, OPTION_OF_RUN + 8},
     {"table", required_argument, NULL, OPTION_OF_RUN + 9},
+    {"headers", required_argument, NULL, OPTION_OF_RUN + 10},
+    {"link", required_argument, NULL, OPTION_OF_RUN + 11},
+    {"link-option", required_argument, NULL, OPTION_OF_RUN + 12},
     {0},
 };
 

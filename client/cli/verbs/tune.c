@@ -196,7 +196,7 @@ const struct verb tune_verb = {
     .usage = "FILE KERNEL[,KERNEL]... --items X[,Y[,Z]] [OPTION]... NAME=VALUE...\n"
              "       heddle tune --list | --forget ID|KERNEL|FILE|all...",
     .help =
-        "The grid, the values, -D, -U, -I, --cl-option, --device, --seed and --table are as for\n"
+        "The grid, the values, the build options, --device, --seed and --table are as for\n"
         "'heddle run'. What that would run is the reference; every candidate must give its "
         "output.\n"
         "\nCandidates:\n"
