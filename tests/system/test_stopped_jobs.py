@@ -100,6 +100,15 @@ class Endings(StoppedJobTest):
         self.assertIn(worker, self.worker_pids())
         self.assertIn("has ended", self.heddle("threads", job, status=None).stderr)
 
+    def test_cancelling_leaves_an_input_as_it_was_set(self):
+        for options in ([], ["--separate-memory"]):
+            with self.subTest(options):
+                self.start_daemon(*options)
+                job = self.stop_between_kept_buffers()
+                self.heddle("set", job, "in[3] = 100")
+                self.heddle("cancel", job)
+                np.testing.assert_array_equal(self.kept("in"), [0, 1, 2, 100, *range(4, 64)])
+
     def test_cancelling_in_a_long_step_is_no_failure(self):
         """The driver generates the code of a kernel that it has never seen in its first step."""
         source = self.write("new.cl", "kernel void k(volatile global long *x) "
