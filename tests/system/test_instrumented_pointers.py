@@ -11,6 +11,7 @@ from pyopencl_programs import PyOpenCLTest
 # elements, 2^46 of them is the distance between two objects, and 2^62 wraps around to the start.
 FAR_ACCESSES = """
 constant int table[4] = {1, 2, 3, 4}, other_table[4] = {5, 6, 7, 8};
+struct pair { int left, right; };
 kernel void k(global int *first, global int *second, constant int *weights, int pick, long far,
               int steps, int thread) {
   local int tile[4], other_tile[4];
@@ -37,6 +38,8 @@ kernel void k(global int *first, global int *second, constant int *weights, int 
   case 11: chosen[1L << 62] = 1; break;
   case 12: own[0] = (table + (1L << 46))[0]; break;
   case 13: (chosen + far)[-(far / 2)] = 1; break;
+  case 14: (first + far)[-(far / 2)] = 1; break;
+  case 15: ((global struct pair *)first)[far / 2].right = 1; break;
   }
 }
 """

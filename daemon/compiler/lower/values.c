@@ -3,6 +3,7 @@
 #include "daemon/compiler/lower/constants.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 /* `p++` and `p->member` are plain additions. One thread would need more than 2^38 such steps to
  * take a pointer from beyond its reach into any object. */
@@ -215,15 +216,42 @@ const char *advanced_text(struct lowering *lowering, const char *pointer, const 
   return spell(lowering, "advanced(%s, %s, %" PRIu64 "UL)", pointer, count, stride);
 }
 
+/* Whether a pointer is used only to load and store, either itself or a member of what it points to.
+ */
+static bool is_only_accessed(LLVMValueRef pointer) {
+  for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    bool picks_member = LLVMIsAGetElementPtrInst(user) && LLVMIsNull(LLVMGetOperand(user, 1)) &&
+                        LLVMGetTypeKind(LLVMGetGEPSourceElementType(user)) == LLVMStructTypeKind;
+    if (picks_member ? !is_only_accessed(user)
+                     : !LLVMIsALoadInst(user) &&
+                           !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
+      return false;
+  }
+  return true;
+}
+
 static void add_step(struct lowering *lowering, void *context, LLVMValueRef index,
                      uint64_t stride) {
   const char **text = context;
   *text = advanced_text(lowering, *text, signed_text(lowering, index), stride);
 }
 
+/* The last step before an access with one target needs only to be kept from wrapping around, since
+ * the access is checked against that target. For an int, as in most loops, that costs nothing. */
+static void add_last_step(struct lowering *lowering, void *context, LLVMValueRef index,
+                          uint64_t stride) {
+  const char **text = context;
+  uint64_t limit = howmany(POINTER_LONGEST_STEP, stride);
+  *text = spell(lowering, "%s + (ulong)CLAMPED((long)%s, %" PRIu64 "L) * %" PRIu64 "UL", *text,
+                signed_text(lowering, index), limit, stride);
+}
+
 static const char *element_pointer(struct lowering *lowering, LLVMValueRef value) {
   const char *text = operand_text(lowering, value, 0);
-  uint64_t offset = walk_indices(lowering, value, add_step, &text);
+  uint32_t target = target_of(lowering, value);
+  bool is_last = target && target != ANY_OBJECT && is_only_accessed(value);
+  uint64_t offset = walk_indices(lowering, value, is_last ? add_last_step : add_step, &text);
   if (!IS_WITHIN(offset, LONGEST_PLAIN_STEP))
     return advanced_text(lowering, text, spell(lowering, "%" PRId64 "L", (int64_t)offset), 1);
   return offset ? spell(lowering, "%s + %" PRIu64 "UL", text, offset) : text;

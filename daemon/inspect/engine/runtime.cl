@@ -81,6 +81,8 @@ ANY_TYPES(half)
 #define OBJECT_SIZE(object) objects[2 * (object) + 1]
 #define OBJECT_DISPLACEMENT(object) objects[3 * OBJECTS + (object)]
 
+#define CLAMPED(value, limit) ((value) > (limit) ? (limit) : (value) < -(limit) ? -(limit) : (value))
+
 /* The stride is a constant, so the compiler works out the limit on the count. */
 __attribute__((always_inline)) ulong advanced(ulong pointer, long count, ulong stride) {
   return POINTER_ADVANCED(pointer, (ulong)count, stride);
