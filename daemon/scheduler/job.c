@@ -314,21 +314,23 @@ static struct job *job_with_id(uint64_t id) {
   return job;
 }
 
+static struct job *not_found(const char *subject, uint64_t id, struct problem *problem) {
+  problem_set(problem, HD__STATUS__NOT_FOUND, "%s no job %" PRIu64 "%s", subject, id,
+              job_ids_is_earlier(id)
+                  ? " in this daemon, whose jobs all have higher ids\n"
+                    "jobs and their results end with their daemon; --connect reaches another one"
+                  : ", or it ended long ago");
+  return NULL;
+}
+
 struct job *job_find(struct user *user, uint64_t id, struct problem *problem) {
   struct job *job = job_with_id(id);
-  if (job && job->user == user)
-    return job;
-  problem_set(problem, HD__STATUS__NOT_FOUND, "you have no job %" PRIu64 ", or it ended long ago",
-              id);
-  return NULL;
+  return job && job->user == user ? job : not_found("you have", id, problem);
 }
 
 struct job *job_find_among_all(uint64_t id, struct problem *problem) {
   struct job *job = job_with_id(id);
-  if (!job)
-    problem_set(problem, HD__STATUS__NOT_FOUND, "there is no job %" PRIu64 ", or it ended long ago",
-                id);
-  return job;
+  return job ? job : not_found("there is", id, problem);
 }
 
 struct buffer *job_result(struct job *job, const char *argument, struct problem *problem) {

@@ -15,22 +15,25 @@
 /* Linux's usual limit. It also sets the size of each thread's stack, so more would be a waste. */
 #define STACK_BYTES ((rlim_t)8 << 20)
 
+/* Twice the buffers that a user may have by default. */
+enum { ENOUGH_FILES = 1 << 17 };
+
 /* From <linux/ioprio.h>, which older systems lack. The value 0 means "follow the nice value". */
 enum { IOPRIO_OF_PROCESS = 1, IOPRIO_DEFAULT = 0 };
 
 static const struct {
   int resource;
   rlim_t wanted;
-  const char *name;
+  const char *name; /* NULL if a low hard limit is no reason to replace the daemon */
 } limits[] = {
     {RLIMIT_CPU, RLIM_INFINITY, "limit on CPU time (ulimit -t)"},
     {RLIMIT_FSIZE, RLIM_INFINITY, "limit on file size (ulimit -f)"},
     {RLIMIT_DATA, RLIM_INFINITY, "limit on data (ulimit -d)"},
     {RLIMIT_AS, RLIM_INFINITY, "limit on virtual memory (ulimit -v)"},
-    {RLIMIT_MEMLOCK, RLIM_INFINITY, "limit on locked memory (ulimit -l)"},
-    {RLIMIT_NOFILE, RLIM_INFINITY, "limit on open files (ulimit -n)"},
+    {RLIMIT_MEMLOCK, RLIM_INFINITY, NULL},
+    {RLIMIT_NOFILE, ENOUGH_FILES, "limit on open files (ulimit -n)"},
     {RLIMIT_NPROC, RLIM_INFINITY, "limit on processes (ulimit -u)"},
-    {RLIMIT_SIGPENDING, RLIM_INFINITY, "limit on pending signals (ulimit -i)"},
+    {RLIMIT_SIGPENDING, RLIM_INFINITY, NULL},
     {RLIMIT_STACK, STACK_BYTES, "limit on the stack (ulimit -s)"},
 };
 
@@ -74,7 +77,7 @@ const char *inherited_constraint(pid_t client) {
   for (size_t i = 0; i < COUNT(limits); i++) {
     struct rlimit own;
     struct rlimit other;
-    if (getrlimit(limits[i].resource, &own) == 0 &&
+    if (limits[i].name && getrlimit(limits[i].resource, &own) == 0 &&
         prlimit(client, limits[i].resource, NULL, &other) == 0 &&
         own.rlim_max < MIN(other.rlim_max, limits[i].wanted))
       return limits[i].name;

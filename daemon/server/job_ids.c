@@ -28,6 +28,7 @@ enum { DIGITS = 18 };
 
 static int file = -1;
 static uint64_t last_id;
+static uint64_t last_earlier_id;
 static uint64_t reserved_to = UINT64_MAX;
 static uint64_t block = FIRST_BLOCK;
 
@@ -96,12 +97,17 @@ void job_ids_open(void) {
   else
     fsync(directory);
   descriptor_close(&directory);
+  last_earlier_id = last_id;
 }
 
 uint64_t job_ids_next(void) {
   if (last_id == reserved_to && !reserve_block())
     go_on_without_file();
   return ++last_id;
+}
+
+bool job_ids_is_earlier(uint64_t id) {
+  return id && id <= last_earlier_id;
 }
 
 /* If the counter has moved on, another daemon holds the ids above this one's block. */

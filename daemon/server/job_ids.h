@@ -7,11 +7,15 @@
  * when two daemons share the directory. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Opens the file and reserves the first block. Until then, ids count from 1 in memory. */
 void job_ids_open(void);
 
 uint64_t job_ids_next(void);
+
+/* Whether the id is below all that this daemon gives. */
+bool job_ids_is_earlier(uint64_t id);
 
 void job_ids_close(void);

@@ -103,6 +103,8 @@ int main(int count, char **arguments) {
   if (find_devices()) {
     open_for_clients();
     serve();
+    if (users_holdings())
+      log_line("ending with %s, which are lost", users_holdings());
     job_ids_close();
     listen_stop();
   }

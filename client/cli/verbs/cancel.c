@@ -39,7 +39,7 @@ static bool run(const struct invocation *invocation) {
 
 const struct verb cancel_verb = {
     .name = "cancel",
-    .summary = "End a job, or release the results of one that has ended",
+    .summary = "End a job, and release its buffers",
     .usage = "JOB",
     .help = "It returns once the job has ended. An administrator can also end another's job,\n"
             "and does not wait for that.\n",

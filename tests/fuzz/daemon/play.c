@@ -35,6 +35,10 @@ static uint64_t *job_named(Hd__Request *request) {
     return &request->job_watch_stop;
   case HD__REQUEST__BODY_JOB_CANCEL:
     return &request->job_cancel;
+  case HD__REQUEST__BODY_JOB_UNTETHER:
+    return &request->job_untether;
+  case HD__REQUEST__BODY_JOB_COLLECT:
+    return &request->job_collect->job;
   case HD__REQUEST__BODY_JOB_BUFFER:
     return &request->job_buffer->job;
   case HD__REQUEST__BODY_INSPECT:
@@ -67,16 +71,8 @@ static void play_scene(const Hd__Scene *scene) {
 }
 
 static void give_up_jobs(struct user *user) {
-  uint64_t last = user->jobs_ended + user->jobs_queued + user->jobs_running;
-  for (uint64_t id = earlier_jobs + 1; id <= last; id++) {
-    struct problem problem = {0};
-    struct job *job = job_find(user, id, &problem);
-    if (job && job->command)
-      command_stop(job->command, HD__STATUS__CANCELLED, "the script is over");
-    else if (job)
-      job_drop_results(job);
-    problem_clear(&problem);
-  }
+  for (struct job *job = user->jobs; job; job = job->next)
+    job_cancel(job, "the script is over");
 }
 
 static void give_up_kept_buffers(struct user *user) {
@@ -101,7 +97,7 @@ static void clear_up(void) {
   }
   REQUIRE(!user->jobs_queued && !user->jobs_running && !user->detached_jobs);
   REQUIRE(!user->buffers && !user->buffer_bytes && !user->clients);
-  earlier_jobs = user->jobs_ended;
+  earlier_jobs = user->jobs ? user->jobs->prev->id : 0;
 }
 
 void play(const uint8_t *data, size_t size, bool with_lies) {
