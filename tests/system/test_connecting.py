@@ -21,6 +21,9 @@ class WithoutDescriptors(DaemonTest):
         hard = resource.prlimit(self.daemon.pid, resource.RLIMIT_NOFILE)[1]
         resource.prlimit(self.daemon.pid, resource.RLIMIT_NOFILE, (count or hard, hard))
 
+    def connect_silently(self, keep):
+        keep(socket.socket(socket.AF_UNIX)).connect(self.daemon.url.removeprefix("ipc://"))
+
     def assert_refused(self):
         for _ in range(3):
             self.assertIn("out of file descriptors", self.heddle("status", status=2).stderr)
@@ -35,8 +38,7 @@ class WithoutDescriptors(DaemonTest):
 
             def flood_and_try():
                 for _ in range(250):
-                    silent = connections.enter_context(socket.socket(socket.AF_UNIX))
-                    silent.connect(self.daemon.url.removeprefix("ipc://"))
+                    self.connect_silently(connections.enter_context)
                 return self.heddle("status", status=None).returncode
 
             wait_until(flood_and_try, "a refusal")
@@ -44,7 +46,10 @@ class WithoutDescriptors(DaemonTest):
         self.assert_it_recovers()
 
     def test_a_client_is_told_even_when_none_is_left(self):
-        wait_until(lambda: self.status()["clients"] == 1, "earlier clients to go")
+        # These take any low descriptors that are free.
+        for _ in range(8):
+            self.connect_silently(self.enterContext)
+        wait_until(lambda: self.status()["clients"] == 9, "just those to be connected")
         # The daemon sets a descriptor of "/" aside, right after those that it always has.
         self.limit_descriptors(1 + next(
             number for number in itertools.count()
