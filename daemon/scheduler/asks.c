@@ -116,8 +116,10 @@ static protobuf_c_boolean *claim_buffers(struct ask *ask, const struct uses *use
 }
 
 /* What `set` wrote to an input is complete once the worker has answered. It is committed at once,
- * and the kernel goes back to only reading, so a later cancel or fault does not damage the buffer. */
-static void return_buffers(struct ask *ask, const struct uses *uses, const struct outcome *outcome) {
+ * and the kernel goes back to only reading, so a later cancel or fault does not damage the buffer.
+ */
+static void return_buffers(struct ask *ask, const struct uses *uses,
+                           const struct outcome *outcome) {
   const Hd__Answer *result = outcome->answer;
   for (size_t i = 0; result && i < result->n_assigned; i++)
     if (result->assigned[i] < uses->count && ask->promoted[result->assigned[i]])

@@ -138,7 +138,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   struct launch *launch = &command->launch;
   struct range all = {0, grid_groups(&launch->grid)};
   const struct ranges *todo =
-      command->split ? split_todo(command->split) : &(struct ranges){&all, 1, 1};
+      command->split ? split_todo(command->split) : &(struct ranges){.items = &all, .count = 1};
   AUTO_FREE uint64_t *bounds = xalloc(2 * todo->count, sizeof *bounds);
   for (size_t i = 0; i < todo->count; i++) {
     bounds[2 * i] = todo->items[i].start;
