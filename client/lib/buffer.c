@@ -158,13 +158,14 @@ static heddle_status offer_memfd(heddle_connection *connection, int memfd, uint6
   return HEDDLE_OK;
 }
 
-static bool was_refused(const heddle_buffer *buffer) {
+/* HEDDLE_LIMIT if the daemon has refused it, and HEDDLE_PENDING if it has little room left. */
+static heddle_status confirm(const heddle_buffer *buffer) {
   Hd__Request request = REQUEST(BUFFER_CONFIRM, buffer_confirm, buffer->object.id);
-  return request_confirm(buffer->object.connection, &request) == HEDDLE_LIMIT;
+  return request_confirm(buffer->object.connection, &request);
 }
 
-/* Takes over `pages` on success. The daemon may have no room for the buffer only because of those
- * that are released already, so it is offered again as they go. */
+/* Takes over `pages` on success. The daemon may lack room for the buffer only because of those
+ * that are released already, so it is offered again once they have gone. */
 static heddle_status register_pages(heddle_connection *connection, int memfd, uint8_t *pages,
                                     uint64_t bytes, const heddle_buffer_options *options,
                                     heddle_buffer **made) {
@@ -173,10 +174,13 @@ static heddle_status register_pages(heddle_connection *connection, int memfd, ui
   for (;;) {
     bool room_may_come = usage_has_backlog(connection);
     TRY(offer_memfd(connection, memfd, bytes, options, &buffer));
-    if (!room_may_come || !was_refused(buffer))
+    heddle_status answer = room_may_come ? confirm(buffer) : HEDDLE_OK;
+    if (answer == HEDDLE_PENDING)
+      usage_limit_backlog(connection, true);
+    if (answer != HEDDLE_LIMIT)
       break;
     object_drop(buffer);
-    usage_shrink_backlog(connection);
+    usage_drain_backlog(connection);
   }
   buffer->pages = pages;
   buffer->handles = 1;
@@ -186,7 +190,7 @@ static heddle_status register_pages(heddle_connection *connection, int memfd, ui
 
 static heddle_status wait_for_room(heddle_connection *connection) {
   ENTER(connection);
-  usage_limit_backlog(connection);
+  usage_limit_backlog(connection, false);
   return HEDDLE_OK;
 }
 

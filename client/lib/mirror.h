@@ -7,7 +7,8 @@
 
 #include "client/lib/buffer.h"
 
-/* The range that a map, unmap, read or write of a remote connection concerns. Its event owns it. */
+/* The range that a map, unmap, read, write or visit of a remote connection concerns. Its event owns
+ * it. */
 struct passage {
   heddle_buffer *root;
   uint64_t offset;

@@ -174,14 +174,6 @@ void queue_send_soon(heddle_queue *queue) {
     request_flush(connection);
 }
 
-heddle_status queue_submit(heddle_queue *queue, Hd__Command *command, const heddle_wait_list *after,
-                           heddle_event **done) {
-  heddle_event *event;
-  TRY(queue_post(queue, command, after, done, &event));
-  queue_send_soon(queue);
-  return HEDDLE_OK;
-}
-
 void queue_acknowledge(heddle_queue *queue, uint64_t epoch) {
   if (epoch < queue->untold_epoch)
     return;
@@ -341,5 +333,8 @@ heddle_status heddle_enqueue_marker(heddle_queue *queue, const heddle_wait_list 
   ENTER(queue->object.connection);
   TRY(queue_make_room(queue));
   Hd__Command command = COMMAND(MARKER, marker, &empty_message);
-  return queue_submit(queue, &command, after, done);
+  heddle_event *event;
+  TRY(queue_post(queue, &command, after, done, &event));
+  queue_send_soon(queue);
+  return HEDDLE_OK;
 }

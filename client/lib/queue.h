@@ -43,10 +43,6 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
 /* Sends the outbox unless an answer is due that will. Drops the lock meanwhile. */
 void queue_send_soon(heddle_queue *queue);
 
-/* queue_post() and queue_send_soon(). */
-heddle_status queue_submit(heddle_queue *queue, Hd__Command *command, const heddle_wait_list *after,
-                           heddle_event **done);
-
 /* The program has been told of a failure in `epoch`. */
 void queue_acknowledge(heddle_queue *queue, uint64_t epoch);
 

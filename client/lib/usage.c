@@ -134,20 +134,27 @@ static bool is_stopped(const heddle_event *launch) {
   return stopped;
 }
 
-void usage_limit_backlog(heddle_connection *connection) {
-  for (heddle_event *resumable = NULL; is_large(moving_backlog(connection, &resumable));
+static bool is_any(struct backlog backlog) {
+  return backlog.buffers;
+}
+
+static void wait_unless_stopped(heddle_connection *connection, bool (*too_much)(struct backlog)) {
+  for (heddle_event *resumable = NULL; too_much(moving_backlog(connection, &resumable));
        resumable = NULL) {
     if (resumable && is_stopped(resumable))
       return;
     request_flush(connection);
-    if (is_large(moving_backlog(connection, NULL)))
+    if (too_much(moving_backlog(connection, NULL)))
       connection_wait(connection, clock_now() + STOP_POLL_INTERVAL);
   }
 }
 
-void usage_shrink_backlog(heddle_connection *connection) {
+void usage_limit_backlog(heddle_connection *connection, bool room_is_short) {
+  wait_unless_stopped(connection, room_is_short ? is_any : is_large);
+}
+
+void usage_drain_backlog(heddle_connection *connection) {
   request_flush(connection);
-  size_t buffers = moving_backlog(connection, NULL).buffers;
-  while (buffers && moving_backlog(connection, NULL).buffers >= buffers)
+  while (usage_has_backlog(connection))
     connection_wait(connection, HEDDLE_FOREVER);
 }

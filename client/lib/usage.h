@@ -20,8 +20,9 @@ void usage_end(heddle_event *command);
 /* Whether there is a backlog that the caller could wait for. */
 bool usage_has_backlog(const heddle_connection *connection);
 
-/* Waits, without the lock, until the backlog is small, or is held up by a stopped job. */
-void usage_limit_backlog(heddle_connection *connection);
+/* Waits, without the lock, until the backlog is small, or empty if the daemon is short of room. It
+ * does not wait for a stopped job, which the caller may be about to inspect. */
+void usage_limit_backlog(heddle_connection *connection, bool room_is_short);
 
-/* Waits, without the lock, until some of the backlog has gone, or none of it can. */
-void usage_shrink_backlog(heddle_connection *connection);
+/* Waits, without the lock, until the backlog is empty, even if a stopped job holds it up. */
+void usage_drain_backlog(heddle_connection *connection);

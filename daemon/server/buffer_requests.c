@@ -3,7 +3,9 @@
 #include "daemon/memory/kept.h"
 #include "daemon/remote/chunks.h"
 #include "daemon/scheduler/job.h"
+#include "daemon/scheduler/quota.h"
 #include "daemon/server/handles.h"
+#include "daemon/server/user.h"
 #include "proto/descriptors.h"
 #include "proto/image.h"
 #include "proto/memfd.h"
@@ -105,12 +107,22 @@ static void put(struct session *session, const Hd__KeptPut *message, struct prob
     kept_put(session->user, message->label, buffer, problem);
 }
 
+/* A client that runs ahead backs off well before a limit. That leaves room for other clients, which
+ * have no released buffers to wait for, and for device copies. */
+static bool room_is_short(const struct user *user, const struct allocation *latest) {
+  return descriptors_scarce(latest->memfd + RESERVED_DESCRIPTORS) ||
+         user->buffers > user_limits(user)->buffers / 2 ||
+         quota_used_memory(user) > user_limits(user)->memory_bytes / 4;
+}
+
 static void confirm(struct session *session, uint64_t handle, struct problem *problem) {
   const struct buffer *buffer = handle_find(session, handle, HANDLE_BUFFER);
   if (!buffer)
     problem_set(problem, HD__STATUS__INVALID, "the daemon has no such buffer");
   else if (buffer->refusal)
     problem_set(problem, HD__STATUS__LIMIT, "%s", buffer->refusal);
+  else if (room_is_short(session->user, buffer->allocation))
+    problem_set(problem, HD__STATUS__PENDING, "the daemon is short of room for buffers");
 }
 
 void buffer_request_shared(struct session *session, const Hd__Request *request) {
