@@ -17,7 +17,7 @@ from pathlib import Path
 
 from outside_programs import ALL_MODES, BOTH, SUITES, Case, Places, Verdict
 from sides import Run, Sides
-from true_bugs import judge_findings
+from true_bugs import judge_findings, judge_skipped_faults
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 LINES_SHOWN = 12
@@ -111,6 +111,9 @@ def compare(sides: Sides, suite: str, case: Case, arguments: argparse.Namespace)
             verdict = judge(case, run, native)
             if verdict.passed and mode == "check":
                 verdict = judge_findings(f"{suite}/{case.name}", run.findings)
+            if verdict.passed and mode == "resumable":
+                faults = judge_skipped_faults(f"{suite}/{case.name}", run.faulting_kernels)
+                verdict = Verdict(faults.passed, f"{verdict.remark}\n{faults.remark}")
             if not verdict.passed:
                 break
         details = [verdict.remark]

@@ -13,12 +13,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+PROGRAM_SUCCEEDED = "conformance: the program exited with 0"
+
 
 @dataclass(frozen=True)
 class Run:
     output: str
     problem: str  # empty if it exited with 0
     findings: list[dict[str, Any]] = field(default_factory=list)
+    faulting_kernels: frozenset[str] = frozenset()  # those in which a fault was skipped
 
 
 def find_pocl() -> str:
@@ -87,13 +90,28 @@ class Sides:
         """`mode` is native, plain, resumable or check. Each has its own cache directory."""
         if mode == "check":
             return self.run_checked(command, seconds)
-        if mode != "native":
-            command = self.under_heddle(command, *(["--resumable"] if mode == "resumable" else []))
-        return self.execute(mode, command, seconds)
+        if mode == "resumable":
+            return self.run_resumable(command, seconds)
+        return self.execute(mode, command if mode == "native" else self.under_heddle(command),
+                            seconds)
 
-    def under_heddle(self, command: Sequence[str | Path], *options: str | Path) -> list[str | Path]:
+    def under_heddle(self, command: Sequence[str | Path], *options: str | Path,
+                     wrapper: Sequence[str] = ()) -> list[str | Path]:
         return [self.build_dir / "heddle", "exec", "--connect", self.url, *options, "--",
-                *self.prefix, *command]
+                *wrapper, *self.prefix, *command]
+
+    def run_resumable(self, command: Sequence[str | Path], seconds: float) -> Run:
+        """A skipped fault must turn the status into 1, which would hide the program's own. So a
+        shell between the two reports that."""
+        shell = ["sh", "-c", f'"$@" && echo "{PROGRAM_SUCCEEDED}"', "sh"]
+        run = self.execute("resumable", self.under_heddle(command, "--resumable", wrapper=shell),
+                           seconds)
+        kernels = frozenset(re.findall(r"\(skipped, in launch \d+, of kernel (\w+);", run.output))
+        if kernels and not run.problem:
+            return replace(run, problem="exit status 0 after a skipped fault")
+        if kernels and run.problem == "exit status 1" and PROGRAM_SUCCEEDED in run.output:
+            return replace(run, problem="", faulting_kernels=kernels)
+        return run
 
     def run_checked(self, command: Sequence[str | Path], seconds: float) -> Run:
         """Findings leave the exit status as the program's own."""

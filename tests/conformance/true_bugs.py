@@ -1,4 +1,5 @@
 """The bugs in outside programs' kernels: what the checker must find there, and all that it may.
+A resumable run must skip a fault in exactly the same kernels.
 
 An entry needs Oclgrind's word or a reading of the kernel. The checker's own is not enough.
 """
@@ -33,6 +34,24 @@ TRUE_BUGS = {
         Bug("out-of-bounds", ("opencl_pmk_kernel",),
             "a struct of ten words is stored in a buffer of eight")],
 }
+
+# The generator of these has the same bug for every type.
+SCALARS = "char uchar short ushort int uint long ulong half float double".split()
+TRUE_BUGS |= {
+    f"generated/vload/{function}-{scalar}-{space}.cl": [
+        Bug("out-of-bounds", (f"{function}3_{space}_offset",),
+            "eight elements are copied from a buffer of seven")]
+    for function, scalar in [*(("vload", scalar) for scalar in SCALARS), ("vload_half", "float")]
+    for space in ("local", "private")}
+
+
+def judge_skipped_faults(title: str, kernels: frozenset[str]) -> Verdict:
+    bugs = [bug for bug in TRUE_BUGS.get(title, []) if bug.kind == "out-of-bounds"]
+    listed = {kernel for bug in bugs for kernel in bug.kernels}
+    complaints = [f"not a listed bug: a fault in {kernel}" for kernel in sorted(kernels - listed)]
+    complaints += [f"no fault in {kernel}" for kernel in sorted(listed - kernels)]
+    return Verdict(not complaints,
+                   "\n".join(complaints or [f"skipped a fault: {bug.reason}" for bug in bugs]))
 
 
 def judge_findings(title: str, findings: list[dict[str, Any]]) -> Verdict:

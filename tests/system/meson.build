@@ -4,9 +4,10 @@ fixture = declare_dependency(
   link_with: static_library('fixture', 'fixture.c', dependencies: [support, heddle_dep, cmocka]),
   dependencies: [support, heddle_dep, cmocka, threads])
 
-foreach topic : ['arguments', 'buffers', 'cancelling', 'check', 'devices', 'dispatch', 'events', 'failures',
-                 'images', 'inspect', 'keeping', 'launches', 'process', 'programs', 'stopped_jobs',
-                 'tensors', 'transfers', 'tuning', 'waiting']
+foreach topic : ['arguments', 'buffers', 'cancelling', 'check', 'devices', 'dispatch', 'events',
+                 'failures', 'host_turns', 'images', 'inspect', 'keeping', 'launches', 'process',
+                 'programs', 'stopped_jobs', 'temporaries', 'tensors', 'transfers', 'tuning',
+                 'waiting']
   name = 'library_' + topic
   test(name, executable(name, name + '.c', dependencies: fixture), suite: 'system', timeout: 600)
 endforeach

@@ -188,6 +188,17 @@ static void called_off(void) {
   clReleaseMemObject(x);
 }
 
+/* Leaves the group size to the driver. */
+static void group_size(void) {
+  cl_mem x = iota();
+  cl_kernel kernel = kernel_named("size");
+  set_memory(kernel, 0, x);
+  CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){COUNT}, NULL, 0, NULL, NULL));
+  print(x);
+  clReleaseKernel(kernel);
+  clReleaseMemObject(x);
+}
+
 /* The second `shift` and the third run 3 and 5 items past the end. */
 static void overrun(void) {
   cl_mem x = iota();
@@ -338,6 +349,7 @@ int main(int argc, char **argv) {
                    {"endless", endless},
                    {"crash", crash},
                    {"called-off", called_off},
+                   {"group-size", group_size},
                    {"overrun", overrun},
                    {"overrun-and-die", overrun_and_die},
                    {"overrun-and-vanish", overrun_and_vanish},

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import HEDDLE, needs_cpu, read_line, wait_until
 from terminal import Terminal
-from unmodified import AFTER_STEPS, DRIVER, IOTA, SOURCE, ExecTest, numbers, scenario
+from unmodified import AFTER_STEPS, DRIVER, IOTA, PROGRAM, SOURCE, ExecTest, numbers, scenario
 
 STORE = next(number for number, line in enumerate(SOURCE.read_text().splitlines(), 1)
              if "@store" in line)
@@ -69,6 +69,13 @@ class Command(ExecTest):
                 self.assertIn(message, self.exec(*options, "--", "true", status=2).stderr)
         self.assertIn("usage", self.exec("--resumable", status=2).stderr)
 
+    def test_nothing_is_written_for_a_refused_command_line(self):
+        script = self.write("script.sh", "exit 0\n")
+        self.exec("--capture", "saved", "--launch", "0", "--", "true", status=2)
+        self.exec("--dump-sources", "saved", "--report", script, "--", "sh", script, status=2)
+        self.assertFalse((self.directory / "saved").exists())
+        self.assertEqual(script.read_text(), "exit 0\n")
+
     def test_an_inner_exec_starts_afresh(self):
         result = self.exec("--resumable", "--break", "add", "--", HEDDLE, "exec", "--launch", 2,
                            "--kernel", "a*", "--kernel", "b", "--", "env", "-0")
@@ -123,10 +130,24 @@ class Running(ExecTest):
         result = self.exec("--", *scenario("crash"), status=1)
         self.assertRegex(result.stderr, "^heddle: .*shift")
 
-    def test_a_failure_that_the_program_made_is_not_explained(self):
+    def test_a_failure_that_the_program_made_ends_no_later_command(self):
         self.start_daemon()
-        self.assertRegex(self.exec("--", *scenario("called-off"), status=1).stderr,
-                         r"^line \d+: OpenCL error -14\n$")
+        result = self.exec("--", *scenario("called-off"))
+        self.assert_prints(result, IOTA)
+        self.assertEqual(result.stderr, "")
+
+    def test_tuning_results_apply_only_on_request(self):
+        self.start_daemon()
+        source = self.write("size.cl", "kernel void size(global int *x) {\n"
+                                       "  x[get_global_id(0)] = get_local_size(0);\n}\n")
+        program = [PROGRAM, "group-size", source]
+        untuned = self.exec("--", *program).stdout
+        self.assertNotEqual(numbers(untuned), [2] * len(IOTA))
+        self.heddle("tune", source, "size", "--global", len(IOTA), "--local", 2, "--device",
+                    self.device, "-D", "BIAS=(3+4)", "-I", "headers", "--cl-option=-cl-mad-enable",
+                    f"x=zeros:{len(IOTA)}")
+        self.assertEqual(self.exec("--", *program, env={"HEDDLE_TUNED": "1"}).stdout, untuned)
+        self.assert_prints(self.exec("--tuned", "--", *program), [2] * len(IOTA))
 
     def test_calls_fail_once_the_daemon_has_died(self):
         self.start_daemon()

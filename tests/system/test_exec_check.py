@@ -142,10 +142,21 @@ class Checking(CheckedTest):
 
 
 class Faults(CheckedTest):
-    def test_unattended_they_are_skipped_with_one_warning(self):
-        result = self.exec("--resumable", "--", *TWICE, *scenario("overrun"))
+    def test_unattended_they_are_skipped_with_one_warning_and_fail_the_run(self):
+        result = self.exec("--resumable", "--", *TWICE, *scenario("overrun"), status=1)
         self.assert_prints(result, AFTER_OVERRUN * 2)
-        self.assertRegex(result.stderr, rf"\Aheddle: warning: \S+:{SHIFT}: 3 threads [^\n]*\n\Z")
+        self.assertRegex(result.stderr, rf"\Aheddle: warning: \S+:{SHIFT}: 3 threads [^\n]*\n"
+                                        "error: skipped faults in 1 place")
+
+    def test_none_is_lost_and_the_programs_own_failure_comes_first(self):
+        for name, status in [("overrun-and-vanish", 1), ("overrun-from-callback", 1),
+                             ("overrun-and-die", 128 + signal.SIGKILL)]:
+            result = self.exec("--resumable", "--", *scenario(name), status=status)
+            self.assertIn("skipped faults", result.stderr)
+
+    def test_a_check_for_other_kinds_reports_them_too(self):
+        _, report = self.check("--checks", "race", "--", *scenario("overrun-and-vanish"))
+        self.assert_found(report, ("out-of-bounds", "shift", 1))
 
     def test_they_stop_on_request_or_beside_a_breakpoint(self):
         for options in (["--on-fault", "stop"], ["--check", "--on-fault", "stop"],
@@ -158,7 +169,7 @@ class Faults(CheckedTest):
 
     def test_they_are_skipped_on_request_even_beside_a_breakpoint(self):
         for options in ([], ["--break", "shift if amount < 0"]):
-            result = self.exec(*options, "--on-fault", "skip", "--", *scenario("overrun"))
+            result = self.exec(*options, "--on-fault", "skip", "--", *scenario("overrun"), status=1)
             self.assert_prints(result, AFTER_OVERRUN)
             self.assertIn("3 threads", result.stderr)
 

@@ -61,6 +61,10 @@ class Conformance(SystemTest):
         self.assertRegex(self.compare(*(f"--only={name}" for name in sample)),
                          r"\n[12]\d passed, 0 failed")
 
+    def test_a_true_overrun_passes_only_as_a_skipped_fault(self):
+        self.assertRegex(self.compare("--mode=resumable", "--only=execute/bswap.cl"),
+                         r"(?s)skipped a fault.*\n1 passed, 0 failed")
+
     def test_a_checked_sample_has_only_its_true_bugs(self):
         sample = ["execute/bswap.cl", "execute/local-memory.cl"]
         self.assertRegex(self.compare("--mode=check", *(f"--only={name}" for name in sample)),
