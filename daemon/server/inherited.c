@@ -22,7 +22,7 @@ enum { ENOUGH_FILES = 1 << 17 };
 enum { IOPRIO_OF_PROCESS = 1, IOPRIO_DEFAULT = 0 };
 
 static const struct {
-  int resource;
+  unsigned resource;
   rlim_t wanted;
   const char *name; /* NULL if a low hard limit is no reason to replace the daemon */
 } limits[] = {
