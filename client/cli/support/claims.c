@@ -22,7 +22,7 @@ struct claim {
   dev_t device;
   ino_t inode;
   char *name;
-  struct claim *prev, *next;
+  struct claim *next;
 };
 
 static struct claim *inputs;
@@ -72,7 +72,7 @@ static struct claim *add(struct claim **list, const char *path, const char *buff
   claim->name = xstrdup(exists ? "" : has_directory ? strrchr(resolved, '/') : path);
   claim->device = status.st_dev;
   claim->inode = status.st_ino;
-  DL_APPEND(*list, claim);
+  LL_PREPEND(*list, claim);
   return claim;
 }
 
@@ -83,7 +83,7 @@ static bool same_file(const struct claim *a, const struct claim *b) {
 /* Several buffers may be read from one file, and any of them may then update it. */
 static bool updates_own_file(const struct claim *output) {
   const struct claim *input;
-  DL_FOREACH (inputs, input)
+  LL_FOREACH (inputs, input)
     if (output->buffer && input->buffer && same_file(input, output) &&
         strcmp(input->buffer, output->buffer) == 0)
       return true;
@@ -99,7 +99,7 @@ static bool spares(const struct claim *output, const struct claim *input) {
 
 bool claim_check(const struct claim *output) {
   const struct claim *input;
-  DL_FOREACH (inputs, input)
+  LL_FOREACH (inputs, input)
     if (!spares(output, input))
       return false;
   return true;
@@ -111,7 +111,7 @@ bool claim_input(const char *path, const char *role) {
   struct claim *input = add(&inputs, path, NULL);
   input->role = xstrdup(role);
   const struct claim *output;
-  DL_FOREACH (outputs, output)
+  LL_FOREACH (outputs, output)
     if (!spares(output, input))
       return false;
   return true;
@@ -122,7 +122,7 @@ void claim_buffer_input(const char *path, const char *buffer) {
 }
 
 static bool is_only_output(const struct claim *output) {
-  for (const struct claim *other = outputs; other != output; other = other->next)
+  for (const struct claim *other = output->next; other; other = other->next)
     if (same_file(other, output))
       return REFUSE("%s would be written twice\ngive each output a file of its own", output->path);
   return true;
@@ -139,7 +139,7 @@ struct claim *claim_output(const char *path, const char *buffer) {
 void claim_release(struct claim *output) {
   if (!output)
     return;
-  DL_DELETE(outputs, output);
+  LL_DELETE(outputs, output);
   free(output->path);
   free(output->buffer);
   free(output->name);

@@ -54,6 +54,22 @@ static void a_link_is_followed_and_the_mode_kept(void **state) {
   assert_int_equal(status.st_mode & ACCESSPERMS, 0640);
 }
 
+static void another_users_file_keeps_its_owner(void **state) {
+  (void)state;
+  enum { WRITER = 12345 };
+  if (geteuid() != 0)
+    skip();
+  assert_true(write_text("out", "the older, longer text"));
+  assert_int_equal(chmod("out", DEFFILEMODE) || chmod(".", ACCESSPERMS) || seteuid(WRITER), 0);
+  bool written = write_text("out", "new");
+  assert_int_equal(seteuid(0), 0);
+  assert_true(written);
+  assert_contents("out", "new");
+  struct stat status;
+  assert_int_equal(stat("out", &status), 0);
+  assert_int_equal(status.st_uid, 0);
+}
+
 static void a_failed_write_leaves_the_old_file(void **state) {
   (void)state;
   assert_true(write_text("out", "old"));
@@ -82,6 +98,7 @@ static void impossible_places_are_refused(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       IN_DIRECTORY(a_link_is_followed_and_the_mode_kept),
+      IN_DIRECTORY(another_users_file_keeps_its_owner),
       IN_DIRECTORY(a_failed_write_leaves_the_old_file),
       IN_DIRECTORY(impossible_places_are_refused),
   };

@@ -72,7 +72,7 @@ TEST(arithmetic_promotes_and_wraps) {
         {"-sum == -0.1", "int", "1"}, {"(double)sum == 0.1", "int", "0"},
         {"0.0f < 1e-60", "int", "1"}, {"n == 7.0000001", "int", "0"}, {"(int)-2.9", "int", "-2"},
         {"(unsigned char)300.0f", "uchar", "255"}, {"(int)NAN", "int", "0"},
-        {"(bool)sum", "bool", "true"}, {"flag ? j : 1.5f", "float", "1099511627776"},
+        {"(bool)sum", "bool", "true"}, {"flag ? j : 1.5f", "float", "1.0995116e+12"},
         {"h * 2", "float", "3"}, {"!flag", "int", "0"}, {"1.0 / 0", "double", "inf"},
         {"n / (n - 7)", "int", "division by zero"}, {"sizeof a", "ulong", "140"},
         {"sizeof(struct item)", "ulong", "16"}, {"sizeof(float3)", "ulong", "16"});
