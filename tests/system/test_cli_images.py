@@ -209,6 +209,17 @@ class ImageTest(ImageCase):
                 words = ["x=@in.npy", f"s=sampler:{sampler}", f"scale={scale}", "y=zeros:4"]
                 assert_array_equal(self.result("y", "between", *words, grid=4), expected)
 
+    def test_an_image_behind_a_typedef_is_never_misread(self):
+        self.write("named.cl", "typedef read_only image2d_t picture;\n"
+                   "kernel void k(picture x, global int *y) { *y = get_image_width(x); }")
+        run = self.run_kernel("named.cl", "k", "--global", 1, "x=image:3x1", "y=zeros:1",
+                              "--print", "y", status=None)
+        self.assertTrue(run.stdout == "3\n" or "through a typedef" in run.stderr, run)
+
+    def test_clamping_to_a_png_is_noted(self):
+        run = self.launch("hold", "x=image:4x1:r32f:iota:4", "--out", "x=out.png")
+        self.assertIn("2 of the image's numbers were clamped", run.stderr)
+
     def test_kept_and_detached_images_stay_images(self):
         self.start_daemon("--separate-memory")
         samples = noise(4)

@@ -150,11 +150,13 @@ bool picture_from_array(const struct array *array, const heddle_format_info *for
 
   picture->sample_bytes = 2;
   uint16_t *samples = picture->samples = xalloc(sample_count(picture), sizeof *samples);
+  size_t clamped = 0;
   for (size_t i = 0; i < count; i++) {
     heddle_scalar scalar;
     const unsigned char *source = array->data + place_of(element, i, &scalar);
     long double value = scalar_load(scalar, source);
     size_t sample = i / lanes * picture->channels + places[i % lanes];
+    clamped += fractions && !(value >= 0 && value <= 1);
     if (fractions)
       value = rint(fmin(fmax((double)value, 0), 1) * UINT16_MAX);
     if (!scalar_store(HEDDLE_USHORT, value, &samples[sample]))
@@ -162,6 +164,10 @@ bool picture_from_array(const struct array *array, const heddle_format_info *for
              FAILED_WITH_HINT("a PNG file holds whole numbers up to 65535; write a .npy file, or "
                               "use a float image, which runs from 0 to 1");
   }
+  if (clamped)
+    note("a PNG file runs from 0 to 1, so %zu of the image's numbers were clamped; a .npy file "
+         "keeps them",
+         clamped);
   if (!fractions && element->columns[0].scalar != HEDDLE_USHORT)
     narrow(picture);
   return true;
