@@ -101,6 +101,7 @@ TEST(memory_is_read_within_bounds) {
         {"primes", "int[4]", "[2, 3, 5, 7]"}, {"tile[2]", "int", "22"},
         {"out[999]", "float", "499.5"}, {"out[1000]", "float", "out of bounds"},
         {"out[i]", "float", "out of bounds"}, {"out[1L << 62]", "float", "out of bounds"},
+        {"(out + (1L << 60))[-(1L << 61)]", "float", "out of bounds"},
         {"p[i]", "float", "3.5"}, {"*(float *)0", "float", "null pointer"},
         {"*(global float4 *)p", "float4", "(6, 6.5, 7, 7.5)"}, {"i >= 0 && out[i]", "int", "0"},
         {"i < 0 || out[i]", "int", "1"}, {"i < 0 && out[i]", "int", "out of bounds"},
