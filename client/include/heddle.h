@@ -370,7 +370,8 @@ typedef struct heddle_buffer_info {
 } heddle_buffer_info;
 
 /* Released buffers last until their commands have run. While there are many of those, this waits
- * for some to go, unless they are held up by a user event or the caller is a callback. */
+ * for some to go, unless they are held up by a user event or a stopped job, or the caller is a
+ * callback. */
 HEDDLE_API heddle_status heddle_buffer_create(heddle_connection *connection, uint64_t bytes,
                                               const heddle_buffer_options *options,
                                               heddle_buffer **buffer);
