@@ -20,15 +20,37 @@ static size_t first_after(const struct ranges *set, uint64_t position) {
   return low;
 }
 
-/* Puts `added` items in place of those from `first` to before `last`. */
+static void free_items(const struct ranges *set) {
+  if (set->items)
+    free(set->items - set->room_before);
+}
+
+/* Moves the items to the middle of a new block, with room for half as many again at each end. */
+static void make_room(struct ranges *set) {
+  size_t room = set->count / 2 + 1;
+  struct range *block = xresize(NULL, set->count + 2 * room, sizeof *block);
+  if (set->count)
+    memcpy(block + room, set->items, set->count * sizeof *block);
+  free_items(set);
+  *set = (struct ranges){block + room, set->count, room, room};
+}
+
+/* Puts `added` items in place of those from `first` to before `last`, which adds at most one. It
+ * moves the items on the shorter side, so that a change near either end is quick. */
 static void splice(struct ranges *set, size_t first, size_t last, const struct range *items,
                    size_t added) {
-  size_t count = set->count - (last - first) + added;
-  if (count > set->capacity || !set->items) {
-    set->capacity = 2 * count;
-    set->items = xresize(set->items, set->capacity, sizeof *set->items);
+  size_t later = set->count - last;
+  size_t count = first + added + later;
+  bool moves_front = first < later;
+  if (count > set->count && !(moves_front ? set->room_before : set->room_after))
+    make_room(set);
+  if (count != set->count && moves_front) {
+    set->items = memmove(set->items + set->count - count, set->items, first * sizeof *items);
+    set->room_before = set->room_before + set->count - count;
+  } else if (count != set->count) {
+    memmove(set->items + first + added, set->items + last, later * sizeof *items);
+    set->room_after = set->room_after + set->count - count;
   }
-  memmove(set->items + first + added, set->items + last, (set->count - last) * sizeof *items);
   memcpy(set->items + first, items, added * sizeof *items);
   set->count = count;
 }
@@ -110,6 +132,6 @@ uint64_t ranges_size(const struct ranges *set) {
 }
 
 void ranges_clear(struct ranges *set) {
-  free(set->items);
+  free_items(set);
   *set = (struct ranges){0};
 }

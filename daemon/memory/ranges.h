@@ -15,7 +15,7 @@ struct range {
 struct ranges {
   struct range *items;
   size_t count;
-  size_t capacity;
+  size_t room_before, room_after; /* unused places around the items, in the same block */
 };
 
 static inline uint64_t range_size(struct range range) {
