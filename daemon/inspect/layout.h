@@ -24,8 +24,8 @@
 /* The pointer, moved by `count` times `stride` bytes. All are ulongs; `count` is read as signed,
  * and `stride` is not 0. */
 #define POINTER_ADVANCED(pointer, count, stride)                                                   \
-  (IS_WITHIN(count, POINTER_LONGEST_STEP / (stride)) &                                             \
-           IS_IN_REACH(POINTER_OFFSET(pointer) + (count) * (stride))                               \
+  ((IS_WITHIN(count, POINTER_LONGEST_STEP / (stride)) &                                            \
+    IS_IN_REACH(POINTER_OFFSET(pointer) + (count) * (stride)))                                     \
        ? (pointer) + (count) * (stride)                                                            \
        : POINTER_TO(POINTER_OBJECT(pointer)) +                                                     \
              ((IS_IN_REACH(POINTER_OFFSET(pointer)) ? (count) : POINTER_OFFSET(pointer)) >> 63     \

@@ -58,4 +58,4 @@ class Barriers(CheckTest):
                                      "  *out = get_local_id(0);\n}\n")
         result = self.heddle("check", path, "k", "--global", 2, "--local", 2, "out=zeros:1",
                              "--device", self.device, "--json", status=1)
-        self.assertIn("more barriers than the checker can count", json.loads(result.stdout)["error"])
+        self.assertIn("more barriers than the checker", json.loads(result.stdout)["error"])

@@ -104,8 +104,8 @@ class FarIndices(PyOpenCLTest):
     def test_the_checker_finds_each_and_nothing_is_written(self):
         for far in (1 << 46, -(1 << 46), 1 << 62, -(1 << 63), 3 << 46):
             with self.subTest(far=far):
-                report = self.heddle_json("check", *self.launch(far, steps=1024), "--out=first=1.npy",
-                                          "--out=second=2.npy", status=1)
+                report = self.heddle_json("check", *self.launch(far, steps=1024),
+                                          "--out=first=1.npy", "--out=second=2.npy", status=1)
                 self.assertEqual([(each["kind"], each["line"]) for each in report["findings"]],
                                  [("out-of-bounds", line) for line in CASE_LINES])
                 for name in ("1.npy", "2.npy"):
