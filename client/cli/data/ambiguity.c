@@ -76,7 +76,7 @@ static bool settle_heading(const struct doubts *doubts, const struct table_facts
   const struct table_options *options = facts->options;
   bool is_list = facts->width == 1;
   if (!doubts->numbered_columns || options->heading || facts->heading_width ||
-      (is_list ? doubts->whole && doubts->fractions : facts->rows->separator == ' '))
+      (is_list && doubts->whole && doubts->fractions))
     return true;
   if (is_list && doubts->whole) {
     note("%s: the first 0 is taken as data; if it is pandas' heading, add --table %s=heading", name,
@@ -91,10 +91,8 @@ static bool settle_heading(const struct doubts *doubts, const struct table_facts
 
 static bool settle_index(const struct doubts *doubts, const struct table_facts *facts) {
   const struct table_options *options = facts->options;
-  /* Spaces are what numpy.savetxt writes, and it adds no row numbers. */
-  bool is_plain = facts->rows->separator == ' ' && !doubts->quoted && !facts->heading_width;
   if (!doubts->numbered_rows || options->index || facts->heading_width == facts->width ||
-      facts->element->column_count == facts->width || is_plain)
+      facts->element->column_count == facts->width)
     return true;
   return REFUSE("from line %zu on, the first column counts the rows and has no heading, so it may "
                 "be data or row numbers",

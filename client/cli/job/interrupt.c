@@ -6,21 +6,15 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "support/alloc.h"
 #include "support/failure.h"
+#include "support/sink.h"
 
 static sigset_t held;
 static int holds;
 static int taken;
 
 bool interrupt_hold(int *descriptor) {
-  static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-  sigemptyset(&held);
-  for (size_t i = 0; i < COUNT_OF(signals); i++) {
-    struct sigaction action;
-    if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-      sigaddset(&held, signals[i]);
-  }
+  held = sink_ending_signals();
   *descriptor = signalfd(-1, &held, SFD_CLOEXEC);
   if (*descriptor < 0)
     return FAIL("cannot watch for signals: %s", strerror(errno));

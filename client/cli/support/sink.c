@@ -18,7 +18,7 @@ static sigset_t mask_before_holds;
 static int holds;
 static struct sink standard_output = {.descriptor = STDOUT_FILENO};
 
-void sink_hold_signals(void) {
+sigset_t sink_ending_signals(void) {
   sigset_t held;
   sigemptyset(&held);
   /* An ignored signal would become pending if it were blocked, as SIGHUP would under nohup. */
@@ -27,6 +27,11 @@ void sink_hold_signals(void) {
     if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
       sigaddset(&held, ending_signals[i]);
   }
+  return held;
+}
+
+void sink_hold_signals(void) {
+  sigset_t held = sink_ending_signals();
   if (holds++ == 0)
     pthread_sigmask(SIG_BLOCK, &held, &mask_before_holds);
 }

@@ -3,6 +3,7 @@
  * looks at the flag. Files and stdout are both written through one. */
 #pragma once
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -35,3 +36,6 @@ void stdout_set_interruptible(bool interruptible);
 
 /* Flushes stdout, and fails with the cause if any write to it has failed. */
 bool stdout_finish(void);
+
+/* Those of SIGINT, SIGTERM and SIGHUP that the process does not ignore. */
+sigset_t sink_ending_signals(void);

@@ -147,6 +147,7 @@ static void a_comma_may_be_a_decimal_mark(void **state) {
 static void numbered_columns_may_be_a_heading(void **state) {
   (void)state;
   needs("heading", &float_type, "0,1,2\n0.5,1.5,2.5\n", "[0.5, 1.5, 2.5]");
+  needs("heading", &float_type, "0 1 2\n0.5 1.5 2.5\n", "[0.5, 1.5, 2.5]");
   needs("heading", &int_type, "0,1,2\n0,1,2\n3,4,5\n", "[[0, 1, 2], [3, 4, 5]]");
   needs("heading", &float_type, "0\n0.5\n1.0\n", "[0.5, 1]");
   needs("heading", &float_type, "x,2024\n1.5,2\n", "[1.5, 2]");
@@ -162,6 +163,7 @@ static void row_names_are_dropped_only_on_request(void **state) {
       ",a,b\n0,1.5,2\n1,3,4\n", /* pandas */
       ",0,1\n0,1.5,2\n1,3,4\n",
       "0,1.5,2\n1,3,4\n",
+      "0 1.5 2\n1 3 4\n",
       " a b\n0 1.5 2\n1 3 4\n",
       "\"\",\"a\",\"b\"\n\"1\",1.5,2\n\"2\",3,4\n", /* R's write.csv, write.csv2 and write.table */
       "\"\";\"a\";\"b\"\n\"Mazda RX4\";1,5;2\n\"Valiant\";3;4\n",
