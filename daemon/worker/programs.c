@@ -100,7 +100,7 @@ static bool has_kernels(cl_program program) {
 static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
                         Hd__Loaded *loaded, cl_program *built) {
   bool failed = !build_source(cl, load, arena, loaded, built);
-  if (!failed && has_kernels(*built))
+  if (!failed && ((load->linking && load->linking->compile_only) || has_kernels(*built)))
     return true;
   if (!failed)
     clReleaseProgram(*built);

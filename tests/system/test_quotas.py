@@ -3,7 +3,7 @@
 import os
 import signal
 
-from harness import wait_until
+from harness import needs_cpu, wait_until
 from long_jobs import SHORT, Churn, LongJobTest
 from scenarios import LIBRARY
 
@@ -61,6 +61,7 @@ class Reloading(QuotaTest):
 
 
 class Quotas(QuotaTest):
+    @needs_cpu
     def test_memory_counts_what_is_kept(self):
         self.limit(memory="1M")
         self.add(200_000, "--keep", "x=large")
@@ -81,6 +82,7 @@ class Quotas(QuotaTest):
         self.heddle("buffers", "rm", "first")
         self.add(64)
 
+    @needs_cpu
     def test_a_stopped_jobs_threads_keep_within_the_memory(self):
         self.limit(memory="5M")
         job = self.heddle_json("run", *ADD, "--global", 1 << 20, "--local", 64,

@@ -38,6 +38,11 @@ Hd__FromWorker *answer_order(const Hd__Order *order, struct worker_memory *memor
   Hd__Outcomes outcomes = HD__OUTCOMES__INIT;
   outcomes.n_times = COUNT(times);
   outcomes.times = times;
+  Hd__Empty empty = HD__EMPTY__INIT;
+  Hd__Failure fault = HD__FAILURE__INIT;
+  Hd__FromWorker message = HD__FROM_WORKER__INIT;
+  message.body_case = HD__FROM_WORKER__BODY_OUTCOMES;
+  message.outcomes = &outcomes;
   switch (order->body_case) {
   case HD__ORDER__BODY_START:
     return answer_start(order->start, arena);
@@ -45,7 +50,21 @@ Hd__FromWorker *answer_order(const Hd__Order *order, struct worker_memory *memor
   case HD__ORDER__BODY_DETACH:
   case HD__ORDER__BODY_FLUSH:
   case HD__ORDER__BODY_END:
+  case HD__ORDER__BODY_UNSET:
     return NULL;
+  case HD__ORDER__BODY_HALT:
+    message.body_case = HD__FROM_WORKER__BODY_HALTED;
+    message.halted = &empty;
+    break;
+  case HD__ORDER__BODY_SAVE:
+    message.body_case = HD__FROM_WORKER__BODY_SAVED;
+    message.saved = true;
+    break;
+  case HD__ORDER__BODY_QUIT:
+    fault.kind = HD__FAILURE__KIND__FAULTED;
+    outcomes.n_times = 0;
+    outcomes.failure = &fault;
+    break;
   case HD__ORDER__BODY_LOAD:
     outcomes.loaded = sample_outcomes()->loaded;
     break;
@@ -65,9 +84,6 @@ Hd__FromWorker *answer_order(const Hd__Order *order, struct worker_memory *memor
   default:
     break;
   }
-  Hd__FromWorker message = HD__FROM_WORKER__INIT;
-  message.body_case = HD__FROM_WORKER__BODY_OUTCOMES;
-  message.outcomes = &outcomes;
   return must(arena_clone(arena, &message.base));
 }
 
