@@ -25,7 +25,8 @@ static void cancelling_spares_sibling_slices_and_other_buffers(void **state) {
   heddle_buffer *other = new_iota(session, INTS);
   enqueue_add(session, queue, slice_of(parent, 0), 5, NULL);
   enqueue_add(session, queue, slice_of(parent, (uint64_t)2 * BYTES), 6, NULL);
-  enqueue_add(session, queue, other, 7, NULL);
+  enqueue_add(session, queue, slice_of(parent, BYTES), 0, NULL);
+  assert_ok(wait_for(enqueue_add(session, queue, other, 7, NULL)));
   heddle_event *spinning = enqueue_one(session, queue, "spin", slice_of(parent, BYTES));
   wait_until_running(spinning);
   assert_ok(heddle_event_cancel(spinning));

@@ -125,6 +125,8 @@ static void a_timeout_ends_an_endless_kernel(void **state) {
 static void a_running_job_is_cancelled_and_loses_its_outputs(void **state) {
   struct session *session = *state;
   heddle_buffer *x = new_zeros(session);
+  /* A job that is cancelled during its upload has not begun, and damages nothing. */
+  assert_ok(wait_for(enqueue_add(session, session->queue, x, 0, NULL)));
   heddle_event *spinning = enqueue_one(session, session->queue, "spin", x);
   wait_until_running(spinning);
   assert_ok(heddle_event_cancel(spinning));

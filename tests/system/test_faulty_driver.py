@@ -48,7 +48,7 @@ class HalfRunLaunches(FaultyDriverTest):
 
 
 class Queues(FaultyDriverTest):
-    def test_overlapping_batches_do_not_write_from_two_queues(self):
+    def test_batches_do_not_write_from_two_queues(self):
         self.start_faulty(gpu=True)
         report = self.run_exactly(Churn(groups=4096, rounds=20_000))
         self.assertGreater(report["devices"][0]["batches"], 2)

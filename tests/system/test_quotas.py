@@ -3,7 +3,7 @@
 import os
 import signal
 
-from harness import needs_cpu, wait_until
+from harness import wait_until
 from long_jobs import SHORT, Churn, LongJobTest
 from scenarios import LIBRARY
 
@@ -26,6 +26,10 @@ class QuotaTest(LongJobTest):
 
     def add(self, ints, *arguments, **options):
         return self.run_kernel(*ADD, "--global", 64, f"x=zeros:{ints}", *arguments, **options)
+
+    def copies(self):
+        """How many times a buffer that a job uses counts toward the limit on memory."""
+        return 1 if self.heddle_json("devices")["devices"][self.device]["shares_memory"] else 2
 
     def labels(self):
         return [buffer["label"] for buffer in self.heddle_json("buffers")["buffers"]]
@@ -61,10 +65,9 @@ class Reloading(QuotaTest):
 
 
 class Quotas(QuotaTest):
-    @needs_cpu
     def test_memory_counts_what_is_kept(self):
-        self.limit(memory="1M")
         self.add(200_000, "--keep", "x=large")
+        self.limit(memory="1M")
         refusal = self.add(100_000, status=None)
         self.assertNotEqual(refusal.returncode, 0)
         self.assertIn("a buffer of 400000 bytes passes your limit of 1048576 (memory), of which "
@@ -82,9 +85,8 @@ class Quotas(QuotaTest):
         self.heddle("buffers", "rm", "first")
         self.add(64)
 
-    @needs_cpu
     def test_a_stopped_jobs_threads_keep_within_the_memory(self):
-        self.limit(memory="5M")
+        self.limit(memory=f"{4 * self.copies() + 1}M")
         job = self.heddle_json("run", *ADD, "--global", 1 << 20, "--local", 64,
                                f"x=zeros:{1 << 20}", "--break", "add", "--device", self.device)
         self.assertIn(self.jobs()[job["job"]]["memory_bytes"], range((4 << 20) + 1, (5 << 20) + 1))
