@@ -29,7 +29,7 @@ enum readiness attach_start(struct command *command, struct problem *problem) {
 
 enum readiness attach_await_batches(struct resumable *resumable) {
   struct command *command = resumable->command;
-  struct placed_groups batches[2 * MAX_DEVICES];
+  struct placed_groups batches[MAX_DEVICES];
   enum readiness readiness = split_advance(command->split);
   if (readiness != NOT_YET) {
     command->launch.job->resumable = false;

@@ -11,7 +11,7 @@ struct worker *lane_worker(const struct lane *lane) {
 }
 
 bool lane_has_room(const struct lane *lane) {
-  return !lane->gone && (!lane->steps || (lane->overlaps && lane->batch_count == 1));
+  return !lane->gone && !lane->steps;
 }
 
 void lane_undo(struct lane *lane) {
@@ -100,8 +100,6 @@ static uint64_t next_batch_size(const struct lane *lane) {
   uint64_t groups = grid_groups(&split->command->launch.grid);
   uint64_t most = count > 1 ? policy_largest_shared_batch(groups, split->expected_ns)
                             : policy_largest_batch(groups, split->expected_ns);
-  if (lane->overlaps && lane->pace.ns_per_group > 0)
-    most = (uint64_t)MIN((double)most, POLICY_BATCH_NS / (2 * lane->pace.ns_per_group));
   uint64_t size = policy_batch(paces, count, self, left, most);
   if (lane->owed_a_batch)
     return MIN(size, MAX(left / (owed + 1), 1));
@@ -153,26 +151,18 @@ static void step_failed(struct lane *lane, const struct outcome *outcome, bool h
 static void batch_ended(void *context, const struct outcome *outcome) {
   struct lane *lane = context;
   struct split *split = lane->split;
-  struct batch batch = lane->batches[0];
-  lane->batches[0] = lane->batches[1];
-  lane->batch_count--;
   lane->steps--;
   outcome->worker->printer = NULL;
-
-  /* Time shared with the batch before has been counted with that one. */
-  struct outcome own = *outcome;
-  own.started_ns = MIN(MAX(own.started_ns, lane->last_ended_ns), own.ended_ns);
-  lane->last_ended_ns = own.ended_ns;
-  turn_step_ended(batch.turn, &own, false);
+  turn_step_ended(lane->turn, outcome, false);
+  lane->turn = NULL;
   if (outcome->kind == STEP_DONE) {
-    policy_observe(&lane->pace, range_size(batch.groups),
-                   MAX(own.ended_ns - own.started_ns, (own.ended_ns - outcome->started_ns) / 2),
-                   own.copy_back_ns);
-    record_batch(lane, batch.groups, &own);
+    policy_observe(&lane->pace, range_size(lane->batch), outcome->ended_ns - outcome->started_ns,
+                   outcome->copy_back_ns);
+    record_batch(lane, lane->batch, outcome);
     return;
   }
   split->harmed |= outcome_may_have_run(outcome);
-  ranges_add(&split->todo, batch.groups);
+  ranges_add(&split->todo, lane->batch);
   if (outcome->fault_memory)
     bind_memories(lane, outcome->worker);
   step_failed(lane, outcome, split->private_copies || !lane->seat->device->in_place);
@@ -189,13 +179,14 @@ static void send_batch(struct bid *bid, struct turn *turn) {
   struct range next = split->todo.items[0];
   if (size < range_size(next))
     next = grid_trim(&command->launch.grid, (struct range){next.start, next.start + size});
-  lane->batches[lane->batch_count++] = (struct batch){next, turn};
+  lane->batch = next;
+  lane->turn = turn;
   ranges_remove(&split->todo, next);
 
   bind_memories(lane, worker);
   if (!command->uses.begun)
     uses_begin(&command->uses);
-  launch_send(command, worker, lane->build, next, lane->overlaps, batch_ended, lane);
+  launch_send(command, worker, lane->build, next, batch_ended, lane);
   turn_add(turn, bid->estimate_ns);
   lane->steps++;
   lane->folded = false;

@@ -51,11 +51,10 @@ void launch_step(struct command *command, struct worker *worker, Hd__Order order
 }
 
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, bool overlap, step_callback *done, void *context) {
+                 struct range groups, step_callback *done, void *context) {
   uint64_t boxes[MAX_BOXES * 6];
   Hd__Run run = launch_describe(command, groups, boxes);
   run.program = build->id;
-  run.overlap = overlap;
   run.untimed = command->launch.untimed = may_go_untimed(command, worker);
   launch_step(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
 }

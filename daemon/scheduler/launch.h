@@ -18,7 +18,7 @@ void launch_step(struct command *command, struct worker *worker, Hd__Order order
 
 /* Sends a step that runs `groups`. The memories in `launch.words` have been filled in. */
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, bool overlap, step_callback *done, void *context);
+                 struct range groups, step_callback *done, void *context);
 
 /* Sets the command's problem from a step that failed. The memories in `launch.words` are those of
  * the outcome's worker. */

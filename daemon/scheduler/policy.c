@@ -131,7 +131,8 @@ uint64_t policy_batch(const struct pace *paces, size_t count, size_t self, uint6
 
   /* No cut shortens the fixed cost, so the groups get at least as much time as it takes. */
   double fixed_ns = (double)pace->fixed_ns;
-  double size = MAX(POLICY_BATCH_NS - fixed_ns, fixed_ns) / pace->ns_per_group;
+  double batch_ns = pace->gpu ? POLICY_GPU_BATCH_NS : POLICY_BATCH_NS;
+  double size = MAX(batch_ns - fixed_ns, fixed_ns) / pace->ns_per_group;
   if (count > 1) {
     /* Half of what is left of its share, so that all end together without many tiny batches. */
     double due = (double)left * share_of(paces, count, self);

@@ -17,6 +17,10 @@ enum {
   POLICY_TINY_NS = 1000000,       /* a turn this short need not wait for a long one to end */
 };
 
+/* Much of a GPU stands idle as each launch ends: about 2 ms on an H200. So its batches are as long
+ * as they can be and still end within the 90 ms that a cancelled job is given. */
+enum { POLICY_GPU_BATCH_NS = 80000000 };
+
 /* ---- Fair share ---- */
 
 /* `used` is virtual time. `floor` is the time of the account below this one that last got a turn.
@@ -67,9 +71,10 @@ bool policy_admits(const struct occupant *others, size_t count, uint64_t estimat
 
 /* How a device is getting on with a job. */
 struct pace {
-  uint32_t kind;       /* devices of one nonzero kind are alike, however their batches differ */
-  uint64_t wave;       /* the groups that it runs at once; no batch is smaller */
-  double ns_per_group; /* in the last batch; 0 if unknown */
+  uint32_t kind; /* devices of one nonzero kind are alike, however their batches differ */
+  bool gpu;
+  uint64_t wave;            /* the groups that it runs at once; no batch is smaller */
+  double ns_per_group;      /* in the last batch; 0 if unknown */
   double best_ns_per_group; /* in the last two batches; 0 until there have been two */
   uint64_t last_groups;     /* 0 before the first batch */
   uint64_t fixed_ns;        /* what the last batch cost beside its groups */

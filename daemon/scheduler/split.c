@@ -36,11 +36,11 @@ const struct ranges *split_todo(const struct split *split) {
   return &split->todo;
 }
 
-size_t split_batches(const struct split *split, struct placed_groups batches[2 * MAX_DEVICES]) {
+size_t split_batches(const struct split *split, struct placed_groups batches[MAX_DEVICES]) {
   size_t count = 0;
   for (const struct lane *lane = split->lanes; lane < split->lanes + split->lane_count; lane++)
-    for (unsigned i = 0; i < lane->batch_count; i++)
-      batches[count++] = (struct placed_groups){lane->batches[i].groups, lane->seat->device->id};
+    if (lane->turn)
+      batches[count++] = (struct placed_groups){lane->batch, lane->seat->device->id};
   return count;
 }
 
@@ -55,10 +55,8 @@ static void add_lane(struct split *split, struct device *device) {
       .seat = owner_seat(command->owner, device),
       .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
       .owed_a_batch = named && split->lane_count < groups,
-      /* Batches that overlapped would each copy a written image back over the other's pixels. */
-      .overlaps = device->info->type == HD__DEVICE__TYPE__GPU &&
-                  !(launch->traits & (HD__TRAIT__PRINTF | HD__TRAIT__WRITES_IMAGE)),
       .pace = {.kind = device->kind + 1,
+               .gpu = device->info->type == HD__DEVICE__TYPE__GPU,
                .wave = device_wave(device, grid_group_size(&launch->grid))},
   };
   if (device->kind == command->device->kind)
@@ -118,7 +116,7 @@ static enum readiness fail(struct split *split) {
     struct worker *worker = lane_worker(lane);
     busy |= lane->steps > 0;
     /* Only a batch can be endless. */
-    if (lane->batch_count && worker)
+    if (lane->turn && worker)
       command_enforce_stop(command, worker);
   }
   if (busy)

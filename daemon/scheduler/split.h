@@ -33,7 +33,7 @@ struct placed_groups {
 };
 
 /* Gives the number of batches under way. */
-size_t split_batches(const struct split *split, struct placed_groups batches[2 * MAX_DEVICES]);
+size_t split_batches(const struct split *split, struct placed_groups batches[MAX_DEVICES]);
 
 /* Once a pass. Anything but NOT_YET means that it is over, and that no worker has a step of it. */
 enum readiness split_advance(struct split *split);

@@ -4,11 +4,6 @@
 
 #include "daemon/scheduler/merge.h"
 
-struct batch {
-  struct range groups;
-  struct turn *turn;
-};
-
 struct lane {
   struct split *split;
   struct seat *seat;
@@ -20,15 +15,10 @@ struct lane {
   unsigned load_tries;
   unsigned steps; /* that its worker has not finished */
   struct pace pace;
-  /* As a launch ends, much of a GPU stands idle. So it has two batches of half the length under
-   * way, and each fills the other's tail if the driver runs them at once. Not on CPUs: PoCL aborts
-   * if launches of one kernel with and without an offset run at once. */
-  bool overlaps;
-  struct batch batches[2]; /* those under way, oldest first */
-  unsigned batch_count;
-  uint64_t last_ended_ns;
-  struct ranges ran; /* in this stage */
-  bool reserved;     /* its device copies count toward its user's memory */
+  struct range batch; /* the groups under way */
+  struct turn *turn;  /* NULL unless a batch is under way */
+  struct ranges ran;  /* in this stage */
+  bool reserved;      /* its device copies count toward its user's memory */
   uint64_t private_bytes;
   struct private_copy *copies;
   struct bid bid;

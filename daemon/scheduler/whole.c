@@ -95,7 +95,7 @@ static void send_launch(struct command *command, struct worker *worker) {
   struct launch *launch = &command->launch;
   launch_stage(command, worker);
   launch_send(command, worker, build_to_run(command), (struct range){0, grid_groups(&launch->grid)},
-              false, step_ended, command);
+              step_ended, command);
   launch->job->expected_end = loop_now + command->estimate_ns;
 }
 

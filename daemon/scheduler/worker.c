@@ -80,10 +80,6 @@ void worker_step(struct worker *worker, const Hd__Order *order, step_callback *d
   helper_send(&worker->helper, &order->base, -1);
   worker->allowance_ns += step.allowance_ns;
   worker->unflushed++;
-  bool overlap = order->body_case == HD__ORDER__BODY_RUN && order->run->overlap;
-  worker->overlap_pass = overlap ? loop_pass : 0;
-  if (overlap)
-    loop_again();
 }
 
 void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
@@ -104,8 +100,6 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
 void worker_flush(struct worker *worker) {
   static Hd__Empty empty = HD__EMPTY__INIT;
   Hd__Order order = ORDER(FLUSH, flush, &empty);
-  if (worker->overlap_pass && (worker->overlap_pass == loop_pass || worker_step_count(worker) > 1))
-    return;
   if (worker->unflushed)
     helper_send(&worker->helper, &order.base, -1);
   worker->unflushed = 0;

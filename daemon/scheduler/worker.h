@@ -78,7 +78,6 @@ struct worker {
   uint64_t allowance_ns; /* the sum over the steps; see deadline.h */
   uint64_t answered_at;  /* since when the oldest step has been waited for, or 0 if not yet known */
   uint64_t overdue_at;   /* when that step was found to be late, or 0 */
-  uint64_t overlap_pass; /* when the last step was sent, if it may overlap the next; else 0 */
   uint64_t next_memory;
   struct replica *replicas;
   uint64_t copy_bytes; /* in its device copies of buffers */
@@ -113,8 +112,7 @@ void worker_step(struct worker *worker, const Hd__Order *order, step_callback *d
 void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
                   struct range range);
 
-/* Asks for the outcomes of the steps so far. The end of each pass does this too. A step
- * that may overlap is spared until a pass has gone by in which it was alone. */
+/* Asks for the outcomes of the steps so far. The end of each pass does this too. */
 void worker_flush(struct worker *worker);
 size_t worker_step_count(const struct worker *worker);
 bool worker_has_steps(const struct worker *worker);

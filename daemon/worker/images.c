@@ -116,8 +116,7 @@ static cl_int copy_through_host(cl_command_queue queue, const struct memory *mem
 }
 
 /* The host, and other workers, change a memory that is in place without this worker's knowledge. */
-static bool refresh(cl_command_queue queue, const struct memory *memory, struct view *view,
-                    bool out_of_order) {
+static bool refresh(cl_command_queue queue, const struct memory *memory, struct view *view) {
   if (view->in_place || (view->current && !memory->in_place))
     return true;
   cl_int error = goes_through_host(view) ? copy_through_host(queue, memory, view, true, NULL)
@@ -126,8 +125,6 @@ static bool refresh(cl_command_queue queue, const struct memory *memory, struct 
                                            view->bytes, 0, NULL, NULL)
                      : clEnqueueCopyBufferToImage(queue, memory->buffer, view->image, view->offset,
                                                   origin, view->extent, 0, NULL, NULL);
-  if (!error && out_of_order)
-    error = clFinish(queue);
   view->current = !error;
   return cl_succeeded(error, "copy pixels into an image");
 }
@@ -151,7 +148,7 @@ bool images_argument(const struct opencl *cl, cl_command_queue queue, const Hd__
   }
   view->bound = true;
   *handle = view->image;
-  return refresh(queue, memory, view, run->overlap);
+  return refresh(queue, memory, view);
 }
 
 static cl_int copy_back(cl_command_queue queue, struct memory *memory, struct view *view,

@@ -5,8 +5,7 @@
  * a launch if the buffer has changed, and copied back after a launch that may write it.
  *
  * Around one or more launches of a Run: images_argument() for each such argument, then the
- * launches, then images_write_back(), all on one queue. Launches that overlap write no images, and
- * may use another queue, because images_argument() waits for its copies. None of this is a step. */
+ * launches, then images_write_back(), all on one queue. None of this is a step. */
 #pragma once
 
 #include "daemon/worker/opencl.h"

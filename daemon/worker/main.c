@@ -142,8 +142,8 @@ static void step_in_strand(const struct opencl *cl, const Hd__Order *order) {
     steps_report_failure(&strand_refusal);
     return;
   }
-  const Hd__Run *run = order->body_case == HD__ORDER__BODY_RUN ? order->run : NULL;
-  steps_prepare(run && run->overlap, run && run->untimed);
+  if (order->body_case != HD__ORDER__BODY_RUN || !order->run->untimed)
+    steps_end_untimed_row();
   if (take_step(cl, order))
     return;
   Hd__Failure refusal = refusal_get();

@@ -91,11 +91,6 @@ bool opencl_open(cl_device_id device, struct opencl *cl) {
   cl->context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
   if (!error)
     cl->queue = clCreateCommandQueue(cl->context, device, CL_QUEUE_PROFILING_ENABLE, &error);
-  if (!error &&
-      device_number(device, CL_DEVICE_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-    cl->overlap_queue = clCreateCommandQueue(
-        cl->context, device, CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-        &error);
   if (!error)
     cl->rescue_queue = clCreateCommandQueue(cl->context, device, 0, &error);
   cl->shares_memory = !error && may_share_memory(device) && try_shared_memory(cl);
@@ -107,8 +102,6 @@ static bool shares_memory(cl_device_id device) {
   if (!may_share_memory(device) || !opencl_open(device, &cl))
     return false;
   clReleaseCommandQueue(cl.queue);
-  if (cl.overlap_queue)
-    clReleaseCommandQueue(cl.overlap_queue);
   clReleaseCommandQueue(cl.rescue_queue);
   clReleaseContext(cl.context);
   return cl.shares_memory;

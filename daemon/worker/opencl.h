@@ -5,15 +5,16 @@
 #include "proto/arena.h"
 #include "proto/rules.h"
 
+/* Every command that writes goes to `queue`. OpenCL leaves it undefined what happens when one queue
+ * changes a buffer that another is using (appendix A, "Shared OpenCL Objects"). */
 struct opencl {
   cl_device_id device;
   cl_context context;
-  cl_command_queue queue;         /* in order, with profiling */
-  cl_command_queue overlap_queue; /* out of order; NULL if the device has no such queues */
-  cl_command_queue rescue_queue;  /* for reading buffers while a kernel holds up the others */
-  bool shares_memory;             /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
-  bool logs_usage;                /* its compiler takes -cl-nv-verbose */
-  bool has_wide_atomics;          /* of 64 bits */
+  cl_command_queue queue;        /* in order, with profiling */
+  cl_command_queue rescue_queue; /* for reading buffers while a kernel holds up `queue` */
+  bool shares_memory;            /* CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent */
+  bool logs_usage;               /* its compiler takes -cl-nv-verbose */
+  bool has_wide_atomics;         /* of 64 bits */
 };
 
 /* Every available device that can compile, in the loader's order. */

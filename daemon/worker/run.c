@@ -93,27 +93,20 @@ static size_t cut_pieces(const Hd__Run *run, struct piece pieces[MAX_PIECES]) {
   return count;
 }
 
-/* An out-of-order queue keeps a step's pieces in order only if each waits for the one before. */
+/* Gives the events of the first and the last piece, unless the step is untimed. */
 static bool launch_pieces(const struct opencl *cl, cl_kernel kernel, const Hd__Run *run,
                           cl_event *first, cl_event *last) {
   struct piece pieces[MAX_PIECES];
   for (size_t i = 0, count = cut_pieces(run, pieces); i < count; i++) {
     const struct piece *piece = &pieces[i];
-    bool wanted = !run->untimed && (run->overlap || i == 0 || i + 1 == count);
-    bool waits = run->overlap && i > 0;
-    cl_event event = NULL;
-    cl_int error =
-        clEnqueueNDRangeKernel(steps_queue(), kernel, run->dimensions, piece->offset, piece->size,
-                               piece->local, waits, waits ? last : NULL, wanted ? &event : NULL);
+    bool wanted = !run->untimed && (i == 0 || i + 1 == count);
+    cl_int error = clEnqueueNDRangeKernel(cl->queue, kernel, run->dimensions, piece->offset,
+                                          piece->size, piece->local, 0, NULL, wanted ? last : NULL);
     if (error && i == 0)
       return refuse_launch(cl, kernel, run, error);
     steps_enqueued(error, "launch the kernel");
-    if (!event)
-      continue;
-    if (*last != *first)
-      clReleaseEvent(*last);
-    *last = event;
-    *first = *first ? *first : event;
+    if (i == 0)
+      *first = *last;
   }
   return true;
 }

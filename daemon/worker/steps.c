@@ -25,7 +25,6 @@ static struct {
   } steps[MAX_STEPS];
   atomic_size_t count;
   size_t untimed;      /* steps at the end that have no event yet */
-  bool overlap;        /* then at most one is left pending */
   atomic_bool partial; /* the step after these has enqueued a command, and has not been added */
   atomic_bool cache_damaged;
   uint64_t times[2 * MAX_STEPS];
@@ -179,7 +178,7 @@ static void on_fault(int signal_number, siginfo_t *info, void *context) {
   size_t count = pending.count;
   size_t successes = count_successes(count);
   /* PoCL loads a kernel's code from its cache just before it runs it, and may crash on that. */
-  bool preparing = successes < count && !failure.memory && !pending.overlap &&
+  bool preparing = successes < count && !failure.memory &&
                    status_of(pending.steps[successes].first) > CL_RUNNING;
   failure.begun = preparing ? 0 : MAX(count_begun(successes, count), 1);
   report_fault(successes, &failure);
@@ -232,7 +231,7 @@ static void retire(size_t count, cl_int error) {
 }
 
 /* If there is no marker to be had, the row has no event, and counts as failed. */
-static void end_untimed_row(void) {
+void steps_end_untimed_row(void) {
   cl_event marker = NULL;
   if (pending.untimed)
     clEnqueueMarkerWithWaitList(pending.cl->queue, 0, NULL, &marker);
@@ -245,35 +244,15 @@ void steps_add_untimed(void) {
   steps_add(NULL, NULL);
 }
 
-/* Waits for the oldest step if steps overlap, and otherwise for all of them. */
-static cl_int await_device(void) {
-  cl_event oldest = pending.overlap ? pending.steps[0].last : NULL;
-  pthread_mutex_unlock(&control);
-  cl_int error = oldest ? clWaitForEvents(1, &oldest) : clFinish(pending.cl->queue);
-  pthread_mutex_lock(&control);
-  return error;
-}
-
 void steps_finish(void) {
   if (!pending.count)
     return;
-  end_untimed_row();
-  cl_int error = await_device();
+  steps_end_untimed_row();
+  pthread_mutex_unlock(&control);
+  cl_int error = clFinish(pending.cl->queue);
+  pthread_mutex_lock(&control);
   (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
   retire(pending.count, error);
-}
-
-void steps_prepare(bool overlap, bool untimed) {
-  if (!untimed)
-    end_untimed_row();
-  if (overlap != pending.overlap)
-    steps_finish();
-  pending.overlap = overlap;
-}
-
-cl_command_queue steps_queue(void) {
-  return pending.overlap && pending.cl->overlap_queue ? pending.cl->overlap_queue
-                                                      : pending.cl->queue;
 }
 
 void steps_add(cl_event first, cl_event last) {
@@ -288,11 +267,6 @@ void steps_add_with_copy_back(cl_event first, cl_event computed, cl_event copied
   pending.partial = false;
   if (pending.count == MAX_STEPS)
     steps_finish();
-  if (!pending.overlap)
-    return;
-  clFlush(steps_queue());
-  if (pending.count > 1)
-    retire(1, await_device());
 }
 
 bool steps_enqueued(cl_int error, const char *action) {
@@ -336,8 +310,8 @@ void steps_hand_back(void) {
 }
 
 void steps_report_ended(bool for_good) {
-  /* A main thread that goes on needs a step to report, and the event that it is waiting for. */
-  size_t ended = for_good || !pending.overlap ? count_successes(pending.count) : 0;
+  /* A main thread that goes on needs a step to report. */
+  size_t ended = count_successes(pending.count);
   while (!for_good && ended &&
          pending.steps[ended - 1].last == pending.steps[pending.count - 1].last)
     ended--;

@@ -10,14 +10,8 @@ void steps_init(struct uplink *link, const struct opencl *cl);
 /* Drivers replace signal handlers when they compile, so call this after a build. */
 void steps_watch_for_faults(void);
 
-/* Comes before each step. Steps that overlap never run beside ones that do not. */
-void steps_prepare(bool overlap, bool untimed);
-
-/* Where the step's launches go. Steps that overlap write the same buffers, which OpenCL leaves
- * undefined for two queues (appendix A, "Shared OpenCL Objects"). So they share one out-of-order
- * queue, or the ordinary queue on a device that has none. Each of the two queues is finished before
- * the other gets a step. */
-cl_command_queue steps_queue(void);
+/* Comes before each step that is not an untimed launch. */
+void steps_end_untimed_row(void);
 
 /* A step that runs from the start of one event to the end of another, which may be the same. Takes
  * over both. */
