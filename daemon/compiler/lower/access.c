@@ -83,7 +83,8 @@ static void check(struct lowering *lowering, struct reach reach, const char *poi
     sense(lowering, spell(lowering, "%s && %s", fits, excess), sensor, details);
     say(lowering, "%s &= !(%s);", fits, excess);
   }
-  /* Drivers pad a local argument too, and there are programs whose results rely on that. */
+  /* Drivers pad a local argument too, and some programs' results rely on that. So an access to the
+   * padding, which has been reported above, is still made. */
   if (object && is_argument(object) && place->space == IN_LOCAL)
     place->guard = spell(lowering, "GUARD(%s || IN_PADDING(%s, %s, %s, %" PRIu64 "))", fits,
                          place->within, number(lowering, reach.bytes), size, reach.alignment);

@@ -368,7 +368,7 @@ bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOC
 /* ---- What the kernel's text uses. GRAIN() is 0 for an object without cells. ---- */
 
 #define GRAIN_OR(object, otherwise) (GRAIN(object) ? GRAIN(object) : (otherwise))
-#define CELL_INDEX(object, offset) ((offset) >> popcount(GRAIN_OR(object, 1) - 1))
+#define CELL_INDEX(object, offset) ((offset) >> (31 - clz((uint)GRAIN_OR(object, 1))))
 #define GLOBAL_NUMBER(object, offset) (objects[2 * OBJECTS + (object)] + CELL_INDEX(object, offset))
 #define LOCAL_NUMBER(object, offset) (FIRST_LOCAL_CELL(object) + (uint)CELL_INDEX(object, offset))
 #define IS_INPUT(object, offset)                                                                   \
