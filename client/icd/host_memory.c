@@ -42,7 +42,8 @@ static void push(struct block block) {
 
 static void pull_all(struct block block) {
   memcpy(block.program, block.pages, block.bytes);
-  memcpy(block.twin, block.pages, block.bytes);
+  if (block.twin)
+    memcpy(block.twin, block.pages, block.bytes);
 }
 
 /* The program may be storing to the neighbours of a changed byte, so those must not be written at

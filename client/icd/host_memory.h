@@ -46,7 +46,7 @@ enum merge {
   MERGE_PUSH,     /* what the program has changed */
   MERGE_PUSH_ALL, /* every byte, as the pages' contents are void */
   MERGE_PULL,     /* what commands have changed; needs the twin */
-  MERGE_PULL_ALL, /* every byte, as a command has written them all; needs the twin */
+  MERGE_PULL_ALL, /* every byte, as a command has written them all */
 };
 
 void host_memory_merge(const struct host_memory *host, enum merge merge, uint8_t *pages,

@@ -26,18 +26,16 @@ void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping) {
 
 static void let_go(struct object *object) {
   heddle_buffer *buffer = (heddle_buffer *)object;
-  while (buffer->mappings) {
-    request_release(object->connection, buffer->mappings->id);
-    buffer_forget_mapping(buffer, buffer->mappings);
-  }
+  for (struct mapping *mapping; (mapping = mappings_pop(&buffer->mappings)); free(mapping))
+    request_release(object->connection, mapping->id);
   if (buffer->root != buffer)
     object_drop(buffer->root);
 }
 
 static void clear(struct object *object) {
   heddle_buffer *buffer = (heddle_buffer *)object;
-  while (buffer->mappings)
-    buffer_forget_mapping(buffer, buffer->mappings);
+  for (struct mapping *mapping; (mapping = mappings_pop(&buffer->mappings));)
+    free(mapping);
   if (buffer->pages)
     munmap(buffer->pages, buffer->allocation_bytes);
   arena_free(&buffer->arena);

@@ -68,6 +68,13 @@ void mappings_remove(struct mapping **set, const struct mapping *mapping) {
   update_reach(node);
 }
 
+struct mapping *mappings_pop(struct mapping **set) {
+  struct mapping *root = *set;
+  if (root)
+    mappings_remove(set, root);
+  return root;
+}
+
 struct mapping *mappings_find(struct mapping *set, uint64_t offset, uint64_t least_id) {
   struct mapping *found = NULL;
   while (set) {

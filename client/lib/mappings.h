@@ -29,6 +29,9 @@ struct mapping {
 void mappings_insert(struct mapping **set, struct mapping *mapping);
 void mappings_remove(struct mapping **set, const struct mapping *mapping);
 
+/* Removes any one mapping and returns it, or NULL if the set is empty. */
+struct mapping *mappings_pop(struct mapping **set);
+
 /* Of those that start at `offset`, the one with the lowest id from `least_id` on, or NULL. */
 struct mapping *mappings_find(struct mapping *set, uint64_t offset, uint64_t least_id);
 

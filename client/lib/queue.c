@@ -201,8 +201,9 @@ size_t queues_withdraw(heddle_event *user_event) {
   user_event->withdrawn = true;
   for (struct object *object = &user_event->object; object != newest;) {
     object = object->prev;
-    heddle_event *command = object_is_event(object) ? (heddle_event *)object : NULL;
-    if (!command || !command->queue || command->status != HEDDLE_PENDING || command->withdrawn)
+    heddle_event *command = (heddle_event *)object;
+    if (!object_is_event(object) || !command->queue || command->status != HEDDLE_PENDING ||
+        command->withdrawn)
       continue;
     heddle_queue *queue = command->queue;
     bool awaits = awaits_withdrawn(command);
