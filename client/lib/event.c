@@ -40,7 +40,8 @@ static void clear(struct object *object) {
   free(event->message);
   free(event->job.data);
   free(event->after);
-  free(event->buffers);
+  if (event->buffers != event->few_buffers)
+    free(event->buffers);
 }
 
 static const struct object_class event_class = {sizeof(heddle_event), let_go, clear};

@@ -8,6 +8,8 @@
 
 enum event_kind { EVENT_COMMAND, EVENT_LAUNCH, EVENT_USER, EVENT_WATCH };
 
+enum { FEW_BUFFERS = 6 };
+
 struct heddle_event {
   struct object object;
   enum event_kind kind;
@@ -27,8 +29,9 @@ struct heddle_event {
   size_t after_count;
   heddle_buffer **buffers; /* see usage.h */
   size_t buffer_count;
-  struct host_copy *copy;  /* what a read, a write or a visit does at its turn */
-  struct passage *passage; /* NULL unless bytes may cross a network for it */
+  heddle_buffer *few_buffers[FEW_BUFFERS]; /* is `buffers` if they fit, which saves an allocation */
+  struct host_copy *copy;                  /* what a read, a write or a visit does at its turn */
+  struct passage *passage;                 /* NULL unless bytes may cross a network for it */
   uint64_t watched_job;
   ProtobufCBinaryData job;   /* the packed report of a job that has ended */
   heddle_event *prev, *next; /* among its queue's pending commands, or the connection's watches */

@@ -138,7 +138,9 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
   event->resumable = launch && command->launch->resume;
   command->report |= done || event->resumable;
   Hd__Request request = REQUEST(COMMAND, command, command);
-  event->buffers = calloc(launch ? command->launch->n_arguments + 1 : 2, sizeof(heddle_buffer *));
+  size_t most_buffers = launch ? command->launch->n_arguments : 2;
+  event->buffers = most_buffers <= FEW_BUFFERS ? event->few_buffers
+                                               : calloc(most_buffers, sizeof(heddle_buffer *));
   heddle_status status = event->buffers ? add_wait_list(event, after, command) : fail_no_memory();
   if (!status)
     status = request_post(connection, &request);
@@ -157,9 +159,8 @@ heddle_status queue_post(heddle_queue *queue, Hd__Command *command, const heddle
   event->posted_ns = connection->remote ? clock_now() : 0;
   event->reported = command->report;
   DL_APPEND(queue->pending, event);
-  HASH_ADD(hh, queue->by_id, object.id, sizeof event->object.id, event);
-  if (!event->hh.tbl) /* without memory, its completion would never find it */
-    connection_abort(connection);
+  if (!queue->unindexed)
+    queue->unindexed = event;
   connection->pending_commands++;
   if (done)
     *done = object_retain(event);
@@ -238,6 +239,8 @@ static void retire_oldest(heddle_queue *queue, heddle_status status, const char 
   usage_end(event);
   while (event->after_count)
     object_drop(event->after[--event->after_count]);
+  if (queue->unindexed == event)
+    queue->unindexed = event->next;
   DL_DELETE(queue->pending, event);
   event_leave_index(event);
   queue->object.connection->pending_commands--;
@@ -260,6 +263,21 @@ static void take_turn(heddle_event *event) {
   request_post(connection, &request);
 }
 
+/* Nearly every reply is for the oldest command. Only a cancelled one completes out of order, so
+ * commands enter the index when that happens, and otherwise cost it nothing. */
+static heddle_event *find_pending(heddle_queue *queue, uint64_t id) {
+  heddle_event *event = queue->pending;
+  if (!event || event->object.id >= id)
+    return event && event->object.id == id ? event : NULL;
+  for (; (event = queue->unindexed); queue->unindexed = event->next) {
+    HASH_ADD(hh, queue->by_id, object.id, sizeof event->object.id, event);
+    if (!event->hh.tbl) /* without memory, its completion would never find it */
+      connection_abort(queue->object.connection);
+  }
+  HASH_FIND(hh, queue->by_id, &id, sizeof id, event);
+  return event;
+}
+
 void queue_handle_completion(heddle_connection *connection, const Hd__Reply *reply) {
   const Hd__Completion *completion = reply->completion;
   heddle_queue *queue;
@@ -270,8 +288,7 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
   object_retain(queue);
   while (!completion->early && queue->pending && queue->pending->object.id < reply->id)
     retire_oldest(queue, HEDDLE_OK, "");
-  heddle_event *event;
-  HASH_FIND(hh, queue->by_id, &reply->id, sizeof reply->id, event);
+  heddle_event *event = find_pending(queue, reply->id);
   if (event && event->status == HEDDLE_PENDING) {
     event_record(event, completion);
     if (completion->turn && (event->copy || event->passage))
@@ -285,11 +302,11 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
 }
 
 void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply) {
-  const heddle_queue *queue;
+  heddle_queue *queue;
   const heddle_event *event = NULL;
   HASH_FIND(hh, connection->queues, &reply->chunk->queue, sizeof reply->chunk->queue, queue);
   if (queue)
-    HASH_FIND(hh, queue->by_id, &reply->id, sizeof reply->id, event);
+    event = find_pending(queue, reply->id);
   if (!event || !mirror_receive(event->passage, reply->chunk))
     connection_abort(connection);
 }

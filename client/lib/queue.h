@@ -12,8 +12,9 @@ struct backlog {
 struct heddle_queue {
   struct object object;
   struct device_set devices;
-  heddle_event *pending; /* oldest first; each holds a reference to itself */
-  heddle_event *by_id;   /* the same commands, since a cancelled one completes out of order */
+  heddle_event *pending;   /* oldest first; each holds a reference to itself */
+  heddle_event *by_id;     /* a hash table of those before `unindexed` */
+  heddle_event *unindexed; /* NULL if it has them all */
   struct backlog backlog;
   uint64_t epoch;        /* of the next command; the daemon skips the rest of one that has failed */
   uint64_t untold_epoch; /* the program has been told of the failures of all epochs before this */
