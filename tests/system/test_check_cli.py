@@ -90,6 +90,11 @@ class Overruns(CheckTest):
         self.assertIn("100 101 100", " ".join(result.stdout.split()))
         self.assertIn("1 thread wrote 16 bytes at out[0], but out has 3 ints", result.stdout)
 
+    def test_they_are_reported_whichever_kinds_are_asked_for(self):
+        result = self.check("tails", "in=iota:2", "out=zeros:3", "one=local:1", "--checks", "race",
+                            items=1)
+        self.assertIn("1 thread wrote 16 bytes at out[0], but out has 3 ints", result.stdout)
+
 
 class Options(CheckTest):
     def test_nan_and_same_values_are_on_request(self):

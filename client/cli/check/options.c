@@ -66,7 +66,9 @@ bool check_settings_parse(const struct invocation *invocation, struct check_sett
     if (!parse_option(settings, &invocation->options[i], &checked, &stopping))
       return false;
   }
-  uint32_t kinds = (checked.kinds ? checked.kinds : HEDDLE_KINDS_DEFAULT) | stopping.named;
+  /* A check skips stray accesses whichever kinds it looks for, so it must always report them. */
+  uint32_t kinds = (checked.kinds ? checked.kinds : HEDDLE_KINDS_DEFAULT) | stopping.named |
+                   HEDDLE_KIND_BIT(HEDDLE_FINDING_OUT_OF_BOUNDS);
   settings->options = (heddle_check_options)HEDDLE_OPTIONS(
       heddle_check_options, .kinds = kinds, .stop_on = stopping.kinds & kinds,
       .same_value = checked.same_value || stopping.same_value,

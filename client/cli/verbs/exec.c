@@ -169,8 +169,6 @@ static bool choose_fault_handling(struct settings *settings, const char *asked) 
   if (asked && !settings->checks && !settings->values[BREAK] && !settings->values[RESUMABLE])
     settings->values[RESUMABLE] = xstrdup("1");
   heddle_check_options *check = &settings->check.options;
-  /* A check skips faults whichever kinds it looks for, so it must always report them. */
-  check->kinds |= HEDDLE_KIND_BIT(HEDDLE_FINDING_OUT_OF_BOUNDS);
   if (settings->checks && asked && stops)
     check->stop_on |= HEDDLE_KIND_BIT(HEDDLE_FINDING_OUT_OF_BOUNDS);
   settings->skips_faults =
