@@ -25,6 +25,8 @@ struct result {
   bool only_copy; /* the kernel may write it, and it is neither kept nor collected */
 };
 
+/* Ids are consecutive, so each is its own hash. Successive launches then touch neighbouring
+ * buckets, which spares every launch a cache miss. */
 static struct job *jobs_by_id;
 
 struct job *job_create(struct user *user, const char *kernel, const char *path,
@@ -39,7 +41,7 @@ struct job *job_create(struct user *user, const char *kernel, const char *path,
   memcpy(job->kernel, kernel, kernel_size);
   job->path = memcpy(job->kernel + kernel_size, path, path_size);
   DL_APPEND(user->jobs, job);
-  HASH_ADD(hh, jobs_by_id, id, sizeof job->id, job);
+  HASH_ADD_BYHASHVALUE(hh, jobs_by_id, id, sizeof job->id, (unsigned)job->id, job);
   user->jobs_queued++;
   return job;
 }
@@ -310,7 +312,7 @@ void jobs_forget_old(struct user *user) {
 
 static struct job *job_with_id(uint64_t id) {
   struct job *job;
-  HASH_FIND(hh, jobs_by_id, &id, sizeof id, job);
+  HASH_FIND_BYHASHVALUE(hh, jobs_by_id, &id, sizeof id, (unsigned)id, job);
   return job;
 }
 

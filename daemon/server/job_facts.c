@@ -18,7 +18,7 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 static size_t groups_under_way(const struct command *command,
-                               struct placed_groups runs[2 * MAX_DEVICES]) {
+                               struct placed_groups runs[MAX_DEVICES]) {
   if (command->state == COMMAND_IN_FLIGHT) {
     runs[0] = (struct placed_groups){{0, grid_groups(&command->launch.grid)}, command->device->id};
     return 1;
@@ -56,7 +56,7 @@ void facts_of_kernel(const struct command *command, struct arena *arena, Hd__Ins
   facts->groups_done = job_groups_done(job);
   facts->local_memory_bytes = local_memory_bytes(command);
 
-  struct placed_groups runs[2 * MAX_DEVICES];
+  struct placed_groups runs[MAX_DEVICES];
   bool used[MAX_DEVICES] = {false};
   for (size_t i = 0, count = groups_under_way(command, runs); i < count; i++) {
     facts->active_groups += range_size(runs[i].groups);
@@ -103,7 +103,7 @@ void facts_of_groups(const struct command *command, const Hd__Page *page, struct
   table->n_columns = sizeof columns / sizeof *columns;
   table->columns = columns;
 
-  struct placed_groups runs[2 * MAX_DEVICES];
+  struct placed_groups runs[MAX_DEVICES];
   struct bytes cells = {0};
   uint64_t most = page->count ? MIN(page->count, MAX_PAGE_ROWS) : MAX_PAGE_ROWS;
   for (size_t i = 0, count = groups_under_way(command, runs); i < count; i++) {
