@@ -14,7 +14,7 @@ constant int table[4] = {1, 2, 3, 4}, other_table[4] = {5, 6, 7, 8};
 struct pair { int left, right; };
 kernel void k(global int *first, global int *second, constant int *weights, int pick, long far,
               int steps, int thread) {
-  local int tile[4], other_tile[4];
+  local int tile[4], other_tile[4], grid[4][4];
   int own[4] = {0}, other_own[4] = {0};
   tile[0] = other_tile[0] = 0;
   global int *chosen = pick ? first : pick + 1 ? second : first, *walked = chosen;
@@ -40,6 +40,9 @@ kernel void k(global int *first, global int *second, constant int *weights, int 
   case 13: (chosen + far)[-(far / 2)] = 1; break;
   case 14: (first + far)[-(far / 2)] = 1; break;
   case 15: ((global struct pair *)first)[far / 2].right = 1; break;
+  case 16: grid[far][pick] = 1; break;
+  case 17: grid[far][-(far / 2)] = 1; break;
+  case 18: grid[pick][far] = 1; break;
   }
 }
 """

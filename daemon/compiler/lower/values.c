@@ -9,6 +9,9 @@
  * take a pointer from beyond its reach into any object. */
 enum { LONGEST_PLAIN_STEP = 256 };
 
+/* With such a stride, an index's low 32 bits move a pointer by at most an eighth of its reach. */
+enum { LONGEST_CHEAP_STRIDE = POINTER_REACH / 8 >> 32 };
+
 static const char *literal(struct lowering *lowering, LLVMTypeRef type, uint64_t bits) {
   const char *raw = c_type(lowering, integer_type(lowering, lane_bytes(type), 1));
   const char *number = spell(lowering, "((%s)%" PRIu64 "UL)", raw, bits);
@@ -216,42 +219,71 @@ const char *advanced_text(struct lowering *lowering, const char *pointer, const 
   return spell(lowering, "advanced(%s, %s, %" PRIu64 "UL)", pointer, count, stride);
 }
 
+static bool is_access(LLVMValueRef user, LLVMValueRef pointer) {
+  return LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer);
+}
+
 /* Whether a pointer is used only to load and store, either itself or a member of what it points to.
- */
-static bool is_only_accessed(LLVMValueRef pointer) {
+ * With `elements`, an element of an array that it points to counts too. */
+static bool is_only_accessed(LLVMValueRef pointer, bool elements) {
   for (LLVMUseRef use = LLVMGetFirstUse(pointer); use; use = LLVMGetNextUse(use)) {
     LLVMValueRef user = LLVMGetUser(use);
-    bool picks_member = LLVMIsAGetElementPtrInst(user) && LLVMIsNull(LLVMGetOperand(user, 1)) &&
-                        LLVMGetTypeKind(LLVMGetGEPSourceElementType(user)) == LLVMStructTypeKind;
-    if (picks_member ? !is_only_accessed(user)
-                     : !LLVMIsALoadInst(user) &&
-                           !(LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer))
+    bool picks_part =
+        LLVMIsAGetElementPtrInst(user) && LLVMIsNull(LLVMGetOperand(user, 1)) &&
+        (elements || LLVMGetTypeKind(LLVMGetGEPSourceElementType(user)) == LLVMStructTypeKind);
+    if (!(picks_part ? is_only_accessed(user, elements) : is_access(user, pointer)))
       return false;
   }
   return true;
 }
 
-static void add_step(struct lowering *lowering, void *context, LLVMValueRef index,
-                     uint64_t stride) {
-  const char **text = context;
-  *text = advanced_text(lowering, *text, signed_text(lowering, index), stride);
+/* The steps from a pointer to one of its elements. The full test of each step, in advanced(), would
+ * double the time of a tight loop. A pointer that goes straight to an access with one target can do
+ * with less: the access is checked against that target, so a step only must not wrap around. */
+struct steps {
+  const char *text;
+  bool leads_to_access;
+  /* A far step may be cut to about this length, or 0 if it may not. It is then still far, and no
+   * other step of the access that is cut so can cancel it. */
+  uint64_t far_bytes;
+};
+
+static bool fits_32_bits(LLVMValueRef index) {
+  bool is_widened = LLVMIsASExtInst(index) || LLVMIsAZExtInst(index);
+  return lane_bytes(LLVMTypeOf(is_widened ? LLVMGetOperand(index, 0) : index)) <= sizeof(uint32_t);
 }
 
-/* The last step before an access with one target needs only to be kept from wrapping around, since
- * the access is checked against that target. For an int, as in most loops, that costs nothing. */
-static void add_last_step(struct lowering *lowering, void *context, LLVMValueRef index,
-                          uint64_t stride) {
-  const char **text = context;
-  uint64_t limit = howmany(POINTER_LONGEST_STEP, stride);
-  *text = spell(lowering, "%s + (ulong)CLAMPED((long)%s, %" PRIu64 "L) * %" PRIu64 "UL", *text,
-                signed_text(lowering, index), limit, stride);
+static void add_step(struct lowering *lowering, void *context, LLVMValueRef index,
+                     uint64_t stride) {
+  struct steps *steps = context;
+  const char *count = signed_text(lowering, index);
+  bool is_cheap = steps->leads_to_access && stride <= LONGEST_CHEAP_STRIDE;
+  if (is_cheap && fits_32_bits(index))
+    steps->text = spell(lowering, "%s + (ulong)%s * %" PRIu64 "UL", steps->text, count, stride);
+  else if (is_cheap && steps->far_bytes)
+    steps->text = spell(lowering, "%s + HIGH_HALF_CLAMPED(%s, %" PRIu64 ") * %" PRIu64 "UL",
+                        steps->text, count, howmany(steps->far_bytes >> 32, stride), stride);
+  else
+    steps->text = advanced_text(lowering, steps->text, count, stride);
+}
+
+static struct steps plan_steps(struct lowering *lowering, LLVMValueRef value) {
+  struct steps steps = {operand_text(lowering, value, 0), false, 0};
+  uint32_t target = target_of(lowering, value);
+  uint32_t object;
+  uint64_t offset;
+  steps.leads_to_access = target && target != ANY_OBJECT && is_only_accessed(value, true);
+  if (is_only_accessed(value, false))
+    steps.far_bytes = POINTER_LONGEST_STEP;
+  else if (known_address(lowering, LLVMGetOperand(value, 0), &object, &offset) && !offset)
+    steps.far_bytes = POINTER_REACH + POINTER_REACH / 4;
+  return steps;
 }
 
 static const char *element_pointer(struct lowering *lowering, LLVMValueRef value) {
-  const char *text = operand_text(lowering, value, 0);
-  uint32_t target = target_of(lowering, value);
-  bool is_last = target && target != ANY_OBJECT && is_only_accessed(value);
-  uint64_t offset = walk_indices(lowering, value, is_last ? add_last_step : add_step, &text);
+  struct steps steps = plan_steps(lowering, value);
+  uint64_t offset = walk_indices(lowering, value, add_step, &steps);
+  const char *text = steps.text;
   if (!IS_WITHIN(offset, LONGEST_PLAIN_STEP))
     return advanced_text(lowering, text, spell(lowering, "%" PRId64 "L", (int64_t)offset), 1);
   return offset ? spell(lowering, "%s + %" PRIu64 "UL", text, offset) : text;

@@ -83,6 +83,10 @@ ANY_TYPES(half)
 
 #define CLAMPED(value, limit) ((value) > (limit) ? (limit) : (value) < -(limit) ? -(limit) : (value))
 
+/* A long, as a ulong, whose high half is kept within `limit`. That takes a GPU two instructions. */
+#define HIGH_HALF_CLAMPED(value, limit)                                                            \
+  ((ulong)(uint)CLAMPED((int)((value) >> 32), limit) << 32 | (uint)(value))
+
 /* The stride is a constant, so the compiler works out the limit on the count. */
 __attribute__((always_inline)) ulong advanced(ulong pointer, long count, ulong stride) {
   return POINTER_ADVANCED(pointer, (ulong)count, stride);
