@@ -19,7 +19,7 @@ enum {
 
 /* Much of a GPU stands idle as each launch ends: about 2 ms on an H200. So its batches are as long
  * as they can be and still end within the 90 ms that a cancelled job is given. */
-enum { POLICY_GPU_BATCH_NS = 80000000 };
+enum { POLICY_GPU_BATCH_NS = 86000000 };
 
 /* ---- Fair share ---- */
 
