@@ -246,7 +246,8 @@ cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *d
   return error;
 }
 
-/* Takes out the words that are for this driver, and leaves those for the device's linker. */
+/* Takes out the words that are for this driver, and leaves those for the device's linker. libheddle
+ * judges those, unless they go unused because only a library is made. */
 static cl_int read_link_options(const struct strings *words, struct strings *passed,
                                 bool *library) {
   bool needs_library = false;
@@ -255,6 +256,8 @@ static cl_int read_link_options(const struct strings *words, struct strings *pas
       *library = true;
     else if (strcmp(word, "-enable-link-options") == 0)
       needs_library = true;
+    else if (strncmp(word, "-cl-", strlen("-cl-")) != 0)
+      return CL_INVALID_LINKER_OPTIONS;
     else if (strcmp(word, "-cl-kernel-arg-info") != 0)
       TRY(strings_add(passed, word));
   }

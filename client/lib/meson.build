@@ -2,7 +2,7 @@ library_sources = files(
   'autostart.c', 'buffer.c', 'connection.c', 'device.c', 'error.c', 'event.c', 'grid.c', 'job.c',
   'image.c', 'image_argument.c', 'image_format.c', 'image_transfer.c',
   'kept.c', 'kernel.c', 'launch.c', 'map.c', 'object.c', 'program.c', 'queue.c', 'receiver.c',
-  'reflection.c', 'reports.c', 'request.c', 'result.c', 'scalar.c', 'sources.c', 'transfer.c')
+  'reflection.c', 'reports.c', 'request.c', 'result.c', 'scalar.c', 'part.c', 'sources.c', 'transfer.c')
 library_sources += files('default_local.c', 'dispatch.c', 'group_size.c')
 library_sources += files(
   'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')
