@@ -21,6 +21,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
+import driver_files
+import skips
+
 SYSTEM_TESTS = Path(__file__).resolve().parent / "system"
 PROGRAM_SECONDS = 600
 CMOCKA_LINE = re.compile(r"\[ *(RUN|OK|FAILED|SKIPPED|ERROR) *\] (\S+)$")
@@ -35,10 +38,14 @@ SANITIZER_DEFAULTS = {
 
 
 class Tally:
+    any_skip = False
+
     def __init__(self) -> None:
         self.names: dict[str, list[str]] = collections.defaultdict(list)
 
     def record(self, outcome: str, name: str, detail: str = "") -> None:
+        if outcome == "skipped" and not (self.any_skip or skips.is_allowed(detail)):
+            outcome, detail = "FAILED", f"skipped for a reason that tests/skips.py lacks: {detail}"
         self.names[outcome].append(name)
         text = f"{outcome:8}{name}\n"
         if detail.strip():
@@ -125,7 +132,7 @@ def run_program(program: Program, tally: Tally) -> None:
         tally.record("FAILED", f"{program.name}.{case}" if case else program.name,
                      "\n".join([*lines, complaint]))
     elif not outcomes:
-        tally.record("ok", program.name)
+        tally.record("FAILED", program.name, "\n".join([*lines, "it ran no case"]))
 
 
 def python_tests(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -176,13 +183,15 @@ def run_class(tests: list[unittest.TestCase], tally: Tally) -> None:
 BATCHES: list[Callable[[Tally], None]] = []
 
 
-def run_batch(caches: str, index: int) -> Tally:
+def run_batch(caches: str, store: Path, index: int) -> Tally:
     """A daemon trims and distrusts its cache as if alone, so each process has one of its own."""
     cache = Path(caches, str(os.getpid()))
     cache.mkdir(mode=0o700, exist_ok=True)
     os.environ["HEDDLE_TEST_CACHE"] = str(cache)
+    driver_files.restore(cache, store)
     tally = Tally()
     BATCHES[index](tally)
+    driver_files.save(cache, store)
     return tally
 
 
@@ -191,8 +200,11 @@ def main() -> int:
     parser.add_argument("--system", action="store_true", help="leave out the unit tests")
     parser.add_argument("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)),
                         help="programs and classes to run at once; default: one for each core")
+    parser.add_argument("--any-skip", action="store_true",
+                        help="let tests be skipped for any reason, such as a missing package")
     parser.add_argument("names", nargs="*", help="run only what has one of these in its name")
     arguments = parser.parse_args()
+    Tally.any_skip = arguments.any_skip
 
     def selected(name: str) -> bool:
         return not arguments.names or any(part in name for part in arguments.names)
@@ -217,7 +229,9 @@ def main() -> int:
     tally = Tally()
     with tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches, \
             multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
-        for part in pool.imap_unordered(functools.partial(run_batch, caches), range(len(BATCHES))):
+        store = Path(os.environ.get("HEDDLE_TEST_DRIVER_FILES", f"{caches}/store"))
+        run = functools.partial(run_batch, caches, store)
+        for part in pool.imap_unordered(run, range(len(BATCHES))):
             tally.add(part)
         pool.close()
         pool.join()

@@ -9,6 +9,8 @@ from typing import Callable
 from differential import DifferentialTest, Launch
 from harness import HEDDLE, TEST_KERNELS
 
+KEYS = "launch|expect|label|threads|says"
+
 
 class Sample:
     """A file whose kernel is `k`, and whose `// KEY: VALUE` lines say how to launch it and what
@@ -18,6 +20,9 @@ class Sample:
         self.path = path
         self.name = path.stem.replace("-", "_")
         self.lines = path.read_text().splitlines()
+        for line in self.lines:
+            if re.match(r"\s*//\s*\w+\s*:", line) and not re.fullmatch(rf"// ({KEYS}): \S.*", line):
+                raise ValueError(f"{path}: '{line}' is not '// KEY: VALUE' with one of {KEYS}")
 
     def values(self, key: str) -> list[str]:
         found = (re.fullmatch(rf"// {key}: (.*)", line) for line in self.lines)

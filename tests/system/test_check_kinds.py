@@ -23,8 +23,13 @@ def a_test_for_each(*names):
     return add_tests
 
 
+UNTESTED = set(FAULTY)
+
+
 def faults_of(*kinds):
-    return [name for name, sample in FAULTY.items() if sample.value("expect") in kinds]
+    names = [name for name, sample in FAULTY.items() if sample.value("expect") in kinds]
+    UNTESTED.difference_update(names)
+    return names
 
 
 class FaultTest(CheckTest):
@@ -78,6 +83,10 @@ class UnsetValues(FaultTest):
 @a_test_for_each(*faults_of("divide-by-zero", "nan"))
 class Arithmetic(FaultTest):
     pass
+
+
+if UNTESTED:
+    raise ValueError(f"these kernels expect no kind that is tested here: {sorted(UNTESTED)}")
 
 
 @a_test_for_each("private_digits", "in_place", "late_writer", "stale_tile", "unset_member")

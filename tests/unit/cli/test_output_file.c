@@ -57,8 +57,10 @@ static void a_link_is_followed_and_the_mode_kept(void **state) {
 static void another_users_file_keeps_its_owner(void **state) {
   (void)state;
   enum { WRITER = 12345 };
-  if (geteuid() != 0)
+  if (geteuid() != 0) {
+    print_message("needs root\n");
     skip();
+  }
   assert_true(write_text("out", "the older, longer text"));
   assert_int_equal(chmod("out", DEFFILEMODE) || chmod(".", ACCESSPERMS) || seteuid(WRITER), 0);
   bool written = write_text("out", "new");

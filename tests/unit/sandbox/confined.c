@@ -56,8 +56,10 @@ static bool confine_as_old_kernel(const struct sandbox_policy *policy) {
 }
 
 static int run_child(confinement *confine, struct sandbox_policy policy, attempt *action) {
-  if (!sandbox_available())
+  if (!sandbox_available()) {
+    print_message("this kernel has no Landlock or no seccomp\n");
     skip();
+  }
   policy.scratch = "scratch";
   assert_int_equal(fflush(NULL), 0);
   pid_t child = fork();
