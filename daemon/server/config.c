@@ -279,9 +279,11 @@ bool config_reload(void) {
     log_error("%s; the settings stay as they were", complaint);
   } else {
     settings_update(&config, &fresh);
-    config_generation++;
     log_info("read the settings again");
   }
+  /* The tokens are read again in either case, so that a mistake here keeps none from being revoked.
+   */
+  config_generation++;
   settings_free(&fresh);
   return !complaint;
 }

@@ -73,7 +73,7 @@ extern unsigned config_generation; /* counts the reloads */
  */
 void config_load(int count, char **arguments);
 
-/* Reads the file again. False, with the reason logged and nothing changed, if it is wrong. */
+/* Reads the file again. False, with the reason logged and no setting changed, if it is wrong. */
 bool config_reload(void);
 
 /* Valid until the next reload. */

@@ -226,6 +226,13 @@ class Admission(RemoteTest):
         self.assertEqual(self.next_reply(bob), field(1, 2))
         self.assertIn("tokens:2: expected USER", self.daemon.log())
 
+    def test_a_mistake_in_the_settings_keeps_no_token_from_being_revoked(self):
+        alice = self.greeted(ALICE)
+        self.write("tokens", token_line(BOB))
+        self.daemon.config_path.write_text("nonsense\n")
+        self.reload()
+        self.assertIn(b"revoked", self.next_reply(alice))
+
     def test_a_daemon_does_not_start_with_bad_files(self):
         def complaint():
             return self.execute(HEDDLED, "--config", self.config, "--listen",
