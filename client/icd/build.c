@@ -112,6 +112,7 @@ static cl_int from_binaries(cl_context context, struct build *build, const struc
   size_t total = 0;
   for (size_t i = 0; i < count; i++)
     total += binaries[i].part_count;
+  REQUIRE(total, CL_INVALID_BINARY);
   size_t option_count = binaries->link_option_count;
   const char **given = link_options ? strings_list(link_options, &option_count) : NULL;
   heddle_build_options **parts = calloc(total, sizeof(heddle_build_options *));

@@ -145,12 +145,12 @@ static heddle_status pass_on(const struct device_kernel *kernel, cl_uint index,
   }
 }
 
-static heddle_status store(struct argument *argument, const struct argument *given) {
-  cl_kernel kernel = argument->kernel;
+static heddle_status store(cl_kernel kernel, cl_uint index, const struct argument *given) {
+  struct argument *argument = &kernel->arguments[index];
   heddle_status status = HEDDLE_OK;
   for (cl_uint i = 0; !status && i < device_count(kernel); i++)
     if (kernel->on[i].handle)
-      status = pass_on(&kernel->on[i], (cl_uint)(argument - kernel->arguments), given);
+      status = pass_on(&kernel->on[i], index, given);
   if (status)
     return status;
   if (given->value) {
@@ -175,7 +175,7 @@ static cl_int set(cl_kernel kernel, cl_uint index, const struct argument *given)
   bool sized = kind == HEDDLE_ARGUMENT_VALUE || kind == HEDDLE_ARGUMENT_LOCAL;
   if (!sized)
     pthread_mutex_lock(&memory_arguments_lock);
-  heddle_status status = store(&kernel->arguments[index], given);
+  heddle_status status = store(kernel, index, given);
   if (!sized)
     pthread_mutex_unlock(&memory_arguments_lock);
   return translate(kernel->object.context, status,

@@ -50,7 +50,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
   cl_program program = kernel->program;
   device = !device && program->build_count == 1 ? program->builds->device : device;
   const struct device_kernel *built = kernel_on(kernel, device);
-  REQUIRE(built, CL_INVALID_DEVICE);
+  REQUIRE(device && built, CL_INVALID_DEVICE);
   const heddle_kernel_info *info = built->info;
   switch (name) {
   case CL_KERNEL_WORK_GROUP_SIZE:

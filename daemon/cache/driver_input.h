@@ -5,7 +5,7 @@
 #include "daemon/compiler/compiler.pb-c.h"
 
 /* The options with which one part is compiled, to be freed. */
-char *driver_part_options(const struct source *source, size_t part, bool argument_info);
+char *driver_part_options(const struct source *source, size_t index, bool argument_info);
 
 /* The options for one text that holds all the parts, as an instrumented build does, to be freed. An
  * option that lets the compiler change results is among them only if every part has it. */

@@ -90,6 +90,9 @@ Hd__FromWorker *answer_order(const Hd__Order *order, struct worker_memory *memor
 Hd__FromCompiler *answer_compile_request(const Hd__CompileRequest *request, struct arena *arena) {
   Hd__CompileResult result = HD__COMPILE_RESULT__INIT;
   result.driver_source = "kernel";
+  result.linked_sources = must(arena_array(arena, request->source->n_linked + 1, sizeof(char *)));
+  while (result.n_linked_sources < request->source->n_linked)
+    result.linked_sources[result.n_linked_sources++] = "part";
   result.reflection = sample_outcomes()->loaded->reflection;
   if (*request->resumable_kernel)
     result.resumable = sample_outcomes()->loaded->binary;
