@@ -21,6 +21,11 @@ class WithoutDescriptors(DaemonTest):
         hard = resource.prlimit(self.daemon.pid, resource.RLIMIT_NOFILE)[1]
         resource.prlimit(self.daemon.pid, resource.RLIMIT_NOFILE, (count or hard, hard))
 
+    def opened_as(self, number):
+        """None if the daemon has no such descriptor; the last client's may close at any moment."""
+        with contextlib.suppress(FileNotFoundError):
+            return os.readlink(f"/proc/{self.daemon.pid}/fd/{number}")
+
     def connect_silently(self, keep):
         keep(socket.socket(socket.AF_UNIX)).connect(self.daemon.url.removeprefix("ipc://"))
 
@@ -51,9 +56,8 @@ class WithoutDescriptors(DaemonTest):
             self.connect_silently(self.enterContext)
         wait_until(lambda: self.status()["clients"] == 9, "just those to be connected")
         # The daemon sets a descriptor of "/" aside, right after those that it always has.
-        self.limit_descriptors(1 + next(
-            number for number in itertools.count()
-            if os.path.realpath(f"/proc/{self.daemon.pid}/fd/{number}") == "/"))
+        self.limit_descriptors(1 + next(number for number in itertools.count()
+                                        if self.opened_as(number) == "/"))
         self.assert_refused()
         self.limit_descriptors(None)
         self.assert_it_recovers()
