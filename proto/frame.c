@@ -19,6 +19,16 @@ bool frame_append(struct bytes *output, const ProtobufCMessage *message) {
   return true;
 }
 
+bool frame_write(ProtobufCBuffer *output, const ProtobufCMessage *message) {
+  size_t size = protobuf_c_message_get_packed_size(message);
+  if (size > FRAME_MAX_BYTES)
+    return false;
+  uint32_t prefix = htole32((uint32_t)size);
+  output->append(output, PREFIX_BYTES, (const uint8_t *)&prefix);
+  protobuf_c_message_pack_to_buffer(message, output);
+  return true;
+}
+
 size_t frame_size(const struct bytes *input) {
   uint32_t prefix = 0;
   if (bytes_length(input) >= PREFIX_BYTES)

@@ -17,6 +17,9 @@ enum frame_result {
 /* False if the message is too large, or memory has run out. */
 bool frame_append(struct bytes *output, const ProtobufCMessage *message);
 
+/* Hands a frame to `output` in pieces, and allocates nothing. False if the message is too large. */
+bool frame_write(ProtobufCBuffer *output, const ProtobufCMessage *message);
+
 /* The size of the first frame's message, or 0 if its prefix has not arrived. */
 size_t frame_size(const struct bytes *input);
 

@@ -8,10 +8,11 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { READ_BYTES = 64 * 1024 };
+enum { READ_BYTES = 64 * 1024, GATHERED_BYTES = 32 * 1024 };
 
 void uplink_open(struct uplink *link) {
   *link = (struct uplink){.socket = UPLINK_DESCRIPTOR};
@@ -51,17 +52,48 @@ int uplink_take_descriptor(struct uplink *link) {
   return descriptor;
 }
 
-bool uplink_send(struct uplink *link, const ProtobufCMessage *message) {
-  if (!frame_append(&link->output, message))
-    return false;
-  while (bytes_length(&link->output)) {
-    ssize_t sent = descriptor_send(link->socket, bytes_front(&link->output),
-                                   bytes_length(&link->output), -1, 0);
-    if (sent < 0)
-      return false;
-    bytes_consume(&link->output, (size_t)sent);
+/* Gathers a frame's pieces, so that a small message takes one system call. */
+struct sender {
+  ProtobufCBuffer base;
+  int socket;
+  bool failed;
+  size_t used;
+  uint8_t gathered[GATHERED_BYTES];
+};
+
+static void send_all(struct sender *sender, const uint8_t *data, size_t size) {
+  while (size && !sender->failed) {
+    ssize_t sent = descriptor_send(sender->socket, data, size, -1, 0);
+    sender->failed = sent < 0;
+    data += MAX(sent, 0);
+    size -= (size_t)MAX(sent, 0);
   }
-  return true;
+}
+
+static void add_piece(ProtobufCBuffer *buffer, size_t size, const uint8_t *data) {
+  struct sender *sender = (struct sender *)buffer;
+  if (size > GATHERED_BYTES - sender->used) {
+    send_all(sender, sender->gathered, sender->used);
+    sender->used = 0;
+  }
+  if (size > GATHERED_BYTES) {
+    send_all(sender, data, size);
+  } else if (size) {
+    memcpy(sender->gathered + sender->used, data, size);
+    sender->used += size;
+  }
+}
+
+bool uplink_send(struct uplink *link, const ProtobufCMessage *message) {
+  struct sender sender; /* without an initialiser, which would clear `gathered` */
+  sender.base.append = add_piece;
+  sender.socket = link->socket;
+  sender.failed = false;
+  sender.used = 0;
+  if (!frame_write(&sender.base, message))
+    return false;
+  send_all(&sender, sender.gathered, sender.used);
+  return !sender.failed;
 }
 
 void uplink_close(struct uplink *link) {
@@ -69,7 +101,6 @@ void uplink_close(struct uplink *link) {
     close(descriptor);
   descriptor_close(&link->socket);
   bytes_free(&link->input);
-  bytes_free(&link->output);
   bytes_free(&link->descriptors);
   arena_free(&link->arena);
 }

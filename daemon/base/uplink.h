@@ -9,7 +9,6 @@ enum { UPLINK_DESCRIPTOR = 3 };
 struct uplink {
   int socket;
   struct bytes input;
-  struct bytes output;
   struct bytes descriptors; /* those received and not yet taken, oldest first */
   struct arena arena;
 };
@@ -23,7 +22,8 @@ void *uplink_receive(struct uplink *link, const ProtobufCMessageDescriptor *type
 /* The oldest descriptor that came with a message, or -1. The caller owns it. */
 int uplink_take_descriptor(struct uplink *link);
 
-/* False if the message is too large for a frame, or the daemon has hung up. */
+/* False if the message is too large for a frame, or the daemon has hung up. This allocates nothing,
+ * so a signal handler may report a crash through it, even one that has damaged the heap. */
 bool uplink_send(struct uplink *link, const ProtobufCMessage *message);
 
 void uplink_close(struct uplink *link);

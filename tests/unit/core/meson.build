@@ -25,6 +25,7 @@ core_tests = {
   'scalar': files('../../../client/lib/scalar.c'),
   'sharing': [],
   'unset': [],
+  'uplink': [],
   'usage_log': usage_log_source,
 }
 foreach name, sources : core_tests
