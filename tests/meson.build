@@ -4,6 +4,7 @@ subdir('unit')
 subdir('system')
 subdir('bench')
 subdir('soak')
+subdir('replay')
 if not get_option('fuzz')
   subdir('fuzz')
 endif
