@@ -69,20 +69,19 @@ import('pkgconfig').generate(
 
 heddle_cli = executable(
   'heddle', cli_sources, c_args: [strict, '-DLIB_FROM_BIN="@0@"'.format(lib_from_bin)],
-  dependencies: [cli_core_dep, heddle_dep, exec_link, mbedcrypto,
+  dependencies: [cli_core_dep, heddle_dep, mbedcrypto,
                  dependency('libedit', include_type: 'system')],
   install: true, install_rpath: '$ORIGIN/' + lib_from_bin)
 
 # Programs bring the loader, whose functions have the same names as the driver's own.
 heddle_icd = shared_module(
-  'heddle-icd', icd_sources, c_args: strict,
-  dependencies: [heddle_dep, exec_link, opencl.partial_dependency(compile_args: true), threads],
+  'heddle-icd', icd_sources, c_args: strict, include_directories: root,
+  dependencies: [heddle_dep, opencl.partial_dependency(compile_args: true), threads],
   link_args: ['-Wl,-Bsymbolic,-z,nodelete,--version-script=' + icd_exports],
   link_depends: icd_exports, install: true, install_rpath: '$ORIGIN')
 
 heddle_worker = executable(
-  'heddle-worker', worker_sources, engine_sources,
-  c_args: strict, dependencies: [inspect_queries, daemon_logic, sandbox, worker_messages, opencl],
+  'heddle-worker', worker_sources, c_args: strict, dependencies: worker_dependencies,
   install: true, install_dir: helper_dir)
 
 heddled = executable(

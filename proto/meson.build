@@ -20,8 +20,10 @@ wire_messages = static_library(
 
 wire_library = static_library(
   'wire', wire_headers,
-  'address.c', 'arena.c', 'bytes.c', 'descriptors.c', 'frame.c', 'image.c', 'memfd.c',
-  'parallel.c', 'real_text.c', 'rules.c', 'source.c', 'splitting.c',
+  'base/alloc.c', 'base/arena.c', 'base/bytes.c', 'base/parallel.c', 'base/real_text.c',
+  'base/text.c',
+  'messages/image.c', 'messages/rules.c', 'messages/source.c', 'messages/splitting.c',
+  'transport/address.c', 'transport/descriptors.c', 'transport/frame.c', 'transport/memfd.c',
   c_args: strict, include_directories: root, dependencies: protobuf_c,
   gnu_symbol_visibility: 'hidden')
 
@@ -29,11 +31,4 @@ wire = declare_dependency(
   sources: wire_headers, link_with: [wire_library, wire_messages], include_directories: root,
   dependencies: [protobuf_c, threads])
 
-mbedcrypto = cc.find_library('mbedcrypto', has_headers: 'mbedtls/sha256.h')
-stream_libraries = [nng, cc.find_library('mbedtls'), cc.find_library('mbedx509'), mbedcrypto]
-stream = declare_dependency(
-  link_with: static_library(
-    'stream', 'stream.c', 'tls.c',
-    c_args: strict, include_directories: root, link_with: wire_library,
-    dependencies: stream_libraries, gnu_symbol_visibility: 'hidden'),
-  dependencies: stream_libraries)
+subdir('transport')

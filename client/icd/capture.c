@@ -5,7 +5,7 @@
 
 #include "capture_inputs.h"
 #include "capture_line.h"
-#include "saved_headers.h"
+#include "client/common/saved_headers.h"
 
 #include <errno.h>
 #include <fcntl.h>

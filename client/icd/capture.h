@@ -1,4 +1,5 @@
-/* Saving a launch, so that `heddle run` can repeat it. docs/opencl.md describes the files. */
+/* Saving a launch, so that `heddle run` can repeat it. docs/guides/opencl.md describes the files.
+ */
 #pragma once
 
 #include "command.h"

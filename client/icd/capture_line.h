@@ -1,4 +1,5 @@
-/* The `heddle run` line of a captured launch. docs/cli.md has the spellings that it uses. */
+/* The `heddle run` line of a captured launch. docs/reference/cli.md has the spellings that it uses.
+ */
 #pragma once
 
 #include "kernel.h"

@@ -1,7 +1,7 @@
 /* The driver's part in `heddle exec --check` and `--on-fault skip`: its end of exec_link.h. */
 #pragma once
 
-#include "exec_link.h"
+#include "client/common/exec_link.h"
 #include "kernel.h"
 
 /* What `heddle exec` asks for, but for the modes; NULL if it asks for no checks. */

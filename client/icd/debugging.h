@@ -1,4 +1,4 @@
-/* What `heddle exec` asks of the driver, through the environment. docs/opencl.md lists the
+/* What `heddle exec` asks of the driver, through the environment. docs/guides/opencl.md lists the
  * variables.
  */
 #pragma once

@@ -59,7 +59,7 @@ typedef enum heddle_status {
   HEDDLE_CANCELLED = 8,          /* the job was cancelled */
   HEDDLE_DAMAGED = 9,            /* a failed job lost these bytes; overwrite them first */
   HEDDLE_DEPENDENCY_FAILED = 10, /* not run, because a command that it follows failed */
-  HEDDLE_LIMIT = 11,             /* past one of the limits in docs/limits.md */
+  HEDDLE_LIMIT = 11,             /* past one of the limits in docs/reference/limits.md */
   HEDDLE_NO_MEMORY = 12,         /* the host or the device is out of memory */
   HEDDLE_UNSUPPORTED = 13,       /* the daemon or the device cannot do this */
   HEDDLE_FORKED = 14,            /* called in a child of the process that connected */

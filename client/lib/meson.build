@@ -1,16 +1,18 @@
 library_sources = files(
-  'autostart.c', 'buffer.c', 'connection.c', 'device.c', 'error.c', 'event.c', 'grid.c', 'job.c',
-  'image.c', 'image_argument.c', 'image_format.c', 'image_transfer.c',
-  'kept.c', 'kernel.c', 'launch.c', 'map.c', 'object.c', 'program.c', 'queue.c', 'receiver.c',
-  'reflection.c', 'reports.c', 'request.c', 'result.c', 'scalar.c', 'part.c', 'sources.c', 'transfer.c')
-library_sources += files('default_local.c', 'dispatch.c', 'group_size.c')
-library_sources += files(
-  'breakpoints.c', 'inspect.c', 'job_kernel.c', 'picture.c', 'table.c', 'thread.c', 'threads.c')
-library_sources += [bundled_tables, files('bundled.c', 'conversion.c', 'tensor.c')]
-library_sources += files('check_options.c', 'check_report.c')
-library_sources += files('figures.c', 'occupancy.c', 'resources.c')
-library_sources += files(
-  'tune/compare.c', 'tune/forms.c', 'tune/search.c', 'tune/sizes.c', 'tune/stage.c', 'tune/trial.c',
-  'tune/tune.c', 'winners.c')
-library_sources += files('mirror.c', 'remote.c')
-library_sources += files('mappings.c', 'usage.c')
+  'link/autostart.c', 'link/connection.c', 'link/device.c', 'link/error.c', 'link/event.c',
+  'link/object.c', 'link/queue.c', 'link/receiver.c', 'link/remote.c', 'link/reports.c',
+  'link/request.c', 'link/result.c',
+  'memory/buffer.c', 'memory/image.c', 'memory/image_format.c', 'memory/image_transfer.c',
+  'memory/kept.c', 'memory/map.c', 'memory/mappings.c', 'memory/mirror.c', 'memory/transfer.c',
+  'memory/usage.c',
+  'launch/bundled.c', 'launch/check_options.c', 'launch/check_report.c', 'launch/conversion.c',
+  'launch/default_local.c', 'launch/dispatch.c', 'launch/grid.c', 'launch/group_size.c',
+  'launch/image_argument.c', 'launch/job.c', 'launch/kernel.c', 'launch/launch.c', 'launch/part.c',
+  'launch/program.c', 'launch/reflection.c', 'launch/scalar.c', 'launch/sources.c',
+  'launch/tensor.c',
+  'resources/figures.c', 'resources/occupancy.c', 'resources/resources.c',
+  'tune/compare.c', 'tune/forms.c', 'tune/search.c', 'tune/sizes.c', 'tune/stage.c',
+  'tune/stored.c', 'tune/trial.c', 'tune/tune.c',
+)
+library_sources += bundled_tables
+subdir('inspect')

@@ -1,13 +1,13 @@
 #include "daemon/compiler/compile.h"
 
-#include "daemon/base/alloc.h"
-#include "daemon/base/text.h"
-#include "daemon/compiler/flatten.h"
-#include "daemon/compiler/frontend.h"
-#include "daemon/compiler/link.h"
+#include "daemon/compiler/frontend/flatten.h"
+#include "daemon/compiler/frontend/frontend.h"
+#include "daemon/compiler/ir/link.h"
 #include "daemon/compiler/lower/lower.h"
-#include "daemon/compiler/reflect.h"
-#include "proto/source.h"
+#include "daemon/compiler/reflect/reflect.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
+#include "proto/messages/source.h"
 
 /* A part of the program, flattened. */
 struct part {

@@ -1,8 +1,8 @@
 /* Serves one request: probes, flattens and compiles each part, then links and reflects. */
 #pragma once
 
-#include "daemon/compiler/compiler.pb-c.h"
-#include "proto/arena.h"
+#include "daemon/common/compiler.pb-c.h"
+#include "proto/base/arena.h"
 
 struct compile_host {
   const char *scratch; /* an absolute path */

@@ -1,9 +1,9 @@
 /* heddle-compiler: serves one request from the daemon, as compiler.proto describes, and exits. */
-#include "daemon/base/alloc.h"
-#include "daemon/base/text.h"
-#include "daemon/base/uplink.h"
+#include "daemon/common/sandbox/sandbox.h"
+#include "daemon/common/uplink.h"
 #include "daemon/compiler/compile.h"
-#include "daemon/sandbox/sandbox.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,15 +1,15 @@
 /* heddle-worker: one OpenCL context on one device, driven by the daemon. See worker.proto. */
-#include "daemon/base/alloc.h"
-#include "daemon/inspect/engine/orders.h"
-#include "daemon/sandbox/sandbox.h"
-#include "daemon/worker/memory.h"
-#include "daemon/worker/merge.h"
-#include "daemon/worker/programs.h"
-#include "daemon/worker/rescue.h"
-#include "daemon/worker/run.h"
-#include "daemon/worker/steps.h"
-#include "daemon/worker/transfer.h"
-#include "proto/clock.h"
+#include "daemon/common/sandbox/sandbox.h"
+#include "daemon/worker/device/memory.h"
+#include "daemon/worker/device/merge.h"
+#include "daemon/worker/device/programs.h"
+#include "daemon/worker/device/rescue.h"
+#include "daemon/worker/device/run.h"
+#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/transfer.h"
+#include "daemon/worker/engine/orders.h"
+#include "proto/base/alloc.h"
+#include "proto/base/clock.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,13 +1,26 @@
-worker_proto = custom_target(
-  input: 'worker.proto', output: ['worker.pb-c.c', 'worker.pb-c.h'], command: protoc)
-worker_messages = declare_dependency(
-  sources: worker_proto[1],
-  link_with: static_library('worker-messages', worker_proto, dependencies: wire),
-  dependencies: wire)
+subdir('expr')
+subdir('query')
 
-delta_source = files('delta.c')
-usage_log_source = files('usage_log.c')
-worker_sources = delta_source + usage_log_source + files(
-  'driver_build.c', 'image_support.c', 'images.c',
-  'main.c', 'memory.c', 'merge.c', 'opencl.c', 'programs.c', 'refusal.c', 'run.c', 'signatures.c',
-  'rescue.c', 'staging.c', 'steps.c', 'transfer.c')
+# Whoever links this provides expr/machine.h.
+inspect_queries = declare_dependency(
+  link_with: static_library(
+    'inspect-queries', expr_sources, query_sources, 'instruments/check/wording.c',
+    c_args: [strict, '-ftree-vectorize'], dependencies: [common, resumable_messages, libm]),
+  dependencies: [common, resumable_messages, libm])
+
+worker_sources = files(
+  'device/delta.c', 'device/driver_build.c', 'device/image_support.c', 'device/images.c',
+  'device/memory.c', 'device/merge.c', 'device/opencl.c', 'device/programs.c', 'device/refusal.c',
+  'device/rescue.c', 'device/run.c', 'device/signatures.c', 'device/staging.c', 'device/steps.c',
+  'device/transfer.c', 'device/usage_log.c',
+  'engine/advance.c', 'engine/breakpoints.c', 'engine/builds.c', 'engine/launch.c',
+  'engine/machine.c', 'engine/mirror.c', 'engine/moves.c', 'engine/orders.c', 'engine/slots.c',
+  'engine/specialise.c', 'engine/stop.c', 'engine/view.c',
+  'instruments/check/checker.c', 'instruments/check/findings.c', 'instruments/check/shadows.c',
+  'instruments/check/unset_cells.c',
+  'main.c',
+)
+worker_sources += embed.process(
+  '../common/frame_layout.h', 'engine/runtime.cl', 'engine/cpu_form.cl', 'engine/gpu_form.cl',
+  'instruments/check/check_buffer.h', 'instruments/check/hits.cl', 'instruments/check/cells.cl')
+worker_dependencies = [inspect_queries, sandbox, worker_messages, opencl]

@@ -4,10 +4,10 @@ if not meson.can_run_host_binaries() or get_option('b_sanitize') != 'none'
 endif
 
 modules = files('help_text.py', 'roff.py')
-daemon_docs = files('../../docs/daemon.md')
+daemon_docs = files('../../docs/reference/daemon.md')
 foreach page, inputs : {
   'heddle.1': heddle_cli,
-  'libheddle.3': files('../../docs/library.md', '../../client/include/heddle.h'),
+  'libheddle.3': files('../../docs/reference/library.md', '../../client/include/heddle.h'),
   'heddled.conf.5': daemon_docs,
   'heddled.8': [heddled, daemon_docs],
 }

@@ -1,6 +1,6 @@
 /* An expression, then a filter, keys and sort keys, each after a ';'. They are put to a stopped
  * machine in every place that takes them. */
-#include "daemon/inspect/condition.h"
+#include "daemon/worker/expr/condition.h"
 #include "tests/fuzz/target.h"
 #include "tests/unit/inspect/fake_machine.h"
 

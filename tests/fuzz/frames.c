@@ -1,8 +1,8 @@
 /* A stream of frames. The first byte picks the type of message, the second the size of the reads.
  * How the stream is cut must not matter, and whatever is taken must survive being sent again. */
-#include "daemon/compiler/compiler.pb-c.h"
-#include "daemon/worker/worker.pb-c.h"
-#include "proto/frame.h"
+#include "daemon/common/compiler.pb-c.h"
+#include "daemon/common/worker.pb-c.h"
+#include "proto/transport/frame.h"
 #include "tests/fuzz/target.h"
 
 #include <string.h>

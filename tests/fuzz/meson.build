@@ -11,7 +11,7 @@ if fuzzing
   fake_machine_source = files('../unit/inspect/fake_machine.c')
   # Each allocation gets a block of its own, whose ends AddressSanitizer can see.
   exact_arena = static_library(
-    'exact-arena', '../../proto/arena.c', c_args: '-DARENA_BLOCK_BYTES=1', dependencies: wire)
+    'exact-arena', '../../proto/base/arena.c', c_args: '-DARENA_BLOCK_BYTES=1', dependencies: wire)
 endif
 
 fuzz_cmocka = dependency('cmocka')

@@ -5,7 +5,7 @@
  *     failed KIND NANOSECONDS STATUS MESSAGE
  *     wrong MESSAGE
  */
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 #include "tests/soak/rounds.h"
 
 #include <inttypes.h>

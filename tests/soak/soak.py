@@ -1,5 +1,5 @@
 """The fault test: 64 clients check their results while faults strike them, the workers and the
-cache's disk. docs/testing.md says what must hold."""
+cache's disk. docs/internals/testing.md says what must hold."""
 
 import argparse
 import collections

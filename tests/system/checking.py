@@ -14,7 +14,7 @@ KEYS = "launch|expect|label|threads|says"
 
 class Sample:
     """A file whose kernel is `k`, and whose `// KEY: VALUE` lines say how to launch it and what
-    must be found. docs/testing.md lists the keys."""
+    must be found. docs/internals/testing.md lists the keys."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -93,7 +93,7 @@ class Metrics(MonitorTest):
 
     def test_the_documentation_lists_them_all(self):
         self.start_monitored()
-        listed = re.findall(r"`(heddle_\w+)`", (SOURCE_DIR / "docs/service.md").read_text())
+        listed = re.findall(r"`(heddle_\w+)`", (SOURCE_DIR / "docs/guides/service.md").read_text())
         self.assertEqual(set(listed), set(re.findall(r"# TYPE (\w+)", self.get("/metrics")[1])))
 
     def test_they_are_off_by_default(self):

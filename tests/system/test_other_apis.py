@@ -1,11 +1,11 @@
-"""Every name of Heddle's that docs/other-apis.md and docs/dispatch.md give must exist."""
+"""Every name of Heddle's that docs/guides/other-apis.md and docs/guides/dispatch.md give must exist."""
 
 import re
 
 from harness import SOURCE_DIR, SystemTest
 
-PAGE = (SOURCE_DIR / "docs/other-apis.md").read_text()
-DISPATCH_PAGE = (SOURCE_DIR / "docs/dispatch.md").read_text()
+PAGE = (SOURCE_DIR / "docs/guides/other-apis.md").read_text()
+DISPATCH_PAGE = (SOURCE_DIR / "docs/guides/dispatch.md").read_text()
 
 
 def declared_words() -> set[str]:

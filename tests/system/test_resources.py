@@ -195,5 +195,5 @@ class Occupancy(SystemTest):
                      "-I", SOURCE_DIR, "-I", BUILD_DIR, "-I", SOURCE_DIR / "client/include",
                      "-isystem", OCCUPANCY_HEADER.parent,
                      SOURCE_DIR / "tests/system/occupancy_sweep.c",
-                     SOURCE_DIR / "client/lib/occupancy.c", SOURCE_DIR / "client/lib/error.c")
+                     SOURCE_DIR / "client/lib/resources/occupancy.c", SOURCE_DIR / "client/lib/link/error.c")
         self.assertGreater(int(self.execute("./sweep").stdout), 7_000_000)

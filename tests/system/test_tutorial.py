@@ -21,15 +21,16 @@ def transcript(page):
 
 class Tutorial(SystemTest):
     def test_the_tutorial(self):
-        self.follow("docs/tutorial.md", 11, cwd=SOURCE_DIR)
+        self.follow("docs/guides/tutorial.md", 11, cwd=SOURCE_DIR)
 
     def test_the_readme(self):
         self.follow("README.md", 4, cwd=SOURCE_DIR)
 
     def test_the_reference_pages_need_only_a_photo(self):
         self.write("photo.png", png_model.encode(np.arange(36).reshape(3, 4, 3), 8, 2))
-        self.follow("docs/checking.md", 1, status=1)
-        for name, fewest_commands in ("cli", 2), ("images", 1), ("kernels", 2), ("tensors", 3):
+        self.follow("docs/guides/checking.md", 1, status=1)
+        for name, fewest_commands in [("reference/cli", 2), ("guides/images", 1),
+                                      ("reference/kernels", 2), ("guides/tensors", 3)]:
             with self.subTest(name):
                 self.follow(f"docs/{name}.md", fewest_commands)
 

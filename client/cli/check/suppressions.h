@@ -1,5 +1,5 @@
-/* Suppression files, whose format docs/checking.md gives. Users keep them, so version 1 must stay
- * readable. */
+/* Suppression files, whose format docs/guides/checking.md gives. Users keep them, so version 1 must
+ * stay readable. */
 #pragma once
 
 #include <heddle.h>

@@ -4,7 +4,7 @@
 
 #include <heddle.h>
 
-#include "proto/real_text.h"
+#include "proto/base/real_text.h"
 
 enum { SCALAR_TEXT_BYTES = REAL_TEXT_BYTES, LARGEST_SCALAR_BYTES = 8 };
 

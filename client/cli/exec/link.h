@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "exec_link.h"
+#include "client/common/exec_link.h"
 
 /* Both run on the link's thread. */
 struct link_handlers {

@@ -1,5 +1,5 @@
 /* The verb exec. Its options reach the OpenCL driver as environment variables, so they cover the
- * program's children too. docs/opencl.md lists them. Those of a check go by exec_link.h. */
+ * program's children too. docs/guides/opencl.md lists them. Those of a check go by exec_link.h. */
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>

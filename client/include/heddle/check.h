@@ -1,5 +1,5 @@
 /* Checking a launch for bugs while it runs. <heddle.h> includes this file, and its rules hold here.
- * docs/checking.md explains each kind of finding.
+ * docs/guides/checking.md explains each kind of finding.
  *
  * Point a launch's `check` at a heddle_check_options, and read its job's `check` afterwards.
  * Findings are no failure: such a job ends as HEDDLE_JOB_DONE. A kernel that cannot be instrumented

@@ -1,7 +1,8 @@
 /* libheddle: stop a job on its device, and query, flag, freeze and step its threads.
  *
- * <heddle.h> includes this file, and its rules hold here. docs/inspecting.md explains the concepts,
- * and docs/expressions.md the expressions. Every result is freed with heddle_free().
+ * <heddle.h> includes this file, and its rules hold here. docs/guides/inspecting.md explains the
+ * concepts, and docs/reference/expressions.md the expressions. Every result is freed with
+ * heddle_free().
  *
  * A job is named by its id, so any connection of its user can inspect it. A bad expression gives
  * HEDDLE_INVALID, and a message with a caret and the names in scope.

@@ -1,5 +1,5 @@
 /* What a kernel takes of a device. <heddle.h> includes this file, and its rules hold here too.
- * docs/info.md says where each figure comes from. */
+ * docs/reference/info.md says where each figure comes from. */
 #ifndef HEDDLE_RESOURCES_H
 #define HEDDLE_RESOURCES_H
 

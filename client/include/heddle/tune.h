@@ -1,5 +1,6 @@
 /* Tuning: timing a kernel's local sizes, variants and macros, and the winners that the daemon keeps
- * for later launches. <heddle.h> includes this file, and its rules hold here. See docs/tuning.md.
+ * for later launches. <heddle.h> includes this file, and its rules hold here. See
+ * docs/guides/tuning.md.
  */
 #ifndef HEDDLE_TUNE_H
 #define HEDDLE_TUNE_H

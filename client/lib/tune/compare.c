@@ -1,6 +1,6 @@
 #include "client/lib/tune/compare.h"
 
-#include "client/lib/error.h"
+#include "client/lib/link/error.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "client/lib/group_size.h"
-#include "client/lib/kernel.h"
+#include "client/lib/launch/group_size.h"
+#include "client/lib/launch/kernel.h"
 #include "client/lib/tune/sizes.h"
 #include "client/lib/tune/tuner.h"
 

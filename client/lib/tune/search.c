@@ -4,10 +4,10 @@
  *
  * Those first runs only choose the leaders, who then take turns. The winner is judged on these
  * turns alone, since the best of many first runs is partly the luckiest. */
-#include "client/lib/error.h"
+#include "client/lib/link/error.h"
 #include "client/lib/tune/sizes.h"
 #include "client/lib/tune/tuner.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 #include <string.h>
 #include <sys/param.h>

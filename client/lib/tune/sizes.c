@@ -1,7 +1,7 @@
 #include "client/lib/tune/sizes.h"
 
-#include "client/lib/group_size.h"
-#include "proto/rules.h"
+#include "client/lib/launch/group_size.h"
+#include "proto/messages/rules.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "client/lib/tune/stage.h"
 
-#include "client/lib/buffer.h"
-#include "client/lib/image.h"
-#include "client/lib/kernel.h"
-#include "client/lib/launch.h"
-#include "client/lib/queue.h"
-#include "client/lib/remote.h"
+#include "client/lib/launch/kernel.h"
+#include "client/lib/launch/launch.h"
+#include "client/lib/link/queue.h"
+#include "client/lib/link/remote.h"
+#include "client/lib/memory/buffer.h"
+#include "client/lib/memory/image.h"
 
 #include <stdlib.h>
 #include <string.h>

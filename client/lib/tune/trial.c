@@ -1,6 +1,6 @@
-#include "client/lib/connection.h"
+#include "client/lib/link/connection.h"
 #include "client/lib/tune/tuner.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 /* heddle_tune(): checking what is asked, ranking what was found, and storing the winner. */
-#include "client/lib/grid.h"
-#include "client/lib/kernel.h"
-#include "client/lib/launch.h"
-#include "client/lib/queue.h"
-#include "client/lib/request.h"
-#include "client/lib/result.h"
+#include "client/lib/launch/grid.h"
+#include "client/lib/launch/kernel.h"
+#include "client/lib/launch/launch.h"
+#include "client/lib/link/queue.h"
+#include "client/lib/link/request.h"
+#include "client/lib/link/result.h"
 #include "client/lib/tune/tuner.h"
-#include "proto/clock.h"
+#include "proto/base/clock.h"
 
 #include <math.h>
 #include <stdlib.h>

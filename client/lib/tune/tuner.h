@@ -6,7 +6,7 @@
 #pragma once
 
 #include "client/lib/tune/stage.h"
-#include "proto/arena.h"
+#include "proto/base/arena.h"
 
 enum { MAX_ROUNDS = 64 };
 

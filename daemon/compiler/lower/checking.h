@@ -1,5 +1,6 @@
-/* What lowering adds for the checker, in terms of the macros in daemon/inspect/check/. Each
- * function adds nothing unless its kind of finding is asked for. See docs/checker.md. */
+/* What lowering adds for the checker, in terms of the macros in daemon/worker/instruments/check/.
+ * Each function adds nothing unless its kind of finding is asked for. See
+ * docs/internals/checker.md. */
 #pragma once
 
 #include "daemon/compiler/lower/writing.h"

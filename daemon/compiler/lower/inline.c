@@ -1,7 +1,7 @@
 /* Makes the kernel the module's only function, in which only the user's variables and what is
  * addressed remain in memory. */
+#include "daemon/compiler/ir/simplify.h"
 #include "daemon/compiler/lower/lowering.h"
-#include "daemon/compiler/simplify.h"
 
 #include <llvm-c/DebugInfo.h>
 

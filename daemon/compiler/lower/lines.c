@@ -2,8 +2,8 @@
  * either side of the break. */
 #include "daemon/compiler/lower/lines.h"
 
-#include "daemon/base/alloc.h"
-#include "daemon/base/text.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

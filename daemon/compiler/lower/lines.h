@@ -2,7 +2,7 @@
  * guess costs only a stop too many or too few. */
 #pragma once
 
-#include "daemon/compiler/table.h"
+#include "daemon/compiler/ir/table.h"
 
 #include <llvm-c/Core.h>
 #include <stdbool.h>

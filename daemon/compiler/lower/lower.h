@@ -1,8 +1,9 @@
-/* Rewrites one kernel so that it can stop itself and go on later. See docs/resumable.md. */
+/* Rewrites one kernel so that it can stop itself and go on later. See docs/internals/resumable.md.
+ */
 #pragma once
 
-#include "daemon/inspect/resumable.pb-c.h"
-#include "proto/arena.h"
+#include "daemon/common/resumable.pb-c.h"
+#include "proto/base/arena.h"
 
 #include <llvm-c/Core.h>
 

@@ -1,13 +1,13 @@
 /* The state that the passes share, and the passes in the order in which they run. */
 #pragma once
 
-#include "daemon/base/alloc.h"
-#include "daemon/base/text.h"
-#include "daemon/compiler/ir.h"
-#include "daemon/compiler/types.h"
-#include "daemon/inspect/layout.h"
-#include "daemon/inspect/resumable.pb-c.h"
-#include "proto/rules.h"
+#include "daemon/common/frame_layout.h"
+#include "daemon/common/resumable.pb-c.h"
+#include "daemon/compiler/ir/ir.h"
+#include "daemon/compiler/reflect/types.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
+#include "proto/messages/rules.h"
 
 #include <llvm-c/Target.h>
 

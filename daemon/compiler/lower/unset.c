@@ -1,8 +1,8 @@
 /* Keeps a mask of unset lanes beside each value and cell that unset_flow.c has picked. Moves pass
  * masks on, and any other use of an unset lane is a finding. A scalar is tested as it is loaded, so
  * only vectors have masks in flight. Memory is watch.c's. */
+#include "daemon/compiler/ir/metadata.h"
 #include "daemon/compiler/lower/checking.h"
-#include "daemon/compiler/metadata.h"
 
 LLVMValueRef declared_variable(LLVMValueRef instruction) {
   if (!LLVMIsADbgDeclareInst(instruction) || debug_is_parameter(LLVMGetOperand(instruction, 1)))

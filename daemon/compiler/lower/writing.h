@@ -1,4 +1,4 @@
-/* Writing the kernel out as OpenCL C, for the macros of daemon/inspect/runtime.cl.
+/* Writing the kernel out as OpenCL C, for the macros of daemon/worker/engine/runtime.cl.
  *
  * A text for a value binds tightly and has no effect, so it may be used anywhere and repeated. The
  * functions that need statements add them to the body. */

@@ -1,7 +1,7 @@
 #include "tests/fuzz/daemon/answers.h"
 
-#include "daemon/base/alloc.h"
-#include "proto/clock.h"
+#include "proto/base/alloc.h"
+#include "proto/base/clock.h"
 #include "tests/fuzz/daemon/script.pb-c.h"
 #include "tests/fuzz/target.h"
 

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "daemon/compiler/compiler.pb-c.h"
-#include "daemon/worker/worker.pb-c.h"
-#include "proto/arena.h"
+#include "daemon/common/compiler.pb-c.h"
+#include "daemon/common/worker.pb-c.h"
+#include "proto/base/arena.h"
 
 #include <stdbool.h>
 

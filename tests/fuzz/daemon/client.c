@@ -1,11 +1,11 @@
 #include "tests/fuzz/daemon/client.h"
 
-#include "daemon/base/alloc.h"
-#include "daemon/server/session.h"
-#include "proto/address.h"
-#include "proto/descriptors.h"
-#include "proto/memfd.h"
-#include "proto/rules.h"
+#include "daemon/heddled/clients/session.h"
+#include "proto/base/alloc.h"
+#include "proto/messages/rules.h"
+#include "proto/transport/address.h"
+#include "proto/transport/descriptors.h"
+#include "proto/transport/memfd.h"
 #include "tests/fuzz/daemon/embedded.h"
 #include "tests/fuzz/target.h"
 

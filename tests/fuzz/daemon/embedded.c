@@ -1,8 +1,8 @@
 #include "tests/fuzz/daemon/embedded.h"
 
-#include "daemon/base/alloc.h"
-#include "daemon/cache/store.h"
-#include "daemon/loop/chore.h"
+#include "daemon/heddled/cache/store.h"
+#include "daemon/heddled/loop/offload.h"
+#include "proto/base/alloc.h"
 #include "tests/fuzz/daemon/fake_helpers.h"
 #include "tests/fuzz/target.h"
 

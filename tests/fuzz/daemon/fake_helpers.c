@@ -1,7 +1,7 @@
 #include "tests/fuzz/daemon/fake_helpers.h"
 
-#include "daemon/base/alloc.h"
-#include "daemon/loop/helper.h"
+#include "daemon/heddled/loop/helper.h"
+#include "proto/base/alloc.h"
 #include "tests/fuzz/daemon/answers.h"
 #include "tests/fuzz/target.h"
 

@@ -2,7 +2,7 @@
  * one that changes. */
 #include "tests/fuzz/daemon/mutate.h"
 
-#include "proto/bytes.h"
+#include "proto/base/bytes.h"
 #include "tests/fuzz/target.h"
 
 #include <string.h>

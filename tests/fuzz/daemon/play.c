@@ -1,9 +1,9 @@
 #include "tests/fuzz/daemon/play.h"
 
-#include "daemon/memory/kept.h"
-#include "daemon/scheduler/command.h"
-#include "daemon/scheduler/job.h"
-#include "daemon/server/user.h"
+#include "daemon/heddled/buffers/kept.h"
+#include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/queue/command.h"
+#include "daemon/heddled/queue/job.h"
 #include "tests/fuzz/daemon/client.h"
 #include "tests/fuzz/daemon/embedded.h"
 #include "tests/fuzz/daemon/fake_helpers.h"

@@ -1,7 +1,7 @@
 #include "tests/unit/compiler/support.h"
 
-#include "daemon/base/alloc.h"
-#include "daemon/base/uplink.h"
+#include "daemon/common/uplink.h"
+#include "proto/base/alloc.h"
 
 #include <CL/cl.h>
 #include <ftw.h>

@@ -1,8 +1,8 @@
 /* Plays the daemon to a real heddle-compiler, whose path is in HEDDLE_COMPILER. */
 #pragma once
 
-#include "daemon/base/text.h"
-#include "daemon/compiler/compiler.pb-c.h"
+#include "daemon/common/compiler.pb-c.h"
+#include "proto/base/text.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 #include "tests/unit/compiler/support.h"
 
-#include "daemon/base/alloc.h"
 #include "effects.cl.h"
+#include "proto/base/alloc.h"
 
 /* In the notation of effects.cl. */
 static char *summarise(const Hd__Kernel *kernel) {

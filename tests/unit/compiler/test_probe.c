@@ -1,6 +1,6 @@
 #include "tests/unit/compiler/support.h"
 
-#include "daemon/base/alloc.h"
+#include "proto/base/alloc.h"
 
 /* Each condition sizes one array, so clang's verdict shows in the reflection and the driver's in
  * what the kernel writes. */

@@ -1,6 +1,6 @@
 #include "tests/unit/compiler/support.h"
 
-#include "daemon/base/alloc.h"
+#include "proto/base/alloc.h"
 
 #include <stdio.h>
 

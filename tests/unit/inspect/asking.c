@@ -1,6 +1,6 @@
 #include "asking.h"
 
-#include "daemon/base/text.h"
+#include "proto/base/text.h"
 
 #include <inttypes.h>
 

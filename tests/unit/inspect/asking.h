@@ -1,8 +1,8 @@
 /* Putting questions to one fake machine. Answers last until the next machine is made. */
 #pragma once
 
-#include "../core/support.h"
 #include "fake_machine.h"
+#include "tests/unit/support.h"
 
 extern struct machine *machine;
 extern uint64_t default_thread;

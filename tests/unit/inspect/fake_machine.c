@@ -1,6 +1,6 @@
 #include "fake_machine.h"
 
-#include "../core/support.h"
+#include "tests/unit/support.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -15,7 +15,7 @@
  */
 #pragma once
 
-#include "daemon/inspect/queries.h"
+#include "daemon/worker/query/queries.h"
 
 enum { AT_ENTRY, AT_START, AT_MIDDLE, IN_HELPER, AT_BARRIER, AT_ACCESS };
 enum { OUT_FLOATS = 1000, TILE_INTS = 8, LAUNCHED_N = 42, OUT_OBJECT = 1 };

@@ -6,7 +6,6 @@ fake_machine = static_library(
 foreach name : ['expressions', 'orders', 'tables']
   test('inspect_' + name,
        executable('test_inspect_' + name, 'test_' + name + '.c', link_whole: fake_machine,
-                  c_args: short_lists, link_with: core_support,
-                  dependencies: [inspect_queries, cmocka]),
+                  c_args: short_lists, dependencies: [inspect_queries, unit_support]),
        suite: 'unit')
 endforeach

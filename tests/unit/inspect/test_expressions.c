@@ -1,7 +1,7 @@
 /* One thread's expressions: their values and types, and the complaints about bad ones. */
 #include "asking.h"
 
-#include "daemon/base/text.h"
+#include "proto/base/text.h"
 
 #include <math.h>
 #include <stdio.h>

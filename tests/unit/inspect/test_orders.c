@@ -1,8 +1,8 @@
 /* Marks, assignments, a thread's facts, the groups, pictures, and which conditions are accepted. */
 #include "asking.h"
 
-#include "daemon/base/text.h"
-#include "daemon/inspect/condition.h"
+#include "daemon/worker/expr/condition.h"
+#include "proto/base/text.h"
 
 /* Threads 8 to 23 of 32 are active. */
 static int set_up(void **state) {

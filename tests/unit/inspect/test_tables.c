@@ -1,7 +1,7 @@
 /* Tables of threads: filters, groups, order and pages, by example and against plain loops. */
 #include "asking.h"
 
-#include "daemon/base/text.h"
+#include "proto/base/text.h"
 
 #include <inttypes.h>
 #include <math.h>

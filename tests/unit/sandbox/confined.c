@@ -1,7 +1,7 @@
 #include "confined.h"
 
-#include "daemon/sandbox/landlock.h"
-#include "daemon/sandbox/syscalls.h"
+#include "daemon/common/sandbox/landlock.h"
+#include "daemon/common/sandbox/syscalls.h"
 
 #include <fcntl.h>
 #include <ftw.h>

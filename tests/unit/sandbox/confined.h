@@ -2,7 +2,7 @@
  * and `outside/file`, which no policy allows. */
 #pragma once
 
-#include "daemon/sandbox/sandbox.h"
+#include "daemon/common/sandbox/sandbox.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

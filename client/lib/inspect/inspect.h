@@ -1,0 +1,35 @@
+/* What the inspection calls share. Unlike the rest of the library, these expect the connection's
+ * lock not to be held: their answers are taken apart without it. */
+#pragma once
+
+#include "client/lib/link/connection.h"
+
+/* An initialiser: INSPECT(7, PAUSE, pause, &nothing). */
+#define INSPECT(id, CASE, field, value)                                                            \
+  {                                                                                                \
+    .base = PROTOBUF_C_MESSAGE_INIT(&hd__inspect__descriptor), .job = (id),                        \
+    .body_case = HD__INSPECT__BODY_##CASE, .field = (value)                                        \
+  }
+
+extern Hd__Nothing nothing_message;
+
+/* Asks, and gives a zeroed result of `size` in whose arena the answer lives. With `expected` unset,
+ * any answer will do. */
+heddle_status inspect_call(heddle_connection *connection, Hd__Inspect *question,
+                           Hd__Inspected__BodyCase expected, size_t size, void *result,
+                           const Hd__Inspected **answer);
+
+/* Frees the result of an answer that contradicts itself, and gives HEDDLE_UNSUPPORTED. */
+heddle_status inspect_malformed(void *result);
+
+/* Refuses a text that is too long to send. NULL becomes "". */
+heddle_status inspect_text(const char *text, const char *what, char **field);
+
+/* Asks a question whose answer is a table. */
+heddle_status table_ask(heddle_connection *connection, Hd__Inspect *question,
+                        const heddle_table **table);
+
+/* Fills in a cell, with the number that its text spells. */
+void cell_import(Hd__CellKind kind, const char *text, heddle_cell *cell);
+
+Hd__Page page_export(const heddle_page *page);

@@ -1,0 +1,78 @@
+/* Tables and their cells, which arrive as text. */
+#include "client/lib/inspect/inspect.h"
+#include "client/lib/link/result.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The program's own locale may have a decimal comma. */
+static double parse_real(const char *text) {
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  double real = strtod_l(text, NULL, plain);
+  freelocale(plain);
+  return real;
+}
+
+void cell_import(Hd__CellKind kind, const char *text, heddle_cell *cell) {
+  *cell = (heddle_cell){.kind = (heddle_cell_kind)kind, .text = text};
+  if (cell->kind == HEDDLE_CELL_REAL)
+    cell->real = parse_real(text);
+  else if (cell->kind == HEDDLE_CELL_BOOL)
+    cell->unsigned_integer = strcmp(text, "true") == 0;
+  else if (cell->kind == HEDDLE_CELL_INTEGER)
+    cell->unsigned_integer = strtoull(text, NULL, 10);
+  if (!cell->unsigned_integer)
+    return;
+  cell->integer = (int64_t)cell->unsigned_integer;
+  cell->real = *text == '-' ? (double)cell->integer : (double)cell->unsigned_integer;
+}
+
+static bool import_cells(const ProtobufCBinaryData *packed, heddle_cell **cells, size_t count) {
+  size_t at = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (packed->len - at < 2)
+      return false;
+    const char *text = (const char *)packed->data + at + 1;
+    size_t room = packed->len - at - 1;
+    size_t length = strnlen(text, room);
+    if (length == room)
+      return false;
+    cell_import((Hd__CellKind)packed->data[at], text, cells[i]);
+    at += length + 2;
+  }
+  return true;
+}
+
+heddle_status table_ask(heddle_connection *connection, Hd__Inspect *question,
+                        const heddle_table **table) {
+  heddle_table *result;
+  const Hd__Inspected *answer;
+  TRY(inspect_call(connection, question, HD__INSPECTED__BODY_TABLE, sizeof *result, &result,
+                   &answer));
+  const Hd__Table *given = answer->table;
+  if (given->rows > given->cells.len || given->rows * given->n_columns > given->cells.len)
+    return inspect_malformed(result);
+
+  size_t count = given->rows * given->n_columns;
+  heddle_cell **cells = item_pointers(result_arena(result), count, sizeof **cells);
+  heddle_cell ***rows = arena_array(result_arena(result), given->rows, sizeof *rows);
+  if (!cells || !rows)
+    return result_abandon(result);
+  if (!import_cells(&given->cells, cells, count))
+    return inspect_malformed(result);
+  for (size_t row = 0; row < given->rows; row++)
+    rows[row] = cells + row * given->n_columns;
+  *result = (heddle_table){
+      .column_count = given->n_columns,
+      .columns = (const char *const *)given->columns,
+      .row_count = given->rows,
+      .rows = (const heddle_cell *const *const *)rows,
+      .total_rows = given->total_rows,
+      .threads = given->threads,
+      .out_of_scope = given->out_of_scope,
+      .note = answer->note,
+  };
+  *table = result;
+  return HEDDLE_OK;
+}

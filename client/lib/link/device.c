@@ -1,0 +1,129 @@
+/* The devices that the daemon named in its welcome. They never change, so they need no lock. */
+#include "client/lib/link/connection.h"
+#include "client/lib/memory/image.h"
+
+#include <string.h>
+
+heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *welcome) {
+  if (!welcome->n_devices || welcome->n_devices > MAX_DEVICES)
+    return fail(HEDDLE_NO_DAEMON, "the daemon offers %zu devices", welcome->n_devices);
+  connection->devices =
+      arena_array(&connection->arena, welcome->n_devices, sizeof *connection->devices);
+  if (!connection->devices)
+    return fail_no_memory();
+  connection->welcome = welcome;
+  connection->device_count = (uint32_t)welcome->n_devices;
+
+  for (uint32_t id = 0; id < connection->device_count; id++) {
+    const Hd__Device *device = welcome->devices[id];
+    heddle_device_info *info = &connection->devices[id];
+    *info = (heddle_device_info){
+        .id = id,
+        .type = (heddle_device_type)device->type,
+        .name = device->name,
+        .vendor = device->vendor,
+        .platform = device->platform,
+        .driver_version = device->driver_version,
+        .opencl_c_version = device->opencl_c_version,
+        .extensions = device->extensions,
+        .memory_bytes = device->memory_bytes,
+        .max_buffer_bytes = device->max_buffer_bytes,
+        .local_memory_bytes = device->local_memory_bytes,
+        .max_constant_bytes = device->max_constant_bytes,
+        .max_group_size = device->max_group_size,
+        .compute_units = device->compute_units,
+        .clock_mhz = device->clock_mhz,
+        .slice_alignment = device->slice_alignment ? device->slice_alignment : 1,
+        .shares_memory = device->shares_memory,
+        .automatic = device->automatic,
+    };
+    for (size_t axis = 0; axis < 3; axis++)
+      info->max_group_extent[axis] =
+          axis < device->n_max_group_extent ? device->max_group_extent[axis] : 1;
+    if (!image_limits_import(&connection->arena, device->images, &info->images))
+      return fail_no_memory();
+  }
+  return HEDDLE_OK;
+}
+
+static heddle_status check_id(const heddle_connection *connection, uint32_t id) {
+  if (id < connection->device_count)
+    return HEDDLE_OK;
+  if (connection->device_count == 1)
+    return fail(HEDDLE_NOT_FOUND, "there is no device %u: the only one is 0", id);
+  return fail(HEDDLE_NOT_FOUND, "there is no device %u: ids run from 0 to %u", id,
+              connection->device_count - 1);
+}
+
+static heddle_status resolve_list(const heddle_connection *connection,
+                                  const heddle_devices *selection, struct device_set *set) {
+  uint64_t seen = 0;
+  for (uint32_t i = 0; selection->ids && i < selection->count; i++) {
+    uint32_t id = selection->ids[i];
+    TRY(check_id(connection, id));
+    if (seen & UINT64_C(1) << id)
+      return fail(HEDDLE_INVALID, "device %u is listed twice", id);
+    seen |= UINT64_C(1) << id;
+    set->ids[set->count++] = id;
+  }
+  return HEDDLE_OK;
+}
+
+heddle_status devices_resolve(const heddle_connection *connection, const heddle_devices *selection,
+                              struct device_set *set) {
+  set->count = 0;
+  switch (selection->placement) {
+  case HEDDLE_PLACE_LIST:
+    TRY(resolve_list(connection, selection, set));
+    break;
+  case HEDDLE_PLACE_AUTO:
+  case HEDDLE_PLACE_ALL:
+    /* The best kind comes first, since a kernel that cannot be split runs on the first. */
+    for (uint32_t id = 0; id < connection->device_count; id++)
+      if (connection->devices[id].automatic)
+        set->ids[set->count++] = id;
+    for (uint32_t id = 0; id < connection->device_count; id++)
+      if (!connection->devices[id].automatic && selection->placement == HEDDLE_PLACE_ALL)
+        set->ids[set->count++] = id;
+    break;
+  default:
+    return fail(HEDDLE_INVALID, "%d is not a heddle_placement", (int)selection->placement);
+  }
+  return set->count ? HEDDLE_OK : fail(HEDDLE_INVALID, "the list of devices is empty");
+}
+
+heddle_status heddle_device_count(heddle_connection *connection, uint32_t *count) {
+  REQUIRE(connection);
+  REQUIRE(count);
+  ENTER(connection);
+  *count = connection->device_count;
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_device_get(heddle_connection *connection, uint32_t id,
+                                const heddle_device_info **info) {
+  REQUIRE(connection);
+  REQUIRE(info);
+  ENTER(connection);
+  TRY(check_id(connection, id));
+  *info = &connection->devices[id];
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_device_property(heddle_connection *connection, uint32_t id, uint32_t name,
+                                     const void **value, size_t *bytes) {
+  REQUIRE(connection);
+  REQUIRE(value);
+  REQUIRE(bytes);
+  ENTER(connection);
+  TRY(check_id(connection, id));
+  const Hd__Device *device = connection->welcome->devices[id];
+  for (size_t i = 0; i < device->n_properties; i++) {
+    if (device->properties[i]->name != name)
+      continue;
+    *value = device->properties[i]->value.data;
+    *bytes = device->properties[i]->value.len;
+    return HEDDLE_OK;
+  }
+  return fail(HEDDLE_NOT_FOUND, "device %u has no property 0x%x", id, name);
+}

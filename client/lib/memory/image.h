@@ -1,0 +1,24 @@
+/* Images: their descriptions, and whether a device can take one. */
+#pragma once
+
+#include "client/lib/link/connection.h"
+
+/* An image as a message. It must not move. */
+struct image_message {
+  Hd__Image message;
+  uint64_t extent[3];
+};
+
+/* Checks the caller's description. */
+heddle_status image_export(const heddle_image *given, struct image_message *image);
+
+/* Public structs in `arena`. False without memory. NULL, or an image that is not understood, gives
+ * NULL. */
+bool image_import(struct arena *arena, const Hd__Image *image, const heddle_image **imported);
+bool image_limits_import(struct arena *arena, const Hd__ImageLimits *limits,
+                         const heddle_image_limits **imported);
+
+/* NULL if the buffer is no image. */
+const heddle_image *image_of(const heddle_buffer *buffer);
+
+heddle_status image_check_device(const heddle_image *image, const heddle_device_info *device);

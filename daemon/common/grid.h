@@ -1,0 +1,40 @@
+/* A job's grid, and runs of its groups as boxes that a driver can launch. Groups are numbered with
+ * x fastest. Where `local` does not divide `global`, the last group on that axis is partial. */
+#pragma once
+
+#include "daemon/common/ranges.h"
+#include "proto/heddle.pb-c.h"
+
+/* Part of a row, rows, planes, rows, part of a row. */
+enum { MAX_BOXES = 5 };
+
+struct grid {
+  uint32_t dimensions;
+  uint64_t global[3]; /* 1 on unused axes, like `local` */
+  uint64_t local[3];
+  uint64_t offset[3];
+};
+
+/* False if a size is zero or past the limits. */
+bool grid_from_launch(const Hd__Launch *launch, struct grid *grid);
+
+uint64_t grid_group_size(const struct grid *grid);
+uint64_t grid_groups_on(const struct grid *grid, int axis);
+uint64_t grid_groups(const struct grid *grid);
+uint64_t grid_items(const struct grid *grid);
+
+/* The work items in a run of groups. */
+uint64_t grid_items_in(const struct grid *grid, struct range groups);
+
+bool grid_has_partial_groups(const struct grid *grid);
+
+/* Shrinks `local` until it divides `global`. */
+void grid_make_groups_whole(struct grid *grid);
+
+/* Writes each box as `dimensions` offsets and as many sizes, in work items. Gives the words
+ * written. */
+size_t grid_boxes(const struct grid *grid, struct range groups, uint64_t words[MAX_BOXES * 6]);
+
+/* Moves the end of a run back to a whole row or plane, if that keeps most of it. Fewer boxes mean
+ * fewer launches that leave part of the device idle. */
+struct range grid_trim(const struct grid *grid, struct range groups);

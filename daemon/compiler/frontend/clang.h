@@ -1,0 +1,43 @@
+/* Runs clang on a virtual file system, outside of which it finds nothing. */
+#pragma once
+
+#include "daemon/common/compiler.pb-c.h"
+#include "daemon/compiler/frontend/probe.h"
+
+struct clang {
+  struct arena *arena;
+  const char *scratch;
+  const Hd__CompileRequest *request;
+  size_t part; /* of the request's source */
+  struct agreement agreement;
+};
+
+struct virtual_file {
+  const char *path; /* absolute */
+  const char *text;
+};
+
+struct clang_job {
+  const struct virtual_file *files; /* the first is the input */
+  size_t file_count;
+  const char *const *include_dirs;
+  size_t include_dir_count;
+  const char *prelude; /* read after the agreement and before the input; may be NULL */
+  const char *action;  /* space-separated -cc1 options that say what to make */
+};
+
+enum clang_status {
+  CLANG_ACCEPTED,
+  CLANG_REJECTED,
+  CLANG_BROKE, /* it could not run, or died */
+};
+
+struct clang_result {
+  bool out_of_memory; /* is why it broke */
+  enum clang_status status;
+  char *output; /* followed by a NUL; empty if there is none */
+  size_t output_size;
+  char *log;
+};
+
+struct clang_result clang_run(const struct clang *clang, const struct clang_job *job);

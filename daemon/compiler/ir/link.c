@@ -1,0 +1,40 @@
+#include "daemon/compiler/ir/link.h"
+
+#include "daemon/compiler/ir/ir.h"
+#include "proto/base/text.h"
+
+#include <llvm-c/Linker.h>
+
+/* The front end gives a plain `inline` function an external body in every part that has it, so a
+ * second definition is no error here. Each part keeps its own, and the driver's linker decides
+ * whether the program is wrong. */
+static void keep_apart(LLVMValueRef own, LLVMValueRef earlier, struct bytes *suspects) {
+  if (earlier && !LLVMIsDeclaration(earlier) && !LLVMIsDeclaration(own) &&
+      LLVMGetLinkage(earlier) == LLVMExternalLinkage &&
+      LLVMGetLinkage(own) == LLVMExternalLinkage) {
+    text_format(suspects, "error: more than one part defines '%s'\n", ir_name(own));
+    LLVMSetLinkage(own, LLVMInternalLinkage);
+  }
+}
+
+/* Without a handler, LLVM ends the process at an error. The driver's log tells the user of it. */
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *context) {
+  (void)diagnostic, (void)context;
+}
+
+bool link_part(LLVMModuleRef whole, LLVMModuleRef part, struct bytes *suspects) {
+  for (LLVMValueRef own = LLVMGetFirstFunction(part); own; own = LLVMGetNextFunction(own))
+    keep_apart(own, LLVMGetNamedFunction(whole, ir_name(own)), suspects);
+  for (LLVMValueRef own = LLVMGetFirstGlobal(part); own; own = LLVMGetNextGlobal(own))
+    keep_apart(own, LLVMGetNamedGlobal(whole, ir_name(own)), suspects);
+  LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(whole), ignore_diagnostic, NULL);
+  return !LLVMLinkModules2(whole, part);
+}
+
+void link_list_undefined(LLVMModuleRef whole, struct bytes *suspects) {
+  for (LLVMValueRef function = LLVMGetFirstFunction(whole); function;
+       function = LLVMGetNextFunction(function))
+    if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
+        !matches(ir_name(function), "_Z* __* llvm.* printf"))
+      text_format(suspects, "error: no part defines '%s'\n", ir_name(function));
+}

@@ -1,0 +1,73 @@
+#include "daemon/compiler/ir/simplify.h"
+
+#include "daemon/compiler/ir/ir.h"
+#include "daemon/compiler/ir/table.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+
+enum { MAX_CALL_DEPTH = 256 };
+
+/* The size with all calls inlined, or some number past the budget. */
+static size_t inlined_size(struct table *sizes, LLVMValueRef function, unsigned depth) {
+  size_t *known = table_at(sizes, function);
+  if (*known)
+    return *known;
+  *known = INLINING_BUDGET + 1; /* what a recursive call finds */
+  if (depth > MAX_CALL_DEPTH)
+    return *known;
+  size_t size = 0;
+  for (LLVMValueRef at = ir_first(function); at && size <= INLINING_BUDGET; at = ir_next(at)) {
+    LLVMValueRef callee = ir_defined_callee(at);
+    size += callee ? inlined_size(sizes, callee, depth + 1) : 1;
+  }
+  *known = size;
+  return size;
+}
+
+static bool can_inline_everything(LLVMModuleRef module) {
+  struct table sizes = {.record_size = sizeof(size_t)};
+  size_t total = 0;
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    if (!LLVMIsDeclaration(function))
+      total += inlined_size(&sizes, function, 0);
+  table_free(&sizes);
+  return total <= INLINING_BUDGET;
+}
+
+static void mark_for_inlining(LLVMModuleRef module) {
+  const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+  LLVMAttributeRef always =
+      LLVMCreateEnumAttribute(LLVMGetModuleContext(module), ir_attribute("alwaysinline"), 0);
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function)) {
+    if (LLVMIsDeclaration(function))
+      continue;
+    LLVMRemoveEnumAttributeAtIndex(function, whole, ir_attribute("optnone"));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, ir_attribute("noinline"));
+    LLVMAddAttributeAtIndex(function, whole, always);
+  }
+}
+
+void run_passes(LLVMModuleRef module, const char *pipeline) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef error = LLVMRunPasses(module, pipeline, NULL, options);
+  if (error)
+    LLVMConsumeError(error);
+  LLVMDisposePassBuilderOptions(options);
+}
+
+bool inline_everything(LLVMModuleRef module) {
+  if (!can_inline_everything(module))
+    return false;
+  mark_for_inlining(module);
+  run_passes(module, "always-inline");
+  return true;
+}
+
+void simplify(LLVMModuleRef module) {
+  run_passes(module, "function(sroa)");
+  /* A variable reached through a pointer to a pointer needs the second round. */
+  if (inline_everything(module))
+    run_passes(module, "function(sroa,sroa)");
+}

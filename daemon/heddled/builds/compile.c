@@ -1,0 +1,91 @@
+#include "daemon/heddled/builds/compile.h"
+
+#include "daemon/heddled/config/config.h"
+#include "proto/base/alloc.h"
+#include "proto/messages/rules.h"
+#include "proto/messages/source.h"
+
+#include <stdlib.h>
+#include <sys/sysinfo.h>
+
+static int running;
+
+static bool received(struct helper *helper, void *any) {
+  struct compilation *compilation = CONTAINER_OF(helper, struct compilation, helper);
+  const Hd__FromCompiler *message = any;
+  if (message->body_case == HD__FROM_COMPILER__BODY_PROBE && !compilation->probe &&
+      message->part >= compilation->parts_probed && message->part < compilation->part_count) {
+    compilation->parts_probed = message->part + 1;
+    compilation->probe = xstrdup(message->probe);
+    return true;
+  }
+  if (message->body_case != HD__FROM_COMPILER__BODY_RESULT || compilation->result ||
+      (*message->result->driver_source &&
+       message->result->n_linked_sources + 1 != compilation->part_count) ||
+      (message->result->reflection && !reflection_valid(message->result->reflection)))
+    return false;
+  compilation->result = must(arena_clone(compilation->arena, &message->result->base));
+  return true;
+}
+
+static void exited(struct helper *helper, int wait_status) {
+  struct compilation *compilation = CONTAINER_OF(helper, struct compilation, helper);
+  running--;
+  compilation->ended = true;
+  free(compilation->probe);
+  compilation->probe = NULL;
+  cache_discard_scratch(compilation->cache, compilation->scratch);
+  if (compilation->result)
+    return;
+  AUTO_FREE char *how = helper_describe_exit(helper, wait_status);
+  problem_set(&compilation->problem, HD__STATUS__BUILD_FAILED, "the compiler %s", how);
+}
+
+enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
+                                 const struct source *source, char *resumable_kernel,
+                                 uint32_t checks, const Hd__Device *device, struct arena *arena,
+                                 struct problem *problem) {
+  static const struct helper_class class = {"heddle-compiler", &hd__from_compiler__descriptor,
+                                            received, NULL, exited};
+  static int cores;
+  if (!cores)
+    cores = get_nprocs();
+  if (running >= cores)
+    return NOT_YET;
+
+  *compilation = (struct compilation){.arena = arena,
+                                      .cache = cache,
+                                      .part_count = source_part_count(source->message),
+                                      .scratch = cache_make_scratch(cache)};
+  if (!compilation->scratch)
+    return problem_set(problem, HD__STATUS__SYSTEM, "cannot write to the cache in %s: %m",
+                       cache->directory);
+  const char *arguments[] = {NULL, compilation->scratch,
+                             config_shared() ? "--require-sandbox" : NULL, NULL};
+  if (!helper_start(&compilation->helper, &class, arguments)) {
+    problem_set(problem, HD__STATUS__SYSTEM, "cannot start heddle-compiler: %m");
+    cache_discard_scratch(cache, compilation->scratch);
+    return FAILED;
+  }
+  running++;
+
+  Hd__CompileRequest request = HD__COMPILE_REQUEST__INIT;
+  request.source = source->message;
+  request.extensions = device->extensions;
+  request.address_bits = device->address_bits;
+  request.checks = checks;
+  if (resumable_kernel)
+    request.resumable_kernel = resumable_kernel;
+  helper_send(&compilation->helper, &request.base, -1);
+  return READY;
+}
+
+void compilation_answer(struct compilation *compilation, const ProtobufCBinaryData *output) {
+  Hd__ProbeAnswer answer = HD__PROBE_ANSWER__INIT;
+  answer.ok = output != NULL;
+  if (output)
+    answer.output = *output;
+  helper_send(&compilation->helper, &answer.base, -1);
+  free(compilation->probe);
+  compilation->probe = NULL;
+}

@@ -1,0 +1,13 @@
+/* Putting together what the compiler and the driver each say of a program. */
+#pragma once
+
+#include "daemon/common/worker.pb-c.h"
+#include "daemon/heddled/cache/source.h"
+
+/* Adds the driver's limits to the entry's reflection. If there is none, or the two disagree about
+ * the kernels, the driver's own takes its place. */
+void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded, struct arena *arena);
+
+/* A driver's log with the source line and a caret under each "file:line:column" that it names,
+ * unless it has carets already. To be freed. `source` may be NULL. */
+char *describe_driver_log(const char *log, const struct source *source);

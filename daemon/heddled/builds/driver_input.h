@@ -1,0 +1,20 @@
+/* What a worker's driver is given for a source: its options, and how to link its parts. */
+#pragma once
+
+#include "daemon/common/compiler.pb-c.h"
+#include "daemon/heddled/cache/source.h"
+
+/* The options with which one part is compiled, to be freed. */
+char *driver_part_options(const struct source *source, size_t index, bool argument_info);
+
+/* The options for one text that holds all the parts, as an instrumented build does, to be freed. An
+ * option that lets the compiler change results is among them only if every part has it. */
+char *driver_options(const struct source *source, bool argument_info);
+
+/* NULL if the source is built in one go. The result points into `compiled`. */
+Hd__Linking *driver_linking(const struct source *source, const Hd__CompileResult *compiled,
+                            bool argument_info, struct arena *arena);
+
+/* A copy in which `prelude` goes before each further part. Takes NULL, and gives it back. */
+Hd__Linking *driver_linking_with_prelude(const Hd__Linking *linking, const char *prelude,
+                                         struct arena *arena);

@@ -1,0 +1,23 @@
+/* What a client's program handle stands for: its sources, and a build for each kind of device that
+ * has needed one. */
+#pragma once
+
+#include "daemon/heddled/builds/build.h"
+
+struct program {
+  size_t references;
+  struct source *source;
+  struct build *first;    /* describes the kernels to the client */
+  struct build *builds[]; /* by the id of the first device of each kind */
+};
+
+/* Takes over the reference to `source`. */
+struct program *program_create(struct user *user, struct source *source, struct device *device);
+struct program *program_retain(struct program *program);
+void program_drop(struct program *program);
+
+/* The build for `device`, and its idea of one of the first build's kernels. Fails if a macro of
+ * that device's makes the kernel take other arguments. */
+enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
+                              struct device *device, struct build **build, const Hd__Kernel **twin,
+                              struct problem *problem);

@@ -1,0 +1,46 @@
+/* A user's kernel cache, as the loop sees it: the store's operations, done as chores. */
+#pragma once
+
+#include "daemon/heddled/cache/store.h"
+
+#include <sys/types.h>
+
+struct cache {
+  uid_t uid;
+  char *directory;
+  char *driver_directory; /* as last seen; workers that were started with another are stale */
+  struct suspect *suspects;
+  bool listing;
+  struct asker *askers; /* for the next listing */
+};
+
+/* The entry, which may be NULL, lives in `arena`, which the loop leaves alone until then. */
+typedef void cache_found(void *context, Hd__CacheEntry *entry);
+void cache_lookup(struct cache *cache, const struct key *key, struct arena *arena,
+                  cache_found *found, void *context);
+
+void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEntry *entry);
+
+/* `state` lasts for the call. */
+typedef void cache_described(void *context, Hd__CacheState *state);
+void cache_describe(struct cache *cache, cache_described *described, void *context);
+
+typedef void cache_cleared(void *context);
+void cache_clear(struct cache *cache, cache_cleared *cleared, void *context);
+
+void cache_trim(struct cache *cache);
+
+/* Looks again for the drivers' directory, and makes one if it is gone. False with errno set. */
+bool cache_refresh(struct cache *cache);
+
+/* For when a driver has choked on one of its own files. */
+void cache_distrust_driver(struct cache *cache);
+
+/* PoCL makes a binary out of the files in its cache, so a stored binary may contain a damaged one.
+ * A program under suspicion is built from its source at its next load, which clears it. */
+void cache_suspect_binary(struct cache *cache, uint64_t program);
+bool cache_take_suspicion(struct cache *cache, uint64_t program);
+
+/* An empty directory for a compiler, or NULL with errno set. Discarding it frees the string. */
+char *cache_make_scratch(struct cache *cache);
+void cache_discard_scratch(struct cache *cache, char *scratch);

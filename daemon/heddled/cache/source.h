@@ -1,0 +1,31 @@
+/* A client's sources, and the cache keys made from them. */
+#pragma once
+
+#include "daemon/common/problem.h"
+#include "daemon/heddled/cache/store.h"
+
+struct source {
+  size_t references;
+  Hd__Source *message;
+  struct key digest;
+  struct arena arena;
+};
+
+/* Copies the message. NULL, with the problem set, if it passes a limit or has a forbidden option.
+ */
+struct source *source_create(const Hd__Source *message, struct problem *problem);
+struct source *source_retain(struct source *source);
+void source_drop(struct source *source);
+
+/* The file that the user means by `name`, which may be the end of its path. NULL, with the problem
+ * set, if there is none or more than one. */
+const Hd__File *source_find_file(const struct source *source, const char *name,
+                                 struct problem *problem);
+
+/* What winners call a program: a digest of its texts and options, less those that name one of the
+ * `macros`. Paths and the order of unrelated options play no part. It is stored, so it must not
+ * change from one version to the next. */
+struct key_text source_fingerprint(const struct source *source, char *const *macros, size_t count);
+
+/* A key for what `text` makes of the thing that `base` stands for. */
+struct key key_extend(const struct key *base, const char *text);

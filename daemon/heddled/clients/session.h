@@ -1,0 +1,89 @@
+/* One client's connection. A client that breaks the protocol loses its connection, and nothing else
+ * is affected. The struct outlives the connection for as long as commands refer to it. */
+#pragma once
+
+#include "daemon/common/problem.h"
+#include "daemon/heddled/loop/loop.h"
+#include "proto/transport/frame.h"
+#include "proto/transport/stream.h"
+
+enum {
+  MAX_CONNECTIONS = 4096,
+  MAX_UNREAD_BYTES = 128 << 20,
+};
+
+/* An initialiser: REPLY(id, JOB, job, &job). */
+#define REPLY(request, CASE, field, value)                                                         \
+  {                                                                                                \
+    .base = PROTOBUF_C_MESSAGE_INIT(&hd__reply__descriptor), .id = (request),                      \
+    .message = (char *)protobuf_c_empty_string, .body_case = HD__REPLY__BODY_##CASE,               \
+    .field = (value)                                                                               \
+  }
+
+struct session {
+  size_t references;
+  bool closed;
+  struct user *user; /* NULL until a remote client has shown its token */
+  struct owner *owner;
+  struct trace *trace;   /* NULL unless it asked */
+  struct remote *remote; /* NULL for a local client */
+  int side_socket;       /* a local client's, once it has said hello; else -1 */
+  bool excess;           /* its user had all the connections allowed when it came */
+  bool starved;          /* the daemon was short of descriptors when it came */
+  bool welcomed;
+  bool takes_notices;
+  uint64_t last_id;
+  struct handle *handles;
+  struct command *events;
+  struct job *tethered_jobs;
+  struct watcher *watchers;
+  uint64_t *stalls; /* the stopped jobs that it has been told it waits for */
+  size_t stall_count;
+  size_t pending_commands;
+  size_t pending_calls;
+  size_t pending_asks;
+
+  struct stream *stream;
+  struct task read;
+  struct task written;
+  size_t polled_bytes; /* that have arrived without a read under way */
+  struct bytes inbox;
+  struct bytes outbox;
+  struct bytes sending;
+  bool rejected; /* it is to be closed, once it has been told why */
+  bool dirty;
+  struct session *prev, *next;             /* among the open ones */
+  struct session *dirty_prev, *dirty_next; /* among those with something to send */
+};
+
+void sessions_init(void);
+
+/* Takes the connection that has just come in. False if accepting failed. */
+bool session_accept(struct listener *listener, bool remote);
+
+/* Settles whose connection it is, at its hello. False, with the client told why, if it may not
+ * stay. */
+bool session_admit(struct session *session, uint64_t id, const char *token);
+
+struct session *session_retain(struct session *session);
+void session_drop(struct session *session);
+
+/* Goes out at the end of the pass. Does nothing once the connection is closed. */
+void session_send(struct session *session, const Hd__Reply *reply);
+
+/* A reply with no body. Clears the problem, which may be empty. */
+void session_answer(struct session *session, uint64_t id, struct problem *problem);
+
+/* Sends a sentence for the user, if the client asked for notices. */
+void session_notify(struct session *session, const char *text);
+
+/* Closes the connection at the end of the pass, and says why. */
+void session_reject(struct session *session, const char *reason);
+void session_refuse(struct session *session, Hd__Status status, const char *reason);
+
+bool session_congested(const struct session *session);
+
+struct session *sessions_first(void);
+void sessions_flush(void);
+void sessions_close_all(void);
+size_t session_count(void);

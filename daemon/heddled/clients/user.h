@@ -1,0 +1,62 @@
+/* All that the daemon holds for one uid. Users last as long as the daemon. */
+#pragma once
+
+#include "daemon/heddled/cache/cache.h"
+#include "daemon/heddled/config/config.h"
+#include "daemon/heddled/policy/policy.h"
+#include "proto/messages/rules.h"
+
+#include <sys/types.h>
+
+struct user {
+  uid_t uid;
+  char *name; /* NULL until it is asked for */
+  struct cache cache;
+  struct kept *kept;
+  struct account accounts[MAX_DEVICES];
+
+  struct job *jobs;
+  struct job *recent_jobs;
+  size_t recent_job_count;
+  struct job *jobs_with_results;
+  size_t detached_jobs;
+  struct resumable *resumables; /* those under way */
+  uint64_t next_expiry_check;   /* nothing of the user's expires before this */
+  unsigned config_generation;   /* for which that holds */
+
+  uint64_t clients;
+  uint64_t jobs_queued;
+  uint64_t jobs_running;
+  uint64_t jobs_ended;
+  uint64_t buffers;
+  uint64_t buffer_bytes;
+  uint64_t state_bytes; /* of resumable jobs */
+  uint64_t uploaded_bytes;
+  uint64_t downloaded_bytes;
+  struct user *next;
+};
+
+struct user *user_get(uid_t uid);
+
+struct user *users_first(void);
+
+/* Takes an account's name, else a number. False if it is neither. */
+bool user_parse(const char *text, uid_t *uid);
+
+/* The account's name, else the uid. */
+const char *user_name(struct user *user);
+
+static inline const struct limits *user_limits(const struct user *user) {
+  return config_limits(user->uid);
+}
+
+/* `side_socket` tells the groups of a local client's process; it is -1 for a remote one. */
+bool user_is_administrator(const struct user *user, int side_socket);
+
+/* Sees to it that expiry is looked at again by then. */
+void user_expects_expiry(struct user *user, uint64_t time);
+
+void users_advance(void);
+
+/* What ending the daemon would lose, or NULL. */
+const char *users_holdings(void);

@@ -1,0 +1,19 @@
+/* The table of settings: their names, how their values are read, and which a reload may change. */
+#pragma once
+
+#include "daemon/heddled/config/config.h"
+
+struct config settings_defaults(void);
+void settings_free(struct config *settings);
+
+/* `section` is as in the file. Gives NULL, or a complaint to be freed. */
+char *settings_set(struct config *settings, const char *section, const char *name,
+                   const char *value);
+
+void settings_forget_listeners(struct config *settings);
+
+/* Once all are set, fills in what follows from them. Gives NULL, or a complaint that lasts. */
+const char *settings_complete(struct config *settings);
+
+/* Moves into `current` what may change while the daemon runs, and logs what else differs. */
+void settings_update(struct config *current, struct config *fresh);

@@ -1,0 +1,19 @@
+/* Looking at devices, through a worker that lives just for that: the daemon never loads a driver.
+ */
+#pragma once
+
+#include "daemon/common/worker.pb-c.h"
+#include "daemon/heddled/devices/device.h"
+
+/* Either `found` has at least one device, or it is NULL and `failure` says why. Both last for the
+ * call. */
+typedef void survey_callback(struct device *device, const Hd__Ready *found, const char *failure);
+
+/* Opens that device, or lists them all if it is NULL. `done` is called once, perhaps before this
+ * returns, unless the surveys are abandoned. */
+void survey_start(struct device *device, survey_callback *done);
+
+/* Once a pass. */
+void surveys_advance(void);
+
+void surveys_abandon(void);

@@ -1,0 +1,142 @@
+/* The daemon's side of one worker process: the steps it has been sent, and how each ended.
+ * Every step's callback runs exactly once, in order, even if the worker dies. */
+#pragma once
+
+#include "daemon/common/ranges.h"
+#include "daemon/common/worker.pb-c.h"
+#include "daemon/heddled/clients/trace.h"
+#include "daemon/heddled/devices/device.h"
+#include "daemon/heddled/loop/helper.h"
+
+#define WORKER_PROGRAM "heddle-worker"
+#define WORKER_START_LIMIT (120 * SECOND)
+
+/* How often something is tried whose worker is lost. The second try has a new drivers' directory if
+ * the old one is in doubt. A worker that is killed twice over is probably killed for its memory. */
+enum { MAX_TRIES = 3 };
+
+/* An initialiser: ORDER(RUN, run, &run). */
+#define ORDER(CASE, field, value)                                                                  \
+  {                                                                                                \
+    .base = PROTOBUF_C_MESSAGE_INIT(&hd__order__descriptor), .body_case = HD__ORDER__BODY_##CASE,  \
+    .field = (value)                                                                               \
+  }
+
+enum outcome_kind {
+  STEP_DONE,
+  STEP_REFUSED,  /* it changed nothing */
+  STEP_CONFLICT, /* of a fold */
+  /* The worker is dead: */
+  STEP_FAULTED,   /* of this step, which may have half run */
+  STEP_UNSTARTED, /* before this step began */
+  STEP_LOST,      /* of something unknown; this step may have run in part or whole */
+};
+
+struct outcome {
+  enum outcome_kind kind;
+  struct worker *worker;
+  Hd__Status status;
+  const char *message;
+  uint64_t started_ns;
+  uint64_t ended_ns;
+  uint64_t copy_back_ns; /* the part of that time that went to copying images back */
+  const Hd__Loaded *loaded;
+  const Hd__Progress *progress;
+  const Hd__Answer *answer;
+  bool blameless;        /* the worker was killed from outside, so the step may work elsewhere */
+  uint64_t fault_memory; /* whose guard pages were hit, or 0 */
+  int64_t fault_offset;
+};
+
+static inline bool outcome_may_have_run(const struct outcome *outcome) {
+  return outcome->kind == STEP_FAULTED || outcome->kind == STEP_LOST;
+}
+
+typedef void step_callback(void *context, const struct outcome *outcome);
+
+enum program_state { PROGRAM_ABSENT, PROGRAM_LOADING, PROGRAM_LOADED };
+
+struct worker {
+  struct helper helper;
+  struct device *device;
+  struct user *user;
+  uint64_t serial;
+  char *driver_directory;
+  char *identity;
+  bool ready;
+  bool dead;
+  char *end_reason; /* why it was killed, or could not start */
+  Hd__Failure *fault;
+  bool polling; /* it has yet to answer the poll of `polled_at` */
+  uint64_t polled_at;
+  struct rescue *rescue; /* NULL unless it is being ended that way */
+  struct arena arena;
+
+  struct bytes steps;
+  size_t unflushed;      /* how many of the last steps have no flush after them */
+  size_t kernels;        /* how many of the steps are Runs */
+  uint64_t allowance_ns; /* the sum over the steps; see deadline.h */
+  uint64_t answered_at;  /* since when the oldest step has been waited for, or 0 if not yet known */
+  uint64_t overdue_at;   /* when that step was found to be late, or 0 */
+  uint64_t next_memory;
+  struct replica *replicas;
+  uint64_t copy_bytes; /* in its device copies of buffers */
+  struct loaded_program *programs;
+  struct job *printer; /* gets its output */
+
+  /* The pool's. */
+  struct seat *seat;
+  uint64_t since; /* when it was started, assigned or freed */
+  bool draining;  /* its owner must give it up */
+  bool writing_back;
+
+  /* The turns'. Its unfinished turns are all of one queue, and form one strand. */
+  struct turn *turns;
+  const void *queue;
+  uint64_t strand;
+  uint64_t contended_pass; /* when another queue last found it taken */
+
+  struct worker *prev, *next;
+};
+
+/* A new process's first order: to open that device, or to list them all if it is NULL. */
+void worker_send_start(struct helper *helper, const struct device *device, const char *scratch);
+
+/* NULL, with the problem set, if there is no process to be had. */
+struct worker *worker_start(struct device *device, struct user *user, struct problem *problem);
+
+/* `done` may be NULL. */
+void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done, void *context);
+
+/* Records the last step in the tag's trace, when it succeeds. */
+void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
+                  struct range range);
+
+/* Asks for the outcomes of the steps so far. The end of each pass does this too. */
+void worker_flush(struct worker *worker);
+size_t worker_step_count(const struct worker *worker);
+bool worker_has_steps(const struct worker *worker);
+
+/* How long the oldest step may take. NO_LIMIT or more if there is no limit, or no step. */
+uint64_t worker_step_limit_ns(const struct worker *worker);
+
+/* Whether it has been killed or is being rescued, and so takes no more work. */
+static inline bool worker_is_ending(const struct worker *worker) {
+  return worker->helper.killed || worker->rescue;
+}
+
+/* Gives the worker's name for the memory. */
+uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place);
+void worker_detach(struct worker *worker, uint64_t memory);
+
+enum program_state worker_program(const struct worker *worker, uint64_t id);
+void worker_set_program(struct worker *worker, uint64_t id, enum program_state state);
+
+/* Whether it should not be given to another owner: its driver or the driver's files have changed,
+ * or it has loaded many programs, which PoCL never unloads. */
+bool worker_worn_out(const struct worker *worker);
+
+/* `reason` completes "the worker was stopped because". */
+void worker_set_end_reason(struct worker *worker, const char *reason);
+void worker_kill(struct worker *worker, const char *reason);
+void workers_kill_all(const char *reason);

@@ -1,0 +1,41 @@
+subdir('cache')
+
+daemon_sources = files(
+  'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/offload.c',
+  'config/config.c', 'config/settings.c',
+  'policy/policy.c', 'policy/rates.c',
+  'cache/cache.c', 'cache/source.c', 'cache/store.c',
+  'tuning/file.c', 'tuning/tuning.c',
+  'clients/headroom.c', 'clients/session.c', 'clients/tokens.c', 'clients/trace.c',
+  'clients/user.c',
+  'devices/deadline.c', 'devices/device.c', 'devices/device_discovery.c', 'devices/worker.c',
+  'buffers/allocation.c', 'buffers/coherence.c', 'buffers/copies.c', 'buffers/kept.c',
+  'buffers/locks.c',
+  'pool/pool.c', 'pool/turns.c',
+  'builds/build.c', 'builds/compile.c', 'builds/describe.c', 'builds/driver_input.c',
+  'builds/program.c',
+  'queue/command.c', 'queue/images.c', 'queue/job.c', 'queue/job_ids.c', 'queue/quota.c',
+  'queue/watchers.c',
+  'run/advance.c', 'run/launch.c', 'run/plan.c', 'run/prelude.c', 'run/rescue.c',
+  'run/unsplit/unsplit.c',
+  'run/split/lane.c', 'run/split/merge.c', 'run/split/split.c',
+  'run/debug/attach.c', 'run/debug/checks.c', 'run/debug/inspect_queue.c', 'run/debug/progress.c',
+  'run/debug/resumable.c',
+  'service/drain.c', 'service/exposition.c', 'service/health.c', 'service/http.c',
+  'service/metrics.c', 'service/monitor.c', 'service/notify.c', 'service/tally.c',
+  'server/buffer_requests.c', 'server/build_requests.c', 'server/chunks.c', 'server/gate.c',
+  'server/handles.c', 'server/inherited.c', 'server/inspect_requests.c', 'server/job_facts.c',
+  'server/lifetime.c', 'server/listen.c', 'server/main.c', 'server/real_drivers.c',
+  'server/reports.c', 'server/requests.c', 'server/stalls.c', 'server/submit.c',
+  'server/tuning_requests.c',
+)
+daemon_sources += embed.process('run/grid_prelude.cl', 'run/group_prelude.cl')
+
+daemon_args = strict + [
+  '-DHELPERS_FROM_BIN="@0@"'.format(helpers_from_bin), '-DLLVM_VERSION="@0@"'.format(llvm_version)]
+daemon_dependencies = [
+  common, stream, sandbox, cache_messages, compiler_messages, worker_messages,
+  dependency('inih'), dependency('jansson'), mbedcrypto]
+if systemd.found()
+  daemon_dependencies += declare_dependency(dependencies: systemd, compile_args: '-DHAVE_SYSTEMD')
+endif

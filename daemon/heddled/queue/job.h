@@ -1,0 +1,125 @@
+/* A job: what a user can see of a launch, from any connection, during it and for a while after. */
+#pragma once
+
+#include "daemon/common/grid.h"
+#include "daemon/heddled/buffers/coherence.h"
+#include "proto/base/bytes.h"
+
+#include <uthash.h>
+
+struct session;
+
+enum {
+  MAX_DETACHED_JOBS = 4096,    /* of one user, unfinished or holding results */
+  MAX_STORED_OUTPUT = 4 << 20, /* of one detached job */
+};
+
+/* The most that a detached job's results stay once a client has stored all that it wrote. */
+#define COLLECTED_LIFE (600 * SECOND)
+
+/* A value of `waiting_for` that a description makes more precise. */
+extern const char waiting_for_buffer[];
+
+struct job {
+  uint64_t id;
+  struct user *user;
+  struct command *command;  /* NULL once it has ended */
+  struct session *listener; /* gets its output; NULL if it is detached */
+  struct session *tether;   /* a connection whose end cancels this detached job, or NULL */
+  uint64_t tag;             /* its client's */
+  struct grid grid;
+  int priority;
+  bool cache_hit;
+  bool detached;
+  bool resumable;
+  bool tuned;
+  bool unwanted;         /* it was asked to end, so its results go as soon as it does */
+  uint64_t memory_bytes; /* of its buffers */
+
+  struct problem problem;
+  const char *unsplit_reason;
+  char *note;
+  const char *waiting_for;
+  uint64_t queued_at;
+  uint64_t started_at;
+  uint64_t ended_at;
+  uint64_t held_ns;      /* spent stopped or building, since it started */
+  uint64_t held_since;   /* 0 unless it is so now */
+  uint64_t expected_end; /* 0 if unknown */
+  Hd__Share *shares;     /* by device */
+  size_t share_count;
+
+  Hd__CheckReport *check; /* NULL until a checked job has stopped or ended */
+  struct arena check_arena;
+
+  Hd__Stop *stop;              /* NULL unless it is stopped */
+  unsigned moves_asked;        /* and not answered: its stop may be about to end */
+  struct problem failed_pause; /* that nobody has been told of */
+  struct watcher *watchers;
+  struct bytes output;    /* of a detached job */
+  size_t output_given;    /* to those who watched for a stop */
+  bool output_incomplete; /* it has printed more than `output` could hold */
+  struct result *results; /* of a detached job */
+  size_t result_count;
+  uint64_t collected_at; /* or 0 */
+
+  struct job *prev, *next;             /* among all the user's, by id */
+  struct job *ended_prev, *ended_next; /* among the user's recent ones, or those holding results */
+  struct job *tether_prev, *tether_next; /* among those of its `tether` */
+  UT_hash_handle hh;                     /* among everybody's, by id */
+  const char *path;
+  char kernel[];
+};
+
+struct job *job_create(struct user *user, const char *kernel, const char *path,
+                       const struct grid *grid);
+
+/* Makes it the user's, and holds on to its buffers. */
+void job_detach(struct job *job, const struct uses *uses);
+
+/* Has a detached job cancelled when the connection closes, or with NULL, no longer. */
+void job_tether(struct job *job, struct session *session);
+
+/* Asks it to end, and releases its results once it has. */
+void job_cancel(struct job *job, const char *message);
+
+/* The connection has closed, so its tethered jobs are cancelled. */
+void jobs_abandon(struct session *session);
+
+/* Its kernel is about to run, for the first time or again. */
+void job_start(struct job *job);
+
+/* Stops or restarts the clock of its running time. */
+void job_hold(struct job *job, bool held);
+uint64_t job_running_ns(const struct job *job);
+
+uint64_t job_groups_done(const struct job *job);
+Hd__Share *job_share(struct job *job, uint32_t device);
+
+/* Adds a sentence to its note, unless it is there. */
+void job_note(struct job *job, const char *note);
+
+/* Tells its watchers. The job may be freed from the end of this pass on. */
+void job_end(struct job *job, const struct problem *problem);
+
+/* The message points into the job. */
+Hd__Job *job_describe(struct job *job, struct arena *arena);
+
+/* Sends a Completion for it, or for a command that has no job if it is NULL. */
+void job_send_completion(struct job *job, struct session *session, uint64_t id,
+                         Hd__Completion *completion, const struct problem *problem);
+
+/* NULL, with the problem set, if the user has none with that id. */
+struct job *job_find(struct user *user, uint64_t id, struct problem *problem);
+struct job *job_find_among_all(uint64_t id, struct problem *problem);
+struct buffer *job_result(struct job *job, const char *argument, struct problem *problem);
+
+/* Makes a detached job that has ended an ordinary old one. */
+void job_drop_results(struct job *job);
+
+/* A client has stored these buffers. The results' life is cut to COLLECTED_LIFE only when no buffer
+ * that the kernel may have written is left. */
+void job_collect(struct job *job, char *const *arguments, size_t count, struct problem *problem);
+
+void results_expire(struct user *user);
+void jobs_forget_old(struct user *user);

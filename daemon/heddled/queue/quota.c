@@ -1,0 +1,48 @@
+#include "daemon/heddled/queue/quota.h"
+
+#include "daemon/heddled/buffers/copies.h"
+#include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/server/lifetime.h"
+#include "proto/base/alloc.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+uint64_t quota_used_memory(const struct user *user) {
+  return user->buffer_bytes + copies_bytes(user) + user->state_bytes;
+}
+
+uint64_t quota_free_memory(const struct user *user) {
+  uint64_t limit = user_limits(user)->memory_bytes;
+  return limit - MIN(limit, quota_used_memory(user));
+}
+
+enum readiness quota_admit(const struct command *command, struct problem *problem) {
+  const struct user *user = command->launch.job->user;
+  if (lifetime_draining())
+    return problem_set(problem, HD__STATUS__NO_DAEMON,
+                       "the daemon is shutting down, and takes no new jobs");
+  if (user->jobs_queued > user_limits(user)->queued_jobs)
+    return problem_set(problem, HD__STATUS__LIMIT,
+                       "you can have %" PRIu64 " jobs waiting (queued_jobs)\n"
+                       "let some end, or cancel them",
+                       user_limits(user)->queued_jobs);
+  return READY;
+}
+
+void quota_enforce_time(struct command *command) {
+  const struct job *job = command ? command_job(command) : NULL;
+  if (!job || !job->started_at || command->stop.status || (job->held_since && !job->stop))
+    return;
+  const struct limits *limits = user_limits(job->user);
+  uint64_t limit_ns = job->stop ? limits->stopped_ns : limits->kernel_ns;
+  uint64_t since = job->stop ? job->held_since : job->started_at + job->held_ns;
+  if (limit_ns == NO_LIMIT || !loop_due(since + limit_ns))
+    return;
+  AUTO_FREE char *message = xformat(
+      job->stop ? "kernel %s was ended, as it had been stopped for the limit of %g s (stopped_time)"
+                : "kernel %s was ended, as it had run for the limit of %g s (kernel_time)",
+      job->kernel, (double)limit_ns / SECOND);
+  command_stop(command, HD__STATUS__TIMED_OUT, message);
+  loop_again();
+}

@@ -1,0 +1,201 @@
+#include "daemon/heddled/run/debug/inspect_queue.h"
+
+#include "daemon/heddled/clients/session.h"
+#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/run/launch.h"
+#include "proto/base/alloc.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+struct ask {
+  struct session *session;
+  uint64_t id;
+  Hd__Inspect *request;
+  bool *promoted; /* by argument: the uses that write only for the sake of this `assign` */
+  struct arena arena;
+  struct ask *prev, *next;
+};
+
+static bool needs_stop(const Hd__Inspect *request) {
+  switch (request->body_case) {
+  case HD__INSPECT__BODY_KERNEL:
+  case HD__INSPECT__BODY_GROUPS:
+  case HD__INSPECT__BODY_SOURCE:
+  case HD__INSPECT__BODY_PAUSE:
+  case HD__INSPECT__BODY_ADD_BREAKPOINT:
+  case HD__INSPECT__BODY_DELETE_BREAKPOINT:
+  case HD__INSPECT__BODY_BREAKPOINTS:
+    return false;
+  default:
+    return true;
+  }
+}
+
+enum readiness ask_check(const struct job *job, const Hd__Inspect *request,
+                         struct problem *problem) {
+  if (job->ended_at)
+    return problem_set(problem, HD__STATUS__INVALID,
+                       "job %" PRIu64 " has ended\nsee how with 'heddle wait %" PRIu64 "'", job->id,
+                       job->id);
+  if (job->command->stop.status)
+    return problem_set(problem, HD__STATUS__INVALID, "job %" PRIu64 " is ending: %s", job->id,
+                       job->command->stop.message);
+  if (needs_stop(request) && !job->stop)
+    return problem_set(problem, HD__STATUS__INVALID,
+                       "job %" PRIu64 " is %s, not stopped\nstop it with 'heddle pause %" PRIu64
+                       "'",
+                       job->id, job->started_at ? "running" : "queued", job->id);
+  return READY;
+}
+
+void asks_add(struct resumable *resumable, struct session *session, uint64_t id,
+              const Hd__Inspect *request) {
+  struct ask *ask = xalloc(1, sizeof *ask);
+  ask->session = session_retain(session);
+  ask->id = id;
+  ask->request = must(arena_clone(&ask->arena, &request->base));
+  session->pending_asks++;
+  resumable->command->launch.job->moves_asked += request->body_case == HD__INSPECT__BODY_MOVE;
+  DL_APPEND(resumable->asks, ask);
+}
+
+/* Answers the oldest, with `inspected` unless there is a problem, which is cleared. */
+static void answer(struct resumable *resumable, Hd__Inspected *inspected, struct problem *problem) {
+  static Hd__Inspected nothing = HD__INSPECTED__INIT;
+  struct ask *ask = resumable->asks;
+  struct job *job = resumable->command->launch.job;
+  if (problem->status)
+    session_answer(ask->session, ask->id, problem);
+  else
+    session_send(ask->session, &(Hd__Reply)REPLY(ask->id, INSPECTED, inspected,
+                                                 inspected ? inspected : &nothing));
+  if (ask->request->body_case == HD__INSPECT__BODY_MOVE && !--job->moves_asked)
+    job_tell_watchers(job);
+  DL_DELETE(resumable->asks, ask);
+  ask->session->pending_asks--;
+  session_drop(ask->session);
+  arena_free(&ask->arena);
+  free(ask);
+}
+
+void asks_halt(struct resumable *resumable) {
+  bool stops_anyway = resumable->resume->stop_at_entry && !resumable->stops;
+  if (!resumable->halt && !resumable->command->launch.job->stop && !stops_anyway)
+    resumable->halt = HD__STOP__REASON__PAUSE;
+}
+
+bool asks_have_pause(const struct resumable *resumable) {
+  const struct ask *ask;
+  DL_FOREACH (resumable->asks, ask)
+    if (ask->request->body_case == HD__INSPECT__BODY_PAUSE)
+      return true;
+  return false;
+}
+
+void asks_refuse(struct resumable *resumable) {
+  while (resumable->asks) {
+    struct problem problem = {0};
+    if (resumable->problem.status && !resumable->command->stop.status)
+      problem_copy(&problem, &resumable->problem);
+    ask_check(resumable->command->launch.job, resumable->asks->request, &problem);
+    answer(resumable, NULL, &problem);
+  }
+}
+
+/* Nobody else may lock a buffer while the worker could be writing it. */
+static protobuf_c_boolean *claim_buffers(struct ask *ask, const struct uses *uses) {
+  protobuf_c_boolean *assignable = must(arena_array(&ask->arena, uses->count, sizeof *assignable));
+  ask->promoted = must(arena_array(&ask->arena, uses->count, sizeof *ask->promoted));
+  FOR_EACH_USE (use, uses) {
+    ask->promoted[use - uses->items] = !use->writes && use_promote(uses, use);
+    assignable[use - uses->items] = use->writes;
+  }
+  return assignable;
+}
+
+/* What `set` wrote to an input is complete once the worker has answered. It is committed at once,
+ * and the kernel goes back to only reading, so a later cancel or fault does not damage the buffer.
+ */
+static void return_buffers(struct ask *ask, const struct uses *uses,
+                           const struct outcome *outcome) {
+  const Hd__Answer *result = outcome->answer;
+  for (size_t i = 0; result && i < result->n_assigned; i++)
+    if (result->assigned[i] < uses->count && ask->promoted[result->assigned[i]])
+      uses_commit(&(struct uses){.items = &uses->items[result->assigned[i]], .count = 1},
+                  outcome->worker);
+  FOR_EACH_USE (use, uses)
+    if (ask->promoted[use - uses->items])
+      use_demote(use);
+}
+
+static void take_effect(struct resumable *resumable, const Hd__Inspect *request,
+                        const Hd__Inspected *inspected) {
+  struct job *job = resumable->command->launch.job;
+  if (request->body_case == HD__INSPECT__BODY_ADD_BREAKPOINT)
+    resumable->breakpoints++;
+  if (request->body_case == HD__INSPECT__BODY_DELETE_BREAKPOINT && inspected &&
+      inspected->body_case == HD__INSPECTED__BODY_COUNT)
+    resumable->breakpoints -= MIN(inspected->count, resumable->breakpoints);
+  if (request->body_case == HD__INSPECT__BODY_MOVE) {
+    job->stop = NULL;
+    job_hold(job, false);
+    resumable->moved_at_ns = job_running_ns(job);
+  }
+}
+
+static void answered(void *context, const struct outcome *outcome) {
+  struct resumable *resumable = context;
+  struct ask *ask = resumable->asks;
+  struct problem problem = {0};
+  Hd__Inspected *inspected = outcome->answer ? outcome->answer->inspected : NULL;
+  resumable->asking = false;
+  /* The driver may have failed between two of an assignment's writes. */
+  bool half_assigned = ask->promoted && (outcome->status == HD__STATUS__DEVICE_FAILED ||
+                                         outcome->status == HD__STATUS__NO_MEMORY);
+  if (half_assigned && !resumable->command->stop.status)
+    launch_explain(resumable->command, outcome);
+  if (ask->promoted && !half_assigned)
+    return_buffers(ask, &resumable->command->uses, outcome);
+  if (outcome->kind == STEP_DONE)
+    take_effect(resumable, ask->request, inspected);
+  else
+    problem_set(&problem, outcome->status, "%s", outcome->message);
+  answer(resumable, inspected, &problem);
+}
+
+static void send_ask(struct resumable *resumable, struct worker *worker) {
+  const struct uses *uses = &resumable->command->uses;
+  Hd__Ask message = HD__ASK__INIT;
+  message.inspect = resumable->asks->request;
+  if (message.inspect->body_case == HD__INSPECT__BODY_ASSIGN) {
+    message.n_assignable = uses->count;
+    message.assignable = claim_buffers(resumable->asks, uses);
+  }
+  worker_step(worker, &(Hd__Order)ORDER(ASK, ask, &message), answered, resumable);
+  resumable->asking = true;
+}
+
+/* The Advance under way may end the job, so they wait for it. */
+void asks_advance(struct resumable *resumable, struct worker *worker) {
+  while (resumable->asks && !resumable->asking) {
+    const Hd__Inspect *request = resumable->asks->request;
+    struct problem problem = {0};
+    ask_check(resumable->command->launch.job, request, &problem);
+    if (request->body_case == HD__INSPECT__BODY_ADD_BREAKPOINT &&
+        resumable->breakpoints >= MAX_BREAKPOINTS)
+      problem_set(&problem, HD__STATUS__LIMIT, "a job can have %d breakpoints; delete some first",
+                  MAX_BREAKPOINTS);
+    if (problem.status) {
+      answer(resumable, NULL, &problem);
+    } else if (request->body_case == HD__INSPECT__BODY_PAUSE) {
+      asks_halt(resumable);
+      answer(resumable, NULL, &problem);
+    } else if (resumable->stepping) {
+      return;
+    } else {
+      send_ask(resumable, worker);
+    }
+  }
+}

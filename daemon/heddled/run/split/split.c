@@ -1,0 +1,281 @@
+#include "daemon/heddled/run/split/split.h"
+
+#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/plan.h"
+#include "daemon/heddled/run/split/stage.h"
+#include "proto/base/alloc.h"
+
+#include <sys/param.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
+#define FOR_EACH_LANE(lane, split)                                                                 \
+  for (struct lane *lane = (split)->lanes; lane < (split)->lanes + (split)->lane_count; lane++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+struct split *split_create(struct command *command, bool spread, uint64_t expected_ns) {
+  struct split *split =
+      xalloc(1, sizeof *split + command->queue->device_count * sizeof *split->lanes);
+  uint64_t groups = grid_groups(&command->launch.grid);
+  split->command = command;
+  split->spread = spread;
+  split->may_widen = !spread;
+  split->expected_ns = expected_ns;
+  ranges_add(&split->todo, (struct range){0, groups});
+  return split;
+}
+
+bool split_has_begun(const struct split *split) {
+  return split->begun;
+}
+
+bool split_is_at_rest(const struct split *split) {
+  return !split->stage_open;
+}
+
+const struct ranges *split_todo(const struct split *split) {
+  return &split->todo;
+}
+
+size_t split_batches(const struct split *split, struct placed_groups batches[MAX_DEVICES]) {
+  size_t count = 0;
+  for (const struct lane *lane = split->lanes; lane < split->lanes + split->lane_count; lane++)
+    if (lane->turn)
+      batches[count++] = (struct placed_groups){lane->batch, lane->seat->device->id};
+  return count;
+}
+
+static void add_lane(struct split *split, struct device *device) {
+  struct command *command = split->command;
+  const struct launch *launch = &command->launch;
+  uint64_t groups = grid_groups(&launch->grid);
+  bool named = !command->queue->automatic && split->spread && !split->begun;
+  struct lane *lane = &split->lanes[split->lane_count];
+  *lane = (struct lane){
+      .split = split,
+      .seat = owner_seat(command->owner, device),
+      .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
+      .owed_a_batch = named && split->lane_count < groups,
+      .pace = {.kind = device->kind + 1,
+               .gpu = device->info->type == HD__DEVICE__TYPE__GPU,
+               .wave = device_wave(device, grid_group_size(&launch->grid))},
+  };
+  if (device->kind == command->device->kind)
+    lane->pace.ns_per_group = (double)split->expected_ns / (double)groups;
+  if (device != command->device)
+    device->placed_ns += POLICY_LONG_JOB_NS;
+  split->private_copies |= split->spread && !device->in_place;
+  split->lane_count++;
+}
+
+static enum readiness open_stage(struct split *split) {
+  struct command *command = split->command;
+  const struct queue *queue = command->queue;
+  split->stage_open = true;
+  for (uint32_t i = 0; i < (split->spread ? queue->device_count : 1); i++)
+    add_lane(split, split->spread ? queue->devices[i] : command->device);
+  return split->private_copies ? merge_create(&split->merge, &command->uses, &command->problem)
+                               : READY;
+}
+
+static void close_stage(struct split *split) {
+  FOR_EACH_LANE (lane, split) {
+    lane_leave(lane);
+    if (lane->seat->device != split->command->device)
+      lane->seat->device->placed_ns -= POLICY_LONG_JOB_NS;
+  }
+  merge_free(&split->merge);
+  split->lane_count = 0;
+  split->stage_open = split->private_copies = split->conflict = split->applied = false;
+}
+
+void split_free(struct split *split) {
+  if (!split)
+    return;
+  close_stage(split);
+  ranges_clear(&split->todo);
+  problem_clear(&split->loss);
+  free(split);
+}
+
+/* The worker whose memory holds the stage's writes, or NULL for the host. */
+static struct worker *stage_home(const struct split *split) {
+  return split->spread ? NULL : lane_worker(&split->lanes[0]);
+}
+
+static enum readiness next_stage(struct split *split, bool spread) {
+  close_stage(split);
+  split->spread = spread;
+  loop_again();
+  return NOT_YET;
+}
+
+static enum readiness fail(struct split *split) {
+  struct command *command = split->command;
+  bool busy = false;
+  FOR_EACH_LANE (lane, split) {
+    struct worker *worker = lane_worker(lane);
+    busy |= lane->steps > 0;
+    /* Only a batch can be endless. */
+    if (lane->turn && worker)
+      command_enforce_stop(command, worker);
+  }
+  if (busy)
+    return NOT_YET;
+  if (command->stop.status)
+    problem_copy(&command->problem, &command->stop);
+  if (split->harmed || command->started_ns)
+    command_damage_outputs(command);
+  return FAILED;
+}
+
+static enum readiness succeed(struct split *split) {
+  struct command *command = split->command;
+  struct job *job = command->launch.job;
+  uses_commit(&command->uses, stage_home(split));
+
+  /* The groups differ in cost, so only the whole job tells how long it takes on one device. */
+  uint64_t busy_ns = 0;
+  size_t working = 0;
+  bool alike = true;
+  for (size_t i = 0; i < job->share_count; i++) {
+    busy_ns += job->shares[i].busy_ns;
+    working += job->shares[i].groups > 0;
+    alike &= devices[job->shares[i].device].kind == command->device->kind;
+  }
+  if (alike)
+    launch_observe(&command->launch, command->device, busy_ns);
+  if (working == 1 && command->queue->device_count > 1 && !job->unsplit_reason)
+    job->unsplit_reason = "one device had finished it before the others could";
+  return READY;
+}
+
+static enum readiness undo_stage(struct split *split, bool spread) {
+  FOR_EACH_LANE (lane, split)
+    lane_undo(lane);
+  uses_abandon(&split->command->uses);
+  return next_stage(split, spread);
+}
+
+static enum readiness commit_stage(struct split *split, bool spread) {
+  if (split->command->uses.begun)
+    uses_commit(&split->command->uses, stage_home(split));
+  return next_stage(split, spread);
+}
+
+/* No lane is busy, and either all groups have run or the split is to rest. */
+static enum readiness finish_stage(struct split *split) {
+  struct command *command = split->command;
+  if (split->conflict) {
+    command->launch.job->unsplit_reason =
+        "devices wrote different values to the same place, so it ran again on one";
+    return undo_stage(split, false);
+  }
+  if (!split->merge.count || split->applied)
+    return split->todo.count ? commit_stage(split, split->spread) : succeed(split);
+
+  /* Folds write to one delta, so they go one at a time. */
+  struct lane *last = NULL;
+  FOR_EACH_LANE (lane, split) {
+    if (!lane->copies)
+      continue;
+    if (!lane->folded) {
+      lane_merge(lane, false);
+      return NOT_YET;
+    }
+    last = lane;
+  }
+  split->applied = true;
+  if (last)
+    lane_merge(last, true);
+  else
+    loop_again();
+  return NOT_YET;
+}
+
+/* A lost lane may have folded the changes of groups that are now to run again. */
+static enum readiness come_to_rest(struct split *split) {
+  bool lost = false;
+  FOR_EACH_LANE (lane, split)
+    lost |= lane->gone;
+  bool in_place = !split->private_copies && split->command->device->in_place;
+  return lost && !in_place && !split->applied ? undo_stage(split, split->spread)
+                                              : finish_stage(split);
+}
+
+static enum readiness restart(struct split *split) {
+  struct command *command = split->command;
+  if (++split->restarts == MAX_TRIES ||
+      (split->begun && command->launch.traits & HD__TRAIT__PRINTF)) {
+    problem_copy(&command->problem, &split->loss);
+    return fail(split);
+  }
+  if (command->uses.begun && !split->private_copies && command->device->in_place)
+    uses_commit(&command->uses, NULL);
+  uses_abandon(&command->uses);
+  return next_stage(split, split->spread);
+}
+
+static bool should_widen(const struct split *split) {
+  const struct pace *pace = &split->lanes[0].pace;
+  double left_ns = pace->best_ns_per_group * (double)ranges_size(&split->todo);
+  return split->may_widen && plan_spread_pays(split->command, (uint64_t)MIN(left_ns, 1e17));
+}
+
+static enum readiness widen(struct split *split) {
+  split->may_widen = false;
+  split->command->launch.job->unsplit_reason = NULL;
+  return commit_stage(split, true);
+}
+
+static enum readiness run_lanes(struct split *split) {
+  struct command *command = split->command;
+  struct job *job = command->launch.job;
+  bool ready[MAX_DEVICES] = {false};
+  bool any = false;
+  FOR_EACH_LANE (lane, split)
+    any |= ready[lane - split->lanes] = lane_has_room(lane) && lane_join(lane) == READY;
+  job->waiting_for = split->begun ? NULL : "a worker";
+  if (command->problem.status)
+    return FAILED;
+  if (!any)
+    return NOT_YET;
+  if (!command->uses.begun) {
+    job->waiting_for = "a transfer";
+    AWAIT(uses_fetch(&command->uses, stage_home(split), command_tag(command), &command->problem));
+    job->waiting_for = "its turn on the device";
+  }
+  FOR_EACH_LANE (lane, split)
+    if (ready[lane - split->lanes])
+      lane_bid(lane);
+  return NOT_YET;
+}
+
+enum readiness split_advance(struct split *split) {
+  struct command *command = split->command;
+  if (command->stop.status || command->problem.status)
+    return fail(split);
+  command->launch.job->waiting_for = waiting_for_buffer;
+  if (!uses_lock(&command->uses, command->queue, command->serial))
+    return NOT_YET;
+  command->launch.job->waiting_for = NULL;
+  if (!split->stage_open && open_stage(split) == FAILED)
+    return fail(split);
+
+  bool busy = false;
+  bool alive = false;
+  FOR_EACH_LANE (lane, split) {
+    if (lane->worker_serial && !lane_worker(lane) && !split->applied)
+      lane_lose(lane, lane->seat->loss);
+    busy |= lane->steps > 0;
+    alive |= !lane->gone;
+  }
+  if (!busy && !split->todo.count)
+    return finish_stage(split);
+  if (command->resumable)
+    return busy ? NOT_YET : come_to_rest(split);
+  if (!alive)
+    return restart(split);
+  if (should_widen(split))
+    return busy ? NOT_YET : widen(split);
+  return split->todo.count && run_lanes(split) == FAILED ? fail(split) : NOT_YET;
+}

@@ -1,0 +1,15 @@
+/* What the daemon can say of any unfinished launch without asking a worker. Answers point into the
+ * arena and the command. */
+#pragma once
+
+#include "daemon/heddled/queue/command.h"
+
+void facts_of_kernel(const struct command *command, struct arena *arena, Hd__Inspected *answer);
+
+/* The groups in an ordinary launch's batches under way, or all of them if it runs whole. */
+void facts_of_groups(const struct command *command, const Hd__Page *page, struct arena *arena,
+                     Hd__Inspected *answer);
+
+/* `name` is as in a SourceQuery. */
+enum readiness facts_of_source(const struct command *command, const char *name, struct arena *arena,
+                               Hd__Inspected *answer, struct problem *problem);

@@ -1,0 +1,130 @@
+#include "daemon/heddled/server/stalls.h"
+
+#include "daemon/heddled/clients/session.h"
+#include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/run/debug/resumable.h"
+#include "proto/base/alloc.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+/* A search visits every stalled command, so it is done only as often as a person would notice. */
+#define SEARCH_INTERVAL (250 * MILLISECOND)
+
+struct stall {
+  const struct job *holder;
+  const char *what; /* that it holds */
+};
+
+static const struct job *if_stopped(const struct resumable *resumable) {
+  const struct job *job = resumable->command->launch.job;
+  return job->stop && !job->moves_asked && !resumable->command->stop.status ? job : NULL;
+}
+
+/* A client is told of each stopped job once. */
+static void tell(struct session *session, const void *context) {
+  const struct stall *stall = context;
+  uint64_t id = stall->holder->id;
+  for (size_t i = 0; i < session->stall_count; i++)
+    if (session->stalls[i] == id)
+      return;
+  session->stalls = xresize(session->stalls, session->stall_count + 1, sizeof *session->stalls);
+  session->stalls[session->stall_count++] = id;
+  AUTO_FREE char *text = xformat("waiting for stopped job %" PRIu64 ", which holds %s\n"
+                                 "'heddle continue %" PRIu64 "' or 'heddle cancel %" PRIu64
+                                 "' in another shell ends the wait",
+                                 id, stall->what, id, id);
+  session_notify(session, text);
+}
+
+/* The commands behind `first` on its queue wait as long as it does. */
+static void tell_all_behind(const struct command *first, const struct stall *stall) {
+  for (const struct command *command = first; command; command = command->next) {
+    if (command->state == COMMAND_ENDED)
+      continue;
+    const struct job *job = command_job(command);
+    if (!job || !job->detached || job->tether)
+      tell(command->session, stall);
+    if (job)
+      job_visit_watchers(job, tell, stall);
+  }
+}
+
+/* Two readers can share a buffer, but not while a writer that came between them is waiting. */
+static const struct use *use_in_the_way(const struct command *holder,
+                                        const struct command *waiter) {
+  if (waiter->uses.locked)
+    return NULL;
+  FOR_EACH_USE (held, &holder->uses) {
+    const struct allocation *allocation = held->buffer->allocation;
+    bool behind_writer = allocation->next_user && allocation->next_user < waiter->serial;
+    FOR_EACH_USE (wanted, &waiter->uses)
+      if (wanted->buffer->allocation == allocation &&
+          (held->writes || wanted->writes || behind_writer))
+        return held;
+  }
+  return NULL;
+}
+
+static void explain_queue(const struct queue *queue, const struct job *holder) {
+  const struct command *waiter = queue->unsent;
+  if (waiter == holder->command) {
+    tell_all_behind(waiter->next, &(struct stall){holder, "the queue"});
+    return;
+  }
+  const struct use *held = waiter ? use_in_the_way(holder->command, waiter) : NULL;
+  if (!held)
+    return;
+  AUTO_FREE char *what = xformat("a needed buffer as its argument '%s'", held->name);
+  tell_all_behind(waiter, &(struct stall){holder, what});
+}
+
+/* Builds and jobs alike wait when stopped jobs have all the workers that a user may have. */
+static void explain_workers(const struct user *user, const struct job *holder) {
+  const struct device *device = holder->command->device;
+  uint64_t held = 0;
+  const struct resumable *resumable;
+  DL_FOREACH (user->resumables, resumable)
+    held += if_stopped(resumable) && resumable->command->device == device;
+  if (held < user_limits(user)->workers)
+    return;
+  struct stall stall = {holder, "a worker, and the daemon's `workers` limit allows you no more"};
+  for (struct session *session = sessions_first(); session; session = session->next)
+    if (session->user == user && session->pending_calls)
+      tell(session, &stall);
+  const struct queue *queue;
+  DL_FOREACH (active_queues, queue) {
+    const struct command *waiter = queue->unsent;
+    if (queue->session->user == user && waiter && waiter->owner &&
+        owner_seat(waiter->owner, device)->waiting)
+      tell_all_behind(waiter, &stall);
+  }
+}
+
+static void explain_holder(const struct user *user, const struct job *holder) {
+  const struct queue *queue;
+  DL_FOREACH (active_queues, queue)
+    if (queue->session->user == user)
+      explain_queue(queue, holder);
+  explain_workers(user, holder);
+}
+
+void stalls_advance(void) {
+  static uint64_t search_at;
+  bool searched = false;
+  for (const struct user *user = users_first(); user; user = user->next) {
+    const struct resumable *resumable;
+    DL_FOREACH (user->resumables, resumable) {
+      const struct job *holder = if_stopped(resumable);
+      if (!holder)
+        continue;
+      if (!loop_due(search_at))
+        return;
+      explain_holder(user, holder);
+      searched = true;
+    }
+  }
+  if (searched)
+    search_at = loop_now + SEARCH_INTERVAL;
+}

@@ -1,2 +1,0 @@
-remote_sources = files('chunks.c', 'gate.c', 'tokens.c')
-remote_dependencies = []

@@ -1,5 +1,0 @@
-seccomp = dependency('libseccomp')
-sandbox = declare_dependency(
-  link_with: static_library('sandbox', 'sandbox.c', 'gate.c', 'landlock.c', 'paths.c', 'syscalls.c',
-                            c_args: strict, dependencies: [base, seccomp]),
-  dependencies: [base, seccomp])

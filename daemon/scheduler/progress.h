@@ -1,8 +1,0 @@
-/* What a worker's reports on a resumable job mean for the job. The context is its resumable part.
- */
-#pragma once
-
-#include "daemon/scheduler/worker.h"
-
-step_callback progress_of_begin;
-step_callback progress_of_advance;

@@ -1,7 +1,0 @@
-/* The `inspect` request. */
-#pragma once
-
-#include "daemon/server/session.h"
-
-/* Answers it, now or later. */
-void inspect_request(struct session *session, uint64_t id, const Hd__Inspect *request);

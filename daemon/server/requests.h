@@ -1,7 +1,0 @@
-/* What the daemon does for each request. */
-#pragma once
-
-#include "daemon/server/session.h"
-
-/* Gives NULL, or the rule of the protocol that the request breaks. */
-const char *request_handle(struct session *session, const Hd__Request *request);

@@ -1,6 +1,0 @@
-/* Requests that store, list and forget the winners of tuning. */
-#pragma once
-
-#include "daemon/server/session.h"
-
-void winner_request(struct session *session, const Hd__Request *request);

@@ -1,0 +1,17 @@
+/* What a device can do with images. */
+#pragma once
+
+#include "daemon/worker/device/opencl.h"
+#include "proto/messages/image.h"
+
+cl_mem_object_type image_object_type(Hd__Image__Type type);
+
+/* Adds the formats of OpenCL 1.2 that the context's kernels can both read and write. */
+void image_formats_list(cl_context context, const char *platform, struct arena *arena,
+                        Hd__ImageLimits *limits);
+
+/* Whether an image made with CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent. */
+bool images_work_in_place(const struct opencl *cl);
+
+/* Refuses an image or sampler parameter that the driver would take for a plain pointer. */
+bool image_parameter_works(cl_device_id device, cl_kernel kernel, cl_uint index);

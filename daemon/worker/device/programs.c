@@ -1,0 +1,257 @@
+#include "daemon/worker/device/programs.h"
+
+#include "daemon/worker/device/driver_build.h"
+#include "daemon/worker/device/signatures.h"
+#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/usage_log.h"
+#include "proto/base/alloc.h"
+#include "proto/base/clock.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+#include <uthash.h>
+
+enum { PROBE_BYTES = 64 * 1024, MAX_LOG_BYTES = 1 << 20 };
+
+struct kernel {
+  char *name;
+  cl_kernel handle;
+  UT_hash_handle hh;
+};
+
+struct program {
+  uint64_t id;
+  cl_program handle;
+  struct kernel *kernels; /* those used so far */
+  UT_hash_handle hh;
+};
+
+static struct program *programs;
+
+/* PoCL adds all of LLVM's remarks since the process began, on whatever programs, to a link error.
+ */
+static void drop_remarks(char *log) {
+  static const char *const openings[] = {"ignoring debug info with", "<unknown>:0:0: "};
+  for (size_t i = 0; i < sizeof openings / sizeof *openings; i++) {
+    for (char *at = log; (at = strstr(at, openings[i]));) {
+      const char *rest = strchrnul(at, '\n');
+      memmove(at, rest, strlen(rest) + 1);
+    }
+  }
+}
+
+static char *build_log(const struct opencl *cl, cl_program program, struct arena *arena) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = must(arena_alloc(arena, size + 1));
+  clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  return log;
+}
+
+static char *log_for_users(const struct opencl *cl, cl_program program, struct arena *arena) {
+  char *log = build_log(cl, program, arena);
+  usage_log_strip(log);
+  log[strnlen(log, MAX_LOG_BYTES)] = '\0';
+  drop_remarks(log);
+  return log;
+}
+
+/* NULL if the driver rejects it. */
+static cl_program from_binary(const struct opencl *cl, const Hd__Load *load) {
+  const unsigned char *binary = load->binary.data;
+  cl_program program = clCreateProgramWithBinary(cl->context, 1, &cl->device, &load->binary.len,
+                                                 &binary, NULL, NULL);
+  if (!program || clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL) == CL_SUCCESS)
+    return program;
+  clReleaseProgram(program);
+  return NULL;
+}
+
+static bool build_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                         Hd__Loaded *loaded, cl_program *built) {
+  /* A line break keeps an empty source from being an error. */
+  cl_program program;
+  cl_int error = driver_build(cl, load, "\n", &program);
+  loaded->log = program ? log_for_users(cl, program, arena) : "";
+  if (!error) {
+    *built = program;
+    return true;
+  }
+  if (program)
+    clReleaseProgram(program);
+  if (error == CL_LINK_PROGRAM_FAILURE && load->linking && !loaded->log[strspn(loaded->log, " \n")])
+    return refuse(HD__STATUS__BUILD_FAILED, "%sthe driver could not link the program's parts",
+                  load->linking->suspects);
+  if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE ||
+      error == CL_LINK_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
+    return refuse(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
+  return cl_succeeded(error, "build the program");
+}
+
+static bool has_kernels(cl_program program) {
+  size_t count = 0;
+  clGetProgramInfo(program, CL_PROGRAM_NUM_KERNELS, sizeof count, &count, NULL);
+  return count;
+}
+
+/* A damaged file in a driver's cache looks like a mistake in the source, or, if PoCL finds it
+ * empty, like a source without kernels. Options are part of that cache's key, so a second build
+ * with a macro never used before tells these apart. */
+static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                        Hd__Loaded *loaded, cl_program *built) {
+  bool failed = !build_source(cl, load, arena, loaded, built);
+  if (!failed && ((load->linking && load->linking->compile_only) || has_kernels(*built)))
+    return true;
+  if (!failed)
+    clReleaseProgram(*built);
+  Hd__Load uncached = *load;
+  uncached.options = must(
+      arena_format(arena, "%s -DHEDDLE_FRESH_%d_%" PRIu64, load->options, getpid(), clock_now()));
+  if (!build_source(cl, &uncached, arena, loaded, built))
+    return false;
+  if (failed || has_kernels(*built))
+    steps_note_damaged_cache();
+  return true;
+}
+
+bool programs_build(const struct opencl *cl, const char *source, const char *options,
+                    cl_program *built) {
+  struct arena arena = {0};
+  Hd__Load load = {.source = (char *)source, .options = (char *)options};
+  bool done = from_source(cl, &load, &arena, &(Hd__Loaded)HD__LOADED__INIT, built);
+  arena_free(&arena);
+  return done;
+}
+
+static ProtobufCBinaryData binary_of(cl_program program, struct arena *arena) {
+  ProtobufCBinaryData binary = {0};
+  clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof binary.len, &binary.len, NULL);
+  binary.data = must(arena_alloc(arena, binary.len));
+  if (!binary.len || binary.len > FRAME_MAX_BYTES / 2 ||
+      clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary.data, &binary.data, NULL))
+    binary.len = 0;
+  return binary;
+}
+
+static bool run_probe(const struct opencl *cl, cl_program program, struct arena *arena,
+                      ProtobufCBinaryData *answer) {
+  char *output = must(arena_alloc(arena, PROBE_BYTES));
+  size_t one = 1;
+  cl_int error;
+  cl_kernel kernel = clCreateKernel(program, "heddle_probe", &error);
+  if (!cl_succeeded(error, "find the probe"))
+    return false;
+  cl_mem buffer = clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, PROBE_BYTES, output, &error);
+  if (!error)
+    error = clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
+  if (!error)
+    error = clEnqueueNDRangeKernel(cl->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+  if (!error)
+    error = clEnqueueReadBuffer(cl->queue, buffer, CL_TRUE, 0, PROBE_BYTES, output, 0, NULL, NULL);
+  if (buffer)
+    clReleaseMemObject(buffer);
+  clReleaseKernel(kernel);
+  *answer = (ProtobufCBinaryData){strnlen(output, PROBE_BYTES), (uint8_t *)output};
+  return cl_succeeded(error, "run the probe");
+}
+
+/* NVIDIA's driver logs nothing when its own cache serves a build. A kernel with a name never used
+ * before makes it compile the others again, in a program that is then thrown away. */
+static const char *log_of_fresh_build(const struct opencl *cl, const Hd__Load *load,
+                                      struct arena *arena) {
+  AUTO_FREE char *novelty = xformat("\n\n__kernel void heddle_fresh_%d_%" PRIu64
+                                    "(__global int *heddle_out) { *heddle_out = 0; }\n",
+                                    getpid(), clock_now());
+  cl_program program;
+  driver_build(cl, load, novelty, &program);
+  if (!program)
+    return "";
+  const char *log = build_log(cl, program, arena);
+  clReleaseProgram(program);
+  return log;
+}
+
+static void measure(const struct opencl *cl, const Hd__Load *load, cl_program program,
+                    struct arena *arena, Hd__Reflection *reflection) {
+  if (!usage_log_read(build_log(cl, program, arena), reflection, arena))
+    usage_log_read(log_of_fresh_build(cl, load, arena), reflection, arena);
+}
+
+static void keep(uint64_t id, cl_program handle) {
+  struct program *program;
+  HASH_FIND(hh, programs, &id, sizeof id, program);
+  if (program) {
+    clReleaseProgram(handle);
+    return;
+  }
+  program = xalloc(1, sizeof *program);
+  program->id = id;
+  program->handle = handle;
+  HASH_ADD(hh, programs, id, sizeof id, program);
+}
+
+static bool load_into(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+                      Hd__Loaded *loaded) {
+  cl_program program = load->binary.len ? from_binary(cl, load) : NULL;
+  if (program) {
+    keep(load->program, program);
+    return true;
+  }
+  if (!from_source(cl, load, arena, loaded, &program))
+    return false;
+  if (load->probe) {
+    bool ran = run_probe(cl, program, arena, &loaded->probe_output);
+    clReleaseProgram(program);
+    return ran;
+  }
+  if (load->linking && load->linking->compile_only) {
+    static Hd__Reflection no_kernels = HD__REFLECTION__INIT;
+    loaded->reflection = &no_kernels;
+    clReleaseProgram(program);
+    return true;
+  }
+  loaded->reflection = signatures_read(cl, program, arena);
+  loaded->binary = binary_of(program, arena);
+  if (load->measure && cl->logs_usage)
+    measure(cl, load, program, arena, loaded->reflection);
+  keep(load->program, program);
+  return true;
+}
+
+bool programs_load(const struct opencl *cl, const Hd__Load *load) {
+  steps_finish();
+  uint64_t started = clock_now();
+  struct arena arena = {0};
+  Hd__Loaded loaded = HD__LOADED__INIT;
+  /* Every load has the same options, so that the driver's cache serves the later ones. */
+  Hd__Load verbose = *load;
+  if (cl->logs_usage)
+    verbose.options = must(arena_format(&arena, "%s -cl-nv-verbose", load->options));
+  bool done = load_into(cl, &verbose, &arena, &loaded);
+  if (done && !steps_report_done(started, &loaded))
+    done = refuse(HD__STATUS__LIMIT, "the built program is too large");
+  arena_free(&arena);
+  steps_watch_for_faults();
+  return done;
+}
+
+bool programs_find_kernel(uint64_t id, const char *name, cl_kernel *found) {
+  struct program *program;
+  struct kernel *kernel;
+  HASH_FIND(hh, programs, &id, sizeof id, program);
+  if (!program)
+    return refuse(HD__STATUS__INVALID, "the worker has not loaded the program");
+  HASH_FIND_STR(program->kernels, name, kernel);
+  if (!kernel) {
+    cl_int error;
+    cl_kernel handle = clCreateKernel(program->handle, name, &error);
+    if (!cl_succeeded(error, "find the kernel"))
+      return false;
+    kernel = xalloc(1, sizeof *kernel);
+    kernel->name = xstrdup(name);
+    kernel->handle = handle;
+    HASH_ADD_STR(program->kernels, name, kernel);
+  }
+  *found = kernel->handle;
+  return true;
+}

@@ -1,0 +1,60 @@
+/* A kernel's debug map and grid, arranged for looking things up. */
+#pragma once
+
+#include "daemon/worker/expr/machine.h"
+#include "daemon/worker/expr/types.h"
+#include "proto/inspect.pb-c.h"
+
+enum { STATES = HD__THREAD_FACTS__STATE__UNUSED + 1 };
+extern const char *const state_names[STATES];
+
+/* Where a point is. The file and the function are indices among the texts. */
+struct site {
+  uint32_t line;
+  uint32_t file;
+  uint32_t function;
+};
+
+struct symbols {
+  const struct machine_facts *facts;
+  const Hd__Resumable *map;
+  struct type *types; /* as the map numbers them */
+
+  /* All states, files and functions, sorted and distinct, so that indices compare as texts do. */
+  const char **texts;
+  size_t text_count;
+  uint32_t state_texts[STATES];
+  struct site *sites; /* by point */
+
+  uint64_t groups[3]; /* along each axis */
+  uint32_t vector_width;
+  uint32_t padded_size;   /* a group's, rounded up to whole vectors */
+  uint32_t *local_ids[3]; /* by flat local number, up to `padded_size` */
+};
+
+/* What decides which variables are visible. All zeros sees those of scope 0 alone. */
+struct place {
+  uint32_t scope;
+  uint32_t order;
+};
+
+/* The variables of one name. */
+struct namesakes {
+  const Hd__Variable **items;
+  size_t count;
+};
+
+void symbols_init(struct symbols *symbols, const struct machine_facts *facts, struct arena *arena);
+
+struct place place_of_point(const struct symbols *symbols, uint32_t point);
+
+struct namesakes symbols_named(const struct symbols *symbols, const char *name,
+                               struct arena *arena);
+
+/* The one that the name means at a place, or NULL. */
+const Hd__Variable *symbols_resolve(const struct symbols *symbols, struct namesakes namesakes,
+                                    struct place place);
+
+/* All that are visible and not hidden, outermost first. The list ends with NULL. */
+const Hd__Variable **symbols_visible(const struct symbols *symbols, struct place place,
+                                     struct arena *arena);

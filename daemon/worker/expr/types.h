@@ -1,0 +1,112 @@
+/* The types of expressions, and how a number of each is held. */
+#pragma once
+
+#include "proto/base/arena.h"
+#include "proto/program.pb-c.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+/* In the order of Hd__Scalar. */
+enum scalar { NO_SCALAR, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, BOOL, SCALARS };
+
+enum { MAX_LANES = 16 };
+
+enum type_kind {
+  TYPE_MISSING, /* of whatever depends on a variable that is out of scope */
+  TYPE_NUMBER,  /* a scalar or a vector */
+  TYPE_POINTER,
+  TYPE_TEXT, /* an index among the symbols' texts */
+  TYPE_ARRAY,
+  TYPE_RECORD,
+  TYPE_OPAQUE,
+};
+
+struct type {
+  enum type_kind kind;
+  const char *name;
+  uint64_t size;
+  enum scalar scalar;         /* of each lane */
+  unsigned lanes;             /* the cells that a value takes: 1 unless it is a vector */
+  uint64_t count;             /* of an array */
+  const struct type *element; /* of an array or a pointer */
+  const Hd__Type *record;
+};
+
+extern const struct type missing_type, text_type, void_type;
+
+/* NULL if there is no vector of so many lanes. */
+const struct type *number_type(enum scalar scalar, unsigned lanes);
+
+/* Floats that were read from halves. They compute as floats, and print as halves. */
+const struct type *widened_half_type(unsigned lanes);
+
+/* "float4", "size_t", "void"; NULL for any other name. */
+const struct type *builtin_type(const char *name);
+
+const struct type *pointer_type(struct arena *arena, const struct type *element);
+
+static inline unsigned scalar_size(enum scalar scalar) {
+  static const uint8_t sizes[SCALARS] = {8, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 1};
+  return sizes[scalar];
+}
+
+static inline bool is_real(enum scalar scalar) {
+  return scalar >= F16 && scalar <= F64;
+}
+
+static inline bool is_signed(enum scalar scalar) {
+  return scalar <= I64 && scalar % 2;
+}
+
+/* The integer of the same size. */
+enum scalar signed_scalar(enum scalar scalar);
+enum scalar unsigned_scalar(enum scalar scalar);
+
+/* One scalar: an integer extended to 64 bits by its sign, or a real's bits extended with zeros. */
+typedef uint64_t cell;
+
+/* Cuts any bits down to a cell of the type. */
+static inline cell cell_wrap(enum scalar scalar, uint64_t bits) {
+  uint64_t mask = UINT64_MAX >> (64 - 8 * scalar_size(scalar));
+  uint64_t sign = is_signed(scalar) ? mask / 2 + 1 : 0;
+  return ((bits & mask) ^ sign) - sign;
+}
+
+union pun {
+  cell bits;
+  _Float16 half;
+  float single;
+  double wide;
+};
+
+static inline double cell_to_double(enum scalar scalar, cell value) {
+  union pun pun = {value};
+  if (scalar == F32)
+    return pun.single;
+  if (scalar == F64)
+    return pun.wide;
+  if (scalar == F16)
+    return (double)pun.half;
+  return scalar == U64 ? (double)value : (double)(int64_t)value;
+}
+
+/* Rounds to one of the real types. */
+static inline cell cell_from_double(enum scalar scalar, double value) {
+  if (scalar == F32)
+    return (uint32_t)(union pun){.single = (float)value}.bits;
+  if (scalar == F16)
+    return (uint16_t)(union pun){.half = (_Float16)value}.bits;
+  return (union pun){.wide = value}.bits;
+}
+
+/* Rises with the value, and is the most for a NaN. */
+static inline uint64_t cell_rank(enum scalar scalar, cell value) {
+  const uint64_t top = 1UL << 63;
+  if (!is_real(scalar))
+    return is_signed(scalar) ? value ^ top : value;
+  union pun pun = {.wide = cell_to_double(scalar, value)};
+  if (__builtin_isnan(pun.wide))
+    return UINT64_MAX;
+  return pun.bits & top ? ~pun.bits : pun.bits | top;
+}

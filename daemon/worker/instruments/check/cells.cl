@@ -1,0 +1,408 @@
+/* The shadow cells of local and global memory. docs/internals/checker.md explains the method.
+ *
+ * Each access moves its cell from one state to the next in a single compare-and-swap, so accesses
+ * have an order whatever the device does, and of two that race the later sees the earlier. A state:
+ *
+ *   SET      its bytes have a value
+ *   thread, racer, epoch
+ *            one access, which is a write if that epoch has had one
+ *   NOW      the actions of that thread's group in that epoch
+ *   EVER     the actions of the whole launch
+ *   PEERS    NOW is shared with other threads, so it is a single action
+ *   GROUPS   EVER is shared with other groups, and likewise
+ *   MARK     about the last value written; writes of different values count as all three actions
+ *
+ * The access that a cell names may be by the very thread that goes on to race, so a second is kept.
+ * A local cell has room for it in place of the mark. A buffer's goes among the ledger's witnesses,
+ * which are a cache: losing one loses a name, and never a finding. */
+
+#define ALL_ACTIONS 7UL
+#define NOW_OF(cell) ((cell) >> CELL_NOW_SHIFT & ALL_ACTIONS)
+#define EVER_OF(cell) ((cell) >> CELL_EVER_SHIFT & ALL_ACTIONS)
+#define CELL_NOW (ALL_ACTIONS << CELL_NOW_SHIFT)
+#define CELL_EVER (ALL_ACTIONS << CELL_EVER_SHIFT)
+#define CELL_MARK ((1UL << CELL_RACER_SHIFT) - (1UL << CELL_MARK_SHIFT))
+#define MARK_OF(cell) ((uint)(((cell)&CELL_MARK) >> CELL_MARK_SHIFT))
+
+/* A local cell has the thread's number within its group. */
+#define RACER_SHIFT(is_local) ((is_local) ? LOCAL_RACER_SHIFT : CELL_RACER_SHIFT)
+#define CELL_SECOND ((1UL << LOCAL_RACER_SHIFT) - (1UL << CELL_MARK_SHIFT))
+#define EPOCH_SHIFT(is_local) (RACER_SHIFT(is_local) + RACER_BITS)
+#define THREAD_SHIFT(is_local) (64 - ((is_local) ? ITEM_BITS : THREAD_BITS))
+#define LAST_EPOCH(is_local) ((1UL << (THREAD_SHIFT(is_local) - EPOCH_SHIFT(is_local))) - 1)
+#define CELL_EPOCH(is_local) (LAST_EPOCH(is_local) << EPOCH_SHIFT(is_local))
+#define THREAD_OF(cell, is_local) ((uint)((cell) >> THREAD_SHIFT(is_local)))
+#define RACER_MASK ((1U << RACER_BITS) - 1)
+#define RACER_OF(cell, is_local) ((uint)((cell) >> RACER_SHIFT(is_local)) & RACER_MASK)
+#define BYTES_MASK(bytes) (~0UL >> (64 - 8 * (bytes)))
+
+/* What a step from one state to the next calls for. */
+#define RACED 1U
+#define SAME_VALUE 2U
+#define ACROSS_GROUPS 4U
+#define KEEP_PEER 8U  /* the new access, which the cell does not name */
+#define KEEP_PAST 16U /* the old one, which it no longer names */
+#define WAS_UNSET 32U
+#define FAULTS 64U
+
+/* ---- Telling written values apart ----
+ *
+ * Unordered writes are a finding only if their values differ, and a cell has no room for a value
+ * of more than one byte. So a writer compares its value with what the memory holds. That may be
+ * the other writer's value, or an older one, if the other has changed the cell but not yet stored.
+ * The mark tells which: it names one bit that the other's write flips, and that bit's new state.
+ *
+ * A writer that finds the older value cannot compare yet. Therefore, once it has changed the cell,
+ * every writer stores with an atomic exchange, and whichever comes second gets the other's value
+ * back. No thread ever waits for another.
+ *
+ * A write is passed around as a ulong2, with these parts. */
+#define WRITTEN(write) (write).x
+#define REPLACED(write) (write).y /* what the writer last saw in the memory */
+
+#define MARK_BIT_NUMBER 63U
+#define MARK_STATE_SHIFT 6
+#define MARK_FLIPS 128U /* without this, the write leaves the memory as it was */
+
+/* The mark of a single byte is the byte itself. */
+uint mark_for(ulong2 write, uint grain) {
+  const ulong flipped = WRITTEN(write) ^ REPLACED(write);
+  const uint bit = 63 - (uint)clz(flipped | 1);
+  const uint state = (uint)(WRITTEN(write) >> bit) & 1;
+  return grain == 1 ? (uint)WRITTEN(write)
+         : flipped  ? MARK_FLIPS | state << MARK_STATE_SHIFT | bit
+                    : 0;
+}
+
+bool agrees_with(ulong value, uint mark) {
+  return !(mark & MARK_FLIPS) ||
+         (value >> (mark & MARK_BIT_NUMBER) & 1) == (mark >> MARK_STATE_SHIFT & 1);
+}
+
+/* Whether a write's value is known to differ from the last one that the cell has seen. */
+bool is_new_value(ulong cell, ulong2 write, uint grain) {
+  const uint mark = MARK_OF(cell);
+  if (grain == 1)
+    return WRITTEN(write) != mark;
+  return !agrees_with(WRITTEN(write), mark) ||
+         WRITTEN(write) != REPLACED(write) && agrees_with(REPLACED(write), mark);
+}
+
+/* Defines these for one address space:
+ *
+ *   peek      reads a grain
+ *   exchange  stores one atomically, and gives what was there. OpenCL has no atomics on two bytes,
+ *             so those are swapped within their word.
+ *   publish   makes a write that its cell has seen. If another has stored in the meantime, and the
+ *             cell shows no race yet, it is false: the cell must see the write again. */
+#define DEFINE_VALUE_ACCESS(kind, space)                                                           \
+  ulong peek_##kind(volatile space uchar *data, uint grain) {                                      \
+    return grain == 8   ? *(volatile space any_ulong *)data                                        \
+           : grain == 4 ? *(volatile space any_uint *)data                                         \
+           : grain == 2 ? *(volatile space any_ushort *)data                                       \
+                        : 0;                                                                       \
+  }                                                                                                \
+                                                                                                   \
+  ulong exchange_##kind(volatile space uchar *data, uint grain, ulong value) {                     \
+    if (grain == 8)                                                                                \
+      return atom_xchg((volatile space ulong *)data, value);                                       \
+    if (grain == 4)                                                                                \
+      return atomic_xchg((volatile space uint *)data, (uint)value);                                \
+    const uint skipped = (uint)(size_t)data & 2;                                                   \
+    volatile space uint *const word = (volatile space uint *)(data - skipped);                     \
+    for (uint old = *word;;) {                                                                     \
+      const uint next = old & ~(0xffffU << 8 * skipped) | (uint)value << 8 * skipped;              \
+      const uint seen = atomic_cmpxchg(word, old, next);                                           \
+      if (seen == old)                                                                             \
+        return old >> 8 * skipped & 0xffffU;                                                       \
+      old = seen;                                                                                  \
+    }                                                                                              \
+  }                                                                                                \
+                                                                                                   \
+  bool publish_##kind(volatile space ulong *cell, volatile space uchar *data, ulong2 *write,       \
+                      uint grain) {                                                                \
+    const ulong value = WRITTEN(*write), replaced = REPLACED(*write);                              \
+    if (grain == 1 || value == replaced)                                                           \
+      return true;                                                                                 \
+    const ulong seen = exchange_##kind(data, grain, value);                                        \
+    REPLACED(*write) = seen;                                                                       \
+    return seen == replaced || NOW_OF(*cell) == ALL_ACTIONS;                                       \
+  }
+DEFINE_VALUE_ACCESS(global, global)
+DEFINE_VALUE_ACCESS(local, LOCAL)
+
+/* ---- From one state to the next ---- */
+
+/* The state of a cell that has seen only this access. */
+ulong lone_cell(bool is_local, uint thread, uint racer, uint action, uint epoch, uint mark,
+                bool unset) {
+  return (ulong)thread << THREAD_SHIFT(is_local) |
+         min((ulong)epoch, LAST_EPOCH(is_local)) << EPOCH_SHIFT(is_local) |
+         (ulong)racer << RACER_SHIFT(is_local) | mark << CELL_MARK_SHIFT |
+         action << CELL_EVER_SHIFT | action << CELL_NOW_SHIFT | !unset;
+}
+
+/* `first` is the first thread of the caller's group. */
+bool in_group(ulong cell, bool is_local, uint first) {
+  return is_local || THREAD_OF(cell, false) - first < GROUP_SIZE;
+}
+
+/* Whether a read or an atomic would leave the cell as it is, and find nothing. */
+bool is_old_news(ulong old, ulong mine, bool is_local, uint first) {
+  const ulong changes = old ^ mine;
+  if (!RACES)
+    return old & CELL_SET && EVER_OF(old) & EVER_OF(mine);
+  if (!is_local && old & CELL_GROUPS)
+    return !(changes & (CELL_SET | CELL_EVER));
+  return !(changes & (CELL_SET | CELL_NOW | CELL_EPOCH(is_local))) &&
+         (old & CELL_PEERS ? in_group(old, is_local, first) : !THREAD_OF(changes, is_local));
+}
+
+/* An access that is not ordered after those with the actions `theirs`. */
+ulong join_strangers(ulong old, ulong mine, ulong theirs, bool new_value, ulong flag, uint *duties) {
+  const bool writes = NOW_OF(mine) == ACTION_WRITE;
+  if (theirs != NOW_OF(mine) || new_value) {
+    *duties |= RACED;
+    return writes ? mine | CELL_NOW | CELL_EVER : old;
+  }
+  *duties |= (writes ? SAME_VALUE : 0) | (old & flag ? 0 : KEEP_PEER);
+  return old | flag;
+}
+
+/* An access that is ordered after all earlier ones. */
+ulong follow(ulong old, ulong mine, bool same_epoch, bool new_value, bool is_local, uint *duties) {
+  const bool writes = NOW_OF(mine) == ACTION_WRITE;
+  const bool overwrites = same_epoch && NOW_OF(old) & ACTION_WRITE;
+  const ulong mixed = new_value ? CELL_EVER | (overwrites ? CELL_NOW : 0) : 0;
+  const ulong actions = old & (CELL_EVER | (same_epoch ? CELL_NOW : 0)) | mixed;
+  if (same_epoch && NOW_OF(old) & (NOW_OF(mine) | ACTION_WRITE))
+    return old | actions | mine & (CELL_NOW | CELL_EVER);
+  if (!writes && NOW_OF(old) != NOW_OF(mine) && (same_epoch || !is_local))
+    *duties |= KEEP_PAST;
+  /* Another group may have seen the older value, so a write of the same value keeps the mark. */
+  const bool marks = new_value || writes && !(EVER_OF(old) & ACTION_WRITE);
+  return mine & ~CELL_MARK | (marks ? mine : old) & CELL_MARK | actions;
+}
+
+ulong next_cell(ulong old, ulong mine, ulong2 write, uint grain, bool is_local, uint first,
+                uint *duties) {
+  const bool new_value =
+      NOW_OF(mine) & EVER_OF(old) & ACTION_WRITE && is_new_value(old, write, grain);
+  const bool same_epoch = !((old ^ mine) & CELL_EPOCH(is_local)) &&
+                          (mine & CELL_EPOCH(is_local)) != CELL_EPOCH(is_local);
+  ulong next;
+  *duties = old & CELL_SET ? 0 : WAS_UNSET;
+  if (!RACES) {
+    next = old | mine & CELL_EVER;
+  } else if (!EVER_OF(old)) {
+    next = mine;
+  } else if (!is_local && (old & CELL_GROUPS || !in_group(old, false, first))) {
+    *duties |= ACROSS_GROUPS;
+    next = join_strangers(old, mine, EVER_OF(old), new_value, CELL_GROUPS, duties);
+  } else if (same_epoch && (old & CELL_PEERS || THREAD_OF(old ^ mine, is_local))) {
+    next = join_strangers(old, mine, NOW_OF(old), new_value, CELL_PEERS, duties);
+  } else {
+    next = follow(old, mine, same_epoch, new_value, is_local, duties);
+  }
+  return next & ~CELL_SET | (NOW_OF(mine) == ACTION_READ ? old : mine) & CELL_SET;
+}
+
+/* ---- The second access of a cell ---- */
+
+ulong with_second(ulong local_cell, ulong second) {
+  const ulong name = (ulong)THREAD_OF(second, true) << RACER_BITS | RACER_OF(second, true);
+  return local_cell & ~CELL_SECOND | name << CELL_MARK_SHIFT;
+}
+
+ulong witness_of(uint thread, uint racer) {
+  return 1UL << WITNESS_TAG_SHIFT | (ulong)racer << WITNESS_RACER_SHIFT | thread;
+}
+
+ulong named_in(ulong cell, bool is_local, uint first) {
+  return witness_of(THREAD_OF(cell, is_local) + (is_local ? first : 0), RACER_OF(cell, is_local));
+}
+
+/* `number` is a buffer's cell's, which has two places. A peer holds only for the epoch of `cell`. */
+ulong witness_tag(global const ulong *ledger, ulong number, ulong cell, bool past) {
+  const ulong key = (ledger[LEDGER_SALT] + number) * 0x9e3779b97f4a7c15UL +
+                    (past ? 1 : cell & CELL_EPOCH(false));
+  return key * 0xd6e8feb86659fd93UL >> WITNESS_TAG_SHIFT << WITNESS_TAG_SHIFT;
+}
+
+volatile global ulong *witness_place(global ulong *ledger, ulong number, bool past) {
+  return ledger + ledger[LEDGER_WITNESSES_AT] + (2 * number + past & ledger[LEDGER_WITNESS_MASK]);
+}
+
+/* 0 if there is none. */
+ulong second_of(global ulong *ledger, ulong number, ulong cell, bool is_local, uint first,
+                bool past) {
+  if (is_local) {
+    const uint name = (uint)((cell & CELL_SECOND) >> CELL_MARK_SHIFT);
+    const bool has_one = cell & CELL_PEERS ? NOW_OF(cell) != ACTION_WRITE
+                                           : NOW_OF(cell) == (ACTION_READ | ACTION_ATOMIC);
+    return has_one ? witness_of(first + (name >> RACER_BITS), name & RACER_MASK) : 0;
+  }
+  const ulong kept = *witness_place(ledger, number, past);
+  const bool holds = !((kept ^ witness_tag(ledger, number, cell, past)) >> WITNESS_TAG_SHIFT);
+  return holds && WITNESS_RACER(kept) < RACERS ? witness_of((uint)kept, WITNESS_RACER(kept)) : 0;
+}
+
+/* ---- Visits ---- */
+
+ulong traits_of(global const ulong *ledger, ulong witness) {
+  return ledger[RECORD_AT(ledger[RACER_AT(SENSORS, SUSPECTS, WITNESS_RACER(witness))]) +
+                RECORD_TRAITS];
+}
+
+/* A race with an allowed line is put down to that line. True if the thread is to fault. */
+RARE bool sight_race(global ulong *ledger, global uchar *frame, ulong number, bool is_local,
+                     uint first, ulong old, ulong mine, uint duties, uint point, ulong pointer) {
+  if (!(duties & (RACED | (SAME_VALUES ? SAME_VALUE : 0))))
+    return false;
+  const ulong self = named_in(mine, is_local, first);
+  ulong rival = 0;
+  for (uint i = 0; i < 3 && !rival; i++) {
+    const ulong witness =
+        i ? second_of(ledger, number, old, is_local, first, i == 2) : named_in(old, is_local, first);
+    const ulong action = traits_of(ledger, witness) & TRAIT_ACTION;
+    if ((action != NOW_OF(mine) || action == ACTION_WRITE) &&
+        (duties & ACROSS_GROUPS ? (uint)witness - first >= GROUP_SIZE : (uint)witness != (uint)self))
+      rival = witness;
+  }
+  const ulong blamed = rival && traits_of(ledger, rival) & TRAIT_ALLOWED ? rival : self;
+  const uint sensor = ledger[RACER_AT(SENSORS, SUSPECTS, WITNESS_RACER(blamed))] + !(duties & RACED);
+  return sight(ledger, frame, (uint)self | (rival ? 0 : RANK_POOR), sensor, point, pointer, rival,
+               duties & ACROSS_GROUPS);
+}
+
+uint conclude(global ulong *ledger, global uchar *frame, ulong number, bool is_local, uint first,
+              ulong old, ulong mine, ulong2 write, uint grain, uint duties, uint point,
+              ulong pointer) {
+  /* This writer has stored first, so the other is the one that compares. */
+  if (grain > 1 && WRITTEN(write) != REPLACED(write))
+    duties &= ~SAME_VALUE;
+  if (HAS_BARRIERS && (mine & CELL_EPOCH(is_local)) == CELL_EPOCH(is_local))
+    ledger[LEDGER_SATURATED] = 1;
+  if (!is_local && old & ~mine & CELL_SET)
+    ledger[LEDGER_COPIED_UNSET] = 1;
+  if (duties & (RACED | SAME_VALUE) &&
+      sight_race(ledger, frame, number, is_local, first, old, mine, duties, point, pointer))
+    duties |= FAULTS;
+  return duties;
+}
+
+/* A witness is kept before the swap, so that it is there for whoever sees the new state. */
+RARE uint visit_global(volatile global ulong *cell, ulong old, ulong mine,
+                       volatile global uchar *data, ulong2 write, uint grain, global ulong *ledger,
+                       global uchar *frame, uint first, uint point, ulong pointer) {
+  const ulong number = cell - ledger;
+  uint duties;
+  for (;;) {
+    const ulong next = next_cell(old, mine, write, grain, false, first, &duties);
+    const bool past = duties & KEEP_PAST;
+    if (duties & (KEEP_PEER | KEEP_PAST))
+      *witness_place(ledger, number, past) =
+          named_in(past ? old : mine, false, first) & (1UL << WITNESS_TAG_SHIFT) - 1 |
+          witness_tag(ledger, number, old, past);
+    const ulong seen = next == old ? old : atom_cmpxchg(cell, old, next);
+    if (seen == old && (duties & RACED || publish_global(cell, data, &write, grain)))
+      return conclude(ledger, frame, number, false, first, old, mine, write, grain, duties, point,
+                      pointer);
+    old = seen == old ? *cell : seen;
+  }
+}
+
+ulong swap_local(volatile LOCAL ulong *cell, ulong old, ulong next) {
+  if (!SERIAL_GROUPS)
+    return atom_cmpxchg(cell, old, next);
+  *cell = next;
+  return old;
+}
+
+RARE uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatile LOCAL uchar *data,
+                      ulong2 write, uint grain, global ulong *ledger, global uchar *frame,
+                      uint first, uint point, ulong pointer) {
+  uint duties;
+  for (;;) {
+    ulong next = next_cell(old, mine, write, grain, true, first, &duties);
+    if (duties & (KEEP_PEER | KEEP_PAST) && NOW_OF(mine) != ACTION_WRITE)
+      next = with_second(next, duties & KEEP_PAST ? old : mine);
+    const ulong seen = next == old ? old : swap_local(cell, old, next);
+    if (seen == old &&
+        (SERIAL_GROUPS || duties & RACED || publish_local(cell, data, &write, grain)))
+      return conclude(ledger, frame, 0, true, first, old, mine, write, grain, duties, point,
+                      pointer);
+    old = seen == old ? *cell : seen;
+  }
+}
+
+/* These two are true if the access needs no visit. Otherwise `*old` is the cell's latest state. */
+
+bool pass_global(volatile global ulong *cell, ulong *old, ulong mine, volatile global uchar *data,
+                 ulong2 *write, uint grain, uint first) {
+  return NOW_OF(mine) != ACTION_WRITE && is_old_news(*old, mine, false, first);
+}
+
+/* What a group does with a tile: one thread writes it, and after a barrier many read it. */
+bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOCAL uchar *data,
+                ulong2 *write, uint grain, uint first) {
+  const bool writes = NOW_OF(mine) == ACTION_WRITE;
+  while (writes || !is_old_news(*old, mine, true, first)) {
+    const ulong changes = *old ^ mine;
+    ulong next = mine;
+    if (!RACES || (mine & CELL_EPOCH(true)) == CELL_EPOCH(true) || !writes && changes & CELL_SET)
+      return false;
+    if (NOW_OF(*old) && !(changes & CELL_EPOCH(true))) {
+      if (writes || NOW_OF(changes))
+        return false;
+      next = with_second(*old | CELL_PEERS, mine);
+    }
+    const ulong seen = swap_local(cell, *old, next);
+    if (seen == *old && (SERIAL_GROUPS || publish_local(cell, data, write, grain)))
+      return true;
+    *old = seen == *old ? *cell : seen;
+  }
+  return true;
+}
+
+/* ---- What the kernel's text uses. GRAIN() is 0 for an object without cells. ---- */
+
+#define GRAIN_OR(object, otherwise) (GRAIN(object) ? GRAIN(object) : (otherwise))
+#define CELL_INDEX(object, offset) ((offset) >> (31 - clz((uint)GRAIN_OR(object, 1))))
+#define GLOBAL_NUMBER(object, offset) (objects[2 * OBJECTS + (object)] + CELL_INDEX(object, offset))
+#define LOCAL_NUMBER(object, offset) (FIRST_LOCAL_CELL(object) + (uint)CELL_INDEX(object, offset))
+#define IS_INPUT(object, offset)                                                                   \
+  (!GRAIN(object) || EVER_OF(ledger[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
+
+/* Adds the unit's unset bytes to `result`. `address` is where the unit lies in memory. */
+#define TOUCH(kind, space, is_local, cells, NUMBER, result, object, offset, address, bytes, point, \
+              racer, action, epoch, value, unset)                                                  \
+  for (uint part = 0; GRAIN(object) && part < (bytes); part += GRAIN(object)) {                    \
+    const uint grain = GRAIN_OR(object, 1);                                                        \
+    const ulong mask = BYTES_MASK(grain);                                                          \
+    const uint first_thread = (uint)THREAD_ID - item;                                              \
+    volatile space uchar *const data = (address) + part;                                           \
+    ulong2 write = 0;                                                                              \
+    if (RACES && action == ACTION_WRITE)                                                           \
+      write = (ulong2)((value) >> 8 * part & mask, peek_##kind(data, grain));                      \
+    const ulong mine = lone_cell(is_local, is_local ? item : (uint)THREAD_ID, racer, action,       \
+                                 epoch, mark_for(write, grain), !(~(unset) >> 8 * part & mask));   \
+    volatile space ulong *const cell = (space ulong *)(cells) + NUMBER(object, (offset) + part);   \
+    ulong old = *cell;                                                                             \
+    if (pass_##kind(cell, &old, mine, data, &write, grain, first_thread))                          \
+      continue;                                                                                    \
+    const uint duties = visit_##kind(cell, old, mine, data, write, grain, ledger, frame,           \
+                                     first_thread, point, POINTER_TO(object) + (offset) + part);   \
+    result |= duties & WAS_UNSET ? mask << 8 * part : 0;                                           \
+    if (STOPS && duties & FAULTS)                                                                  \
+      LEAVE(point, WORD_FAULTED);                                                                  \
+  }
+
+#define TOUCH_GLOBAL(result, object, offset, address, bytes, point, racer, action, epoch, value,   \
+                     unset)                                                                        \
+  TOUCH(global, global, false, ledger, GLOBAL_NUMBER, result, object, offset, address, bytes,      \
+        point, racer, action, epoch, value, unset)
+#define TOUCH_LOCAL(result, object, offset, address, bytes, point, racer, action, epoch, value,    \
+                    unset)                                                                         \
+  TOUCH(local, LOCAL, true, locals, LOCAL_NUMBER, result, object, offset, address, bytes, point,   \
+        racer, action, epoch, value, unset)

@@ -1,0 +1,56 @@
+/* What the files that answer questions share. */
+#pragma once
+
+#include "daemon/worker/expr/bind.h"
+#include "daemon/worker/expr/evaluate.h"
+#include "daemon/worker/query/queries.h"
+
+/* Threads of groups that are not active, where each must be looked at or changed. */
+#define MAX_IDLE_THREADS (1UL << 30)
+/* Rows that are sorted or grouped, and values that one assignment sets. */
+#define MAX_RECORDS (1UL << 25)
+
+struct queries {
+  struct machine *machine;
+  struct arena arena;
+  struct symbols symbols;
+  struct ranges marked;    /* no group outside these has ever had a mark */
+  uint64_t default_thread; /* of the last question: a complaint lists its names */
+  struct table *table;     /* the last one, until the threads move or change */
+};
+
+/* One request, while it is answered. */
+struct inquiry {
+  struct queries *queries;
+  struct context context; /* its arena is for what the answer does not need */
+  struct arena *arena;
+  Hd__Inspected *answer;
+};
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `init` is a list in braces
+#define NEW_MESSAGE(arena, type, init) ((type *)must(arena_copy(arena, &(type)init, sizeof(type))))
+
+static inline uint64_t thread_count(const struct symbols *symbols) {
+  return symbols->facts->groups * symbols->facts->group_size;
+}
+
+/* Takes the groups that have the phase of the first off the front of `groups`. */
+struct range next_phase_run(const struct machine *machine, struct range *groups,
+                            enum group_phase *phase);
+
+/* A NOT_FOUND problem unless the grid has the thread. */
+enum readiness check_thread(struct inquiry *inquiry, uint64_t thread);
+
+/* Sets the answer's note, if any threads were left out for a variable that is out of scope. */
+void note_out_of_scope(struct inquiry *inquiry, uint64_t threads);
+
+enum readiness answer_groups(struct inquiry *inquiry, const Hd__Page *page);
+enum readiness answer_threads(struct inquiry *inquiry, const Hd__ThreadQuery *query);
+enum readiness answer_thread(struct inquiry *inquiry, const Hd__Focus *focus);
+enum readiness answer_locals(struct inquiry *inquiry, const Hd__Focus *focus);
+enum readiness answer_evaluate(struct inquiry *inquiry, const Hd__Evaluate *evaluate);
+enum readiness answer_mark(struct inquiry *inquiry, const Hd__Mark *request);
+enum readiness answer_assign(struct inquiry *inquiry, const Hd__Assign *request);
+enum readiness answer_paint(struct inquiry *inquiry, const Hd__Paint *paint);
+
+void table_free(struct table *table);

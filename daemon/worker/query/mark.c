@@ -1,0 +1,61 @@
+/* Flagging and freezing. The marks of a large grid are mostly memory that has never been touched,
+ * so the groups that have had any are remembered, and no others are read or cleared. */
+#include "daemon/worker/query/chosen.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+/* Groups are remembered in blocks of about so many threads, which keeps the list short. */
+enum { BLOCK_THREADS = 1 << 14 };
+
+static void set_marks(struct queries *queries, struct range threads, uint8_t mark) {
+  const struct machine_facts *facts = queries->symbols.facts;
+  uint8_t *marks = machine_marks(queries->machine);
+  for (uint64_t id = threads.start; id < threads.end; id++)
+    marks[id] |= mark;
+  uint64_t block = howmany(BLOCK_THREADS, facts->group_size);
+  struct range groups = {
+      threads.start / facts->group_size / block * block,
+      MIN(howmany(threads.end, facts->group_size * block) * block, facts->groups)};
+  if (!ranges_cover(&queries->marked, groups))
+    ranges_add(&queries->marked, groups);
+}
+
+static void clear_marks(struct queries *queries, struct range threads, uint8_t mark) {
+  uint32_t size = queries->symbols.facts->group_size;
+  uint8_t *marks = machine_marks(queries->machine);
+  struct range rest = {threads.start / size, howmany(threads.end, size)}, groups;
+  while (ranges_next_piece(&queries->marked, &rest, &groups))
+    for (uint64_t id = MAX(threads.start, groups.start * size);
+         id < MIN(threads.end, groups.end * size); id++)
+      marks[id] &= (uint8_t)~mark;
+}
+
+enum readiness answer_mark(struct inquiry *inquiry, const Hd__Mark *request) {
+  Hd__Mark__Action action = request->action;
+  if (action > HD__MARK__ACTION__THAW)
+    return problem_set(inquiry->context.problem, HD__STATUS__INVALID,
+                       "there is no such way to mark threads");
+  bool sets = action == HD__MARK__ACTION__FLAG || action == HD__MARK__ACTION__FREEZE;
+  uint8_t mark = action >= HD__MARK__ACTION__FREEZE ? MARK_FROZEN : MARK_FLAGGED;
+
+  struct scan scan = {.inquiry = inquiry};
+  struct chosen set = {0};
+  enum readiness result = choose_real_threads(&scan, request->selection, &set);
+  if (result == READY && sets && scan.threads > MAX_IDLE_THREADS)
+    result = problem_set(inquiry->context.problem, HD__STATUS__LIMIT,
+                         "this selects %" PRIu64
+                         " threads, and at most %lu can be marked at once; narrow the filter",
+                         scan.threads, MAX_IDLE_THREADS);
+  struct range run;
+  for (struct chosen_cursor cursor = {.set = &set}; result == READY && chosen_next(&cursor, &run);)
+    (sets ? set_marks : clear_marks)(inquiry->queries, run, mark);
+  chosen_free(&set);
+  AWAIT(result);
+
+  queries_forget(inquiry->queries);
+  note_out_of_scope(inquiry, scan.out_of_scope);
+  inquiry->answer->body_case = HD__INSPECTED__BODY_COUNT;
+  inquiry->answer->count = scan.threads;
+  return READY;
+}

@@ -1,0 +1,124 @@
+#include "daemon/worker/query/queries.h"
+
+#include "daemon/worker/query/chosen.h"
+#include "proto/base/alloc.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+struct queries *queries_create(struct machine *machine) {
+  struct queries *queries = xalloc(1, sizeof *queries);
+  queries->machine = machine;
+  symbols_init(&queries->symbols, machine_facts(machine), &queries->arena);
+  return queries;
+}
+
+void queries_forget(struct queries *queries) {
+  table_free(queries->table);
+  queries->table = NULL;
+}
+
+void queries_free(struct queries *queries) {
+  if (!queries)
+    return;
+  queries_forget(queries);
+  ranges_clear(&queries->marked);
+  arena_free(&queries->arena);
+  free(queries);
+}
+
+struct range next_phase_run(const struct machine *machine, struct range *groups,
+                            enum group_phase *phase) {
+  uint32_t slot;
+  struct range run = {groups->start, groups->start};
+  *phase = machine_group(machine, run.start, &slot);
+  do
+    run.end = *phase == GROUP_ACTIVE ? run.end + 1 : machine_phase_end(machine, run.end);
+  while (run.end < groups->end && machine_group(machine, run.end, &slot) == *phase);
+  groups->start = run.end = MIN(run.end, groups->end);
+  return run;
+}
+
+enum readiness check_thread(struct inquiry *inquiry, uint64_t thread) {
+  uint64_t threads = thread_count(&inquiry->queries->symbols);
+  if (thread < threads)
+    return READY;
+  return problem_set(inquiry->context.problem, HD__STATUS__NOT_FOUND,
+                     "there is no thread %" PRIu64 "; the job's threads are 0 to %" PRIu64, thread,
+                     threads - 1);
+}
+
+void note_out_of_scope(struct inquiry *inquiry, uint64_t threads) {
+  if (threads)
+    inquiry->answer->note =
+        must(arena_format(inquiry->arena, "a variable is out of scope in %" PRIu64 " thread%s",
+                          threads, threads == 1 ? "" : "s"));
+}
+
+static struct place place_of_thread(struct queries *queries, uint64_t thread) {
+  uint32_t size = queries->symbols.facts->group_size, slot;
+  if (thread >= thread_count(&queries->symbols) ||
+      machine_group(queries->machine, thread / size, &slot) != GROUP_ACTIVE)
+    return (struct place){0};
+  return place_of_point(&queries->symbols,
+                        point_of_word(machine_words(queries->machine, slot)[thread % size]));
+}
+
+static struct inquiry begin_inquiry(struct queries *queries, struct arena *scratch,
+                                    struct problem *problem) {
+  struct place place = place_of_thread(queries, queries->default_thread);
+  return (struct inquiry){queries,
+                          .context = {&queries->symbols, scratch, problem, .place = place}};
+}
+
+static enum readiness dispatch(struct inquiry *inquiry, const Hd__Inspect *request) {
+  switch (request->body_case) {
+  case HD__INSPECT__BODY_GROUPS:
+    return answer_groups(inquiry, request->groups);
+  case HD__INSPECT__BODY_THREADS:
+    return answer_threads(inquiry, request->threads);
+  case HD__INSPECT__BODY_THREAD:
+    return answer_thread(inquiry, request->thread);
+  case HD__INSPECT__BODY_LOCALS:
+    return answer_locals(inquiry, request->locals);
+  case HD__INSPECT__BODY_EVALUATE:
+    return answer_evaluate(inquiry, request->evaluate);
+  case HD__INSPECT__BODY_MARK:
+    return answer_mark(inquiry, request->mark);
+  case HD__INSPECT__BODY_ASSIGN:
+    return answer_assign(inquiry, request->assign);
+  case HD__INSPECT__BODY_PAINT:
+    return answer_paint(inquiry, request->paint);
+  default:
+    return problem_set(inquiry->context.problem, HD__STATUS__INVALID,
+                       "this is not a question about threads");
+  }
+}
+
+enum readiness queries_answer(struct queries *queries, const Hd__Inspect *request,
+                              uint64_t default_thread, struct arena *arena, Hd__Inspected *answer,
+                              struct problem *problem) {
+  struct arena scratch = {0};
+  queries->default_thread = default_thread;
+  struct inquiry inquiry = begin_inquiry(queries, &scratch, problem);
+  inquiry.arena = arena;
+  inquiry.answer = answer;
+  enum readiness result = dispatch(&inquiry, request);
+  arena_free(&scratch);
+  return result;
+}
+
+enum readiness queries_select(struct queries *queries, const Hd__Selection *selection,
+                              group_chosen *chosen, void *context, struct problem *problem) {
+  struct arena scratch = {0};
+  struct inquiry inquiry = begin_inquiry(queries, &scratch, problem);
+  struct scan scan = {.inquiry = &inquiry};
+  struct chosen set = {0};
+  enum readiness result = choose_real_threads(&scan, selection, &set);
+  if (result == READY)
+    chosen_by_group(&set, queries->symbols.facts->group_size, chosen, context);
+  chosen_free(&set);
+  arena_free(&scratch);
+  return result;
+}

@@ -1,0 +1,10 @@
+from = '../../../daemon/heddled'
+policy = files(from / 'policy/policy.c', from / 'policy/rates.c')
+unit_tests = {
+  'batches': policy + files('simulator.c'),
+  'exposition': files(from / 'loop/log.c', from / 'service/exposition.c'),
+  'offload': files(from / 'loop/log.c', from / 'loop/loop.c', from / 'loop/offload.c'),
+  'placement': policy,
+  'rates': policy,
+  'sharing': policy,
+}
