@@ -135,11 +135,11 @@ static bool take_step(const struct opencl *cl, const Hd__Order *order) {
   }
 }
 
-static void step_in_strand(const struct opencl *cl, const Hd__Order *order) {
-  static uint64_t refused_strand;
-  static Hd__Failure strand_refusal;
-  if (order->strand && order->strand == refused_strand) {
-    steps_report_failure(&strand_refusal);
+static void step_in_failure_group(const struct opencl *cl, const Hd__Order *order) {
+  static uint64_t refused_failure_group;
+  static Hd__Failure failure_group_refusal;
+  if (order->failure_group && order->failure_group == refused_failure_group) {
+    steps_report_failure(&failure_group_refusal);
     return;
   }
   if (order->body_case != HD__ORDER__BODY_RUN || !order->run->untimed)
@@ -148,11 +148,11 @@ static void step_in_strand(const struct opencl *cl, const Hd__Order *order) {
     return;
   Hd__Failure refusal = refusal_get();
   steps_report_failure(&refusal);
-  if (order->strand) {
-    free(strand_refusal.message);
-    refused_strand = order->strand;
-    strand_refusal = refusal;
-    strand_refusal.message = xstrdup(refusal.message);
+  if (order->failure_group) {
+    free(failure_group_refusal.message);
+    refused_failure_group = order->failure_group;
+    failure_group_refusal = refusal;
+    failure_group_refusal.message = xstrdup(refusal.message);
   }
 }
 
@@ -177,7 +177,7 @@ static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *
     steps_finish();
     break;
   default:
-    step_in_strand(cl, order);
+    step_in_failure_group(cl, order);
   }
 }
 

@@ -66,21 +66,22 @@ static void check(struct lowering *lowering, struct reach reach, const char *poi
   const char *details = spell(lowering, "%s, 0, 0", pointer);
   place->point = add_check_point(lowering);
   place->guard = place->fits = spell(lowering, "GUARD(%s)", fits);
-  struct sensor sensor = SENSOR(STRAY, .point = place->point, .object = place->target,
-                                .action = reach.action, .size = reach.bytes);
-  uint32_t stray = lowering->map->points[place->point]->sensor = add_sensor(lowering, sensor);
+  struct check_site check_site = CHECK_SITE(STRAY, .point = place->point, .object = place->target,
+                                            .action = reach.action, .size = reach.bytes);
+  uint32_t stray = lowering->map->points[place->point]->check_site =
+      add_check_site(lowering, check_site);
   say(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
   place->size = size;
   if (CHECKS(lowering, ACCESS_MODE) && (place->space == IN_GLOBAL || place->space == ANYWHERE)) {
-    sensor.cause = HD__SENSOR__CAUSE__MODE;
+    check_site.cause = HD__CHECK_SITE__CAUSE__MODE;
     sense(lowering, spell(lowering, "%s && FORBIDDEN(%s) & %u", fits, place->object, reach.action),
-          sensor, details);
+          check_site, details);
   }
   if (CHECKS(lowering, MISALIGNED) && reach.alignment > 1) {
     const char *excess = spell(lowering, "%s %% %" PRIu64, place->within, reach.alignment);
-    sensor.cause = HD__SENSOR__CAUSE__ALIGNMENT;
-    sensor.size = reach.alignment;
-    sense(lowering, spell(lowering, "%s && %s", fits, excess), sensor, details);
+    check_site.cause = HD__CHECK_SITE__CAUSE__ALIGNMENT;
+    check_site.size = reach.alignment;
+    sense(lowering, spell(lowering, "%s && %s", fits, excess), check_site, details);
     say(lowering, "%s &= !(%s);", fits, excess);
   }
   /* Drivers pad a local argument too, and some programs' results rely on that. So an access to the

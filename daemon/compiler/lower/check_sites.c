@@ -13,18 +13,18 @@ static const struct {
   Hd__FindingKind kind;
   char *label;
 } reported_as[] = {
-    [HD__SENSOR__CAUSE__STRAY] = {HD__FINDING_KIND__OUT_OF_BOUNDS, ""},
-    [HD__SENSOR__CAUSE__INDEX] = {HD__FINDING_KIND__OUT_OF_BOUNDS, ""},
-    [HD__SENSOR__CAUSE__ALIGNMENT] = {HD__FINDING_KIND__MISALIGNED, ""},
-    [HD__SENSOR__CAUSE__MODE] = {HD__FINDING_KIND__ACCESS_MODE, ""},
-    [HD__SENSOR__CAUSE__DIVISION] = {HD__FINDING_KIND__DIVIDE_BY_ZERO, ""},
-    [HD__SENSOR__CAUSE__RACE] = {HD__FINDING_KIND__RACE, ""},
-    [HD__SENSOR__CAUSE__SAME_VALUE] = {HD__FINDING_KIND__RACE, "same-value"},
-    [HD__SENSOR__CAUSE__DIVERGENCE] = {HD__FINDING_KIND__BARRIER_DIVERGENCE, ""},
-    [HD__SENSOR__CAUSE__UNSET_READ] = {HD__FINDING_KIND__UNINITIALIZED, ""},
-    [HD__SENSOR__CAUSE__UNSET_LANE] = {HD__FINDING_KIND__UNINITIALIZED, ""},
-    [HD__SENSOR__CAUSE__NAN_MADE] = {HD__FINDING_KIND__NOT_A_NUMBER, ""},
-    [HD__SENSOR__CAUSE__NAN_READ] = {HD__FINDING_KIND__NOT_A_NUMBER, "input"},
+    [HD__CHECK_SITE__CAUSE__STRAY] = {HD__FINDING_KIND__OUT_OF_BOUNDS, ""},
+    [HD__CHECK_SITE__CAUSE__INDEX] = {HD__FINDING_KIND__OUT_OF_BOUNDS, ""},
+    [HD__CHECK_SITE__CAUSE__ALIGNMENT] = {HD__FINDING_KIND__MISALIGNED, ""},
+    [HD__CHECK_SITE__CAUSE__MODE] = {HD__FINDING_KIND__ACCESS_MODE, ""},
+    [HD__CHECK_SITE__CAUSE__DIVISION] = {HD__FINDING_KIND__DIVIDE_BY_ZERO, ""},
+    [HD__CHECK_SITE__CAUSE__RACE] = {HD__FINDING_KIND__RACE, ""},
+    [HD__CHECK_SITE__CAUSE__SAME_VALUE] = {HD__FINDING_KIND__RACE, "same-value"},
+    [HD__CHECK_SITE__CAUSE__DIVERGENCE] = {HD__FINDING_KIND__BARRIER_DIVERGENCE, ""},
+    [HD__CHECK_SITE__CAUSE__UNSET_READ] = {HD__FINDING_KIND__UNINITIALIZED, ""},
+    [HD__CHECK_SITE__CAUSE__UNSET_LANE] = {HD__FINDING_KIND__UNINITIALIZED, ""},
+    [HD__CHECK_SITE__CAUSE__NAN_MADE] = {HD__FINDING_KIND__NOT_A_NUMBER, ""},
+    [HD__CHECK_SITE__CAUSE__NAN_READ] = {HD__FINDING_KIND__NOT_A_NUMBER, "input"},
 };
 
 static char *text_of_line(struct lowering *lowering, const Hd__Point *point, size_t most) {
@@ -41,7 +41,7 @@ static uint32_t *numbered(struct lowering *lowering, const char *key) {
   return table_at_name(&lowering->numbers, key);
 }
 
-static uint32_t suspect_of(struct lowering *lowering, Hd__Sensor__Cause cause,
+static uint32_t suspect_of(struct lowering *lowering, Hd__CheckSite__Cause cause,
                            const Hd__Point *point) {
   Hd__Resumable *map = lowering->map;
   uint32_t *known =
@@ -61,38 +61,38 @@ static uint32_t suspect_of(struct lowering *lowering, Hd__Sensor__Cause cause,
   return *known - 1;
 }
 
-uint32_t add_sensor(struct lowering *lowering, struct sensor wanted) {
+uint32_t add_check_site(struct lowering *lowering, struct check_site wanted) {
   Hd__Resumable *map = lowering->map;
   const char *operation = wanted.operation ? wanted.operation : "";
   uint32_t suspect = suspect_of(lowering, wanted.cause, map->points[wanted.point]);
   uint32_t *known =
-      numbered(lowering, spell(lowering, "sensor %u %d %u %u %" PRIu64 " %s", suspect, wanted.cause,
-                               wanted.object, wanted.action, wanted.size, operation));
+      numbered(lowering, spell(lowering, "check_site %u %d %u %u %" PRIu64 " %s", suspect,
+                               wanted.cause, wanted.object, wanted.action, wanted.size, operation));
   if (!*known) {
-    Hd__Sensor *sensor = must(arena_alloc(lowering->arena, sizeof *sensor));
-    hd__sensor__init(sensor);
-    sensor->cause = wanted.cause;
-    sensor->suspect = suspect;
-    sensor->point = wanted.point;
-    sensor->object = wanted.object == ANY_OBJECT ? 0 : wanted.object;
-    sensor->action = wanted.action;
-    sensor->size = wanted.size;
-    sensor->operation = (char *)operation;
-    APPEND(lowering->arena, map->sensors, map->n_sensors, sensor);
-    *known = (uint32_t)map->n_sensors;
+    Hd__CheckSite *check_site = must(arena_alloc(lowering->arena, sizeof *check_site));
+    hd__check_site__init(check_site);
+    check_site->cause = wanted.cause;
+    check_site->suspect = suspect;
+    check_site->point = wanted.point;
+    check_site->object = wanted.object == ANY_OBJECT ? 0 : wanted.object;
+    check_site->action = wanted.action;
+    check_site->size = wanted.size;
+    check_site->operation = (char *)operation;
+    APPEND(lowering->arena, map->check_sites, map->n_check_sites, check_site);
+    *known = (uint32_t)map->n_check_sites;
   }
   return *known - 1;
 }
 
-uint32_t add_racer(struct lowering *lowering, struct sensor sensor) {
+uint32_t add_racer(struct lowering *lowering, struct check_site check_site) {
   Hd__Resumable *map = lowering->map;
-  uint32_t race = add_sensor(lowering, sensor);
+  uint32_t race = add_check_site(lowering, check_site);
   uint32_t *known = numbered(lowering, spell(lowering, "racer %u", race));
   if (*known)
     return *known - 1;
-  sensor.cause = HD__SENSOR__CAUSE__SAME_VALUE;
-  if (sensor.action == ACTION_WRITE)
-    add_sensor(lowering, sensor);
+  check_site.cause = HD__CHECK_SITE__CAUSE__SAME_VALUE;
+  if (check_site.action == ACTION_WRITE)
+    add_check_site(lowering, check_site);
   APPEND(lowering->arena, map->racers, map->n_racers, race);
   if (map->n_racers == MAX_RACERS)
     refuse(lowering, "it shares memory between threads on more than %d lines", MAX_RACERS);
@@ -100,10 +100,10 @@ uint32_t add_racer(struct lowering *lowering, struct sensor sensor) {
   return *known - 1;
 }
 
-void sense(struct lowering *lowering, const char *condition, struct sensor sensor,
+void sense(struct lowering *lowering, const char *condition, struct check_site check_site,
            const char *details) {
-  say(lowering, "if (UNLIKELY(%s))\nSIGHT(%u, %u, %s);", condition, add_sensor(lowering, sensor),
-      sensor.point, details);
+  say(lowering, "if (UNLIKELY(%s))\nRECORD_HIT(%u, %u, %s);", condition,
+      add_check_site(lowering, check_site), check_site.point, details);
 }
 
 uint32_t add_check_point(struct lowering *lowering) {

@@ -10,12 +10,13 @@
 
 #define CHECKS(lowering, kind) (((lowering)->checks & KIND_BIT(kind)) != 0)
 
-/* ---- sensors.c ---- */
+/* ---- check sites.c ---- */
 
-#define SENSOR(why, ...) ((struct sensor){.cause = HD__SENSOR__CAUSE__##why, __VA_ARGS__})
+#define CHECK_SITE(why, ...)                                                                       \
+  ((struct check_site){.cause = HD__CHECK_SITE__CAUSE__##why, __VA_ARGS__})
 
-struct sensor {
-  Hd__Sensor__Cause cause;
+struct check_site {
+  Hd__CheckSite__Cause cause;
   uint32_t point;
   uint32_t object; /* may be 0 or ANY_OBJECT */
   uint32_t action;
@@ -23,14 +24,15 @@ struct sensor {
   const char *operation;
 };
 
-/* Equal sensors on one line are one. */
-uint32_t add_sensor(struct lowering *lowering, struct sensor wanted);
+/* Equal check sites on one line are one. */
+uint32_t add_check_site(struct lowering *lowering, struct check_site wanted);
 
-/* The number that shadow cells have for the line of a RACE sensor. */
-uint32_t add_racer(struct lowering *lowering, struct sensor sensor);
+/* The number that shadow cells have for the line of a RACE check site. */
+uint32_t add_racer(struct lowering *lowering, struct check_site check_site);
 
-/* Adds a statement that sets the sensor off if the condition holds. `details` is three values. */
-void sense(struct lowering *lowering, const char *condition, struct sensor sensor,
+/* Adds a statement that sets the check site off if the condition holds. `details` is three values.
+ */
+void sense(struct lowering *lowering, const char *condition, struct check_site check_site,
            const char *details);
 
 /* Adds a point at which a finding may fault the thread. */

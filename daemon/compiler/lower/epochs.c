@@ -32,5 +32,6 @@ void epochs_pass(struct lowering *lowering, LLVMValueRef barrier, uint32_t point
                      local ? LOCAL_FENCE : GLOBAL_FENCE));
   }
   if (CHECKS(lowering, BARRIER_DIVERGENCE))
-    lowering->map->points[point]->sensor = add_sensor(lowering, SENSOR(DIVERGENCE, .point = point));
+    lowering->map->points[point]->check_site =
+        add_check_site(lowering, CHECK_SITE(DIVERGENCE, .point = point));
 }

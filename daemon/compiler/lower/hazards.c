@@ -9,8 +9,8 @@ void check_index(struct lowering *lowering, LLVMValueRef marker) {
   uint64_t length = LLVMConstIntGetZExtValue(LLVMGetOperand(marker, 2));
   const char *index = let(lowering, "long", signed_text(lowering, LLVMGetOperand(marker, 1)));
   sense(lowering, spell(lowering, "(ulong)%s >= %s", index, operand_text(lowering, marker, 2)),
-        SENSOR(INDEX, .point = add_check_point(lowering),
-               .object = target_of(lowering, LLVMGetOperand(marker, 0)), .size = length),
+        CHECK_SITE(INDEX, .point = add_check_point(lowering),
+                   .object = target_of(lowering, LLVMGetOperand(marker, 0)), .size = length),
         spell(lowering, "%s, %s, 0", index, operand_text(lowering, marker, 0)));
 }
 
@@ -25,7 +25,7 @@ const char *checked_divisor(struct lowering *lowering, LLVMValueRef division) {
   const char *zero = spell(lowering, "%s == (%s)0", value, name);
   bool vector = lanes_of(type) > 1;
   sense(lowering, vector ? spell(lowering, "any(%s)", zero) : zero,
-        SENSOR(DIVISION, .point = add_check_point(lowering)), "0, 0, 0");
+        CHECK_SITE(DIVISION, .point = add_check_point(lowering)), "0, 0, 0");
   return let(lowering, name,
              vector ? spell(lowering, "select(%s, (%s)1, %s)", value, name, zero)
                     : spell(lowering, "%s ? 1 : %s", zero, value));
@@ -74,9 +74,9 @@ static const char *operation_of(struct lowering *lowering, LLVMValueRef instruct
 }
 
 static void check_lane(struct lowering *lowering, LLVMValueRef instruction, unsigned lane,
-                       struct sensor sensor) {
+                       struct check_site check_site) {
   LLVMTypeRef type = LLVMTypeOf(instruction);
-  bool mixes_lanes = matches(sensor.operation, "cross* normalize* fast_normalize* shuffle*");
+  bool mixes_lanes = matches(check_site.operation, "cross* normalize* fast_normalize* shuffle*");
   const char *test = lane_is_nan(lowering, value_text(lowering, instruction), type, lane);
   const char *shown[SHOWN_OPERANDS] = {"0", "0", "0"};
   unsigned count = 0;
@@ -91,10 +91,10 @@ static void check_lane(struct lowering *lowering, LLVMValueRef instruction, unsi
         test = spell(lowering, "%s && !%s", test, lane_is_nan(lowering, value, from, other));
     if (count < SHOWN_OPERANDS)
       shown[count++] = lane_bits(lowering, value, from, MIN(lane, lanes_of(from) - 1));
-    sensor.size = lane_bytes(from);
+    check_site.size = lane_bytes(from);
   }
   if (count)
-    sense(lowering, test, sensor, spell(lowering, "%s, %s, %s", shown[0], shown[1], shown[2]));
+    sense(lowering, test, check_site, spell(lowering, "%s, %s, %s", shown[0], shown[1], shown[2]));
 }
 
 void check_for_new_nan(struct lowering *lowering, LLVMValueRef instruction) {
@@ -103,10 +103,10 @@ void check_for_new_nan(struct lowering *lowering, LLVMValueRef instruction) {
   const char *operation = operation_of(lowering, instruction);
   if (!operation)
     return;
-  struct sensor sensor =
-      SENSOR(NAN_MADE, .point = add_check_point(lowering), .operation = operation);
+  struct check_site check_site =
+      CHECK_SITE(NAN_MADE, .point = add_check_point(lowering), .operation = operation);
   for (unsigned lane = 0; lane < lanes_of(LLVMTypeOf(instruction)); lane++)
-    check_lane(lowering, instruction, lane, sensor);
+    check_lane(lowering, instruction, lane, check_site);
 }
 
 void check_arguments_for_nan(struct lowering *lowering) {
@@ -116,8 +116,8 @@ void check_arguments_for_nan(struct lowering *lowering) {
     uint32_t object = lowering->map->parameters[i]->object;
     for (unsigned lane = 0; is_real(type) && lane < lanes_of(type); lane++)
       sense(lowering, lane_is_nan(lowering, value_text(lowering, argument), type, lane),
-            SENSOR(NAN_READ, .point = add_check_point(lowering), .object = object,
-                   .action = ACTION_READ, .size = lane_bytes(type)),
+            CHECK_SITE(NAN_READ, .point = add_check_point(lowering), .object = object,
+                       .action = ACTION_READ, .size = lane_bytes(type)),
             spell(lowering, "POINTER_TO(%u) + %u, 0, 0", object, lane * lane_bytes(type)));
   }
 }

@@ -67,7 +67,7 @@ struct lowering {
   uint32_t first_local;
   uint32_t first_private;
 
-  struct table numbers;   /* of sensors and suspects */
+  struct table numbers;   /* of check sites and suspects */
   struct cell *epochs[2]; /* the barriers passed that order global memory, and local */
   unsigned masks;
   bool shadows_frame;

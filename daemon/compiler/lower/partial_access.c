@@ -24,7 +24,7 @@ static void close_block(struct lowering *lowering) {
   say(lowering, "}\n#endif");
 }
 
-void place_salvage_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
+void place_partial_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
                         const char *variable) {
   if (!place.guard || lanes_of(type) == 1)
     return;
@@ -36,7 +36,7 @@ void place_salvage_load(struct lowering *lowering, struct place place, LLVMTypeR
   close_block(lowering);
 }
 
-void place_salvage_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
+void place_partial_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
                          const char *value) {
   if (!place.guard || lanes_of(type) == 1)
     return;
@@ -49,7 +49,7 @@ void place_salvage_store(struct lowering *lowering, struct place place, LLVMType
   close_block(lowering);
 }
 
-void place_salvage_copy(struct lowering *lowering, struct place target, struct place source,
+void place_partial_copy(struct lowering *lowering, struct place target, struct place source,
                         uint64_t bytes) {
   if (!target.guard && !source.guard)
     return;

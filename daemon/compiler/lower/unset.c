@@ -92,10 +92,10 @@ static void check_use(struct lowering *lowering, LLVMValueRef user, LLVMValueRef
       LLVMGetMaskValue(value, 2) == 2)
     loaded = LLVMGetOperand(value, 0);
   sense(lowering, copies ? spell(lowering, "%s == %u", lanes, all_lanes(LLVMTypeOf(value))) : lanes,
-        SENSOR(UNSET_LANE, .point = add_check_point(lowering),
-               .object = facts_of(lowering, value)->origin,
-               .size = LLVMIsALoadInst(loaded) && !copies ? lanes_of(LLVMTypeOf(value)) : 0,
-               .operation = copies ? "copied" : "used"),
+        CHECK_SITE(UNSET_LANE, .point = add_check_point(lowering),
+                   .object = facts_of(lowering, value)->origin,
+                   .size = LLVMIsALoadInst(loaded) && !copies ? lanes_of(LLVMTypeOf(value)) : 0,
+                   .operation = copies ? "copied" : "used"),
         spell(lowering, "%s, 0, 0", lanes));
 }
 
@@ -110,8 +110,8 @@ static void follow_variable(struct lowering *lowering, LLVMValueRef access) {
     unset_define(lowering, access, mask_of(lowering, cell));
   else
     sense(lowering, mask_of(lowering, cell),
-          SENSOR(UNSET_READ, .point = add_check_point(lowering), .object = cell->object,
-                 .action = ACTION_READ, .size = lane_bytes(cell->type)),
+          CHECK_SITE(UNSET_READ, .point = add_check_point(lowering), .object = cell->object,
+                     .action = ACTION_READ, .size = lane_bytes(cell->type)),
           spell(lowering, "POINTER_TO(%u), 0, 0", cell->object));
 }
 

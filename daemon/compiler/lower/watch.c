@@ -60,8 +60,8 @@ static void touch_cells(struct lowering *lowering, const struct unit *unit, bool
   const struct cell *epoch = lowering->epochs[local];
   uint32_t racer =
       CHECKS(lowering, RACE)
-          ? add_racer(lowering, SENSOR(RACE, .point = place->point, .object = place->target,
-                                       .action = unit->action))
+          ? add_racer(lowering, CHECK_SITE(RACE, .point = place->point, .object = place->target,
+                                           .action = unit->action))
           : 0;
   note_use(lowering, unit, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__BUFFER);
   say(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %u, %u, %u, %s, %s, %s);",
@@ -124,17 +124,17 @@ static struct place lane_place(struct lowering *lowering, struct place place, LL
 }
 
 static void sense_at(struct lowering *lowering, const char *condition, struct place place,
-                     struct sensor sensor) {
-  sensor.point = place.point;
-  sensor.object = place.target;
-  sense(lowering, condition, sensor,
+                     struct check_site check_site) {
+  check_site.point = place.point;
+  check_site.object = place.target;
+  sense(lowering, condition, check_site,
         spell(lowering, "POINTER_TO(%s) + %s, 0, 0", place.object, place.within));
 }
 
 static void sense_unset(struct lowering *lowering, const char *unset, struct place place,
                         uint32_t action, uint64_t bytes) {
   if (CHECKS(lowering, UNINITIALIZED) && is_watched(lowering, place))
-    sense_at(lowering, unset, place, SENSOR(UNSET_READ, .action = action, .size = bytes));
+    sense_at(lowering, unset, place, CHECK_SITE(UNSET_READ, .action = action, .size = bytes));
 }
 
 static void sense_nan(struct lowering *lowering, struct place place, const char *is_nan,
@@ -142,13 +142,13 @@ static void sense_nan(struct lowering *lowering, struct place place, const char 
   if (is_nan && place.space == IN_GLOBAL && is_watched(lowering, place))
     sense_at(lowering,
              spell(lowering, "%s && IS_INPUT(%s, %s)", is_nan, place.object, place.within), place,
-             SENSOR(NAN_READ, .action = ACTION_READ, .size = bytes));
+             CHECK_SITE(NAN_READ, .action = ACTION_READ, .size = bytes));
 }
 
 const char *watched_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
                          uint32_t lanes) {
   const char *value = let(lowering, c_type(lowering, type), place_load(lowering, place, type));
-  place_salvage_load(lowering, place, type, value);
+  place_partial_load(lowering, place, type, value);
   bool passes_on = facts_of(lowering, lowering->at)->may_be_unset;
   const char *mask = "0";
   for (unsigned lane = 0; lowering->checks && lane < lanes_of(type); lane++) {
@@ -184,7 +184,7 @@ void watched_store(struct lowering *lowering, struct place place, LLVMTypeRef ty
   if (!whole)
     return;
   text_add(&lowering->body, place_store(lowering, place, type, value));
-  place_salvage_store(lowering, place, type, value);
+  place_partial_store(lowering, place, type, value);
 }
 
 /* The bytes come from `source`, or without one are `byte` repeated. */
@@ -220,7 +220,7 @@ void watched_copy(struct lowering *lowering, struct place target, struct place s
   if (is_watched(lowering, target) || is_watched(lowering, source))
     watch_units(lowering, target, &source, NULL, bytes);
   place_copy(lowering, target, source, bytes);
-  place_salvage_copy(lowering, target, source, bytes);
+  place_partial_copy(lowering, target, source, bytes);
 }
 
 void watched_fill(struct lowering *lowering, struct place target, const char *byte,

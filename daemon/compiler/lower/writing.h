@@ -80,11 +80,11 @@ const char *place_pointer(struct lowering *lowering, struct place place, const c
 
 /* Where a guard has failed, these move those bytes of a vector or a struct that do lie within their
  * objects, as a program that overruns with a wide access expects. `variable` is a name. */
-void place_salvage_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
+void place_partial_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
                         const char *variable);
-void place_salvage_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
+void place_partial_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
                          const char *value);
-void place_salvage_copy(struct lowering *lowering, struct place target, struct place source,
+void place_partial_copy(struct lowering *lowering, struct place target, struct place source,
                         uint64_t bytes);
 
 void place_copy(struct lowering *lowering, struct place target, struct place source,

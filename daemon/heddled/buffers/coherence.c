@@ -28,7 +28,7 @@ static void send_transfer(struct allocation *allocation, struct worker *worker, 
   message.zeros = upload && allocation->pristine;
   Hd__Order order = upload ? (Hd__Order)ORDER(UPLOAD, upload, &message)
                            : (Hd__Order)ORDER(DOWNLOAD, download, &message);
-  order.strand = upload ? worker->strand : 0;
+  order.failure_group = upload ? worker->failure_group : 0;
   struct transfer *transfer = NULL;
   if (done) {
     transfer = xalloc(1, sizeof *transfer);

@@ -21,7 +21,7 @@ struct suspect {
 };
 
 struct errand {
-  struct chore chore;
+  struct offload offload;
   struct cache *cache;
   uint64_t limit_bytes;
   struct key key;
@@ -37,8 +37,8 @@ struct errand {
   void *context;
 };
 
-static void finish(struct chore *chore) {
-  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+static void finish(struct offload *offload) {
+  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
   /* Only a hit is sure to have left the drivers' directory alone. */
   if (!errand->scratch && !errand->entry)
     cache_refresh(errand->cache);
@@ -51,16 +51,16 @@ static void finish(struct chore *chore) {
   free(errand);
 }
 
-static struct errand *errand_new(struct cache *cache, void (*work)(struct chore *)) {
+static struct errand *errand_new(struct cache *cache, void (*work)(struct offload *)) {
   struct errand *errand = xalloc(1, sizeof *errand);
-  errand->chore = (struct chore){.uid = cache->uid, .work = work, .done = finish};
+  errand->offload = (struct offload){.uid = cache->uid, .work = work, .done = finish};
   errand->cache = cache;
   errand->limit_bytes = config_limits(cache->uid)->cache_bytes;
   return errand;
 }
 
-static void look_up(struct chore *chore) {
-  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+static void look_up(struct offload *offload) {
+  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
   errand->entry = store_read(errand->cache->directory, &errand->key, errand->arena);
 }
 
@@ -71,11 +71,11 @@ void cache_lookup(struct cache *cache, const struct key *key, struct arena *aren
   errand->arena = arena;
   errand->found = found;
   errand->context = context;
-  chore_start(&errand->chore);
+  offload_start(&errand->offload);
 }
 
-static void insert_and_trim(struct chore *chore) {
-  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+static void insert_and_trim(struct offload *offload) {
+  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
   const char *directory = errand->cache->directory;
   if (errand->packed.len &&
       !store_write(directory, &errand->key, errand->packed.data, errand->packed.len))
@@ -89,11 +89,11 @@ void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEnt
   errand->packed.data =
       must(arena_alloc(&errand->own_arena, hd__cache_entry__get_packed_size(entry)));
   errand->packed.len = hd__cache_entry__pack(entry, errand->packed.data);
-  chore_start(&errand->chore);
+  offload_start(&errand->offload);
 }
 
 void cache_trim(struct cache *cache) {
-  chore_start(&errand_new(cache, insert_and_trim)->chore);
+  offload_start(&errand_new(cache, insert_and_trim)->offload);
 }
 
 void cache_clear(struct cache *cache, cache_cleared *cleared, void *context) {
@@ -101,11 +101,11 @@ void cache_clear(struct cache *cache, cache_cleared *cleared, void *context) {
   errand->limit_bytes = 0;
   errand->cleared = cleared;
   errand->context = context;
-  chore_start(&errand->chore);
+  offload_start(&errand->offload);
 }
 
-static void describe(struct chore *chore) {
-  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+static void describe(struct offload *offload) {
+  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
   hd__cache_state__init(&errand->state);
   errand->state.directory = errand->cache->directory;
   errand->state.limit_bytes = errand->limit_bytes;
@@ -114,8 +114,8 @@ static void describe(struct chore *chore) {
 
 static void start_listing(struct cache *cache);
 
-static void finish_listing(struct chore *chore) {
-  struct errand *errand = CONTAINER_OF(chore, struct errand, chore);
+static void finish_listing(struct offload *offload) {
+  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
   struct asker *asker;
   struct asker *next;
   DL_FOREACH_SAFE (errand->askers, asker, next) {
@@ -124,7 +124,7 @@ static void finish_listing(struct chore *chore) {
   }
   errand->cache->listing = false;
   start_listing(errand->cache);
-  finish(chore);
+  finish(offload);
 }
 
 /* A listing reads every entry, so all who ask while one is under way share the next. */
@@ -132,11 +132,11 @@ static void start_listing(struct cache *cache) {
   if (cache->listing || !cache->askers)
     return;
   struct errand *errand = errand_new(cache, describe);
-  errand->chore.done = finish_listing;
+  errand->offload.done = finish_listing;
   errand->askers = cache->askers;
   cache->askers = NULL;
   cache->listing = true;
-  chore_start(&errand->chore);
+  offload_start(&errand->offload);
 }
 
 void cache_describe(struct cache *cache, cache_described *described, void *context) {
@@ -182,12 +182,12 @@ char *cache_make_scratch(struct cache *cache) {
   return make_directories(cache->directory) && mkdtemp(scratch) ? xstrdup(scratch) : NULL;
 }
 
-static void remove_scratch(struct chore *chore) {
-  remove_tree(CONTAINER_OF(chore, struct errand, chore)->scratch);
+static void remove_scratch(struct offload *offload) {
+  remove_tree(CONTAINER_OF(offload, struct errand, offload)->scratch);
 }
 
 void cache_discard_scratch(struct cache *cache, char *scratch) {
   struct errand *errand = errand_new(cache, remove_scratch);
   errand->scratch = scratch;
-  chore_start(&errand->chore);
+  offload_start(&errand->offload);
 }

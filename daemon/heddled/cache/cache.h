@@ -1,4 +1,4 @@
-/* A user's kernel cache, as the loop sees it: the store's operations, done as chores. */
+/* A user's kernel cache, as the loop sees it: the store's operations, done as offloads. */
 #pragma once
 
 #include "daemon/heddled/cache/store.h"

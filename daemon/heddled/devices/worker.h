@@ -90,10 +90,10 @@ struct worker {
   bool draining;  /* its owner must give it up */
   bool writing_back;
 
-  /* The turns'. Its unfinished turns are all of one queue, and form one strand. */
+  /* The turns'. Its unfinished turns are all of one queue, and form one failure group. */
   struct turn *turns;
   const void *queue;
-  uint64_t strand;
+  uint64_t failure_group;
   uint64_t contended_pass; /* when another queue last found it taken */
 
   struct worker *prev, *next;

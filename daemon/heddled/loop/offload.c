@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-/* The chores of a user who has some waiting or being done. */
+/* The offloads of a user who has some waiting or being done. */
 struct line {
   uid_t uid;
   bool served; /* by a thread, just now */
-  struct chore *waiting;
+  struct offload *waiting;
   struct line *prev, *next;
 };
 
@@ -47,12 +47,12 @@ static void *work_forever(void *unused) {
   pthread_mutex_lock(&lock);
   for (;;) {
     struct line *line = await_turn();
-    struct chore *chore = line->waiting;
-    DL_DELETE(line->waiting, chore);
+    struct offload *offload = line->waiting;
+    DL_DELETE(line->waiting, offload);
     line->served = true;
     pthread_mutex_unlock(&lock);
-    chore->work(chore);
-    loop_post(&chore->task);
+    offload->work(offload);
+    loop_post(&offload->task);
     pthread_mutex_lock(&lock);
     end_turn(line);
   }
@@ -71,31 +71,31 @@ static void add_thread(void) {
 }
 
 static void finish(struct task *task) {
-  struct chore *chore = CONTAINER_OF(task, struct chore, task);
+  struct offload *offload = CONTAINER_OF(task, struct offload, task);
   unfinished--;
-  chore->done(chore);
+  offload->done(offload);
 }
 
-void chore_start(struct chore *chore) {
-  chore->task = (struct task){.run = finish};
+void offload_start(struct offload *offload) {
+  offload->task = (struct task){.run = finish};
   unfinished++;
   pthread_mutex_lock(&lock);
   struct line *line;
-  DL_SEARCH_SCALAR(lines, line, uid, chore->uid);
+  DL_SEARCH_SCALAR(lines, line, uid, offload->uid);
   if (!line) {
     line = xalloc(1, sizeof *line);
-    line->uid = chore->uid;
+    line->uid = offload->uid;
     DL_APPEND(lines, line);
     line_count++;
   }
-  DL_APPEND(line->waiting, chore);
+  DL_APPEND(line->waiting, offload);
   bool short_handed = thread_count < line_count;
   pthread_mutex_unlock(&lock);
   pthread_cond_signal(&arrived);
-  if (short_handed && thread_count < MAX_CHORE_THREADS)
+  if (short_handed && thread_count < MAX_OFFLOAD_THREADS)
     add_thread();
 }
 
-bool chores_pending(void) {
+bool offload_pending(void) {
   return unfinished;
 }

@@ -1,23 +1,23 @@
 /* Work that may block, such as the cache's file operations. It is done on other threads, and
- * finishes on the loop. One user's chores are done and finished in order, one at a time. Users take
- * turns at the threads, so a long line of chores holds up nobody else. */
+ * finishes on the loop. One user's offloads are done and finished in order, one at a time. Users
+ * take turns at the threads, so a long line of offloads holds up nobody else. */
 #pragma once
 
 #include "daemon/heddled/loop/loop.h"
 
 #include <sys/types.h>
 
-enum { MAX_CHORE_THREADS = 8 };
+enum { MAX_OFFLOAD_THREADS = 8 };
 
-struct chore {
+struct offload {
   uid_t uid;
-  void (*work)(struct chore *chore); /* touches nothing but the chore's own data */
-  void (*done)(struct chore *chore); /* on the loop */
+  void (*work)(struct offload *offload); /* touches nothing but the offload's own data */
+  void (*done)(struct offload *offload); /* on the loop */
   struct task task;
-  struct chore *prev, *next;
+  struct offload *prev, *next;
 };
 
-void chore_start(struct chore *chore);
+void offload_start(struct offload *offload);
 
 /* Whether any has not finished. */
-bool chores_pending(void);
+bool offload_pending(void);

@@ -113,7 +113,7 @@ static void grant(struct device *device, struct bid *bid, struct claim claim) {
   struct worker *worker = bid->seat->worker;
   if (!worker->turns) {
     worker->queue = bid->queue;
-    worker->strand++;
+    worker->failure_group++;
   }
   struct turn *turn = xalloc(1, sizeof *turn);
   *turn = (struct turn){.seat = bid->seat, .worker = worker, .claim = claim, .since = loop_now};

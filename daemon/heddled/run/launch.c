@@ -40,7 +40,7 @@ Hd__Run launch_describe(struct command *command, struct range groups,
 void launch_step(struct command *command, struct worker *worker, Hd__Order order,
                  struct range groups, step_callback *done, void *context) {
   struct launch *launch = &command->launch;
-  order.strand = worker->strand;
+  order.failure_group = worker->failure_group;
   if (launch->traits & HD__TRAIT__PRINTF) {
     helper_drain_output(&worker->helper);
     worker->printer = launch->job;

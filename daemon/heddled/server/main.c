@@ -81,7 +81,7 @@ static void wind_up(void) {
   workers_kill_all("the daemon is shutting down");
   helpers_kill_all();
   sessions_close_all();
-  while (helpers_running() || chores_pending()) {
+  while (helpers_running() || offload_pending()) {
     helpers_flush();
     loop_turn();
   }

@@ -17,7 +17,7 @@
 enum { ID_DIGITS = 12 };
 
 struct update {
-  struct chore chore;
+  struct offload offload;
   Hd__Winner *put;
   const char *forget;
   Hd__WinnerList list;
@@ -58,8 +58,8 @@ static enum readiness change_file(struct update *update, int directory) {
   return winner_file_write(list, directory, &update->problem);
 }
 
-static void work(struct chore *chore) {
-  struct update *update = CONTAINER_OF(chore, struct update, chore);
+static void work(struct offload *offload) {
+  struct update *update = CONTAINER_OF(offload, struct update, offload);
   if (!update->put && !update->forget) {
     winner_file_read(&update->list, &update->arena, &update->problem);
     return;
@@ -77,8 +77,8 @@ static void work(struct chore *chore) {
   close(directory);
 }
 
-static void done(struct chore *chore) {
-  struct update *update = CONTAINER_OF(chore, struct update, chore);
+static void done(struct offload *offload) {
+  struct update *update = CONTAINER_OF(offload, struct update, offload);
   update->listed(update->context, &update->list, &update->problem);
   arena_free(&update->arena);
   free(update);
@@ -87,7 +87,7 @@ static void done(struct chore *chore) {
 void winners_update(uid_t uid, struct winner_change change, winners_listed *listed, void *context) {
   struct update *update = xalloc(1, sizeof *update);
   struct arena *arena = &update->arena;
-  *update = (struct update){.chore = {.uid = uid, .work = work, .done = done},
+  *update = (struct update){.offload = {.uid = uid, .work = work, .done = done},
                             .list = HD__WINNER_LIST__INIT,
                             .listed = listed,
                             .context = context};
@@ -99,5 +99,5 @@ void winners_update(uid_t uid, struct winner_change change, winners_listed *list
     update->put->id = id_of(update->put, arena);
     update->put->time = time(NULL);
   }
-  chore_start(&update->chore);
+  offload_start(&update->offload);
 }

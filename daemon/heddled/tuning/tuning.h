@@ -1,4 +1,4 @@
-/* A user's winners, as the loop sees them. The daemon remembers none: each call is a chore that
+/* A user's winners, as the loop sees them. The daemon remembers none: each call is a offload that
  * reads the file, so several daemons may share one, and an edit counts at once. */
 #pragma once
 

@@ -53,7 +53,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
       continue;
 #if FINDS_DIVERGENCE
     for (uint item = 0; item < GROUP_SIZE; item++)
-      words[item] = sight_divergence(ledger, FRAME_OF(slot * SLOT_THREADS + item), (uint)THREAD_ID,
+      words[item] = record_divergence(check_buffer, FRAME_OF(slot * SLOT_THREADS + item), (uint)THREAD_ID,
                                      words[item], words);
 #else
     report[REPORT_DIVERGED] = WORD_POINT(highest);

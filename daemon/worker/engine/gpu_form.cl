@@ -84,7 +84,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
 #if FINDS_DIVERGENCE
       words[item] = word;
       synchronise();
-      word = sight_divergence(ledger, frame, (uint)THREAD_ID, word, words);
+      word = record_divergence(check_buffer, frame, (uint)THREAD_ID, word, words);
 #else
       report[REPORT_DIVERGED] = WORD_POINT(highest);
 #endif

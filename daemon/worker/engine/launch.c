@@ -42,7 +42,7 @@ static void set_launch_parameters(struct setter *setter, const struct machine *m
                       machine->device_levels,
                       machine->work,
                       machine->report,
-                      machine->checker ? machine->checker->ledger : NULL};
+                      machine->checker ? machine->checker->check_buffer : NULL};
   for (size_t i = 0; i < sizeof buffers / sizeof(cl_mem); i++)
     SET(setter, cl_mem, buffers[i]);
   set_bytes(setter, NULL, machine->real_local_memory ? slots->locals.slot_bytes : sizeof(cl_uint4));

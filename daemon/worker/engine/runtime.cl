@@ -185,7 +185,7 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
   LEAVE(point, WORD_ARRIVED)
 #if !CHECKED
 #define GUARD(fits) 1
-#define STRAY(sensor, point, pointer)                                                              \
+#define STRAY(check_site, point, pointer)                                                              \
   do {                                                                                             \
     PRIVATE(ulong, 0) = (pointer);                                                                 \
     LEAVE(point, WORD_FAULTED);                                                                    \
@@ -220,7 +220,7 @@ uint past_barrier(uint word) {
   global uint *RESTRICT all_words, global uchar *RESTRICT frames, global uchar *all_locals,        \
       global uchar *constants, global const ulong *RESTRICT objects,                               \
       global const uchar *RESTRICT levels, global const ulong *RESTRICT work,                      \
-      volatile global uint *RESTRICT report, global ulong *ledger, local uint4 *scratch,           \
+      volatile global uint *RESTRICT report, global ulong *check_buffer, local uint4 *scratch,           \
       uint count, uint listed,                                                                     \
       uint first_slot, ulong first_group, uint fresh_word, int ration, uint allowance,             \
       uint local_bytes, ulong groups_x, ulong groups_y, ulong groups_z, ulong offset_x,            \

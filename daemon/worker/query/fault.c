@@ -16,20 +16,20 @@ char *queries_describe_fault(struct machine *machine, uint64_t thread, struct ar
   uint32_t item = (uint32_t)(thread % facts->group_size);
   uint32_t slot = 0;
   machine_group(machine, thread / facts->group_size, &slot);
-  struct sighting sighting = {.thread = thread,
-                              .point = WORD_POINT(machine_words(machine, slot)[item])};
-  uint64_t sensor = facts->map->points[sighting.point]->sensor;
+  struct hit hit = {.thread = thread, .point = WORD_POINT(machine_words(machine, slot)[item])};
+  uint64_t check_site = facts->map->points[hit.point]->check_site;
   if (facts->notes) {
-    sensor = frame_word(machine, slot, item, facts->notes + NOTES_SENSOR * sizeof(uint64_t));
-    for (size_t i = 0; i < SIGHTING_DETAILS; i++)
-      sighting.details[i] =
+    check_site =
+        frame_word(machine, slot, item, facts->notes + NOTES_CHECK_SITE * sizeof(uint64_t));
+    for (size_t i = 0; i < HIT_DETAILS; i++)
+      hit.details[i] =
           frame_word(machine, slot, item, facts->notes + (NOTES_DETAILS + i) * sizeof(uint64_t));
   } else {
-    sighting.details[0] = frame_word(machine, slot, item, 0);
+    hit.details[0] = frame_word(machine, slot, item, 0);
   }
-  sighting.sensor = facts->map->sensors[sensor];
-  sighting.low = sighting.high = sighting.details[0];
+  hit.check_site = facts->map->check_sites[check_site];
+  hit.low = hit.high = hit.details[0];
   struct bytes text = {0};
-  word_sighting(&text, machine, &sighting);
+  word_hit(&text, machine, &hit);
   return text_finish(&text, arena);
 }

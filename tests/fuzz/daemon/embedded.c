@@ -16,8 +16,8 @@
 int heddled_main(int count, char **arguments);
 void __real_loop_turn(void);
 void __wrap_loop_turn(void);
-void __wrap_chore_start(struct chore *chore);
-bool __wrap_chores_pending(void);
+void __wrap_offload_start(struct offload *offload);
+bool __wrap_offload_pending(void);
 
 struct side {
   ucontext_t context;
@@ -29,7 +29,7 @@ static char daemon_stack[256 << 10];
 static struct side fuzzer, heddled = {.stack = daemon_stack, .stack_bytes = sizeof daemon_stack};
 static char *directory, *url;
 static int ready[2];
-static struct chore *worked;
+static struct offload *worked;
 
 static void pass_control(struct side *from, struct side *to) {
   void *frames;
@@ -43,12 +43,12 @@ static void pass_control(struct side *from, struct side *to) {
   __sanitizer_finish_switch_fiber(frames, &to->stack, &to->stack_bytes);
 }
 
-void __wrap_chore_start(struct chore *chore) {
-  chore->work(chore);
-  DL_APPEND(worked, chore);
+void __wrap_offload_start(struct offload *offload) {
+  offload->work(offload);
+  DL_APPEND(worked, offload);
 }
 
-bool __wrap_chores_pending(void) {
+bool __wrap_offload_pending(void) {
   return worked;
 }
 
@@ -57,9 +57,9 @@ void __wrap_loop_turn(void) {
   __real_loop_turn();
   fake_helpers_work();
   while (worked) {
-    struct chore *chore = worked;
-    DL_DELETE(worked, chore);
-    chore->done(chore);
+    struct offload *offload = worked;
+    DL_DELETE(worked, offload);
+    offload->done(offload);
   }
 }
 

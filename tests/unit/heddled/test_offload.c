@@ -3,10 +3,10 @@
 
 #include <semaphore.h>
 
-enum { COUNT = 100, USERS = 3 * MAX_CHORE_THREADS };
+enum { COUNT = 100, USERS = 3 * MAX_OFFLOAD_THREADS };
 
 struct trial {
-  struct chore chore;
+  struct offload offload;
   sem_t *gate; /* if any, the work waits for it */
   int *counter;
   int worked_as, finished_as; /* counted from 1 */
@@ -14,15 +14,15 @@ struct trial {
 
 static int finished;
 
-static void work(struct chore *chore) {
-  struct trial *trial = CONTAINER_OF(chore, struct trial, chore);
+static void work(struct offload *offload) {
+  struct trial *trial = CONTAINER_OF(offload, struct trial, offload);
   if (trial->gate)
     sem_wait(trial->gate);
   trial->worked_as = ++*trial->counter;
 }
 
-static void done(struct chore *chore) {
-  CONTAINER_OF(chore, struct trial, chore)->finished_as = ++finished;
+static void done(struct offload *offload) {
+  CONTAINER_OF(offload, struct trial, offload)->finished_as = ++finished;
 }
 
 static void start(struct trial *trial, uid_t uid, sem_t *gate, int *counter) {
@@ -30,18 +30,18 @@ static void start(struct trial *trial, uid_t uid, sem_t *gate, int *counter) {
   if (!has_loop)
     loop_init();
   has_loop = true;
-  *trial = (struct trial){.chore = {.uid = uid, .work = work, .done = done}, .gate = gate};
+  *trial = (struct trial){.offload = {.uid = uid, .work = work, .done = done}, .gate = gate};
   trial->counter = counter;
-  chore_start(&trial->chore);
+  offload_start(&trial->offload);
 }
 
-TEST(each_users_chores_keep_their_order) {
+TEST(each_users_offloads_keep_their_order) {
   static struct trial trials[USERS][COUNT];
   int counters[USERS] = {0};
   for (int i = 0; i < COUNT; i++)
     for (uid_t uid = 0; uid < USERS; uid++)
       start(&trials[uid][i], uid, NULL, &counters[uid]);
-  while (chores_pending())
+  while (offload_pending())
     loop_turn();
   for (uid_t uid = 0; uid < USERS; uid++) {
     for (int i = 0; i < COUNT; i++) {
@@ -51,7 +51,7 @@ TEST(each_users_chores_keep_their_order) {
   }
 }
 
-TEST(a_stuck_chore_holds_up_only_its_own_user) {
+TEST(a_stuck_offload_holds_up_only_its_own_user) {
   sem_t gate;
   sem_init(&gate, 0, 0);
   struct trial stuck, behind, others;
@@ -63,15 +63,15 @@ TEST(a_stuck_chore_holds_up_only_its_own_user) {
     loop_turn();
   assert_int_equal(behind.finished_as, 0);
   sem_post(&gate);
-  while (chores_pending())
+  while (offload_pending())
     loop_turn();
   assert_int_equal(behind.worked_as, 2);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(each_users_chores_keep_their_order),
-      cmocka_unit_test(a_stuck_chore_holds_up_only_its_own_user),
+      cmocka_unit_test(each_users_offloads_keep_their_order),
+      cmocka_unit_test(a_stuck_offload_holds_up_only_its_own_user),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -122,14 +122,14 @@ static Hd__Point *points[] = {
     POINT(ACCESS, .line = 14, .scope = 1, .order = 31),
 };
 
-static Hd__Sensor *sensors[] = {
-    MESSAGE(Hd__Sensor, sensor, HD__SENSOR__CAUSE__STRAY, .action = ACTION_WRITE, .size = 4)};
+static Hd__CheckSite *check_sites[] = {MESSAGE(
+    Hd__CheckSite, check_site, HD__CHECK_SITE__CAUSE__STRAY, .action = ACTION_WRITE, .size = 4)};
 
 #define LIST(name) .n_##name = COUNT(name), .name = (name)
 static char *files[] = {"src/k.cl", "lib/help.h"};
 static const Hd__Resumable map = {
-    LIST(files),     LIST(types),  LIST(objects), LIST(scopes),
-    LIST(variables), LIST(points), LIST(sensors), .frame_bytes = sizeof(struct frame)};
+    LIST(files),     LIST(types),  LIST(objects),     LIST(scopes),
+    LIST(variables), LIST(points), LIST(check_sites), .frame_bytes = sizeof(struct frame)};
 
 struct machine *fake_machine(struct grid grid, struct range active) {
   struct machine *machine = calloc(1, sizeof *machine);

@@ -147,7 +147,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   resumable->groups = ranges_size(todo);
 
   /* Its uploads and the Begin fail together, and with nobody else's steps. */
-  worker->strand++;
+  worker->failure_group++;
   launch_stage(command, worker);
   uses_begin(&command->uses);
   uint64_t boxes[MAX_BOXES * 6];
@@ -166,7 +166,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   begin.vector_width = (uint32_t)MAX(launch->vector_width, 1);
   checks_send_unset(command, worker);
   Hd__Order order = ORDER(BEGIN, begin, &begin);
-  order.strand = worker->strand;
+  order.failure_group = worker->failure_group;
   worker_step(worker, &order, progress_of_begin, resumable);
 
   resumable->stepping = true;

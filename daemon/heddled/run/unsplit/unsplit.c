@@ -117,7 +117,7 @@ static void send_memory_step(struct command *command, struct worker *worker) {
     fill.pattern = (ProtobufCBinaryData){command->fill.pattern_bytes, command->fill.pattern};
     order = (Hd__Order)ORDER(FILL, fill, &fill);
   }
-  order.strand = worker->strand;
+  order.failure_group = worker->failure_group;
   worker_step(worker, &order, step_ended, command);
   if (command->kind != COMMAND_PREFETCH)
     worker_trace(worker, tag,

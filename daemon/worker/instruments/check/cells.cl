@@ -13,7 +13,7 @@
  *   MARK     about the last value written; writes of different values count as all three actions
  *
  * The access that a cell names may be by the very thread that goes on to race, so a second is kept.
- * A local cell has room for it in place of the mark. A buffer's goes among the ledger's witnesses,
+ * A local cell has room for it in place of the mark. A buffer's goes among the check buffer's witnesses,
  * which are a cache: losing one loses a name, and never a finding. */
 
 #define ALL_ACTIONS 7UL
@@ -223,18 +223,18 @@ ulong named_in(ulong cell, bool is_local, uint first) {
 }
 
 /* `number` is a buffer's cell's, which has two places. A peer holds only for the epoch of `cell`. */
-ulong witness_tag(global const ulong *ledger, ulong number, ulong cell, bool past) {
-  const ulong key = (ledger[LEDGER_SALT] + number) * 0x9e3779b97f4a7c15UL +
+ulong witness_tag(global const ulong *check_buffer, ulong number, ulong cell, bool past) {
+  const ulong key = (check_buffer[CHECK_BUFFER_SALT] + number) * 0x9e3779b97f4a7c15UL +
                     (past ? 1 : cell & CELL_EPOCH(false));
   return key * 0xd6e8feb86659fd93UL >> WITNESS_TAG_SHIFT << WITNESS_TAG_SHIFT;
 }
 
-volatile global ulong *witness_place(global ulong *ledger, ulong number, bool past) {
-  return ledger + ledger[LEDGER_WITNESSES_AT] + (2 * number + past & ledger[LEDGER_WITNESS_MASK]);
+volatile global ulong *witness_place(global ulong *check_buffer, ulong number, bool past) {
+  return check_buffer + check_buffer[CHECK_BUFFER_WITNESSES_AT] + (2 * number + past & check_buffer[CHECK_BUFFER_WITNESS_MASK]);
 }
 
 /* 0 if there is none. */
-ulong second_of(global ulong *ledger, ulong number, ulong cell, bool is_local, uint first,
+ulong second_of(global ulong *check_buffer, ulong number, ulong cell, bool is_local, uint first,
                 bool past) {
   if (is_local) {
     const uint name = (uint)((cell & CELL_SECOND) >> CELL_MARK_SHIFT);
@@ -242,20 +242,20 @@ ulong second_of(global ulong *ledger, ulong number, ulong cell, bool is_local, u
                                            : NOW_OF(cell) == (ACTION_READ | ACTION_ATOMIC);
     return has_one ? witness_of(first + (name >> RACER_BITS), name & RACER_MASK) : 0;
   }
-  const ulong kept = *witness_place(ledger, number, past);
-  const bool holds = !((kept ^ witness_tag(ledger, number, cell, past)) >> WITNESS_TAG_SHIFT);
+  const ulong kept = *witness_place(check_buffer, number, past);
+  const bool holds = !((kept ^ witness_tag(check_buffer, number, cell, past)) >> WITNESS_TAG_SHIFT);
   return holds && WITNESS_RACER(kept) < RACERS ? witness_of((uint)kept, WITNESS_RACER(kept)) : 0;
 }
 
 /* ---- Visits ---- */
 
-ulong traits_of(global const ulong *ledger, ulong witness) {
-  return ledger[RECORD_AT(ledger[RACER_AT(SENSORS, SUSPECTS, WITNESS_RACER(witness))]) +
+ulong traits_of(global const ulong *check_buffer, ulong witness) {
+  return check_buffer[RECORD_AT(check_buffer[RACER_AT(CHECK_SITES, SUSPECTS, WITNESS_RACER(witness))]) +
                 RECORD_TRAITS];
 }
 
 /* A race with an allowed line is put down to that line. True if the thread is to fault. */
-RARE bool sight_race(global ulong *ledger, global uchar *frame, ulong number, bool is_local,
+RARE bool record_race(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local,
                      uint first, ulong old, ulong mine, uint duties, uint point, ulong pointer) {
   if (!(duties & (RACED | (SAME_VALUES ? SAME_VALUE : 0))))
     return false;
@@ -263,50 +263,50 @@ RARE bool sight_race(global ulong *ledger, global uchar *frame, ulong number, bo
   ulong rival = 0;
   for (uint i = 0; i < 3 && !rival; i++) {
     const ulong witness =
-        i ? second_of(ledger, number, old, is_local, first, i == 2) : named_in(old, is_local, first);
-    const ulong action = traits_of(ledger, witness) & TRAIT_ACTION;
+        i ? second_of(check_buffer, number, old, is_local, first, i == 2) : named_in(old, is_local, first);
+    const ulong action = traits_of(check_buffer, witness) & TRAIT_ACTION;
     if ((action != NOW_OF(mine) || action == ACTION_WRITE) &&
         (duties & ACROSS_GROUPS ? (uint)witness - first >= GROUP_SIZE : (uint)witness != (uint)self))
       rival = witness;
   }
-  const ulong blamed = rival && traits_of(ledger, rival) & TRAIT_ALLOWED ? rival : self;
-  const uint sensor = ledger[RACER_AT(SENSORS, SUSPECTS, WITNESS_RACER(blamed))] + !(duties & RACED);
-  return sight(ledger, frame, (uint)self | (rival ? 0 : RANK_POOR), sensor, point, pointer, rival,
+  const ulong blamed = rival && traits_of(check_buffer, rival) & TRAIT_ALLOWED ? rival : self;
+  const uint check_site = check_buffer[RACER_AT(CHECK_SITES, SUSPECTS, WITNESS_RACER(blamed))] + !(duties & RACED);
+  return record_hit(check_buffer, frame, (uint)self | (rival ? 0 : RANK_POOR), check_site, point, pointer, rival,
                duties & ACROSS_GROUPS);
 }
 
-uint conclude(global ulong *ledger, global uchar *frame, ulong number, bool is_local, uint first,
+uint conclude(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local, uint first,
               ulong old, ulong mine, ulong2 write, uint grain, uint duties, uint point,
               ulong pointer) {
   /* This writer has stored first, so the other is the one that compares. */
   if (grain > 1 && WRITTEN(write) != REPLACED(write))
     duties &= ~SAME_VALUE;
   if (HAS_BARRIERS && (mine & CELL_EPOCH(is_local)) == CELL_EPOCH(is_local))
-    ledger[LEDGER_SATURATED] = 1;
+    check_buffer[CHECK_BUFFER_SATURATED] = 1;
   if (!is_local && old & ~mine & CELL_SET)
-    ledger[LEDGER_COPIED_UNSET] = 1;
+    check_buffer[CHECK_BUFFER_COPIED_UNSET] = 1;
   if (duties & (RACED | SAME_VALUE) &&
-      sight_race(ledger, frame, number, is_local, first, old, mine, duties, point, pointer))
+      record_race(check_buffer, frame, number, is_local, first, old, mine, duties, point, pointer))
     duties |= FAULTS;
   return duties;
 }
 
 /* A witness is kept before the swap, so that it is there for whoever sees the new state. */
 RARE uint visit_global(volatile global ulong *cell, ulong old, ulong mine,
-                       volatile global uchar *data, ulong2 write, uint grain, global ulong *ledger,
+                       volatile global uchar *data, ulong2 write, uint grain, global ulong *check_buffer,
                        global uchar *frame, uint first, uint point, ulong pointer) {
-  const ulong number = cell - ledger;
+  const ulong number = cell - check_buffer;
   uint duties;
   for (;;) {
     const ulong next = next_cell(old, mine, write, grain, false, first, &duties);
     const bool past = duties & KEEP_PAST;
     if (duties & (KEEP_PEER | KEEP_PAST))
-      *witness_place(ledger, number, past) =
+      *witness_place(check_buffer, number, past) =
           named_in(past ? old : mine, false, first) & (1UL << WITNESS_TAG_SHIFT) - 1 |
-          witness_tag(ledger, number, old, past);
+          witness_tag(check_buffer, number, old, past);
     const ulong seen = next == old ? old : atom_cmpxchg(cell, old, next);
     if (seen == old && (duties & RACED || publish_global(cell, data, &write, grain)))
-      return conclude(ledger, frame, number, false, first, old, mine, write, grain, duties, point,
+      return conclude(check_buffer, frame, number, false, first, old, mine, write, grain, duties, point,
                       pointer);
     old = seen == old ? *cell : seen;
   }
@@ -320,7 +320,7 @@ ulong swap_local(volatile LOCAL ulong *cell, ulong old, ulong next) {
 }
 
 RARE uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatile LOCAL uchar *data,
-                      ulong2 write, uint grain, global ulong *ledger, global uchar *frame,
+                      ulong2 write, uint grain, global ulong *check_buffer, global uchar *frame,
                       uint first, uint point, ulong pointer) {
   uint duties;
   for (;;) {
@@ -330,7 +330,7 @@ RARE uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatil
     const ulong seen = next == old ? old : swap_local(cell, old, next);
     if (seen == old &&
         (SERIAL_GROUPS || duties & RACED || publish_local(cell, data, &write, grain)))
-      return conclude(ledger, frame, 0, true, first, old, mine, write, grain, duties, point,
+      return conclude(check_buffer, frame, 0, true, first, old, mine, write, grain, duties, point,
                       pointer);
     old = seen == old ? *cell : seen;
   }
@@ -372,7 +372,7 @@ bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOC
 #define GLOBAL_NUMBER(object, offset) (objects[2 * OBJECTS + (object)] + CELL_INDEX(object, offset))
 #define LOCAL_NUMBER(object, offset) (FIRST_LOCAL_CELL(object) + (uint)CELL_INDEX(object, offset))
 #define IS_INPUT(object, offset)                                                                   \
-  (!GRAIN(object) || EVER_OF(ledger[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
+  (!GRAIN(object) || EVER_OF(check_buffer[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
 
 /* Adds the unit's unset bytes to `result`. `address` is where the unit lies in memory. */
 #define TOUCH(kind, space, is_local, cells, NUMBER, result, object, offset, address, bytes, point, \
@@ -391,7 +391,7 @@ bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOC
     ulong old = *cell;                                                                             \
     if (pass_##kind(cell, &old, mine, data, &write, grain, first_thread))                          \
       continue;                                                                                    \
-    const uint duties = visit_##kind(cell, old, mine, data, write, grain, ledger, frame,           \
+    const uint duties = visit_##kind(cell, old, mine, data, write, grain, check_buffer, frame,           \
                                      first_thread, point, POINTER_TO(object) + (offset) + part);   \
     result |= duties & WAS_UNSET ? mask << 8 * part : 0;                                           \
     if (STOPS && duties & FAULTS)                                                                  \
@@ -400,7 +400,7 @@ bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOC
 
 #define TOUCH_GLOBAL(result, object, offset, address, bytes, point, racer, action, epoch, value,   \
                      unset)                                                                        \
-  TOUCH(global, global, false, ledger, GLOBAL_NUMBER, result, object, offset, address, bytes,      \
+  TOUCH(global, global, false, check_buffer, GLOBAL_NUMBER, result, object, offset, address, bytes,      \
         point, racer, action, epoch, value, unset)
 #define TOUCH_LOCAL(result, object, offset, address, bytes, point, racer, action, epoch, value,    \
                     unset)                                                                         \

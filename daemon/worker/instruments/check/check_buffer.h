@@ -1,16 +1,18 @@
 /* What the checker's device code and the host agree on. This is both C and OpenCL C.
  *
- * A checked job has one array of ulongs on the device, the ledger: a header, a record for each
- * sensor, a count for each suspect, each racer's sensor, the witnesses, and the buffers' cells. */
-#ifndef HEDDLE_LEDGER_H
-#define HEDDLE_LEDGER_H
+ * A checked job has one array of ulongs on the device, the check buffer: a header, a record for
+ * each check site, a count for each suspect, each racer's check site, the witnesses, and the
+ * buffers' cells. */
+#ifndef HEDDLE_CHECK_BUFFER_H
+#define HEDDLE_CHECK_BUFFER_H
 
-#define LEDGER_SALT 0 /* random, so that what earlier jobs left in memory needs no clearing */
-#define LEDGER_WITNESSES_AT 1
-#define LEDGER_WITNESS_MASK 2
-#define LEDGER_SATURATED 3    /* a group has passed more barriers than cells can count */
-#define LEDGER_COPIED_UNSET 4 /* unset bytes have been copied over set ones in a buffer */
-#define LEDGER_HEADER 5
+#define CHECK_BUFFER_SALT 0 /* random, so that what earlier jobs left in memory needs no clearing  \
+                             */
+#define CHECK_BUFFER_WITNESSES_AT 1
+#define CHECK_BUFFER_WITNESS_MASK 2
+#define CHECK_BUFFER_SATURATED 3    /* a group has passed more barriers than cells can count */
+#define CHECK_BUFFER_COPIED_UNSET 4 /* unset bytes have been copied over set ones in a buffer */
+#define CHECK_BUFFER_HEADER 5
 
 #define RECORD_TRAITS 0
 #define RECORD_THREADS 1
@@ -29,19 +31,19 @@
 #define TRAIT_ALLOWED 16U
 #define TRAIT_SUSPECT_SHIFT 8
 
-#define RECORD_AT(sensor) (LEDGER_HEADER + RECORD_WORDS * (sensor))
-#define SUSPECT_AT(sensors, suspect) (RECORD_AT(sensors) + (suspect))
-#define RACER_AT(sensors, suspects, racer) (SUSPECT_AT(sensors, suspects) + (racer))
+#define RECORD_AT(check_site) (CHECK_BUFFER_HEADER + RECORD_WORDS * (check_site))
+#define SUSPECT_AT(check_sites, suspect) (RECORD_AT(check_sites) + (suspect))
+#define RACER_AT(check_sites, suspects, racer) (SUSPECT_AT(check_sites, suspects) + (racer))
 
-/* A thread's notes end its frame, in ulongs: whose they are, the sighting that faulted it, and a
- * bit for each sensor and each suspect that has counted it. */
+/* A thread's notes end its frame, in ulongs: whose they are, the hit that faulted it, and a
+ * bit for each check site and each suspect that has counted it. */
 #define NOTES_OWNER 0
-#define NOTES_SENSOR 1
+#define NOTES_CHECK_SITE 1
 #define NOTES_DETAILS 2
 #define NOTES_BITS 5
-#define NOTES_WORDS(sensors, suspects) (NOTES_BITS + ((sensors) + (suspects) + 63) / 64)
+#define NOTES_WORDS(check_sites, suspects) (NOTES_BITS + ((check_sites) + (suspects) + 63) / 64)
 
-/* One who made an access: a thread, a racer, and a tag, which in a sighting is 1. */
+/* One who made an access: a thread, a racer, and a tag, which in a hit is 1. */
 #define WITNESS_RACER_SHIFT 32
 #define WITNESS_TAG_SHIFT 46
 #define WITNESS_RACER(witness) ((witness) >> WITNESS_RACER_SHIFT & 0x3fffU)

@@ -1,4 +1,4 @@
-/* Setting a job's checks up: the ledger, and the constants of the device code. */
+/* Setting a job's checks up: the check buffer, and the constants of the device code. */
 #include "daemon/worker/instruments/check/checker.h"
 
 #include <inttypes.h>
@@ -12,7 +12,8 @@ enum {
   FEWEST_EPOCH_BITS = 4,
 };
 
-/* Allocating takes longer than checking a short launch, so a job leaves a small ledger to the next.
+/* Allocating takes longer than checking a short launch, so a job leaves a small check buffer to the
+ * next.
  */
 static struct spare spare;
 
@@ -24,7 +25,7 @@ bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin
   struct checker *checker = machine->checker = xalloc(1, sizeof *checker);
   checker->checks = must(arena_clone(&machine->arena, &begin->resume->checks->base));
   machine->facts.notes = map->frame_bytes;
-  map->frame_bytes += sizeof(uint64_t) * NOTES_WORDS(map->n_sensors, map->n_suspects);
+  map->frame_bytes += sizeof(uint64_t) * NOTES_WORDS(map->n_check_sites, map->n_suspects);
   shadows_plan(machine, begin);
 
   /* In steps, so that grids of about one size share a build. */
@@ -62,29 +63,29 @@ static void fill_tables(const struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   const struct checker *checker = machine->checker;
   uint64_t *tables = checker->tables;
-  must_succeed(getrandom(&tables[LEDGER_SALT], sizeof *tables, 0) == sizeof *tables);
-  tables[LEDGER_WITNESSES_AT] = checker->table_words;
-  tables[LEDGER_WITNESS_MASK] = checker->witnesses - 1;
-  for (size_t i = 0; i < map->n_sensors; i++) {
-    const Hd__Suspect *suspect = map->suspects[map->sensors[i]->suspect];
+  must_succeed(getrandom(&tables[CHECK_BUFFER_SALT], sizeof *tables, 0) == sizeof *tables);
+  tables[CHECK_BUFFER_WITNESSES_AT] = checker->table_words;
+  tables[CHECK_BUFFER_WITNESS_MASK] = checker->witnesses - 1;
+  for (size_t i = 0; i < map->n_check_sites; i++) {
+    const Hd__Suspect *suspect = map->suspects[map->check_sites[i]->suspect];
     bool allowed = suspect_is_allowed(machine, suspect);
     bool stops = !allowed && checker->checks->stop_on >> suspect->kind & 1;
     uint64_t *record = &tables[RECORD_AT(i)];
-    record[RECORD_TRAITS] = (uint64_t)map->sensors[i]->suspect << TRAIT_SUSPECT_SHIFT |
+    record[RECORD_TRAITS] = (uint64_t)map->check_sites[i]->suspect << TRAIT_SUSPECT_SHIFT |
                             (allowed ? TRAIT_ALLOWED : 0) | (stops ? TRAIT_STOPS : 0) |
-                            map->sensors[i]->action;
+                            map->check_sites[i]->action;
     record[RECORD_LOW] = INT64_MAX;
     record[RECORD_HIGH] = (uint64_t)INT64_MIN;
     memset(&record[RECORD_EXAMPLE], 0xff, EXAMPLE_PIECES * sizeof *record);
   }
   for (size_t i = 0; i < map->n_racers; i++)
-    tables[RACER_AT(map->n_sensors, map->n_suspects, i)] = map->racers[i];
+    tables[RACER_AT(map->n_check_sites, map->n_suspects, i)] = map->racers[i];
 }
 
 bool checker_allocate(struct machine *machine, uint64_t *budget) {
   const Hd__Resumable *map = machine->facts.map;
   struct checker *checker = machine->checker;
-  checker->table_words = RACER_AT(map->n_sensors, map->n_suspects, map->n_racers);
+  checker->table_words = RACER_AT(map->n_check_sites, map->n_suspects, map->n_racers);
   checker->witnesses = count_witnesses(machine);
   uint64_t bytes = checker_bytes(checker);
   uint64_t limit = MIN(*budget, machine->largest_buffer);
@@ -104,13 +105,14 @@ bool checker_allocate(struct machine *machine, uint64_t *budget) {
 
   cl_int error = CL_SUCCESS;
   if (spare.bytes >= bytes) {
-    spare_take(&spare, &checker->ledger, &checker->ledger_bytes);
+    spare_take(&spare, &checker->check_buffer, &checker->check_buffer_bytes);
   } else {
-    checker->ledger = clCreateBuffer(machine->cl->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
-    checker->ledger_bytes = bytes;
+    checker->check_buffer =
+        clCreateBuffer(machine->cl->context, CL_MEM_READ_WRITE, bytes, NULL, &error);
+    checker->check_buffer_bytes = bytes;
   }
   if (!error)
-    error = clEnqueueWriteBuffer(machine->cl->queue, checker->ledger, CL_TRUE, 0,
+    error = clEnqueueWriteBuffer(machine->cl->queue, checker->check_buffer, CL_TRUE, 0,
                                  checker->table_words * sizeof(uint64_t), checker->tables, 0, NULL,
                                  NULL);
   return cl_succeeded(error, "make room for the shadow memory") && unset_cells_fill(machine);
@@ -120,7 +122,7 @@ void checker_free(struct machine *machine) {
   struct checker *checker = machine->checker;
   if (!checker)
     return;
-  spare_leave(&spare, checker->ledger, checker->ledger_bytes);
+  spare_leave(&spare, checker->check_buffer, checker->check_buffer_bytes);
   arena_free(&checker->unset_arena);
   free(checker->shadows);
   free(checker->tables);
@@ -151,9 +153,9 @@ static uint64_t forbidden_actions(const struct machine *machine, size_t object) 
   return mode == HD__CHECKS__MODE__WRITE_ONLY ? ACTION_READ | ACTION_ATOMIC : 0;
 }
 
-static uint64_t barrier_sensor(const struct machine *machine, size_t index) {
+static uint64_t barrier_check_site(const struct machine *machine, size_t index) {
   const Hd__Point *point = machine->facts.map->points[index];
-  return point->kind == HD__POINT__KIND__BARRIER ? point->sensor : 0;
+  return point->kind == HD__POINT__KIND__BARRIER ? point->check_site : 0;
 }
 
 /* As an expression, so that it costs nothing where the index is a constant. */
@@ -170,7 +172,7 @@ void checker_write_constants(FILE *text, const struct machine *machine) {
   const Hd__Resumable *map = machine->facts.map;
   const struct checker *checker = machine->checker;
   const struct constant constants[] = {
-      {"SENSORS", map->n_sensors},
+      {"CHECK_SITES", map->n_check_sites},
       {"SUSPECTS", map->n_suspects},
       {"RACERS", map->n_racers},
       {"NOTES", machine->facts.notes},
@@ -190,5 +192,5 @@ void checker_write_constants(FILE *text, const struct machine *machine) {
   write_table(text, machine, "GRAIN", map->n_objects, grain_of);
   write_table(text, machine, "FIRST_LOCAL_CELL", map->n_objects, first_local_cell);
   write_table(text, machine, "FORBIDDEN", map->n_objects, forbidden_actions);
-  write_table(text, machine, "BARRIER_SENSOR", map->n_points, barrier_sensor);
+  write_table(text, machine, "BARRIER_CHECK_SITE", map->n_points, barrier_check_site);
 }

@@ -25,9 +25,9 @@ struct checker {
   uint64_t shadowed_bytes;
   size_t local_cells_at; /* a group's cells lie from here to the end of its local memory */
 
-  cl_mem ledger;
-  size_t ledger_bytes;
-  uint64_t *tables; /* the ledger up to the witnesses, as it was last read */
+  cl_mem check_buffer;
+  size_t check_buffer_bytes;
+  uint64_t *tables; /* the check buffer up to the witnesses, as it was last read */
   size_t table_words;
   uint64_t witnesses;
   uint32_t racer_bits, thread_bits, item_bits, local_racer_shift;
@@ -63,7 +63,7 @@ bool checker_allocate(struct machine *machine, uint64_t *budget);
 /* Takes NULL. */
 void checker_free(struct machine *machine);
 
-/* The macros that sightings.cl and cells.cl need. */
+/* The macros that hits.cl and cells.cl need. */
 void checker_write_constants(FILE *text, const struct machine *machine);
 
 /* ---- shadows.c ---- */

@@ -1,4 +1,4 @@
-/* Turns the ledger's records into a report: one finding for each suspect that was sighted. */
+/* Turns the check buffer's records into a report: one finding for each suspect that was hit. */
 #include "daemon/worker/instruments/check/checker.h"
 #include "daemon/worker/instruments/check/wording.h"
 #include "proto/base/text.h"
@@ -51,21 +51,21 @@ bool suspect_is_allowed(const struct machine *machine, const Hd__Suspect *suspec
   return cover(machine, suspect, NULL);
 }
 
-static const uint64_t *record_of(const struct machine *machine, size_t sensor) {
-  return &machine->checker->tables[RECORD_AT(sensor)];
+static const uint64_t *record_of(const struct machine *machine, size_t check_site) {
+  return &machine->checker->tables[RECORD_AT(check_site)];
 }
 
-static struct sighting sighting_of(const struct machine *machine, size_t sensor) {
-  const uint64_t *record = record_of(machine, sensor);
+static struct hit hit_of(const struct machine *machine, size_t check_site) {
+  const uint64_t *record = record_of(machine, check_site);
   const uint64_t *pieces = &record[RECORD_EXAMPLE];
-  struct sighting sighting = {.sensor = machine->facts.map->sensors[sensor],
-                              .thread = pieces[0] >> 32 & ~RANK_POOR,
-                              .point = (uint32_t)pieces[0],
-                              .low = record[RECORD_LOW],
-                              .high = record[RECORD_HIGH]};
-  for (size_t i = 0; i < SIGHTING_DETAILS; i++)
-    sighting.details[i] = pieces[2 * i + 2] << 32 | (uint32_t)pieces[2 * i + 1];
-  return sighting;
+  struct hit hit = {.check_site = machine->facts.map->check_sites[check_site],
+                    .thread = pieces[0] >> 32 & ~RANK_POOR,
+                    .point = (uint32_t)pieces[0],
+                    .low = record[RECORD_LOW],
+                    .high = record[RECORD_HIGH]};
+  for (size_t i = 0; i < HIT_DETAILS; i++)
+    hit.details[i] = pieces[2 * i + 2] << 32 | (uint32_t)pieces[2 * i + 1];
+  return hit;
 }
 
 static Hd__SourceLine *source_line(const Hd__Resumable *map, uint32_t scope, uint32_t file,
@@ -79,7 +79,7 @@ static Hd__SourceLine *source_line(const Hd__Resumable *map, uint32_t scope, uin
 }
 
 static Hd__Witness *witness(const struct machine *machine, uint64_t thread, uint32_t at,
-                            const Hd__Sensor *sensor, struct arena *arena) {
+                            const Hd__CheckSite *check_site, struct arena *arena) {
   const Hd__Resumable *map = machine->facts.map;
   const struct grid *grid = &machine->facts.grid;
   const Hd__Point *point = map->points[at];
@@ -101,7 +101,7 @@ static Hd__Witness *witness(const struct machine *machine, uint64_t thread, uint
   }
   made->stack = must(arena_array(arena, point->depth, sizeof(Hd__SourceLine *)));
   made->stack[made->n_stack++] = source_line(map, point->scope, point->file, point->line, arena);
-  made->stack[0]->text = map->suspects[sensor->suspect]->text;
+  made->stack[0]->text = map->suspects[check_site->suspect]->text;
   for (const Hd__Scope *callee = map->scopes[function_scope(map, point->scope)];
        callee->parent && made->n_stack < point->depth;
        callee = map->scopes[function_scope(map, callee->parent)])
@@ -110,36 +110,37 @@ static Hd__Witness *witness(const struct machine *machine, uint64_t thread, uint
   return made;
 }
 
-/* The sensor of the suspect with the best example. */
-static size_t best_sensor(const struct machine *machine, uint32_t suspect) {
+/* The check site of the suspect with the best example. */
+static size_t best_check_site(const struct machine *machine, uint32_t suspect) {
   const Hd__Resumable *map = machine->facts.map;
   size_t best = SIZE_MAX;
-  for (size_t i = 0; i < map->n_sensors; i++)
-    if (map->sensors[i]->suspect == suspect &&
+  for (size_t i = 0; i < map->n_check_sites; i++)
+    if (map->check_sites[i]->suspect == suspect &&
         (best == SIZE_MAX ||
          record_of(machine, i)[RECORD_EXAMPLE] < record_of(machine, best)[RECORD_EXAMPLE]))
       best = i;
   return best;
 }
 
-static void add_clause(struct bytes *text, struct machine *machine, size_t sensor) {
-  uint64_t threads = record_of(machine, sensor)[RECORD_THREADS];
-  struct sighting sighting = sighting_of(machine, sensor);
+static void add_clause(struct bytes *text, struct machine *machine, size_t check_site) {
+  uint64_t threads = record_of(machine, check_site)[RECORD_THREADS];
+  struct hit hit = hit_of(machine, check_site);
   text_format(text, "%s%" PRIu64 " thread%s ", bytes_length(text) ? "; " : "", threads,
               threads == 1 ? "" : "s");
-  word_sighting(text, machine, &sighting);
+  word_hit(text, machine, &hit);
 }
 
 /* The other races of a line would only repeat the first. */
 static char *word_finding(struct machine *machine, size_t best, struct arena *arena) {
   const Hd__Resumable *map = machine->facts.map;
-  const Hd__Sensor *first = map->sensors[best];
+  const Hd__CheckSite *first = map->check_sites[best];
   struct bytes text = {0};
   add_clause(&text, machine, best);
-  for (size_t i = 0, clauses = 1; i < map->n_sensors && clauses < MAX_CLAUSES; i++) {
-    const Hd__Sensor *sensor = map->sensors[i];
-    if (i == best || sensor->suspect != first->suspect || !record_of(machine, i)[RECORD_THREADS] ||
-        (is_race(sensor) && sensor->object == first->object))
+  for (size_t i = 0, clauses = 1; i < map->n_check_sites && clauses < MAX_CLAUSES; i++) {
+    const Hd__CheckSite *check_site = map->check_sites[i];
+    if (i == best || check_site->suspect != first->suspect ||
+        !record_of(machine, i)[RECORD_THREADS] ||
+        (is_race(check_site) && check_site->object == first->object))
       continue;
     add_clause(&text, machine, i);
     clauses++;
@@ -148,23 +149,23 @@ static char *word_finding(struct machine *machine, size_t best, struct arena *ar
 }
 
 static uint64_t threads_of(const struct machine *machine, uint32_t suspect) {
-  return machine->checker->tables[SUSPECT_AT(machine->facts.map->n_sensors, suspect)];
+  return machine->checker->tables[SUSPECT_AT(machine->facts.map->n_check_sites, suspect)];
 }
 
 static Hd__Finding *make_finding(struct machine *machine, uint32_t suspect, struct arena *arena) {
   const Hd__Resumable *map = machine->facts.map;
-  size_t best = best_sensor(machine, suspect);
-  struct sighting sighting = sighting_of(machine, best);
+  size_t best = best_check_site(machine, suspect);
+  struct hit hit = hit_of(machine, best);
   Hd__Finding *finding = must(arena_alloc(arena, sizeof *finding));
   hd__finding__init(finding);
   finding->kind = map->suspects[suspect]->kind;
   finding->label = map->suspects[suspect]->label;
   finding->threads = threads_of(machine, suspect);
   finding->message = word_finding(machine, best, arena);
-  finding->example = witness(machine, sighting.thread, sighting.point, sighting.sensor, arena);
-  const Hd__Sensor *other = rival_of(map, &sighting);
+  finding->example = witness(machine, hit.thread, hit.point, hit.check_site, arena);
+  const Hd__CheckSite *other = rival_of(map, &hit);
   if (other) {
-    finding->other = witness(machine, (uint32_t)sighting.details[1], other->point, other, arena);
+    finding->other = witness(machine, (uint32_t)hit.details[1], other->point, other, arena);
     finding->other->n_stack = 1; /* cells know its line, but not who called it */
   }
   return finding;
@@ -186,7 +187,7 @@ bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress 
   const Hd__Resumable *map = machine->facts.map;
   const struct checker *checker = machine->checker;
   const Hd__Checks *checks = checker->checks;
-  if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, checker->ledger, CL_TRUE, 0,
+  if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, checker->check_buffer, CL_TRUE, 0,
                                         checker->table_words * sizeof(uint64_t), checker->tables, 0,
                                         NULL, NULL),
                     "read the checker's findings"))
@@ -220,7 +221,7 @@ bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress 
   if (strayed)
     progress->notes[progress->n_notes++] =
         "accesses out of bounds were skipped; check for out-of-bounds to see them";
-  if (checker->tables[LEDGER_SATURATED])
+  if (checker->tables[CHECK_BUFFER_SATURATED])
     report->incomplete =
         "a group passed more barriers than the checker can count, so it could not look for later "
         "races\nuse a smaller grid or fewer iterations, or leave `race` out of the checks";

@@ -61,7 +61,7 @@ void unset_cells_adopt(struct machine *machine, uint64_t job) {
   bytes_consume(&pending.pieces, bytes);
 }
 
-/* The cells of a buffer's bytes, as bytes of the ledger. */
+/* The cells of a buffer's bytes, as bytes of the check buffer. */
 static struct range cells_of(const struct machine *machine, const struct shadow *shadow,
                              struct range bytes) {
   uint64_t first = first_buffer_cell(machine->checker) + shadow->first_cell;
@@ -71,7 +71,7 @@ static struct range cells_of(const struct machine *machine, const struct shadow 
 
 static bool fill_alike(struct machine *machine, struct range cells, uint64_t cell) {
   return !range_size(cells) ||
-         cl_succeeded(clEnqueueFillBuffer(machine->cl->queue, machine->checker->ledger, &cell,
+         cl_succeeded(clEnqueueFillBuffer(machine->cl->queue, machine->checker->check_buffer, &cell,
                                           sizeof cell, cells.start, range_size(cells), 0, NULL,
                                           NULL),
                       "clear the shadow memory");
@@ -87,8 +87,9 @@ static bool fill_mixed(struct machine *machine, const struct shadow *shadow,
   for (size_t i = 0; i < count; i++)
     for (uint64_t offset = 0; offset < pieces[i]->end - pieces[i]->start; offset += shadow->grain)
       *next++ = is_unset(pieces[i], offset) ? 0 : CELL_SET;
-  return cl_succeeded(clEnqueueWriteBuffer(machine->cl->queue, machine->checker->ledger, CL_TRUE,
-                                           cells.start, range_size(cells), states, 0, NULL, NULL),
+  return cl_succeeded(clEnqueueWriteBuffer(machine->cl->queue, machine->checker->check_buffer,
+                                           CL_TRUE, cells.start, range_size(cells), states, 0, NULL,
+                                           NULL),
                       "clear the shadow memory");
 }
 
@@ -155,7 +156,7 @@ static bool list_window(struct machine *machine, struct arena *arena, Hd__Progre
                         const struct shadow *shadow, struct range window) {
   struct range cells = cells_of(machine, shadow, window);
   AUTO_FREE uint64_t *states = xresize(NULL, range_size(cells), 1);
-  if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, machine->checker->ledger, CL_TRUE,
+  if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, machine->checker->check_buffer, CL_TRUE,
                                         cells.start, range_size(cells), states, 0, NULL, NULL),
                     "read the shadow memory"))
     return false;
@@ -173,7 +174,7 @@ static bool next_window(struct machine *machine, uint32_t object, struct range *
   const struct shadow *shadow = &checker->shadows[object];
   uint64_t start = checker->reported.offset;
   uint64_t end = machine_object_size(machine, object);
-  if (!checker->tables[LEDGER_COPIED_UNSET]) {
+  if (!checker->tables[CHECK_BUFFER_COPIED_UNSET]) {
     size_t *piece = &checker->reported.piece;
     while (*piece < shadow->unset_count && shadow->unset[*piece]->end <= start)
       ++*piece;

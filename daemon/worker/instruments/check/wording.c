@@ -9,8 +9,8 @@ struct wording {
   struct bytes *text;
   struct machine *machine;
   const Hd__Resumable *map;
-  const struct sighting *sighting;
-  const Hd__Sensor *sensor;
+  const struct hit *hit;
+  const Hd__CheckSite *check_site;
 };
 
 static const char *verb(uint32_t action) {
@@ -24,7 +24,7 @@ static char lane_letter(uint64_t lanes, uint64_t lane) {
 /* An access with one target is checked against that, even if `set` has changed its pointer. */
 static struct address locate(const struct wording *wording, uint64_t pointer) {
   struct address address = address_of_pointer(pointer);
-  uint32_t target = wording->sensor->object;
+  uint32_t target = wording->check_site->object;
   return address.object && target ? (struct address){target, pointer - POINTER_TO(target)}
                                   : address;
 }
@@ -85,13 +85,13 @@ static void add_place(const struct wording *wording, uint64_t pointer, uint64_t 
     ;
 }
 
-/* Whether the sighting stands for several places in the example's object. */
+/* Whether the hit stands for several places in the example's object. */
 static bool has_span(const struct wording *wording) {
-  const struct sighting *sighting = wording->sighting;
-  uint64_t object = locate(wording, sighting->details[0]).object;
-  struct address low = locate(wording, sighting->low);
-  struct address high = locate(wording, sighting->high);
-  return sighting->low != sighting->high && low.object == object && high.object == object &&
+  const struct hit *hit = wording->hit;
+  uint64_t object = locate(wording, hit->details[0]).object;
+  struct address low = locate(wording, hit->low);
+  struct address high = locate(wording, hit->high);
+  return hit->low != hit->high && low.object == object && high.object == object &&
          IS_IN_REACH(low.offset) && IS_IN_REACH(high.offset);
 }
 
@@ -103,33 +103,32 @@ static void add_span(struct bytes *text, int64_t low, int64_t high) {
 
 /* Counted in elements of that size. */
 static void add_indices(const struct wording *wording, uint64_t size) {
-  const struct sighting *sighting = wording->sighting;
+  const struct hit *hit = wording->hit;
   bool span = has_span(wording);
-  add_span(
-      wording->text,
-      element_index(locate(wording, span ? sighting->low : sighting->details[0]).offset, size),
-      element_index(locate(wording, span ? sighting->high : sighting->details[0]).offset, size));
+  add_span(wording->text,
+           element_index(locate(wording, span ? hit->low : hit->details[0]).offset, size),
+           element_index(locate(wording, span ? hit->high : hit->details[0]).offset, size));
 }
 
 /* "out[0..63]", or the first and the last where that is not so simple. */
 static void add_places(const struct wording *wording) {
-  const struct sighting *sighting = wording->sighting;
-  uint64_t number = locate(wording, sighting->details[0]).object;
+  const struct hit *hit = wording->hit;
+  uint64_t number = locate(wording, hit->details[0]).object;
   const Hd__Type *element = object_element(wording->map, wording->map->objects[number]);
   const Hd__Type *declared = declared_type(wording->map, number);
-  bool flat = element && wording->sensor->size >= element->size &&
+  bool flat = element && wording->check_site->size >= element->size &&
               (!declared || (declared->kind == HD__TYPE__KIND__ARRAY &&
                              wording->map->types[declared->element] == element));
   if (flat) {
-    text_format(wording->text, "%s[", name_at(wording, sighting->details[0]));
+    text_format(wording->text, "%s[", name_at(wording, hit->details[0]));
     add_indices(wording, element->size);
     text_add(wording->text, "]");
   } else if (element && has_span(wording)) {
-    add_place(wording, sighting->low, wording->sensor->size);
+    add_place(wording, hit->low, wording->check_site->size);
     text_add(wording->text, " to ");
-    add_place(wording, sighting->high, wording->sensor->size);
+    add_place(wording, hit->high, wording->check_site->size);
   } else {
-    add_place(wording, sighting->details[0], wording->sensor->size);
+    add_place(wording, hit->details[0], wording->check_site->size);
   }
 }
 
@@ -145,10 +144,10 @@ static void add_length(struct bytes *text, const Hd__Type *element, uint64_t byt
 
 static void word_stray(const struct wording *wording) {
   struct bytes *text = wording->text;
-  uint64_t pointer = wording->sighting->details[0];
-  uint64_t bytes = wording->sensor->size;
+  uint64_t pointer = wording->hit->details[0];
+  uint64_t bytes = wording->check_site->size;
   struct address address = locate(wording, pointer);
-  text_format(text, "%s ", verb(wording->sensor->action));
+  text_format(text, "%s ", verb(wording->check_site->action));
   if (!address.object || address.object >= wording->map->n_objects) {
     text_format(text,
                 address.object ? "through a pointer to nothing, 0x%" PRIx64
@@ -184,27 +183,27 @@ static void word_stray(const struct wording *wording) {
 
 static void word_index(const struct wording *wording) {
   text_add(wording->text, "used the index ");
-  add_span(wording->text, (int64_t)wording->sighting->low, (int64_t)wording->sighting->high);
-  uint64_t pointer = wording->sighting->details[1];
+  add_span(wording->text, (int64_t)wording->hit->low, (int64_t)wording->hit->high);
+  uint64_t pointer = wording->hit->details[1];
   text_format(wording->text, " on %s of %" PRIu64, pointer ? "an array" : "a vector",
-              wording->sensor->size);
+              wording->check_site->size);
   if (pointer)
     text_format(wording->text, " within %s", name_at(wording, pointer));
 }
 
 static void word_alignment(const struct wording *wording) {
-  uint64_t pointer = wording->sighting->details[0];
+  uint64_t pointer = wording->hit->details[0];
   text_format(wording->text,
               "%s at byte %" PRIu64 " of %s, but the type needs a multiple of %" PRIu64,
-              verb(wording->sensor->action), locate(wording, pointer).offset,
-              name_at(wording, pointer), wording->sensor->size);
+              verb(wording->check_site->action), locate(wording, pointer).offset,
+              name_at(wording, pointer), wording->check_site->size);
 }
 
 static void word_mode(const struct wording *wording) {
-  uint32_t action = wording->sensor->action;
+  uint32_t action = wording->check_site->action;
   text_format(wording->text, "%s ", verb(action));
   add_places(wording);
-  text_format(wording->text, ", but %s is %s", name_at(wording, wording->sighting->details[0]),
+  text_format(wording->text, ", but %s is %s", name_at(wording, wording->hit->details[0]),
               action == ACTION_READ    ? "write-only"
               : action == ACTION_WRITE ? "read-only"
                                        : "not both readable and writable");
@@ -220,25 +219,24 @@ static void add_line(const struct wording *wording, uint64_t index) {
 }
 
 static void word_race(const struct wording *wording) {
-  const struct sighting *sighting = wording->sighting;
-  const Hd__Sensor *rival = rival_of(wording->map, sighting);
+  const struct hit *hit = wording->hit;
+  const Hd__CheckSite *rival = rival_of(wording->map, hit);
   struct bytes *text = wording->text;
-  uint64_t object = locate(wording, sighting->details[0]).object;
-  bool same_value = wording->sensor->cause == HD__SENSOR__CAUSE__SAME_VALUE;
-  text_format(text, "raced on %s%s: thread %" PRIu64 " %s ", name_at(wording, sighting->details[0]),
-              same_value ? " with writes of the same value" : "", sighting->thread,
-              verb(wording->sensor->action));
-  add_place(wording, sighting->details[0], wording->map->objects[object]->grain);
+  uint64_t object = locate(wording, hit->details[0]).object;
+  bool same_value = wording->check_site->cause == HD__CHECK_SITE__CAUSE__SAME_VALUE;
+  text_format(text, "raced on %s%s: thread %" PRIu64 " %s ", name_at(wording, hit->details[0]),
+              same_value ? " with writes of the same value" : "", hit->thread,
+              verb(wording->check_site->action));
+  add_place(wording, hit->details[0], wording->map->objects[object]->grain);
   text_add(text, " at ");
-  add_line(wording, sighting->point);
+  add_line(wording, hit->point);
   if (rival) {
-    text_format(text, ", and thread %u %s it at ", (uint32_t)sighting->details[1],
-                verb(rival->action));
+    text_format(text, ", and thread %u %s it at ", (uint32_t)hit->details[1], verb(rival->action));
     add_line(wording, rival->point);
   } else {
     text_add(text, ", and another thread used it");
   }
-  if (sighting->details[2])
+  if (hit->details[2])
     text_add(text, ", in another group");
   else
     text_format(text, ", with no barrier(CLK_%s_MEM_FENCE) between",
@@ -247,16 +245,15 @@ static void word_race(const struct wording *wording) {
 }
 
 static void word_divergence(const struct wording *wording) {
-  const uint64_t *details = wording->sighting->details;
-  text_format(wording->text,
-              "waited at a barrier that not all of the group reached: in group %" PRIu64
-              ", %u waited at ",
-              wording->sighting->thread / machine_facts(wording->machine)->group_size,
-              (uint32_t)details[0]);
-  add_line(wording, wording->sighting->point);
+  const uint64_t *details = wording->hit->details;
+  text_format(
+      wording->text,
+      "waited at a barrier that not all of the group reached: in group %" PRIu64 ", %u waited at ",
+      wording->hit->thread / machine_facts(wording->machine)->group_size, (uint32_t)details[0]);
+  add_line(wording, wording->hit->point);
   if (details[1]) {
     const Hd__Point *other = wording->map->points[details[2]];
-    const Hd__Point *own = wording->map->points[wording->sighting->point];
+    const Hd__Point *own = wording->map->points[wording->hit->point];
     text_format(wording->text, ", %" PRIu64 " at ", details[1]);
     add_line(wording, details[2]);
     if (other->file == own->file && other->line == own->line)
@@ -266,61 +263,64 @@ static void word_divergence(const struct wording *wording) {
 }
 
 static void word_unset_read(const struct wording *wording) {
-  text_format(wording->text, "%s ", verb(wording->sensor->action));
+  text_format(wording->text, "%s ", verb(wording->check_site->action));
   add_places(wording);
   text_add(wording->text, " before anything was written there");
 }
 
 static void word_unset_lane(const struct wording *wording) {
-  const Hd__Sensor *sensor = wording->sensor;
+  const Hd__CheckSite *check_site = wording->check_site;
   const char *name =
-      sensor->object ? object_name(wording->map->objects[sensor->object]) : "a vector";
-  if (equal(sensor->operation, "copied")) {
+      check_site->object ? object_name(wording->map->objects[check_site->object]) : "a vector";
+  if (equal(check_site->operation, "copied")) {
     text_format(wording->text, "copied from %s before anything was written there", name);
     return;
   }
-  text_format(wording->text, "used %s", sensor->size > 4 ? ".s" : sensor->size ? "." : "a lane");
-  for (uint64_t lane = 0; lane < sensor->size; lane++)
-    if (wording->sighting->details[0] >> lane & 1)
-      text_format(wording->text, "%c", lane_letter(sensor->size, lane));
+  text_format(wording->text, "used %s",
+              check_site->size > 4 ? ".s"
+              : check_site->size   ? "."
+                                   : "a lane");
+  for (uint64_t lane = 0; lane < check_site->size; lane++)
+    if (wording->hit->details[0] >> lane & 1)
+      text_format(wording->text, "%c", lane_letter(check_site->size, lane));
   text_format(wording->text, " of %s before anything was written there", name);
 }
 
 static void word_new_nan(const struct wording *wording) {
-  uint64_t size = wording->sensor->size;
+  uint64_t size = wording->check_site->size;
   size_t shown = 0;
   text_add(wording->text, "made a NaN from ");
-  for (const char *at = wording->sensor->operation; *at; at++)
-    if (*at == '#' && shown < SIGHTING_DETAILS)
+  for (const char *at = wording->check_site->operation; *at; at++)
+    if (*at == '#' && shown < HIT_DETAILS)
       print_scalar(wording->text,
                    size == 8   ? F64
                    : size == 4 ? F32
                                : F16,
-                   wording->sighting->details[shown++]);
+                   wording->hit->details[shown++]);
     else
       text_append(wording->text, at, 1);
 }
 
 static void word_nan_read(const struct wording *wording) {
   text_add(wording->text, "read a NaN that was in the input: ");
-  add_place(wording, wording->sighting->details[0], wording->sensor->size);
+  add_place(wording, wording->hit->details[0], wording->check_site->size);
 }
 
-void word_sighting(struct bytes *text, struct machine *machine, const struct sighting *sighting) {
+void word_hit(struct bytes *text, struct machine *machine, const struct hit *hit) {
   static void (*const by_cause[])(const struct wording *) = {
-      [HD__SENSOR__CAUSE__STRAY] = word_stray,
-      [HD__SENSOR__CAUSE__INDEX] = word_index,
-      [HD__SENSOR__CAUSE__ALIGNMENT] = word_alignment,
-      [HD__SENSOR__CAUSE__MODE] = word_mode,
-      [HD__SENSOR__CAUSE__DIVISION] = word_division,
-      [HD__SENSOR__CAUSE__RACE] = word_race,
-      [HD__SENSOR__CAUSE__SAME_VALUE] = word_race,
-      [HD__SENSOR__CAUSE__DIVERGENCE] = word_divergence,
-      [HD__SENSOR__CAUSE__UNSET_READ] = word_unset_read,
-      [HD__SENSOR__CAUSE__UNSET_LANE] = word_unset_lane,
-      [HD__SENSOR__CAUSE__NAN_MADE] = word_new_nan,
-      [HD__SENSOR__CAUSE__NAN_READ] = word_nan_read,
+      [HD__CHECK_SITE__CAUSE__STRAY] = word_stray,
+      [HD__CHECK_SITE__CAUSE__INDEX] = word_index,
+      [HD__CHECK_SITE__CAUSE__ALIGNMENT] = word_alignment,
+      [HD__CHECK_SITE__CAUSE__MODE] = word_mode,
+      [HD__CHECK_SITE__CAUSE__DIVISION] = word_division,
+      [HD__CHECK_SITE__CAUSE__RACE] = word_race,
+      [HD__CHECK_SITE__CAUSE__SAME_VALUE] = word_race,
+      [HD__CHECK_SITE__CAUSE__DIVERGENCE] = word_divergence,
+      [HD__CHECK_SITE__CAUSE__UNSET_READ] = word_unset_read,
+      [HD__CHECK_SITE__CAUSE__UNSET_LANE] = word_unset_lane,
+      [HD__CHECK_SITE__CAUSE__NAN_MADE] = word_new_nan,
+      [HD__CHECK_SITE__CAUSE__NAN_READ] = word_nan_read,
   };
-  by_cause[sighting->sensor->cause](
-      &(struct wording){text, machine, machine_facts(machine)->map, sighting, sighting->sensor});
+  by_cause[hit->check_site->cause](
+      &(struct wording){text, machine, machine_facts(machine)->map, hit, hit->check_site});
 }
