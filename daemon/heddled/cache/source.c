@@ -5,15 +5,15 @@
 #include "proto/base/text.h"
 #include "proto/messages/rules.h"
 #include "proto/messages/source.h"
+#include "proto/transport/mbedtls_compat.h"
 
-#include <mbedtls/sha256.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Each part goes in with its length, so that no two lists of parts hash alike. */
 static void hash_part(mbedtls_sha256_context *hash, const void *data, size_t size) {
-  mbedtls_sha256_update_ret(hash, (const uint8_t *)&size, sizeof size);
-  mbedtls_sha256_update_ret(hash, data, size);
+  mbedtls_sha256_update(hash, (const uint8_t *)&size, sizeof size);
+  mbedtls_sha256_update(hash, data, size);
 }
 
 static void hash_text(mbedtls_sha256_context *hash, const char *text) {
@@ -22,12 +22,12 @@ static void hash_text(mbedtls_sha256_context *hash, const char *text) {
 
 static void hash_begin(mbedtls_sha256_context *hash) {
   mbedtls_sha256_init(hash);
-  mbedtls_sha256_starts_ret(hash, 0);
+  mbedtls_sha256_starts(hash, 0);
 }
 
 static struct key hash_end(mbedtls_sha256_context *hash) {
   struct key key;
-  mbedtls_sha256_finish_ret(hash, key.bytes);
+  mbedtls_sha256_finish(hash, key.bytes);
   mbedtls_sha256_free(hash);
   return key;
 }

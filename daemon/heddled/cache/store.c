@@ -2,6 +2,7 @@
 
 #include "proto/base/alloc.h"
 #include "proto/transport/frame.h"
+#include "proto/transport/mbedtls_compat.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <fts.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <mbedtls/sha256.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ struct header {
 
 static struct header header_for(const struct key *key, const uint8_t *body, size_t size) {
   struct header header = {.magic = "heddle-cache-1\n", .key = *key};
-  mbedtls_sha256_ret(body, size, header.checksum, 0);
+  mbedtls_sha256(body, size, header.checksum, 0);
   return header;
 }
 

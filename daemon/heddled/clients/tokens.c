@@ -3,9 +3,9 @@
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/loop/log.h"
 #include "proto/base/alloc.h"
+#include "proto/transport/mbedtls_compat.h"
 
 #include <mbedtls/constant_time.h>
-#include <mbedtls/sha256.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -127,7 +127,7 @@ bool tokens_load(const char *path) {
 
 bool tokens_find(const char *text, struct token *found) {
   uint8_t hash[sizeof found->hash];
-  return *text && mbedtls_sha256_ret((const uint8_t *)text, strlen(text), hash, 0) == 0 &&
+  return *text && mbedtls_sha256((const uint8_t *)text, strlen(text), hash, 0) == 0 &&
          table_find(&known, hash, found);
 }
 
