@@ -51,62 +51,60 @@ static bool should_join(cl_command_queue queue, cl_kernel kernel, cl_mem member,
   return separate && written;
 }
 
-static cl_int replace(struct replaced_arguments *replaced, uint32_t index, cl_mem whole) {
+static cl_int replace(cl_kernel clone, uint32_t index, cl_mem cover) {
   cl_int error;
-  cl_mem original = replaced->kernel->arguments[index].memory;
-  const cl_buffer_region region = {(size_t)(original->host - whole->host), original->bytes};
-  cl_mem part = clCreateSubBuffer(whole, original->flags & ~(cl_mem_flags)HOST_FLAGS,
+  cl_mem original = clone->arguments[index].memory;
+  const cl_buffer_region region = {(size_t)(original->host - cover->host), original->bytes};
+  cl_mem part = clCreateSubBuffer(cover, original->flags & ~(cl_mem_flags)HOST_FLAGS,
                                   CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
   if (!error)
-    error = clSetKernelArg(replaced->kernel, index, sizeof(cl_mem), &part);
+    error = clSetKernelArg(clone, index, sizeof(cl_mem), &part);
   if (error)
     object_release(part);
-  else
-    replaced->originals[index] = original;
   return error;
 }
 
-static cl_int join(struct replaced_arguments *replaced, struct span span) {
+static cl_int join(struct joined_kernel *joined, struct span span) {
   cl_int error;
-  cl_command_queue queue = replaced->queue;
-  cl_kernel kernel = replaced->kernel;
-  if (!replaced->originals)
-    replaced->originals = calloc(kernel->info->argument_count, sizeof(cl_mem));
-  REQUIRE(replaced->originals, CL_OUT_OF_HOST_MEMORY);
-  cl_mem whole = clCreateBuffer(queue->object.context, CL_MEM_USE_HOST_PTR,
+  if (joined->launched == joined->original) {
+    cl_kernel clone = clCloneKernel(joined->original, &error);
+    TRY(error);
+    joined->launched = clone;
+  }
+  cl_mem cover = clCreateBuffer(joined->queue->object.context, CL_MEM_USE_HOST_PTR,
                                 (size_t)(span.end - span.start), span.start, &error);
-  for (uint32_t i = 0; i < kernel->info->argument_count && !error; i++)
-    if (overlaps(host_buffer(queue, kernel, i), span))
-      error = replace(replaced, i, whole);
-  object_release(whole);
+  for (uint32_t i = 0; i < joined->launched->info->argument_count && !error; i++)
+    if (overlaps(host_buffer(joined->queue, joined->launched, i), span))
+      error = replace(joined->launched, i, cover);
+  object_release(cover);
   return error;
 }
 
-cl_int host_overlap_replace(cl_command_queue queue, cl_kernel kernel,
-                            struct replaced_arguments *replaced) {
-  *replaced = (struct replaced_arguments){queue, kernel, NULL};
+cl_int host_overlap_join(cl_command_queue queue, cl_kernel kernel, struct joined_kernel *joined) {
+  *joined = (struct joined_kernel){queue, kernel, kernel};
   for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
-    cl_mem member = host_buffer(queue, kernel, i);
+    cl_mem member = host_buffer(queue, joined->launched, i);
     if (!member)
       continue;
-    struct span span = group_span(queue, kernel, member);
-    if (should_join(queue, kernel, member, span))
-      TRY(join(replaced, span));
+    struct span span = group_span(queue, joined->launched, member);
+    if (should_join(queue, joined->launched, member, span))
+      TRY(join(joined, span));
   }
   return CL_SUCCESS;
 }
 
-/* A prefetch behind the launch uses each original, so that its destructor callbacks come no sooner.
- */
-void host_overlap_restore(struct replaced_arguments *replaced) {
-  cl_kernel kernel = replaced->kernel;
-  for (uint32_t i = 0; replaced->originals && i < kernel->info->argument_count; i++) {
-    cl_mem part = kernel->arguments[i].memory;
-    if (!replaced->originals[i])
+void host_overlap_end(struct joined_kernel *joined) {
+  if (joined->launched == joined->original)
+    return;
+  for (uint32_t i = 0; i < joined->original->info->argument_count; i++) {
+    cl_mem original = joined->original->arguments[i].memory;
+    cl_mem part = joined->launched->arguments[i].memory;
+    if (part == original)
       continue;
-    heddle_enqueue_prefetch(replaced->queue->handle, replaced->originals[i]->handle, NULL, NULL);
-    clSetKernelArg(kernel, i, sizeof(cl_mem), &replaced->originals[i]);
+    /* This uses the original behind the launch, so its destructor callbacks come no sooner. */
+    if (original)
+      heddle_enqueue_prefetch(joined->queue->handle, original->handle, NULL, NULL);
     object_release(part);
   }
-  free(replaced->originals);
+  object_release(joined->launched);
 }

@@ -37,13 +37,13 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
   REQUIRE(is_a(queue, QUEUE), CL_INVALID_COMMAND_QUEUE);
   REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
   REQUIRE(kernel->object.context == queue->object.context, CL_INVALID_CONTEXT);
-  __attribute__((cleanup(host_overlap_restore))) struct replaced_arguments replaced = {0};
-  TRY(host_overlap_replace(queue, kernel, &replaced));
+  __attribute__((cleanup(host_overlap_end))) struct joined_kernel joined = {0};
+  TRY(host_overlap_join(queue, kernel, &joined));
   BEGIN_COMMAND(type, ordering, NULL, NULL);
   REQUIRE(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
   REQUIRE(global, CL_INVALID_GLOBAL_WORK_SIZE);
   const struct device_kernel *built;
-  TRY(kernel_for_launch(kernel, queue->device, &built));
+  TRY(kernel_for_launch(joined.launched, queue->device, &built));
 
   heddle_launch_options options = HEDDLE_OPTIONS(heddle_launch_options);
   for (cl_uint axis = 0; axis < dimensions; axis++) {
