@@ -55,7 +55,10 @@ static void set_argument(heddle_kernel *kernel, const heddle_argument_info *argu
   heddle_buffer *buffer = NULL;
   switch (argument->kind) {
   case HEDDLE_ARGUMENT_VALUE:
-    heddle_set_bytes_at(kernel, argument->index, zeros, argument->type->size);
+    if (argument->tensor)
+      heddle_set_tensor_shape_at(kernel, argument->index - 1, &(heddle_shape){1, 1, 1, 1}, 0);
+    else
+      heddle_set_bytes_at(kernel, argument->index, zeros, argument->type->size);
     break;
   case HEDDLE_ARGUMENT_LOCAL:
     heddle_set_local_at(kernel, argument->index, LOCAL_BYTES);
