@@ -313,7 +313,7 @@ cl_program clLinkProgram(cl_context context, cl_uint device_count, const cl_devi
   if (status != CL_LINK_PROGRAM_FAILURE)
     return object_result(status, &made, error);
   /* The caller gets the program for its log. PyOpenCL releases such a one twice. */
-  object_leave_husk(made);
+  object_leave_tombstone(made);
   if (error)
     *error = status;
   return made;

@@ -1,5 +1,7 @@
 #include "callbacks.h"
 
+#include "proto/base/clock.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,14 +10,12 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#define NS_PER_SECOND UINT64_C(1000000000)
-
 /* How long the next callback waits for the running one. This is longer than a busy machine keeps a
  * thread off its core. It is divided by the number running, so that many waits do not add up. */
-#define PATIENCE_NS (NS_PER_SECOND / 10)
+#define PATIENCE_NS (SECOND / 10)
 
 /* How long after it was posted a callback can still delay callbacks_settle(). */
-#define SETTLE_NS (NS_PER_SECOND / 4)
+#define SETTLE_NS (SECOND / 4)
 
 /* One takes the next callback, and the other stands by in case that one waits. */
 enum { MAX_IDLE_THREADS = 2 };
@@ -38,15 +38,8 @@ static struct {
 
 static _Thread_local bool in_pool;
 
-static uint64_t now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static void wait_until(pthread_cond_t *condition, uint64_t deadline_ns) {
-  const struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND),
-                                    (long)(deadline_ns % NS_PER_SECOND)};
+  const struct timespec deadline = clock_timespec(deadline_ns);
   pthread_cond_clockwait(condition, &pool.lock, CLOCK_MONOTONIC, &deadline);
 }
 
@@ -80,7 +73,7 @@ static void run_oldest(void) {
   struct callback copy = *callback;
   DL_APPEND(pool.running, &copy);
   pool.latest = &copy;
-  pool.takeover_ns = now_ns() + PATIENCE_NS / ++pool.running_count;
+  pool.takeover_ns = clock_now() + PATIENCE_NS / ++pool.running_count;
   alert_idle_thread();
 
   pthread_mutex_unlock(&pool.lock);
@@ -101,7 +94,7 @@ static void *serve(void *unused) {
   while (pool.waiting || pool.idle_threads <= MAX_IDLE_THREADS) {
     if (!pool.waiting) {
       pthread_cond_wait(&pool.posted, &pool.lock);
-    } else if (pool.latest && now_ns() < pool.takeover_ns) {
+    } else if (pool.latest && clock_now() < pool.takeover_ns) {
       wait_until(&pool.posted, pool.takeover_ns);
     } else {
       pool.idle_threads--;
@@ -116,7 +109,7 @@ static void *serve(void *unused) {
 
 void callbacks_post(struct callback *callback) {
   pthread_mutex_lock(&pool.lock);
-  callback->posted_ns = now_ns();
+  callback->posted_ns = clock_now();
   DL_APPEND(pool.waiting, callback);
   pool.process = getpid();
   pool.unfinished++;
@@ -141,8 +134,8 @@ void callbacks_settle(const void *source) {
   if (!pool.unfinished || in_pool || pool.process != getpid())
     return;
   pthread_mutex_lock(&pool.lock);
-  for (uint64_t called_ns = now_ns();;) {
-    uint64_t from_ns = now_ns() - SETTLE_NS;
+  for (uint64_t called_ns = clock_now();;) {
+    uint64_t from_ns = clock_now() - SETTLE_NS;
     const struct callback *recent = find_recent(pool.waiting, source, from_ns, called_ns);
     if (!recent)
       recent = find_recent(pool.running, source, from_ns, called_ns);

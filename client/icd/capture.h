@@ -1,5 +1,5 @@
-/* Saving a launch, so that `heddle run` can repeat it. docs/guides/opencl.md describes the files.
- */
+/* Saves a launch as a directory with its source, its inputs and a script, so that `heddle run` can
+ * repeat it without the program. docs/guides/opencl.md describes the files. */
 #pragma once
 
 #include "command.h"

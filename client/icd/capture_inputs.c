@@ -1,5 +1,7 @@
 #include "capture_inputs.h"
 
+#include "memory.h"
+
 #include <sys/param.h>
 
 static size_t element_bytes(const heddle_argument_info *argument) {
@@ -10,12 +12,8 @@ static size_t in_whole_elements(const struct device_kernel *kernel, uint32_t ind
   return roundup(bytes, element_bytes(kernel->info->arguments[index]));
 }
 
-static cl_mem root_of(cl_mem buffer) {
-  return buffer->parent ? buffer->parent : buffer;
-}
-
 static bool overlaps(const struct saved_input *input, cl_mem other) {
-  return is_buffer(other) && root_of(other) == input->memory &&
+  return is_buffer(other) && memory_root(other) == input->memory &&
          other->offset < input->start + input->bytes && input->start < other->offset + other->bytes;
 }
 
@@ -42,7 +40,7 @@ struct saved_input capture_input(const struct device_kernel *kernel, uint32_t in
     input.padded = input.length = input.bytes;
     return input;
   }
-  input.memory = root_of(memory);
+  input.memory = memory_root(memory);
   input.start = memory->offset;
   cover_overlaps(kernel, &input);
   input.offset = memory->offset - input.start;

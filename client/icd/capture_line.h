@@ -1,5 +1,5 @@
-/* The `heddle run` line of a captured launch. docs/reference/cli.md has the spellings that it uses.
- */
+/* Writes the `heddle run` command line that repeats a captured launch. docs/reference/cli.md
+ * describes the options and values that it uses. */
 #pragma once
 
 #include "kernel.h"

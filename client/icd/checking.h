@@ -1,4 +1,8 @@
-/* The driver's part in `heddle exec --check` and `--on-fault skip`: its end of exec_link.h. */
+/* The driver's part in `heddle exec --check` and `--on-fault skip`.
+ *
+ * The command runs the program as its child, and prints the findings itself. The driver asks it
+ * what to check, and tells it of each checked launch, over the socket that exec_link.h describes.
+ */
 #pragma once
 
 #include "client/common/exec_link.h"

@@ -1,5 +1,9 @@
-/* What every clEnqueue call does around its one call to libheddle. It holds the queue's lock from
- * the beginning to the end, so that the visits of host_sync.h stay next to their command. */
+/* What every clEnqueue call does around its one call to libheddle: it checks the queue and the wait
+ * list, keeps CL_MEM_USE_HOST_PTR memory current, waits if the call is a blocking one, and wraps
+ * the event. An entry point opens with BEGIN_COMMAND and returns through command_end().
+ *
+ * The queue's lock is held in between, so that the transfers which host_sync.h adds stay next to
+ * their command when several threads share a queue. */
 #pragma once
 
 #include "host_sync.h"

@@ -1,4 +1,5 @@
-/* A context is only a list of devices: buffers and programs work on any of the daemon's. */
+/* Contexts. One is only a list of devices, since Heddle's buffers and programs work on any of the
+ * daemon's devices. */
 #include "objects.h"
 
 bool context_has(cl_context context, cl_device_id device) {
@@ -95,5 +96,5 @@ cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t room, v
 cl_int clSetContextDestructorCallback(cl_context context,
                                       void(CL_CALLBACK *callback)(cl_context, void *), void *data) {
   REQUIRE(is_a(context, CONTEXT), CL_INVALID_CONTEXT);
-  return object_on_destroy(context, (farewell_callback *)callback, data);
+  return object_on_destroy(context, (destructor_callback *)callback, data);
 }

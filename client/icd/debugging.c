@@ -20,7 +20,7 @@ static struct {
   const char *captures;
   const char *url; /* which another terminal may not know */
   pid_t process;
-} wishes;
+} settings;
 
 static atomic_uint_fast64_t launches;
 
@@ -47,8 +47,8 @@ static void read_launches(void) {
             range);
     return;
   }
-  wishes.first_launch = first;
-  wishes.last_launch = last;
+  settings.first_launch = first;
+  settings.last_launch = last;
 }
 
 static bool is_on(const char *name) {
@@ -56,37 +56,37 @@ static bool is_on(const char *name) {
   return value && strcmp(value, "1") == 0;
 }
 
-static void read_wishes(void) {
-  wishes.resumable = is_on("HEDDLE_RESUMABLE");
-  wishes.tuned = is_on("HEDDLE_TUNED");
+static void read_settings(void) {
+  settings.resumable = is_on("HEDDLE_RESUMABLE");
+  settings.tuned = is_on("HEDDLE_TUNED");
   const heddle_check_options *check = checking_options();
-  wishes.resumable |= check && !check->faults_only;
+  settings.resumable |= check && !check->faults_only;
   read_launches();
-  wishes.sources = variable("HEDDLE_DUMP_SOURCES");
-  wishes.captures = variable("HEDDLE_CAPTURE");
-  wishes.url = variable("HEDDLE_URL");
-  read_lines("HEDDLE_KERNEL", &wishes.kernels);
-  read_lines("HEDDLE_BREAK", &wishes.breakpoints);
-  wishes.used = calloc(wishes.breakpoints.bytes + 1, sizeof *wishes.used);
-  wishes.process = getpid();
+  settings.sources = variable("HEDDLE_DUMP_SOURCES");
+  settings.captures = variable("HEDDLE_CAPTURE");
+  settings.url = variable("HEDDLE_URL");
+  read_lines("HEDDLE_KERNEL", &settings.kernels);
+  read_lines("HEDDLE_BREAK", &settings.breakpoints);
+  settings.used = calloc(settings.breakpoints.bytes + 1, sizeof *settings.used);
+  settings.process = getpid();
 }
 
-static void know_wishes(void) {
+static void read_settings_once(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, read_wishes);
+  pthread_once(&once, read_settings);
 }
 
 __attribute__((destructor)) static void warn_of_unused_breakpoints(void) {
   size_t index = 0;
-  FOR_EACH_STRING (breakpoint, wishes.breakpoints)
-    if (wishes.used && !wishes.used[index++] && wishes.process == getpid())
+  FOR_EACH_STRING (breakpoint, settings.breakpoints)
+    if (settings.used && !settings.used[index++] && settings.process == getpid())
       fprintf(stderr, "heddle: warning: no chosen launch was of the kernel in --break '%s'\n",
               breakpoint);
 }
 
 static void save_source(const char *name, const char *source) {
   char *path;
-  if (asprintf(&path, "%s/%s", wishes.sources, name) < 0)
+  if (asprintf(&path, "%s/%s", settings.sources, name) < 0)
     return;
   FILE *file = fopen(path, "we");
   bool written = file && fputs(source, file) >= 0;
@@ -102,20 +102,20 @@ char *debugging_name_source(const char *source) {
   char *name;
   if (asprintf(&name, "program-%012" PRIx64 ".cl", hash >> 16) < 0)
     return NULL;
-  know_wishes();
-  if (wishes.sources)
+  read_settings_once();
+  if (settings.sources)
     save_source(name, source);
   return name;
 }
 
 /* Its number among the launches of chosen kernels, or 0 if it is not chosen. */
 static uint64_t choose(const char *kernel) {
-  bool matches = !wishes.kernels.bytes;
-  FOR_EACH_STRING (glob, wishes.kernels)
+  bool matches = !settings.kernels.bytes;
+  FOR_EACH_STRING (glob, settings.kernels)
     matches |= fnmatch(glob, kernel, 0) == 0;
   uint64_t number = matches ? ++launches : 0;
   bool in_range =
-      number >= wishes.first_launch && (!wishes.last_launch || number <= wishes.last_launch);
+      number >= settings.first_launch && (!settings.last_launch || number <= settings.last_launch);
   return in_range ? number : 0;
 }
 
@@ -123,12 +123,12 @@ static uint64_t choose(const char *kernel) {
 static size_t find_breakpoints(const char *kernel, const char **found) {
   size_t count = 0;
   size_t index = 0;
-  FOR_EACH_STRING (breakpoint, wishes.breakpoints) {
+  FOR_EACH_STRING (breakpoint, settings.breakpoints) {
     const char *name = breakpoint + strspn(breakpoint, " \t");
     size_t length = strcspn(name, ": \t");
     if (length == strlen(kernel) && strncmp(name, kernel, length) == 0) {
       found[count++] = breakpoint;
-      wishes.used[index] = true;
+      settings.used[index] = true;
     }
     index++;
   }
@@ -155,7 +155,7 @@ static void announce(void *context, heddle_event *watch, heddle_status status) {
               "heddle: job %" PRIu64 " stopped in %s at %s:%u: %s\n"
               "heddle: inspect it from another terminal with: heddle attach %" PRIu64 "%s%s\n",
               job->id, job->kernel, job->stop->file, job->stop->line, job->stop->message, job->id,
-              wishes.url ? " --connect " : "", wishes.url ? wishes.url : "");
+              settings.url ? " --connect " : "", settings.url ? settings.url : "");
   }
   heddle_free(job);
   heddle_event_release(watch);
@@ -203,24 +203,24 @@ static heddle_status launch_resumable(struct command *command, const struct devi
 
 heddle_status debugging_launch(struct command *command, const struct device_kernel *kernel,
                                heddle_launch_options *options) {
-  know_wishes();
+  read_settings_once();
   heddle_queue *queue = command->queue->handle;
-  options->untuned = !wishes.tuned;
+  options->untuned = !settings.tuned;
   uint64_t number = choose(kernel->info->name);
-  if (number && wishes.captures)
-    capture_launch(wishes.captures, number, command, kernel, options);
-  if (!number || (!wishes.resumable && !wishes.breakpoints.bytes))
+  if (number && settings.captures)
+    capture_launch(settings.captures, number, command, kernel, options);
+  if (!number || (!settings.resumable && !settings.breakpoints.bytes))
     return heddle_launch(queue, kernel->handle, options, &command->after, command->done);
 
-  const char **breakpoints = calloc(wishes.breakpoints.bytes + 1, sizeof *breakpoints);
-  if (!breakpoints || !wishes.used) {
+  const char **breakpoints = calloc(settings.breakpoints.bytes + 1, sizeof *breakpoints);
+  if (!breakpoints || !settings.used) {
     free(breakpoints);
     return HEDDLE_NO_MEMORY;
   }
   options->breakpoints = breakpoints;
   options->breakpoint_count = find_breakpoints(kernel->info->name, breakpoints);
   heddle_status status =
-      wishes.resumable || options->breakpoint_count
+      settings.resumable || options->breakpoint_count
           ? launch_resumable(command, kernel, *options, number)
           : heddle_launch(queue, kernel->handle, options, &command->after, command->done);
   free(breakpoints);

@@ -1,5 +1,7 @@
-/* What `heddle exec` asks of the driver, through the environment. docs/guides/opencl.md lists the
- * variables.
+/* Decides which of a program's launches are made resumable, checked or captured.
+ *
+ * `heddle exec` passes its options on as environment variables, which the program's children
+ * inherit too. docs/guides/opencl.md lists them. They are read once, at the first build or launch.
  */
 #pragma once
 

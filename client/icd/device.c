@@ -1,4 +1,5 @@
-/* A device answers as its real driver does, but for what passing through Heddle changes. */
+/* Answers clGetDeviceInfo(). A device gives its real driver's answers, except where running through
+ * Heddle changes what is true. */
 #include "objects.h"
 
 #include <stdio.h>

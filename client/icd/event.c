@@ -1,4 +1,5 @@
-/* Waiting for events, and asking about them. An event is submitted until it is complete. */
+/* Waiting for events, their callbacks, and queries about them. An event reports CL_SUBMITTED until
+ * it is complete. */
 #include "command.h"
 
 #include <stdio.h>

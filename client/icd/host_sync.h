@@ -1,5 +1,7 @@
-/* Keeps CL_MEM_USE_HOST_PTR memory current on a device that shares the host's memory, by putting
- * visits round each command: pushes before it, and pulls after it. See host_memory.h.
+/* Keeps CL_MEM_USE_HOST_PTR memory current on a device that shares the host's memory, with the
+ * merges of host_memory.h: a push before each command, and a pull after it. Each merge is enqueued
+ * as a visit (heddle_enqueue_visit), a callback that gets the buffer's pages at its place in the
+ * queue.
  *
  * A merge reads its whole range, so a run of launches on a large buffer should not pay for two
  * each. The visits stay, but at its turn each may find that it has nothing to do:

@@ -13,7 +13,7 @@ static cl_uint device_count(cl_kernel kernel) {
   return kernel->program->build_count;
 }
 
-static void part_from_memory(struct argument *argument) {
+static void detach_memory(struct argument *argument) {
   if (argument->memory)
     DL_DELETE(argument->memory->arguments, argument);
   argument->memory = NULL;
@@ -24,7 +24,7 @@ static void unset(struct argument *argument) {
   for (cl_uint i = 0; i < device_count(kernel); i++)
     if (kernel->on[i].handle)
       heddle_unset_at(kernel->on[i].handle, (uint32_t)(argument - kernel->arguments));
-  part_from_memory(argument);
+  detach_memory(argument);
   argument->set = false;
 }
 
@@ -41,7 +41,7 @@ static void destroy(void *object) {
   cl_kernel kernel = object;
   pthread_mutex_lock(&memory_arguments_lock);
   for (uint32_t i = 0; kernel->arguments && i < kernel->info->argument_count; i++) {
-    part_from_memory(&kernel->arguments[i]);
+    detach_memory(&kernel->arguments[i]);
     free(kernel->arguments[i].value);
   }
   pthread_mutex_unlock(&memory_arguments_lock);
@@ -159,7 +159,7 @@ static heddle_status store(cl_kernel kernel, cl_uint index, const struct argumen
       return HEDDLE_NO_MEMORY;
     argument->value = memcpy(copy, given->value, given->bytes);
   }
-  part_from_memory(argument);
+  detach_memory(argument);
   if ((argument->memory = given->memory))
     DL_APPEND(argument->memory->arguments, argument);
   argument->bytes = given->bytes;

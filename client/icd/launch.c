@@ -1,5 +1,5 @@
-/* Launches. The sizes are checked here as well as by libheddle, since each has an error of its own.
- */
+/* Kernel launches. libheddle checks the sizes too, but they are checked here first because OpenCL
+ * has a separate error code for each mistake. */
 #include "command.h"
 #include "debugging.h"
 #include "host_overlap.h"

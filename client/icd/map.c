@@ -1,4 +1,5 @@
-/* Maps. They give the buffer's own pages, or with CL_MEM_USE_HOST_PTR the program's memory. */
+/* Mapping and unmapping. A map returns the buffer's own shared pages, or the program's memory for
+ * an object that was made with CL_MEM_USE_HOST_PTR. */
 #include "memory.h"
 
 #define HASH_NONFATAL_OOM 1

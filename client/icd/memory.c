@@ -37,7 +37,7 @@ static void retire(void *object) {
   cl_mem parent = memory->parent;
   kernels_forget(memory);
   mappings_free(memory);
-  if (memory->host || memory->object.farewells) {
+  if (memory->host || memory->object.destructors) {
     being_released = memory;
     heddle_buffer_release_notify(memory->handle, end_unused, memory);
     being_released = NULL;
@@ -188,5 +188,5 @@ cl_int clGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t room, void *va
 cl_int clSetMemObjectDestructorCallback(cl_mem memory, void(CL_CALLBACK *callback)(cl_mem, void *),
                                         void *context) {
   REQUIRE(is_a(memory, MEMORY), CL_INVALID_MEM_OBJECT);
-  return object_on_destroy(memory, (farewell_callback *)callback, context);
+  return object_on_destroy(memory, (destructor_callback *)callback, context);
 }

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-struct farewell {
-  farewell_callback *callback;
+struct destructor {
+  destructor_callback *callback;
   void *context;
-  struct farewell *next;
+  struct destructor *next;
 };
 
 void *object_create(size_t size, enum kind kind, cl_context context, void (*destroy)(void *)) {
@@ -35,35 +35,35 @@ void object_release(void *any) {
 
 void object_end(void *any) {
   struct object *object = any;
-  for (struct farewell *farewell = object->farewells, *next; farewell; farewell = next) {
-    next = farewell->next;
-    farewell->callback(object, farewell->context);
-    free(farewell);
+  for (struct destructor *destructor = object->destructors, *next; destructor; destructor = next) {
+    next = destructor->next;
+    destructor->callback(object, destructor->context);
+    free(destructor);
   }
   if (object->destroy)
     object->destroy(object);
   object_release(object->context);
   explicit_bzero(&object->kind, sizeof object->kind);
-  if (!object->leaves_husk)
+  if (!object->leaves_tombstone)
     free(object);
 }
 
-void object_leave_husk(void *any) {
-  static struct object *_Atomic husks; /* so that leak checkers can reach them */
+void object_leave_tombstone(void *any) {
+  static struct object *_Atomic tombstones; /* so that leak checkers can reach them */
   struct object *object = any;
-  if (object->leaves_husk)
+  if (object->leaves_tombstone)
     return;
-  object->leaves_husk = true;
-  object->next_husk = atomic_exchange(&husks, object);
+  object->leaves_tombstone = true;
+  object->next_tombstone = atomic_exchange(&tombstones, object);
 }
 
-cl_int object_on_destroy(void *any, farewell_callback *callback, void *context) {
+cl_int object_on_destroy(void *any, destructor_callback *callback, void *context) {
   struct object *object = any;
   REQUIRE(callback, CL_INVALID_VALUE);
-  struct farewell *farewell = malloc(sizeof *farewell);
-  REQUIRE(farewell, CL_OUT_OF_HOST_MEMORY);
-  *farewell = (struct farewell){callback, context, object->farewells};
-  while (!atomic_compare_exchange_weak(&object->farewells, &farewell->next, farewell))
+  struct destructor *destructor = malloc(sizeof *destructor);
+  REQUIRE(destructor, CL_OUT_OF_HOST_MEMORY);
+  *destructor = (struct destructor){callback, context, object->destructors};
+  while (!atomic_compare_exchange_weak(&object->destructors, &destructor->next, destructor))
     continue;
   return CL_SUCCESS;
 }

@@ -1,8 +1,14 @@
-/* The driver's objects, each a thin counted wrapper round one of libheddle's.
+/* The objects of Heddle's OpenCL driver, and what all its entry points share.
+ *
+ * The driver is a library that the OpenCL loader opens inside an unmodified program. It turns each
+ * OpenCL call into calls of libheddle, so every object here is a thin, reference-counted wrapper:
+ * a cl_mem holds a heddle_buffer, a cl_command_queue a heddle_queue, and so on. For example,
+ * clEnqueueNDRangeKernel() in launch.c checks what OpenCL has error codes for, and then calls
+ * heddle_launch() between command_begin() and command_end().
  *
  * The entry points have OpenCL's own names, so that its header checks their types. They are hidden,
- * and programs reach them through the dispatch table. A process has one connection, made when the
- * platform is first asked for devices. */
+ * and programs reach them through the table in dispatch.c. A process has one connection to the
+ * daemon, which is made when the platform is first asked for devices. */
 #pragma once
 
 #undef CL_TARGET_OPENCL_VERSION
@@ -54,9 +60,9 @@ struct object {
   cl_context context; /* retained; NULL in a context, a device and the platform */
   void (*destroy)(void *object);
   void (*retire)(void *object); /* if set, the last release calls this in place of object_end() */
-  struct farewell *_Atomic farewells;
-  bool leaves_husk;
-  struct object *next_husk;
+  struct destructor *_Atomic destructors;
+  bool leaves_tombstone;
+  struct object *next_tombstone;
 };
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's header names them
@@ -66,7 +72,7 @@ struct _cl_platform_id {
 
 struct _cl_device_id {
   struct object object;
-  heddle_device_info info; /* of the one that stands for all: the tightest limits */
+  heddle_device_info info; /* for the device that stands for all: the tightest limits */
   heddle_devices selection;
   char *extensions;
 };
@@ -185,16 +191,16 @@ void *object_retain(void *object);
 /* Takes NULL. */
 void object_release(void *object);
 
-/* Once it is destroyed, its few bytes stay allocated, so that further calls with it fail and do not
- * crash. */
-void object_leave_husk(void *object);
+/* Keeps the object's few bytes allocated after it is destroyed, so that further calls with it fail
+ * instead of crashing. */
+void object_leave_tombstone(void *object);
 
 /* Calls the destructor callbacks of an object that has no references, and frees it. */
 void object_end(void *object);
 
 /* Called with the object as it goes, latest first. */
-typedef void CL_CALLBACK farewell_callback(void *object, void *context);
-cl_int object_on_destroy(void *object, farewell_callback *callback, void *context);
+typedef void CL_CALLBACK destructor_callback(void *object, void *context);
+cl_int object_on_destroy(void *object, destructor_callback *callback, void *context);
 
 /* The end of a clCreate call: `*made`, or NULL if there was an error. Releases a half-built one. */
 void *object_result(cl_int error, void *made, cl_int *reported);
@@ -206,7 +212,8 @@ cl_int translate(cl_context context, heddle_status status, cl_int invalid);
 /* Tells the context's error callback of something that no error code can say, or else stderr. */
 void context_warn(cl_context context, const char *message);
 
-/* Says that it is known why commands are skipped, so translate() need not put that on stderr. */
+/* Notes that the user has been told why commands are skipped, so translate() stays silent on that.
+ */
 void skips_are_explained(void);
 
 /* The last three parameters of a clGet*Info call. */

@@ -1,4 +1,4 @@
-/* The one platform, and finding its devices. */
+/* Heddle's one OpenCL platform. Listing its devices is what connects the process to the daemon. */
 #include "objects.h"
 
 #include <stdio.h>

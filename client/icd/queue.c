@@ -1,4 +1,4 @@
-/* Queues, which are all in order, and the commands that only order others. */
+/* Command queues, which all run in order, and markers and barriers. */
 #include "command.h"
 
 #include <sys/param.h>
