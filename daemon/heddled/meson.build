@@ -2,7 +2,7 @@ subdir('cache')
 
 daemon_sources = files(
   'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/offload.c',
-  'config/config.c', 'config/settings.c',
+  'config/config.c', 'config/settings.c', 'config/uid.c',
   'policy/policy.c', 'policy/rates.c',
   'cache/cache.c', 'cache/source.c', 'cache/store.c',
   'tuning/file.c', 'tuning/tuning.c',

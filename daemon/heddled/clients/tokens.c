@@ -1,6 +1,6 @@
 #include "daemon/heddled/clients/tokens.h"
 
-#include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/config/uid.h"
 #include "daemon/heddled/loop/log.h"
 #include "proto/base/alloc.h"
 #include "proto/transport/mbedtls_compat.h"
@@ -68,7 +68,7 @@ static const char *add_entry(struct table *table, char *line) {
     return "expected USER SHA256-OF-TOKEN, as 'heddle token' prints it";
   if (!parse_hash(hash, &token))
     return "the token's SHA-256 must be 64 hexadecimal digits";
-  if (!user_parse(user, &token.uid))
+  if (!uid_parse(user, &token.uid))
     return "the user is neither an account's name nor a uid";
   if (token.uid && token.uid == geteuid())
     return "the daemon's own account cannot have a token";

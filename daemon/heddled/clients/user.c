@@ -35,15 +35,6 @@ struct user *users_first(void) {
   return users;
 }
 
-bool user_parse(const char *text, uid_t *uid) {
-  const struct passwd *account = getpwnam(text);
-  unsigned long long number = account ? account->pw_uid : strtoull(text, NULL, 10);
-  if (!account && (!*text || text[strspn(text, "0123456789")] || number >= (uid_t)-1))
-    return false;
-  *uid = (uid_t)number;
-  return true;
-}
-
 const char *user_name(struct user *user) {
   if (!user->name) {
     const struct passwd *account = getpwuid(user->uid);

@@ -40,9 +40,6 @@ struct user *user_get(uid_t uid);
 
 struct user *users_first(void);
 
-/* Takes an account's name, else a number. False if it is neither. */
-bool user_parse(const char *text, uid_t *uid);
-
 /* The account's name, else the uid. */
 const char *user_name(struct user *user);
 

@@ -1,6 +1,6 @@
 #include "daemon/heddled/config/settings.h"
 
-#include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/config/uid.h"
 #include "daemon/heddled/loop/log.h"
 #include "proto/base/alloc.h"
 #include "proto/base/clock.h"
@@ -244,7 +244,7 @@ static void *field_of(void *owner, const struct setting *setting) {
 /* NULL if there is no such user. */
 static struct limits *limits_of_user(struct config *settings, const char *name) {
   uid_t uid;
-  if (!user_parse(name, &uid))
+  if (!uid_parse(name, &uid))
     return NULL;
   struct exception *exception;
   LL_SEARCH_SCALAR(settings->exceptions, exception, uid, uid);
