@@ -1,10 +1,10 @@
 subdir('expr')
 subdir('query')
 
-# Whoever links this provides expr/machine.h.
 inspect_queries = declare_dependency(
   link_with: static_library(
-    'inspect-queries', expr_sources, query_sources, 'instruments/check/wording.c',
+    'inspect-queries', expr_sources, query_sources,
+    'instruments/check/fault.c', 'instruments/check/wording.c',
     c_args: [strict, '-ftree-vectorize'], dependencies: [common, resumable_messages, libm]),
   dependencies: [common, resumable_messages, libm])
 

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beside those of machine.h: a thread that has not started, and that the move leaves out. */
+/* Beside those of debuggee.h: a thread that has not started, and that the move leaves out. */
 enum { MARK_UNSELECTED = 0x80 };
 
 /* A launch's threads cost time, but each launch costs a round trip. */
@@ -99,7 +99,8 @@ struct move {
 enum build_kind { QUICK_BUILD, FULL_BUILD, BUILD_KINDS };
 
 struct machine {
-  struct machine_facts facts;
+  struct debuggee debuggee; /* first, so that its operations can find the machine */
+  struct launch_facts facts;
   const struct opencl *cl;
   struct arena arena;
   const Hd__Run *run;
@@ -166,6 +167,14 @@ void slot_occupy(struct machine *machine, uint32_t slot, uint64_t group, uint32_
 void slot_retire(struct machine *machine, uint32_t slot);
 
 /* ---- view.c ---- */
+
+/* The machine as queries see it. The caller sets `describe_fault`. */
+struct debuggee machine_debuggee(const struct machine *machine);
+
+/* The engine's own use of three of the debuggee's operations. */
+enum group_phase machine_group(const struct machine *machine, uint64_t group, uint32_t *slot);
+uint64_t machine_object_size(const struct machine *machine, uint64_t object);
+const uint32_t *machine_words(struct machine *machine, uint32_t slot);
 
 uint32_t *machine_change_words(struct machine *machine, uint32_t slot);
 

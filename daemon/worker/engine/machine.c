@@ -1,6 +1,7 @@
 /* Setting a job up on its device, and taking it down. */
 #include "daemon/worker/device/memory.h"
 #include "daemon/worker/instruments/check/checker.h"
+#include "daemon/worker/instruments/check/wording.h"
 
 #include <sys/param.h>
 
@@ -62,7 +63,7 @@ static bool is_alias(const struct machine *machine, const struct binding *bindin
 }
 
 static void find_aliases(struct machine *machine) {
-  struct machine_facts *facts = &machine->facts;
+  struct launch_facts *facts = &machine->facts;
   const Hd__Resumable *map = facts->map;
   facts->aliases = must(arena_array(&machine->arena, map->n_parameters + 1, sizeof(struct alias)));
   for (size_t i = 0; i < map->n_parameters; i++) {
@@ -200,7 +201,9 @@ static bool set_up(struct machine *machine, const Hd__Begin *begin) {
   if (!lay_out(machine) || (begin->resume->checks && !checker_create(machine, map, begin)))
     return false;
   suit_device(machine, begin->in_place);
-  machine->queries = queries_create(machine);
+  machine->debuggee = machine_debuggee(machine);
+  machine->debuggee.describe_fault = word_fault;
+  machine->queries = queries_create(&machine->debuggee);
   uint64_t budget = begin->memory_budget;
   return (!machine->checker || checker_allocate(machine, &budget)) &&
          slots_create(machine, budget, begin->resume->active_groups) && create_buffers(machine);

@@ -27,7 +27,7 @@ void constants_write(FILE *text, const struct constant *constants, size_t count)
 }
 
 static void write_constants(FILE *text, const struct machine *machine, bool quick) {
-  const struct machine_facts *facts = &machine->facts;
+  const struct launch_facts *facts = &machine->facts;
   const struct constant constants[] = {
       {"CHECKED", machine->checker != NULL},
       {"QUICK", quick},

@@ -126,7 +126,8 @@ Hd__Stop *stop_explain(struct machine *machine, Hd__Stop__Reason halt, struct ar
     stop->function = map->scopes[function_scope(map, map->points[at]->scope)]->function;
   }
   bool faulted = stop->reason == HD__STOP__REASON__FAULT;
-  const char *fault = faulted ? queries_describe_fault(machine, stop->thread, arena) : NULL;
+  const char *fault =
+      faulted ? machine->debuggee.describe_fault(&machine->debuggee, stop->thread, arena) : NULL;
   stop->message = word_message(machine, stop, fault, arena);
   uint64_t stopped = faulted ? count_threads(machine, TALLY(WORD_STOPPED)).threads : 0;
   if (stopped)

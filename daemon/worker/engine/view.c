@@ -1,8 +1,8 @@
-/* machine.h: reading and changing a stopped job's threads and memory. */
+/* The debuggee's operations: reading and changing a stopped job's threads and memory. */
 #include "daemon/worker/engine/engine.h"
 
-const struct machine_facts *machine_facts(const struct machine *machine) {
-  return &machine->facts;
+static struct machine *machine_of(struct debuggee *debuggee) {
+  return (struct machine *)debuggee;
 }
 
 enum group_phase machine_group(const struct machine *machine, uint64_t group, uint32_t *slot) {
@@ -15,7 +15,8 @@ enum group_phase machine_group(const struct machine *machine, uint64_t group, ui
                                                                            : GROUP_COMPLETED;
 }
 
-uint64_t machine_phase_end(const struct machine *machine, uint64_t group) {
+static uint64_t phase_end(struct debuggee *debuggee, uint64_t group) {
+  struct machine *machine = machine_of(debuggee);
   struct range rest = {group, machine->facts.groups};
   struct range waiting;
   return ranges_next_piece(&machine->waiting, &rest, &waiting) && waiting.start == group
@@ -58,20 +59,20 @@ static struct mirror *column_mirror(struct machine *machine, uint64_t granule) {
   return known;
 }
 
-static struct column find_column(struct machine *machine, uint32_t slot, uint64_t offset,
-                                 bool to_change) {
+static struct frame_column find_column(struct machine *machine, uint32_t slot, uint64_t offset,
+                                       bool to_change) {
   const struct store *frames = &machine->slots.frames;
   if (machine->shared)
-    return (struct column){frames->pages + slot * frames->slot_bytes + offset,
-                           machine->facts.map->frame_bytes};
+    return (struct frame_column){frames->pages + slot * frames->slot_bytes + offset,
+                                 machine->facts.map->frame_bytes};
   struct mirror *mirror = column_mirror(machine, offset / FRAME_GRANULE);
   struct range part = part_of(slot, (size_t)machine->slot_threads * FRAME_GRANULE);
   const uint8_t *all = to_change ? mirror_change(mirror, part) : mirror_read(mirror, part);
-  return (struct column){all + part.start + offset % FRAME_GRANULE, FRAME_GRANULE};
+  return (struct frame_column){all + part.start + offset % FRAME_GRANULE, FRAME_GRANULE};
 }
 
-struct column machine_column(struct machine *machine, uint32_t slot, uint64_t offset) {
-  return find_column(machine, slot, offset, false);
+static struct frame_column frame_column(struct debuggee *debuggee, uint32_t slot, uint64_t offset) {
+  return find_column(machine_of(debuggee), slot, offset, false);
 }
 
 uint64_t machine_object_size(const struct machine *machine, uint64_t object) {
@@ -90,8 +91,9 @@ static struct mirror *mirror_of(struct machine *machine, uint32_t slot, uint32_t
   return &machine->slots.locals.mirror;
 }
 
-const uint8_t *machine_object(struct machine *machine, uint32_t slot, uint32_t object,
-                              struct range wanted) {
+static const uint8_t *read_object(struct debuggee *debuggee, uint32_t slot, uint32_t object,
+                                  struct range wanted) {
+  struct machine *machine = machine_of(debuggee);
   if (machine->facts.map->objects[object]->space == HD__OBJECT__SPACE__CONSTANT ||
       !machine_object_size(machine, object))
     return machine->constants + machine->facts.map->objects[object]->offset;
@@ -100,13 +102,14 @@ const uint8_t *machine_object(struct machine *machine, uint32_t slot, uint32_t o
   return mirror_read(mirror, (struct range){start + wanted.start, start + wanted.end}) + start;
 }
 
-enum readiness machine_write(struct machine *machine, uint32_t slot, uint32_t thread,
-                             uint32_t object, uint64_t offset, const void *data, size_t size,
-                             struct problem *problem) {
+static enum readiness write_object(struct debuggee *debuggee, uint32_t slot, uint32_t thread,
+                                   uint32_t object, uint64_t offset, const void *data, size_t size,
+                                   struct problem *problem) {
+  struct machine *machine = machine_of(debuggee);
   const Hd__Object *home = machine->facts.map->objects[object];
   if (home->space == HD__OBJECT__SPACE__PRIVATE) {
     for (size_t i = 0; i < size; i++) {
-      struct column column = find_column(machine, slot, home->offset + offset + i, true);
+      struct frame_column column = find_column(machine, slot, home->offset + offset + i, true);
       ((uint8_t *)column.base)[thread * column.stride] = ((const uint8_t *)data)[i];
     }
     return READY;
@@ -131,6 +134,30 @@ enum readiness machine_write(struct machine *machine, uint32_t slot, uint32_t th
   return READY;
 }
 
-uint8_t *machine_marks(struct machine *machine) {
-  return machine->marks;
+static uint8_t *marks(struct debuggee *debuggee) {
+  return machine_of(debuggee)->marks;
+}
+
+static enum group_phase group_phase(struct debuggee *debuggee, uint64_t group, uint32_t *slot) {
+  return machine_group(machine_of(debuggee), group, slot);
+}
+
+static const uint32_t *group_words(struct debuggee *debuggee, uint32_t slot) {
+  return machine_words(machine_of(debuggee), slot);
+}
+
+static uint64_t object_size(struct debuggee *debuggee, uint64_t object) {
+  return machine_object_size(machine_of(debuggee), object);
+}
+
+struct debuggee machine_debuggee(const struct machine *machine) {
+  return (struct debuggee){.facts = &machine->facts,
+                           .group_phase = group_phase,
+                           .phase_end = phase_end,
+                           .words = group_words,
+                           .frame_column = frame_column,
+                           .object_size = object_size,
+                           .object = read_object,
+                           .write = write_object,
+                           .marks = marks};
 }

@@ -43,7 +43,7 @@ reg pointer_join(struct binder *binder, const struct operand *pointer) {
 }
 
 reg pointer_address(struct binder *binder, const struct operand *pointer) {
-  const struct machine_facts *facts = binder->symbols->facts;
+  const struct launch_facts *facts = binder->symbols->facts;
   reg displacement = emit_constant(binder, U64, 0);
   for (size_t i = 0; i < facts->alias_count; i++) {
     const struct alias *alias = &facts->aliases[i];
@@ -58,7 +58,7 @@ reg pointer_address(struct binder *binder, const struct operand *pointer) {
 
 /* Turns an address within an alias into a pointer to the first argument that holds it. */
 static reg resolve_alias(struct binder *binder, reg bits) {
-  const struct machine_facts *facts = binder->symbols->facts;
+  const struct launch_facts *facts = binder->symbols->facts;
   for (size_t i = 0; i < facts->alias_count; i++) {
     const struct alias *alias = &facts->aliases[i];
     reg offset = emit(binder, OP_SUBTRACT, U64, bits, emit_constant(binder, U64, alias->address));

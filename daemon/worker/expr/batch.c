@@ -4,9 +4,9 @@
 
 #include <sys/param.h>
 
-struct batch *batch_create(struct machine *machine, const struct symbols *symbols) {
+struct batch *batch_create(struct debuggee *debuggee, const struct symbols *symbols) {
   struct batch *batch = xalloc(1, sizeof *batch);
-  batch->machine = machine;
+  batch->debuggee = debuggee;
   batch->symbols = symbols;
   return batch;
 }
@@ -19,9 +19,10 @@ void batch_fill(struct batch *batch, uint32_t stride, struct range *positions) {
     const size_t at = batch->count;
     const size_t count = MIN(MIN(range_size(*positions), stride - local), BATCH_THREADS - at);
     uint32_t slot = NO_SLOT;
-    enum group_phase phase = machine_group(batch->machine, group, &slot);
+    enum group_phase phase = batch->debuggee->group_phase(batch->debuggee, group, &slot);
     slot = phase == GROUP_ACTIVE ? slot : NO_SLOT;
-    const uint32_t *words = phase == GROUP_ACTIVE ? machine_words(batch->machine, slot) : NULL;
+    const uint32_t *words =
+        phase == GROUP_ACTIVE ? batch->debuggee->words(batch->debuggee, slot) : NULL;
     const uint32_t live = words ? size : 0, idle = phase == GROUP_COMPLETED ? WORD_COMPLETED : 0;
     for (size_t i = at; i < at + count; i++, local++) {
       batch->group[i] = group;
@@ -86,7 +87,7 @@ static inline Hd__ThreadFacts__State state_of(const struct batch *batch, size_t 
     return plain[word & WORD_STATE];
   if (leader->slot != batch->slot[i] || local - leader->first >= width) {
     *leader = (struct leader){.slot = batch->slot[i], .first = local - local % width};
-    const uint32_t *lane = machine_words(batch->machine, leader->slot) + leader->first;
+    const uint32_t *lane = batch->debuggee->words(batch->debuggee, leader->slot) + leader->first;
     while (!can_go_on(*lane))
       lane++;
     leader->point = WORD_POINT(*lane);
@@ -137,7 +138,7 @@ void batch_column(const struct batch *batch, enum column_name column, unsigned a
   case COLUMN_STATE:
     EACH(symbols->state_texts[state_of(batch, i, &leader)]);
   default: {
-    const uint8_t *marks = machine_marks(batch->machine);
+    const uint8_t *marks = batch->debuggee->marks(batch->debuggee);
     const uint8_t mark = column == COLUMN_FLAGGED ? MARK_FLAGGED : MARK_FROZEN;
     EACH(batch->local[i] < symbols->facts->group_size && (marks[batch_thread(batch, i)] & mark));
   }

@@ -9,7 +9,7 @@ enum { BATCH_THREADS = 512 };
 #define NO_SLOT UINT32_MAX
 
 struct batch {
-  struct machine *machine;
+  struct debuggee *debuggee;
   const struct symbols *symbols;
   size_t count;
   uint64_t group[BATCH_THREADS];
@@ -25,7 +25,7 @@ struct batch {
   size_t record_words;
 };
 
-struct batch *batch_create(struct machine *machine, const struct symbols *symbols);
+struct batch *batch_create(struct debuggee *debuggee, const struct symbols *symbols);
 
 /* Takes threads off the front of `positions` until the batch is full. A position is a group's
  * number times `stride` plus a local number: an id, unless the stride covers unused lanes. */

@@ -16,7 +16,7 @@ static reg absent_unless(struct binder *binder, reg present) {
 
 /* Longs, not size_t, so that `$lid.x - 1 < 0` can hold. An unused lane has only its group's. */
 static struct operand coordinates(struct binder *binder, enum column_name column, unsigned axis) {
-  const struct machine_facts *facts = binder->symbols->facts;
+  const struct launch_facts *facts = binder->symbols->facts;
   bool whole = axis == ALL_AXES;
   struct operand result = {.type = number_type(I64, whole ? facts->grid.dimensions : 1)};
   for (unsigned i = 0; i < result.type->lanes; i++)

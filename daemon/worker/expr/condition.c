@@ -202,7 +202,7 @@ static enum readiness write_tests(struct context *context, const char *condition
                context->symbols->sites[points[0]].line);
 }
 
-enum readiness condition_texts(const struct machine_facts *facts, const char *condition,
+enum readiness condition_texts(const struct launch_facts *facts, const char *condition,
                                const uint32_t *points, size_t count, struct arena *arena,
                                char **texts, struct problem *problem) {
   struct arena scratch = {0};

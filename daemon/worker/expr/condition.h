@@ -1,7 +1,7 @@
 /* A breakpoint's condition, as OpenCL C for the device to evaluate. */
 #pragma once
 
-#include "daemon/worker/expr/machine.h"
+#include "daemon/worker/expr/debuggee.h"
 #include "proto/base/arena.h"
 
 /* Sets texts[i] to statements that, spliced in at points[i], do `if (...) BREAK(point);`. It is
@@ -16,6 +16,6 @@
  *   PEEK(type, object, offset)        an aligned scalar of any object, once READABLE has held
  * `object` and `offset` are ulongs, and may be evaluated more than once. The last two cost least
  * when `object` is a literal. */
-enum readiness condition_texts(const struct machine_facts *facts, const char *condition,
+enum readiness condition_texts(const struct launch_facts *facts, const char *condition,
                                const uint32_t *points, size_t count, struct arena *arena,
                                char **texts, struct problem *problem);

@@ -99,7 +99,7 @@ static struct results run_mixed(struct evaluator *evaluator, const struct batch 
   struct results results = {.status = evaluator->merged_status};
   for (size_t i = 0; i < MAX_OUTPUTS; i++)
     results.outputs[i] = evaluator->has_output[i] ? evaluator->merged[i] : zero_column;
-  evaluator->subset.machine = batch->machine;
+  evaluator->subset.debuggee = batch->debuggee;
   evaluator->subset.symbols = batch->symbols;
 
   uint32_t left[BATCH_THREADS], taken[BATCH_THREADS];

@@ -14,12 +14,12 @@ struct extent {
   uint64_t frame_offset;
 };
 
-static struct extent extent_of(struct machine *machine, uint64_t number) {
-  const Hd__Resumable *map = machine_facts(machine)->map;
+static struct extent extent_of(struct debuggee *debuggee, uint64_t number) {
+  const Hd__Resumable *map = debuggee->facts->map;
   if (number >= map->n_objects || map->objects[number]->space == HD__OBJECT__SPACE__NOWHERE)
     return (struct extent){.number = number};
   const Hd__Object *object = map->objects[number];
-  return (struct extent){number, object->space, machine_object_size(machine, number),
+  return (struct extent){number, object->space, debuggee->object_size(debuggee, number),
                          object->offset};
 }
 
@@ -37,7 +37,8 @@ static inline enum status check(const struct extent *extent, uint32_t slot, uint
 static void read_frame(struct reader reader, uint64_t offset, uint8_t *data, size_t size) {
   while (size) {
     size_t piece = MIN(size, FRAME_GRANULE - offset % FRAME_GRANULE);
-    struct column column = machine_column(reader.machine, reader.slot, offset);
+    struct frame_column column =
+        reader.debuggee->frame_column(reader.debuggee, reader.slot, offset);
     memcpy(data, column.base + reader.local * column.stride, piece);
     data += piece;
     offset += piece;
@@ -51,7 +52,7 @@ static inline uint32_t slot_of(const struct batch *batch, size_t i) {
 }
 
 enum status memory_read(struct reader reader, struct address address, void *data, size_t size) {
-  struct extent extent = extent_of(reader.machine, address.object);
+  struct extent extent = extent_of(reader.debuggee, address.object);
   enum status status = check(&extent, reader.slot, address.offset, size);
   if (status || !size)
     return status;
@@ -61,7 +62,8 @@ enum status memory_read(struct reader reader, struct address address, void *data
     struct range wanted = {address.offset, address.offset + size};
     uint32_t slot = reader.slot == NO_SLOT ? 0 : reader.slot;
     memcpy(data,
-           machine_object(reader.machine, slot, (uint32_t)address.object, wanted) + address.offset,
+           reader.debuggee->object(reader.debuggee, slot, (uint32_t)address.object, wanted) +
+               address.offset,
            size);
   }
   return HAS_VALUE;
@@ -91,13 +93,13 @@ void memory_frame(const struct batch *batch, const struct step *step, cell *rest
   const uint64_t offset = batch->symbols->map->objects[step->detail]->offset + step->value;
   const enum scalar scalar = step->scalar;
   const unsigned size = scalar_size(scalar);
-  struct column column = {zeros, 0};
+  struct frame_column column = {zeros, 0};
   uint32_t slot = NO_SLOT;
   for (size_t i = 0; i < batch->count; i++) {
     if (slot_of(batch, i) != slot) {
       slot = slot_of(batch, i);
-      column = slot == NO_SLOT ? (struct column){zeros, 0}
-                               : machine_column(batch->machine, slot, offset);
+      column = slot == NO_SLOT ? (struct frame_column){zeros, 0}
+                               : batch->debuggee->frame_column(batch->debuggee, slot, offset);
     }
     const uint8_t *address = column.base + batch->local[i] * column.stride;
     __builtin_prefetch(address + PREFETCH_THREADS * column.stride);
@@ -110,7 +112,7 @@ void memory_readable(const struct batch *batch, const struct step *step, const c
   struct extent extent = {0};
   for (size_t i = 0; i < batch->count; i++) {
     if (objects[i] != extent.number)
-      extent = extent_of(batch->machine, objects[i]);
+      extent = extent_of(batch->debuggee, objects[i]);
     out[i] = check(&extent, slot_of(batch, i), offsets[i], step->value);
   }
 }
@@ -126,8 +128,8 @@ static void load_shared(const struct batch *batch, enum scalar scalar, const str
       wanted = (struct range){MIN(wanted.start, offsets[i]), MAX(wanted.end, offsets[i] + size)};
   const uint8_t *data = NULL;
   if (wanted.end)
-    data = machine_object(batch->machine, slot == NO_SLOT ? 0 : slot, (uint32_t)extent->number,
-                          wanted);
+    data = batch->debuggee->object(batch->debuggee, slot == NO_SLOT ? 0 : slot,
+                                   (uint32_t)extent->number, wanted);
   for (size_t i = run.start; i < run.end; i++)
     out[i] =
         data && offsets[i] <= wanted.end - size ? read_cell(scalar, size, data + offsets[i]) : 0;
@@ -140,7 +142,7 @@ static void load_private(const struct batch *batch, enum scalar scalar, const st
   const uint8_t *addresses[BATCH_THREADS];
   uint8_t copies[BATCH_THREADS][sizeof(cell)]; /* of values that lie across two granules */
   for (size_t i = run.start; i < run.end; i++) {
-    struct reader reader = {batch->machine, slot_of(batch, i), batch->local[i]};
+    struct reader reader = {batch->debuggee, slot_of(batch, i), batch->local[i]};
     uint64_t offset = extent->frame_offset + offsets[i];
     if (check(extent, reader.slot, offsets[i], size)) {
       addresses[i] = zeros;
@@ -148,7 +150,8 @@ static void load_private(const struct batch *batch, enum scalar scalar, const st
       read_frame(reader, offset, copies[i], size);
       addresses[i] = copies[i];
     } else {
-      struct column column = machine_column(reader.machine, reader.slot, offset);
+      struct frame_column column =
+          reader.debuggee->frame_column(reader.debuggee, reader.slot, offset);
       addresses[i] = column.base + reader.local * column.stride;
       __builtin_prefetch(addresses[i]);
     }
@@ -161,7 +164,7 @@ void memory_load(const struct batch *batch, const struct step *step, const cell 
                  const cell *offsets, cell *restrict out) {
   for (struct range run = {0, 0}; run.end < batch->count;) {
     run.start = run.end;
-    struct extent extent = extent_of(batch->machine, objects[run.start]);
+    struct extent extent = extent_of(batch->debuggee, objects[run.start]);
     bool by_group = extent.space == HD__OBJECT__SPACE__LOCAL;
     while (run.end < batch->count && objects[run.end] == extent.number &&
            (!by_group || batch->slot[run.end] == batch->slot[run.start]))

@@ -1,11 +1,11 @@
-/* Reading a machine's objects, with their bounds checked. */
+/* Reading a debuggee's objects, with their bounds checked. */
 #pragma once
 
 #include "daemon/worker/expr/batch.h"
 
 /* The thread on whose behalf private and local memory is read. */
 struct reader {
-  struct machine *machine;
+  struct debuggee *debuggee;
   uint32_t slot; /* or NO_SLOT */
   uint32_t local;
 };

@@ -85,7 +85,7 @@ static void measure_grid(struct symbols *symbols, struct arena *arena) {
   }
 }
 
-void symbols_init(struct symbols *symbols, const struct machine_facts *facts, struct arena *arena) {
+void symbols_init(struct symbols *symbols, const struct launch_facts *facts, struct arena *arena) {
   const Hd__Resumable *map = facts->map;
   *symbols = (struct symbols){.facts = facts, .map = map};
   symbols->types = must(arena_array(arena, map->n_types + 1, sizeof *symbols->types));

@@ -1,7 +1,7 @@
 /* A kernel's debug map and grid, arranged for looking things up. */
 #pragma once
 
-#include "daemon/worker/expr/machine.h"
+#include "daemon/worker/expr/debuggee.h"
 #include "daemon/worker/expr/types.h"
 #include "proto/inspect.pb-c.h"
 
@@ -16,7 +16,7 @@ struct site {
 };
 
 struct symbols {
-  const struct machine_facts *facts;
+  const struct launch_facts *facts;
   const Hd__Resumable *map;
   struct type *types; /* as the map numbers them */
 
@@ -44,7 +44,7 @@ struct namesakes {
   size_t count;
 };
 
-void symbols_init(struct symbols *symbols, const struct machine_facts *facts, struct arena *arena);
+void symbols_init(struct symbols *symbols, const struct launch_facts *facts, struct arena *arena);
 
 struct place place_of_point(const struct symbols *symbols, uint32_t point);
 

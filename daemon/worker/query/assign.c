@@ -80,9 +80,9 @@ static bool collect(void *consumer, unsigned part, const struct batch *batch,
 }
 
 static enum readiness apply(struct inquiry *inquiry, const struct write *write) {
-  return machine_write(inquiry->queries->machine, write->slot == NO_SLOT ? 0 : write->slot,
-                       write->local, write->object, write->offset, &write->value, write->size,
-                       inquiry->context.problem);
+  return inquiry->queries->debuggee->write(
+      inquiry->queries->debuggee, write->slot == NO_SLOT ? 0 : write->slot, write->local,
+      write->object, write->offset, &write->value, write->size, inquiry->context.problem);
 }
 
 /* Writes back what is there, once for each object. */
@@ -94,7 +94,7 @@ static enum readiness rehearse(struct inquiry *inquiry, const struct write *writ
     if (tried[same.object])
       continue;
     tried[same.object] = true;
-    memory_read((struct reader){inquiry->queries->machine, same.slot, same.local},
+    memory_read((struct reader){inquiry->queries->debuggee, same.slot, same.local},
                 (struct address){same.object, same.offset}, &same.value, same.size);
     AWAIT(apply(inquiry, &same));
   }

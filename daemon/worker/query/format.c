@@ -198,6 +198,6 @@ Hd__CellKind print_result(struct bytes *text, const struct batch *batch, size_t 
   for (unsigned i = 0; i < type->lanes; i++)
     lanes[i] = results->outputs[i][index];
   struct printer printer = {
-      batch->symbols, {batch->machine, batch->slot[index], batch->local[index]}, text};
+      batch->symbols, {batch->debuggee, batch->slot[index], batch->local[index]}, text};
   return print_value(&printer, type, results->status[index], lanes);
 }

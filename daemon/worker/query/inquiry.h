@@ -11,7 +11,7 @@
 #define MAX_RECORDS (1UL << 25)
 
 struct queries {
-  struct machine *machine;
+  struct debuggee *debuggee;
   struct arena arena;
   struct symbols symbols;
   struct ranges marked;    /* no group outside these has ever had a mark */
@@ -35,7 +35,7 @@ static inline uint64_t thread_count(const struct symbols *symbols) {
 }
 
 /* Takes the groups that have the phase of the first off the front of `groups`. */
-struct range next_phase_run(const struct machine *machine, struct range *groups,
+struct range next_phase_run(struct debuggee *debuggee, struct range *groups,
                             enum group_phase *phase);
 
 /* A NOT_FOUND problem unless the grid has the thread. */

@@ -9,8 +9,8 @@
 enum { BLOCK_THREADS = 1 << 14 };
 
 static void set_marks(struct queries *queries, struct range threads, uint8_t mark) {
-  const struct machine_facts *facts = queries->symbols.facts;
-  uint8_t *marks = machine_marks(queries->machine);
+  const struct launch_facts *facts = queries->symbols.facts;
+  uint8_t *marks = queries->debuggee->marks(queries->debuggee);
   for (uint64_t id = threads.start; id < threads.end; id++)
     marks[id] |= mark;
   uint64_t block = howmany(BLOCK_THREADS, facts->group_size);
@@ -23,7 +23,7 @@ static void set_marks(struct queries *queries, struct range threads, uint8_t mar
 
 static void clear_marks(struct queries *queries, struct range threads, uint8_t mark) {
   uint32_t size = queries->symbols.facts->group_size;
-  uint8_t *marks = machine_marks(queries->machine);
+  uint8_t *marks = queries->debuggee->marks(queries->debuggee);
   struct range rest = {threads.start / size, howmany(threads.end, size)}, groups;
   while (ranges_next_piece(&queries->marked, &rest, &groups))
     for (uint64_t id = MAX(threads.start, groups.start * size);

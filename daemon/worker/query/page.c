@@ -81,7 +81,8 @@ static void write_page(struct inquiry *inquiry, const struct table *table, struc
   answer->threads = table->threads;
   answer->out_of_scope = table->out_of_scope;
 
-  AUTO_FREE struct batch *batch = batch_create(inquiry->queries->machine, inquiry->context.symbols);
+  AUTO_FREE struct batch *batch =
+      batch_create(inquiry->queries->debuggee, inquiry->context.symbols);
   AUTO_FREE struct evaluator **evaluators = xalloc(table->column_count, sizeof *evaluators);
   AUTO_FREE struct results *results = xalloc(table->column_count, sizeof *results);
   for (size_t c = 0; c < table->column_count; c++)
@@ -138,9 +139,9 @@ static void write_group(struct queries *queries, uint64_t group, struct bytes *c
   for (unsigned axis = 0; axis < 3; axis++)
     values[X + axis] = group_coordinate(&queries->symbols, group, axis);
   uint32_t size = queries->symbols.facts->group_size, slot;
-  machine_group(queries->machine, group, &slot);
-  const uint32_t *words = machine_words(queries->machine, slot);
-  const uint8_t *marks = machine_marks(queries->machine) + group * size;
+  queries->debuggee->group_phase(queries->debuggee, group, &slot);
+  const uint32_t *words = queries->debuggee->words(queries->debuggee, slot);
+  const uint8_t *marks = queries->debuggee->marks(queries->debuggee) + group * size;
   for (uint32_t local = 0; local < size; local++) {
     values[of_state[words[local] & WORD_STATE]]++;
     values[STOPPED] += (words[local] & WORD_STOPPED) != 0;
@@ -155,13 +156,13 @@ static void write_group(struct queries *queries, uint64_t group, struct bytes *c
 enum readiness answer_groups(struct inquiry *inquiry, const Hd__Page *page) {
   static const char *const labels[GROUP_COLUMNS] = {
       "group", "x", "y", "z", "active", "stopped", "blocked", "faulted", "frozen", "completed"};
-  const struct machine_facts *facts = inquiry->context.symbols->facts;
+  const struct launch_facts *facts = inquiry->context.symbols->facts;
   Hd__Table *answer = begin_answer(inquiry, labels, GROUP_COLUMNS);
   struct range rows = rows_asked(page);
   struct bytes cells = {0};
   for (struct range rest = {0, facts->groups}; range_size(rest);) {
     enum group_phase phase;
-    struct range run = next_phase_run(inquiry->queries->machine, &rest, &phase);
+    struct range run = next_phase_run(inquiry->queries->debuggee, &rest, &phase);
     for (; phase == GROUP_ACTIVE && range_size(run); run.start++, answer->total_rows++)
       if (answer->total_rows >= rows.start && answer->total_rows < rows.end &&
           bytes_length(&cells) < PAGE_BYTES) {

@@ -75,7 +75,7 @@ static void plan_idle(struct planner *planner, struct range groups) {
 static void plan_by_phase(struct planner *planner, struct range groups) {
   while (range_size(groups)) {
     enum group_phase phase;
-    struct range run = next_phase_run(planner->queries->machine, &groups, &phase);
+    struct range run = next_phase_run(planner->queries->debuggee, &groups, &phase);
     if (phase == GROUP_ACTIVE)
       add_piece(planner, run, false, false);
     else
@@ -173,7 +173,7 @@ enum readiness plan_scan(const struct scan *scan, struct bytes *pieces) {
   struct ranges wanted = {0};
   AWAIT(wanted_positions(scan, &wanted));
   struct planner planner = {scan, queries, pieces,
-                            .sample = batch_create(queries->machine, &queries->symbols)};
+                            .sample = batch_create(queries->debuggee, &queries->symbols)};
   study_formulas(&planner);
   for (size_t i = 0; i < wanted.count; i++) {
     planner.wanted = wanted.items[i];

@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-struct queries *queries_create(struct machine *machine) {
+struct queries *queries_create(struct debuggee *debuggee) {
   struct queries *queries = xalloc(1, sizeof *queries);
-  queries->machine = machine;
-  symbols_init(&queries->symbols, machine_facts(machine), &queries->arena);
+  queries->debuggee = debuggee;
+  symbols_init(&queries->symbols, debuggee->facts, &queries->arena);
   return queries;
 }
 
@@ -28,14 +28,14 @@ void queries_free(struct queries *queries) {
   free(queries);
 }
 
-struct range next_phase_run(const struct machine *machine, struct range *groups,
+struct range next_phase_run(struct debuggee *debuggee, struct range *groups,
                             enum group_phase *phase) {
   uint32_t slot;
   struct range run = {groups->start, groups->start};
-  *phase = machine_group(machine, run.start, &slot);
+  *phase = debuggee->group_phase(debuggee, run.start, &slot);
   do
-    run.end = *phase == GROUP_ACTIVE ? run.end + 1 : machine_phase_end(machine, run.end);
-  while (run.end < groups->end && machine_group(machine, run.end, &slot) == *phase);
+    run.end = *phase == GROUP_ACTIVE ? run.end + 1 : debuggee->phase_end(debuggee, run.end);
+  while (run.end < groups->end && debuggee->group_phase(debuggee, run.end, &slot) == *phase);
   groups->start = run.end = MIN(run.end, groups->end);
   return run;
 }
@@ -59,10 +59,10 @@ void note_out_of_scope(struct inquiry *inquiry, uint64_t threads) {
 static struct place place_of_thread(struct queries *queries, uint64_t thread) {
   uint32_t size = queries->symbols.facts->group_size, slot;
   if (thread >= thread_count(&queries->symbols) ||
-      machine_group(queries->machine, thread / size, &slot) != GROUP_ACTIVE)
+      queries->debuggee->group_phase(queries->debuggee, thread / size, &slot) != GROUP_ACTIVE)
     return (struct place){0};
-  return place_of_point(&queries->symbols,
-                        point_of_word(machine_words(queries->machine, slot)[thread % size]));
+  return place_of_point(&queries->symbols, point_of_word(queries->debuggee->words(
+                                               queries->debuggee, slot)[thread % size]));
 }
 
 static struct inquiry begin_inquiry(struct queries *queries, struct arena *scratch,

@@ -1,14 +1,14 @@
-/* Answering questions about a machine's threads. Answers live in the arena. What the user got wrong
- * is an INVALID or NOT_FOUND problem, with a caret where an expression is to blame. */
+/* Answering questions about a debuggee's threads. Answers live in the arena. What the user got
+ * wrong is an INVALID or NOT_FOUND problem, with a caret where an expression is to blame. */
 #pragma once
 
-#include "daemon/worker/expr/machine.h"
+#include "daemon/worker/expr/debuggee.h"
 #include "proto/base/arena.h"
 #include "proto/inspect.pb-c.h"
 
 /* What is kept between the pages of one answer. */
 struct queries;
-struct queries *queries_create(struct machine *machine);
+struct queries *queries_create(struct debuggee *debuggee);
 void queries_free(struct queries *queries);
 
 /* The threads have moved. */
@@ -25,6 +25,3 @@ enum readiness queries_answer(struct queries *queries, const Hd__Inspect *reques
 typedef void group_chosen(void *context, uint64_t group, const bool *threads);
 enum readiness queries_select(struct queries *queries, const Hd__Selection *selection,
                               group_chosen *chosen, void *context, struct problem *problem);
-
-/* "wrote out[1000], but out has 1000 floats", for a thread that has faulted. */
-char *queries_describe_fault(struct machine *machine, uint64_t thread, struct arena *arena);

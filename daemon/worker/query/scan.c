@@ -143,7 +143,7 @@ static void run_part(void *context, unsigned index) {
   struct queries *queries = scan->inquiry->queries;
   struct part part = {scan,
                       index,
-                      batch_create(queries->machine, &queries->symbols),
+                      batch_create(queries->debuggee, &queries->symbols),
                       scan->filter ? evaluator_create(scan->filter, false) : NULL,
                       xalloc(scan->demand_count, sizeof *part.evaluators),
                       .results = xalloc(scan->demand_count, sizeof *part.results)};

@@ -53,7 +53,7 @@ static enum readiness add_column(struct question *question, const struct express
 static void store_for_all(struct question *question, struct records *records,
                           const struct formula *formula, const struct field *field) {
   struct queries *queries = question->inquiry->queries;
-  AUTO_FREE struct batch *batch = batch_create(queries->machine, &queries->symbols);
+  AUTO_FREE struct batch *batch = batch_create(queries->debuggee, &queries->symbols);
   struct evaluator *evaluator = evaluator_create(formula, false);
   for (size_t first = 0; first < records->count; first += batch->count) {
     for (batch->count = 0; batch->count < BATCH_THREADS && first + batch->count < records->count;)

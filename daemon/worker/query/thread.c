@@ -34,7 +34,7 @@ static enum readiness focus_on(struct inquiry *inquiry, const Hd__Focus *focus,
   struct context *context = &inquiry->context;
   uint64_t id = focus && focus->chosen ? focus->thread : inquiry->queries->default_thread;
   struct batch *batch = must(arena_alloc(context->arena, sizeof *batch));
-  batch->machine = inquiry->queries->machine;
+  batch->debuggee = inquiry->queries->debuggee;
   batch->symbols = context->symbols;
   *thread = batch;
   AWAIT(check_thread(inquiry, id));
@@ -104,7 +104,7 @@ enum readiness answer_thread(struct inquiry *inquiry, const Hd__Focus *focus) {
   facts->flagged = column_value(thread, COLUMN_FLAGGED, 0) != 0;
   facts->frozen = column_value(thread, COLUMN_FROZEN, 0) != 0;
   if (facts->state == HD__THREAD_FACTS__STATE__FAULTED)
-    facts->fault = queries_describe_fault(thread->machine, facts->thread, arena);
+    facts->fault = thread->debuggee->describe_fault(thread->debuggee, facts->thread, arena);
   add_stack(thread, arena, facts);
   inquiry->answer->body_case = HD__INSPECTED__BODY_THREAD;
   inquiry->answer->thread = facts;
@@ -135,7 +135,7 @@ static bool add_tensor(struct inquiry *inquiry, const char *label, const Hd__Var
                        const struct batch *thread) {
   struct bytes text = {0};
   struct printer printer = {
-      thread->symbols, {thread->machine, thread->slot[0], thread->local[0]}, &text};
+      thread->symbols, {thread->debuggee, thread->slot[0], thread->local[0]}, &text};
   const char *type = variable ? print_tensor(&printer, variable, inquiry->arena) : NULL;
   if (type)
     add_value(inquiry, label, type, HD__CELL_KIND__CELL_COMPOUND, &text);
@@ -151,7 +151,7 @@ enum readiness answer_locals(struct inquiry *inquiry, const Hd__Focus *focus) {
   bool in_helper = calling_frame(symbols, (struct frame){.place = place}).place.scope;
   begin_values(inquiry, thread, symbols->map->n_variables);
   struct bytes text = {0};
-  struct printer printer = {symbols, {thread->machine, thread->slot[0], thread->local[0]}, &text};
+  struct printer printer = {symbols, {thread->debuggee, thread->slot[0], thread->local[0]}, &text};
   for (const Hd__Variable **at = symbols_visible(symbols, place, inquiry->context.arena); *at;
        at++) {
     const Hd__Variable *variable = *at;
@@ -191,7 +191,7 @@ static enum readiness add_summary(struct inquiry *inquiry, char *label) {
   enum readiness result = table_compute(inquiry, &query, table);
   if (result == READY) {
     AUTO_FREE struct batch *batch =
-        batch_create(inquiry->queries->machine, inquiry->context.symbols);
+        batch_create(inquiry->queries->debuggee, inquiry->context.symbols);
     batch_add_record(batch, &table->records, 0);
     add_result(inquiry, label, table->columns, batch);
     note_out_of_scope(inquiry, table->out_of_scope);

@@ -1,5 +1,6 @@
 #include "fake_machine.h"
 
+#include "daemon/worker/instruments/check/wording.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
@@ -131,11 +132,74 @@ static const Hd__Resumable map = {
     LIST(files),     LIST(types),  LIST(objects),     LIST(scopes),
     LIST(variables), LIST(points), LIST(check_sites), .frame_bytes = sizeof(struct frame)};
 
+static enum group_phase group_phase(struct debuggee *debuggee, uint64_t group, uint32_t *slot) {
+  struct machine *machine = (struct machine *)debuggee;
+  if (group < machine->active.start)
+    return GROUP_COMPLETED;
+  if (group >= machine->active.end)
+    return GROUP_NOT_STARTED;
+  *slot = group - machine->active.start;
+  return GROUP_ACTIVE;
+}
+
+static uint64_t phase_end(struct debuggee *debuggee, uint64_t group) {
+  struct machine *machine = (struct machine *)debuggee;
+  return group < machine->active.start ? machine->active.start : machine->facts.groups;
+}
+
+static const uint32_t *words(struct debuggee *debuggee, uint32_t slot) {
+  struct machine *machine = (struct machine *)debuggee;
+  return &machine->words[(size_t)slot * machine->facts.group_size];
+}
+
+static struct frame_column frame_column(struct debuggee *debuggee, uint32_t slot, uint64_t offset) {
+  struct machine *machine = (struct machine *)debuggee;
+  return (struct frame_column){
+      (uint8_t *)&machine->frames[(size_t)slot * machine->facts.group_size] + offset,
+      sizeof(struct frame)};
+}
+
+static uint64_t object_size(struct debuggee *debuggee, uint64_t object) {
+  struct machine *machine = (struct machine *)debuggee;
+  return object < machine->facts.map->n_objects ? objects[object]->size : 0;
+}
+
+static const uint8_t *read_object(struct debuggee *debuggee, uint32_t slot, uint32_t object,
+                                  struct range wanted) {
+  struct machine *machine = (struct machine *)debuggee;
+  if (wanted.start > wanted.end || wanted.end > objects[object]->size)
+    abort();
+  if (objects[object]->space == HD__OBJECT__SPACE__CONSTANT)
+    return (const uint8_t *)constants + objects[object]->offset;
+  return object == OUT_OBJECT ? (uint8_t *)machine->out : (uint8_t *)machine->tiles[slot];
+}
+
+static enum readiness write_object(struct debuggee *debuggee, uint32_t slot, uint32_t thread,
+                                   uint32_t object, uint64_t offset, const void *data, size_t size,
+                                   struct problem *problem) {
+  struct machine *machine = (struct machine *)debuggee;
+  if (objects[object]->space == HD__OBJECT__SPACE__CONSTANT ||
+      (object == OUT_OBJECT && machine->out_is_busy))
+    return problem_set(problem, HD__STATUS__INVALID, "it is read-only");
+  const uint8_t *start =
+      objects[object]->space == HD__OBJECT__SPACE__PRIVATE
+          ? frame_column(debuggee, slot, objects[object]->offset).base +
+                thread * sizeof(struct frame)
+          : read_object(debuggee, slot, object, (struct range){offset, offset + size});
+  memcpy((uint8_t *)start + offset, data, size);
+  return READY;
+}
+
+static uint8_t *marks(struct debuggee *debuggee) {
+  struct machine *machine = (struct machine *)debuggee;
+  return machine->marks;
+}
+
 struct machine *fake_machine(struct grid grid, struct range active) {
   struct machine *machine = calloc(1, sizeof *machine);
   uint32_t size = grid_group_size(&grid);
   machine->facts =
-      (struct machine_facts){&map, grid, grid_groups(&grid), size, .vector_width = 8, .device = 2};
+      (struct launch_facts){&map, grid, grid_groups(&grid), size, .vector_width = 8, .device = 2};
   machine->active = active;
   size_t threads = range_size(active) * size;
   machine->words = calloc(threads + 1, sizeof *machine->words);
@@ -151,7 +215,10 @@ struct machine *fake_machine(struct grid grid, struct range active) {
   }
   for (int k = 0; k < OUT_FLOATS; k++)
     machine->out[k] = (float)k / 2;
-  machine->queries = queries_create(machine);
+  machine->debuggee =
+      (struct debuggee){&machine->facts, group_phase, phase_end,    words, frame_column,
+                        object_size,     read_object, write_object, marks, word_fault};
+  machine->queries = queries_create(&machine->debuggee);
   return machine;
 }
 
@@ -162,63 +229,4 @@ void fake_machine_free(struct machine *machine) {
   free(machine->frames);
   free(machine->tiles);
   free(machine);
-}
-
-const struct machine_facts *machine_facts(const struct machine *machine) {
-  return &machine->facts;
-}
-
-enum group_phase machine_group(const struct machine *machine, uint64_t group, uint32_t *slot) {
-  if (group < machine->active.start)
-    return GROUP_COMPLETED;
-  if (group >= machine->active.end)
-    return GROUP_NOT_STARTED;
-  *slot = group - machine->active.start;
-  return GROUP_ACTIVE;
-}
-
-uint64_t machine_phase_end(const struct machine *machine, uint64_t group) {
-  return group < machine->active.start ? machine->active.start : machine->facts.groups;
-}
-
-const uint32_t *machine_words(struct machine *machine, uint32_t slot) {
-  return &machine->words[(size_t)slot * machine->facts.group_size];
-}
-
-struct column machine_column(struct machine *machine, uint32_t slot, uint64_t offset) {
-  return (struct column){(uint8_t *)&machine->frames[(size_t)slot * machine->facts.group_size] +
-                             offset,
-                         sizeof(struct frame)};
-}
-
-uint64_t machine_object_size(const struct machine *machine, uint64_t object) {
-  return object < machine->facts.map->n_objects ? objects[object]->size : 0;
-}
-
-const uint8_t *machine_object(struct machine *machine, uint32_t slot, uint32_t object,
-                              struct range wanted) {
-  if (wanted.start > wanted.end || wanted.end > objects[object]->size)
-    abort();
-  if (objects[object]->space == HD__OBJECT__SPACE__CONSTANT)
-    return (const uint8_t *)constants + objects[object]->offset;
-  return object == OUT_OBJECT ? (uint8_t *)machine->out : (uint8_t *)machine->tiles[slot];
-}
-
-enum readiness machine_write(struct machine *machine, uint32_t slot, uint32_t thread,
-                             uint32_t object, uint64_t offset, const void *data, size_t size,
-                             struct problem *problem) {
-  if (objects[object]->space == HD__OBJECT__SPACE__CONSTANT ||
-      (object == OUT_OBJECT && machine->out_is_busy))
-    return problem_set(problem, HD__STATUS__INVALID, "it is read-only");
-  const uint8_t *start =
-      objects[object]->space == HD__OBJECT__SPACE__PRIVATE
-          ? machine_column(machine, slot, objects[object]->offset).base +
-                thread * sizeof(struct frame)
-          : machine_object(machine, slot, object, (struct range){offset, offset + size});
-  memcpy((uint8_t *)start + offset, data, size);
-  return READY;
-}
-
-uint8_t *machine_marks(struct machine *machine) {
-  return machine->marks;
 }

@@ -1,4 +1,4 @@
-/* machine.h in plain memory, for a made-up kernel:
+/* A debuggee in plain memory, for a made-up kernel:
  *
  *    1  constant int primes[4] = {2, 3, 5, 7};
  *    8  kernel void k(global float *out, int n, local int *tile) {
@@ -44,7 +44,8 @@ struct frame {
 };
 
 struct machine {
-  struct machine_facts facts;
+  struct debuggee debuggee; /* first, so that its operations can find the machine */
+  struct launch_facts facts;
   struct range active; /* the groups before these have completed */
   /* These three start with the first active thread. */
   uint32_t *words;

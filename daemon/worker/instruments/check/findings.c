@@ -127,7 +127,7 @@ static void add_clause(struct bytes *text, struct machine *machine, size_t check
   struct hit hit = hit_of(machine, check_site);
   text_format(text, "%s%" PRIu64 " thread%s ", bytes_length(text) ? "; " : "", threads,
               threads == 1 ? "" : "s");
-  word_hit(text, machine, &hit);
+  word_hit(text, &machine->debuggee, &hit);
 }
 
 /* The other races of a line would only repeat the first. */

@@ -7,7 +7,7 @@
 
 struct wording {
   struct bytes *text;
-  struct machine *machine;
+  struct debuggee *debuggee;
   const Hd__Resumable *map;
   const struct hit *hit;
   const Hd__CheckSite *check_site;
@@ -172,7 +172,7 @@ static void word_stray(const struct wording *wording) {
     add_indices(wording, 1);
     text_format(text, " of %s", name);
   }
-  uint64_t size = machine_object_size(wording->machine, address.object);
+  uint64_t size = wording->debuggee->object_size(wording->debuggee, address.object);
   if (address.offset <= size && bytes <= size - address.offset) {
     text_add(text, ", through a pointer of another address space");
     return;
@@ -246,10 +246,10 @@ static void word_race(const struct wording *wording) {
 
 static void word_divergence(const struct wording *wording) {
   const uint64_t *details = wording->hit->details;
-  text_format(
-      wording->text,
-      "waited at a barrier that not all of the group reached: in group %" PRIu64 ", %u waited at ",
-      wording->hit->thread / machine_facts(wording->machine)->group_size, (uint32_t)details[0]);
+  text_format(wording->text,
+              "waited at a barrier that not all of the group reached: in group %" PRIu64
+              ", %u waited at ",
+              wording->hit->thread / wording->debuggee->facts->group_size, (uint32_t)details[0]);
   add_line(wording, wording->hit->point);
   if (details[1]) {
     const Hd__Point *other = wording->map->points[details[2]];
@@ -306,7 +306,7 @@ static void word_nan_read(const struct wording *wording) {
   add_place(wording, wording->hit->details[0], wording->check_site->size);
 }
 
-void word_hit(struct bytes *text, struct machine *machine, const struct hit *hit) {
+void word_hit(struct bytes *text, struct debuggee *debuggee, const struct hit *hit) {
   static void (*const by_cause[])(const struct wording *) = {
       [HD__CHECK_SITE__CAUSE__STRAY] = word_stray,
       [HD__CHECK_SITE__CAUSE__INDEX] = word_index,
@@ -322,5 +322,5 @@ void word_hit(struct bytes *text, struct machine *machine, const struct hit *hit
       [HD__CHECK_SITE__CAUSE__NAN_READ] = word_nan_read,
   };
   by_cause[hit->check_site->cause](
-      &(struct wording){text, machine, machine_facts(machine)->map, hit, hit->check_site});
+      &(struct wording){text, debuggee, debuggee->facts->map, hit, hit->check_site});
 }

@@ -1,7 +1,7 @@
 /* Saying what a thread did wrong, in the terms of the source. */
 #pragma once
 
-#include "daemon/worker/expr/machine.h"
+#include "daemon/worker/expr/debuggee.h"
 #include "daemon/worker/instruments/check/check_buffer.h"
 #include "proto/base/bytes.h"
 
@@ -16,7 +16,10 @@ struct hit {
 };
 
 /* Adds a sentence without its subject: "wrote out[1000..1023], but out has 1000 floats". */
-void word_hit(struct bytes *text, struct machine *machine, const struct hit *hit);
+void word_hit(struct bytes *text, struct debuggee *debuggee, const struct hit *hit);
+
+/* The same sentence for a thread that has faulted, from what it left in its frame. */
+char *word_fault(struct debuggee *debuggee, uint64_t thread, struct arena *arena);
 
 static inline bool is_race(const Hd__CheckSite *check_site) {
   return check_site->cause == HD__CHECK_SITE__CAUSE__RACE ||
