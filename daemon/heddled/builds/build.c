@@ -3,8 +3,8 @@
 #include "daemon/heddled/builds/describe.h"
 #include "daemon/heddled/builds/driver_input.h"
 #include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/loop/counters.h"
 #include "daemon/heddled/pool/pool.h"
-#include "daemon/heddled/service/tally.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 #include "daemon/heddled/clients/session.h"
 
 #include "daemon/heddled/clients/headroom.h"
+#include "daemon/heddled/clients/remote.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/loop/log.h"
 #include "daemon/heddled/queue/command.h"
-#include "daemon/heddled/queue/watchers.h"
-#include "daemon/heddled/server/gate.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/server/handles.h"
 #include "daemon/heddled/server/requests.h"
 #include "daemon/heddled/service/drain.h"

@@ -1,7 +1,7 @@
 #include "daemon/heddled/devices/deadline.h"
 
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <sys/param.h>

@@ -6,8 +6,8 @@
 #include "daemon/heddled/devices/deadline.h"
 #include "daemon/heddled/loop/log.h"
 #include "daemon/heddled/pool/pool.h"
-#include "daemon/heddled/queue/watchers.h"
-#include "daemon/heddled/run/rescue.h"
+#include "daemon/heddled/pool/rescue.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <signal.h>

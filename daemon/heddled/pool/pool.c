@@ -2,8 +2,8 @@
 
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/devices/deadline.h"
-#include "daemon/heddled/queue/watchers.h"
-#include "daemon/heddled/run/rescue.h"
+#include "daemon/heddled/pool/rescue.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <stdlib.h>

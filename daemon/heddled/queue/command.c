@@ -2,10 +2,10 @@
 
 #include "daemon/heddled/buffers/kept.h"
 #include "daemon/heddled/clients/session.h"
-#include "daemon/heddled/queue/images.h"
+#include "daemon/heddled/pool/rescue.h"
+#include "daemon/heddled/queue/launch.h"
 #include "daemon/heddled/run/debug/checks.h"
 #include "daemon/heddled/run/debug/resumable.h"
-#include "daemon/heddled/run/rescue.h"
 #include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"
 

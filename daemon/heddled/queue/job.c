@@ -2,11 +2,11 @@
 
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/loop/counters.h"
 #include "daemon/heddled/queue/job_ids.h"
-#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/run/debug/resumable.h"
 #include "daemon/heddled/service/drain.h"
-#include "daemon/heddled/service/tally.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

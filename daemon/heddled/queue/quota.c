@@ -2,7 +2,7 @@
 
 #include "daemon/heddled/buffers/copies.h"
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/server/lifetime.h"
+#include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "daemon/heddled/run/plan.h"
 
 #include "daemon/heddled/queue/quota.h"
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/prelude.h"
 #include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"

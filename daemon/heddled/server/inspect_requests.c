@@ -1,7 +1,7 @@
 #include "daemon/heddled/server/inspect_requests.h"
 
-#include "daemon/heddled/run/debug/attach.h"
 #include "daemon/heddled/run/debug/inspect_queue.h"
+#include "daemon/heddled/run/scheduler/attach.h"
 #include "daemon/heddled/server/job_facts.h"
 
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 #include "daemon/heddled/server/listen.h"
 
 #include "daemon/heddled/clients/headroom.h"
+#include "daemon/heddled/clients/remote.h"
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/loop/log.h"
-#include "daemon/heddled/server/gate.h"
-#include "daemon/heddled/server/lifetime.h"
+#include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 #include "proto/messages/rules.h"
 #include "proto/transport/address.h"

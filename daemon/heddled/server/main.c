@@ -8,16 +8,16 @@
 #include "daemon/heddled/loop/log.h"
 #include "daemon/heddled/loop/offload.h"
 #include "daemon/heddled/queue/job_ids.h"
-#include "daemon/heddled/run/advance.h"
+#include "daemon/heddled/run/scheduler/scheduler.h"
 #include "daemon/heddled/server/build_requests.h"
-#include "daemon/heddled/server/lifetime.h"
 #include "daemon/heddled/server/listen.h"
-#include "daemon/heddled/server/real_drivers.h"
-#include "daemon/heddled/server/stalls.h"
+#include "daemon/heddled/service/blocked_clients.h"
 #include "daemon/heddled/service/drain.h"
 #include "daemon/heddled/service/health.h"
 #include "daemon/heddled/service/http.h"
+#include "daemon/heddled/service/lifetime.h"
 #include "daemon/heddled/service/monitor.h"
+#include "daemon/heddled/service/real_drivers.h"
 
 #include <malloc.h>
 #include <stdlib.h>

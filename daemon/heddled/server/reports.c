@@ -5,8 +5,8 @@
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/queue/command.h"
-#include "daemon/heddled/server/lifetime.h"
 #include "daemon/heddled/server/submit.h"
+#include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 
 #include <unistd.h>

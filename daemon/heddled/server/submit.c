@@ -2,7 +2,7 @@
 
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/queue/command.h"
-#include "daemon/heddled/queue/images.h"
+#include "daemon/heddled/queue/launch.h"
 #include "daemon/heddled/queue/quota.h"
 #include "daemon/heddled/run/debug/resumable.h"
 #include "daemon/heddled/server/handles.h"

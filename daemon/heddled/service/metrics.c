@@ -1,10 +1,10 @@
 #include "daemon/heddled/service/metrics.h"
 
 #include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/loop/counters.h"
 #include "daemon/heddled/pool/pool.h"
 #include "daemon/heddled/queue/job.h"
-#include "daemon/heddled/server/lifetime.h"
-#include "daemon/heddled/service/tally.h"
+#include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
 
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/loop/log.h"
-#include "daemon/heddled/server/lifetime.h"
 #include "daemon/heddled/service/http.h"
+#include "daemon/heddled/service/lifetime.h"
 #include "daemon/heddled/service/metrics.h"
 #include "proto/base/alloc.h"
 

@@ -1,8 +1,8 @@
 #include "daemon/heddled/run/debug/inspect_queue.h"
 
 #include "daemon/heddled/clients/session.h"
-#include "daemon/heddled/queue/watchers.h"
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/queue/waiters.h"
+#include "daemon/heddled/run/execution.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
 #include "daemon/heddled/run/debug/progress.h"
 
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/run/debug/checks.h"
 #include "daemon/heddled/run/debug/resumable.h"
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"
 

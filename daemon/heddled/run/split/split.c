@@ -1,6 +1,6 @@
 #include "daemon/heddled/run/split/split.h"
 
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/plan.h"
 #include "daemon/heddled/run/split/stage.h"
 #include "proto/base/alloc.h"

@@ -1,7 +1,7 @@
 #include "daemon/heddled/run/unsplit/unsplit.h"
 
 #include "daemon/heddled/buffers/copies.h"
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/execution.h"
 
 static enum readiness wait_for(struct command *command, const char *what,
                                enum readiness readiness) {

@@ -1,4 +1,4 @@
-#include "daemon/heddled/queue/images.h"
+#include "daemon/heddled/queue/launch.h"
 
 #include "proto/base/alloc.h"
 #include "proto/messages/image.h"

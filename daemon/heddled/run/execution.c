@@ -1,7 +1,7 @@
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/execution.h"
 
 #include "daemon/heddled/clients/session.h"
-#include "daemon/heddled/queue/images.h"
+#include "daemon/heddled/queue/launch.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

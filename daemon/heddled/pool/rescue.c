@@ -1,4 +1,4 @@
-#include "daemon/heddled/run/rescue.h"
+#include "daemon/heddled/pool/rescue.h"
 
 #include "daemon/heddled/queue/command.h"
 #include "proto/base/alloc.h"

@@ -1,5 +1,5 @@
 #include "daemon/heddled/buffers/copies.h"
-#include "daemon/heddled/run/launch.h"
+#include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/split/stage.h"
 #include "proto/base/alloc.h"
 

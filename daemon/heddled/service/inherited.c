@@ -1,4 +1,4 @@
-#include "daemon/heddled/server/inherited.h"
+#include "daemon/heddled/service/inherited.h"
 
 #include "proto/base/text.h"
 

@@ -1,6 +1,6 @@
-#include "daemon/heddled/run/debug/attach.h"
+#include "daemon/heddled/run/scheduler/attach.h"
 
-#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/run/debug/inspect_queue.h"
 #include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"

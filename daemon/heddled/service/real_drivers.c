@@ -1,4 +1,4 @@
-#include "daemon/heddled/server/real_drivers.h"
+#include "daemon/heddled/service/real_drivers.h"
 
 #include "proto/base/alloc.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/queue/waiters.h"
 
 #include "daemon/heddled/clients/session.h"
 #include "proto/base/alloc.h"

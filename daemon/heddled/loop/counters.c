@@ -1,4 +1,4 @@
-#include "daemon/heddled/service/tally.h"
+#include "daemon/heddled/loop/counters.h"
 
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/queue/job.h"

@@ -1,4 +1,4 @@
-#include "daemon/heddled/server/gate.h"
+#include "daemon/heddled/clients/remote.h"
 
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/loop/log.h"

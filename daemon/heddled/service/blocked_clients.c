@@ -1,8 +1,8 @@
-#include "daemon/heddled/server/stalls.h"
+#include "daemon/heddled/service/blocked_clients.h"
 
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/queue/watchers.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/run/debug/resumable.h"
 #include "proto/base/alloc.h"
 

@@ -1,10 +1,10 @@
-#include "daemon/heddled/run/advance.h"
+#include "daemon/heddled/run/scheduler/scheduler.h"
 
 #include "daemon/heddled/clients/session.h"
+#include "daemon/heddled/pool/rescue.h"
 #include "daemon/heddled/queue/quota.h"
 #include "daemon/heddled/run/debug/resumable.h"
 #include "daemon/heddled/run/plan.h"
-#include "daemon/heddled/run/rescue.h"
 #include "daemon/heddled/run/split/split.h"
 #include "daemon/heddled/run/unsplit/unsplit.h"
 #include "daemon/heddled/server/chunks.h"
