@@ -1,4 +1,4 @@
-/* Any messages from workers, while they have the steps of a sound client's commands. */
+/* Any messages from workers, while they have the operations of a sound client's commands. */
 #include "tests/fuzz/daemon/mutate.h"
 #include "tests/fuzz/daemon/play.h"
 #include "tests/fuzz/daemon/script.pb-c.h"

@@ -19,7 +19,7 @@ struct transfer {
 };
 
 static void send_transfer(struct allocation *allocation, struct worker *worker, uint64_t memory,
-                          struct range range, bool upload, step_callback *done,
+                          struct range range, bool upload, operation_callback *done,
                           struct trace_tag tag) {
   Hd__Transfer message = HD__TRANSFER__INIT;
   message.memory = memory;
@@ -34,7 +34,7 @@ static void send_transfer(struct allocation *allocation, struct worker *worker, 
     transfer = xalloc(1, sizeof *transfer);
     *transfer = (struct transfer){allocation_retain(allocation), range};
   }
-  worker_step(worker, &order, done, transfer);
+  worker_send(worker, &order, done, transfer);
   if (message.zeros)
     return;
   worker_trace(worker, tag, upload ? HD__SPAN__KIND__UPLOAD : HD__SPAN__KIND__DOWNLOAD, range);
@@ -46,7 +46,7 @@ static void send_transfer(struct allocation *allocation, struct worker *worker, 
 static void transfer_done(void *context, const struct outcome *outcome) {
   struct transfer *transfer = context;
   struct replica *replica = replica_find(transfer->allocation, outcome->worker);
-  if (replica && outcome->kind != STEP_DONE)
+  if (replica && outcome->kind != OPERATION_DONE)
     ranges_remove(&replica->current, transfer->range);
   allocation_drop(transfer->allocation);
   free(transfer);
@@ -55,7 +55,7 @@ static void transfer_done(void *context, const struct outcome *outcome) {
 static void download_done(void *context, const struct outcome *outcome) {
   struct transfer *transfer = context;
   transfer->allocation->fetching--;
-  if (outcome->kind == STEP_DONE) {
+  if (outcome->kind == OPERATION_DONE) {
     ranges_add(&transfer->allocation->on_host, transfer->range);
   } else {
     AUTO_FREE char *cause = xformat("a copy from the device failed: %.4000s", outcome->message);

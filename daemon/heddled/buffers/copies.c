@@ -18,19 +18,19 @@ uint64_t copies_bytes(const struct user *user) {
 
 /* A command that has yet to begin does not need its buffers' copies in workers other than its own.
  * A pinned worker may be one of its own too. */
-static bool is_idle(const struct replica *replica, const struct uses *asker,
-                    const struct worker *askers_worker) {
-  const struct seat *seat = replica->worker->seat;
+static bool is_idle(const struct replica *replica, const struct uses *uses,
+                    const struct worker *own_worker) {
+  const struct worker_slot *slot = replica->worker->slot;
   unsigned own = 0;
-  if (!asker->begun && replica->worker != askers_worker && !(seat && seat->pins))
-    FOR_EACH_USE (use, asker)
+  if (!uses->begun && replica->worker != own_worker && !(slot && slot->pins))
+    FOR_EACH_USE (use, uses)
       own += use->buffer->allocation == replica->allocation;
   return replica->allocation->users == own;
 }
 
 /* Gives the bytes that are still lacking. */
-static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct uses *asker,
-                           const struct worker *askers_worker) {
+static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct uses *uses,
+                           const struct worker *own_worker) {
   struct replica *replica;
   struct replica *next;
   DL_FOREACH_SAFE2 (worker->replicas, replica, next, worker_next) {
@@ -38,7 +38,7 @@ static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct
       break;
     /* A download behind a kernel would be lost if that kernel had to be ended. */
     bool may_save = !worker->turns && !worker_is_ending(worker);
-    if (!is_idle(replica, asker, askers_worker) ||
+    if (!is_idle(replica, uses, own_worker) ||
         (replica_dirty(replica) && !(may_save && replica_write_back(replica))))
       continue;
     lacking -= MIN(lacking, replica->allocation->bytes);
@@ -48,8 +48,8 @@ static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct
 }
 
 /* NOT_YET if there is no room, but a worker that holds copies is still busy. */
-static enum readiness make_room(struct user *user, uint64_t bytes, const struct uses *asker,
-                                const struct worker *askers_worker) {
+static enum readiness make_room(struct user *user, uint64_t bytes, const struct uses *uses,
+                                const struct worker *own_worker) {
   uint64_t limit = user_limits(user)->memory_bytes;
   uint64_t wanted = limit == NO_LIMIT ? 0 : quota_used_memory(user) + bytes;
   uint64_t lacking = wanted > limit ? wanted - limit : 0;
@@ -59,8 +59,8 @@ static enum readiness make_room(struct user *user, uint64_t bytes, const struct 
     DL_FOREACH (devices[id].workers, worker) {
       if (worker->user != user || !worker->copy_bytes)
         continue;
-      lacking = evict_from(worker, lacking, asker, askers_worker);
-      busy |= worker_has_steps(worker) || worker_is_ending(worker);
+      lacking = evict_from(worker, lacking, uses, own_worker);
+      busy |= worker_has_operations(worker) || worker_is_ending(worker);
     }
   }
   return !lacking ? READY : busy ? NOT_YET : FAILED;

@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define WEIGHING_INTERVAL (100 * MILLISECOND)
+#define MEASURING_INTERVAL (100 * MILLISECOND)
 
 static struct build *under_way; /* by key; each holds a reference to itself */
 
@@ -132,7 +132,7 @@ enum readiness build_status(const struct build *build, struct problem *problem) 
   return build->problem.status ? problem_copy(problem, &build->problem) : READY;
 }
 
-static void send_load(struct build *build, struct worker *worker, step_callback *done) {
+static void send_load(struct build *build, struct worker *worker, operation_callback *done) {
   Hd__Load load = HD__LOAD__INIT;
   load.program = build->id;
   load.source = build->entry->driver_source;
@@ -142,7 +142,7 @@ static void send_load(struct build *build, struct worker *worker, step_callback 
     load.binary = build->entry->binary;
   load.measure = build->stage == BUILD_IN_DRIVER && !build->base;
   Hd__Order order = ORDER(LOAD, load, &load);
-  worker_step(worker, &order, done, build);
+  worker_send(worker, &order, done, build);
 }
 
 static void store_binary(struct build *build, const Hd__Loaded *loaded) {
@@ -165,9 +165,9 @@ static void refuse_in_driver(struct build *build, const struct outcome *outcome)
   }
 }
 
-/* Whether the worker died under the step, and the step is to be sent to another. */
+/* Whether the worker died under the operation, and the operation is to be sent to another. */
 static bool tries_again(struct build *build, const struct outcome *outcome) {
-  build->weigh_at = 0;
+  build->measure_at = 0;
   return outcome->worker->dead && !build->problem.status && ++build->lost_workers < MAX_TRIES;
 }
 
@@ -178,7 +178,7 @@ static void built(void *context, const struct outcome *outcome) {
   if (tries_again(build, outcome))
     return;
   build->stage = BUILD_OVER;
-  if (outcome->kind != STEP_DONE) {
+  if (outcome->kind != OPERATION_DONE) {
     refuse_in_driver(build, outcome);
   } else if (!loaded || !loaded->reflection || !reflection_valid(loaded->reflection)) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED,
@@ -200,7 +200,7 @@ static void probed(void *context, const struct outcome *outcome) {
 
 static enum readiness get_worker(struct build *build) {
   struct worker *worker;
-  AWAIT(pool_worker(owner_seat(build->owner, build->device), 0, NULL, &worker, &build->problem));
+  AWAIT(pool_worker(owner_slot(build->owner, build->device), 0, NULL, &worker, &build->problem));
   build->busy_worker = worker;
   return READY;
 }
@@ -213,7 +213,7 @@ static void send_probe(struct build *build) {
   load.options = options;
   load.probe = true;
   Hd__Order order = ORDER(LOAD, load, &load);
-  worker_step(build->busy_worker, &order, probed, build);
+  worker_send(build->busy_worker, &order, probed, build);
 }
 
 /* NVIDIA's driver fails to build a kernel without parameters if it is asked to describe them. */
@@ -304,13 +304,13 @@ static uint64_t private_bytes(pid_t process) {
 
 /* A driver cannot be given a limit on its address space: NVIDIA's fails under one. */
 static void enforce_memory_limit(struct build *build) {
-  if (!loop_due(build->weigh_at))
+  if (!loop_due(build->measure_at))
     return;
   uint64_t bytes = private_bytes(build->busy_worker->helper.pid);
   uint64_t limit = user_limits(build->user)->build_bytes;
-  build->bytes_before = build->weigh_at ? build->bytes_before : bytes;
-  build->weigh_at = loop_now + WEIGHING_INTERVAL;
-  loop_wake_at(build->weigh_at);
+  build->bytes_before = build->measure_at ? build->bytes_before : bytes;
+  build->measure_at = loop_now + MEASURING_INTERVAL;
+  loop_wake_at(build->measure_at);
   if (bytes > build->bytes_before + limit)
     problem_set(&build->problem, HD__STATUS__LIMIT,
                 "the build needed more than the limit of %" PRIu64 " MiB (build_memory)",
@@ -365,7 +365,7 @@ void builds_advance(void) {
 /* If the driver rejected the binary, the worker has built the source again. */
 static void reloaded(void *context, const struct outcome *outcome) {
   struct build *build = context;
-  if (outcome->kind == STEP_DONE) {
+  if (outcome->kind == OPERATION_DONE) {
     worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
     if (outcome->loaded && outcome->loaded->binary.len)
       store_binary(build, outcome->loaded);

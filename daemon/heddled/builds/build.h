@@ -36,7 +36,7 @@ struct build {
   enum build_stage stage;
   uint64_t deadline;
   unsigned lost_workers;
-  uint64_t weigh_at;     /* when the worker's memory is next looked at */
+  uint64_t measure_at;   /* when the worker's memory is next looked at */
   uint64_t bytes_before; /* that it had when it was given the source */
   struct source *source;
   struct build *base; /* of a build with a prelude */
@@ -45,7 +45,7 @@ struct build {
   uint32_t checks;
   struct compilation compilation;
   struct owner *owner;
-  struct worker *busy_worker; /* has a step of this build's */
+  struct worker *busy_worker; /* has an operation of this build's */
   UT_hash_handle hh;
 };
 

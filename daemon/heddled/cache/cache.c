@@ -9,10 +9,10 @@
 #include <uthash.h>
 #include <utlist.h>
 
-struct asker {
+struct listing_request {
   cache_described *described;
   void *context;
-  struct asker *prev, *next;
+  struct listing_request *prev, *next;
 };
 
 struct suspect {
@@ -20,7 +20,7 @@ struct suspect {
   UT_hash_handle hh;
 };
 
-struct errand {
+struct call {
   struct offload offload;
   struct cache *cache;
   uint64_t limit_bytes;
@@ -30,7 +30,7 @@ struct errand {
   Hd__CacheEntry *entry;
   ProtobufCBinaryData packed;
   Hd__CacheState state;
-  struct asker *askers;
+  struct listing_request *requests;
   char *scratch;
   cache_found *found;
   cache_cleared *cleared;
@@ -38,111 +38,109 @@ struct errand {
 };
 
 static void finish(struct offload *offload) {
-  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
+  struct call *call = CONTAINER_OF(offload, struct call, offload);
   /* Only a hit is sure to have left the drivers' directory alone. */
-  if (!errand->scratch && !errand->entry)
-    cache_refresh(errand->cache);
-  if (errand->found)
-    errand->found(errand->context, errand->entry);
-  if (errand->cleared)
-    errand->cleared(errand->context);
-  arena_free(&errand->own_arena);
-  free(errand->scratch);
-  free(errand);
+  if (!call->scratch && !call->entry)
+    cache_refresh(call->cache);
+  if (call->found)
+    call->found(call->context, call->entry);
+  if (call->cleared)
+    call->cleared(call->context);
+  arena_free(&call->own_arena);
+  free(call->scratch);
+  free(call);
 }
 
-static struct errand *errand_new(struct cache *cache, void (*work)(struct offload *)) {
-  struct errand *errand = xalloc(1, sizeof *errand);
-  errand->offload = (struct offload){.uid = cache->uid, .work = work, .done = finish};
-  errand->cache = cache;
-  errand->limit_bytes = config_limits(cache->uid)->cache_bytes;
-  return errand;
+static struct call *call_new(struct cache *cache, void (*work)(struct offload *)) {
+  struct call *call = xalloc(1, sizeof *call);
+  call->offload = (struct offload){.uid = cache->uid, .work = work, .done = finish};
+  call->cache = cache;
+  call->limit_bytes = config_limits(cache->uid)->cache_bytes;
+  return call;
 }
 
 static void look_up(struct offload *offload) {
-  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
-  errand->entry = store_read(errand->cache->directory, &errand->key, errand->arena);
+  struct call *call = CONTAINER_OF(offload, struct call, offload);
+  call->entry = store_read(call->cache->directory, &call->key, call->arena);
 }
 
 void cache_lookup(struct cache *cache, const struct key *key, struct arena *arena,
                   cache_found *found, void *context) {
-  struct errand *errand = errand_new(cache, look_up);
-  errand->key = *key;
-  errand->arena = arena;
-  errand->found = found;
-  errand->context = context;
-  offload_start(&errand->offload);
+  struct call *call = call_new(cache, look_up);
+  call->key = *key;
+  call->arena = arena;
+  call->found = found;
+  call->context = context;
+  offload_start(&call->offload);
 }
 
 static void insert_and_trim(struct offload *offload) {
-  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
-  const char *directory = errand->cache->directory;
-  if (errand->packed.len &&
-      !store_write(directory, &errand->key, errand->packed.data, errand->packed.len))
+  struct call *call = CONTAINER_OF(offload, struct call, offload);
+  const char *directory = call->cache->directory;
+  if (call->packed.len && !store_write(directory, &call->key, call->packed.data, call->packed.len))
     log_line("cannot write to the cache in %s: %m", directory);
-  store_trim(directory, errand->limit_bytes);
+  store_trim(directory, call->limit_bytes);
 }
 
 void cache_insert(struct cache *cache, const struct key *key, const Hd__CacheEntry *entry) {
-  struct errand *errand = errand_new(cache, insert_and_trim);
-  errand->key = *key;
-  errand->packed.data =
-      must(arena_alloc(&errand->own_arena, hd__cache_entry__get_packed_size(entry)));
-  errand->packed.len = hd__cache_entry__pack(entry, errand->packed.data);
-  offload_start(&errand->offload);
+  struct call *call = call_new(cache, insert_and_trim);
+  call->key = *key;
+  call->packed.data = must(arena_alloc(&call->own_arena, hd__cache_entry__get_packed_size(entry)));
+  call->packed.len = hd__cache_entry__pack(entry, call->packed.data);
+  offload_start(&call->offload);
 }
 
 void cache_trim(struct cache *cache) {
-  offload_start(&errand_new(cache, insert_and_trim)->offload);
+  offload_start(&call_new(cache, insert_and_trim)->offload);
 }
 
 void cache_clear(struct cache *cache, cache_cleared *cleared, void *context) {
-  struct errand *errand = errand_new(cache, insert_and_trim);
-  errand->limit_bytes = 0;
-  errand->cleared = cleared;
-  errand->context = context;
-  offload_start(&errand->offload);
+  struct call *call = call_new(cache, insert_and_trim);
+  call->limit_bytes = 0;
+  call->cleared = cleared;
+  call->context = context;
+  offload_start(&call->offload);
 }
 
 static void describe(struct offload *offload) {
-  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
-  hd__cache_state__init(&errand->state);
-  errand->state.directory = errand->cache->directory;
-  errand->state.limit_bytes = errand->limit_bytes;
-  store_describe(errand->cache->directory, &errand->own_arena, &errand->state);
+  struct call *call = CONTAINER_OF(offload, struct call, offload);
+  hd__cache_state__init(&call->state);
+  call->state.directory = call->cache->directory;
+  call->state.limit_bytes = call->limit_bytes;
+  store_describe(call->cache->directory, &call->own_arena, &call->state);
 }
 
 static void start_listing(struct cache *cache);
 
 static void finish_listing(struct offload *offload) {
-  struct errand *errand = CONTAINER_OF(offload, struct errand, offload);
-  struct asker *asker;
-  struct asker *next;
-  DL_FOREACH_SAFE (errand->askers, asker, next) {
-    asker->described(asker->context, &errand->state);
-    free(asker);
+  struct call *call = CONTAINER_OF(offload, struct call, offload);
+  struct listing_request *request;
+  struct listing_request *next;
+  DL_FOREACH_SAFE (call->requests, request, next) {
+    request->described(request->context, &call->state);
+    free(request);
   }
-  errand->cache->listing = false;
-  start_listing(errand->cache);
+  call->cache->listing = false;
+  start_listing(call->cache);
   finish(offload);
 }
 
 /* A listing reads every entry, so all who ask while one is under way share the next. */
 static void start_listing(struct cache *cache) {
-  if (cache->listing || !cache->askers)
+  if (cache->listing || !cache->requests)
     return;
-  struct errand *errand = errand_new(cache, describe);
-  errand->offload.done = finish_listing;
-  errand->askers = cache->askers;
-  cache->askers = NULL;
+  struct call *call = call_new(cache, describe);
+  call->offload.done = finish_listing;
+  call->requests = cache->requests;
+  cache->requests = NULL;
   cache->listing = true;
-  offload_start(&errand->offload);
+  offload_start(&call->offload);
 }
 
 void cache_describe(struct cache *cache, cache_described *described, void *context) {
-  struct asker *asker = xalloc(1, sizeof *asker);
-  *asker = (struct asker){.described = described, .context = context};
-  DL_APPEND(cache->askers, asker);
+  struct listing_request *request = xalloc(1, sizeof *request);
+  *request = (struct listing_request){.described = described, .context = context};
+  DL_APPEND(cache->requests, request);
   start_listing(cache);
 }
 
@@ -183,11 +181,11 @@ char *cache_make_scratch(struct cache *cache) {
 }
 
 static void remove_scratch(struct offload *offload) {
-  remove_tree(CONTAINER_OF(offload, struct errand, offload)->scratch);
+  remove_tree(CONTAINER_OF(offload, struct call, offload)->scratch);
 }
 
 void cache_discard_scratch(struct cache *cache, char *scratch) {
-  struct errand *errand = errand_new(cache, remove_scratch);
-  errand->scratch = scratch;
-  offload_start(&errand->offload);
+  struct call *call = call_new(cache, remove_scratch);
+  call->scratch = scratch;
+  offload_start(&call->offload);
 }

@@ -11,7 +11,7 @@ struct cache {
   char *driver_directory; /* as last seen; workers that were started with another are stale */
   struct suspect *suspects;
   bool listing;
-  struct asker *askers; /* for the next listing */
+  struct listing_request *requests; /* for the next listing */
 };
 
 /* The entry, which may be NULL, lives in `arena`, which the loop leaves alone until then. */

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#define VISIT_LIMIT (10 * SECOND)
+#define AUTHENTICATION_LIMIT (10 * SECOND)
 
 /* Handshakes get one part in this many of the loop's time, after a first burst. */
 enum { HANDSHAKE_SHARE = 4 };
@@ -18,8 +18,8 @@ enum { LOGGED_PER_MINUTE = 20 };
 
 static struct tls_identity *identity;
 static uint64_t generation;
-static struct remote *visitors;
-static size_t visitor_count;
+static struct remote *unauthenticated;
+static size_t unauthenticated_count;
 static struct remote *admitted;
 static uint64_t handshakes_paid_at;
 
@@ -35,7 +35,7 @@ static bool load_identity(void) {
   return true;
 }
 
-void gate_open(void) {
+void remotes_init(void) {
   generation = config_generation;
   if (!identity && !(load_identity() && tokens_load(config.tokens)))
     log_exit();
@@ -52,12 +52,12 @@ static void reload(void) {
       session_refuse(remote->session, HD__STATUS__DENIED, "the token has been revoked");
 }
 
-void gate_advance(void) {
+void remotes_advance(void) {
   if (identity && generation != config_generation)
     reload();
-  size_t left = visitor_count;
-  for (const struct remote *oldest = visitors; oldest; oldest = oldest->next, left--) {
-    if (left > MAX_VISITORS)
+  size_t left = unauthenticated_count;
+  for (const struct remote *oldest = unauthenticated; oldest; oldest = oldest->next, left--) {
+    if (left > MAX_UNAUTHENTICATED)
       session_reject(oldest->session, "too many connections have yet to show a token");
     else if (loop_due(oldest->deadline))
       session_reject(oldest->session, "no token was shown in time");
@@ -66,7 +66,7 @@ void gate_advance(void) {
   }
 }
 
-uint64_t gate_free_at(void) {
+uint64_t remotes_next_accept_at(void) {
   return handshakes_paid_at > HANDSHAKE_BURST ? handshakes_paid_at - HANDSHAKE_BURST : 0;
 }
 
@@ -74,16 +74,16 @@ struct remote *remote_create(struct session *session) {
   struct remote *remote = xalloc(1, sizeof *remote);
   remote->session = session;
   remote->tls = must(tls_server(identity));
-  remote->deadline = loop_now + VISIT_LIMIT;
+  remote->deadline = loop_now + AUTHENTICATION_LIMIT;
   stream_peer_name(session->stream, remote->peer);
-  DL_APPEND(visitors, remote);
-  visitor_count++;
+  DL_APPEND(unauthenticated, remote);
+  unauthenticated_count++;
   return remote;
 }
 
-static void end_visit(struct remote *remote) {
-  DL_DELETE(visitors, remote);
-  visitor_count--;
+static void unlist_unauthenticated(struct remote *remote) {
+  DL_DELETE(unauthenticated, remote);
+  unauthenticated_count--;
 }
 
 void remote_free(struct remote *remote) {
@@ -92,7 +92,7 @@ void remote_free(struct remote *remote) {
   if (remote->admitted)
     DL_DELETE(admitted, remote);
   else
-    end_visit(remote);
+    unlist_unauthenticated(remote);
   tls_free(remote->tls);
   free(remote);
 }
@@ -121,7 +121,7 @@ void remote_decrypt(struct remote *remote) {
 bool remote_admit(struct remote *remote, const char *token) {
   if (!tokens_find(token, &remote->token))
     return false;
-  end_visit(remote);
+  unlist_unauthenticated(remote);
   remote->admitted = true;
   DL_APPEND(admitted, remote);
   return true;

@@ -1,12 +1,16 @@
-/* The way in for remote clients: the daemon's certificate, and the *visitors*, whose connections
- * have not yet shown a token. Visitors belong to no user and count against no other limit. */
+/* The way in for remote clients: the daemon's certificate, and the *unauthenticated*, whose
+ * connections have not yet shown a token. Visitors belong to no user and count against no other
+ * limit. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/clients/tokens.h"
 #include "proto/transport/tls.h"
 
-enum { MAX_VISITORS = 64, MAX_VISITOR_BYTES = 4096 /* of requests not yet handled */ };
+enum {
+  MAX_UNAUTHENTICATED = 64,
+  MAX_UNAUTHENTICATED_BYTES = 4096 /* of requests not yet handled */
+};
 
 /* A session's part in this. */
 struct remote {
@@ -16,17 +20,17 @@ struct remote {
   bool admitted;
   struct token token;         /* once it is admitted */
   uint64_t deadline;          /* until then */
-  struct remote *prev, *next; /* among the visitors, or the admitted */
+  struct remote *prev, *next; /* among the unauthenticated, or the admitted */
 };
 
 /* Reads the certificate, the key and the tokens, or exits. */
-void gate_open(void);
+void remotes_init(void);
 
 /* Reads them again after a reload, and closes the connections that are no longer welcome. */
-void gate_advance(void);
+void remotes_advance(void);
 
 /* When the next connection may be accepted. Handshakes run on the loop, so they are rationed. */
-uint64_t gate_free_at(void);
+uint64_t remotes_next_accept_at(void);
 
 /* Makes a visitor of a new connection. Past the limit, the oldest visitor has to go. */
 struct remote *remote_create(struct session *session);

@@ -38,7 +38,7 @@ void session_drop(struct session *session) {
   if (--session->references)
     return;
   trace_drop(session->trace);
-  free(session->stalls);
+  free(session->announced_jobs);
   free(session);
 }
 
@@ -80,7 +80,7 @@ static void session_close(struct session *session) {
   if (session->user) {
     open_count--;
     session->user->clients--;
-    watchers_abandon(session);
+    waiters_abandon(session);
     jobs_abandon(session);
     commands_abandon(session);
     handles_release_all(session);
@@ -212,7 +212,7 @@ static void on_read(struct task *task) {
   while (!session->rejected) {
     void *request;
     enum frame_result result =
-        !session->user && frame_size(&session->inbox) > MAX_VISITOR_BYTES
+        !session->user && frame_size(&session->inbox) > MAX_UNAUTHENTICATED_BYTES
             ? FRAME_TOO_LARGE
             : frame_take(&session->inbox, &hd__request__descriptor, &arena, &request);
     if (result == FRAME_INCOMPLETE)

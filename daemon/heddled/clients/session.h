@@ -36,12 +36,12 @@ struct session {
   struct handle *handles;
   struct command *events;
   struct job *tethered_jobs;
-  struct watcher *watchers;
-  uint64_t *stalls; /* the stopped jobs that it has been told it waits for */
-  size_t stall_count;
+  struct waiter *waiters;
+  uint64_t *announced_jobs; /* the stopped jobs that it has been told it waits for */
+  size_t announced_job_count;
   size_t pending_commands;
   size_t pending_calls;
-  size_t pending_asks;
+  size_t pending_inspections;
 
   struct stream *stream;
   struct task read;

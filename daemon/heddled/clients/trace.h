@@ -12,7 +12,7 @@ struct trace {
   Hd__Trace spans;
 };
 
-/* Whose work a step is. Without a trace, nothing is recorded. */
+/* Whose work an operation is. Without a trace, nothing is recorded. */
 struct trace_tag {
   struct trace *trace;
   uint64_t job;

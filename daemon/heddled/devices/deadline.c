@@ -10,7 +10,7 @@
 enum { NS_PER_BYTE = 1000 };
 /* A copy may need a call of the driver for each row, which takes as long as this many bytes. */
 enum { BYTES_PER_ROW = 100 };
-/* Keeps the sum over any number of steps that fit in memory from overflowing. */
+/* Keeps the sum over any number of operations that fit in memory from overflowing. */
 #define LONGEST_ALLOWANCE (3600 * SECOND)
 /* If the daemon itself has been suspended, the answer may be on its way when the time is up. */
 #define LAST_CHANCE (500 * MILLISECOND)
@@ -60,7 +60,7 @@ void deadline_enforce(struct worker *worker) {
     worker->answered_at = 0;
   else if (!worker->answered_at)
     worker->answered_at = loop_now;
-  uint64_t limit_ns = worker_step_limit_ns(worker);
+  uint64_t limit_ns = worker_operation_limit_ns(worker);
   if (!worker->answered_at || limit_ns >= NO_LIMIT || !loop_due(worker->answered_at + limit_ns)) {
     worker->overdue_at = 0;
     return;

@@ -17,10 +17,10 @@ static char *identity_of(const Hd__Device *info) {
                  info->name, info->driver_version, info->opencl_c_version, info->extensions);
 }
 
-static struct device *add_device(const Hd__Device *found, uint32_t survey_index) {
+static struct device *add_device(const Hd__Device *found, uint32_t discovery_index) {
   struct device *device = &devices[device_count];
   device->id = device_count++;
-  device->survey_index = survey_index;
+  device->discovery_index = discovery_index;
   device->info = must(arena_clone(&device->arena, &found->base));
   device->info->compute_units = MAX(found->compute_units, 1);
   device->info->shares_memory = device->in_place = found->shares_memory && !config.separate_memory;
@@ -30,7 +30,7 @@ static struct device *add_device(const Hd__Device *found, uint32_t survey_index)
   return device;
 }
 
-static enum readiness add_partitions(const Hd__Device *found, uint32_t survey_index,
+static enum readiness add_partitions(const Hd__Device *found, uint32_t discovery_index,
                                      struct problem *problem) {
   cpu_set_t allowed;
   sched_getaffinity(0, sizeof allowed, &allowed);
@@ -42,7 +42,7 @@ static enum readiness add_partitions(const Hd__Device *found, uint32_t survey_in
                        total, total);
   uint32_t core = 0;
   for (size_t part = 0; part < parts && device_count < MAX_DEVICES; part++) {
-    struct device *device = add_device(found, survey_index);
+    struct device *device = add_device(found, discovery_index);
     size_t count = total / parts + (part < total % parts);
     device->info->compute_units = (uint32_t)count;
     device->cores = must(arena_array(&device->arena, count, sizeof *device->cores));

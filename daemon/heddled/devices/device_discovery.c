@@ -9,26 +9,26 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#define SURVEYOR "the worker that looks for devices"
+#define DISCOVERY_WORKER "the worker that looks for devices"
 
 /* A race in PoCL-Remote now and then crashes it as it starts: see docs/guides/remote-devices.md. */
 enum { TRIES = 3 };
 
-struct survey {
+struct discovery {
   struct helper helper;
   struct device *device;
-  survey_callback *done; /* NULL once it has been called */
+  discovery_callback *done; /* NULL once it has been called */
   uint64_t deadline;
   unsigned tries_left;
-  struct survey *prev, *next;
+  struct discovery *prev, *next;
 };
 
-static struct survey *surveys;
+static struct discovery *discoveries;
 
-static void conclude(struct survey *survey, const Hd__Ready *found, const char *failure) {
-  if (survey->done)
-    survey->done(survey->device, found, failure);
-  survey->done = NULL;
+static void conclude(struct discovery *discovery, const Hd__Ready *found, const char *failure) {
+  if (discovery->done)
+    discovery->done(discovery->device, found, failure);
+  discovery->done = NULL;
 }
 
 static const char *explain_no_device(void) {
@@ -40,75 +40,75 @@ static const char *explain_no_device(void) {
 }
 
 static bool received(struct helper *helper, void *any) {
-  struct survey *survey = CONTAINER_OF(helper, struct survey, helper);
+  struct discovery *discovery = CONTAINER_OF(helper, struct discovery, helper);
   const Hd__FromWorker *message = any;
   if (message->body_case != HD__FROM_WORKER__BODY_READY)
-    conclude(survey, NULL, SURVEYOR " broke the protocol");
+    conclude(discovery, NULL, DISCOVERY_WORKER " broke the protocol");
   else if (*message->ready->failure)
-    conclude(survey, NULL, message->ready->failure);
+    conclude(discovery, NULL, message->ready->failure);
   else if (!message->ready->n_devices)
-    conclude(survey, NULL, explain_no_device());
+    conclude(discovery, NULL, explain_no_device());
   else
-    conclude(survey, message->ready, NULL);
+    conclude(discovery, message->ready, NULL);
   helper_kill(helper);
   return true;
 }
 
-static void start(struct device *device, survey_callback *done, unsigned tries);
+static void start(struct device *device, discovery_callback *done, unsigned tries);
 
 static void exited(struct helper *helper, int wait_status) {
-  struct survey *survey = CONTAINER_OF(helper, struct survey, helper);
+  struct discovery *discovery = CONTAINER_OF(helper, struct discovery, helper);
   AUTO_FREE char *how = helper_describe_exit(helper, wait_status);
-  AUTO_FREE char *failure = xformat(SURVEYOR " %s", how);
-  if (survey->done && survey->tries_left && WIFSIGNALED(wait_status))
-    start(survey->device, survey->done, survey->tries_left);
+  AUTO_FREE char *failure = xformat(DISCOVERY_WORKER " %s", how);
+  if (discovery->done && discovery->tries_left && WIFSIGNALED(wait_status))
+    start(discovery->device, discovery->done, discovery->tries_left);
   else
-    conclude(survey, NULL, failure);
-  DL_DELETE(surveys, survey);
-  free(survey);
+    conclude(discovery, NULL, failure);
+  DL_DELETE(discoveries, discovery);
+  free(discovery);
 }
 
-static void start(struct device *device, survey_callback *done, unsigned tries) {
+static void start(struct device *device, discovery_callback *done, unsigned tries) {
   static const struct helper_class class = {WORKER_PROGRAM, &hd__from_worker__descriptor, received,
                                             NULL, exited};
   struct cache *cache = &user_get(geteuid())->cache;
-  struct survey *survey = xalloc(1, sizeof *survey);
+  struct discovery *discovery = xalloc(1, sizeof *discovery);
   AUTO_FREE char *failure = NULL;
   if (!cache_refresh(cache))
     failure = xformat("cannot write to the cache in %s: %m; give another with --cache-dir or "
                       "XDG_CACHE_HOME",
                       config.cache_directory);
-  else if (!helper_start(&survey->helper, &class, (const char *[]){NULL, NULL}))
+  else if (!helper_start(&discovery->helper, &class, (const char *[]){NULL, NULL}))
     failure = xformat("cannot start " WORKER_PROGRAM ": %m");
   if (failure) {
-    free(survey);
+    free(discovery);
     done(device, NULL, failure);
     return;
   }
-  survey->device = device;
-  survey->done = done;
-  survey->tries_left = tries - 1;
-  survey->deadline = loop_now + WORKER_START_LIMIT;
-  DL_APPEND(surveys, survey);
-  worker_send_start(&survey->helper, device, cache->driver_directory);
+  discovery->device = device;
+  discovery->done = done;
+  discovery->tries_left = tries - 1;
+  discovery->deadline = loop_now + WORKER_START_LIMIT;
+  DL_APPEND(discoveries, discovery);
+  worker_send_start(&discovery->helper, device, cache->driver_directory);
 }
 
-void survey_start(struct device *device, survey_callback *done) {
+void discovery_start(struct device *device, discovery_callback *done) {
   start(device, done, TRIES);
 }
 
-void surveys_advance(void) {
-  struct survey *survey;
-  DL_FOREACH (surveys, survey) {
-    if (survey->done && loop_due(survey->deadline)) {
-      conclude(survey, NULL, "the driver did not start in time");
-      helper_kill(&survey->helper);
+void discovery_advance(void) {
+  struct discovery *discovery;
+  DL_FOREACH (discoveries, discovery) {
+    if (discovery->done && loop_due(discovery->deadline)) {
+      conclude(discovery, NULL, "the driver did not start in time");
+      helper_kill(&discovery->helper);
     }
   }
 }
 
-void surveys_abandon(void) {
-  struct survey *survey;
-  DL_FOREACH (surveys, survey)
-    survey->done = NULL;
+void discovery_abandon(void) {
+  struct discovery *discovery;
+  DL_FOREACH (discoveries, discovery)
+    discovery->done = NULL;
 }

@@ -7,13 +7,13 @@
 
 /* Either `found` has at least one device, or it is NULL and `failure` says why. Both last for the
  * call. */
-typedef void survey_callback(struct device *device, const Hd__Ready *found, const char *failure);
+typedef void discovery_callback(struct device *device, const Hd__Ready *found, const char *failure);
 
 /* Opens that device, or lists them all if it is NULL. `done` is called once, perhaps before this
- * returns, unless the surveys are abandoned. */
-void survey_start(struct device *device, survey_callback *done);
+ * returns, unless the discoveries are abandoned. */
+void discovery_start(struct device *device, discovery_callback *done);
 
 /* Once a pass. */
-void surveys_advance(void);
+void discovery_advance(void);
 
-void surveys_abandon(void);
+void discovery_abandon(void);

@@ -29,8 +29,8 @@ struct traced {
   Hd__Span span;
 };
 
-struct step {
-  step_callback *done;
+struct operation {
+  operation_callback *done;
   void *context;
   struct traced *traced;
   Hd__Order__BodyCase kind;
@@ -38,47 +38,49 @@ struct step {
   uint64_t allowance_ns;
 };
 
-size_t worker_step_count(const struct worker *worker) {
-  return bytes_length(&worker->steps) / sizeof(struct step);
+size_t worker_operation_count(const struct worker *worker) {
+  return bytes_length(&worker->operations) / sizeof(struct operation);
 }
 
-static struct step *step_at(const struct worker *worker, size_t index) {
-  return (struct step *)bytes_front(&worker->steps) + index;
+static struct operation *operation_at(const struct worker *worker, size_t index) {
+  return (struct operation *)bytes_front(&worker->operations) + index;
 }
 
-bool worker_has_steps(const struct worker *worker) {
-  return worker_step_count(worker);
+bool worker_has_operations(const struct worker *worker) {
+  return worker_operation_count(worker);
 }
 
-uint64_t worker_step_limit_ns(const struct worker *worker) {
-  return worker_has_steps(worker) ? step_at(worker, 0)->limit_ns + worker->allowance_ns : NO_LIMIT;
+uint64_t worker_operation_limit_ns(const struct worker *worker) {
+  return worker_has_operations(worker) ? operation_at(worker, 0)->limit_ns + worker->allowance_ns
+                                       : NO_LIMIT;
 }
 
-/* Steps are answered together at a flush, so those that share one with a kernel can have no limit.
- * A flush before the kernel keeps their limits, but would leave a busy device idle for a moment. */
+/* Operations are answered together at a flush, so those that share one with a kernel can have no
+ * limit. A flush before the kernel keeps their limits, but would leave a busy device idle for a
+ * moment. */
 static void make_way_for_kernel(struct worker *worker) {
   if (!worker->kernels++)
     worker_flush(worker);
-  size_t count = worker_step_count(worker);
+  size_t count = worker_operation_count(worker);
   size_t first = count - MIN(worker->unflushed, count);
-  for (size_t i = count; i > first && step_at(worker, i - 1)->kind != HD__ORDER__BODY_RUN; i--)
-    step_at(worker, i - 1)->limit_ns = NO_LIMIT;
+  for (size_t i = count; i > first && operation_at(worker, i - 1)->kind != HD__ORDER__BODY_RUN; i--)
+    operation_at(worker, i - 1)->limit_ns = NO_LIMIT;
 }
 
-void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done,
+void worker_send(struct worker *worker, const Hd__Order *order, operation_callback *done,
                  void *context) {
   if (order->body_case == HD__ORDER__BODY_RUN)
     make_way_for_kernel(worker);
-  if (!worker_has_steps(worker))
+  if (!worker_has_operations(worker))
     worker->answered_at = 0;
-  struct step step = {.done = done,
-                      .context = context,
-                      .kind = order->body_case,
-                      .limit_ns = deadline_limit_ns(worker->user, order),
-                      .allowance_ns = deadline_allowance_ns(order)};
-  must_succeed(bytes_append(&worker->steps, &step, sizeof step));
+  struct operation operation = {.done = done,
+                                .context = context,
+                                .kind = order->body_case,
+                                .limit_ns = deadline_limit_ns(worker->user, order),
+                                .allowance_ns = deadline_allowance_ns(order)};
+  must_succeed(bytes_append(&worker->operations, &operation, sizeof operation));
   helper_send(&worker->helper, &order->base, -1);
-  worker->allowance_ns += step.allowance_ns;
+  worker->allowance_ns += operation.allowance_ns;
   worker->unflushed++;
 }
 
@@ -94,7 +96,7 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
   traced->span.job = tag.job;
   traced->span.first = range.start;
   traced->span.count = range_size(range);
-  step_at(worker, worker_step_count(worker) - 1)->traced = traced;
+  operation_at(worker, worker_operation_count(worker) - 1)->traced = traced;
 }
 
 void worker_flush(struct worker *worker) {
@@ -173,32 +175,32 @@ static void distrust_driver_files(struct worker *worker) {
     cache_distrust_driver(cache);
 }
 
-static void finish_step(struct worker *worker, struct outcome outcome) {
-  struct step step;
-  memcpy(&step, bytes_front(&worker->steps), sizeof step);
-  bytes_consume(&worker->steps, sizeof step);
-  worker->kernels -= step.kind == HD__ORDER__BODY_RUN;
-  worker->allowance_ns -= step.allowance_ns;
+static void finish_operation(struct worker *worker, struct outcome outcome) {
+  struct operation operation;
+  memcpy(&operation, bytes_front(&worker->operations), sizeof operation);
+  bytes_consume(&worker->operations, sizeof operation);
+  worker->kernels -= operation.kind == HD__ORDER__BODY_RUN;
+  worker->allowance_ns -= operation.allowance_ns;
   worker->answered_at = 0;
   worker->polling = false;
-  if (step.traced) {
-    step.traced->span.started_ns = outcome.started_ns;
-    step.traced->span.ended_ns = outcome.ended_ns;
-    if (outcome.kind == STEP_DONE)
-      trace_add(step.traced->trace, &step.traced->span);
-    trace_drop(step.traced->trace);
-    free(step.traced);
+  if (operation.traced) {
+    operation.traced->span.started_ns = outcome.started_ns;
+    operation.traced->span.ended_ns = outcome.ended_ns;
+    if (outcome.kind == OPERATION_DONE)
+      trace_add(operation.traced->trace, &operation.traced->span);
+    trace_drop(operation.traced->trace);
+    free(operation.traced);
   }
   outcome.worker = worker;
-  if (step.done)
-    step.done(step.context, &outcome);
+  if (operation.done)
+    operation.done(operation.context, &outcome);
 }
 
 static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   const Hd__Failure *failure = outcomes->failure;
   size_t successes = outcomes->n_times / 2;
   bool fault = failure && failure->kind == HD__FAILURE__KIND__FAULTED;
-  if (worker->fault || successes + (failure && !fault) > worker_step_count(worker))
+  if (worker->fault || successes + (failure && !fault) > worker_operation_count(worker))
     return false;
   if (worker->printer)
     helper_drain_output(&worker->helper);
@@ -206,7 +208,7 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   if (outcomes->cache_damaged)
     distrust_driver_files(worker);
   if (outcomes->loaded || (failure && !fault))
-    helper_forget_last_words(&worker->helper);
+    helper_forget_stderr_tail(&worker->helper);
 
   uint64_t now = clock_now();
   for (size_t i = 0; i < successes; i++) {
@@ -216,13 +218,13 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
     bool last = i + 1 == successes;
     if (!(last && outcomes->loaded))
       device_note_busy(worker->device, started, ended);
-    finish_step(worker, (struct outcome){.kind = STEP_DONE,
-                                         .started_ns = started,
-                                         .ended_ns = ended,
-                                         .copy_back_ns = MIN(copy_back_ns, ended - started),
-                                         .loaded = last ? outcomes->loaded : NULL,
-                                         .progress = last ? outcomes->progress : NULL,
-                                         .answer = last ? outcomes->answer : NULL});
+    finish_operation(worker, (struct outcome){.kind = OPERATION_DONE,
+                                              .started_ns = started,
+                                              .ended_ns = ended,
+                                              .copy_back_ns = MIN(copy_back_ns, ended - started),
+                                              .loaded = last ? outcomes->loaded : NULL,
+                                              .progress = last ? outcomes->progress : NULL,
+                                              .answer = last ? outcomes->answer : NULL});
   }
   if (fault) {
     /* Its other threads may still be writing, so the rest waits until it is gone. */
@@ -231,10 +233,10 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   } else if (failure) {
     bool conflict = failure->kind == HD__FAILURE__KIND__CONFLICT;
     bool sound = failure->status > HD__STATUS__OK && failure->status < HD__STATUS__PENDING;
-    finish_step(worker,
-                (struct outcome){.kind = conflict ? STEP_CONFLICT : STEP_REFUSED,
-                                 .status = sound ? failure->status : HD__STATUS__DEVICE_FAILED,
-                                 .message = failure->message});
+    finish_operation(worker,
+                     (struct outcome){.kind = conflict ? OPERATION_CONFLICT : OPERATION_REFUSED,
+                                      .status = sound ? failure->status : HD__STATUS__DEVICE_FAILED,
+                                      .message = failure->message});
   }
   return true;
 }
@@ -281,7 +283,7 @@ static char *describe_death(const struct worker *worker, int wait_status) {
   const Hd__Failure *fault = worker->fault;
   if (fault && fault->signal) {
     AUTO_FREE char *name = helper_describe_signal((int)fault->signal);
-    AUTO_FREE char *words = helper_describe_last_words(&worker->helper);
+    AUTO_FREE char *words = helper_describe_stderr_tail(&worker->helper);
     return xformat("it crashed with %s%s", name, fault->signal == SIGABRT ? words : "");
   }
   if (fault && (*fault->message || !worker->end_reason))
@@ -305,8 +307,8 @@ static bool may_have_choked_on_cache(const struct worker *worker, int wait_statu
                                                  : 0;
   if (signal_number == SIGKILL || signal_number == SIGTERM || (fault && !signal_number))
     return false;
-  bool in_kernel = worker_step_count(worker) && step_at(worker, 0)->kind == HD__ORDER__BODY_RUN &&
-                   (!fault || fault->begun);
+  bool in_kernel = worker_operation_count(worker) &&
+                   operation_at(worker, 0)->kind == HD__ORDER__BODY_RUN && (!fault || fault->begun);
   return !in_kernel || signal_number != SIGSEGV;
 }
 
@@ -322,7 +324,7 @@ static void note_death(struct worker *worker, const char *message, int wait_stat
     cache_suspect_binary(&worker->user->cache, program->id);
 }
 
-static void fail_steps(struct worker *worker, const char *message, int wait_status) {
+static void fail_operations(struct worker *worker, const char *message, int wait_status) {
   int signal_number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   const Hd__Failure *fault = worker->fault;
   bool by_daemon = worker->helper.killed || worker->end_reason;
@@ -332,13 +334,16 @@ static void fail_steps(struct worker *worker, const char *message, int wait_stat
                                          (signal_number == SIGKILL || signal_number == SIGTERM),
                             .fault_memory = fault ? fault->memory : 0,
                             .fault_offset = fault ? fault->offset : 0};
-  size_t begun = fault ? fault->begun : worker_step_count(worker);
-  /* A process that ends by itself does so in the step under way, and a lone step must be that. */
+  size_t begun = fault ? fault->begun : worker_operation_count(worker);
+  /* A process that ends by itself does so in the operation under way, and a lone operation must be
+   * that. */
   bool culprit_known =
-      fault || (!by_daemon && !outcome.blameless && worker_step_count(worker) == 1);
-  for (size_t i = 0; worker_step_count(worker); i++) {
-    outcome.kind = i >= begun ? STEP_UNSTARTED : i == 0 && culprit_known ? STEP_FAULTED : STEP_LOST;
-    finish_step(worker, outcome);
+      fault || (!by_daemon && !outcome.blameless && worker_operation_count(worker) == 1);
+  for (size_t i = 0; worker_operation_count(worker); i++) {
+    outcome.kind = i >= begun                ? OPERATION_UNSTARTED
+                   : i == 0 && culprit_known ? OPERATION_FAULTED
+                                             : OPERATION_LOST;
+    finish_operation(worker, outcome);
     outcome.fault_memory = 0;
   }
 }
@@ -353,7 +358,7 @@ static void exited(struct helper *helper, int wait_status) {
     device_set_failure(worker->device, message);
 
   rescue_end(worker);
-  fail_steps(worker, message, wait_status);
+  fail_operations(worker, message, wait_status);
   AUTO_FREE char *cause = xformat("the worker that held them ended: %s", message);
   replicas_lose(worker, cause);
   pool_forget(worker, message);
@@ -363,7 +368,7 @@ static void exited(struct helper *helper, int wait_status) {
   DL_DELETE(worker->device->workers, worker);
   worker->device->worker_count--;
   HASH_CLEAR(hh, worker->programs);
-  bytes_free(&worker->steps);
+  bytes_free(&worker->operations);
   arena_free(&worker->arena);
   free(worker);
 }
@@ -377,7 +382,7 @@ void worker_send_start(struct helper *helper, const struct device *device, const
     start.extra_readable = config.readable;
   start.survey = !device;
   if (device) {
-    start.device = device->survey_index;
+    start.device = device->discovery_index;
     start.n_cores = device->core_count;
     start.cores = device->cores;
   }

@@ -1,5 +1,5 @@
-/* The daemon's side of one worker process: the steps it has been sent, and how each ended.
- * Every step's callback runs exactly once, in order, even if the worker dies. */
+/* The daemon's side of one worker process: the operations it has been sent, and how each ended.
+ * Every operation's callback runs exactly once, in order, even if the worker dies. */
 #pragma once
 
 #include "daemon/common/ranges.h"
@@ -23,13 +23,13 @@ enum { MAX_TRIES = 3 };
   }
 
 enum outcome_kind {
-  STEP_DONE,
-  STEP_REFUSED,  /* it changed nothing */
-  STEP_CONFLICT, /* of a fold */
+  OPERATION_DONE,
+  OPERATION_REFUSED,  /* it changed nothing */
+  OPERATION_CONFLICT, /* of a fold */
   /* The worker is dead: */
-  STEP_FAULTED,   /* of this step, which may have half run */
-  STEP_UNSTARTED, /* before this step began */
-  STEP_LOST,      /* of something unknown; this step may have run in part or whole */
+  OPERATION_FAULTED,   /* of this operation, which may have half run */
+  OPERATION_UNSTARTED, /* before this operation began */
+  OPERATION_LOST,      /* of something unknown; this operation may have run in part or whole */
 };
 
 struct outcome {
@@ -43,16 +43,16 @@ struct outcome {
   const Hd__Loaded *loaded;
   const Hd__Progress *progress;
   const Hd__Answer *answer;
-  bool blameless;        /* the worker was killed from outside, so the step may work elsewhere */
+  bool blameless; /* the worker was killed from outside, so the operation may work elsewhere */
   uint64_t fault_memory; /* whose guard pages were hit, or 0 */
   int64_t fault_offset;
 };
 
 static inline bool outcome_may_have_run(const struct outcome *outcome) {
-  return outcome->kind == STEP_FAULTED || outcome->kind == STEP_LOST;
+  return outcome->kind == OPERATION_FAULTED || outcome->kind == OPERATION_LOST;
 }
 
-typedef void step_callback(void *context, const struct outcome *outcome);
+typedef void operation_callback(void *context, const struct outcome *outcome);
 
 enum program_state { PROGRAM_ABSENT, PROGRAM_LOADING, PROGRAM_LOADED };
 
@@ -72,12 +72,13 @@ struct worker {
   struct rescue *rescue; /* NULL unless it is being ended that way */
   struct arena arena;
 
-  struct bytes steps;
-  size_t unflushed;      /* how many of the last steps have no flush after them */
-  size_t kernels;        /* how many of the steps are Runs */
-  uint64_t allowance_ns; /* the sum over the steps; see deadline.h */
-  uint64_t answered_at;  /* since when the oldest step has been waited for, or 0 if not yet known */
-  uint64_t overdue_at;   /* when that step was found to be late, or 0 */
+  struct bytes operations;
+  size_t unflushed;      /* how many of the last operations have no flush after them */
+  size_t kernels;        /* how many of the operations are Runs */
+  uint64_t allowance_ns; /* the sum over the operations; see deadline.h */
+  uint64_t
+      answered_at; /* since when the oldest operation has been waited for, or 0 if not yet known */
+  uint64_t overdue_at; /* when that operation was found to be late, or 0 */
   uint64_t next_memory;
   struct replica *replicas;
   uint64_t copy_bytes; /* in its device copies of buffers */
@@ -85,7 +86,7 @@ struct worker {
   struct job *printer; /* gets its output */
 
   /* The pool's. */
-  struct seat *seat;
+  struct worker_slot *slot;
   uint64_t since; /* when it was started, assigned or freed */
   bool draining;  /* its owner must give it up */
   bool writing_back;
@@ -106,19 +107,21 @@ void worker_send_start(struct helper *helper, const struct device *device, const
 struct worker *worker_start(struct device *device, struct user *user, struct problem *problem);
 
 /* `done` may be NULL. */
-void worker_step(struct worker *worker, const Hd__Order *order, step_callback *done, void *context);
+void worker_send(struct worker *worker, const Hd__Order *order, operation_callback *done,
+                 void *context);
 
-/* Records the last step in the tag's trace, when it succeeds. */
+/* Records the last operation in the tag's trace, when it succeeds. */
 void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind kind,
                   struct range range);
 
-/* Asks for the outcomes of the steps so far. The end of each pass does this too. */
+/* Asks for the outcomes of the operations so far. The end of each pass does this too. */
 void worker_flush(struct worker *worker);
-size_t worker_step_count(const struct worker *worker);
-bool worker_has_steps(const struct worker *worker);
+size_t worker_operation_count(const struct worker *worker);
+bool worker_has_operations(const struct worker *worker);
 
-/* How long the oldest step may take. NO_LIMIT or more if there is no limit, or no step. */
-uint64_t worker_step_limit_ns(const struct worker *worker);
+/* How long the oldest operation may take. NO_LIMIT or more if there is no limit, or no operation.
+ */
+uint64_t worker_operation_limit_ns(const struct worker *worker);
 
 /* Whether it has been killed or is being rescued, and so takes no more work. */
 static inline bool worker_is_ending(const struct worker *worker) {

@@ -105,13 +105,13 @@ char *helper_stamp(const char *program) {
   return xformat("%lld %lld", (long long)status.st_size, (long long)status.st_mtime);
 }
 
-/* Reads once. False if there was nothing; the watch is closed at the end of the stream. */
-static bool read_some(struct watch *watch, void *room, size_t size, size_t *length) {
-  if (watch->descriptor < 0)
+/* Reads once. False if there was nothing; the source is closed at the end of the stream. */
+static bool read_some(struct event_source *source, void *room, size_t size, size_t *length) {
+  if (source->descriptor < 0)
     return false;
-  ssize_t got = read(watch->descriptor, room, size);
+  ssize_t got = read(source->descriptor, room, size);
   if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
-    loop_close(watch);
+    loop_close(source);
   *length = got > 0 ? (size_t)got : 0;
   return got > 0;
 }
@@ -139,8 +139,8 @@ static bool read_messages(struct helper *helper) {
   return false;
 }
 
-static void on_socket(struct watch *watch) {
-  read_messages(CONTAINER_OF(watch, struct helper, socket));
+static void on_socket(struct event_source *source) {
+  read_messages(CONTAINER_OF(source, struct helper, socket));
 }
 
 static bool read_output(struct helper *helper) {
@@ -149,12 +149,12 @@ static bool read_output(struct helper *helper) {
   if (!read_some(&helper->output, text, sizeof text, &length))
     return false;
   if (helper->class->printed && !helper->class->printed(helper, text, length))
-    loop_watch(&helper->output, 0);
+    loop_set_events(&helper->output, 0);
   return true;
 }
 
-static void on_output(struct watch *watch) {
-  read_output(CONTAINER_OF(watch, struct helper, output));
+static void on_output(struct event_source *source) {
+  read_output(CONTAINER_OF(source, struct helper, output));
 }
 
 void helper_drain_output(struct helper *helper) {
@@ -164,7 +164,7 @@ void helper_drain_output(struct helper *helper) {
 
 void helper_resume_output(struct helper *helper) {
   if (helper->output.descriptor >= 0)
-    loop_watch(&helper->output, EPOLLIN);
+    loop_set_events(&helper->output, EPOLLIN);
 }
 
 static bool read_errors(struct helper *helper) {
@@ -172,13 +172,13 @@ static bool read_errors(struct helper *helper) {
   size_t length;
   if (!read_some(&helper->errors, text, sizeof text, &length))
     return false;
-  size_t room = sizeof helper->last_words - 1;
-  size_t old = strlen(helper->last_words);
+  size_t room = sizeof helper->stderr_tail - 1;
+  size_t old = strlen(helper->stderr_tail);
   size_t added = MIN(length, room);
   size_t kept = MIN(old, room - added);
-  memmove(helper->last_words, helper->last_words + old - kept, kept);
-  memcpy(helper->last_words + kept, text + length - added, added);
-  helper->last_words[kept + added] = '\0';
+  memmove(helper->stderr_tail, helper->stderr_tail + old - kept, kept);
+  memcpy(helper->stderr_tail + kept, text + length - added, added);
+  helper->stderr_tail[kept + added] = '\0';
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   /* A helper's sanitizer report must be seen whole. */
   fwrite(text, 1, length, stderr);
@@ -191,13 +191,13 @@ static void drain_errors(struct helper *helper) {
   }
 }
 
-void helper_forget_last_words(struct helper *helper) {
+void helper_forget_stderr_tail(struct helper *helper) {
   drain_errors(helper);
-  helper->last_words[0] = '\0';
+  helper->stderr_tail[0] = '\0';
 }
 
-static void on_errors(struct watch *watch) {
-  read_errors(CONTAINER_OF(watch, struct helper, errors));
+static void on_errors(struct event_source *source) {
+  read_errors(CONTAINER_OF(source, struct helper, errors));
 }
 
 static bool is_from_systemd(const char *variable) {
@@ -264,14 +264,14 @@ bool helper_start(struct helper *helper, const struct helper_class *class, const
                             .socket = {ends[0][0], on_socket, 0},
                             .output = {ends[1][0], on_output, 0},
                             .errors = {ends[2][0], on_errors, 0}};
-  struct watch *ours[] = {&helper->socket, &helper->output, &helper->errors};
+  struct event_source *ours[] = {&helper->socket, &helper->output, &helper->errors};
   for (int i = 0; i < 3; i++) {
     descriptor_close(&ends[i][1]);
     if (error) {
       loop_close(ours[i]);
     } else {
       fcntl(ours[i]->descriptor, F_SETFL, O_NONBLOCK);
-      loop_watch(ours[i], EPOLLIN);
+      loop_set_events(ours[i], EPOLLIN);
     }
   }
   if (!error)
@@ -336,7 +336,7 @@ static void flush(struct helper *helper) {
     helper->bytes_sent += (size_t)sent;
     bytes_consume(&helper->outbox, (size_t)sent);
   }
-  loop_watch(&helper->socket, full ? EPOLLIN | EPOLLOUT : EPOLLIN);
+  loop_set_events(&helper->socket, full ? EPOLLIN | EPOLLOUT : EPOLLIN);
 }
 
 char *helper_describe_signal(int number) {
@@ -344,8 +344,8 @@ char *helper_describe_signal(int number) {
   return xformat("SIG%s (%s)", name ? name : "?", strsignal(number));
 }
 
-char *helper_describe_last_words(const struct helper *helper) {
-  const char *words = helper->last_words;
+char *helper_describe_stderr_tail(const struct helper *helper) {
+  const char *words = helper->stderr_tail;
   int length = (int)strlen(words);
   while (length && words[length - 1] == '\n')
     length--;
@@ -353,14 +353,14 @@ char *helper_describe_last_words(const struct helper *helper) {
 }
 
 char *helper_describe_exit(const struct helper *helper, int wait_status) {
-  AUTO_FREE char *words = helper_describe_last_words(helper);
+  AUTO_FREE char *words = helper_describe_stderr_tail(helper);
   if (WIFEXITED(wait_status))
     return xformat("exited with status %d%s", WEXITSTATUS(wait_status), words);
   AUTO_FREE char *name = helper_describe_signal(WTERMSIG(wait_status));
   return xformat("was ended by %s%s", name, words);
 }
 
-static void bury(struct helper *helper, int wait_status) {
+static void handle_exit(struct helper *helper, int wait_status) {
   helper_drain_output(helper);
   drain_errors(helper);
   for (int i = 0; i < DRAIN_READS && read_messages(helper); i++) {
@@ -389,7 +389,7 @@ void helpers_flush(void) {
       flush(helper);
     } else if (helper->killed && loop_due(helper->killed_at + LONGEST_DEATH)) {
       log_line("%s %d was killed, but has not ended", helper->class->program, helper->pid);
-      bury(helper, W_EXITCODE(0, SIGKILL));
+      handle_exit(helper, W_EXITCODE(0, SIGKILL));
       loop_again();
     }
   }
@@ -418,8 +418,8 @@ void helpers_reap(void) {
     DL_SEARCH_SCALAR(helpers, helper, pid, info.si_pid);
     if (helper) {
       kill(-helper->pid, SIGKILL);
-      bury(helper, info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0)
-                                              : W_EXITCODE(0, info.si_status));
+      handle_exit(helper, info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0)
+                                                     : W_EXITCODE(0, info.si_status));
     }
     waitpid(info.si_pid, NULL, 0);
   }

@@ -26,14 +26,14 @@ struct helper {
   bool killed;
   uint64_t killed_at;
   uint64_t stopped_at; /* when a signal stopped it, or 0 */
-  struct watch socket;
-  struct watch output;
-  struct watch errors;
+  struct event_source socket;
+  struct event_source output;
+  struct event_source errors;
   struct bytes inbox;
   struct bytes outbox;
   uint64_t bytes_sent;
   struct bytes attachments;
-  char last_words[512]; /* the end of its standard error */
+  char stderr_tail[512]; /* the end of its standard error */
   struct helper *prev, *next;
 };
 
@@ -56,7 +56,7 @@ void helper_drain_output(struct helper *helper);
 void helper_resume_output(struct helper *helper);
 
 /* What it has written to standard error so far says nothing of how it will end. */
-void helper_forget_last_words(struct helper *helper);
+void helper_forget_stderr_tail(struct helper *helper);
 
 /* With everything that it started. */
 void helper_kill(struct helper *helper);
@@ -65,7 +65,7 @@ void helper_kill(struct helper *helper);
 char *helper_describe_signal(int number);
 
 /* "; it last wrote: ...", or "" if it wrote nothing, to be freed. */
-char *helper_describe_last_words(const struct helper *helper);
+char *helper_describe_stderr_tail(const struct helper *helper);
 
 /* "was ended by SIGABRT: its last words", to be freed. */
 char *helper_describe_exit(const struct helper *helper, int wait_status);

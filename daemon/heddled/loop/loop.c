@@ -22,7 +22,7 @@ static struct epoll_event events[MAX_EVENTS];
 static int event_count;
 static uint64_t wake_at = UINT64_MAX;
 
-static struct watch doorbell;
+static struct event_source doorbell;
 static pthread_mutex_t tasks_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct task *tasks;
 
@@ -38,8 +38,8 @@ static struct task *take_task(void) {
 }
 
 /* Tasks can be posted as fast as they run, so a round takes only so many. */
-static void run_tasks(struct watch *watch) {
-  (void)watch;
+static void run_tasks(struct event_source *source) {
+  (void)source;
   for (int i = 0; i < MAX_EVENTS; i++) {
     struct task *task = take_task();
     if (!task)
@@ -51,30 +51,30 @@ static void run_tasks(struct watch *watch) {
 
 void loop_init(void) {
   epoll = epoll_create1(EPOLL_CLOEXEC);
-  doorbell = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), run_tasks, 0};
+  doorbell = (struct event_source){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), run_tasks, 0};
   if (epoll < 0 || doorbell.descriptor < 0)
     log_fatal("cannot make an event loop: %m");
   /* Edge-triggered, each write wakes the loop, and the count never has to be read. */
-  loop_watch(&doorbell, EPOLLIN | EPOLLET);
+  loop_set_events(&doorbell, EPOLLIN | EPOLLET);
   loop_now = clock_now();
 }
 
-void loop_watch(struct watch *watch, uint32_t wanted) {
-  if (wanted == watch->events)
+void loop_set_events(struct event_source *source, uint32_t wanted) {
+  if (wanted == source->events)
     return;
-  int change = watch->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
-  struct epoll_event event = {.events = wanted, .data.ptr = watch};
-  if (epoll_ctl(epoll, wanted ? change : EPOLL_CTL_DEL, watch->descriptor, &event) < 0)
+  int change = source->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+  struct epoll_event event = {.events = wanted, .data.ptr = source};
+  if (epoll_ctl(epoll, wanted ? change : EPOLL_CTL_DEL, source->descriptor, &event) < 0)
     log_fatal("cannot watch a descriptor: %m");
-  watch->events = wanted;
+  source->events = wanted;
   for (int i = 0; i < event_count && !wanted; i++)
-    if (events[i].data.ptr == watch)
+    if (events[i].data.ptr == source)
       events[i].data.ptr = NULL;
 }
 
-void loop_close(struct watch *watch) {
-  loop_watch(watch, 0);
-  descriptor_close(&watch->descriptor);
+void loop_close(struct event_source *source) {
+  loop_set_events(source, 0);
+  descriptor_close(&source->descriptor);
 }
 
 void loop_post(void *posted) {
@@ -144,7 +144,7 @@ static struct task *wait_for_events(void) {
   return polled;
 }
 
-void loop_turn(void) {
+void loop_wait(void) {
   struct task *polled = wait_for_events();
   wake_at = UINT64_MAX;
   loop_now = clock_now();
@@ -152,9 +152,9 @@ void loop_turn(void) {
   if (polled)
     polled->run(polled);
   for (int i = 0; i < event_count; i++) {
-    struct watch *watch = events[i].data.ptr;
-    if (watch)
-      watch->ready(watch);
+    struct event_source *source = events[i].data.ptr;
+    if (source)
+      source->ready(source);
   }
   event_count = 0;
 }

@@ -15,9 +15,9 @@
 extern uint64_t loop_now;
 extern uint64_t loop_pass;
 
-struct watch {
+struct event_source {
   int descriptor;
-  void (*ready)(struct watch *watch);
+  void (*ready)(struct event_source *source);
   uint32_t events;
 };
 
@@ -37,10 +37,10 @@ void loop_init(void);
 void loop_set_poller(const struct poller *wanted);
 
 /* Sets the epoll events of interest. With none, no more callbacks come, even in this round. */
-void loop_watch(struct watch *watch, uint32_t wanted);
+void loop_set_events(struct event_source *source, uint32_t wanted);
 
 /* Stops watching, and closes the descriptor unless it is -1. */
-void loop_close(struct watch *watch);
+void loop_close(struct event_source *source);
 
 /* Takes a `struct task`. Any thread may call it; posting a posted task does nothing. */
 void loop_post(void *posted);
@@ -54,4 +54,4 @@ void loop_again(void);
 bool loop_due(uint64_t time);
 
 /* Waits for events and handles them, which begins a new pass. */
-void loop_turn(void);
+void loop_wait(void);

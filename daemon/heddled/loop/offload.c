@@ -8,53 +8,53 @@
 #include <utlist.h>
 
 /* The offloads of a user who has some waiting or being done. */
-struct line {
+struct user_queue {
   uid_t uid;
   bool served; /* by a thread, just now */
   struct offload *waiting;
-  struct line *prev, *next;
+  struct user_queue *prev, *next;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
-static struct line *lines; /* in the order of their turns */
-static size_t line_count;
+static struct user_queue *queues; /* in the order of their turns */
+static size_t queue_count;
 
 static size_t unfinished, thread_count; /* the loop's own */
 
-static struct line *await_turn(void) {
+static struct user_queue *await_work(void) {
   for (;; pthread_cond_wait(&arrived, &lock)) {
-    struct line *line;
-    DL_SEARCH_SCALAR(lines, line, served, false);
-    if (line)
-      return line;
+    struct user_queue *queue;
+    DL_SEARCH_SCALAR(queues, queue, served, false);
+    if (queue)
+      return queue;
   }
 }
 
-static void end_turn(struct line *line) {
-  line->served = false;
-  DL_DELETE(lines, line);
-  if (line->waiting) {
-    DL_APPEND(lines, line);
+static void finish_work(struct user_queue *queue) {
+  queue->served = false;
+  DL_DELETE(queues, queue);
+  if (queue->waiting) {
+    DL_APPEND(queues, queue);
     return;
   }
-  line_count--;
-  free(line);
+  queue_count--;
+  free(queue);
 }
 
 static void *work_forever(void *unused) {
   (void)unused;
   pthread_mutex_lock(&lock);
   for (;;) {
-    struct line *line = await_turn();
-    struct offload *offload = line->waiting;
-    DL_DELETE(line->waiting, offload);
-    line->served = true;
+    struct user_queue *queue = await_work();
+    struct offload *offload = queue->waiting;
+    DL_DELETE(queue->waiting, offload);
+    queue->served = true;
     pthread_mutex_unlock(&lock);
     offload->work(offload);
     loop_post(&offload->task);
     pthread_mutex_lock(&lock);
-    end_turn(line);
+    finish_work(queue);
   }
   return NULL;
 }
@@ -80,16 +80,16 @@ void offload_start(struct offload *offload) {
   offload->task = (struct task){.run = finish};
   unfinished++;
   pthread_mutex_lock(&lock);
-  struct line *line;
-  DL_SEARCH_SCALAR(lines, line, uid, offload->uid);
-  if (!line) {
-    line = xalloc(1, sizeof *line);
-    line->uid = offload->uid;
-    DL_APPEND(lines, line);
-    line_count++;
+  struct user_queue *queue;
+  DL_SEARCH_SCALAR(queues, queue, uid, offload->uid);
+  if (!queue) {
+    queue = xalloc(1, sizeof *queue);
+    queue->uid = offload->uid;
+    DL_APPEND(queues, queue);
+    queue_count++;
   }
-  DL_APPEND(line->waiting, offload);
-  bool short_handed = thread_count < line_count;
+  DL_APPEND(queue->waiting, offload);
+  bool short_handed = thread_count < queue_count;
   pthread_mutex_unlock(&lock);
   pthread_cond_signal(&arrived);
   if (short_handed && thread_count < MAX_OFFLOAD_THREADS)

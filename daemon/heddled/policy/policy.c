@@ -6,11 +6,11 @@ enum {
   MS = 1000000,
   CREDIT_NS = 10 * MS,
   DEBT_NS = 200 * MS,
-  PRIORITY_STEP = 8,
+  PRIORITY_FACTOR = 8,
   MAX_OVERLAP = 4, /* workers with short turns on a device at once, which hides their round trips */
   GROWTH = 8,      /* of one batch over the one before */
   SHORTEST_BATCH_NS = MS,
-  TINY_STEP_NS = MS / 10,
+  TINY_OPERATION_NS = MS / 10,
   LUCK_NS = 10 * MS,
   ROUND_TRIP_NS = MS / 10,
   COORDINATION_NS = MS,
@@ -22,7 +22,7 @@ enum {
 static int64_t cost_factor(int priority) {
   if (priority > 0)
     return 1;
-  return priority < 0 ? PRIORITY_STEP * PRIORITY_STEP : PRIORITY_STEP;
+  return priority < 0 ? PRIORITY_FACTOR * PRIORITY_FACTOR : PRIORITY_FACTOR;
 }
 
 static int64_t standing(const struct account *account, const struct account *above) {
@@ -67,9 +67,9 @@ void policy_charge(const struct claim *claim, int64_t device_ns) {
   claim->client->used += device_ns * cost_factor(claim->priority);
 }
 
-uint64_t policy_step_cost(uint64_t estimate_ns, uint64_t measured_ns) {
-  bool tiny = MIN(estimate_ns, measured_ns) < TINY_STEP_NS && measured_ns < LUCK_NS;
-  return MAX(tiny ? MIN(estimate_ns, measured_ns) : measured_ns, POLICY_STEP_NS);
+uint64_t policy_operation_cost(uint64_t estimate_ns, uint64_t measured_ns) {
+  bool tiny = MIN(estimate_ns, measured_ns) < TINY_OPERATION_NS && measured_ns < LUCK_NS;
+  return MAX(tiny ? MIN(estimate_ns, measured_ns) : measured_ns, POLICY_OPERATION_NS);
 }
 
 uint64_t policy_overdue_at(struct occupant occupant) {
@@ -171,15 +171,15 @@ uint64_t policy_transfer_ns(uint64_t bytes) {
   return bytes / TRANSFER_BYTES_PER_NS;
 }
 
-static uint64_t site_cost(const struct site *site) {
-  return site->placed_ns + policy_transfer_ns(site->distance_bytes) +
-         (site->has_worker ? 0 : NEW_WORKER_NS);
+static uint64_t candidate_cost(const struct candidate *candidate) {
+  return candidate->placed_ns + policy_transfer_ns(candidate->distance_bytes) +
+         (candidate->has_worker ? 0 : NEW_WORKER_NS);
 }
 
-size_t policy_place(const struct site *sites, size_t count) {
+size_t policy_place(const struct candidate *candidates, size_t count) {
   size_t best = 0;
   for (size_t i = 1; i < count; i++)
-    if (site_cost(&sites[i]) < site_cost(&sites[best]))
+    if (candidate_cost(&candidates[i]) < candidate_cost(&candidates[best]))
       best = i;
   return best;
 }

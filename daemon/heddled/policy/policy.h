@@ -13,7 +13,7 @@ enum {
   POLICY_BATCH_NS = 60000000,     /* what a batch should take */
   POLICY_LONG_JOB_NS = 100000000, /* a job on one device is cut into batches from this length */
   POLICY_RUN_NS = 2000000,        /* short commands are coalesced up to this */
-  POLICY_STEP_NS = 5000,          /* what even an empty launch costs its device */
+  POLICY_OPERATION_NS = 5000,     /* what even an empty launch costs its device */
   POLICY_TINY_NS = 1000000,       /* a turn this short need not wait for a long one to end */
 };
 
@@ -35,7 +35,7 @@ struct account {
 struct claim {
   struct account *user;
   struct account *client; /* one for each priority */
-  int priority;           /* -1, 0 or 1; each step is worth eight times the share */
+  int priority;           /* -1, 0 or 1; each operation is worth eight times the share */
   uint64_t since;         /* breaks ties */
 };
 
@@ -48,9 +48,10 @@ void policy_grant(struct account *device, const struct claim *claim);
 /* A turn is charged its estimate when it starts, and the difference when it ends. */
 void policy_charge(const struct claim *claim, int64_t device_ns);
 
-/* What a step that was expected to take `estimate_ns` is charged. The measured time of a tiny step
- * is mostly luck, such as being preempted, which would make equal clients' shares unequal. */
-uint64_t policy_step_cost(uint64_t estimate_ns, uint64_t measured_ns);
+/* What an operation that was expected to take `estimate_ns` is charged. The measured time of a tiny
+ * operation is mostly luck, such as being preempted, which would make equal clients' shares
+ * unequal. */
+uint64_t policy_operation_cost(uint64_t estimate_ns, uint64_t measured_ns);
 
 /* ---- Admission ---- */
 
@@ -108,11 +109,11 @@ bool policy_variant_pays(uint64_t spent_ns);
 
 uint64_t policy_transfer_ns(uint64_t bytes);
 
-struct site {
+struct candidate {
   uint64_t placed_ns;      /* work already placed there */
   uint64_t distance_bytes; /* data that would have to move */
   bool has_worker;
 };
 
-/* The index of the best site for a job. `count` is above zero. */
-size_t policy_place(const struct site *sites, size_t count);
+/* The index of the best candidate for a job. `count` is above zero. */
+size_t policy_place(const struct candidate *candidates, size_t count);

@@ -15,11 +15,11 @@
 #define DRAIN_PATIENCE (100 * MILLISECOND)
 
 struct owner *owner_create(struct user *user) {
-  struct owner *owner = xalloc(1, sizeof *owner + device_count * sizeof *owner->seats);
+  struct owner *owner = xalloc(1, sizeof *owner + device_count * sizeof *owner->slots);
   owner->references = 1;
   owner->user = user;
   for (uint32_t id = 0; id < device_count; id++)
-    owner->seats[id] = (struct seat){.owner = owner, .device = &devices[id]};
+    owner->slots[id] = (struct worker_slot){.owner = owner, .device = &devices[id]};
   return owner;
 }
 
@@ -28,25 +28,25 @@ struct owner *owner_retain(struct owner *owner) {
   return owner;
 }
 
-static void leave_line(struct seat *seat) {
-  if (seat->waiting)
-    DL_DELETE(seat->device->waiting, seat);
-  seat->waiting = false;
+static void stop_waiting(struct worker_slot *slot) {
+  if (slot->waiting)
+    DL_DELETE(slot->device->waiting, slot);
+  slot->waiting = false;
 }
 
-static void assign(struct seat *seat, struct worker *worker) {
-  leave_line(seat);
-  seat->worker = worker;
-  seat->served = false;
-  seat->wanted_pass = loop_pass;
-  worker->seat = seat;
+static void assign(struct worker_slot *slot, struct worker *worker) {
+  stop_waiting(slot);
+  slot->worker = worker;
+  slot->served = false;
+  slot->wanted_pass = loop_pass;
+  worker->slot = slot;
   worker->since = loop_now;
 }
 
-static void vacate(struct seat *seat) {
-  struct worker *worker = seat->worker;
-  seat->worker = NULL;
-  worker->seat = NULL;
+static void vacate(struct worker_slot *slot) {
+  struct worker *worker = slot->worker;
+  slot->worker = NULL;
+  worker->slot = NULL;
   worker->since = loop_now;
   worker->draining = false;
   worker->writing_back = true;
@@ -56,48 +56,48 @@ static void vacate(struct seat *seat) {
 void owner_drop(struct owner *owner) {
   if (!owner || --owner->references)
     return;
-  for (struct seat *seat = owner->seats; seat < owner->seats + device_count; seat++) {
-    leave_line(seat);
-    if (seat->worker)
-      vacate(seat);
-    problem_clear(&seat->problem);
-    free(seat->loss);
+  for (struct worker_slot *slot = owner->slots; slot < owner->slots + device_count; slot++) {
+    stop_waiting(slot);
+    if (slot->worker)
+      vacate(slot);
+    problem_clear(&slot->problem);
+    free(slot->loss);
   }
   free(owner);
 }
 
 void pool_forget(struct worker *worker, const char *cause) {
-  struct seat *seat = worker->seat;
-  if (!seat)
+  struct worker_slot *slot = worker->slot;
+  if (!slot)
     return;
   if (!worker->ready)
-    problem_set(&seat->problem, HD__STATUS__DEVICE_FAILED, "device %u cannot be used: %s",
+    problem_set(&slot->problem, HD__STATUS__DEVICE_FAILED, "device %u cannot be used: %s",
                 worker->device->id, cause);
-  free(seat->loss);
-  seat->loss = xstrdup(cause);
-  seat->worker = NULL;
+  free(slot->loss);
+  slot->loss = xstrdup(cause);
+  slot->worker = NULL;
 }
 
 /* Whether nobody has it, and it has been told to save all that its last owner left. */
 static bool is_free(struct worker *worker) {
-  if (worker->seat || worker_is_ending(worker))
+  if (worker->slot || worker_is_ending(worker))
     return false;
   if (worker->writing_back)
     worker->writing_back = !replicas_write_back(worker);
   return !worker->writing_back;
 }
 
-static struct worker *find_warm(const struct seat *seat, uint64_t program,
+static struct worker *find_warm(const struct worker_slot *slot, uint64_t program,
                                 const struct uses *uses) {
   /* Loading a program takes about as long as moving this much. */
   const uint64_t program_bytes = 64 << 20;
   struct worker *best = NULL;
   uint64_t best_distance = UINT64_MAX;
   struct worker *worker;
-  DL_FOREACH (seat->device->workers, worker) {
-    if (worker->user != seat->owner->user || !is_free(worker) || worker_worn_out(worker))
+  DL_FOREACH (slot->device->workers, worker) {
+    if (worker->user != slot->owner->user || !is_free(worker) || worker_worn_out(worker))
       continue;
-    uint64_t distance = (uses ? uses_distance(uses, worker, seat->device->in_place) : 0) +
+    uint64_t distance = (uses ? uses_distance(uses, worker, slot->device->in_place) : 0) +
                         (worker_program(worker, program) ? 0 : program_bytes) + !worker->ready;
     if (distance < best_distance) {
       best = worker;
@@ -109,73 +109,73 @@ static struct worker *find_warm(const struct seat *seat, uint64_t program,
 
 /* Two jobs that each hold a worker which the other needs would wait for ever, so a job that holds
  * one may pass the limit. */
-static uint64_t stretched(const struct seat *seat, uint64_t limit) {
+static uint64_t stretched(const struct worker_slot *slot, uint64_t limit) {
   for (uint32_t id = 0; id < device_count; id++)
-    if (seat->owner->seats[id].pins)
+    if (slot->owner->slots[id].pins)
       return 2 * limit;
   return limit;
 }
 
-static bool user_has_all_it_may(const struct seat *seat) {
+static bool user_has_all_it_may(const struct worker_slot *slot) {
   size_t counted = 0;
   const struct worker *worker;
-  DL_FOREACH (seat->device->workers, worker)
-    counted += worker->user == seat->owner->user;
-  return counted >= stretched(seat, user_limits(seat->owner->user)->workers);
+  DL_FOREACH (slot->device->workers, worker)
+    counted += worker->user == slot->owner->user;
+  return counted >= stretched(slot, user_limits(slot->owner->user)->workers);
 }
 
-static bool may_start_worker(const struct seat *seat) {
+static bool may_start_worker(const struct worker_slot *slot) {
   size_t counted = 0;
   const struct worker *worker;
-  DL_FOREACH (seat->device->workers, worker)
-    counted += !worker->seat || !worker->seat->resumables;
-  return counted < stretched(seat, config.max_workers) && !user_has_all_it_may(seat);
+  DL_FOREACH (slot->device->workers, worker)
+    counted += !worker->slot || !worker->slot->resumables;
+  return counted < stretched(slot, config.max_workers) && !user_has_all_it_may(slot);
 }
 
-/* False if the seat has to wait. */
-static bool try_to_seat(struct seat *seat, uint64_t program, const struct uses *uses) {
-  struct worker *worker = find_warm(seat, program, uses);
-  if (!worker && !may_start_worker(seat))
+/* False if the slot has to wait. */
+static bool try_to_fill(struct worker_slot *slot, uint64_t program, const struct uses *uses) {
+  struct worker *worker = find_warm(slot, program, uses);
+  if (!worker && !may_start_worker(slot))
     return false;
   if (!worker)
-    worker = worker_start(seat->device, seat->owner->user, &seat->problem);
+    worker = worker_start(slot->device, slot->owner->user, &slot->problem);
   if (worker)
-    assign(seat, worker);
+    assign(slot, worker);
   else
-    leave_line(seat);
+    stop_waiting(slot);
   return true;
 }
 
-enum readiness pool_worker(struct seat *seat, uint64_t program, const struct uses *uses,
+enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const struct uses *uses,
                            struct worker **found, struct problem *problem) {
-  seat->wanted_pass = loop_pass;
-  if (!seat->worker && !seat->waiting && !seat->problem.status &&
-      (seat->device->waiting || !try_to_seat(seat, program, uses))) {
-    seat->waiting = true;
-    DL_APPEND(seat->device->waiting, seat);
+  slot->wanted_pass = loop_pass;
+  if (!slot->worker && !slot->waiting && !slot->problem.status &&
+      (slot->device->waiting || !try_to_fill(slot, program, uses))) {
+    slot->waiting = true;
+    DL_APPEND(slot->device->waiting, slot);
   }
-  if (seat->problem.status) {
-    problem_copy(problem, &seat->problem);
-    problem_clear(&seat->problem);
+  if (slot->problem.status) {
+    problem_copy(problem, &slot->problem);
+    problem_clear(&slot->problem);
     return FAILED;
   }
-  struct worker *worker = seat->worker;
+  struct worker *worker = slot->worker;
   if (!worker || !worker->ready || worker->draining || worker_is_ending(worker))
     return NOT_YET;
   *found = worker;
   return READY;
 }
 
-/* An owner keeps a new worker until it has used it, or stopped asking. */
+/* An owner keeps a new worker until it has used it, or stopped inspecting. */
 static bool may_be_taken(const struct worker *worker) {
-  const struct seat *seat = worker->seat;
-  return seat && worker->ready && !worker->draining && !worker_is_ending(worker) && !seat->pins &&
-         (seat->served || (seat->wanted_pass < loop_pass && !worker_has_steps(worker)));
+  const struct worker_slot *slot = worker->slot;
+  return slot && worker->ready && !worker->draining && !worker_is_ending(worker) && !slot->pins &&
+         (slot->served || (slot->wanted_pass < loop_pass && !worker_has_operations(worker)));
 }
 
 static bool better_victim(const struct worker *a, const struct worker *b) {
-  if (!b || worker_has_steps(a) != worker_has_steps(b))
-    return !b || !worker_has_steps(a);
+  if (!b || worker_has_operations(a) != worker_has_operations(b))
+    return !b || !worker_has_operations(a);
   return a->since < b->since;
 }
 
@@ -187,9 +187,9 @@ static void make_room(struct device *device, const struct user *whose) {
   DL_FOREACH (device->workers, worker) {
     if (whose && worker->user != whose)
       continue;
-    if (is_free(worker) && !worker_has_steps(worker))
+    if (is_free(worker) && !worker_has_operations(worker))
       worker_kill(worker, "another user needs its place");
-    bool leaving = !worker->seat || worker->draining;
+    bool leaving = !worker->slot || worker->draining;
     if (worker_is_ending(worker) || (leaving && loop_now < worker->since + DRAIN_PATIENCE))
       return;
     if (may_be_taken(worker) && better_victim(worker, victim))
@@ -202,19 +202,19 @@ static void make_room(struct device *device, const struct user *whose) {
   }
 }
 
-static void serve_line(struct device *device) {
-  struct seat *seat;
-  struct seat *next;
-  DL_FOREACH_SAFE (device->waiting, seat, next)
-    if (try_to_seat(seat, 0, NULL))
+static void serve_waiting(struct device *device) {
+  struct worker_slot *slot;
+  struct worker_slot *next;
+  DL_FOREACH_SAFE (device->waiting, slot, next)
+    if (try_to_fill(slot, 0, NULL))
       loop_again();
   bool crowded = false;
   const struct user *last = NULL;
-  DL_FOREACH (device->waiting, seat) {
-    if (seat->owner->user == last)
+  DL_FOREACH (device->waiting, slot) {
+    if (slot->owner->user == last)
       continue;
-    last = seat->owner->user;
-    if (user_has_all_it_may(seat))
+    last = slot->owner->user;
+    if (user_has_all_it_may(slot))
       make_room(device, last);
     else
       crowded = true;
@@ -226,7 +226,7 @@ static void serve_line(struct device *device) {
 static bool has_younger_twin(const struct worker *worker) {
   const struct worker *other;
   DL_FOREACH (worker->device->workers, other)
-    if (other != worker && other->user == worker->user && !other->seat &&
+    if (other != worker && other->user == worker->user && !other->slot &&
         !worker_is_ending(other) && other->since >= worker->since)
       return true;
   return false;
@@ -247,9 +247,9 @@ static void tend(struct worker *worker) {
     worker_kill(worker, "its driver did not start in time");
   if (!worker->printer || !job_output_congested(worker->printer))
     helper_resume_output(&worker->helper);
-  if (worker->draining && !worker_has_steps(worker))
-    vacate(worker->seat);
-  if (is_free(worker) && !worker_has_steps(worker) && has_outlived_its_use(worker))
+  if (worker->draining && !worker_has_operations(worker))
+    vacate(worker->slot);
+  if (is_free(worker) && !worker_has_operations(worker) && has_outlived_its_use(worker))
     worker_kill(worker, "it was no longer needed");
 }
 
@@ -258,7 +258,7 @@ void pool_advance(void) {
     struct worker *worker;
     DL_FOREACH (device->workers, worker)
       tend(worker);
-    serve_line(device);
+    serve_waiting(device);
     DL_FOREACH (device->workers, worker) {
       worker_flush(worker);
       if (!worker_is_ending(worker))
@@ -272,7 +272,7 @@ const char *pool_worker_state(const struct worker *worker) {
     return "stopping";
   if (!worker->ready)
     return "starting";
-  if (worker_has_steps(worker))
+  if (worker_has_operations(worker))
     return "busy";
-  return worker->seat ? "assigned" : "warm";
+  return worker->slot ? "assigned" : "warm";
 }

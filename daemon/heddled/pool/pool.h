@@ -1,15 +1,15 @@
 /* Who has which worker.
  *
- * An owner (a connection, a detached job or a build) has a seat on each device, and at most one
+ * An owner (a connection, a detached job or a build) has a slot on each device, and at most one
  * worker in it. A worker that is given up stays warm for the same user, and never passes to
- * another. When a device has as many workers as it may, seats wait in line, and the workers held
+ * another. When a device has as many workers as it may, slots wait in line, and the workers held
  * longest are taken from their owners. Workers that hold resumable jobs are not counted. */
 #pragma once
 
 #include "daemon/heddled/buffers/coherence.h"
 #include "daemon/heddled/devices/worker.h"
 
-struct seat {
+struct worker_slot {
   struct owner *owner;
   struct device *device;
   struct worker *worker;
@@ -21,26 +21,26 @@ struct seat {
   uint64_t wanted_pass;       /* when its worker was last asked for */
   struct problem problem;     /* why its worker did not start */
   struct account accounts[3]; /* by priority */
-  struct seat *prev, *next;
+  struct worker_slot *prev, *next;
 };
 
 struct owner {
   size_t references;
   struct user *user;
-  struct seat seats[];
+  struct worker_slot slots[];
 };
 
 struct owner *owner_create(struct user *user);
 struct owner *owner_retain(struct owner *owner);
 void owner_drop(struct owner *owner);
 
-static inline struct seat *owner_seat(struct owner *owner, const struct device *device) {
-  return &owner->seats[device->id];
+static inline struct worker_slot *owner_slot(struct owner *owner, const struct device *device) {
+  return &owner->slots[device->id];
 }
 
-/* The seat's worker, for use in this pass. Among warm workers, one that has the program loaded and
+/* The slot's worker, for use in this pass. Among warm workers, one that has the program loaded and
  * the data at hand is preferred; `program` may be 0 and `uses` NULL. */
-enum readiness pool_worker(struct seat *seat, uint64_t program, const struct uses *uses,
+enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const struct uses *uses,
                            struct worker **found, struct problem *problem);
 
 /* The worker has died. */

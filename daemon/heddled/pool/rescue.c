@@ -39,7 +39,7 @@ bool rescue_poll(struct worker *worker) {
 }
 
 void rescue_start(struct worker *worker, const char *reason) {
-  if (worker_step_count(worker) <= 1 && !rescue_has_data(worker)) {
+  if (worker_operation_count(worker) <= 1 && !rescue_has_data(worker)) {
     worker_kill(worker, reason);
     return;
   }
@@ -51,8 +51,8 @@ void rescue_start(struct worker *worker, const char *reason) {
   kill(worker->helper.pid, SIGUSR1);
 }
 
-/* The bytes that only the replica has, and that the step under way cannot change. The commands
- * lined up behind that step have not begun, and so their outputs are saved too. */
+/* The bytes that only the replica has, and that the operation under way cannot change. The commands
+ * lined up behind that operation have not begun, and so their outputs are saved too. */
 static struct ranges bytes_to_save(const struct replica *replica) {
   const struct worker *worker = replica->worker;
   const struct allocation *allocation = replica->allocation;
@@ -103,7 +103,7 @@ static void end_piece(struct worker *worker, bool saved) {
   struct piece piece = *(const struct piece *)bytes_front(&worker->rescue->pieces);
   bytes_consume(&worker->rescue->pieces, sizeof piece);
   piece.allocation->fetching--;
-  /* A step that failed in the meantime has taken its outputs out of the replica. */
+  /* An operation that failed in the meantime has taken its outputs out of the replica. */
   const struct replica *replica = saved ? replica_find(piece.allocation, worker) : NULL;
   for (struct range kept; replica && ranges_next_piece(&replica->current, &piece.range, &kept);)
     ranges_add(&piece.allocation->on_host, kept);

@@ -1,19 +1,20 @@
 /* Ending a worker whose kernel will not stop, without losing what that kernel cannot write.
  *
  * Only the end of its process stops a running kernel. But the worker may hold the only copy of
- * other data, and other commands may be in flight around the kernel. So it goes in three steps:
- *  1. `halt`: a second thread of the worker takes over, and reports the steps that have ended.
+ * other data, and other commands may be in flight around the kernel. So it goes in three
+ * operations:
+ *  1. `halt`: a second thread of the worker takes over, and reports the operations that have ended.
  *  2. `save`: it copies to the host the bytes that only it holds, beside the running kernel.
- *  3. `quit`: it reports which of the remaining steps have begun, and exits.
- * Only those steps' outputs are damaged. A worker that stops answering is killed. */
+ *  3. `quit`: it reports which of the remaining operations have begun, and exits.
+ * Only those operations' outputs are damaged. A worker that stops answering is killed. */
 #pragma once
 
 #include "daemon/heddled/devices/worker.h"
 
-/* Whether the worker has the only copy of bytes that its step under way cannot write. */
+/* Whether the worker has the only copy of bytes that its operation under way cannot write. */
 bool rescue_has_data(const struct worker *worker);
 
-/* Asks the worker, every so often, to report the steps that have ended without waiting for the
+/* Asks the worker, every so often, to report the operations that have ended without waiting for the
  * rest. Call it in each pass. False once the worker has stopped answering. */
 bool rescue_poll(struct worker *worker);
 

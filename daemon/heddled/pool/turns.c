@@ -7,36 +7,36 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-enum { MAX_TURN_STEPS = 256 };
+enum { MAX_TURN_OPERATIONS = 256 };
 #define ANTICIPATION MILLISECOND
 
 struct turn {
-  struct seat *seat; /* holds a reference to its owner */
+  struct worker_slot *slot; /* holds a reference to its owner */
   struct worker *worker;
   struct claim claim;
   uint64_t since;
   uint64_t estimate_ns;
   uint64_t used_ns;
-  unsigned steps;
-  unsigned steps_left;
+  unsigned operations;
+  unsigned operations_left;
   struct turn *prev, *next;
 };
 
-/* One device's bids in this pass, with their claims side by side. */
-struct auction {
-  struct bid **bids;
+/* One device's requests in this pass, with their claims side by side. */
+struct arbiter {
+  struct turn_request **requests;
   struct claim *claims;
   size_t count;
   size_t capacity;
 
-  /* A client that waits for each kernel has no bid in at the moment when its kernel ends, and would
-   * lose the device to a long batch every time. So a bid is entered for it, briefly. */
-  struct seat *awaited; /* holds a reference to its owner */
+  /* A client that waits for each kernel has no request in at the moment when its kernel ends, and
+   * would lose the device to a long batch every time. So a request is entered for it, briefly. */
+  struct worker_slot *awaited; /* holds a reference to its owner */
   int awaited_priority;
   uint64_t awaited_until;
 };
 
-static struct auction auctions[MAX_DEVICES];
+static struct arbiter arbiters[MAX_DEVICES];
 
 bool turns_open(struct worker *worker, const void *queue) {
   if (!worker->turns)
@@ -48,37 +48,38 @@ bool turns_open(struct worker *worker, const void *queue) {
   return !worker->turns->next && worker->contended_pass + 1 < loop_pass;
 }
 
-static struct claim claim_of(struct seat *seat, int priority, uint64_t since) {
-  return (struct claim){&seat->owner->user->accounts[seat->device->id],
-                        &seat->accounts[priority + 1], priority, since};
+static struct claim claim_of(struct worker_slot *slot, int priority, uint64_t since) {
+  return (struct claim){&slot->owner->user->accounts[slot->device->id],
+                        &slot->accounts[priority + 1], priority, since};
 }
 
-static void enter(struct auction *auction, struct bid *bid, struct claim claim) {
-  if (auction->count == auction->capacity) {
-    auction->capacity = 2 * auction->capacity + 8;
-    auction->bids = xresize(auction->bids, auction->capacity, sizeof(struct bid *));
-    auction->claims = xresize(auction->claims, auction->capacity, sizeof *auction->claims);
+static void enter(struct arbiter *arbiter, struct turn_request *request, struct claim claim) {
+  if (arbiter->count == arbiter->capacity) {
+    arbiter->capacity = 2 * arbiter->capacity + 8;
+    arbiter->requests =
+        xresize(arbiter->requests, arbiter->capacity, sizeof(struct turn_request *));
+    arbiter->claims = xresize(arbiter->claims, arbiter->capacity, sizeof *arbiter->claims);
   }
-  auction->bids[auction->count] = bid;
-  auction->claims[auction->count++] = claim;
+  arbiter->requests[arbiter->count] = request;
+  arbiter->claims[arbiter->count++] = claim;
 }
 
-static void stop_awaiting(struct auction *auction) {
-  if (auction->awaited)
-    owner_drop(auction->awaited->owner);
-  auction->awaited = NULL;
+static void stop_awaiting(struct arbiter *arbiter) {
+  if (arbiter->awaited)
+    owner_drop(arbiter->awaited->owner);
+  arbiter->awaited = NULL;
 }
 
-void turns_bid(struct bid *bid) {
-  struct auction *auction = &auctions[bid->seat->device->id];
-  if (!bid->since)
-    bid->since = loop_now;
-  if (auction->awaited == bid->seat)
-    stop_awaiting(auction);
-  enter(auction, bid, claim_of(bid->seat, bid->priority, bid->since));
+void turns_request(struct turn_request *request) {
+  struct arbiter *arbiter = &arbiters[request->slot->device->id];
+  if (!request->since)
+    request->since = loop_now;
+  if (arbiter->awaited == request->slot)
+    stop_awaiting(arbiter);
+  enter(arbiter, request, claim_of(request->slot, request->priority, request->since));
 }
 
-static bool admits(const struct device *device, const struct bid *bid) {
+static bool admits(const struct device *device, const struct turn_request *request) {
   static struct occupant *others;
   static size_t capacity;
   if (!others || capacity < device->worker_count) {
@@ -89,12 +90,12 @@ static bool admits(const struct device *device, const struct bid *bid) {
   const struct worker *worker;
   DL_FOREACH (device->workers, worker) {
     const struct turn *turn = worker->turns;
-    if (turn && worker != bid->seat->worker)
+    if (turn && worker != request->slot->worker)
       others[count++] = (struct occupant){
           MAX(turn->estimate_ns, turn->next ? turn->next->estimate_ns : 0), turn->since};
   }
   uint64_t retry_at;
-  if (policy_admits(others, count, bid->estimate_ns, loop_now, &retry_at))
+  if (policy_admits(others, count, request->estimate_ns, loop_now, &retry_at))
     return true;
   loop_wake_at(retry_at);
   return false;
@@ -105,94 +106,94 @@ static void close_turn(struct turn *turn) {
   DL_DELETE(worker->turns, turn);
   if (worker->turns)
     worker->turns->since = loop_now;
-  owner_drop(turn->seat->owner);
+  owner_drop(turn->slot->owner);
   free(turn);
 }
 
-static void grant(struct device *device, struct bid *bid, struct claim claim) {
-  struct worker *worker = bid->seat->worker;
+static void grant(struct device *device, struct turn_request *request, struct claim claim) {
+  struct worker *worker = request->slot->worker;
   if (!worker->turns) {
-    worker->queue = bid->queue;
+    worker->queue = request->queue;
     worker->failure_group++;
   }
   struct turn *turn = xalloc(1, sizeof *turn);
-  *turn = (struct turn){.seat = bid->seat, .worker = worker, .claim = claim, .since = loop_now};
-  owner_retain(bid->seat->owner);
+  *turn = (struct turn){.slot = request->slot, .worker = worker, .claim = claim, .since = loop_now};
+  owner_retain(request->slot->owner);
   DL_APPEND(worker->turns, turn);
-  bid->since = 0;
-  bid->won(bid, turn);
-  if (!turn->steps) {
+  request->since = 0;
+  request->granted(request, turn);
+  if (!turn->operations) {
     close_turn(turn);
     return;
   }
-  turn->seat->served = true;
+  turn->slot->served = true;
   policy_grant(&device->account, &claim);
   policy_charge(&claim, (int64_t)turn->estimate_ns);
   worker_flush(worker);
 }
 
-static void hold_auction(struct device *device, struct auction *auction) {
-  if (auction->awaited && loop_due(auction->awaited_until))
-    stop_awaiting(auction);
-  if (auction->awaited)
-    enter(auction, NULL, claim_of(auction->awaited, auction->awaited_priority, UINT64_MAX));
+static void arbitrate(struct device *device, struct arbiter *arbiter) {
+  if (arbiter->awaited && loop_due(arbiter->awaited_until))
+    stop_awaiting(arbiter);
+  if (arbiter->awaited)
+    enter(arbiter, NULL, claim_of(arbiter->awaited, arbiter->awaited_priority, UINT64_MAX));
 
-  while (auction->count) {
-    size_t winner = policy_pick(&device->account, auction->claims, auction->count);
-    struct bid *bid = auction->bids[winner];
-    struct claim claim = auction->claims[winner];
-    bool open = bid && turns_open(bid->seat->worker, bid->queue);
-    if (!bid || (open && !admits(device, bid)))
+  while (arbiter->count) {
+    size_t next = policy_pick(&device->account, arbiter->claims, arbiter->count);
+    struct turn_request *request = arbiter->requests[next];
+    struct claim claim = arbiter->claims[next];
+    bool open = request && turns_open(request->slot->worker, request->queue);
+    if (!request || (open && !admits(device, request)))
       break;
-    auction->count--;
-    auction->bids[winner] = auction->bids[auction->count];
-    auction->claims[winner] = auction->claims[auction->count];
+    arbiter->count--;
+    arbiter->requests[next] = arbiter->requests[arbiter->count];
+    arbiter->claims[next] = arbiter->claims[arbiter->count];
     if (open)
-      grant(device, bid, claim);
+      grant(device, request, claim);
   }
-  auction->count = 0;
+  arbiter->count = 0;
 }
 
-void turns_award(void) {
+void turns_grant(void) {
   for (uint32_t id = 0; id < device_count; id++)
-    hold_auction(&devices[id], &auctions[id]);
+    arbitrate(&devices[id], &arbiters[id]);
 }
 
 void turn_add(struct turn *turn, uint64_t estimate_ns) {
-  turn->estimate_ns += MAX(estimate_ns, POLICY_STEP_NS);
-  turn->steps++;
-  turn->steps_left++;
+  turn->estimate_ns += MAX(estimate_ns, POLICY_OPERATION_NS);
+  turn->operations++;
+  turn->operations_left++;
 }
 
 bool turn_has_room(const struct turn *turn) {
-  return turn->steps < MAX_TURN_STEPS && turn->estimate_ns < POLICY_RUN_NS;
+  return turn->operations < MAX_TURN_OPERATIONS && turn->estimate_ns < POLICY_RUN_NS;
 }
 
 bool turn_is_current(const struct turn *turn) {
   return turn->worker->turns == turn;
 }
 
-void turn_step_ended(struct turn *turn, const struct outcome *outcome, bool more_soon) {
-  turn->used_ns +=
-      policy_step_cost(turn->estimate_ns / turn->steps, outcome->ended_ns - outcome->started_ns);
-  if (--turn->steps_left)
+void turn_operation_ended(struct turn *turn, const struct outcome *outcome, bool more_soon) {
+  turn->used_ns += policy_operation_cost(turn->estimate_ns / turn->operations,
+                                         outcome->ended_ns - outcome->started_ns);
+  if (--turn->operations_left)
     return;
   if (outcome->worker->dead)
     turn->used_ns = loop_now - turn->since;
   policy_charge(&turn->claim, (int64_t)turn->used_ns - (int64_t)turn->estimate_ns);
 
-  struct device *device = turn->seat->device;
-  struct auction *auction = &auctions[device->id];
+  struct device *device = turn->slot->device;
+  struct arbiter *arbiter = &arbiters[device->id];
   bool shared = false;
   const struct worker *worker;
   DL_FOREACH (device->workers, worker)
-    shared |= worker != turn->worker && worker->seat && worker->seat->wanted_pass + 1 >= loop_pass;
+    shared |= worker != turn->worker && worker->slot && worker->slot->wanted_pass + 1 >= loop_pass;
   if (shared && more_soon && turn->used_ns > POLICY_TINY_NS) {
-    stop_awaiting(auction);
-    owner_retain(turn->seat->owner);
-    auction->awaited = turn->seat;
-    auction->awaited_priority = turn->claim.priority;
-    auction->awaited_until = loop_now + ANTICIPATION;
+    stop_awaiting(arbiter);
+    owner_retain(turn->slot->owner);
+    arbiter->awaited = turn->slot;
+    arbiter->awaited_priority = turn->claim.priority;
+    arbiter->awaited_until = loop_now + ANTICIPATION;
   }
   close_turn(turn);
 }

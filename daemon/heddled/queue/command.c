@@ -13,7 +13,7 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-/* How long a stopped command's step may go on. It gets longer if the worker holds other data,
+/* How long a stopped command's operation may go on. It gets longer if the worker holds other data,
  * which would have to be saved, or resumable jobs, which would be lost. */
 #define SHORT_GRACE (90 * MILLISECOND)
 #define LONG_GRACE (1000 * MILLISECOND)
@@ -110,7 +110,7 @@ void command_drop(struct command *command) {
     return;
   release_holdings(command);
   problem_clear(&command->problem);
-  problem_clear(&command->stop);
+  problem_clear(&command->abort);
   session_drop(command->session);
   free(command->after);
   free(command);
@@ -241,25 +241,25 @@ static bool has_begun(const struct command *command) {
          (command->resumable && command->resumable->worker_serial);
 }
 
-void command_stop(struct command *command, Hd__Status status, const char *message) {
+void command_abort(struct command *command, Hd__Status status, const char *message) {
   if (command->state == COMMAND_ENDED || command->state == COMMAND_WITH_HOST ||
       command->kind == COMMAND_UNMAP)
     return;
   if (has_begun(command)) {
-    problem_set(&command->stop, status, "%s", message);
-    command->queue->stopping = true;
+    problem_set(&command->abort, status, "%s", message);
+    command->queue->aborting = true;
     return;
   }
   problem_set(&command->problem, status, "%s", message);
   command_end(command);
 }
 
-void command_enforce_stop(struct command *command, struct worker *worker) {
+void command_enforce_abort(struct command *command, struct worker *worker) {
   if (!command->kill_at)
     command->kill_at = loop_now + SHORT_GRACE;
   if (worker_is_ending(worker) || !loop_due(command->kill_at))
     return;
-  bool precious = rescue_has_data(worker) || (!command->resumable && worker->seat->resumables);
+  bool precious = rescue_has_data(worker) || (!command->resumable && worker->slot->resumables);
   if (precious && !loop_due(command->kill_at - SHORT_GRACE + LONG_GRACE))
     return;
   const struct job *job = command_job(command);
@@ -294,7 +294,7 @@ static void abandon(struct command *command) {
     command_end(command);
   } else if (!command->needed || command->kind == COMMAND_USER_EVENT ||
              (command->kind == COMMAND_MAP && !command->mapping)) {
-    command_stop(command, HD__STATUS__CANCELLED, message);
+    command_abort(command, HD__STATUS__CANCELLED, message);
   }
 }
 

@@ -19,7 +19,7 @@ enum command_kind {
 
 enum command_state {
   COMMAND_WAITING,
-  COMMAND_IN_FLIGHT, /* sent to a worker as one step */
+  COMMAND_IN_FLIGHT, /* sent to a worker as one operation */
   COMMAND_WITH_HOST, /* the client is doing its part */
   COMMAND_ENDED,     /* one that was cancelled stays on its queue until its turn */
 };
@@ -75,14 +75,14 @@ struct command {
   size_t after_count;
   struct uses uses;
   struct problem problem;
-  struct problem stop; /* why it must end, once it has begun */
+  struct problem abort; /* why it must end, once it has begun */
   uint64_t kill_at;
   struct rows rows;    /* of a map: all that the host writes in its range, or zeros if unknown */
   uint64_t sent_bytes; /* of a map's range, to a remote client */
 
   struct device *device;
   uint64_t estimate_ns;
-  bool solitary; /* shares no turn, and has none lined up behind it */
+  bool exclusive; /* shares no turn, and has none lined up behind it */
   unsigned attempts;
   struct turn *turn;
   struct split *split;
@@ -120,11 +120,11 @@ struct queue {
 
   struct command *commands; /* oldest first */
   struct command *unsent;   /* the first that no worker has; those before it are in flight */
-  struct bid bid;
+  struct turn_request request;
   struct problem failure; /* takes with it the later commands of `failed_epoch` */
   uint64_t failed_epoch;
   uint64_t unreported; /* the last command that succeeded, if the client has not been told */
-  bool stopping;       /* a command that is in flight has been asked to stop */
+  bool aborting;       /* a command that is in flight has been asked to stop */
   bool active;
   struct queue *prev, *next; /* among the active ones */
 };
@@ -154,10 +154,10 @@ void command_inherit_failure(struct command *command);
 void command_retire(struct command *command);
 
 /* Asks it to end with that problem: at once if it has not begun. */
-void command_stop(struct command *command, Hd__Status status, const char *message);
+void command_abort(struct command *command, Hd__Status status, const char *message);
 
 /* Ends the worker if it has not finished with the stopped command after a short grace. */
-void command_enforce_stop(struct command *command, struct worker *worker);
+void command_enforce_abort(struct command *command, struct worker *worker);
 
 /* Records where it runs and how long it should take. */
 void command_place(struct command *command, struct device *device, uint64_t estimate_ns);

@@ -70,7 +70,7 @@ void job_tether(struct job *job, struct session *session) {
 void job_cancel(struct job *job, const char *message) {
   job->unwanted = true;
   if (job->command)
-    command_stop(job->command, HD__STATUS__CANCELLED, message);
+    command_abort(job->command, HD__STATUS__CANCELLED, message);
   else
     job_drop_results(job);
 }
@@ -259,7 +259,7 @@ void job_end(struct job *job, const struct problem *problem) {
   }
   if (job->unwanted || job->problem.status == HD__STATUS__CANCELLED)
     job_drop_results(job);
-  job_tell_watchers(job);
+  job_tell_waiters(job);
 }
 
 void job_drop_results(struct job *job) {

@@ -53,9 +53,9 @@ struct job {
   struct arena check_arena;
 
   Hd__Stop *stop;              /* NULL unless it is stopped */
-  unsigned moves_asked;        /* and not answered: its stop may be about to end */
+  unsigned pending_moves;      /* and not answered: its stop may be about to end */
   struct problem failed_pause; /* that nobody has been told of */
-  struct watcher *watchers;
+  struct waiter *waiters;
   struct bytes output;    /* of a detached job */
   size_t output_given;    /* to those who watched for a stop */
   bool output_incomplete; /* it has printed more than `output` could hold */
@@ -99,7 +99,7 @@ Hd__Share *job_share(struct job *job, uint32_t device);
 /* Adds a sentence to its note, unless it is there. */
 void job_note(struct job *job, const char *note);
 
-/* Tells its watchers. The job may be freed from the end of this pass on. */
+/* Tells its waiters. The job may be freed from the end of this pass on. */
 void job_end(struct job *job, const struct problem *problem);
 
 /* The message points into the job. */

@@ -32,7 +32,7 @@ enum readiness quota_admit(const struct command *command, struct problem *proble
 
 void quota_enforce_time(struct command *command) {
   const struct job *job = command ? command_job(command) : NULL;
-  if (!job || !job->started_at || command->stop.status || (job->held_since && !job->stop))
+  if (!job || !job->started_at || command->abort.status || (job->held_since && !job->stop))
     return;
   const struct limits *limits = user_limits(job->user);
   uint64_t limit_ns = job->stop ? limits->stopped_ns : limits->kernel_ns;
@@ -43,6 +43,6 @@ void quota_enforce_time(struct command *command) {
       job->stop ? "kernel %s was ended, as it had been stopped for the limit of %g s (stopped_time)"
                 : "kernel %s was ended, as it had run for the limit of %g s (kernel_time)",
       job->kernel, (double)limit_ns / SECOND);
-  command_stop(command, HD__STATUS__TIMED_OUT, message);
+  command_abort(command, HD__STATUS__TIMED_OUT, message);
   loop_again();
 }

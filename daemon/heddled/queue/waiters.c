@@ -7,13 +7,13 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-struct watcher {
+struct waiter {
   struct job *job;
   struct session *session;
   uint64_t id;
   bool until_stop;
-  struct watcher *prev, *next;                 /* among the job's */
-  struct watcher *session_prev, *session_next; /* among the connection's */
+  struct waiter *prev, *next;                 /* among the job's */
+  struct waiter *session_prev, *session_next; /* among the connection's */
 };
 
 static void send_output(const struct job *job, struct session *session, const uint8_t *text,
@@ -35,7 +35,7 @@ static bool store_output(struct job *job, const uint8_t *text, size_t length) {
   size_t room = MAX_STORED_OUTPUT - bytes_length(&job->output);
   job->output_incomplete |= length > room;
   /* Text that nobody has seen takes the place of text that was shown at an earlier stop. */
-  if (length > room && !job->watchers) {
+  if (length > room && !job->waiters) {
     bytes_consume(&job->output, job->output_given);
     room += job->output_given;
     job->output_given = 0;
@@ -49,12 +49,12 @@ void job_print(struct job *job, const uint8_t *text, size_t length) {
     send_output(job, job->listener, text, length);
     return;
   }
-  if (!store_output(job, text, length) && !job->watchers)
+  if (!store_output(job, text, length) && !job->waiters)
     note_lost_output(job);
-  const struct watcher *watcher;
-  DL_FOREACH (job->watchers, watcher) {
-    send_output(job, watcher->session, text, length);
-    if (watcher->until_stop)
+  const struct waiter *waiter;
+  DL_FOREACH (job->waiters, waiter) {
+    send_output(job, waiter->session, text, length);
+    if (waiter->until_stop)
       job->output_given = bytes_length(&job->output);
   }
 }
@@ -62,81 +62,81 @@ void job_print(struct job *job, const uint8_t *text, size_t length) {
 bool job_output_congested(const struct job *job) {
   if (!job->output_incomplete)
     return job->listener && session_congested(job->listener);
-  const struct watcher *watcher;
-  DL_FOREACH (job->watchers, watcher)
-    if (session_congested(watcher->session))
+  const struct waiter *waiter;
+  DL_FOREACH (job->waiters, waiter)
+    if (session_congested(waiter->session))
       return true;
   return false;
 }
 
-static void give_stored_output(struct job *job, const struct watcher *watcher) {
-  bool only_new = watcher->until_stop && job->resumable;
+static void give_stored_output(struct job *job, const struct waiter *waiter) {
+  bool only_new = waiter->until_stop && job->resumable;
   size_t start = only_new ? job->output_given : 0;
   size_t end = bytes_length(&job->output);
   if (!only_new && job->output_incomplete)
     note_lost_output(job);
   if (start < end)
-    send_output(job, watcher->session, bytes_front(&job->output) + start, end - start);
-  if (watcher->until_stop)
+    send_output(job, waiter->session, bytes_front(&job->output) + start, end - start);
+  if (waiter->until_stop)
     job->output_given = end;
 }
 
-static void forget(struct watcher *watcher) {
-  DL_DELETE(watcher->job->watchers, watcher);
-  DL_DELETE2(watcher->session->watchers, watcher, session_prev, session_next);
-  free(watcher);
+static void forget(struct waiter *waiter) {
+  DL_DELETE(waiter->job->waiters, waiter);
+  DL_DELETE2(waiter->session->waiters, waiter, session_prev, session_next);
+  free(waiter);
 }
 
-static bool is_satisfied(const struct job *job, const struct watcher *watcher) {
-  bool stop_is_known = (job->stop && !job->moves_asked) || job->failed_pause.status;
-  return job->ended_at || (watcher->until_stop && stop_is_known);
+static bool is_satisfied(const struct job *job, const struct waiter *waiter) {
+  bool stop_is_known = (job->stop && !job->pending_moves) || job->failed_pause.status;
+  return job->ended_at || (waiter->until_stop && stop_is_known);
 }
 
-static void tell(struct job *job, const struct watcher *watcher) {
+static void tell(struct job *job, const struct waiter *waiter) {
   Hd__Completion completion = HD__COMPLETION__INIT;
   completion.queued_ns = job->queued_at;
   completion.ended_ns = job->ended_at ? job->ended_at : loop_now;
   completion.started_ns = job->started_at ? job->started_at : completion.ended_ns;
-  job_send_completion(job, watcher->session, watcher->id, &completion,
+  job_send_completion(job, waiter->session, waiter->id, &completion,
                       job->ended_at ? &job->problem : &job->failed_pause);
 }
 
-void job_tell_watchers(struct job *job) {
+void job_tell_waiters(struct job *job) {
   bool told = false;
-  struct watcher *watcher;
-  struct watcher *next;
-  DL_FOREACH_SAFE (job->watchers, watcher, next) {
-    if (!is_satisfied(job, watcher))
+  struct waiter *waiter;
+  struct waiter *next;
+  DL_FOREACH_SAFE (job->waiters, waiter, next) {
+    if (!is_satisfied(job, waiter))
       continue;
-    tell(job, watcher);
-    forget(watcher);
+    tell(job, waiter);
+    forget(waiter);
     told = true;
   }
   if (told)
     problem_clear(&job->failed_pause);
 }
 
-void job_watch(struct job *job, struct session *session, uint64_t id, bool until_stop) {
-  struct watcher *watcher = xalloc(1, sizeof *watcher);
-  *watcher = (struct watcher){.job = job, .session = session, .id = id, .until_stop = until_stop};
-  DL_APPEND(job->watchers, watcher);
-  DL_APPEND2(session->watchers, watcher, session_prev, session_next);
-  give_stored_output(job, watcher);
-  if (is_satisfied(job, watcher))
-    job_tell_watchers(job);
+void job_add_waiter(struct job *job, struct session *session, uint64_t id, bool until_stop) {
+  struct waiter *waiter = xalloc(1, sizeof *waiter);
+  *waiter = (struct waiter){.job = job, .session = session, .id = id, .until_stop = until_stop};
+  DL_APPEND(job->waiters, waiter);
+  DL_APPEND2(session->waiters, waiter, session_prev, session_next);
+  give_stored_output(job, waiter);
+  if (is_satisfied(job, waiter))
+    job_tell_waiters(job);
 }
 
-void job_visit_watchers(const struct job *job,
-                        void (*visit)(struct session *session, const void *context),
-                        const void *context) {
-  const struct watcher *watcher;
-  DL_FOREACH (job->watchers, watcher)
-    visit(watcher->session, context);
+void job_visit_waiters(const struct job *job,
+                       void (*visit)(struct session *session, const void *context),
+                       const void *context) {
+  const struct waiter *waiter;
+  DL_FOREACH (job->waiters, waiter)
+    visit(waiter->session, context);
 }
 
-void watchers_abandon(struct session *session) {
-  struct watcher *watcher;
-  struct watcher *next;
-  DL_FOREACH_SAFE2 (session->watchers, watcher, next, session_next)
-    forget(watcher);
+void waiters_abandon(struct session *session) {
+  struct waiter *waiter;
+  struct waiter *next;
+  DL_FOREACH_SAFE2 (session->waiters, waiter, next, session_next)
+    forget(waiter);
 }

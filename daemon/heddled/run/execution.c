@@ -37,26 +37,26 @@ Hd__Run launch_describe(struct command *command, struct range groups,
   return run;
 }
 
-void launch_step(struct command *command, struct worker *worker, Hd__Order order,
-                 struct range groups, step_callback *done, void *context) {
+void launch_operation(struct command *command, struct worker *worker, Hd__Order order,
+                      struct range groups, operation_callback *done, void *context) {
   struct launch *launch = &command->launch;
   order.failure_group = worker->failure_group;
   if (launch->traits & HD__TRAIT__PRINTF) {
     helper_drain_output(&worker->helper);
     worker->printer = launch->job;
   }
-  worker_step(worker, &order, done, context);
+  worker_send(worker, &order, done, context);
   worker_trace(worker, command_tag(command), HD__SPAN__KIND__BATCH, groups);
   job_start(launch->job);
 }
 
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, step_callback *done, void *context) {
+                 struct range groups, operation_callback *done, void *context) {
   uint64_t boxes[MAX_BOXES * 6];
   Hd__Run run = launch_describe(command, groups, boxes);
   run.program = build->id;
   run.untimed = command->launch.untimed = may_go_untimed(command, worker);
-  launch_step(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
+  launch_operation(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
 }
 
 void launch_explain(struct command *command, const struct outcome *outcome) {

@@ -12,16 +12,16 @@ void launch_stage(struct command *command, struct worker *worker);
 Hd__Run launch_describe(struct command *command, struct range groups,
                         uint64_t boxes[MAX_BOXES * 6]);
 
-/* Sends a step in which the kernel runs, and so may print. `groups` is for the trace. */
-void launch_step(struct command *command, struct worker *worker, Hd__Order order,
-                 struct range groups, step_callback *done, void *context);
+/* Sends an operation in which the kernel runs, and so may print. `groups` is for the trace. */
+void launch_operation(struct command *command, struct worker *worker, Hd__Order order,
+                      struct range groups, operation_callback *done, void *context);
 
-/* Sends a step that runs `groups`. The memories in `launch.words` have been filled in. */
+/* Sends an operation that runs `groups`. The memories in `launch.words` have been filled in. */
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, step_callback *done, void *context);
+                 struct range groups, operation_callback *done, void *context);
 
-/* Sets the command's problem from a step that failed. The memories in `launch.words` are those of
- * the outcome's worker. */
+/* Sets the command's problem from an operation that failed. The memories in `launch.words` are
+ * those of the outcome's worker. */
 void launch_explain(struct command *command, const struct outcome *outcome);
 
 /* Marks what it writes as damaged, for the reason in its problem. */

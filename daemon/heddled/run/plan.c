@@ -24,14 +24,14 @@ static struct device *choose_device(const struct command *command) {
     return queue->devices[0];
   if (command != queue->commands && command->prev->device)
     return command->prev->device;
-  struct site sites[MAX_DEVICES];
+  struct candidate candidates[MAX_DEVICES];
   for (uint32_t i = 0; i < queue->device_count; i++) {
     const struct device *device = queue->devices[i];
-    const struct worker *worker = owner_seat(command->owner, device)->worker;
-    sites[i] = (struct site){device->placed_ns,
-                             uses_distance(&command->uses, worker, device->in_place), worker};
+    const struct worker *worker = owner_slot(command->owner, device)->worker;
+    candidates[i] = (struct candidate){
+        device->placed_ns, uses_distance(&command->uses, worker, device->in_place), worker};
   }
-  return queue->devices[policy_place(sites, queue->device_count)];
+  return queue->devices[policy_place(candidates, queue->device_count)];
 }
 
 /* Waits for the device's build, and assumes the worst of what any device's build says. */
@@ -82,7 +82,7 @@ bool plan_spread_pays(const struct command *command, uint64_t left_ns) {
   FOR_EACH_USE (use, &command->uses) {
     for (uint32_t i = 0; i < queue->device_count && !command->device->in_place; i++) {
       copy_bytes += use->buffer->allocation->bytes;
-      const struct worker *worker = owner_seat(command->owner, queue->devices[i])->worker;
+      const struct worker *worker = owner_slot(command->owner, queue->devices[i])->worker;
       bytes += use->writes ? 3 * range_size(use->range)
                            : uses_distance(&(struct uses){.items = use, .count = 1}, worker, false);
     }
@@ -143,8 +143,8 @@ static void decide(struct command *command) {
   if (command->split && !expected_ns)
     guess_ns = POLICY_LONG_JOB_NS;
   command_place(command, device, expected_ns ? expected_ns : guess_ns);
-  command->solitary = !expected_ns || command->split || launch->timeout_ns ||
-                      launch->job->detached || launch->traits & HD__TRAIT__PRINTF;
+  command->exclusive = !expected_ns || command->split || launch->timeout_ns ||
+                       launch->job->detached || launch->traits & HD__TRAIT__PRINTF;
 }
 
 /* A program that does not build with its prelude runs as one launch. */

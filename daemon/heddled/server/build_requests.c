@@ -35,7 +35,7 @@ static struct awaited *await_program(struct session *session, uint64_t id,
   return awaited;
 }
 
-static void take_winners(void *context, Hd__WinnerList *all, struct problem *problem) {
+static void take_tuning_results(void *context, Hd__WinnerList *all, struct problem *problem) {
   struct awaited *awaited = context;
   const char *fingerprint = awaited->fingerprint.digits;
   size_t count = 0;
@@ -59,7 +59,7 @@ void build_request(struct session *session, uint64_t id, const Hd__Build *messag
   struct awaited *awaited =
       await_program(session, id, program_create(session->user, source, &devices[message->device]));
   awaited->fingerprint = source_fingerprint(source, NULL, 0);
-  winners_update(session->user->uid, (struct winner_change){0}, take_winners, awaited);
+  tuning_update(session->user->uid, (struct tuning_change){0}, take_tuning_results, awaited);
 }
 
 void build_request_kernel(struct session *session, uint64_t id, const Hd__KernelQuery *message) {

@@ -52,10 +52,11 @@ static enum readiness pass_on(struct session *session, uint64_t id, const struct
                        "job %" PRIu64 " is not resumable\nswitch it with 'heddle pause %" PRIu64
                        "'",
                        job->id, job->id);
-  if (session->pending_asks >= MAX_PENDING_ASKS)
+  if (session->pending_inspections >= MAX_PENDING_INSPECTIONS)
     return problem_set(problem, HD__STATUS__LIMIT,
-                       "a connection can have %d inspection requests under way", MAX_PENDING_ASKS);
-  asks_add(job->command->resumable, session, id, request);
+                       "a connection can have %d inspection requests under way",
+                       MAX_PENDING_INSPECTIONS);
+  inspect_queue_add(job->command->resumable, session, id, request);
   return NOT_YET;
 }
 
@@ -66,9 +67,9 @@ static enum readiness pause_job(struct session *session, uint64_t id, struct job
   if (!job->resumable)
     AWAIT(attach_start(job->command, problem));
   struct resumable *resumable = job->command->resumable;
-  if (job->moves_asked || (job->started_at && !resumable->begun))
+  if (job->pending_moves || (job->started_at && !resumable->begun))
     return pass_on(session, id, job, request, problem);
-  asks_halt(resumable);
+  resumable_pause(resumable);
   return READY;
 }
 
@@ -79,7 +80,7 @@ static enum readiness serve(struct session *session, uint64_t id, const Hd__Insp
   struct job *job = job_find(session->user, request->job, problem);
   if (!job)
     return FAILED;
-  AWAIT(ask_check(job, request, problem));
+  AWAIT(inspect_check(job, request, problem));
   const struct command *command = job->command;
   switch (request->body_case) {
   case HD__INSPECT__BODY_KERNEL:

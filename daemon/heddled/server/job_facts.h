@@ -1,5 +1,5 @@
-/* What the daemon can say of any unfinished launch without asking a worker. Answers point into the
- * arena and the command. */
+/* What the daemon can say of any unfinished launch without inspecting a worker. Answers point into
+ * the arena and the command. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"

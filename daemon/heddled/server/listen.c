@@ -36,23 +36,23 @@ struct address {
   int side_listener;
   struct listener *listener;
   struct task accepted;
-  struct watch recalls;
+  struct event_source recalls;
   uint64_t resume_at; /* while it is not accepting; 0 otherwise */
 };
 
 /* A side connection whose main one has not said hello. */
-struct stranger {
+struct side_connection {
   int socket;
   uid_t uid;
   uint64_t expires_at;
   bool has_ticket;
   uint8_t ticket[TICKET_BYTES];
-  struct stranger *prev, *next;
+  struct side_connection *prev, *next;
 };
 
 static struct address addresses[MAX_LISTENERS];
-static struct stranger *strangers;
-static size_t stranger_count;
+static struct side_connection *unclaimed;
+static size_t unclaimed_count;
 
 static int open_lock(const char *url, const char *suffix) {
   AUTO_FREE char *path = xformat("%s%s", address_path(url), suffix);
@@ -83,7 +83,7 @@ bool listen_claim(const char **taken_url) {
     address->recalls.descriptor = -1;
     address->remote = address_is_remote(address->url);
     if (address->remote) {
-      gate_open();
+      remotes_init();
       continue;
     }
     address_of_side_socket(address_path(address->url), &address->side_address);
@@ -109,8 +109,8 @@ static void on_accepted(struct task *task) {
   if (!session_accept(address->listener, address->remote)) {
     headroom_make();
     address->resume_at = loop_now + ACCEPT_PAUSE;
-  } else if (address->remote && gate_free_at() > loop_now) {
-    address->resume_at = gate_free_at();
+  } else if (address->remote && remotes_next_accept_at() > loop_now) {
+    address->resume_at = remotes_next_accept_at();
   } else {
     listener_start_accept(address->listener);
   }
@@ -181,21 +181,22 @@ static void restore(struct address *address) {
     log_info("listening at %s again, since its socket was removed", address->url);
 }
 
-static void on_recall(struct watch *watch) {
+static void on_recall(struct event_source *source) {
   headroom_make();
-  for (int caller; (caller = accept4(watch->descriptor, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+  for (int caller; (caller = accept4(source->descriptor, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
     if (address_peer_is_own(caller))
-      restore(CONTAINER_OF(watch, struct address, recalls));
+      restore(CONTAINER_OF(source, struct address, recalls));
     close(caller);
   }
 }
 
-/* The watch is edge-triggered, or the loop would spin while it has no descriptor to accept with. */
+/* The source is edge-triggered, or the loop would spin while it has no descriptor to accept with.
+ */
 static void listen_for_recalls(struct address *address) {
   address->recalls =
-      (struct watch){address_listen_for_recalls(address_path(address->url)), on_recall, 0};
+      (struct event_source){address_listen_for_recalls(address_path(address->url)), on_recall, 0};
   if (address->recalls.descriptor >= 0)
-    loop_watch(&address->recalls, EPOLLIN | EPOLLET);
+    loop_set_events(&address->recalls, EPOLLIN | EPOLLET);
 }
 
 void listen_start(void) {
@@ -220,11 +221,11 @@ void listen_stop(void) {
 }
 
 /* Gives its socket. */
-static int remove_stranger(struct stranger *stranger) {
-  int socket = stranger->socket;
-  DL_DELETE(strangers, stranger);
-  stranger_count--;
-  free(stranger);
+static int remove_unclaimed(struct side_connection *side) {
+  int socket = side->socket;
+  DL_DELETE(unclaimed, side);
+  unclaimed_count--;
+  free(side);
   return socket;
 }
 
@@ -233,15 +234,15 @@ static bool has_hung_up(int socket) {
 }
 
 /* Clients that were refused, or that gave up, leave their side connections behind. */
-static void close_departed_strangers(void) {
-  struct stranger *stranger;
-  struct stranger *next;
-  DL_FOREACH_SAFE (strangers, stranger, next)
-    if (has_hung_up(stranger->socket))
-      close(remove_stranger(stranger));
+static void close_departed(void) {
+  struct side_connection *side;
+  struct side_connection *next;
+  DL_FOREACH_SAFE (unclaimed, side, next)
+    if (has_hung_up(side->socket))
+      close(remove_unclaimed(side));
 }
 
-static void accept_strangers(int listener) {
+static void accept_side_connections(int listener) {
   for (int socket; (socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
     if (has_hung_up(socket)) {
       close(socket);
@@ -249,43 +250,42 @@ static void accept_strangers(int listener) {
     }
     struct ucred peer = {.uid = (uid_t)-1};
     getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    struct stranger *stranger = xalloc(1, sizeof *stranger);
-    *stranger =
-        (struct stranger){.socket = socket, .uid = peer.uid, .expires_at = loop_now + TICKET_LIFE};
-    DL_APPEND(strangers, stranger);
-    if (++stranger_count > MAX_CONNECTIONS || headroom_is_low())
+    struct side_connection *side = xalloc(1, sizeof *side);
+    *side = (struct side_connection){
+        .socket = socket, .uid = peer.uid, .expires_at = loop_now + TICKET_LIFE};
+    DL_APPEND(unclaimed, side);
+    if (++unclaimed_count > MAX_CONNECTIONS || headroom_is_low())
       return;
   }
 }
 
 /* A client sends its ticket before its hello, so the side sockets need no watching. */
 int listen_redeem(uid_t uid, const ProtobufCBinaryData *ticket) {
-  if (strangers && headroom_is_low())
-    close_departed_strangers();
+  if (unclaimed && headroom_is_low())
+    close_departed();
   for (size_t i = 0; i < config.listen_count; i++)
     if (addresses[i].side_listener >= 0)
-      accept_strangers(addresses[i].side_listener);
-  struct stranger *stranger;
-  DL_FOREACH (strangers, stranger) {
-    if (stranger->uid != uid || ticket->len != TICKET_BYTES)
+      accept_side_connections(addresses[i].side_listener);
+  struct side_connection *side;
+  DL_FOREACH (unclaimed, side) {
+    if (side->uid != uid || ticket->len != TICKET_BYTES)
       continue;
-    if (!stranger->has_ticket)
-      stranger->has_ticket =
-          recv(stranger->socket, stranger->ticket, TICKET_BYTES, 0) == TICKET_BYTES;
-    if (stranger->has_ticket && memcmp(stranger->ticket, ticket->data, TICKET_BYTES) == 0)
-      return remove_stranger(stranger);
+    if (!side->has_ticket)
+      side->has_ticket = recv(side->socket, side->ticket, TICKET_BYTES, 0) == TICKET_BYTES;
+    if (side->has_ticket && memcmp(side->ticket, ticket->data, TICKET_BYTES) == 0)
+      return remove_unclaimed(side);
   }
   return -1;
 }
 
 void listen_advance(void) {
-  gate_advance();
-  struct stranger *stranger;
-  struct stranger *next;
-  DL_FOREACH_SAFE (strangers, stranger, next) {
-    if (stranger_count <= MAX_CONNECTIONS && !loop_due(stranger->expires_at))
+  remotes_advance();
+  struct side_connection *side;
+  struct side_connection *next;
+  DL_FOREACH_SAFE (unclaimed, side, next) {
+    if (unclaimed_count <= MAX_CONNECTIONS && !loop_due(side->expires_at))
       break;
-    close(remove_stranger(stranger));
+    close(remove_unclaimed(side));
   }
   for (struct address *address = addresses; address < addresses + config.listen_count; address++) {
     if (address->resume_at && loop_due(address->resume_at)) {

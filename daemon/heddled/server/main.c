@@ -27,7 +27,7 @@
 static bool find_devices(void) {
   loop_again();
   do {
-    loop_turn();
+    loop_wait();
     health_advance();
     helpers_flush();
     http_advance();
@@ -60,11 +60,11 @@ static void return_free_memory(void) {
 
 static void serve(void) {
   while (!lifetime_over()) {
-    loop_turn();
+    loop_wait();
     scheduler_advance();
     build_requests_advance();
     health_advance();
-    stalls_advance();
+    blocked_clients_advance();
     helpers_flush();
     sessions_flush();
     users_advance();
@@ -77,13 +77,13 @@ static void serve(void) {
 
 /* Waits for the helpers and the cache's writes, so that nothing touches its files afterwards. */
 static void wind_up(void) {
-  surveys_abandon();
+  discovery_abandon();
   workers_kill_all("the daemon is shutting down");
   helpers_kill_all();
   sessions_close_all();
   while (helpers_running() || offload_pending()) {
     helpers_flush();
-    loop_turn();
+    loop_wait();
   }
 }
 

@@ -1,4 +1,4 @@
-/* Requests that ask how things stand. Each shows the asking user's own things only. */
+/* Requests that ask how things stand. Each shows the inspecting user's own things only. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"

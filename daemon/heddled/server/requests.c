@@ -53,9 +53,9 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
 
 static void cancel(struct command *command) {
   if (command && command->queue)
-    command_stop(command, HD__STATUS__CANCELLED,
-                 command->kind == COMMAND_LAUNCH ? "the job was cancelled"
-                                                 : "the command was cancelled");
+    command_abort(command, HD__STATUS__CANCELLED,
+                  command->kind == COMMAND_LAUNCH ? "the job was cancelled"
+                                                  : "the command was cancelled");
 }
 
 static void release(struct session *session, uint64_t id) {
@@ -68,13 +68,13 @@ static void release(struct session *session, uint64_t id) {
 static void act_on_job(struct session *session, const Hd__Request *request, uint64_t number) {
   struct problem problem = {0};
   bool until_stop = request->body_case == HD__REQUEST__BODY_JOB_WATCH_STOP;
-  bool watch = until_stop || request->body_case == HD__REQUEST__BODY_JOB_WATCH;
-  struct job *job = !watch && user_is_administrator(session->user, session->side_socket)
+  bool wait = until_stop || request->body_case == HD__REQUEST__BODY_JOB_WATCH;
+  struct job *job = !wait && user_is_administrator(session->user, session->side_socket)
                         ? job_find_among_all(number, &problem)
                         : job_find(session->user, number, &problem);
   session_answer(session, request->id, &problem);
-  if (job && watch)
-    job_watch(job, session, request->id, until_stop);
+  if (job && wait)
+    job_add_waiter(job, session, request->id, until_stop);
   else if (job)
     job_cancel(job, job->user == session->user ? "the job was cancelled"
                                                : "the job was cancelled by an administrator");
@@ -144,7 +144,7 @@ static void answer(struct session *session, const Hd__Request *request) {
   case HD__REQUEST__BODY_WINNER_PUT:
   case HD__REQUEST__BODY_WINNER_FORGET:
   case HD__REQUEST__BODY_WINNER_QUERY:
-    winner_request(session, request);
+    tuning_request(session, request);
     return;
   case HD__REQUEST__BODY_CLOCK_QUERY:
     session_send(session, &(Hd__Reply)REPLY(id, CLOCK_NS, clock_ns, clock_now()));

@@ -7,7 +7,7 @@
 #include "daemon/heddled/tuning/tuning.h"
 #include "proto/base/alloc.h"
 
-enum { MAX_WINNER_BYTES = 64 << 10 };
+enum { MAX_TUNING_RESULT_BYTES = 64 << 10 };
 
 struct call {
   struct session *session;
@@ -25,22 +25,22 @@ static void answer(void *context, Hd__WinnerList *list, struct problem *problem)
   free(call);
 }
 
-static void start(struct session *session, uint64_t id, struct winner_change change) {
+static void start(struct session *session, uint64_t id, struct tuning_change change) {
   struct call *call = xalloc(1, sizeof *call);
   *call = (struct call){session_retain(session), id};
   session->pending_calls++;
-  winners_update(session->user->uid, change, answer, call);
+  tuning_update(session->user->uid, change, answer, call);
 }
 
 static void put(struct session *session, uint64_t id, const Hd__WinnerPut *message) {
   const struct program *program = handle_find(session, message->program, HANDLE_PROGRAM);
   struct problem problem = {0};
   if (!program || !message->winner ||
-      hd__winner__get_packed_size(message->winner) > MAX_WINNER_BYTES ||
-      !winner_valid(message->winner)) {
+      hd__winner__get_packed_size(message->winner) > MAX_TUNING_RESULT_BYTES ||
+      !tuning_result_valid(message->winner)) {
     problem_set(&problem, HD__STATUS__INVALID,
                 "a winner needs a program, a kernel and sizes, in at most %d KiB",
-                MAX_WINNER_BYTES >> 10);
+                MAX_TUNING_RESULT_BYTES >> 10);
     session_answer(session, id, &problem);
     return;
   }
@@ -50,14 +50,14 @@ static void put(struct session *session, uint64_t id, const Hd__WinnerPut *messa
   winner.program = base.digits;
   winner.built = built.digits;
   winner.path = program->source->message->files[0]->path;
-  start(session, id, (struct winner_change){.put = &winner});
+  start(session, id, (struct tuning_change){.put = &winner});
 }
 
-void winner_request(struct session *session, const Hd__Request *request) {
+void tuning_request(struct session *session, const Hd__Request *request) {
   if (request->body_case == HD__REQUEST__BODY_WINNER_PUT)
     put(session, request->id, request->winner_put);
   else if (request->body_case == HD__REQUEST__BODY_WINNER_FORGET)
-    start(session, request->id, (struct winner_change){.forget = request->winner_forget});
+    start(session, request->id, (struct tuning_change){.forget = request->winner_forget});
   else
-    start(session, request->id, (struct winner_change){0});
+    start(session, request->id, (struct tuning_change){0});
 }

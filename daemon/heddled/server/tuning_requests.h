@@ -3,4 +3,4 @@
 
 #include "daemon/heddled/clients/session.h"
 
-void winner_request(struct session *session, const Hd__Request *request);
+void tuning_request(struct session *session, const Hd__Request *request);

@@ -12,42 +12,43 @@
 /* A search visits every stalled command, so it is done only as often as a person would notice. */
 #define SEARCH_INTERVAL (250 * MILLISECOND)
 
-struct stall {
+struct blocker {
   const struct job *holder;
   const char *what; /* that it holds */
 };
 
 static const struct job *if_stopped(const struct resumable *resumable) {
   const struct job *job = resumable->command->launch.job;
-  return job->stop && !job->moves_asked && !resumable->command->stop.status ? job : NULL;
+  return job->stop && !job->pending_moves && !resumable->command->abort.status ? job : NULL;
 }
 
 /* A client is told of each stopped job once. */
 static void tell(struct session *session, const void *context) {
-  const struct stall *stall = context;
-  uint64_t id = stall->holder->id;
-  for (size_t i = 0; i < session->stall_count; i++)
-    if (session->stalls[i] == id)
+  const struct blocker *blocker = context;
+  uint64_t id = blocker->holder->id;
+  for (size_t i = 0; i < session->announced_job_count; i++)
+    if (session->announced_jobs[i] == id)
       return;
-  session->stalls = xresize(session->stalls, session->stall_count + 1, sizeof *session->stalls);
-  session->stalls[session->stall_count++] = id;
+  session->announced_jobs = xresize(session->announced_jobs, session->announced_job_count + 1,
+                                    sizeof *session->announced_jobs);
+  session->announced_jobs[session->announced_job_count++] = id;
   AUTO_FREE char *text = xformat("waiting for stopped job %" PRIu64 ", which holds %s\n"
                                  "'heddle continue %" PRIu64 "' or 'heddle cancel %" PRIu64
                                  "' in another shell ends the wait",
-                                 id, stall->what, id, id);
+                                 id, blocker->what, id, id);
   session_notify(session, text);
 }
 
 /* The commands behind `first` on its queue wait as long as it does. */
-static void tell_all_behind(const struct command *first, const struct stall *stall) {
+static void tell_all_behind(const struct command *first, const struct blocker *blocker) {
   for (const struct command *command = first; command; command = command->next) {
     if (command->state == COMMAND_ENDED)
       continue;
     const struct job *job = command_job(command);
     if (!job || !job->detached || job->tether)
-      tell(command->session, stall);
+      tell(command->session, blocker);
     if (job)
-      job_visit_watchers(job, tell, stall);
+      job_visit_waiters(job, tell, blocker);
   }
 }
 
@@ -70,14 +71,14 @@ static const struct use *use_in_the_way(const struct command *holder,
 static void explain_queue(const struct queue *queue, const struct job *holder) {
   const struct command *waiter = queue->unsent;
   if (waiter == holder->command) {
-    tell_all_behind(waiter->next, &(struct stall){holder, "the queue"});
+    tell_all_behind(waiter->next, &(struct blocker){holder, "the queue"});
     return;
   }
   const struct use *held = waiter ? use_in_the_way(holder->command, waiter) : NULL;
   if (!held)
     return;
   AUTO_FREE char *what = xformat("a needed buffer as its argument '%s'", held->name);
-  tell_all_behind(waiter, &(struct stall){holder, what});
+  tell_all_behind(waiter, &(struct blocker){holder, what});
 }
 
 /* Builds and jobs alike wait when stopped jobs have all the workers that a user may have. */
@@ -89,16 +90,17 @@ static void explain_workers(const struct user *user, const struct job *holder) {
     held += if_stopped(resumable) && resumable->command->device == device;
   if (held < user_limits(user)->workers)
     return;
-  struct stall stall = {holder, "a worker, and the daemon's `workers` limit allows you no more"};
+  struct blocker blocker = {holder,
+                            "a worker, and the daemon's `workers` limit allows you no more"};
   for (struct session *session = sessions_first(); session; session = session->next)
     if (session->user == user && session->pending_calls)
-      tell(session, &stall);
+      tell(session, &blocker);
   const struct queue *queue;
   DL_FOREACH (active_queues, queue) {
     const struct command *waiter = queue->unsent;
     if (queue->session->user == user && waiter && waiter->owner &&
-        owner_seat(waiter->owner, device)->waiting)
-      tell_all_behind(waiter, &stall);
+        owner_slot(waiter->owner, device)->waiting)
+      tell_all_behind(waiter, &blocker);
   }
 }
 
@@ -110,7 +112,7 @@ static void explain_holder(const struct user *user, const struct job *holder) {
   explain_workers(user, holder);
 }
 
-void stalls_advance(void) {
+void blocked_clients_advance(void) {
   static uint64_t search_at;
   bool searched = false;
   for (const struct user *user = users_first(); user; user = user->next) {

@@ -4,4 +4,4 @@
 #pragma once
 
 /* Once a pass. */
-void stalls_advance(void);
+void blocked_clients_advance(void);

@@ -56,10 +56,10 @@ static void cancel_stopped_jobs(void) {
     const struct resumable *resumable;
     DL_FOREACH (user->resumables, resumable) {
       const struct job *job = resumable->command->launch.job;
-      if (!job->stop || job->moves_asked || job->command->stop.status)
+      if (!job->stop || job->pending_moves || job->command->abort.status)
         continue;
-      command_stop(job->command, HD__STATUS__CANCELLED,
-                   "the job was cancelled, since it was stopped and the daemon is shutting down");
+      command_abort(job->command, HD__STATUS__CANCELLED,
+                    "the job was cancelled, since it was stopped and the daemon is shutting down");
       loop_again();
     }
   }

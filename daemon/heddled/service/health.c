@@ -110,7 +110,7 @@ static void tend(struct device *device) {
   if (!in_doubt)
     trial->pause = 0;
   else if (retry_begins(trial, LONGEST_PAUSE_WHILE_DOWN))
-    survey_start(device, tried);
+    discovery_start(device, tried);
 }
 
 void health_advance(void) {
@@ -121,10 +121,10 @@ void health_advance(void) {
     down_since = loop_now;
   if ((!device_count || notify_supervised()) &&
       retry_begins(&search, down ? LONGEST_PAUSE_WHILE_DOWN : LONGEST_PAUSE_WHILE_UP))
-    survey_start(NULL, searched);
+    discovery_start(NULL, searched);
   for (uint32_t id = 0; id < device_count; id++)
     tend(&devices[id]);
-  surveys_advance();
+  discovery_advance();
 }
 
 void health_recheck(void) {

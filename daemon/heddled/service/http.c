@@ -16,7 +16,7 @@ enum { MAX_EXCHANGES = 32, MAX_REQUEST_BYTES = 8192 };
 #define ACCEPT_PAUSE (100 * MILLISECOND)
 
 struct exchange {
-  struct watch watch;
+  struct event_source source;
   uint64_t expires_at;
   struct bytes response;
   size_t request_length;
@@ -24,14 +24,14 @@ struct exchange {
   struct exchange *prev, *next;
 };
 
-static struct watch listener;
+static struct event_source listener;
 static http_handler *handle;
 static uint64_t resume_at;         /* after a failure to accept; 0 otherwise */
 static struct exchange *exchanges; /* oldest first */
 static size_t exchange_count;
 
 static void hang_up(struct exchange *exchange) {
-  loop_close(&exchange->watch);
+  loop_close(&exchange->source);
   DL_DELETE(exchanges, exchange);
   exchange_count--;
   bytes_free(&exchange->response);
@@ -43,17 +43,17 @@ static bool has_ended(ssize_t transferred) {
 }
 
 /* Closing with input unread resets the connection, which could lose the response. */
-static void discard_input(struct watch *watch) {
-  struct exchange *exchange = CONTAINER_OF(watch, struct exchange, watch);
-  if (has_ended(recv(watch->descriptor, exchange->request, MAX_REQUEST_BYTES, 0)))
+static void discard_input(struct event_source *source) {
+  struct exchange *exchange = CONTAINER_OF(source, struct exchange, source);
+  if (has_ended(recv(source->descriptor, exchange->request, MAX_REQUEST_BYTES, 0)))
     hang_up(exchange);
 }
 
-static void write_response(struct watch *watch) {
-  struct exchange *exchange = CONTAINER_OF(watch, struct exchange, watch);
+static void write_response(struct event_source *source) {
+  struct exchange *exchange = CONTAINER_OF(source, struct exchange, source);
   struct bytes *response = &exchange->response;
   ssize_t sent =
-      send(watch->descriptor, bytes_front(response), bytes_length(response), MSG_NOSIGNAL);
+      send(source->descriptor, bytes_front(response), bytes_length(response), MSG_NOSIGNAL);
   if (has_ended(sent)) {
     hang_up(exchange);
     return;
@@ -61,9 +61,9 @@ static void write_response(struct watch *watch) {
   bytes_consume(response, sent > 0 ? (size_t)sent : 0);
   if (bytes_length(response))
     return;
-  shutdown(watch->descriptor, SHUT_WR);
-  watch->ready = discard_input;
-  loop_watch(watch, EPOLLIN);
+  shutdown(source->descriptor, SHUT_WR);
+  source->ready = discard_input;
+  loop_set_events(source, EPOLLIN);
 }
 
 static const char *phrase_of(enum http_status status) {
@@ -109,13 +109,13 @@ static void respond(struct exchange *exchange, bool complete) {
   if (!head_only && bytes_length(&body))
     must_succeed(bytes_append(&exchange->response, bytes_front(&body), bytes_length(&body)));
   bytes_free(&body);
-  exchange->watch.ready = write_response;
-  loop_watch(&exchange->watch, EPOLLOUT);
+  exchange->source.ready = write_response;
+  loop_set_events(&exchange->source, EPOLLOUT);
 }
 
-static void read_request(struct watch *watch) {
-  struct exchange *exchange = CONTAINER_OF(watch, struct exchange, watch);
-  ssize_t got = recv(watch->descriptor, exchange->request + exchange->request_length,
+static void read_request(struct event_source *source) {
+  struct exchange *exchange = CONTAINER_OF(source, struct exchange, source);
+  ssize_t got = recv(source->descriptor, exchange->request + exchange->request_length,
                      MAX_REQUEST_BYTES - exchange->request_length, 0);
   if (has_ended(got)) {
     hang_up(exchange);
@@ -127,12 +127,12 @@ static void read_request(struct watch *watch) {
     respond(exchange, complete);
 }
 
-/* The oldest makes room, so that connections which stall cannot shut out a probe. */
-static void accept_one(struct watch *watch) {
-  int socket = accept4(watch->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+/* The oldest makes room, so that connections which blocker cannot shut out a probe. */
+static void accept_one(struct event_source *source) {
+  int socket = accept4(source->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
   if (socket < 0) {
     if (errno != EAGAIN) {
-      loop_watch(watch, 0);
+      loop_set_events(source, 0);
       resume_at = loop_now + ACCEPT_PAUSE;
     }
     return;
@@ -140,11 +140,11 @@ static void accept_one(struct watch *watch) {
   if (exchange_count == MAX_EXCHANGES)
     hang_up(exchanges);
   struct exchange *exchange = xalloc(1, sizeof *exchange);
-  exchange->watch = (struct watch){socket, read_request, 0};
+  exchange->source = (struct event_source){socket, read_request, 0};
   exchange->expires_at = loop_now + EXCHANGE_LIFE;
   DL_APPEND(exchanges, exchange);
   exchange_count++;
-  loop_watch(&exchange->watch, EPOLLIN);
+  loop_set_events(&exchange->source, EPOLLIN);
 }
 
 static struct addrinfo *parse_address(const char *address) {
@@ -172,10 +172,10 @@ bool http_listen(const char *address, http_handler *handler) {
                    listen(descriptor, SOMAXCONN) == 0;
   int error = errno;
   freeaddrinfo(parsed);
-  listener = (struct watch){descriptor, accept_one, 0};
+  listener = (struct event_source){descriptor, accept_one, 0};
   handle = handler;
   if (listening)
-    loop_watch(&listener, EPOLLIN);
+    loop_set_events(&listener, EPOLLIN);
   else
     loop_close(&listener);
   errno = error;
@@ -190,6 +190,6 @@ void http_advance(void) {
       hang_up(exchange);
   if (resume_at && loop_due(resume_at)) {
     resume_at = 0;
-    loop_watch(&listener, EPOLLIN);
+    loop_set_events(&listener, EPOLLIN);
   }
 }

@@ -61,9 +61,9 @@ static void reload(void) {
     notify_ready();
 }
 
-static void on_signal(struct watch *watch) {
+static void on_signal(struct event_source *source) {
   struct signalfd_siginfo info;
-  while (read(watch->descriptor, &info, sizeof info) == sizeof info) {
+  while (read(source->descriptor, &info, sizeof info) == sizeof info) {
     if (info.ssi_signo == SIGHUP)
       reload();
     else if (info.ssi_signo == SIGTERM && phase == SERVING)
@@ -75,7 +75,7 @@ static void on_signal(struct watch *watch) {
 }
 
 static void watch_signals(void) {
-  static struct watch watch = {.ready = on_signal};
+  static struct event_source source = {.ready = on_signal};
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
@@ -85,8 +85,8 @@ static void watch_signals(void) {
   sigprocmask(SIG_SETMASK, &signals, NULL);
   signal(SIGCHLD, SIG_DFL);
   signal(SIGPIPE, SIG_IGN);
-  watch.descriptor = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-  loop_watch(&watch, EPOLLIN);
+  source.descriptor = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+  loop_set_events(&source, EPOLLIN);
 }
 
 void lifetime_begin(void) {

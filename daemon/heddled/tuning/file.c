@@ -16,16 +16,16 @@
 
 enum { FILE_VERSION = 1 };
 
-bool winner_valid(const Hd__Winner *winner) {
-  bool valid = *winner->kernel && winner->n_extent >= 1 && winner->n_extent <= 3 &&
-               winner->n_local == winner->n_extent && winner->median_ns <= INT64_MAX;
-  for (size_t axis = 0; valid && axis < winner->n_extent; axis++)
-    valid = winner->extent[axis] && winner->extent[axis] <= MAX_GRID_ITEMS && winner->local[axis] &&
-            winner->local[axis] <= MAX_GRID_ITEMS;
-  for (size_t i = 0; valid && i < winner->n_local_bytes; i++)
-    valid = winner->local_bytes[i] <= INT64_MAX;
-  for (size_t i = 0; valid && i < winner->n_macros; i++) {
-    AUTO_FREE char *option = xformat("-D%s", winner->macros[i]);
+bool tuning_result_valid(const Hd__Winner *result) {
+  bool valid = *result->kernel && result->n_extent >= 1 && result->n_extent <= 3 &&
+               result->n_local == result->n_extent && result->median_ns <= INT64_MAX;
+  for (size_t axis = 0; valid && axis < result->n_extent; axis++)
+    valid = result->extent[axis] && result->extent[axis] <= MAX_GRID_ITEMS && result->local[axis] &&
+            result->local[axis] <= MAX_GRID_ITEMS;
+  for (size_t i = 0; valid && i < result->n_local_bytes; i++)
+    valid = result->local_bytes[i] <= INT64_MAX;
+  for (size_t i = 0; valid && i < result->n_macros; i++) {
+    AUTO_FREE char *option = xformat("-D%s", result->macros[i]);
     valid = option_allowed(option);
   }
   return valid;
@@ -57,9 +57,9 @@ static bool read_texts(const json_t *array, struct arena *arena, size_t *count, 
   return valid;
 }
 
-/* NULL if it is no winner, and then `error` says why. */
-static Hd__Winner *read_winner(json_t *object, struct arena *arena, json_error_t *error) {
-  Hd__Winner winner = HD__WINNER__INIT;
+/* NULL if it is no tuning result, and then `error` says why. */
+static Hd__Winner *read_result(json_t *object, struct arena *arena, json_error_t *error) {
+  Hd__Winner result = HD__WINNER__INIT;
   json_t *extent;
   json_t *macros;
   json_t *local;
@@ -67,19 +67,19 @@ static Hd__Winner *read_winner(json_t *object, struct arena *arena, json_error_t
   json_int_t median_ns;
   json_int_t time;
   if (json_unpack_ex(object, error, JSON_STRICT, "{ss ss ss ss ss ss ss so sb ss so so so sI sI}",
-                     "id", &winner.id, "file", &winner.path, "program", &winner.program, "built",
-                     &winner.built, "variants", &winner.variants, "device", &winner.device,
-                     "driver", &winner.driver, "grid", &extent, "padded", &winner.padded, "kernel",
-                     &winner.kernel, "macros", &macros, "local", &local, "local_bytes",
+                     "id", &result.id, "file", &result.path, "program", &result.program, "built",
+                     &result.built, "variants", &result.variants, "device", &result.device,
+                     "driver", &result.driver, "grid", &extent, "padded", &result.padded, "kernel",
+                     &result.kernel, "macros", &macros, "local", &local, "local_bytes",
                      &local_bytes, "median_ns", &median_ns, "time", &time) < 0)
     return NULL;
-  winner.median_ns = (uint64_t)median_ns;
-  winner.time = time;
-  if (read_counts(extent, arena, &winner.n_extent, &winner.extent) &&
-      read_counts(local, arena, &winner.n_local, &winner.local) &&
-      read_counts(local_bytes, arena, &winner.n_local_bytes, &winner.local_bytes) &&
-      read_texts(macros, arena, &winner.n_macros, &winner.macros) && winner_valid(&winner))
-    return must(arena_clone(arena, &winner.base));
+  result.median_ns = (uint64_t)median_ns;
+  result.time = time;
+  if (read_counts(extent, arena, &result.n_extent, &result.extent) &&
+      read_counts(local, arena, &result.n_local, &result.local) &&
+      read_counts(local_bytes, arena, &result.n_local_bytes, &result.local_bytes) &&
+      read_texts(macros, arena, &result.n_macros, &result.macros) && tuning_result_valid(&result))
+    return must(arena_clone(arena, &result.base));
   snprintf(error->text, sizeof error->text, "its kernel, sizes, macros or time are not valid");
   return NULL;
 }
@@ -94,14 +94,14 @@ static enum readiness read_document(const json_t *document, Hd__WinnerList *list
                        "%s has version %lld, but this heddled reads version %d\n"
                        "use a newer Heddle, or move the file away",
                        list->file, version, FILE_VERSION);
-  if (version != FILE_VERSION || !json_is_array(winners) || count > MAX_WINNERS)
+  if (version != FILE_VERSION || !json_is_array(winners) || count > MAX_TUNING_RESULTS)
     return problem_set(problem, HD__STATUS__DAMAGED,
                        "%s is damaged: it needs a version and a list of up to %d winners" WAY_OUT,
-                       list->file, MAX_WINNERS);
+                       list->file, MAX_TUNING_RESULTS);
   Hd__Winner **items = must(arena_array(arena, count, sizeof(Hd__Winner *)));
   for (size_t i = 0; i < count; i++) {
     json_error_t error;
-    items[i] = read_winner(json_array_get(winners, i), arena, &error);
+    items[i] = read_result(json_array_get(winners, i), arena, &error);
     if (!items[i])
       return problem_set(problem, HD__STATUS__DAMAGED, "%s is damaged: winner %zu: %s" WAY_OUT,
                          list->file, i + 1, error.text);
@@ -118,16 +118,16 @@ static void skip_byte_order_mark(FILE *file) {
     fseek(file, 0, SEEK_SET);
 }
 
-enum readiness winner_file_read(Hd__WinnerList *list, struct arena *arena,
+enum readiness tuning_file_read(Hd__WinnerList *list, struct arena *arena,
                                 struct problem *problem) {
   struct stat status;
   bool found = stat(list->file, &status) == 0;
   if (!found && (errno == ENOENT || errno == ENOTDIR))
     return READY;
-  if (found && (!S_ISREG(status.st_mode) || status.st_size > MAX_WINNER_FILE_BYTES))
+  if (found && (!S_ISREG(status.st_mode) || status.st_size > MAX_TUNING_FILE_BYTES))
     return problem_set(problem, HD__STATUS__DAMAGED,
                        "%s is damaged: it is not a file of at most %d MiB" WAY_OUT, list->file,
-                       MAX_WINNER_FILE_BYTES >> 20);
+                       MAX_TUNING_FILE_BYTES >> 20);
   FILE *file = fopen(list->file, "re");
   if (!file)
     return problem_set(problem, HD__STATUS__SYSTEM, "cannot read %s: %m", list->file);
@@ -161,19 +161,19 @@ static json_t *path_text(const char *path) {
 }
 
 /* False if some of its text is not UTF-8. */
-static bool write_winner(FILE *stream, const Hd__Winner *winner) {
+static bool write_result(FILE *stream, const Hd__Winner *result) {
   json_t *macros = must(json_array());
   bool valid = true;
-  for (size_t i = 0; i < winner->n_macros; i++)
-    valid &= json_array_append_new(macros, json_string(winner->macros[i])) == 0;
+  for (size_t i = 0; i < result->n_macros; i++)
+    valid &= json_array_append_new(macros, json_string(result->macros[i])) == 0;
   AUTO_JSON json_t *object = json_pack(
-      "{ss so ss so sb ss so so so sI sI ss ss ss ss}", "id", winner->id, "file",
-      path_text(winner->path), "variants", winner->variants, "grid",
-      counts_array(winner->extent, winner->n_extent), "padded", winner->padded, "kernel",
-      winner->kernel, "macros", macros, "local", counts_array(winner->local, winner->n_local),
-      "local_bytes", counts_array(winner->local_bytes, winner->n_local_bytes), "median_ns",
-      (json_int_t)winner->median_ns, "time", (json_int_t)winner->time, "device", winner->device,
-      "driver", winner->driver, "program", winner->program, "built", winner->built);
+      "{ss so ss so sb ss so so so sI sI ss ss ss ss}", "id", result->id, "file",
+      path_text(result->path), "variants", result->variants, "grid",
+      counts_array(result->extent, result->n_extent), "padded", result->padded, "kernel",
+      result->kernel, "macros", macros, "local", counts_array(result->local, result->n_local),
+      "local_bytes", counts_array(result->local_bytes, result->n_local_bytes), "median_ns",
+      (json_int_t)result->median_ns, "time", (json_int_t)result->time, "device", result->device,
+      "driver", result->driver, "program", result->program, "built", result->built);
   return valid && object && json_dumpf(object, stream, 0) == 0;
 }
 
@@ -192,7 +192,7 @@ static bool replace_file(const char *path, int directory, const char *text, size
   return false;
 }
 
-enum readiness winner_file_write(const Hd__WinnerList *list, int directory,
+enum readiness tuning_file_write(const Hd__WinnerList *list, int directory,
                                  struct problem *problem) {
   AUTO_FREE char *text = NULL;
   size_t length;
@@ -201,16 +201,16 @@ enum readiness winner_file_write(const Hd__WinnerList *list, int directory,
   fprintf(stream, "{\"version\": %d, \"winners\": [", FILE_VERSION);
   for (size_t i = 0; i < list->n_items && valid; i++) {
     fputs(i ? ",\n  " : "\n  ", stream);
-    valid = write_winner(stream, list->items[i]);
+    valid = write_result(stream, list->items[i]);
   }
   fputs("\n]}\n", stream);
   must_succeed(fclose(stream) == 0);
   if (!valid)
     return problem_set(problem, HD__STATUS__INVALID, "a winner's names and macros must be UTF-8");
-  if (list->n_items > MAX_WINNERS || length > MAX_WINNER_FILE_BYTES)
+  if (list->n_items > MAX_TUNING_RESULTS || length > MAX_TUNING_FILE_BYTES)
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a user can have %d winners in %d MiB; forget those that are done with",
-                       MAX_WINNERS, MAX_WINNER_FILE_BYTES >> 20);
+                       MAX_TUNING_RESULTS, MAX_TUNING_FILE_BYTES >> 20);
   if (!replace_file(list->file, directory, text, length))
     return problem_set(problem, HD__STATUS__SYSTEM, "cannot write %s: %m", list->file);
   return READY;

@@ -7,14 +7,14 @@
 
 #include <stdbool.h>
 
-enum { MAX_WINNERS = 1024, MAX_WINNER_FILE_BYTES = 4 << 20 };
+enum { MAX_TUNING_RESULTS = 1024, MAX_TUNING_FILE_BYTES = 4 << 20 };
 
 /* Fills in the items of `list`, from the file that it names. A missing file holds none. */
-enum readiness winner_file_read(Hd__WinnerList *list, struct arena *arena, struct problem *problem);
+enum readiness tuning_file_read(Hd__WinnerList *list, struct arena *arena, struct problem *problem);
 
 /* Replaces the file by rename. The caller holds the lock of `directory`, the file's own. */
-enum readiness winner_file_write(const Hd__WinnerList *list, int directory,
+enum readiness tuning_file_write(const Hd__WinnerList *list, int directory,
                                  struct problem *problem);
 
-/* Whether it has all that a winner needs. */
-bool winner_valid(const Hd__Winner *winner);
+/* Whether it has all that a tuning result needs. */
+bool tuning_result_valid(const Hd__Winner *result);

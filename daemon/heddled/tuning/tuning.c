@@ -23,25 +23,25 @@ struct update {
   Hd__WinnerList list;
   struct problem problem;
   struct arena arena;
-  winners_listed *listed;
+  tuning_listed *listed;
   void *context;
 };
 
 /* Winners that would compete for the same launches get the same id. */
-static char *id_of(const Hd__Winner *winner, struct arena *arena) {
+static char *id_of(const Hd__Winner *result, struct arena *arena) {
   unsigned classes[3] = {0};
-  for (size_t axis = 0; axis < winner->n_extent; axis++)
-    classes[axis] = extent_class(winner->extent[axis]);
+  for (size_t axis = 0; axis < result->n_extent; axis++)
+    classes[axis] = extent_class(result->extent[axis]);
   AUTO_FREE char *text =
-      xformat("%s\n%s\n%s\n%s\n%u %u %u", winner->program, winner->variants, winner->device,
-              winner->driver, classes[0], classes[1], classes[2]);
+      xformat("%s\n%s\n%s\n%s\n%u %u %u", result->program, result->variants, result->device,
+              result->driver, classes[0], classes[1], classes[2]);
   struct key key = key_extend(&(struct key){0}, text);
   return must(arena_format(arena, "%.*s", ID_DIGITS, key_text(&key).digits));
 }
 
 static enum readiness change_file(struct update *update, int directory) {
   Hd__WinnerList *list = &update->list;
-  AWAIT(winner_file_read(list, &update->arena, &update->problem));
+  AWAIT(tuning_file_read(list, &update->arena, &update->problem));
   const char *leaving = update->put ? update->put->id : update->forget;
   Hd__Winner **items = must(arena_array(&update->arena, list->n_items + 1, sizeof(Hd__Winner *)));
   size_t count = 0;
@@ -55,13 +55,13 @@ static enum readiness change_file(struct update *update, int directory) {
                        leaving);
   list->items = items;
   list->n_items = count;
-  return winner_file_write(list, directory, &update->problem);
+  return tuning_file_write(list, directory, &update->problem);
 }
 
 static void work(struct offload *offload) {
   struct update *update = CONTAINER_OF(offload, struct update, offload);
   if (!update->put && !update->forget) {
-    winner_file_read(&update->list, &update->arena, &update->problem);
+    tuning_file_read(&update->list, &update->arena, &update->problem);
     return;
   }
   const char *path = config.data_directory;
@@ -84,7 +84,7 @@ static void done(struct offload *offload) {
   free(update);
 }
 
-void winners_update(uid_t uid, struct winner_change change, winners_listed *listed, void *context) {
+void tuning_update(uid_t uid, struct tuning_change change, tuning_listed *listed, void *context) {
   struct update *update = xalloc(1, sizeof *update);
   struct arena *arena = &update->arena;
   *update = (struct update){.offload = {.uid = uid, .work = work, .done = done},

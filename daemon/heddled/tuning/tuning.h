@@ -1,4 +1,4 @@
-/* A user's winners, as the loop sees them. The daemon remembers none: each call is a offload that
+/* A user's winners, as the loop sees them. The daemon remembers none: each call is an offload that
  * reads the file, so several daemons may share one, and an edit counts at once. */
 #pragma once
 
@@ -7,14 +7,14 @@
 #include <sys/types.h>
 
 /* All zeros changes nothing. */
-struct winner_change {
+struct tuning_change {
   const Hd__Winner *put; /* is valid, and gets its id and its time here */
   const char *forget;    /* an id, or "" for all */
 };
 
 /* `list` lasts for the call, and is complete only if there is no problem. The callee takes the
  * problem over. */
-typedef void winners_listed(void *context, Hd__WinnerList *list, struct problem *problem);
+typedef void tuning_listed(void *context, Hd__WinnerList *list, struct problem *problem);
 
 /* Makes the change, which it copies, and calls back in a later pass. */
-void winners_update(uid_t uid, struct winner_change change, winners_listed *listed, void *context);
+void tuning_update(uid_t uid, struct tuning_change change, tuning_listed *listed, void *context);

@@ -14,8 +14,8 @@
 #include <utlist.h>
 
 int heddled_main(int count, char **arguments);
-void __real_loop_turn(void);
-void __wrap_loop_turn(void);
+void __real_loop_wait(void);
+void __wrap_loop_wait(void);
 void __wrap_offload_start(struct offload *offload);
 bool __wrap_offload_pending(void);
 
@@ -52,9 +52,9 @@ bool __wrap_offload_pending(void) {
   return worked;
 }
 
-void __wrap_loop_turn(void) {
+void __wrap_loop_wait(void) {
   pass_control(&heddled, &fuzzer);
-  __real_loop_turn();
+  __real_loop_wait();
   fake_helpers_work();
   while (worked) {
     struct offload *offload = worked;

@@ -48,7 +48,7 @@ static void end(struct fake *fake, int wait_status) {
 bool __wrap_helper_start(struct helper *helper, const struct helper_class *class,
                          const char **arguments) {
   (void)arguments;
-  const struct watch closed = {.descriptor = -1};
+  const struct event_source closed = {.descriptor = -1};
   /* No process has this id. */
   *helper = (struct helper){
       .class = class, .pid = INT_MAX, .socket = closed, .output = closed, .errors = closed};
@@ -124,7 +124,7 @@ static void work(struct fake *fake) {
   arena_free(&arena);
 }
 
-static void bury(struct fake *fake) {
+static void handle_exit(struct fake *fake) {
   acted = true;
   DL_DELETE(fakes, fake);
   fake->helper->class->exited(fake->helper, fake->wait_status);
@@ -139,7 +139,7 @@ void fake_helpers_work(void) {
   DL_FOREACH_SAFE (fakes, fake, next) {
     /* A process takes a pass to die. */
     if (fake->ending)
-      bury(fake);
+      handle_exit(fake);
     else
       work(fake);
   }

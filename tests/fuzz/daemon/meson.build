@@ -13,7 +13,7 @@ stage = declare_dependency(
     'answers.c', 'client.c', 'embedded.c', 'fake_helpers.c', 'mutate.c', 'play.c',
     c_args: unwatched, dependencies: daemon_dependencies, build_by_default: fuzzing),
   sources: script_proto[1], dependencies: daemon_dependencies,
-  link_args: '-Wl,--wrap=loop_turn,--wrap=offload_start,--wrap=offload_pending,' +
+  link_args: '-Wl,--wrap=loop_wait,--wrap=offload_start,--wrap=offload_pending,' +
              '--wrap=helper_start,--wrap=helper_send,--wrap=helper_kill')
 
 # Only when fuzzing, so that the linter sees each of the daemon's files once.

@@ -42,7 +42,7 @@ TEST(each_users_offloads_keep_their_order) {
     for (uid_t uid = 0; uid < USERS; uid++)
       start(&trials[uid][i], uid, NULL, &counters[uid]);
   while (offload_pending())
-    loop_turn();
+    loop_wait();
   for (uid_t uid = 0; uid < USERS; uid++) {
     for (int i = 0; i < COUNT; i++) {
       assert_int_equal(trials[uid][i].worked_as, i + 1);
@@ -60,11 +60,11 @@ TEST(a_stuck_offload_holds_up_only_its_own_user) {
   start(&behind, 0, NULL, &counters[0]);
   start(&others, 1, NULL, &counters[1]);
   while (!others.finished_as)
-    loop_turn();
+    loop_wait();
   assert_int_equal(behind.finished_as, 0);
   sem_post(&gate);
   while (offload_pending())
-    loop_turn();
+    loop_wait();
   assert_int_equal(behind.worked_as, 2);
 }
 

@@ -5,28 +5,28 @@ enum { US = 1000, MS = 1000000 };
 
 TEST(independent_jobs_fill_idle_devices_evenly) {
   enum { JOBS_EACH = 3, JOB_NS = 50 * MS };
-  struct site sites[64] = {0};
-  for (size_t job = 0; job < JOBS_EACH * COUNT(sites); job++) {
-    struct site *site = &sites[policy_place(sites, COUNT(sites))];
-    site->placed_ns += JOB_NS;
-    site->has_worker = true;
+  struct candidate candidates[64] = {0};
+  for (size_t job = 0; job < JOBS_EACH * COUNT(candidates); job++) {
+    struct candidate *candidate = &candidates[policy_place(candidates, COUNT(candidates))];
+    candidate->placed_ns += JOB_NS;
+    candidate->has_worker = true;
   }
-  for (size_t i = 0; i < COUNT(sites); i++)
-    assert_int_equal(sites[i].placed_ns, JOBS_EACH * JOB_NS);
+  for (size_t i = 0; i < COUNT(candidates); i++)
+    assert_int_equal(candidates[i].placed_ns, JOBS_EACH * JOB_NS);
 }
 
 TEST(a_job_stays_with_its_data_unless_the_wait_is_longer) {
-  struct site sites[] = {{0, 1 << 30, true}, {10 * MS, 0, true}};
-  assert_int_equal(policy_place(sites, COUNT(sites)), 1);
-  sites[0].distance_bytes = 1 << 10;
-  assert_int_equal(policy_place(sites, COUNT(sites)), 0);
+  struct candidate candidates[] = {{0, 1 << 30, true}, {10 * MS, 0, true}};
+  assert_int_equal(policy_place(candidates, COUNT(candidates)), 1);
+  candidates[0].distance_bytes = 1 << 10;
+  assert_int_equal(policy_place(candidates, COUNT(candidates)), 0);
 }
 
 TEST(a_little_queued_work_is_not_worth_a_new_worker) {
-  struct site sites[] = {{0, 0, false}, {20 * US, 0, true}};
-  assert_int_equal(policy_place(sites, COUNT(sites)), 1);
-  sites[1].placed_ns = 100 * MS;
-  assert_int_equal(policy_place(sites, COUNT(sites)), 0);
+  struct candidate candidates[] = {{0, 0, false}, {20 * US, 0, true}};
+  assert_int_equal(policy_place(candidates, COUNT(candidates)), 1);
+  candidates[1].placed_ns = 100 * MS;
+  assert_int_equal(policy_place(candidates, COUNT(candidates)), 0);
 }
 
 TEST(a_job_spreads_only_if_that_shortens_it) {

@@ -13,5 +13,5 @@ void checks_send_unset(const struct command *command, struct worker *worker);
 /* Records what a command that has succeeded did to the unset bytes of its buffers. */
 void checks_track_writes(const struct command *command);
 
-/* Takes in what a step reports. */
+/* Takes in what an operation reports. */
 void checks_take(struct resumable *resumable, const Hd__Progress *progress);

@@ -9,13 +9,13 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-struct ask {
+struct inspection {
   struct session *session;
   uint64_t id;
   Hd__Inspect *request;
   bool *promoted; /* by argument: the uses that write only for the sake of this `assign` */
   struct arena arena;
-  struct ask *prev, *next;
+  struct inspection *prev, *next;
 };
 
 static bool needs_stop(const Hd__Inspect *request) {
@@ -33,15 +33,15 @@ static bool needs_stop(const Hd__Inspect *request) {
   }
 }
 
-enum readiness ask_check(const struct job *job, const Hd__Inspect *request,
-                         struct problem *problem) {
+enum readiness inspect_check(const struct job *job, const Hd__Inspect *request,
+                             struct problem *problem) {
   if (job->ended_at)
     return problem_set(problem, HD__STATUS__INVALID,
                        "job %" PRIu64 " has ended\nsee how with 'heddle wait %" PRIu64 "'", job->id,
                        job->id);
-  if (job->command->stop.status)
+  if (job->command->abort.status)
     return problem_set(problem, HD__STATUS__INVALID, "job %" PRIu64 " is ending: %s", job->id,
-                       job->command->stop.message);
+                       job->command->abort.message);
   if (needs_stop(request) && !job->stop)
     return problem_set(problem, HD__STATUS__INVALID,
                        "job %" PRIu64 " is %s, not stopped\nstop it with 'heddle pause %" PRIu64
@@ -50,66 +50,68 @@ enum readiness ask_check(const struct job *job, const Hd__Inspect *request,
   return READY;
 }
 
-void asks_add(struct resumable *resumable, struct session *session, uint64_t id,
-              const Hd__Inspect *request) {
-  struct ask *ask = xalloc(1, sizeof *ask);
-  ask->session = session_retain(session);
-  ask->id = id;
-  ask->request = must(arena_clone(&ask->arena, &request->base));
-  session->pending_asks++;
-  resumable->command->launch.job->moves_asked += request->body_case == HD__INSPECT__BODY_MOVE;
-  DL_APPEND(resumable->asks, ask);
+void inspect_queue_add(struct resumable *resumable, struct session *session, uint64_t id,
+                       const Hd__Inspect *request) {
+  struct inspection *inspection = xalloc(1, sizeof *inspection);
+  inspection->session = session_retain(session);
+  inspection->id = id;
+  inspection->request = must(arena_clone(&inspection->arena, &request->base));
+  session->pending_inspections++;
+  resumable->command->launch.job->pending_moves += request->body_case == HD__INSPECT__BODY_MOVE;
+  DL_APPEND(resumable->inspections, inspection);
 }
 
 /* Answers the oldest, with `inspected` unless there is a problem, which is cleared. */
 static void answer(struct resumable *resumable, Hd__Inspected *inspected, struct problem *problem) {
   static Hd__Inspected nothing = HD__INSPECTED__INIT;
-  struct ask *ask = resumable->asks;
+  struct inspection *inspection = resumable->inspections;
   struct job *job = resumable->command->launch.job;
   if (problem->status)
-    session_answer(ask->session, ask->id, problem);
+    session_answer(inspection->session, inspection->id, problem);
   else
-    session_send(ask->session, &(Hd__Reply)REPLY(ask->id, INSPECTED, inspected,
-                                                 inspected ? inspected : &nothing));
-  if (ask->request->body_case == HD__INSPECT__BODY_MOVE && !--job->moves_asked)
-    job_tell_watchers(job);
-  DL_DELETE(resumable->asks, ask);
-  ask->session->pending_asks--;
-  session_drop(ask->session);
-  arena_free(&ask->arena);
-  free(ask);
+    session_send(inspection->session, &(Hd__Reply)REPLY(inspection->id, INSPECTED, inspected,
+                                                        inspected ? inspected : &nothing));
+  if (inspection->request->body_case == HD__INSPECT__BODY_MOVE && !--job->pending_moves)
+    job_tell_waiters(job);
+  DL_DELETE(resumable->inspections, inspection);
+  inspection->session->pending_inspections--;
+  session_drop(inspection->session);
+  arena_free(&inspection->arena);
+  free(inspection);
 }
 
-void asks_halt(struct resumable *resumable) {
+void resumable_pause(struct resumable *resumable) {
   bool stops_anyway = resumable->resume->stop_at_entry && !resumable->stops;
   if (!resumable->halt && !resumable->command->launch.job->stop && !stops_anyway)
     resumable->halt = HD__STOP__REASON__PAUSE;
 }
 
-bool asks_have_pause(const struct resumable *resumable) {
-  const struct ask *ask;
-  DL_FOREACH (resumable->asks, ask)
-    if (ask->request->body_case == HD__INSPECT__BODY_PAUSE)
+bool inspect_queue_has_pause(const struct resumable *resumable) {
+  const struct inspection *inspection;
+  DL_FOREACH (resumable->inspections, inspection)
+    if (inspection->request->body_case == HD__INSPECT__BODY_PAUSE)
       return true;
   return false;
 }
 
-void asks_refuse(struct resumable *resumable) {
-  while (resumable->asks) {
+void inspect_queue_fail_all(struct resumable *resumable) {
+  while (resumable->inspections) {
     struct problem problem = {0};
-    if (resumable->problem.status && !resumable->command->stop.status)
+    if (resumable->problem.status && !resumable->command->abort.status)
       problem_copy(&problem, &resumable->problem);
-    ask_check(resumable->command->launch.job, resumable->asks->request, &problem);
+    inspect_check(resumable->command->launch.job, resumable->inspections->request, &problem);
     answer(resumable, NULL, &problem);
   }
 }
 
 /* Nobody else may lock a buffer while the worker could be writing it. */
-static protobuf_c_boolean *claim_buffers(struct ask *ask, const struct uses *uses) {
-  protobuf_c_boolean *assignable = must(arena_array(&ask->arena, uses->count, sizeof *assignable));
-  ask->promoted = must(arena_array(&ask->arena, uses->count, sizeof *ask->promoted));
+static protobuf_c_boolean *claim_buffers(struct inspection *inspection, const struct uses *uses) {
+  protobuf_c_boolean *assignable =
+      must(arena_array(&inspection->arena, uses->count, sizeof *assignable));
+  inspection->promoted =
+      must(arena_array(&inspection->arena, uses->count, sizeof *inspection->promoted));
   FOR_EACH_USE (use, uses) {
-    ask->promoted[use - uses->items] = !use->writes && use_promote(uses, use);
+    inspection->promoted[use - uses->items] = !use->writes && use_promote(uses, use);
     assignable[use - uses->items] = use->writes;
   }
   return assignable;
@@ -118,15 +120,15 @@ static protobuf_c_boolean *claim_buffers(struct ask *ask, const struct uses *use
 /* What `set` wrote to an input is complete once the worker has answered. It is committed at once,
  * and the kernel goes back to only reading, so a later cancel or fault does not damage the buffer.
  */
-static void return_buffers(struct ask *ask, const struct uses *uses,
+static void return_buffers(struct inspection *inspection, const struct uses *uses,
                            const struct outcome *outcome) {
   const Hd__Answer *result = outcome->answer;
   for (size_t i = 0; result && i < result->n_assigned; i++)
-    if (result->assigned[i] < uses->count && ask->promoted[result->assigned[i]])
+    if (result->assigned[i] < uses->count && inspection->promoted[result->assigned[i]])
       uses_commit(&(struct uses){.items = &uses->items[result->assigned[i]], .count = 1},
                   outcome->worker);
   FOR_EACH_USE (use, uses)
-    if (ask->promoted[use - uses->items])
+    if (inspection->promoted[use - uses->items])
       use_demote(use);
 }
 
@@ -147,42 +149,42 @@ static void take_effect(struct resumable *resumable, const Hd__Inspect *request,
 
 static void answered(void *context, const struct outcome *outcome) {
   struct resumable *resumable = context;
-  struct ask *ask = resumable->asks;
+  struct inspection *inspection = resumable->inspections;
   struct problem problem = {0};
   Hd__Inspected *inspected = outcome->answer ? outcome->answer->inspected : NULL;
-  resumable->asking = false;
+  resumable->inspecting = false;
   /* The driver may have failed between two of an assignment's writes. */
-  bool half_assigned = ask->promoted && (outcome->status == HD__STATUS__DEVICE_FAILED ||
-                                         outcome->status == HD__STATUS__NO_MEMORY);
-  if (half_assigned && !resumable->command->stop.status)
+  bool half_assigned = inspection->promoted && (outcome->status == HD__STATUS__DEVICE_FAILED ||
+                                                outcome->status == HD__STATUS__NO_MEMORY);
+  if (half_assigned && !resumable->command->abort.status)
     launch_explain(resumable->command, outcome);
-  if (ask->promoted && !half_assigned)
-    return_buffers(ask, &resumable->command->uses, outcome);
-  if (outcome->kind == STEP_DONE)
-    take_effect(resumable, ask->request, inspected);
+  if (inspection->promoted && !half_assigned)
+    return_buffers(inspection, &resumable->command->uses, outcome);
+  if (outcome->kind == OPERATION_DONE)
+    take_effect(resumable, inspection->request, inspected);
   else
     problem_set(&problem, outcome->status, "%s", outcome->message);
   answer(resumable, inspected, &problem);
 }
 
-static void send_ask(struct resumable *resumable, struct worker *worker) {
+static void send_inspection(struct resumable *resumable, struct worker *worker) {
   const struct uses *uses = &resumable->command->uses;
   Hd__Ask message = HD__ASK__INIT;
-  message.inspect = resumable->asks->request;
+  message.inspect = resumable->inspections->request;
   if (message.inspect->body_case == HD__INSPECT__BODY_ASSIGN) {
     message.n_assignable = uses->count;
-    message.assignable = claim_buffers(resumable->asks, uses);
+    message.assignable = claim_buffers(resumable->inspections, uses);
   }
-  worker_step(worker, &(Hd__Order)ORDER(ASK, ask, &message), answered, resumable);
-  resumable->asking = true;
+  worker_send(worker, &(Hd__Order)ORDER(ASK, ask, &message), answered, resumable);
+  resumable->inspecting = true;
 }
 
 /* The Advance under way may end the job, so they wait for it. */
-void asks_advance(struct resumable *resumable, struct worker *worker) {
-  while (resumable->asks && !resumable->asking) {
-    const Hd__Inspect *request = resumable->asks->request;
+void inspect_queue_advance(struct resumable *resumable, struct worker *worker) {
+  while (resumable->inspections && !resumable->inspecting) {
+    const Hd__Inspect *request = resumable->inspections->request;
     struct problem problem = {0};
-    ask_check(resumable->command->launch.job, request, &problem);
+    inspect_check(resumable->command->launch.job, request, &problem);
     if (request->body_case == HD__INSPECT__BODY_ADD_BREAKPOINT &&
         resumable->breakpoints >= MAX_BREAKPOINTS)
       problem_set(&problem, HD__STATUS__LIMIT, "a job can have %d breakpoints; delete some first",
@@ -190,12 +192,12 @@ void asks_advance(struct resumable *resumable, struct worker *worker) {
     if (problem.status) {
       answer(resumable, NULL, &problem);
     } else if (request->body_case == HD__INSPECT__BODY_PAUSE) {
-      asks_halt(resumable);
+      resumable_pause(resumable);
       answer(resumable, NULL, &problem);
-    } else if (resumable->stepping) {
+    } else if (resumable->busy) {
       return;
     } else {
-      send_ask(resumable, worker);
+      send_inspection(resumable, worker);
     }
   }
 }

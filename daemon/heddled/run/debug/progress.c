@@ -43,7 +43,7 @@ static void take_stop(struct resumable *resumable, Hd__Stop stop) {
   job_hold(job, true);
   resumable->halt = HD__STOP__REASON__NO_REASON;
   command_place(command, command->device, 0);
-  job_tell_watchers(job);
+  job_tell_waiters(job);
 }
 
 static void take_progress(struct resumable *resumable, const Hd__Progress *progress) {
@@ -54,7 +54,7 @@ static void take_progress(struct resumable *resumable, const Hd__Progress *progr
   if (progress->ended && *progress->fault)
     problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s failed: %.4000s",
                 command->launch.kernel->name, progress->fault);
-  if (progress->stop && !progress->ended && !command->stop.status)
+  if (progress->stop && !progress->ended && !command->abort.status)
     take_stop(resumable, *progress->stop);
 }
 
@@ -62,13 +62,13 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
   struct resumable *resumable = context;
   struct command *command = resumable->command;
   struct job *job = command->launch.job;
-  resumable->stepping = false;
-  if (outcome->kind == STEP_REFUSED) {
+  resumable->busy = false;
+  if (outcome->kind == OPERATION_REFUSED) {
     problem_set(&resumable->problem, outcome->status, "%s", outcome->message);
     return;
   }
   /* A Begin runs nothing, so another worker can repeat it. */
-  if (outcome->worker->dead && resumable->tries < MAX_TRIES && !command->stop.status) {
+  if (outcome->worker->dead && resumable->tries < MAX_TRIES && !command->abort.status) {
     uses_abandon(&command->uses);
     resumable_unpin(resumable);
     return;
@@ -79,7 +79,7 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
                 outcome->message ? outcome->message : "the worker did not describe it");
     return;
   }
-  resumable->begun = command->solitary = true;
+  resumable->begun = command->exclusive = true;
   resumable->state_bytes = MIN(outcome->progress->state_bytes, command->device->info->memory_bytes);
   job->user->state_bytes += resumable->state_bytes;
   split_free(command->split);
@@ -98,18 +98,18 @@ void progress_of_advance(void *context, const struct outcome *outcome) {
   struct command *command = resumable->command;
   struct job *job = command->launch.job;
   const Hd__Progress *progress = outcome->progress;
-  resumable->stepping = false;
+  resumable->busy = false;
   outcome->worker->printer = NULL;
 
-  /* The rest of the step went on the driver's building. */
+  /* The rest of the operation went on the driver's building. */
   uint64_t elapsed_ns = outcome->ended_ns - outcome->started_ns;
   uint64_t busy_ns = progress ? MIN(progress->busy_ns, elapsed_ns) : 0;
   struct outcome charged = *outcome;
   charged.started_ns = charged.ended_ns - busy_ns;
-  turn_step_ended(resumable->turn, &charged, false);
-  if (command->stop.status && !progress)
+  turn_operation_ended(resumable->turn, &charged, false);
+  if (command->abort.status && !progress)
     return;
-  if (outcome->kind != STEP_DONE) {
+  if (outcome->kind != OPERATION_DONE) {
     launch_explain(command, outcome);
     return;
   }

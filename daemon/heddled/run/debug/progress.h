@@ -4,5 +4,5 @@
 
 #include "daemon/heddled/devices/worker.h"
 
-step_callback progress_of_begin;
-step_callback progress_of_advance;
+operation_callback progress_of_begin;
+operation_callback progress_of_advance;

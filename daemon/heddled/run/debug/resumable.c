@@ -20,8 +20,8 @@
 #define CPU_BUDGET (UINT64_C(2) << 30)
 #define DEVICE_BUDGET (UINT64_C(16) << 30)
 
-static struct seat *seat_of(const struct resumable *resumable) {
-  return owner_seat(resumable->command->owner, resumable->command->device);
+static struct worker_slot *slot_of(const struct resumable *resumable) {
+  return owner_slot(resumable->command->owner, resumable->command->device);
 }
 
 enum readiness resumable_create(struct command *command, const Hd__Resume *resume,
@@ -54,15 +54,15 @@ enum readiness resumable_create(struct command *command, const Hd__Resume *resum
 }
 
 struct worker *resumable_worker(const struct resumable *resumable) {
-  struct worker *worker = resumable->worker_serial ? seat_of(resumable)->worker : NULL;
+  struct worker *worker = resumable->worker_serial ? slot_of(resumable)->worker : NULL;
   return worker && worker->serial == resumable->worker_serial && !worker->dead ? worker : NULL;
 }
 
 void resumable_unpin(struct resumable *resumable) {
   if (!resumable->worker_serial)
     return;
-  seat_of(resumable)->pins--;
-  seat_of(resumable)->resumables--;
+  slot_of(resumable)->pins--;
+  slot_of(resumable)->resumables--;
   resumable->worker_serial = 0;
 }
 
@@ -71,7 +71,7 @@ void resumable_free(struct resumable *resumable) {
     return;
   struct job *job = resumable->command->launch.job;
   struct worker *worker = resumable_worker(resumable);
-  asks_refuse(resumable);
+  inspect_queue_fail_all(resumable);
   if (worker) {
     Hd__Order order = ORDER(END, end, job->id);
     helper_send(&worker->helper, &order.base, -1);
@@ -146,7 +146,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   }
   resumable->groups = ranges_size(todo);
 
-  /* Its uploads and the Begin fail together, and with nobody else's steps. */
+  /* Its uploads and the Begin fail together, and with nobody else's operations. */
   worker->failure_group++;
   launch_stage(command, worker);
   uses_begin(&command->uses);
@@ -167,13 +167,13 @@ static void send_begin(struct resumable *resumable, struct worker *worker) {
   checks_send_unset(command, worker);
   Hd__Order order = ORDER(BEGIN, begin, &begin);
   order.failure_group = worker->failure_group;
-  worker_step(worker, &order, progress_of_begin, resumable);
+  worker_send(worker, &order, progress_of_begin, resumable);
 
-  resumable->stepping = true;
+  resumable->busy = true;
   resumable->tries++;
   resumable->worker_serial = worker->serial;
-  seat_of(resumable)->pins++;
-  seat_of(resumable)->resumables++;
+  slot_of(resumable)->pins++;
+  slot_of(resumable)->resumables++;
 }
 
 /* READY once the Begin has been sent. */
@@ -190,7 +190,7 @@ static enum readiness prepare(struct resumable *resumable) {
   if (!uses_lock(&command->uses, command->queue, command->serial))
     return NOT_YET;
   job->waiting_for = "a worker";
-  AWAIT(pool_worker(seat_of(resumable), 0, &command->uses, &worker, problem));
+  AWAIT(pool_worker(slot_of(resumable), 0, &command->uses, &worker, problem));
   job->waiting_for = "memory on the device";
   AWAIT(copies_reserve(&command->uses, worker, NULL, problem));
   job->waiting_for = "a transfer";
@@ -202,8 +202,8 @@ static enum readiness prepare(struct resumable *resumable) {
   return READY;
 }
 
-static void send_advance(struct bid *bid, struct turn *turn) {
-  struct resumable *resumable = CONTAINER_OF(bid, struct resumable, bid);
+static void send_advance(struct turn_request *request, struct turn *turn) {
+  struct resumable *resumable = CONTAINER_OF(request, struct resumable, request);
   struct command *command = resumable->command;
   const struct launch *launch = &command->launch;
   if (!resumable->halt && launch->timeout_ns &&
@@ -212,41 +212,43 @@ static void send_advance(struct bid *bid, struct turn *turn) {
   Hd__Advance advance = HD__ADVANCE__INIT;
   advance.job = launch->job->id;
   advance.halt = resumable->halt;
-  launch_step(command, resumable_worker(resumable), (Hd__Order)ORDER(ADVANCE, advance, &advance),
-              (struct range){0}, progress_of_advance, resumable);
-  turn_add(turn, bid->estimate_ns);
+  launch_operation(command, resumable_worker(resumable),
+                   (Hd__Order)ORDER(ADVANCE, advance, &advance), (struct range){0},
+                   progress_of_advance, resumable);
+  turn_add(turn, request->estimate_ns);
   resumable->turn = turn;
-  resumable->stepping = resumable->harmed = true;
+  resumable->busy = resumable->may_have_written = true;
 }
 
-static void bid_to_advance(struct resumable *resumable, struct worker *worker) {
+static void request_turn(struct resumable *resumable, struct worker *worker) {
   struct command *command = resumable->command;
   const struct queue *queue = command->queue;
-  struct seat *seat = seat_of(resumable);
-  seat->wanted_pass = loop_pass;
+  struct worker_slot *slot = slot_of(resumable);
+  slot->wanted_pass = loop_pass;
   command_place(command, command->device, POLICY_LONG_JOB_NS);
   if (worker_is_ending(worker) || !turns_open(worker, queue))
     return;
-  resumable->bid = (struct bid){
-      seat, queue, queue->priority, POLICY_BATCH_NS, resumable->bid.since, send_advance};
-  turns_bid(&resumable->bid);
+  resumable->request = (struct turn_request){
+      slot, queue, queue->priority, POLICY_BATCH_NS, resumable->request.since, send_advance};
+  turns_request(&resumable->request);
 }
 
-/* Every step ends by itself, so the worker is killed only to save time, and if that costs nothing.
+/* Every operation ends by itself, so the worker is killed only to save time, and if that costs
+ * nothing.
  */
 static enum readiness fail(struct resumable *resumable) {
   struct command *command = resumable->command;
   struct worker *worker = resumable_worker(resumable);
   command->launch.job->stop = NULL;
-  if (resumable->stepping || resumable->asking) {
-    if (worker && seat_of(resumable)->pins == 1 && !rescue_has_data(worker) &&
+  if (resumable->busy || resumable->inspecting) {
+    if (worker && slot_of(resumable)->pins == 1 && !rescue_has_data(worker) &&
         (!worker->turns || worker->queue == command->queue))
-      command_enforce_stop(command, worker);
+      command_enforce_abort(command, worker);
     return NOT_YET;
   }
-  if (command->stop.status)
-    problem_copy(&command->problem, &command->stop);
-  if (resumable->harmed || command->started_ns)
+  if (command->abort.status)
+    problem_copy(&command->problem, &command->abort);
+  if (resumable->may_have_written || command->started_ns)
     command_damage_outputs(command);
   return FAILED;
 }
@@ -269,11 +271,11 @@ enum readiness resumable_advance(struct resumable *resumable) {
   if (command->split && !split_is_at_rest(command->split))
     return attach_await_batches(resumable);
   /* A cancellation that cost it its worker is still a cancellation. */
-  if (command->stop.status && !(resumable->ended && worker))
+  if (command->abort.status && !(resumable->ended && worker))
     return fail(resumable);
   if (resumable->begun && !worker)
     problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s lost its threads: %s",
-                job->kernel, seat_of(resumable)->loss);
+                job->kernel, slot_of(resumable)->loss);
   if (command->problem.status)
     return fail(resumable);
   if (!resumable->begun) {
@@ -284,9 +286,9 @@ enum readiness resumable_advance(struct resumable *resumable) {
     uses_commit(&command->uses, worker);
     return READY;
   }
-  asks_advance(resumable, worker);
+  inspect_queue_advance(resumable, worker);
   /* Breakpoints that waited for the Begin are set before anything runs. */
-  if (!resumable->stepping && !job->stop && (resumable->harmed || !resumable->asking))
-    bid_to_advance(resumable, worker);
+  if (!resumable->busy && !job->stop && (resumable->may_have_written || !resumable->inspecting))
+    request_turn(resumable, worker);
   return NOT_YET;
 }

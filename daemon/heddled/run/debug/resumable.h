@@ -1,11 +1,11 @@
 /* A launch that runs in the resumable build, on one device, and may stop.
  *
  * It waits for the compiler's build, its buffers and a worker, and sends a Begin. From then until
- * it ends it keeps its locks and pins that worker. It runs as Advance steps, each under a turn;
- * while it is stopped it has none. It is freed only when its worker has no step of it.
+ * it ends it keeps its locks and pins that worker. It runs as Advance operations, each under a
+ * turn; while it is stopped it has none. It is freed only when its worker has no operation of it.
  *
- * progress.c takes in what the steps report, asks.c passes on its user's requests, and attach.c
- * gives an ordinary job a resumable part. */
+ * progress.c takes in what the operations report, asks.c passes on its user's requests, and
+ * attach.c gives an ordinary job a resumable part. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
@@ -24,11 +24,11 @@ struct resumable {
 
   uint64_t worker_serial; /* of the worker that it has pinned, or 0 */
   unsigned tries;         /* how many Begins have been sent */
-  bool stepping;          /* a Begin or an Advance is under way */
+  bool busy;              /* a Begin or an Advance is under way */
   bool begun;             /* the worker has accepted it */
-  bool harmed;            /* some of it may have run */
+  bool may_have_written;  /* some of it may have run */
   bool ended;
-  struct bid bid;
+  struct turn_request request;
   struct turn *turn;
   Hd__Stop__Reason halt;
   uint64_t moved_at_ns; /* the job's running time at the last move */
@@ -42,8 +42,8 @@ struct resumable {
   uint64_t frame_bytes;
   uint64_t state_bytes; /* that its threads and shadows may take, which count as its user's */
 
-  struct ask *asks; /* oldest first; only that one may be with the worker */
-  bool asking;
+  struct inspection *inspections; /* oldest first; only that one may be with the worker */
+  bool inspecting;
   uint64_t breakpoints;
 
   struct resumable *prev, *next; /* among its user's, once it is under way */

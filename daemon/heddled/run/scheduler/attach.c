@@ -53,7 +53,7 @@ enum readiness attach_give_up(struct resumable *resumable) {
   problem_clear(&resumable->problem);
   resumable->problem = problem;
   job_note(job, "it could not be paused");
-  if (!asks_have_pause(resumable))
+  if (!inspect_queue_has_pause(resumable))
     problem_copy(&job->failed_pause, &problem);
   if (resumable->worker_serial)
     uses_abandon(&command->uses);
@@ -63,7 +63,7 @@ enum readiness attach_give_up(struct resumable *resumable) {
   job->resumable = false;
   job_hold(job, false);
   resumable_free(resumable);
-  job_tell_watchers(job);
+  job_tell_waiters(job);
   loop_again();
   return NOT_YET;
 }

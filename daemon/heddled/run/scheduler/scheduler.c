@@ -86,21 +86,21 @@ static bool runs_on_device(const struct command *command) {
 /* Whether it can be sent to a worker in this pass, given that it may be pipelined behind others. */
 static enum readiness prepare(struct command *command) {
   const struct command *previous = is_oldest(command) ? NULL : command->prev;
-  if (previous && (command->resumable || previous->solitary || previous->epoch != command->epoch ||
-                   command->queue->stopping))
+  if (previous && (command->resumable || previous->exclusive || previous->epoch != command->epoch ||
+                   command->queue->aborting))
     return NOT_YET;
   AWAIT(check_order(command));
   AWAIT(plan_command(command));
-  if (previous && (command->solitary || command->device != previous->device))
+  if (previous && (command->exclusive || command->device != previous->device))
     return NOT_YET;
-  return command->split ? READY : whole_prepare(command);
+  return command->split ? READY : unsplit_prepare(command);
 }
 
-static void send_run(struct bid *bid, struct turn *turn) {
-  struct queue *queue = CONTAINER_OF(bid, struct queue, bid);
+static void send_run(struct turn_request *request, struct turn *turn) {
+  struct queue *queue = CONTAINER_OF(request, struct queue, request);
   struct command *next;
   do {
-    whole_send(queue->unsent, turn);
+    unsplit_send(queue->unsent, turn);
     next = queue->unsent;
   } while (next && turn_has_room(turn) && next->state == COMMAND_WAITING && runs_on_device(next) &&
            prepare(next) == READY && next->estimate_ns < POLICY_RUN_NS);
@@ -109,13 +109,13 @@ static void send_run(struct bid *bid, struct turn *turn) {
     loop_again();
 }
 
-static enum readiness bid_for_device(struct command *command) {
+static enum readiness request_turn(struct command *command) {
   struct queue *queue = command->queue;
-  struct seat *seat = owner_seat(command->owner, command->device);
-  if (turns_open(seat->worker, queue)) {
-    queue->bid = (struct bid){
-        seat, queue, queue->priority, command->estimate_ns, queue->bid.since, send_run};
-    turns_bid(&queue->bid);
+  struct worker_slot *slot = owner_slot(command->owner, command->device);
+  if (turns_open(slot->worker, queue)) {
+    queue->request = (struct turn_request){
+        slot, queue, queue->priority, command->estimate_ns, queue->request.since, send_run};
+    turns_request(&queue->request);
   }
   return NOT_YET;
 }
@@ -138,7 +138,7 @@ static enum readiness advance_command(struct command *command) {
     return split_advance(command->split);
   if (runs_on_device(command)) {
     AWAIT(prepare(command));
-    return command->split ? split_advance(command->split) : bid_for_device(command);
+    return command->split ? split_advance(command->split) : request_turn(command);
   }
   if (!is_oldest(command) || command->state == COMMAND_WITH_HOST)
     return NOT_YET;
@@ -148,12 +148,12 @@ static enum readiness advance_command(struct command *command) {
   return readiness == READY && command->kind == COMMAND_MAP ? run_map(command) : readiness;
 }
 
-/* A launch with a timeout is solitary, so it is the oldest while it runs. A resumable one
+/* A launch with a timeout is exclusive, so it is the oldest while it runs. A resumable one
  * sees to its own. */
 static void enforce_timeout(struct command *command) {
   const struct job *job = command ? command_job(command) : NULL;
   uint64_t deadline;
-  if (!job || !job->started_at || !command->launch.timeout_ns || command->stop.status ||
+  if (!job || !job->started_at || !command->launch.timeout_ns || command->abort.status ||
       command->resumable ||
       __builtin_add_overflow(job->started_at + job->held_ns, command->launch.timeout_ns,
                              &deadline) ||
@@ -161,7 +161,7 @@ static void enforce_timeout(struct command *command) {
     return;
   AUTO_FREE char *message = xformat("kernel %s timed out after %g s", job->kernel,
                                     (double)command->launch.timeout_ns / SECOND);
-  command_stop(command, HD__STATUS__TIMED_OUT, message);
+  command_abort(command, HD__STATUS__TIMED_OUT, message);
 }
 
 /* Whether the worker may still be busy with an earlier command, which must be left to finish. In a
@@ -171,24 +171,24 @@ static bool waits_behind_another(const struct command *command, struct worker *w
   return !is_oldest(command) && !untimed && rescue_poll(worker);
 }
 
-static void enforce_stops(struct queue *queue) {
-  if (!queue->stopping)
+static void enforce_aborts(struct queue *queue) {
+  if (!queue->aborting)
     return;
-  queue->stopping = false;
+  queue->aborting = false;
   for (struct command *command = queue->commands; command != queue->unsent;
        command = command->next) {
-    queue->stopping |= command->stop.status != HD__STATUS__OK;
-    if (!command->stop.status || !command->turn || !turn_is_current(command->turn))
+    queue->aborting |= command->abort.status != HD__STATUS__OK;
+    if (!command->abort.status || !command->turn || !turn_is_current(command->turn))
       continue;
-    struct worker *worker = owner_seat(command->owner, command->device)->worker;
+    struct worker *worker = owner_slot(command->owner, command->device)->worker;
     if (!waits_behind_another(command, worker))
-      command_enforce_stop(command, worker);
+      command_enforce_abort(command, worker);
   }
 }
 
 static void advance_queue(struct queue *queue) {
   enforce_timeout(queue->commands);
-  enforce_stops(queue);
+  enforce_aborts(queue);
   for (struct command *command; (command = queue->unsent);) {
     if (command->state == COMMAND_ENDED && is_oldest(command)) {
       queue->unreported = command->id;
@@ -225,7 +225,7 @@ void scheduler_advance(void) {
   struct queue *next;
   DL_FOREACH (active_queues, queue)
     advance_queue(queue);
-  turns_award();
+  turns_grant();
   DL_FOREACH_SAFE (active_queues, queue, next)
     settle(queue);
   builds_advance();

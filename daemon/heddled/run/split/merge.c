@@ -74,8 +74,8 @@ uint64_t merge_memory(const struct merge *merge, const struct private_copy *copi
 }
 
 void merge_send(const struct merge *merge, const struct private_copy *copies,
-                struct command *command, struct worker *worker, bool apply, step_callback *done,
-                void *context) {
+                struct command *command, struct worker *worker, bool apply,
+                operation_callback *done, void *context) {
   for (size_t i = 0; i < merge->count; i++) {
     struct range written = merge->targets[i].written;
     Hd__Merge message = HD__MERGE__INIT;
@@ -86,7 +86,7 @@ void merge_send(const struct merge *merge, const struct private_copy *copies,
     message.unit = merge->targets[i].unit;
     Hd__Order order =
         apply ? (Hd__Order)ORDER(APPLY, apply, &message) : (Hd__Order)ORDER(FOLD, fold, &message);
-    worker_step(worker, &order, done, context);
+    worker_send(worker, &order, done, context);
     worker_trace(worker, command_tag(command), HD__SPAN__KIND__MERGE, written);
   }
 }

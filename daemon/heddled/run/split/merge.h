@@ -1,5 +1,5 @@
-/* The daemon's side of private copies: which allocations a launch writes, the copy that each lane
- * has of them, and the steps that merge those. See Merge in worker.proto. */
+/* The daemon's side of private copies: which allocations a launch writes, the copy that each shard
+ * has of them, and the operations that merge those. See Merge in worker.proto. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
@@ -38,7 +38,8 @@ void merge_detach(const struct merge *merge, struct private_copy *copies, struct
 uint64_t merge_memory(const struct merge *merge, const struct private_copy *copies,
                       const struct use *use);
 
-/* Sends one step for each target: a fold, or with `apply` the final write to the host's copy. */
+/* Sends one operation for each target: a fold, or with `apply` the final write to the host's copy.
+ */
 void merge_send(const struct merge *merge, const struct private_copy *copies,
-                struct command *command, struct worker *worker, bool apply, step_callback *done,
-                void *context);
+                struct command *command, struct worker *worker, bool apply,
+                operation_callback *done, void *context);

@@ -8,13 +8,14 @@
 #include <sys/param.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
-#define FOR_EACH_LANE(lane, split)                                                                 \
-  for (struct lane *lane = (split)->lanes; lane < (split)->lanes + (split)->lane_count; lane++)
+#define FOR_EACH_SHARD(shard, split)                                                               \
+  for (struct shard *shard = (split)->shards; shard < (split)->shards + (split)->shard_count;      \
+       shard++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 struct split *split_create(struct command *command, bool spread, uint64_t expected_ns) {
   struct split *split =
-      xalloc(1, sizeof *split + command->queue->device_count * sizeof *split->lanes);
+      xalloc(1, sizeof *split + command->queue->device_count * sizeof *split->shards);
   uint64_t groups = grid_groups(&command->launch.grid);
   split->command = command;
   split->spread = spread;
@@ -38,33 +39,34 @@ const struct ranges *split_todo(const struct split *split) {
 
 size_t split_batches(const struct split *split, struct placed_groups batches[MAX_DEVICES]) {
   size_t count = 0;
-  for (const struct lane *lane = split->lanes; lane < split->lanes + split->lane_count; lane++)
-    if (lane->turn)
-      batches[count++] = (struct placed_groups){lane->batch, lane->seat->device->id};
+  for (const struct shard *shard = split->shards; shard < split->shards + split->shard_count;
+       shard++)
+    if (shard->turn)
+      batches[count++] = (struct placed_groups){shard->batch, shard->slot->device->id};
   return count;
 }
 
-static void add_lane(struct split *split, struct device *device) {
+static void add_shard(struct split *split, struct device *device) {
   struct command *command = split->command;
   const struct launch *launch = &command->launch;
   uint64_t groups = grid_groups(&launch->grid);
   bool named = !command->queue->automatic && split->spread && !split->begun;
-  struct lane *lane = &split->lanes[split->lane_count];
-  *lane = (struct lane){
+  struct shard *shard = &split->shards[split->shard_count];
+  *shard = (struct shard){
       .split = split,
-      .seat = owner_seat(command->owner, device),
+      .slot = owner_slot(command->owner, device),
       .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
-      .owed_a_batch = named && split->lane_count < groups,
+      .owed_a_batch = named && split->shard_count < groups,
       .pace = {.kind = device->kind + 1,
                .gpu = device->info->type == HD__DEVICE__TYPE__GPU,
                .wave = device_wave(device, grid_group_size(&launch->grid))},
   };
   if (device->kind == command->device->kind)
-    lane->pace.ns_per_group = (double)split->expected_ns / (double)groups;
+    shard->pace.ns_per_group = (double)split->expected_ns / (double)groups;
   if (device != command->device)
     device->placed_ns += POLICY_LONG_JOB_NS;
   split->private_copies |= split->spread && !device->in_place;
-  split->lane_count++;
+  split->shard_count++;
 }
 
 static enum readiness open_stage(struct split *split) {
@@ -72,19 +74,19 @@ static enum readiness open_stage(struct split *split) {
   const struct queue *queue = command->queue;
   split->stage_open = true;
   for (uint32_t i = 0; i < (split->spread ? queue->device_count : 1); i++)
-    add_lane(split, split->spread ? queue->devices[i] : command->device);
+    add_shard(split, split->spread ? queue->devices[i] : command->device);
   return split->private_copies ? merge_create(&split->merge, &command->uses, &command->problem)
                                : READY;
 }
 
 static void close_stage(struct split *split) {
-  FOR_EACH_LANE (lane, split) {
-    lane_leave(lane);
-    if (lane->seat->device != split->command->device)
-      lane->seat->device->placed_ns -= POLICY_LONG_JOB_NS;
+  FOR_EACH_SHARD (shard, split) {
+    shard_leave(shard);
+    if (shard->slot->device != split->command->device)
+      shard->slot->device->placed_ns -= POLICY_LONG_JOB_NS;
   }
   merge_free(&split->merge);
-  split->lane_count = 0;
+  split->shard_count = 0;
   split->stage_open = split->private_copies = split->conflict = split->applied = false;
 }
 
@@ -99,7 +101,7 @@ void split_free(struct split *split) {
 
 /* The worker whose memory holds the stage's writes, or NULL for the host. */
 static struct worker *stage_home(const struct split *split) {
-  return split->spread ? NULL : lane_worker(&split->lanes[0]);
+  return split->spread ? NULL : shard_worker(&split->shards[0]);
 }
 
 static enum readiness next_stage(struct split *split, bool spread) {
@@ -112,18 +114,18 @@ static enum readiness next_stage(struct split *split, bool spread) {
 static enum readiness fail(struct split *split) {
   struct command *command = split->command;
   bool busy = false;
-  FOR_EACH_LANE (lane, split) {
-    struct worker *worker = lane_worker(lane);
-    busy |= lane->steps > 0;
+  FOR_EACH_SHARD (shard, split) {
+    struct worker *worker = shard_worker(shard);
+    busy |= shard->operations > 0;
     /* Only a batch can be endless. */
-    if (lane->turn && worker)
-      command_enforce_stop(command, worker);
+    if (shard->turn && worker)
+      command_enforce_abort(command, worker);
   }
   if (busy)
     return NOT_YET;
-  if (command->stop.status)
-    problem_copy(&command->problem, &command->stop);
-  if (split->harmed || command->started_ns)
+  if (command->abort.status)
+    problem_copy(&command->problem, &command->abort);
+  if (split->may_have_written || command->started_ns)
     command_damage_outputs(command);
   return FAILED;
 }
@@ -150,8 +152,8 @@ static enum readiness succeed(struct split *split) {
 }
 
 static enum readiness undo_stage(struct split *split, bool spread) {
-  FOR_EACH_LANE (lane, split)
-    lane_undo(lane);
+  FOR_EACH_SHARD (shard, split)
+    shard_undo(shard);
   uses_abandon(&split->command->uses);
   return next_stage(split, spread);
 }
@@ -162,7 +164,7 @@ static enum readiness commit_stage(struct split *split, bool spread) {
   return next_stage(split, spread);
 }
 
-/* No lane is busy, and either all groups have run or the split is to rest. */
+/* No shard is busy, and either all groups have run or the split is to rest. */
 static enum readiness finish_stage(struct split *split) {
   struct command *command = split->command;
   if (split->conflict) {
@@ -174,29 +176,29 @@ static enum readiness finish_stage(struct split *split) {
     return split->todo.count ? commit_stage(split, split->spread) : succeed(split);
 
   /* Folds write to one delta, so they go one at a time. */
-  struct lane *last = NULL;
-  FOR_EACH_LANE (lane, split) {
-    if (!lane->copies)
+  struct shard *last = NULL;
+  FOR_EACH_SHARD (shard, split) {
+    if (!shard->copies)
       continue;
-    if (!lane->folded) {
-      lane_merge(lane, false);
+    if (!shard->folded) {
+      shard_merge(shard, false);
       return NOT_YET;
     }
-    last = lane;
+    last = shard;
   }
   split->applied = true;
   if (last)
-    lane_merge(last, true);
+    shard_merge(last, true);
   else
     loop_again();
   return NOT_YET;
 }
 
-/* A lost lane may have folded the changes of groups that are now to run again. */
+/* A lost shard may have folded the changes of groups that are now to run again. */
 static enum readiness come_to_rest(struct split *split) {
   bool lost = false;
-  FOR_EACH_LANE (lane, split)
-    lost |= lane->gone;
+  FOR_EACH_SHARD (shard, split)
+    lost |= shard->gone;
   bool in_place = !split->private_copies && split->command->device->in_place;
   return lost && !in_place && !split->applied ? undo_stage(split, split->spread)
                                               : finish_stage(split);
@@ -216,7 +218,7 @@ static enum readiness restart(struct split *split) {
 }
 
 static bool should_widen(const struct split *split) {
-  const struct pace *pace = &split->lanes[0].pace;
+  const struct pace *pace = &split->shards[0].pace;
   double left_ns = pace->best_ns_per_group * (double)ranges_size(&split->todo);
   return split->may_widen && plan_spread_pays(split->command, (uint64_t)MIN(left_ns, 1e17));
 }
@@ -227,13 +229,13 @@ static enum readiness widen(struct split *split) {
   return commit_stage(split, true);
 }
 
-static enum readiness run_lanes(struct split *split) {
+static enum readiness run_shards(struct split *split) {
   struct command *command = split->command;
   struct job *job = command->launch.job;
   bool ready[MAX_DEVICES] = {false};
   bool any = false;
-  FOR_EACH_LANE (lane, split)
-    any |= ready[lane - split->lanes] = lane_has_room(lane) && lane_join(lane) == READY;
+  FOR_EACH_SHARD (shard, split)
+    any |= ready[shard - split->shards] = shard_has_room(shard) && shard_join(shard) == READY;
   job->waiting_for = split->begun ? NULL : "a worker";
   if (command->problem.status)
     return FAILED;
@@ -244,15 +246,15 @@ static enum readiness run_lanes(struct split *split) {
     AWAIT(uses_fetch(&command->uses, stage_home(split), command_tag(command), &command->problem));
     job->waiting_for = "its turn on the device";
   }
-  FOR_EACH_LANE (lane, split)
-    if (ready[lane - split->lanes])
-      lane_bid(lane);
+  FOR_EACH_SHARD (shard, split)
+    if (ready[shard - split->shards])
+      shard_request_turn(shard);
   return NOT_YET;
 }
 
 enum readiness split_advance(struct split *split) {
   struct command *command = split->command;
-  if (command->stop.status || command->problem.status)
+  if (command->abort.status || command->problem.status)
     return fail(split);
   command->launch.job->waiting_for = waiting_for_buffer;
   if (!uses_lock(&command->uses, command->queue, command->serial))
@@ -263,11 +265,11 @@ enum readiness split_advance(struct split *split) {
 
   bool busy = false;
   bool alive = false;
-  FOR_EACH_LANE (lane, split) {
-    if (lane->worker_serial && !lane_worker(lane) && !split->applied)
-      lane_lose(lane, lane->seat->loss);
-    busy |= lane->steps > 0;
-    alive |= !lane->gone;
+  FOR_EACH_SHARD (shard, split) {
+    if (shard->worker_serial && !shard_worker(shard) && !split->applied)
+      shard_lose(shard, shard->slot->loss);
+    busy |= shard->operations > 0;
+    alive |= !shard->gone;
   }
   if (!busy && !split->todo.count)
     return finish_stage(split);
@@ -277,5 +279,5 @@ enum readiness split_advance(struct split *split) {
     return restart(split);
   if (should_widen(split))
     return busy ? NOT_YET : widen(split);
-  return split->todo.count && run_lanes(split) == FAILED ? fail(split) : NOT_YET;
+  return split->todo.count && run_shards(split) == FAILED ? fail(split) : NOT_YET;
 }

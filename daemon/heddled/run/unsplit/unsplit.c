@@ -19,14 +19,14 @@ static struct build *build_to_run(const struct command *command) {
              : launch->build;
 }
 
-enum readiness whole_prepare(struct command *command) {
+enum readiness unsplit_prepare(struct command *command) {
   struct problem *problem = &command->problem;
   struct build *build = command->kind == COMMAND_LAUNCH ? build_to_run(command) : NULL;
   struct worker *worker;
   bool locked = uses_lock(&command->uses, command->queue, command->serial);
   AWAIT(wait_for(command, waiting_for_buffer, locked ? READY : NOT_YET));
   AWAIT(wait_for(command, "a worker",
-                 pool_worker(owner_seat(command->owner, command->device), build ? build->id : 0,
+                 pool_worker(owner_slot(command->owner, command->device), build ? build->id : 0,
                              &command->uses, &worker, problem)));
   if (build)
     AWAIT(wait_for(command, "its program to load",
@@ -37,13 +37,15 @@ enum readiness whole_prepare(struct command *command) {
                   uses_fetch(&command->uses, worker, command_tag(command), problem));
 }
 
-/* On a device with memory of its own, a lost step has changed nothing that anyone else can see. */
+/* On a device with memory of its own, a lost operation has changed nothing that anyone else can
+ * see. */
 static bool may_run_again(const struct command *command, const struct outcome *outcome) {
   bool prints = command->kind == COMMAND_LAUNCH && command->launch.traits & HD__TRAIT__PRINTF;
-  if (command->stop.status || command->attempts >= MAX_TRIES)
+  if (command->abort.status || command->attempts >= MAX_TRIES)
     return false;
-  return outcome->kind == STEP_UNSTARTED || (outcome->kind == STEP_LOST && outcome->blameless &&
-                                             !command->device->in_place && !prints);
+  return outcome->kind == OPERATION_UNSTARTED ||
+         (outcome->kind == OPERATION_LOST && outcome->blameless && !command->device->in_place &&
+          !prints);
 }
 
 static void succeed(struct command *command, const struct outcome *outcome) {
@@ -60,8 +62,8 @@ static void succeed(struct command *command, const struct outcome *outcome) {
 }
 
 static void fail(struct command *command, const struct outcome *outcome) {
-  if (command->stop.status)
-    problem_copy(&command->problem, &command->stop);
+  if (command->abort.status)
+    problem_copy(&command->problem, &command->abort);
   if (!outcome_may_have_run(outcome))
     command_inherit_failure(command);
   if (command->kind == COMMAND_LAUNCH)
@@ -72,11 +74,11 @@ static void fail(struct command *command, const struct outcome *outcome) {
     command_damage_outputs(command);
 }
 
-static void step_ended(void *context, const struct outcome *outcome) {
+static void operation_ended(void *context, const struct outcome *outcome) {
   struct command *command = context;
   struct queue *queue = command->queue;
   outcome->worker->printer = NULL;
-  turn_step_ended(command->turn, outcome, !command->next);
+  turn_operation_ended(command->turn, outcome, !command->next);
   command->turn = NULL;
   if (may_run_again(command, outcome)) {
     uses_abandon(&command->uses);
@@ -84,7 +86,7 @@ static void step_ended(void *context, const struct outcome *outcome) {
     queue->unsent = queue->commands;
     return;
   }
-  if (outcome->kind == STEP_DONE)
+  if (outcome->kind == OPERATION_DONE)
     succeed(command, outcome);
   else
     fail(command, outcome);
@@ -95,11 +97,11 @@ static void send_launch(struct command *command, struct worker *worker) {
   struct launch *launch = &command->launch;
   launch_stage(command, worker);
   launch_send(command, worker, build_to_run(command), (struct range){0, grid_groups(&launch->grid)},
-              step_ended, command);
+              operation_ended, command);
   launch->job->expected_end = loop_now + command->estimate_ns;
 }
 
-static void send_memory_step(struct command *command, struct worker *worker) {
+static void send_memory_operation(struct command *command, struct worker *worker) {
   static Hd__Empty empty = HD__EMPTY__INIT;
   struct trace_tag tag = command_tag(command);
   const struct use *use = &command->uses.items[0];
@@ -118,20 +120,20 @@ static void send_memory_step(struct command *command, struct worker *worker) {
     order = (Hd__Order)ORDER(FILL, fill, &fill);
   }
   order.failure_group = worker->failure_group;
-  worker_step(worker, &order, step_ended, command);
+  worker_send(worker, &order, operation_ended, command);
   if (command->kind != COMMAND_PREFETCH)
     worker_trace(worker, tag,
                  command->kind == COMMAND_COPY ? HD__SPAN__KIND__COPY : HD__SPAN__KIND__FILL,
                  use->range);
 }
 
-void whole_send(struct command *command, struct turn *turn) {
-  struct worker *worker = owner_seat(command->owner, command->device)->worker;
+void unsplit_send(struct command *command, struct turn *turn) {
+  struct worker *worker = owner_slot(command->owner, command->device)->worker;
   command->turn = turn;
   if (command->kind == COMMAND_LAUNCH)
     send_launch(command, worker);
   else
-    send_memory_step(command, worker);
+    send_memory_operation(command, worker);
   uses_begin(&command->uses);
   turn_add(turn, command->estimate_ns);
   command->attempts++;
