@@ -1,9 +1,10 @@
 #include "proto/transport/tls.h"
 
+#include "proto/transport/mbedtls_compat.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <mbedtls/error.h>
-#include <mbedtls/ssl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +19,6 @@ static const int cipher_suites[] = {MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA
                                     MBEDTLS_TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256,
                                     MBEDTLS_TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256,
                                     MBEDTLS_TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256, 0};
-
-/* mbedTLS would choose P-521, whose handshake takes several times as long. */
-static const mbedtls_ecp_group_id curves[] = {MBEDTLS_ECP_DP_SECP256R1, MBEDTLS_ECP_DP_SECP384R1,
-                                              MBEDTLS_ECP_DP_SECP521R1, MBEDTLS_ECP_DP_NONE};
 
 /* A client has one too, whose certificates are those of its authorities. */
 struct tls_identity {
@@ -83,8 +80,10 @@ static struct tls_identity *identity_new(int endpoint, const char *certificates,
   mbedtls_ssl_config_init(config);
   mbedtls_x509_crt_init(&identity->certificates);
   mbedtls_pk_init(&identity->key);
-  int error = mbedtls_ssl_config_defaults(config, endpoint, MBEDTLS_SSL_TRANSPORT_STREAM,
-                                          MBEDTLS_SSL_PRESET_DEFAULT);
+  int error = compat_tls_init();
+  if (!error)
+    error = mbedtls_ssl_config_defaults(config, endpoint, MBEDTLS_SSL_TRANSPORT_STREAM,
+                                        MBEDTLS_SSL_PRESET_DEFAULT);
   if (!error)
     error = mbedtls_x509_crt_parse_file(&identity->certificates, certificates);
   /* Above zero, it counts the certificates that were left out, as some in a bundle may be. */
@@ -94,17 +93,17 @@ static struct tls_identity *identity_new(int endpoint, const char *certificates,
     return NULL;
   }
   mbedtls_ssl_conf_rng(config, fill_randomly, NULL);
-  mbedtls_ssl_conf_min_version(config, MBEDTLS_SSL_MAJOR_VERSION_3, MBEDTLS_SSL_MINOR_VERSION_3);
+  compat_conf_protocol(config);
   mbedtls_ssl_conf_ciphersuites(config, cipher_suites);
-  mbedtls_ssl_conf_curves(config, curves);
   return identity;
 }
 
 static bool load_key(struct tls_identity *identity, const char *path, struct tls_reason *reason) {
   if (!readable(path, reason))
     return false;
-  int error = mbedtls_pk_parse_keyfile(&identity->key, path, NULL);
-  if (!error && mbedtls_pk_check_pair(&identity->certificates.pk, &identity->key)) {
+  int error = mbedtls_pk_parse_keyfile(&identity->key, path, NULL, fill_randomly, NULL);
+  if (!error &&
+      mbedtls_pk_check_pair(&identity->certificates.pk, &identity->key, fill_randomly, NULL)) {
     snprintf(reason->text, sizeof reason->text, "the key in %.256s is not the certificate's", path);
     return false;
   }
