@@ -1,5 +1,6 @@
 seccomp = dependency('libseccomp')
 sandbox = declare_dependency(
-  link_with: static_library('sandbox', 'sandbox.c', 'gate.c', 'landlock.c', 'paths.c', 'syscalls.c',
-                            c_args: strict, dependencies: [common, seccomp]),
+  link_with: static_library(
+    'sandbox', 'sandbox.c', 'connect_broker.c', 'landlock.c', 'paths.c', 'syscalls.c',
+    c_args: strict, dependencies: [common, seccomp]),
   dependencies: [common, seccomp])

@@ -1,6 +1,6 @@
 #include "daemon/common/sandbox/sandbox.h"
 
-#include "daemon/common/sandbox/gate.h"
+#include "daemon/common/sandbox/connect_broker.h"
 #include "daemon/common/sandbox/landlock.h"
 #include "daemon/common/sandbox/syscalls.h"
 

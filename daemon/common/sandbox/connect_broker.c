@@ -1,4 +1,4 @@
-#include "daemon/common/sandbox/gate.h"
+#include "daemon/common/sandbox/connect_broker.h"
 
 #include "proto/base/alloc.h"
 #include "proto/messages/rules.h"
