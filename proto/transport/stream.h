@@ -1,14 +1,20 @@
-/* Byte streams over nng. This is the only file that calls nng, whose version 2 renames most calls.
+/* Byte streams between clients and the daemon, over Unix sockets or TCP.
  *
- * Streams are used, not REQ/REP, because nng 1.5's REQ/REP runs requests again, drops replies, and
- * stops accepting after one connect-and-close.
+ * A client dials a URL, and the daemon accepts from a listener; both get a `struct stream`. Reads
+ * and writes are asynchronous: one call starts the operation, a callback says that it has finished,
+ * and a second call collects the result. A caller without callbacks just waits in the second call:
  *
- * A tls+tcp:// URL gives the TCP stream alone: tls.h makes the bytes that go over it.
+ *   stream_start_write(stream, data, size);
+ *   size_t written = stream_finish_write(stream);
  *
- * Functions that return int give 0, or an error for stream_error(). At most one read and one write
- * may be under way on a stream, and either may move fewer bytes than asked for. What a peer sends
- * just before it hangs up may be lost.
- */
+ * At most one read and one write may be under way on a stream, and either may move fewer bytes than
+ * asked for. What a peer sends just before it hangs up may be lost. Functions that return int give
+ * 0, or an error for stream_error(). A tls+tcp:// URL gives only the TCP stream; tls.h makes the
+ * bytes that go over it.
+ *
+ * The work is done by nng. No other module calls it, because its version 2 renames most calls. Its
+ * plain streams are used, and not its REQ/REP protocol, which in nng 1.5 runs requests again, drops
+ * replies, and stops accepting after a client connects and closes at once. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,9 +36,10 @@ const char *stream_error(int error);
 /* Whether the error means that nobody listens at the address. */
 bool stream_error_is_absence(int error);
 
-/* Gives a stream without callbacks, whose results are waited for. */
+/* Connects to `url`, waiting until the deadline at most. The stream has no callbacks. */
 int stream_dial(const char *url, uint64_t deadline_ns, struct stream **dialled);
 
+/* `data` must stay valid until the operation has finished. */
 void stream_start_read(struct stream *stream, void *data, size_t size);
 void stream_start_write(struct stream *stream, const void *data, size_t size);
 
@@ -40,15 +47,16 @@ void stream_start_write(struct stream *stream, const void *data, size_t size);
 size_t stream_finish_read(struct stream *stream);
 size_t stream_finish_write(struct stream *stream);
 
-/* The bytes that can be moved at once, which may be none. These involve none of nng's threads, each
- * of which costs a wake. No operation in that direction may be under way. An ended stream gives 0.
- */
+/* Move as many bytes as can be moved without waiting, and return the count. It may be 0, as it is
+ * once the stream has ended. These are quicker than the calls above, because they wake none of
+ * nng's threads. No operation in the same direction may be under way. */
 size_t stream_try_read(struct stream *stream, void *data, size_t size);
 size_t stream_try_write(struct stream *stream, const void *data, size_t size);
 
 /* Reads and waits, on a stream without callbacks. Gives 0 at the deadline too. */
 size_t stream_read_until(struct stream *stream, void *data, size_t size, uint64_t deadline_ns);
 
+/* The user at the other end of a Unix socket, as the kernel reports it. */
 int stream_peer_uid(struct stream *stream, uid_t *uid);
 
 /* A TCP peer's address, for the log. */
@@ -61,7 +69,8 @@ void stream_close(struct stream *stream);
 /* No callback runs after this returns. */
 void stream_free(struct stream *stream);
 
-/* `permissions` are for an ipc:// URL. */
+/* Listens at `url`. For an ipc:// URL, `permissions` are those of the socket's file. Accepting
+ * works like reading: start it, wait for `accepted`, and finish it to get the stream. */
 int listener_open(const char *url, mode_t permissions, struct stream_callback accepted,
                   struct listener **opened);
 void listener_start_accept(struct listener *listener);

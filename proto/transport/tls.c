@@ -20,7 +20,8 @@ static const int cipher_suites[] = {MBEDTLS_TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA
                                     MBEDTLS_TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256,
                                     MBEDTLS_TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305_SHA256, 0};
 
-/* A client has one too, whose certificates are those of its authorities. */
+/* The settings that connections share. A server's hold its own certificates and key. A client's
+ * hold the certificates of the authorities that it trusts, and no key. */
 struct tls_identity {
   size_t references;
   mbedtls_ssl_config config;
@@ -86,7 +87,7 @@ static struct tls_identity *identity_new(int endpoint, const char *certificates,
                                         MBEDTLS_SSL_PRESET_DEFAULT);
   if (!error)
     error = mbedtls_x509_crt_parse_file(&identity->certificates, certificates);
-  /* Above zero, it counts the certificates that were left out, as some in a bundle may be. */
+  /* A positive result counts certificates that could not be parsed, which a bundle may have. */
   if (error < 0) {
     explain(reason, "no certificate in ", certificates, error);
     tls_identity_drop(identity);
@@ -168,7 +169,8 @@ struct tls *tls_server(struct tls_identity *identity) {
   return tls_new(identity);
 }
 
-/* mbedTLS 2 compares the host with a certificate's DNS names, and not with its addresses. */
+/* Accepts a certificate that lists the host's IP address, where the host was given as one. mbedTLS
+ * 2 compares the host only with a certificate's DNS names. */
 static int match_address(void *context, mbedtls_x509_crt *certificate, int depth, uint32_t *flags) {
   enum { ADDRESS_TAG = MBEDTLS_ASN1_CONTEXT_SPECIFIC | MBEDTLS_X509_SAN_IP_ADDRESS };
   const struct tls *tls = context;

@@ -1,9 +1,20 @@
-/* TLS as a filter between queues of bytes: it does no I/O and never waits.
+/* TLS for remote clients, as a filter between queues of bytes. It does no I/O and never waits.
  *
- * It runs over nng's plain TCP streams, because nng's own TLS never finishes an operation that is
- * started just after the peer has hung up, and does not say why it rejects a certificate.
+ * The caller owns the socket, and moves bytes in both directions:
  *
- * One thread at a time may use a `struct tls`, or the servers that share an identity. */
+ *   socket -> tls_incoming() -> tls_open() -> plain bytes received
+ *   socket <-     `wire`     <- tls_seal() <- plain bytes to send
+ *
+ * The handshake needs no calls of its own. tls_open() moves it on, and tls_seal() hands out its
+ * messages, so call tls_seal() after each tls_open(), even with nothing to send. Plain bytes wait
+ * in their queue until the handshake is over.
+ *
+ * The protocol is TLS 1.2 with either version of mbedTLS; mbedtls_compat.h has their differences.
+ * nng's own TLS is not used, because it never finishes an operation that is started just after the
+ * peer has hung up, and does not say why it rejects a certificate.
+ *
+ * Nothing here locks. Only one thread at a time may use a `struct tls`, and servers that share an
+ * identity count as one. */
 #pragma once
 
 #include "proto/base/bytes.h"
@@ -11,34 +22,37 @@
 struct tls;
 struct tls_identity;
 
+/* Why a call failed, in words for the user. */
 struct tls_reason {
   char text[512];
 };
 
-/* A server's certificate chain and key, from PEM files. NULL on failure. */
+/* Loads a server's certificate chain and key from PEM files. Returns NULL on failure. */
 struct tls_identity *tls_identity_load(const char *certificate, const char *key,
                                        struct tls_reason *reason);
 
-/* It lasts for as long as connections use it. Takes NULL. */
+/* Drops the caller's reference, if `identity` is not NULL. Each connection holds its own. */
 void tls_identity_drop(struct tls_identity *identity);
 
-/* NULL without memory. */
+/* Makes the server's end of a connection. Returns NULL if memory runs out. */
 struct tls *tls_server(struct tls_identity *identity);
 
-/* Accepts only a certificate for `host` from an authority in `ca_file`. NULL on failure. */
+/* Makes the client's end of a connection, which accepts only a certificate for `host` from an
+ * authority in `ca_file`. Returns NULL on failure. */
 struct tls *tls_client(const char *ca_file, const char *host, struct tls_reason *reason);
 
 void tls_free(struct tls *tls);
 
-/* Where bytes from the peer are to be put. */
+/* The queue to which the caller appends the bytes that it receives from the peer. */
 struct bytes *tls_incoming(struct tls *tls);
 
 /* Moves the handshake on, and adds all that can be decrypted to `plain`. A failure is final. */
 bool tls_open(struct tls *tls, struct bytes *plain, struct tls_reason *reason);
 
+/* Whether the handshake has succeeded. */
 bool tls_established(const struct tls *tls);
 
-/* Whether the handshake failed over the server's certificate. */
+/* Whether the handshake failed because the server's certificate was rejected. */
 bool tls_distrusts(const struct tls *tls);
 
 /* Fills `wire`, which must be empty, with what is due to the peer: the handshake's messages and,

@@ -17,7 +17,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* A server listens on its port and the next. */
+/* A PoCL-Remote server listens on two ports: the one that is configured, and the next. */
 enum { DEFAULT_PORT = 10998, PORTS = 2 };
 
 union address {
@@ -34,8 +34,9 @@ static bool same_host(const union address *a, const union address *b) {
   return a->any.sa_family == AF_INET6 && IN6_ARE_ADDR_EQUAL(&a->v6.sin6_addr, &b->v6.sin6_addr);
 }
 
-/* `parameters` is HOST[:PORT][/DEVICE], with brackets round an IPv6 address. */
-static bool names(const char *parameters, const union address *wanted) {
+/* Whether `wanted` is an address of the server that `parameters` describes. Its form is
+ * HOST[:PORT][/DEVICE], with brackets round an IPv6 address. */
+static bool is_server_address(const char *parameters, const union address *wanted) {
   bool bracketed = *parameters == '[';
   size_t length = strcspn(parameters + bracketed, bracketed ? "]" : ":/#");
   AUTO_FREE char *host = xformat("%.*s", (int)length, parameters + bracketed);
@@ -61,13 +62,13 @@ static bool is_remote_device(const union address *address) {
   for (unsigned i = 0; i < MAX_DEVICES; i++) {
     AUTO_FREE char *variable = xformat("POCL_REMOTE%u_PARAMETERS", i);
     const char *parameters = getenv(variable);
-    if (parameters && names(parameters, address))
+    if (parameters && is_server_address(parameters, address))
       return true;
   }
   return false;
 }
 
-/* Gives 0 or an errno value. */
+/* Carries out a connect() of the worker's, if it is allowed. Returns 0 or an errno value. */
 static int connect_for(pid_t worker, int worker_pidfd, const struct seccomp_data *call) {
   union address address = {0};
   size_t length = (socklen_t)call->args[2];
@@ -83,6 +84,7 @@ static int connect_for(pid_t worker, int worker_pidfd, const struct seccomp_data
   return error;
 }
 
+/* The broker's main loop. It first receives the filter's descriptor over `link`. */
 static void serve(pid_t worker, int link) {
   char filler;
   int calls;
@@ -90,11 +92,11 @@ static void serve(pid_t worker, int link) {
   struct seccomp_notif_resp *answer;
   if (descriptor_receive(link, &filler, 1, &calls, 0) != 1 || seccomp_notify_alloc(&call, &answer))
     return;
-  /* The daemon learns of the worker's end from its descriptors. */
+  /* The daemon notices a worker's exit when its sockets close, so keep no copy of them. */
   dup2(calls, STDIN_FILENO);
   close_range(STDIN_FILENO + 1, ~0U, 0);
   int worker_pidfd = (int)syscall(SYS_pidfd_open, worker, 0);
-  /* A signal at the worker's death would not get out of its sandbox. */
+  /* Poll for the worker's exit: Landlock would block a parent-death signal from the sandbox. */
   struct pollfd waits[] = {{STDIN_FILENO, POLLIN, 0}, {worker_pidfd, POLLIN, 0}};
   while (getppid() == worker && poll(waits, 2, -1) > 0 && waits[0].revents == POLLIN &&
          !waits[1].revents) {
@@ -107,7 +109,8 @@ static void serve(pid_t worker, int link) {
   }
 }
 
-/* Gives the descriptor on which this process's calls arrive, or a negative number. */
+/* Installs the filter that suspends connect(). Returns the descriptor on which it reports the
+ * calls, or a negative number. */
 static int divert_connects(void) {
   scmp_filter_ctx filter = must(seccomp_init(SCMP_ACT_ALLOW));
   (void)seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
@@ -118,22 +121,22 @@ static int divert_connects(void) {
   return calls;
 }
 
-bool gate_open(void) {
+bool connect_broker_start(void) {
   int link[2];
   pid_t worker = getpid();
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, link) < 0)
     return false;
-  pid_t gate = fork();
-  if (gate == 0) {
+  pid_t broker = fork();
+  if (broker == 0) {
     close(link[0]);
     serve(worker, link[1]);
     _exit(EXIT_FAILURE);
   }
-  prctl(PR_SET_PTRACER, gate); /* only a kernel with Yama knows this, or needs it */
-  int calls = gate < 0 ? -1 : divert_connects();
-  bool opened = calls >= 0 && descriptor_send(link[0], "", 1, calls, 0) == 1;
+  prctl(PR_SET_PTRACER, broker); /* only a kernel with Yama knows this, or needs it */
+  int calls = broker < 0 ? -1 : divert_connects();
+  bool started = calls >= 0 && descriptor_send(link[0], "", 1, calls, 0) == 1;
   descriptor_close(&calls);
   close(link[0]);
   close(link[1]);
-  return opened;
+  return started;
 }

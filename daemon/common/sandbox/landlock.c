@@ -33,7 +33,8 @@ struct ruleset_attributes {
 #define FS_OF_A_FILE                                                                               \
   (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | FS_WRITE | FS_IOCTL_DEV)
 
-/* Scratch takes no symbolic links or pipes, which could mislead the daemon when it tidies up. */
+/* No symbolic link or pipe can be made in the scratch directory, since one could mislead the daemon
+ * when it deletes files there. */
 static const uint64_t rights_of_use[] = {
     [PATH_READ] = FS_READ,
     [PATH_RUN] = FS_READ | LANDLOCK_ACCESS_FS_EXECUTE,
@@ -71,7 +72,7 @@ static bool is_in_procfs(int descriptor) {
   return fstatfs(descriptor, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
 }
 
-/* A path that cannot be added stays out of reach, which is the safe side. */
+/* Errors are ignored: a path without a rule stays out of reach, which is safe. */
 static void add_rule(void *context, const char *path, enum path_use use) {
   const struct ruleset *ruleset = context;
   int descriptor = open(path, O_PATH | O_CLOEXEC);

@@ -1,4 +1,10 @@
-/* The Landlock half of the sandbox: files and tracing, and on newer kernels ports and signals. */
+/* The part of the sandbox that uses Landlock, with which a process gives up access to files.
+ *
+ * A ruleset names the kinds of access that it governs, and each rule allows some of them beneath
+ * one path from paths.h. Everything else of those kinds is denied, and so is tracing a process
+ * outside the sandbox. Newer kernels can govern more: truncation, TCP ports, device ioctls and
+ * signals. The ruleset takes all that the kernel offers, and syscalls.h refuses the calls that an
+ * older kernel would leave open. */
 #pragma once
 
 #include "daemon/common/sandbox/sandbox.h"

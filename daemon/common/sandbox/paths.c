@@ -61,7 +61,7 @@ static void allow_matches(const struct walk *walk, char *pattern, enum path_use 
   globfree(&matches);
 }
 
-/* A driver's library comes with others beside it, so a file stands for its directory. */
+/* A driver's library loads others that lie beside it, so allow a file's whole directory. */
 static void allow_directory_of(const struct walk *walk, char *path, enum path_use use) {
   struct stat status;
   if (stat(path, &status) == 0)

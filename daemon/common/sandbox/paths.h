@@ -1,4 +1,9 @@
-/* The allow-list of paths: what a confined process may reach, and how. */
+/* The list of paths that a confined process may reach, and what it may do with each.
+ *
+ * Every process gets the system's programs and libraries, and its scratch directory. A worker also
+ * gets the device files, and the parts of /etc, /proc and /sys, that OpenCL drivers use. The
+ * variables that say where libraries and drivers are found, such as LD_LIBRARY_PATH, add their
+ * directories. This module only lists the paths; landlock.h enforces the list. */
 #pragma once
 
 #include "daemon/common/sandbox/sandbox.h"

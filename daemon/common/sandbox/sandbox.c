@@ -14,7 +14,8 @@ bool sandbox_available(void) {
   return landlock_abi() >= LANDLOCK_ABI_RENAME && syscall_filters_available();
 }
 
-/* Matters when the daemon runs as root. With no_new_privs, no exec brings them back. */
+/* A helper has capabilities if the daemon runs as root. With no_new_privs set, no exec brings them
+ * back. */
 static bool drop_capabilities(void) {
   struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
   struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
@@ -28,7 +29,7 @@ const char *sandbox_enter(const struct sandbox_policy *wanted) {
   const char *missing = drop_capabilities() ? NULL : "capabilities could not be dropped";
   struct sandbox_policy granted = *wanted;
   const struct sandbox_policy *policy = &granted;
-  granted.network = wanted->network && gate_open();
+  granted.network = wanted->network && connect_broker_start();
   if (wanted->network && !granted.network)
     missing = "remote devices are out of reach: the kernel refused to pass connections on";
   int abi = landlock_abi();

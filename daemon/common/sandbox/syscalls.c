@@ -1,8 +1,3 @@
-/* Two stacked filters. The first lists the calls that exist at all; the rest fail with ENOSYS, so
- * libraries fall back as they would on an older kernel. That covers io_uring, clone3 and openat2,
- * whose arguments a filter cannot see, and chmod and its kin, which Landlock does not govern. The
- * second refuses some uses of the listed calls. Nothing kills the process: drivers probe.
- */
 #include "daemon/common/sandbox/syscalls.h"
 
 #include "daemon/common/sandbox/landlock.h"
@@ -21,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* By name, since no architecture has all of them. */
+/* Calls are listed by name, since no architecture has all of them. Unknown names are skipped. */
 static const char *const ordinary_calls[] = {
     /* Memory. */
     "brk mmap munmap mremap mprotect madvise mincore msync mlock mlock2 munlock membarrier "
@@ -115,7 +110,7 @@ static void allow_socket(struct filter *filter, const char *call, uint32_t famil
   add_rule(filter, SCMP_ACT_ALLOW, call, 3, conditions);
 }
 
-/* Never datagrams, which reach an address without connecting. */
+/* Datagram sockets are left out, because they can send to an address without connecting. */
 static void allow_unix_sockets(struct filter *filter, const char *call) {
   allow_socket(filter, call, AF_UNIX, SOCK_STREAM, 0);
   allow_socket(filter, call, AF_UNIX, SOCK_SEQPACKET, 0);
@@ -168,7 +163,7 @@ static bool install_refusals(const struct sandbox_policy *policy, int abi) {
   /* Drivers look for optional services, such as NVIDIA's MPS, and expect them to be absent. */
   if (!policy->network)
     add_rule(&filter, SCMP_ACT_ERRNO(ECONNREFUSED), "connect", 0, NULL);
-  /* These would connect without the gate. */
+  /* These would connect without the broker. */
   refuse_if(&filter, "sendto", bits_are(3, MSG_FASTOPEN, MSG_FASTOPEN));
   refuse_if(&filter, "sendmsg", bits_are(2, MSG_FASTOPEN, MSG_FASTOPEN));
   refuse_if(&filter, "sendmmsg", bits_are(3, MSG_FASTOPEN, MSG_FASTOPEN));
@@ -190,7 +185,7 @@ static bool install_refusals(const struct sandbox_policy *policy, int abi) {
 }
 
 bool syscall_filters_available(void) {
-  /* A kernel that has filters gets as far as reading the missing program. */
+  /* A kernel that has filters fails with EFAULT, when it tries to read the null program. */
   return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL) < 0 && errno == EFAULT;
 }
 

@@ -221,7 +221,7 @@ static int run_with_remote_device(const char *host, int port_offset, attempt *ac
   int result =
       run_confined((struct sandbox_policy){.role = SANDBOX_WORKER, .network = true}, action);
   unsetenv("POCL_REMOTE1_PARAMETERS");
-  assert_true(wait(NULL) > 0); /* the gate, which ends with its worker */
+  assert_true(wait(NULL) > 0); /* the broker, which ends with its worker */
   return result;
 }
 
