@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <mbedtls/sha256.h>
 #include <pwd.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "command_line.h"
+#include "proto/transport/mbedtls_compat.h"
 #include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
@@ -63,7 +63,7 @@ static bool run(const struct invocation *invocation) {
   AUTO_FREE char *digits = hexadecimal(secret, sizeof secret);
   AUTO_FREE char *token = xformat("heddle_%s", digits);
   uint8_t hash[HASH_BYTES];
-  if (mbedtls_sha256_ret((const uint8_t *)token, strlen(token), hash, 0))
+  if (mbedtls_sha256((const uint8_t *)token, strlen(token), hash, 0))
     return FAIL("cannot hash the token");
   if (!save(path, token))
     return false;
