@@ -20,8 +20,8 @@ wire_messages = static_library(
 
 wire_library = static_library(
   'wire', wire_headers,
-  'base/alloc.c', 'base/arena.c', 'base/bytes.c', 'base/parallel.c', 'base/real_text.c',
-  'base/text.c',
+  'base/alloc.c', 'base/arena.c', 'base/bytes.c', 'base/duration.c', 'base/edit_distance.c',
+  'base/parallel.c', 'base/real_text.c', 'base/scalar.c', 'base/text.c',
   'messages/image.c', 'messages/rules.c', 'messages/source.c', 'messages/splitting.c',
   'transport/address.c', 'transport/descriptors.c', 'transport/frame.c', 'transport/memfd.c',
   c_args: strict, include_directories: root, dependencies: protobuf_c,

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/suggest.h"
-#include "support/text.h"
 
 enum {
   OPERAND = 1,
@@ -40,7 +40,7 @@ static struct option *all_options(const struct verb *verb) {
   struct option *options = NULL;
   size_t count = 0;
   add_options(&options, &count, verb ? verb->options : NULL);
-  for (size_t i = 0; verb && i < COUNT_OF(verb->shared_options); i++)
+  for (size_t i = 0; verb && i < COUNT(verb->shared_options); i++)
     add_options(&options, &count, verb->shared_options[i]);
   add_options(&options, &count, common_options);
   return xgrow(options, count, sizeof *options);

@@ -1,10 +1,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "command_line.h"
 #include "job/interrupt.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/claims.h"
 #include "support/document.h"
 #include "support/failure.h"
@@ -70,7 +71,14 @@ static bool dispatch(const struct invocation *invocation) {
   return true;
 }
 
+/* Any thread may run out of memory, so this must not run exit handlers. */
+static void exit_without_memory(void) {
+  fputs("error: out of memory\n", stderr);
+  _exit(STATUS_FAILED);
+}
+
 int main(int argc, char **argv) {
+  out_of_memory_set_handler(exit_without_memory);
   /* Past the file size limit, a write should fail and be cleaned up like one to a full disk. */
   signal(SIGXFSZ, SIG_IGN);
   stdout_init();

@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "job/progress.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static void take_output(void *context, uint64_t job, const char *text, size_t length) {
   (void)job;

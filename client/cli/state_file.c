@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 
 char *state_file_path(const char *name) {
   const char *state = getenv("XDG_STATE_HOME");

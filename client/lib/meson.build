@@ -8,7 +8,7 @@ library_sources = files(
   'launch/bundled.c', 'launch/check_options.c', 'launch/check_report.c', 'launch/conversion.c',
   'launch/default_local.c', 'launch/dispatch.c', 'launch/grid.c', 'launch/group_size.c',
   'launch/image_argument.c', 'launch/job.c', 'launch/kernel.c', 'launch/launch.c', 'launch/part.c',
-  'launch/program.c', 'launch/reflection.c', 'launch/scalar.c', 'launch/sources.c',
+  'launch/program.c', 'launch/reflection.c', 'launch/sources.c',
   'launch/tensor.c',
   'resources/figures.c', 'resources/occupancy.c', 'resources/resources.c',
   'tune/compare.c', 'tune/forms.c', 'tune/search.c', 'tune/sizes.c', 'tune/stage.c',

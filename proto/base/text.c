@@ -46,6 +46,11 @@ char *text_slice(struct arena *arena, const char *start, size_t size) {
   return string;
 }
 
+void text_join(char **list, const char *separator, const char *item) {
+  AUTO_FREE char *before = *list;
+  *list = before ? xformat("%s%s%s", before, separator, item) : xstrdup(item);
+}
+
 bool path_ends_with(const char *path, const char *tail) {
   while (starts_with(tail, "./") || starts_with(tail, "../"))
     tail = strchr(tail, '/') + 1;

@@ -1,9 +1,11 @@
-/* What follows `NAME=` on a command line. The first byte picks the argument's type. */
+/* What follows `NAME=` or `--timeout` on a command line. The first byte picks the argument's type.
+ */
 #include "arguments/local_size.h"
 #include "arguments/sampler_value.h"
 #include "arguments/value.h"
 #include "data/array.h"
 #include "support/failure.h"
+#include "support/quantity.h"
 #include "tests/fuzz/kernel_types.h"
 #include "tests/fuzz/target.h"
 
@@ -29,6 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   settle(shape_parse(text, &shape) && shape_bytes(&shape, type->size, &count));
   settle(sampler_value_parse(text, &sampler));
   settle(local_size_evaluate(text, local, &count));
+  settle(time_limit_parse(text, &count));
   free(value);
   free(text);
   return 0;

@@ -6,10 +6,10 @@
 #include "arguments/local_size.h"
 #include "arguments/sampler_value.h"
 #include "arguments/value.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/suggest.h"
-#include "support/text.h"
 
 static bool show_signature(const struct arguments *arguments) {
   return FAILED_WITH_HINT("the kernel is %s", arguments->info->signature);

@@ -8,10 +8,10 @@
 #include "data/data_file.h"
 #include "data/generate.h"
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 /* One number fills every lane of a vector. */
 static bool parse_fill(const heddle_type *type, const char *text, struct buffer_value *value) {
@@ -45,7 +45,7 @@ static bool parse_slice(const char **text, struct buffer_value *value) {
   AUTO_FREE char *range = xstrndup(*text, (size_t)(end - *text));
   uint64_t numbers[2] = {0, 0};
   size_t count = 0;
-  if (!*end || !count_list_parse(range, "+", COUNT_OF(numbers), numbers, &count) || !numbers[1])
+  if (!*end || !count_list_parse(range, "+", COUNT(numbers), numbers, &count) || !numbers[1])
     return REFUSE("give slice:OFFSET+BYTES:VALUE, as in slice:128+64:same:x");
   value->slice_offset = numbers[0];
   value->slice_bytes = numbers[1];
@@ -65,7 +65,7 @@ bool buffer_value_parse(const heddle_type *type, const char *text, struct buffer
   if (sliced && !parse_slice(&sliced, value))
     return false;
   text = sliced ? sliced : text;
-  for (size_t source = BUFFER_FILE; source < COUNT_OF(prefixes); source++) {
+  for (size_t source = BUFFER_FILE; source < COUNT(prefixes); source++) {
     const char *rest = text_after(text, prefixes[source]);
     if (!rest)
       continue;

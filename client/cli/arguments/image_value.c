@@ -5,10 +5,10 @@
 
 #include "data/image_file.h"
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 /* Where the driver alone knows the type, the usual one is tried. */
 static heddle_image_type type_of(const heddle_argument_info *argument) {
@@ -56,10 +56,10 @@ static bool parse_size(const heddle_argument_info *argument, const char *text,
                                       [HEDDLE_IMAGE_2D_ARRAY] = "WIDTHxHEIGHTxLAYERS",
                                       [HEDDLE_IMAGE_3D] = "WIDTHxHEIGHTxDEPTH"};
   size_t axes = 0;
-  if (!count_list_parse(text, "x,", COUNT_OF(image->extent), image->extent, &axes) ||
+  if (!count_list_parse(text, "x,", COUNT(image->extent), image->extent, &axes) ||
       axes != axes_of(argument))
     return REFUSE("the size of an %s is %s, not '%.40s'", argument->type->name,
-                  image->type < COUNT_OF(forms) ? forms[image->type] : "different", text);
+                  image->type < COUNT(forms) ? forms[image->type] : "different", text);
   return true;
 }
 
@@ -119,8 +119,8 @@ static bool create_mapped(void *context, const struct pixel_layout *layout, void
   struct target *target = context;
   const struct scalar_traits *traits = scalar_traits(layout->scalar);
   const char *suffix = suffix_of(layout->colour);
-  if (layout->colour == HEDDLE_COLOUR_FLOAT && traits->kind != 'f')
-    suffix = traits->kind == 'i' ? "snorm" : "";
+  if (layout->colour == HEDDLE_COLOUR_FLOAT && traits->kind != SCALAR_REAL)
+    suffix = traits->kind == SCALAR_SIGNED ? "snorm" : "";
   AUTO_FREE char *name =
       xformat("%s%zu%s", layout->lanes > 1 ? "rgba" : "r", 8 * traits->bytes, suffix);
   const heddle_format_info *format = NULL;

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 enum { MAX_DEPTH = 32 };
 
@@ -39,7 +39,7 @@ static bool too_large(void) {
 
 static uint64_t parse_axis(struct parser *parser) {
   static const char *const axes[] = {".x", ".y", ".z"};
-  for (size_t axis = 0; axis < COUNT_OF(axes); axis++)
+  for (size_t axis = 0; axis < COUNT(axes); axis++)
     if (accept(parser, axes[axis]))
       return parser->local[axis];
   return parser->local[0] * parser->local[1] * parser->local[2];

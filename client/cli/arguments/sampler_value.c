@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/suggest.h"
-#include "support/text.h"
 
 enum setting { FILTER, ADDRESSING, COORDINATES, SETTING_COUNT };
 
@@ -40,7 +40,7 @@ static bool choose(char *name, const struct word *chosen[SETTING_COUNT]) {
   for (char *letter = name; *letter; letter++)
     *letter = (char)(*letter == '-' ? '_' : tolower((unsigned char)*letter));
   struct suggestion suggestion = {.typed = name};
-  for (const struct word *word = words; word < words + COUNT_OF(words); word++) {
+  for (const struct word *word = words; word < words + COUNT(words); word++) {
     const struct word *earlier = chosen[word->setting];
     suggestion_offer(&suggestion, word->name);
     if (strcmp(word->name, name) != 0)

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 /* Fewer axes than four are those of a picture: HWC, HW or W. */
 static bool to_nhwc(const struct shape *shape, heddle_shape *nhwc) {

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/suggest.h"
 

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 static void set_place(json_t *document, const heddle_source_line *place) {
   json_object_set_new(document, "file", document_text(place->file));

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 static bool add_word(const char *word, struct kind_list *list) {

@@ -7,10 +7,11 @@
 
 #include "check/kinds.h"
 #include "data/stream.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
+#include "support/escape.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0"

@@ -7,10 +7,11 @@
 
 #include "check/finding.h"
 #include "job/report.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 void tally_init(struct tally *tally, struct check_settings *settings, tally_listener *on_finding) {
   *tally = (struct tally){

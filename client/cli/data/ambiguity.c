@@ -57,7 +57,7 @@ static bool settle_one_number(const struct doubts *doubts, const struct table_fa
   char separator = facts->rows->separator;
   bool may_be_fraction = separator == ',' && facts->width == 2 && !facts->heading_width &&
                          facts->element->column_count == 1 &&
-                         scalar_traits(facts->element->columns[0].scalar)->kind == 'f';
+                         scalar_traits(facts->element->columns[0].scalar)->kind == SCALAR_REAL;
   if (!doubts->one_number || facts->rows->is_unmistaken || options->decimal_comma ||
       facts->heading_width >= facts->width ||
       !(facts->heading_width == 1 || doubts->zero_padded || may_be_fraction))

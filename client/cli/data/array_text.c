@@ -4,7 +4,7 @@
 
 #include "data/scalar.h"
 #include "support/document.h"
-#include "support/text.h"
+#include "support/escape.h"
 
 static void write_heading(FILE *stream, const struct element *element, char separator) {
   for (size_t i = 0; i < element->column_count; i++) {
@@ -44,7 +44,7 @@ static void write_json_number(FILE *stream, heddle_scalar scalar, const unsigned
     fputs(value < 0 ? "\"-Infinity\"" : "\"Infinity\"", stream);
   else if (scalar == HEDDLE_BOOL)
     fputs(value != 0 ? "true" : "false", stream);
-  else if (scalar_traits(scalar)->kind != 'f' && fabsl(value) > LARGEST_JSON_INTEGER)
+  else if (scalar_traits(scalar)->kind != SCALAR_REAL && fabsl(value) > LARGEST_JSON_INTEGER)
     fprintf(stream, "\"%s\"", text);
   else
     fputs(text, stream);

@@ -11,9 +11,9 @@
 #include "data/picture_array.h"
 #include "data/raw.h"
 #include "data/stream.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static const struct {
   const char *extension;
@@ -24,7 +24,7 @@ static const struct {
 bool data_file_name(const char *name, struct data_file *file) {
   const char *dot = strrchr(name, '.');
   *file = (struct data_file){.path = name, .format = DATA_UNNAMED};
-  for (size_t i = DATA_NPY; i < COUNT_OF(formats); i++) {
+  for (size_t i = DATA_NPY; i < COUNT(formats); i++) {
     const char *rest = text_after(name, formats[i].extension);
     if (rest && *rest == ':') {
       *file = (struct data_file){.path = rest + 1, .format = (enum data_format)i};

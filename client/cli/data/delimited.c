@@ -10,9 +10,9 @@
 #include "data/decimal_mark.h"
 #include "data/heading.h"
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 struct reader {
   const struct element *element;
@@ -40,7 +40,7 @@ static void reader_clear(struct reader *reader) {
 
 static bool is_missing(const char *cell) {
   static const char *const markers[] = {"", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?"};
-  for (size_t i = 0; i < COUNT_OF(markers); i++)
+  for (size_t i = 0; i < COUNT(markers); i++)
     if (strcasecmp(cell, markers[i]) == 0)
       return true;
   return false;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -50,7 +50,8 @@ static bool parse_type_code(const char *code, struct dtype *dtype) {
     return within_limits(dtype);
   }
   bool is_complex = *kind == 'c' && bytes % 2 == 0;
-  heddle_scalar scalar = is_complex ? scalar_find('f', bytes / 2) : scalar_find(*kind, bytes);
+  heddle_scalar scalar = is_complex ? scalar_find(SCALAR_REAL, bytes / 2)
+                                    : scalar_find((enum scalar_kind)kind[0], bytes);
   if (scalar == HEDDLE_SCALAR_NONE)
     return REFUSE("dtype '%.20s' is not a bool, an integer or a float of up to 64 bits", code);
   *dtype = dtype_scalar(scalar);

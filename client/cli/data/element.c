@@ -6,7 +6,7 @@
 
 #include "data/fields.h"
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 enum { MAX_COLUMN_NAME = 255, MAX_LANES = 16 };

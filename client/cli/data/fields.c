@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 
 /* One list of fields being written. */
 struct list {

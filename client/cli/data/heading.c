@@ -5,9 +5,9 @@
 #include <strings.h>
 
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 /* A member's exact spelling wins, for structs whose members differ only in case. Each search starts
  * after the last match, so columns in the members' order cost one step each. */

@@ -6,7 +6,7 @@
 #include "data/npy.h"
 #include "data/picture_array.h"
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -59,8 +59,9 @@ static bool reserve(void *context, const struct shape *shape, uint64_t bytes, vo
 static void fill_up(const struct reader *reader) {
   const struct pixel_layout *layout = &reader->layout;
   const struct scalar_traits *traits = scalar_traits(layout->scalar);
-  bool scaled = layout->colour == HEDDLE_COLOUR_FLOAT && traits->kind != 'f';
-  uint64_t opaque = scaled ? (UINT64_C(1) << (8 * traits->bytes - (traits->kind == 'i'))) - 1 : 1;
+  bool scaled = layout->colour == HEDDLE_COLOUR_FLOAT && traits->kind != SCALAR_REAL;
+  uint64_t opaque =
+      scaled ? (UINT64_C(1) << (8 * traits->bytes - (traits->kind == SCALAR_SIGNED))) - 1 : 1;
   size_t given = reader->channels * traits->bytes;
   size_t whole = RGBA * traits->bytes;
   unsigned char pixel[RGBA * LARGEST_SCALAR_BYTES] = {0};

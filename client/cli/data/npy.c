@@ -11,7 +11,7 @@
 #include "data/raw.h"
 #include "data/scalar.h"
 #include "data/stream.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -78,7 +78,7 @@ static bool convert_number(const struct column *from, const unsigned char *item,
     source = swapped;
   }
   if (from->scalar != to->scalar)
-    return scalar_store(to->scalar, scalar_load(from->scalar, source), element + to->offset);
+    return scalar_convert(to->scalar, scalar_load(from->scalar, source), element + to->offset);
   memcpy(element + to->offset, source, bytes);
   return true;
 }

@@ -4,10 +4,10 @@
 
 #include "data/scalar.h"
 #include "data/stream.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 #define MAGIC "\x93NUMPY"
 
@@ -38,7 +38,7 @@ static bool read_length(FILE *stream, uint32_t *length) {
 }
 
 static bool read_shape(const struct literal *tuple, struct shape *shape) {
-  if (tuple->count > COUNT_OF(shape->axes))
+  if (tuple->count > COUNT(shape->axes))
     return REFUSE("it has %zu axes; a buffer has at most %d", tuple->count, HEDDLE_MAX_RANK);
   for (; shape->rank < tuple->count; shape->rank++) {
     if (tuple->items[shape->rank].kind != LITERAL_INTEGER)

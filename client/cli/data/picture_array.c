@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "data/scalar.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -58,7 +58,7 @@ bool picture_store(const struct picture *picture, const struct element *element,
     unsigned char *target = (unsigned char *)data + place_of(element, i, &scalar);
     unsigned sample = picture->sample_bytes == 1 ? ((const uint8_t *)picture->samples)[i]
                                                  : ((const uint16_t *)picture->samples)[i];
-    if (!scalar_store(scalar, sample, target))
+    if (!scalar_convert(scalar, sample, target))
       return blame_pixel(picture, i);
   }
   return true;
@@ -101,8 +101,8 @@ static bool measure(const struct array *array, const heddle_format_info *format,
 
 bool picture_suits(const struct array *array, const heddle_format_info *format) {
   struct picture picture;
-  bool signed_fractions =
-      format && format->colour == HEDDLE_COLOUR_FLOAT && scalar_traits(format->scalar)->kind == 'i';
+  bool signed_fractions = format && format->colour == HEDDLE_COLOUR_FLOAT &&
+                          scalar_traits(format->scalar)->kind == SCALAR_SIGNED;
   if (format && (signed_fractions || strlen(format->channels) != format->lanes))
     return REFUSE("a PNG file cannot hold pixels of format %s; write a .npy file", format->name);
   return measure(array, format, &picture);
@@ -139,7 +139,7 @@ bool picture_from_array(const struct array *array, const heddle_format_info *for
   size_t lanes = picture->channels;
   size_t count = sample_count(picture);
   order_channels(format, picture, places);
-  bool fractions = format && scalar_traits(format->scalar)->kind == 'f';
+  bool fractions = format && scalar_traits(format->scalar)->kind == SCALAR_REAL;
   bool as_stored = picture->channels == lanes && places[0] == 0;
   picture->sample_bytes = as_stored && element->columns[0].scalar == HEDDLE_UCHAR ? 1 : 2;
   if (as_stored && holds_samples(element, picture)) {
@@ -159,7 +159,7 @@ bool picture_from_array(const struct array *array, const heddle_format_info *for
     clamped += fractions && !(value >= 0 && value <= 1);
     if (fractions)
       value = rint(fmin(fmax((double)value, 0), 1) * UINT16_MAX);
-    if (!scalar_store(HEDDLE_USHORT, value, &samples[sample]))
+    if (!scalar_convert(HEDDLE_USHORT, value, &samples[sample]))
       return blame_pixel(picture, sample) ||
              FAILED_WITH_HINT("a PNG file holds whole numbers up to 65535; write a .npy file, or "
                               "use a float image, which runs from 0 to 1");

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "data/stream.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 enum { SIGNATURE_BYTES = 8 };

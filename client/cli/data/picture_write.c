@@ -2,16 +2,16 @@
 
 #include <png.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 
 /* Higher levels take much longer, for little gain. */
 enum { COMPRESSION_LEVEL = 3 };
 
 /* A valid picture and writes that never fail leave only one cause. */
-static void out_of_memory(png_structp png, png_const_charp message) {
+static void on_png_error(png_structp png, png_const_charp message) {
   (void)png;
   (void)message;
-  must(NULL);
+  out_of_memory();
 }
 
 static void write_bytes(png_structp png, png_bytep data, size_t bytes) {
@@ -21,7 +21,7 @@ static void write_bytes(png_structp png, png_bytep data, size_t bytes) {
 void picture_write_png(FILE *stream, const struct picture *picture) {
   static const int colour_types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                      PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-  png_structp png = must(png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, out_of_memory, NULL));
+  png_structp png = must(png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_png_error, NULL));
   png_infop info = must(png_create_info_struct(png));
   png_set_write_fn(png, stream, write_bytes, NULL);
   png_set_compression_level(png, COMPRESSION_LEVEL);

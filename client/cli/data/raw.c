@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "data/stream.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 static bool reserve(const struct element *element, const struct array_sink *sink, uint64_t bytes,

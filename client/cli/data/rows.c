@@ -5,9 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 /* How many lines of numbers decide the separator. */
 enum { SAMPLED_LINES = 1000 };

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 enum { FIRST_CAPACITY = 1 << 16 };

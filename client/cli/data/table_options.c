@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 static bool parse_word(const char *word, struct table_options *options) {
@@ -13,7 +13,7 @@ static bool parse_word(const char *word, struct table_options *options) {
                    {"index", "no-index", &options->index},
                    {"decimal-comma", "decimal-point", &options->decimal_comma},
                    {"empty-as-nan", "skip-empty", &options->gaps_are_nan}};
-  for (size_t i = 0; i < COUNT_OF(questions); i++) {
+  for (size_t i = 0; i < COUNT(questions); i++) {
     bool yes = strcmp(word, questions[i].yes) == 0;
     if (!yes && strcmp(word, questions[i].no) != 0)
       continue;

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 enum { STATUS_AFTER_SIGNAL = 128 };
@@ -51,7 +51,7 @@ bool child_run(char *const *command, struct child_ending *ending) {
   sigset_t awaited;
   sigset_t original;
   sigemptyset(&awaited);
-  for (size_t i = 0; i < COUNT_OF(signals); i++)
+  for (size_t i = 0; i < COUNT(signals); i++)
     sigaddset(&awaited, signals[i]);
   signal(SIGCHLD, SIG_DFL); /* were it ignored, the status would be lost */
   pthread_sigmask(SIG_BLOCK, &awaited, &original);

@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 #include <sys/un.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 enum { WAKE, LISTENER, FIRST_PROCESS };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 #define DRIVER_NAME "libheddle-icd.so"
@@ -17,7 +17,7 @@ bool loader_find_driver(char **path) {
   if (!program)
     return FAIL("cannot tell where heddle is installed: %s", strerror(errno));
   const char *home = dirname(program);
-  for (size_t i = 0; i < COUNT_OF(places); i++) {
+  for (size_t i = 0; i < COUNT(places); i++) {
     AUTO_FREE char *candidate = xformat("%s/%s/" DRIVER_NAME, home, places[i]);
     *path = realpath(candidate, NULL);
     if (*path)
@@ -32,7 +32,7 @@ bool loader_find_driver(char **path) {
  * a daemon that the program may start. */
 void loader_offer_only(const char *driver) {
   static const char *const variables[] = {"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"};
-  for (size_t i = 0; i < COUNT_OF(variables); i++) {
+  for (size_t i = 0; i < COUNT(variables); i++) {
     const char *real = getenv(variables[i]);
     AUTO_FREE char *keeper = xformat("HEDDLE_REAL_%s", variables[i]);
     if (real)

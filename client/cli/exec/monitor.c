@@ -6,11 +6,12 @@
 #include <utlist.h>
 
 #include "check/finding.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static_assert((int)MAX_GLOB_BYTES <= (int)LINK_GLOB_BYTES, "every suppression fits a packet");
 

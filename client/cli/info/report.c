@@ -1,6 +1,6 @@
 #include "info/report.h"
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 
 enum figure_kind { COUNT, BYTES, ANSWER, OCCUPANCY, LIMITS };
@@ -43,7 +43,7 @@ static const struct figure_format {
 static json_t *limit_names(uint64_t bits) {
   static const char *const names[] = {"threads", "registers", "local-memory", "groups"};
   json_t *list = must(json_array());
-  for (size_t bit = 0; bit < COUNT_OF(names); bit++)
+  for (size_t bit = 0; bit < COUNT(names); bit++)
     if (bits >> bit & 1)
       json_array_append_new(list, document_text(names[bit]));
   return list;
@@ -61,10 +61,9 @@ static json_t *figure_documents(const heddle_resources *resources) {
   static const char *const provenances[] = {
       [HEDDLE_UNKNOWN] = "unknown", [HEDDLE_REPORTED] = "reported", [HEDDLE_DERIVED] = "derived"};
   json_t *figures = must(json_object());
-  for (const struct figure_format *format = formats; format < formats + COUNT_OF(formats);
-       format++) {
+  for (const struct figure_format *format = formats; format < formats + COUNT(formats); format++) {
     const heddle_figure *figure = (const heddle_figure *)((const char *)resources + format->offset);
-    bool known = figure->provenance && figure->provenance < COUNT_OF(provenances);
+    bool known = figure->provenance && figure->provenance < COUNT(provenances);
     json_t *value = known ? value_of(format->kind, figure->value, resources) : json_null();
     json_object_set_new(figures, format->key,
                         must(json_pack("{so ss so}", "value", value, "provenance",
@@ -122,7 +121,7 @@ static json_t *shown_value(enum figure_kind kind, json_t *value) {
 
 /* Each row has the report's members too. */
 static void add_rows(json_t *rows, json_t *report) {
-  for (size_t i = 0; i < COUNT_OF(formats); i++) {
+  for (size_t i = 0; i < COUNT(formats); i++) {
     json_t *row = must(json_copy(report));
     json_object_update(row, json_object_get(json_object_get(report, "figures"), formats[i].key));
     json_object_set_new(row, "figure", document_text(formats[i].key));

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "support/document.h"
-#include "support/text.h"
+#include "support/escape.h"
 
 bool cell_is_number(const heddle_cell *cell) {
   return cell->kind == HEDDLE_CELL_INTEGER || cell->kind == HEDDLE_CELL_REAL;

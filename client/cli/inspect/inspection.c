@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "job/report.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 struct inspection inspection_of(struct session *session, uint64_t job) {
   return (struct inspection){session, session->connection, job, .thread = HEDDLE_STOP_THREAD};
@@ -49,7 +49,7 @@ void inspection_note(const char *text) {
 char *operand_text(const struct invocation *invocation) {
   char *text = NULL;
   for (size_t i = 1; i < invocation->operand_count; i++)
-    text_append(&text, " ", invocation->operands[i]);
+    text_join(&text, " ", invocation->operands[i]);
   return text;
 }
 

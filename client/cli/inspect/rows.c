@@ -7,10 +7,11 @@
 
 #include "inspect/cell.h"
 #include "job/interrupt.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 enum { SCREEN_ROWS = 40, COLUMN_GAP = 2 };
 

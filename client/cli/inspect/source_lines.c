@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
-#include "support/text.h"
+#include "support/escape.h"
 
 struct line {
   uint64_t number;

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 const char *thread_state_name(heddle_thread_state state) {
   static const char *const names[] = {[HEDDLE_THREAD_ACTIVE] = "active",
@@ -15,7 +15,7 @@ const char *thread_state_name(heddle_thread_state state) {
                                       [HEDDLE_THREAD_NOT_STARTED] = "not-started",
                                       [HEDDLE_THREAD_COMPLETED] = "completed",
                                       [HEDDLE_THREAD_UNUSED] = "unused"};
-  return state < COUNT_OF(names) ? names[state] : "unknown";
+  return state < COUNT(names) ? names[state] : "unknown";
 }
 
 json_t *frame_document(const heddle_thread_info *thread, uint32_t frame) {

@@ -9,7 +9,7 @@
 #include "job/progress.h"
 #include "job/report.h"
 #include "job/stop.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
@@ -27,7 +27,7 @@ static bool wait_for_end(heddle_event *event, int signals) {
   if (!library_ok(heddle_event_descriptor(event, &watched[0].fd)))
     return false;
   for (int timeout = progress_is_wanted() ? FIRST_PROGRESS_MS : -1;;) {
-    int ready = poll(watched, COUNT_OF(watched), timeout);
+    int ready = poll(watched, COUNT(watched), timeout);
     if (ready < 0 && errno != EINTR)
       return FAIL("cannot wait for the job: %s", strerror(errno));
     if (watched[1].revents && !interrupt_check())
@@ -65,8 +65,7 @@ bool follow_wait(const struct followed_job *job) {
   if (job->on_interrupt != INTERRUPT_CANCELS)
     return FAILED_WITH_HINT("the job goes on; 'heddle cancel' ends it");
   heddle_event_cancel(job->event);
-  heddle_status end =
-      heddle_event_wait(job->event, CANCEL_PATIENCE_SECONDS * NANOSECONDS_PER_SECOND);
+  heddle_status end = heddle_event_wait(job->event, CANCEL_PATIENCE_SECONDS * SECOND);
   return FAILED_WITH_HINT("%sno outputs were written",
                           end == HEDDLE_CANCELLED ? "the job was cancelled, and " : "");
 }

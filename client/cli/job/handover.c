@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "proto/base/alloc.h"
 #include "state_file.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

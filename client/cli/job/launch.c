@@ -7,7 +7,7 @@
 #include "arguments/arguments.h"
 #include "job/follow.h"
 #include "job/winner.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -109,6 +109,6 @@ void launch_discard(struct session *session, uint64_t job) {
   session->muted = true;
   if (heddle_job_cancel(session->connection, job) == HEDDLE_OK &&
       heddle_job_watch(session->connection, job, &end) == HEDDLE_OK)
-    heddle_event_wait(end, CANCEL_PATIENCE_SECONDS * NANOSECONDS_PER_SECOND);
+    heddle_event_wait(end, CANCEL_PATIENCE_SECONDS * SECOND);
   heddle_event_release(end);
 }

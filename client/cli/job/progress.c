@@ -10,9 +10,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "support/escape.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 #define ERASE_LINE "\r\033[K"
 

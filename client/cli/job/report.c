@@ -4,7 +4,7 @@
 
 #include "check/finding.h"
 #include "job/stop.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
@@ -19,7 +19,7 @@ const char *job_state_name(heddle_job_state state) {
       [HEDDLE_JOB_QUEUED] = "queued",   [HEDDLE_JOB_RUNNING] = "running",
       [HEDDLE_JOB_STOPPED] = "stopped", [HEDDLE_JOB_DONE] = "done",
       [HEDDLE_JOB_FAILED] = "failed",   [HEDDLE_JOB_CANCELLED] = "cancelled"};
-  return state < COUNT_OF(names) ? names[state] : "unknown";
+  return state < COUNT(names) ? names[state] : "unknown";
 }
 
 const char *job_priority_name(heddle_priority priority) {

@@ -6,11 +6,11 @@
 
 #include "command_line.h"
 #include "job/report.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/claims.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 enum {
   OPTION_GLOBAL = FIRST_VERB_OPTION,
@@ -102,7 +102,7 @@ static bool parse_devices(struct request *request, const char *text) {
     return true;
   uint64_t ids[MAX_LISTED_DEVICES];
   size_t count = 0;
-  if (!count_list_parse(text, ",", COUNT_OF(ids), ids, &count))
+  if (!count_list_parse(text, ",", COUNT(ids), ids, &count))
     return FAILED_WITH_HINT("give auto, all, or ids from 'heddle devices'");
   for (size_t i = 0; i < count; i++) {
     if (ids[i] > UINT32_MAX)
@@ -175,7 +175,7 @@ static bool parse_setting(struct request *request, const char *name, int id, con
   case OPTION_DEVICE:
     return parse_devices(request, value);
   case OPTION_TIMEOUT:
-    return duration_parse(value, &request->launch.timeout_ns);
+    return time_limit_parse(value, &request->launch.timeout_ns);
   case OPTION_PRIORITY:
     return parse_priority(request, value);
   case OPTION_SEED:

@@ -6,10 +6,10 @@
 #include "data/array_text.h"
 #include "data/picture_array.h"
 #include "job/interrupt.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static struct result *add(struct results *results, const char *name) {
   results->items = xgrow(results->items, results->count, sizeof *results->items);

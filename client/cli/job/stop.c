@@ -4,10 +4,10 @@
 
 #include "inspect/source_lines.h"
 #include "job/handover.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 enum { CONTEXT_LINES = 2 };
 
@@ -19,7 +19,7 @@ static const char *reason_name(heddle_stop_reason reason) {
                                       [HEDDLE_STOP_TIMEOUT] = "timeout",
                                       [HEDDLE_STOP_HELD] = "held",
                                       [HEDDLE_STOP_ENTRY] = "entry"};
-  return reason < COUNT_OF(names) && names[reason] ? names[reason] : "unknown";
+  return reason < COUNT(names) && names[reason] ? names[reason] : "unknown";
 }
 
 json_t *stop_document(const heddle_stop *stop) {

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 
@@ -32,7 +32,7 @@ static json_t *span_event(const heddle_span *span, uint64_t origin_ns) {
   json_object_set_new(details, is_batch ? "first_group" : "offset", document_count(span->first));
   json_object_set_new(details, is_batch ? "groups" : "bytes", document_count(span->count));
   return must(json_pack(
-      "{ss ss si sI sf sf so}", "name", span->kind < COUNT_OF(names) ? names[span->kind] : "other",
+      "{ss ss si sI sf sf so}", "name", span->kind < COUNT(names) ? names[span->kind] : "other",
       "ph", "X", "pid", PROCESS, "tid", (json_int_t)span->device, "ts",
       microseconds(span->started_ns - origin_ns), "dur",
       microseconds(MAX(span->ended_ns, span->started_ns) - span->started_ns), "args", details));

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "arguments/arguments.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/claims.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 /* The programs built so far, by their files as the user spelled them. */
 struct programs {

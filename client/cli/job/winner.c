@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "arguments/arguments.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 heddle_build_options build_with_macros(heddle_build_options build, const char *const *macros,
                                        size_t count) {
@@ -25,7 +25,7 @@ char *macros_format(const char *prefix, const char *const *macros, size_t count)
   char *text = NULL;
   for (size_t i = 0; i < count; i++) {
     AUTO_FREE char *word = xformat("%s%s", prefix, macros[i]);
-    text_append(&text, " ", word);
+    text_join(&text, " ", word);
   }
   return text ? text : xstrdup("");
 }

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "support/alloc.h"
-#include "support/text.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 
 /* States and truth values keep their looks from map to map. */
 static const struct {
@@ -39,7 +39,7 @@ static struct look category_look(size_t rank) {
 /* From dark to light, so that the order shows without telling hues apart. */
 static struct look band_look(size_t rank, size_t bands) {
   static const double stops[][3] = {{45, 20, 100}, {30, 110, 160}, {70, 190, 120}, {250, 240, 80}};
-  size_t last = COUNT_OF(stops) - 1;
+  size_t last = COUNT(stops) - 1;
   double position = bands > 1 ? (double)(rank * last) / (double)(bands - 1) : 0;
   size_t below = position < (double)last ? (size_t)position : last - 1;
   double beyond = position - (double)below;
@@ -51,7 +51,7 @@ static struct look band_look(size_t rank, size_t bands) {
 }
 
 static const struct look *named_look(const char *label) {
-  for (size_t i = 0; i < COUNT_OF(named_looks); i++)
+  for (size_t i = 0; i < COUNT(named_looks); i++)
     if (strcmp(named_looks[i].label, label) == 0)
       return &named_looks[i].look;
   return NULL;
@@ -102,10 +102,10 @@ char *picture_caption(const heddle_picture *picture, const heddle_grid *grid) {
                                  picture->cell_height);
   AUTO_FREE char *wrapping = xformat("the grid wraps after %" PRIu64, picture->row_threads);
   if (picture->cell_width * picture->cell_height > 1)
-    text_append(&caption, "; ", cell);
+    text_join(&caption, "; ", cell);
   if (picture->row_threads < grid->global[0])
-    text_append(&caption, "; ", wrapping);
+    text_join(&caption, "; ", wrapping);
   if (grid->global[2] > 1)
-    text_append(&caption, "; ", "planes lie below each other");
+    text_join(&caption, "; ", "planes lie below each other");
   return caption ? caption : xstrdup("");
 }

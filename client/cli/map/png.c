@@ -5,7 +5,7 @@
 
 #include "data/picture.h"
 #include "map/font.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 
 enum {
   SCALED_SIDE = 512,

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "support/alloc.h"
-#include "support/text.h"
+#include "proto/base/alloc.h"
+#include "support/escape.h"
 
 #define UPPER_HALF "\u2580"
 #define FULL_BLOCK "\u2588"

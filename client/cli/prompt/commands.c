@@ -7,11 +7,11 @@
 
 #include "command_line.h"
 #include "prompt/frames.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/suggest.h"
-#include "support/text.h"
 
 static const struct {
   const char *word;
@@ -49,7 +49,7 @@ static const char *name_at(size_t index) {
   for (const struct verb *const *verb = all_verbs; *verb; verb++)
     if ((*verb)->inspect && index-- == 0)
       return (*verb)->name;
-  return index < COUNT_OF(own_commands) ? own_commands[index].name : NULL;
+  return index < COUNT(own_commands) ? own_commands[index].name : NULL;
 }
 
 void command_names(struct words *names) {
@@ -59,7 +59,7 @@ void command_names(struct words *names) {
 
 /* The full name that a word stands for, or NULL after a failure. */
 static const char *resolve(const char *word) {
-  for (size_t i = 0; i < COUNT_OF(aliases); i++)
+  for (size_t i = 0; i < COUNT(aliases); i++)
     if (strcmp(aliases[i].word, word) == 0)
       return aliases[i].name;
   struct suggestion suggestion = {.typed = word};
@@ -71,7 +71,7 @@ static const char *resolve(const char *word) {
     suggestion_offer(&suggestion, name_at(i));
     if (text_after(name_at(i), word)) {
       match = matches ? NULL : name_at(i);
-      text_append(&matches, ", ", name_at(i));
+      text_join(&matches, ", ", name_at(i));
     }
   }
   if (matches && !match) {
@@ -93,7 +93,7 @@ const struct verb *command_verb(const char *word) {
 }
 
 static const struct own_command *find_own(const char *name) {
-  for (size_t i = 0; i < COUNT_OF(own_commands); i++)
+  for (size_t i = 0; i < COUNT(own_commands); i++)
     if (strcmp(own_commands[i].name, name) == 0)
       return &own_commands[i];
   return NULL;
@@ -169,7 +169,7 @@ static bool inform(struct prompt *prompt, const char *name, const char *rest) {
   } topics[] = {{"locals", &locals_verb}, {"threads", &threads_verb}, {"breakpoints", &break_verb},
                 {"groups", &groups_verb}, {"kernel", &kernel_verb},   {"stack", &backtrace_verb}};
   AUTO_FREE char *word = words_take_first(&rest);
-  for (size_t i = 0; *word && i < COUNT_OF(topics); i++)
+  for (size_t i = 0; *word && i < COUNT(topics); i++)
     if (text_after(topics[i].topic, word) && (!*rest || text_after(rest, "--")))
       return run_verb_line(prompt, topics[i].verb, rest);
   return REFUSE("usage: %s locals|threads|breakpoints|groups|kernel|stack [OPTION]...", name);
@@ -179,9 +179,9 @@ static void list_commands(void) {
   for (size_t i = 0; name_at(i); i++) {
     const struct own_command *own = find_own(name_at(i));
     AUTO_FREE char *names = xstrdup(name_at(i));
-    for (size_t alias = 0; alias < COUNT_OF(aliases); alias++)
+    for (size_t alias = 0; alias < COUNT(aliases); alias++)
       if (strcmp(aliases[alias].name, name_at(i)) == 0)
-        text_append(&names, ", ", aliases[alias].word);
+        text_join(&names, ", ", aliases[alias].word);
     printf("  %-21s %s\n", names, own ? own->summary : command_verb(name_at(i))->summary);
   }
   puts("\nExpressions need no quotes. An empty line repeats a step, Tab completes, and Ctrl-C\n"
@@ -216,7 +216,7 @@ static bool leave(struct prompt *prompt, const char *name, const char *rest) {
 /* A repeated `list` goes on from where the last one ended. */
 static char *repetition_of(const char *name, const char *line) {
   static const char *const repeated[] = {"step", "next", "up", "down"};
-  for (size_t i = 0; i < COUNT_OF(repeated); i++)
+  for (size_t i = 0; i < COUNT(repeated); i++)
     if (strcmp(repeated[i], name) == 0)
       return xstrdup(line);
   return strcmp(name, "list") == 0 ? xstrdup(name) : NULL;

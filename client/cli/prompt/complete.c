@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "support/alloc.h"
-#include "support/text.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 
 static const char *const columns[] = {
     "$thread",   "$gid.x",   "$gid.y",   "$gid.z",   "$lid.x",  "$lid.y", "$lid.z",
@@ -34,7 +34,7 @@ static void add_names(const struct inspection *inspection, const char *typed, st
     if (text_after(locals->items[i]->name, typed))
       words_add(names, locals->items[i]->name);
   bool bare = *typed && *typed != '$' && !names->count;
-  for (size_t i = 0; i < COUNT_OF(columns); i++)
+  for (size_t i = 0; i < COUNT(columns); i++)
     words_add(names, columns[i] + bare);
 }
 
@@ -64,7 +64,7 @@ size_t complete(const struct inspection *inspection, const char *line, struct wo
   if (typed == line + strspn(line, " ") || (text_after("help", command) && typed == rest))
     command_names(&names);
   else if (text_after("info", command) && typed == rest)
-    for (size_t i = 0; i < COUNT_OF(topics); i++)
+    for (size_t i = 0; i < COUNT(topics); i++)
       words_add(&names, topics[i]);
   else if (verb && *typed == '-')
     add_options(verb, &names);

@@ -11,10 +11,11 @@
 
 #include "job/interrupt.h"
 #include "prompt/complete.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "state_file.h"
-#include "support/alloc.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 enum { HISTORY_LINES = 1000, MAX_LINE_BYTES = 64 << 10, LISTING_WIDTH = 78 };
 
@@ -32,7 +33,7 @@ struct editor {
 static int read_byte(struct editor *editor, char *byte) {
   struct pollfd watched[] = {{.fd = STDIN_FILENO, .events = POLLIN},
                              {.fd = editor->signals, .events = POLLIN}};
-  while (poll(watched, COUNT_OF(watched), -1) < 0 && errno == EINTR) {
+  while (poll(watched, COUNT(watched), -1) < 0 && errno == EINTR) {
   }
   editor->failed = !interrupt_check();
   ssize_t count = editor->failed ? -1 : read(STDIN_FILENO, byte, 1);

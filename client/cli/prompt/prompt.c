@@ -7,7 +7,7 @@
 #include "command_line.h"
 #include "job/interrupt.h"
 #include "prompt/editor.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 struct conversation {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 #define SPACES " \t\r\n"
 
@@ -89,7 +89,7 @@ static const struct option *find_option(const struct option *options, const char
 
 static bool takes_expression(const struct option *option) {
   static const char *const names[] = {"where", "select", "group-by", "order-by", "ids"};
-  for (size_t i = 0; i < COUNT_OF(names); i++)
+  for (size_t i = 0; i < COUNT(names); i++)
     if (strcmp(option->name, names[i]) == 0)
       return true;
   return false;
@@ -107,7 +107,7 @@ static bool take_option(const char **text, const struct option *options, struct 
       return REFUSE("%s needs a value", word);
     *text = option && takes_expression(option) ? end_of_expression(start) : end_of_word(start);
     AUTO_FREE char *value = unquote(start, *text);
-    text_append(&word, "=", value);
+    text_join(&word, "=", value);
   }
   words_add(words, word);
   return true;
@@ -123,7 +123,7 @@ bool words_split(const char *text, const struct option *options, struct words *w
     }
     const char *end = end_of_expression(text);
     AUTO_FREE char *part = unquote(text, end);
-    text_append(operand, " ", part);
+    text_join(operand, " ", part);
     text = end;
   }
   return true;

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "support/escape.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 /* Enough for nanoseconds, and few enough that 0.012 is not written 0.012000000000000000. */
 enum { SECONDS_DIGITS = 15 };

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
-#include "support/text.h"
+#include "proto/base/alloc.h"
+#include "support/escape.h"
 
 static enum exit_status current_status;
 static char *current_message;

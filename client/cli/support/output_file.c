@@ -12,7 +12,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/claims.h"
 #include "support/failure.h"
 

@@ -2,11 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/duration.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
 
 bool count_parse(const char *text, uint64_t *count) {
@@ -35,26 +36,13 @@ bool count_list_parse(const char *text, const char *separators, size_t limit, ui
   return true;
 }
 
-bool duration_parse(const char *text, uint64_t *nanoseconds) {
-  static const struct {
-    const char *name;
-    double nanoseconds;
-  } units[] = {{"", 1e9},  {"ns", 1},   {"us", 1e3},   {"ms", 1e6},
-               {"s", 1e9}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
-  char *unit = NULL;
-  double amount = strtod(text, &unit);
-  for (size_t i = 0; i < COUNT_OF(units); i++) {
-    double total = round(amount * units[i].nanoseconds);
-    if (strcmp(unit, units[i].name) == 0 && total >= 1 && total < (double)INT64_MAX) {
-      *nanoseconds = (uint64_t)total;
-      return true;
-    }
-  }
-  return REFUSE("'%.40s' is not a duration above zero, such as 500ms, 5s, 2m or 1h", text);
+bool time_limit_parse(const char *text, uint64_t *nanoseconds) {
+  return (duration_parse(text, SECOND, nanoseconds) && *nanoseconds < INT64_MAX) ||
+         REFUSE("'%.40s' is not a duration above zero, such as 500ms, 5s, 2m or 1h", text);
 }
 
 double seconds_from(uint64_t nanoseconds) {
-  return (double)nanoseconds / (double)NANOSECONDS_PER_SECOND;
+  return (double)nanoseconds / (double)SECOND;
 }
 
 char *bytes_format(uint64_t bytes) {
@@ -80,10 +68,10 @@ char *seconds_format(double seconds) {
 }
 
 char *count_list_format(const uint64_t *counts, size_t length, const char *separator) {
-  char *text = xstrdup("");
+  char *text = NULL;
   for (size_t i = 0; i < length; i++) {
-    AUTO_FREE char *before = text;
-    text = xformat("%s%s%" PRIu64, before, i ? separator : "", counts[i]);
+    AUTO_FREE char *count = xformat("%" PRIu64, counts[i]);
+    text_join(&text, separator, count);
   }
-  return text;
+  return text ? text : xstrdup("");
 }

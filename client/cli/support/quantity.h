@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+#include "proto/base/clock.h"
 
 /* Decimal digits alone. */
 bool count_parse(const char *text, uint64_t *count);
@@ -14,8 +14,9 @@ bool count_parse(const char *text, uint64_t *count);
 bool count_list_parse(const char *text, const char *separators, size_t limit, uint64_t *counts,
                       size_t *length);
 
-/* "5s", "250ms", "1.5m", "2h"; a bare number is seconds. Above zero. */
-bool duration_parse(const char *text, uint64_t *nanoseconds);
+/* A duration (see proto/base/duration.h) in which a bare number is seconds. It is below 2^63 ns, so
+ * that adding it to the present time cannot overflow. */
+bool time_limit_parse(const char *text, uint64_t *nanoseconds);
 
 double seconds_from(uint64_t nanoseconds);
 

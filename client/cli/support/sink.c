@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 /* A slow disk takes about 10 ms for a chunk, and under a second for a sync. */
@@ -22,7 +22,7 @@ sigset_t sink_ending_signals(void) {
   sigset_t held;
   sigemptyset(&held);
   /* An ignored signal would become pending if it were blocked, as SIGHUP would under nohup. */
-  for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+  for (size_t i = 0; i < COUNT(ending_signals); i++) {
     struct sigaction action;
     if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
       sigaddset(&held, ending_signals[i]);
@@ -44,7 +44,7 @@ void sink_release_signals(void) {
 static bool ending_signal_is_pending(void) {
   sigset_t pending;
   sigpending(&pending);
-  for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+  for (size_t i = 0; i < COUNT(ending_signals); i++)
     if (sigismember(&pending, ending_signals[i]))
       return true;
   return false;

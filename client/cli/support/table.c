@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 enum { COLUMN_GAP = 2, RECORD_HEADING_WIDTH = 14 };
 

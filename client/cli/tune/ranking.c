@@ -4,11 +4,12 @@
 
 #include "job/progress.h"
 #include "job/winner.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 static const char *outcome_name(heddle_trial_outcome outcome) {
   static const char *const names[] = {[HEDDLE_TRIAL_MEASURED] = "measured",
@@ -19,7 +20,7 @@ static const char *outcome_name(heddle_trial_outcome outcome) {
                                       [HEDDLE_TRIAL_REFUSED] = "refused",
                                       [HEDDLE_TRIAL_BUILD_FAILED] = "build-failed",
                                       [HEDDLE_TRIAL_SKIPPED] = "skipped"};
-  return outcome < COUNT_OF(names) ? names[outcome] : "unknown";
+  return outcome < COUNT(names) ? names[outcome] : "unknown";
 }
 
 /* A size that was refused may have more axes than the grid. */
@@ -48,11 +49,11 @@ static char *describe(const heddle_trial *trial, uint32_t dimensions, bool timed
   AUTO_FREE char *local = count_list_format(trial->local, axes_of(trial, dimensions), "x");
   AUTO_FREE char *time = seconds_format(seconds_from(trial->median_ns));
   for (size_t i = 0; i < trial->macro_count; i++)
-    text_append(&text, " ", trial->macros[i]);
+    text_join(&text, " ", trial->macros[i]);
   if (*local)
-    text_append(&text, " ", local);
+    text_join(&text, " ", local);
   if (timed)
-    text_append(&text, ": ", trial->median_ns ? time : outcome_name(trial->outcome));
+    text_join(&text, ": ", trial->median_ns ? time : outcome_name(trial->outcome));
   return text;
 }
 
@@ -140,7 +141,7 @@ void ranking_print(const heddle_tuning *tuning, uint32_t dimensions, enum output
     json_object_set_new(document, "note", document_text(tuning->note));
   json_object_set_new(document, "candidates", rows);
 
-  struct table_column shown[COUNT_OF(columns)];
+  struct table_column shown[COUNT(columns)];
   memcpy(shown, columns, sizeof shown);
   for (struct table_column *column = shown; column->key && !has_macros; column++)
     if (strcmp(column->key, "macros") == 0)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 
@@ -116,7 +116,7 @@ static bool parse_own(struct settings *settings, const struct given_option *opti
   case OPTION_ATOL:
     return parse_tolerance(option->value, &settings->options.atol);
   case OPTION_BUDGET:
-    return duration_parse(option->value, &settings->options.budget_ns);
+    return time_limit_parse(option->value, &settings->options.budget_ns);
   default:
     settings->options.no_store = true;
     return true;

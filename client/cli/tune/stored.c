@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "command_line.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static const struct table_column columns[] = {
     {"id", "ID", CELL_PLAIN},         {"file", "FILE", CELL_PLAIN},

@@ -2,11 +2,12 @@
 #include <inttypes.h>
 
 #include "inspect/inspection.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 static const struct table_column columns[] = {
     {"number", "NUMBER", CELL_PLAIN},       {"file", "FILE", CELL_PLAIN},

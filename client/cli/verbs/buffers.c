@@ -2,7 +2,7 @@
 
 #include "command_line.h"
 #include "job/results.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 
 static const struct table_column columns[] = {

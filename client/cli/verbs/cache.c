@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "command_line.h"
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 
 static const struct table_column totals[] = {

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "job/report.h"
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

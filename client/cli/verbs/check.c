@@ -9,7 +9,7 @@
 #include "job/launch.h"
 #include "job/report.h"
 #include "job/stop.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

@@ -8,7 +8,7 @@
 #include "job/launch.h"
 #include "job/report.h"
 #include "prompt/prompt.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 static bool hold_signals(int *signals) {

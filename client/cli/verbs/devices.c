@@ -1,5 +1,5 @@
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 
 static const struct table_column columns[] = {
@@ -24,7 +24,7 @@ static const char *type_name(heddle_device_type type) {
                                       [HEDDLE_DEVICE_CPU] = "cpu",
                                       [HEDDLE_DEVICE_GPU] = "gpu",
                                       [HEDDLE_DEVICE_ACCELERATOR] = "accelerator"};
-  return names[type < COUNT_OF(names) ? type : HEDDLE_DEVICE_OTHER];
+  return names[type < COUNT(names) ? type : HEDDLE_DEVICE_OTHER];
 }
 
 static json_t *describe_images(const heddle_image_limits *limits) {

@@ -11,13 +11,13 @@
 #include "exec/child.h"
 #include "exec/loader.h"
 #include "exec/monitor.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/claims.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 #include "support/sink.h"
-#include "support/text.h"
 
 enum setting {
   RESUMABLE,
@@ -101,7 +101,7 @@ static bool is_breakpoint(const char *text) {
 static bool add_line(char **lines, const char *line) {
   if (!*line || strchr(line, '\n'))
     return REFUSE("expected one line of text");
-  text_append(lines, "\n", line);
+  text_join(lines, "\n", line);
   return true;
 }
 
@@ -211,7 +211,7 @@ static bool claim_command(const struct invocation *invocation) {
 /* This writes, so it comes only once the whole command line has been accepted. */
 static bool prepare_directories(struct settings *settings) {
   static const enum setting directories[] = {DUMP_SOURCES, CAPTURE};
-  for (size_t i = 0; i < COUNT_OF(directories); i++) {
+  for (size_t i = 0; i < COUNT(directories); i++) {
     char **value = &settings->values[directories[i]];
     AUTO_FREE char *given = *value;
     *value = NULL;

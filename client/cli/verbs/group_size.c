@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
@@ -111,7 +111,7 @@ static void add_cover(json_t *document, heddle_group_size items, heddle_group_si
 }
 
 static void print(const json_t *document, enum output_format format) {
-  struct table_column shown[COUNT_OF(columns)] = {0};
+  struct table_column shown[COUNT(columns)] = {0};
   size_t count = 0;
   for (const struct table_column *column = columns; column->key; column++)
     if (json_object_get(document, column->key))

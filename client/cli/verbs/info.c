@@ -5,7 +5,7 @@
 #include "info/report.h"
 #include "job/variants.h"
 #include "job/winner.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

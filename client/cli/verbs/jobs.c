@@ -6,8 +6,8 @@
 #include "command_line.h"
 #include "job/report.h"
 #include "job/stop.h"
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

@@ -1,6 +1,6 @@
 /* The verbs kernel and groups, which work on ordinary jobs too. */
 #include "inspect/rows.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 
 static const struct table_column columns[] = {
@@ -45,7 +45,7 @@ static json_t *property_document(const heddle_kernel_properties *has, enum outpu
       {"untraced", has->untraced},
   };
   json_t *document = must(format == OUTPUT_JSON ? json_object() : json_array());
-  for (size_t i = 0; i < COUNT_OF(properties); i++) {
+  for (size_t i = 0; i < COUNT(properties); i++) {
     if (format == OUTPUT_JSON)
       json_object_set_new(document, properties[i].name, json_boolean(properties[i].holds));
     else if (properties[i].holds)

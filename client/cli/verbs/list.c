@@ -5,7 +5,7 @@
 
 #include "inspect/inspection.h"
 #include "inspect/source_lines.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/quantity.h"
@@ -17,7 +17,7 @@ static const struct line_range whole_file = {1, UINT64_MAX};
 static bool parse_lines(const char *text, struct line_range *range, uint64_t *named) {
   uint64_t ends[2];
   size_t count = 0;
-  if (!count_list_parse(text, "-,", COUNT_OF(ends), ends, &count))
+  if (!count_list_parse(text, "-,", COUNT(ends), ends, &count))
     return false;
   *named = ends[0];
   *range = count == 1 ? line_range_around(ends[0], REACH) : (struct line_range){ends[0], ends[1]};

@@ -1,10 +1,10 @@
 #include "inspect/inspection.h"
 #include "map/png.h"
 #include "map/terminal.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 enum { OPTION_PNG = FIRST_FREE_OPTION };
 

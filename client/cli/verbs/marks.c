@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "inspect/inspection.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
-#include "support/text.h"
 
 static void report(const struct inspection *inspection, const struct invocation *invocation,
                    const heddle_outcome *outcome, const char *done) {

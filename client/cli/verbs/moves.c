@@ -6,7 +6,7 @@
 #include "job/handover.h"
 #include "job/interrupt.h"
 #include "job/stop.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 enum { OPTION_OUT = FIRST_FREE_OPTION, OPTION_PRINT };

@@ -7,7 +7,7 @@
 #include "job/report.h"
 #include "job/stop.h"
 #include "job/trace.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

@@ -1,6 +1,6 @@
 #include "command_line.h"
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 

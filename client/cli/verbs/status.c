@@ -1,5 +1,5 @@
+#include "proto/base/alloc.h"
 #include "session.h"
-#include "support/alloc.h"
 #include "support/document.h"
 
 static const struct table_column fields[] = {

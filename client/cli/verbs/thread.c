@@ -4,10 +4,10 @@
 #include "inspect/inspection.h"
 #include "inspect/thread.h"
 #include "job/stop.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/quantity.h"
-#include "support/text.h"
 
 static const struct table_column frame_columns[] = {
     {"frame", NULL, CELL_PLAIN},

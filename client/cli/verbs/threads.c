@@ -3,9 +3,9 @@
 #include "command_line.h"
 #include "inspect/rows.h"
 #include "job/stop.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/document.h"
-#include "support/text.h"
 
 enum { OPTION_SELECT = FIRST_FREE_OPTION, OPTION_GROUP_BY, OPTION_ORDER_BY, OPTION_STOPPED };
 
@@ -52,7 +52,7 @@ static char *joined(const struct invocation *invocation, int option) {
   char *list = NULL;
   for (size_t i = 0; i < invocation->option_count; i++)
     if (invocation->options[i].id == option)
-      text_append(&list, ", ", invocation->options[i].value);
+      text_join(&list, ", ", invocation->options[i].value);
   return list;
 }
 

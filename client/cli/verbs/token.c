@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "command_line.h"
+#include "proto/base/alloc.h"
 #include "proto/transport/mbedtls_compat.h"
-#include "support/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"
 #include "support/output_file.h"

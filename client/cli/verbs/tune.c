@@ -8,7 +8,7 @@
 #include "command_line.h"
 #include "job/progress.h"
 #include "job/winner.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"
 #include "tune/ranking.h"

@@ -5,10 +5,10 @@
 
 #include "inspect/cell.h"
 #include "inspect/inspection.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static void write_members(const heddle_value *value) {
   fputs("\"name\": ", stdout);

@@ -1,8 +1,8 @@
 #include "client/lib/launch/kernel.h"
 
-#include "client/lib/launch/scalar.h"
 #include "client/lib/launch/tensor.h"
 #include "client/lib/memory/buffer.h"
+#include "proto/base/scalar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -223,8 +223,8 @@ static heddle_status set_number(heddle_kernel *kernel, const char *name, long do
     return kernel_blame(kernel, fail(HEDDLE_INVALID,
                                      "argument '%s' is a %s, not a scalar: use heddle_set_bytes()",
                                      name, type->name));
-  uint64_t value;
-  if (!scalar_encode(type->scalar, number, &value))
+  uint64_t value = 0;
+  if (!scalar_traits(type->scalar) || !scalar_store(type->scalar, number, &value))
     return kernel_blame(kernel, fail(HEDDLE_INVALID, "argument '%s' of type %s cannot hold %.19Lg",
                                      name, type->name, number));
   return heddle_set_bytes_at(kernel, index, &value, type->size);

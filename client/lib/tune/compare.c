@@ -1,7 +1,9 @@
 #include "client/lib/tune/compare.h"
 
 #include "client/lib/link/error.h"
+#include "proto/base/scalar.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -20,48 +22,30 @@ struct comparison {
   char place[256]; /* within its element: ".velocity[2]" */
 };
 
-static const struct {
-  uint8_t bytes;
-  uint8_t digits; /* that tell any two values apart */
-} scalars[] = {
-    [HEDDLE_SCALAR_NONE] = {1, 3}, [HEDDLE_CHAR] = {1, 3},   [HEDDLE_UCHAR] = {1, 3},
-    [HEDDLE_SHORT] = {2, 5},       [HEDDLE_USHORT] = {2, 5}, [HEDDLE_INT] = {4, 10},
-    [HEDDLE_UINT] = {4, 10},       [HEDDLE_LONG] = {8, 20},  [HEDDLE_ULONG] = {8, 20},
-    [HEDDLE_HALF] = {2, 5},        [HEDDLE_FLOAT] = {4, 9},  [HEDDLE_DOUBLE] = {8, 17},
-    [HEDDLE_BOOL] = {1, 3},
-};
-
-/* A long double holds every scalar exactly. */
-static long double decode(heddle_scalar scalar, const uint8_t *bytes) {
-  union {
-    uint64_t bits;
-    _Float16 half;
-    float single;
-    double wide;
-  } value = {0};
-  memcpy(&value, bytes, scalars[scalar].bytes);
-  int unused_bits = 64 - 8 * scalars[scalar].bytes;
+/* Enough significant digits to tell any two values of the type apart. */
+static int distinguishing_digits(heddle_scalar scalar) {
+  enum { HALF_DIGITS = 5, ULONG_DIGITS = 20 };
   switch (scalar) {
-  case HEDDLE_CHAR:
-  case HEDDLE_SHORT:
-  case HEDDLE_INT:
-  case HEDDLE_LONG:
-    return (long double)((int64_t)(value.bits << unused_bits) >> unused_bits);
   case HEDDLE_HALF:
-    return (float)value.half;
+    return HALF_DIGITS;
   case HEDDLE_FLOAT:
-    return value.single;
+    return FLT_DECIMAL_DIG;
   case HEDDLE_DOUBLE:
-    return value.wide;
+    return DBL_DECIMAL_DIG;
   default:
-    return (long double)value.bits;
+    return ULONG_DIGITS;
   }
+}
+
+/* A bool is compared as its byte, which a kernel can leave at any value. */
+static long double decode(heddle_scalar scalar, const uint8_t *bytes) {
+  return scalar_load(scalar == HEDDLE_BOOL ? HEDDLE_UCHAR : scalar, bytes);
 }
 
 static bool scalars_agree(struct comparison *comparison, heddle_scalar scalar, uint64_t offset) {
   long double actual = decode(scalar, comparison->actual + offset);
   long double expected = decode(scalar, comparison->expected + offset);
-  bool is_float = scalar == HEDDLE_HALF || scalar == HEDDLE_FLOAT || scalar == HEDDLE_DOUBLE;
+  bool is_float = scalar_traits(scalar)->kind == SCALAR_REAL;
   struct tolerance tolerance = comparison->tolerance;
   if (actual == expected || (isnan(actual) && isnan(expected)) ||
       (is_float && isfinite(expected) &&
@@ -84,7 +68,7 @@ static bool differs_in(struct comparison *comparison, const char *member, uint64
 }
 
 static bool values_agree(struct comparison *comparison, const heddle_type *type, uint64_t offset) {
-  bool known = type->scalar && type->scalar <= HEDDLE_BOOL;
+  bool known = scalar_traits(type->scalar);
   if (type->kind == HEDDLE_TYPE_SCALAR && known)
     return scalars_agree(comparison, type->scalar, offset);
   if (type->kind == HEDDLE_TYPE_STRUCT) {
@@ -102,7 +86,7 @@ static bool values_agree(struct comparison *comparison, const heddle_type *type,
   bool has_lanes = type->kind == HEDDLE_TYPE_VECTOR && known;
   heddle_scalar scalar = has_lanes ? type->scalar : HEDDLE_UCHAR; /* a union is its bytes */
   for (uint64_t i = 0; i < (has_lanes ? type->count : type->size); i++)
-    if (!scalars_agree(comparison, scalar, offset + i * scalars[scalar].bytes))
+    if (!scalars_agree(comparison, scalar, offset + i * scalar_traits(scalar)->bytes))
       return differs_in(comparison, NULL, i);
   return true;
 }
@@ -132,7 +116,7 @@ heddle_status contents_compare(const char *name, const heddle_type *type, const 
   uint64_t count = bytes / type->size;
   uint64_t index = first_difference(&comparison, type, count);
   if (index < count) {
-    int digits = scalars[comparison.scalar].digits;
+    int digits = distinguishing_digits(comparison.scalar);
     return fail(HEDDLE_INVALID, "%s[%" PRIu64 "]%s is %.*Lg, not %.*Lg", name, index,
                 comparison.place, digits,
                 decode(comparison.scalar, comparison.actual + comparison.offset), digits,

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "data/array_text.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 #define MEMBER(name, type, offset) (&(const heddle_member){name, &(type), offset})

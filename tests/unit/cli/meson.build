@@ -6,6 +6,8 @@ foreach name : ['delimited', 'npy', 'output_file', 'scalar', 'text', 'value', 'w
        suite: 'unit')
 endforeach
 test('cli_suppressions',
-     executable('test_cli_suppressions', 'test_suppressions.c', suppression_sources,
+     executable('test_cli_suppressions', 'test_suppressions.c',
+                files('../../../client/cli/check/kinds.c',
+                      '../../../client/cli/check/suppressions.c'),
                 link_with: cli_fixtures, dependencies: [cli_core_dep, heddle_dep, cmocka]),
      suite: 'unit')

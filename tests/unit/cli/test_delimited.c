@@ -2,7 +2,7 @@
 
 #include "data/delimited.h"
 #include "fixtures.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 static bool read_text(struct loaded *loaded, const char *table, const char *text) {
@@ -66,7 +66,7 @@ static void every_dialect_reads_like_the_clean_file(void **state) {
       "\"1,5\",-2\n3,4000\n",
       "Na,K\n1.5,-2\n3,4000\n",
   };
-  for (size_t i = 0; i < COUNT_OF(files); i++)
+  for (size_t i = 0; i < COUNT(files); i++)
     reads(&float_type, files[i], "[[1.5, -2], [3, 4000]]");
 }
 
@@ -140,7 +140,7 @@ static void a_comma_may_be_a_decimal_mark(void **state) {
   reads(&float2_type, "12,5\n13,25\n", "[[12, 5], [13, 25]]");
   static const char *const columns[] = {"a,b\n12,5\n13,2\n", "# a,b\n12,5\n13,2\n",
                                         "12, 5\n13, 2\n"};
-  for (size_t i = 0; i < COUNT_OF(columns); i++)
+  for (size_t i = 0; i < COUNT(columns); i++)
     reads(&float_type, columns[i], "[[12, 5], [13, 2]]");
 }
 
@@ -170,7 +170,7 @@ static void row_names_are_dropped_only_on_request(void **state) {
       "\"a\" \"b\"\n\"3\" 1.5 2\n\"7\" 3 4\n",
       "\"1\" 1.5 2\n\"2\" 3 4\n",
   };
-  for (size_t i = 0; i < COUNT_OF(files); i++)
+  for (size_t i = 0; i < COUNT(files); i++)
     needs("index", &float_type, files[i], "[[1.5, 2], [3, 4]]");
   needs("index", &float2_type, "\"y\" \"x\"\n\"1\" 2 1.5\n", "[[1.5, 2]]");
   needs("no-index", &float_type, "0,1.5\n1,2.5\n", "[[0, 1.5], [1, 2.5]]");
@@ -185,7 +185,7 @@ static void a_comment_may_be_the_heading(void **state) {
       "#mass,at[0],at[1],id\n4,2,3,1\n", "# columns: mass, at[0], at[1], id\n4 2 3 1\n",
       "# from run 7\n1,2,3,4\n"};
   const char *one = "[{\"id\": 1, \"at\": [2, 3], \"mass\": 4}]";
-  for (size_t i = 0; i < COUNT_OF(files); i++)
+  for (size_t i = 0; i < COUNT(files); i++)
     reads(&particle_type, files[i], one);
   needs("no-heading", &particle_type, "# id,x,y,weight\n1,2,3,4\n", one);
 }

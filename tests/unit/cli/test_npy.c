@@ -3,7 +3,7 @@
 
 #include "data/npy.h"
 #include "fixtures.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 
 #define DICT(descr, order, shape)                                                                  \

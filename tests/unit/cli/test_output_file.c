@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "fixtures.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/output_file.h"
 

@@ -2,7 +2,7 @@
 
 #include "data/scalar.h"
 #include "fixtures.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 
 static void text_comes_back_in_its_shortest_form(void **state) {
   (void)state;
@@ -31,7 +31,7 @@ static void text_comes_back_in_its_shortest_form(void **state) {
       {HEDDLE_DOUBLE, "0.30000000000000004", "0.30000000000000004"},
       {HEDDLE_DOUBLE, "4.9e-324", "5e-324"},
   };
-  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+  for (size_t i = 0; i < COUNT(cases); i++) {
     char value[LARGEST_SCALAR_BYTES];
     char text[SCALAR_TEXT_BYTES];
     assert_true(scalar_parse(cases[i].scalar, cases[i].typed, value));

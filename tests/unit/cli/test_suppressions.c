@@ -3,8 +3,9 @@
 
 #include "check/suppressions.h"
 #include "fixtures.h"
-#include "support/alloc.h"
-#include "support/text.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
+#include "support/escape.h"
 
 /* `expected` has "SOURCE-LINE KINDS|KERNEL|FILE|LINE" for each, with the kinds in hexadecimal. */
 static void reads(const char *text, const char *expected) {
@@ -15,7 +16,7 @@ static void reads(const char *text, const char *expected) {
     const heddle_suppression *item = &all.items[i];
     AUTO_FREE char *one = xformat("%zu %x|%s|%s|%u", all.origins[i].line, item->kinds, item->kernel,
                                   item->file, item->line);
-    text_append(&found, "; ", one);
+    text_join(&found, "; ", one);
   }
   assert_string_equal(found ? found : "", expected);
 }
@@ -67,7 +68,7 @@ static void the_limits_are_a_launchs(void **state) {
   (void)state;
   AUTO_FREE char *many = NULL;
   for (int i = 0; i < 1025; i++)
-    text_append(&many, "\n", "race");
+    text_join(&many, "\n", "race");
   refuses(many, "s.txt:1025: there can be 1024");
   AUTO_FREE char *wide = xformat("race k %0*d", MAX_GLOB_BYTES, 0);
   refuses(wide, "longer than");

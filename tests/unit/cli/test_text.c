@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "fixtures.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 #include "support/document.h"
+#include "support/escape.h"
 #include "support/table.h"
-#include "support/text.h"
 
 static void escapes(const char *text, enum text_use use, const char *expected) {
   AUTO_FREE char *escaped = text_escape(text, strlen(text), use);

@@ -84,15 +84,15 @@ static void local_sizes_are_expressions(void **state) {
 static void durations_have_units(void **state) {
   (void)state;
   uint64_t nanoseconds = 0;
-  assert_true(duration_parse("250ms", &nanoseconds));
+  assert_true(time_limit_parse("250ms", &nanoseconds));
   assert_int_equal(nanoseconds, 250000000);
-  assert_true(duration_parse("1.5m", &nanoseconds));
+  assert_true(time_limit_parse("1.5m", &nanoseconds));
   assert_int_equal(nanoseconds, 90000000000);
-  assert_true(duration_parse("2", &nanoseconds));
+  assert_true(time_limit_parse("2", &nanoseconds));
   assert_int_equal(nanoseconds, 2000000000);
   static const char *const wrong[] = {"", "s", "0s", "-1s", "5x", "nan", "inf", "1e30h", NULL};
   for (const char *const *text = wrong; *text; text++)
-    assert_refused(duration_parse(*text, &nanoseconds), "not a duration");
+    assert_refused(time_limit_parse(*text, &nanoseconds), "not a duration");
 }
 
 int main(void) {

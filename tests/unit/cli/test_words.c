@@ -1,8 +1,8 @@
 #include "fixtures.h"
 #include "prompt/words.h"
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
+#include "proto/base/text.h"
 #include "support/failure.h"
-#include "support/text.h"
 
 static const struct option options[] = {{"where", required_argument, NULL, 0},
                                         {"thread", required_argument, NULL, 0},
@@ -14,9 +14,9 @@ static void splits(const char *line, const char *expected) {
   AUTO(words_clear) struct words words = {0};
   AUTO_FREE char *found = NULL;
   assert_true(words_split(line, options, &words, &found));
-  text_append(&found, "", "");
+  text_join(&found, "", "");
   for (size_t i = 0; i < words.count; i++)
-    text_append(&found, "|", words.items[i]);
+    text_join(&found, "|", words.items[i]);
   assert_string_equal(found, expected);
 }
 

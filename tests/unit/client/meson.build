@@ -7,5 +7,4 @@ unit_tests = {
   'host_memory': files(from / 'icd/host_memory.c'),
   'launch_grid': group_size + files(from / 'lib/launch/default_local.c', from / 'lib/launch/grid.c'),
   'mappings': files(from / 'lib/memory/mappings.c'),
-  'scalar': files(from / 'lib/launch/scalar.c'),
 }

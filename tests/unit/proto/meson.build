@@ -1,1 +1,10 @@
-unit_tests = {'frame': [], 'rules': []}
+unit_tests = {
+  'alloc': [],
+  'duration': [],
+  'edit_distance': [],
+  'frame': [],
+  'real_text': [],
+  'rules': [],
+  'scalar': [],
+  'text': [],
+}

@@ -1,4 +1,4 @@
-#include "support/text.h"
+#include "support/escape.h"
 
 #include <csv.h>
 #include <locale.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "support/alloc.h"
+#include "proto/base/alloc.h"
 
 enum { LAST_ASCII = 0x7f, LAST_CODE_POINT = 0x10ffff };
 
@@ -95,14 +95,4 @@ size_t text_width(const char *text) {
     at += character.bytes;
   }
   return width;
-}
-
-const char *text_after(const char *text, const char *prefix) {
-  size_t length = strlen(prefix);
-  return strncmp(text, prefix, length) == 0 ? text + length : NULL;
-}
-
-void text_append(char **text, const char *separator, const char *more) {
-  AUTO_FREE char *before = *text;
-  *text = before ? xformat("%s%s%s", before, separator, more) : xstrdup(more);
 }

@@ -1,9 +1,7 @@
 /* Text from users, files and the daemon stays text wherever it is shown. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -28,14 +26,3 @@ void text_write_cell(FILE *stream, const char *text, char separator);
 
 /* The terminal columns that escaped text takes. */
 size_t text_width(const char *text);
-
-/* What follows `prefix` in `text`, or NULL if it starts otherwise. */
-const char *text_after(const char *text, const char *prefix);
-
-/* Adds to text that is to be freed. `*text` may be NULL, and then gets no separator. */
-void text_append(char **text, const char *separator, const char *more);
-
-/* The ending of a noun: "" for 1, and otherwise "s". */
-static inline const char *text_plural(uint64_t count) {
-  return count == 1 ? "" : "s";
-}

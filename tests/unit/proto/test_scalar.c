@@ -1,21 +1,55 @@
-/* The library's conversion of scalar arguments. */
-#include "client/lib/launch/scalar.h"
+/* The table of scalar types, and numbers as a device stores them. */
+#include "proto/base/scalar.h"
+#include "proto/program.pb-c.h"
 #include "tests/unit/support.h"
 
 #include <float.h>
+#include <heddle.h>
 #include <math.h>
+#include <string.h>
 
 enum { HALF_INFINITY = 0x7c00, HALF_SIGN = 0x8000 };
 
 static void assert_encodes(heddle_scalar scalar, long double number, int bits, uint64_t expected) {
-  uint64_t value;
-  assert_true(scalar_encode(scalar, number, &value));
+  uint64_t value = 0;
+  assert_true(scalar_store(scalar, number, &value));
   assert_int_equal(value & UINT64_MAX >> (64 - bits), expected);
 }
 
 static void assert_refused(heddle_scalar scalar, long double number) {
   uint64_t value;
-  assert_false(scalar_encode(scalar, number, &value));
+  assert_false(scalar_store(scalar, number, &value));
+}
+
+#define TYPE(NAME, name, host_type)                                                                \
+  { HEDDLE_##NAME, HD__SCALAR__##NAME, name, sizeof(host_type) }
+
+TEST(the_table_agrees_with_the_protocol_and_the_public_header) {
+  static const struct {
+    unsigned public, wire;
+    const char *name;
+    size_t bytes;
+  } types[] = {
+      TYPE(CHAR, "char", int8_t),     TYPE(UCHAR, "uchar", uint8_t),
+      TYPE(SHORT, "short", int16_t),  TYPE(USHORT, "ushort", uint16_t),
+      TYPE(INT, "int", int32_t),      TYPE(UINT, "uint", uint32_t),
+      TYPE(LONG, "long", int64_t),    TYPE(ULONG, "ulong", uint64_t),
+      TYPE(HALF, "half", _Float16),   TYPE(FLOAT, "float", float),
+      TYPE(DOUBLE, "double", double), TYPE(BOOL, "bool", bool),
+  };
+  assert_int_equal(hd__scalar__descriptor.n_values, 1 + COUNT(types));
+  for (size_t i = 0; i < COUNT(types); i++) {
+    const struct scalar_traits *traits = scalar_traits(types[i].wire);
+    assert_string_equal(traits->name, types[i].name);
+    assert_int_equal(traits->bytes, types[i].bytes);
+    assert_int_equal(scalar_named(types[i].name, strlen(types[i].name)), types[i].public);
+    assert_int_equal(scalar_find(traits->kind, traits->bytes), types[i].public);
+  }
+  assert_null(scalar_traits(HEDDLE_SCALAR_NONE));
+  assert_null(scalar_traits(1 + COUNT(types)));
+  assert_int_equal(scalar_named("float4", 5), HEDDLE_FLOAT);
+  assert_int_equal(scalar_named("float4", 4), HEDDLE_SCALAR_NONE);
+  assert_int_equal(scalar_find(SCALAR_REAL, 1), HEDDLE_SCALAR_NONE);
 }
 
 TEST(integers_must_be_whole_and_in_range) {
@@ -32,12 +66,16 @@ TEST(integers_must_be_whole_and_in_range) {
   for (size_t i = 0; i < COUNT(types); i++) {
     assert_encodes(types[i].scalar, types[i].most, types[i].bits, (uint64_t)types[i].most);
     assert_encodes(types[i].scalar, types[i].least, types[i].bits, (uint64_t)-types[i].least);
+    assert_true(scalar_load(types[i].scalar, &(int64_t){(int64_t)types[i].least}) ==
+                types[i].least);
+    assert_true(scalar_load(types[i].scalar, &(uint64_t){(uint64_t)types[i].most}) ==
+                types[i].most);
     const long double wrong[] = {types[i].most + 1, types[i].least - 1, 0.5, NAN, INFINITY};
     for (size_t j = 0; j < COUNT(wrong); j++)
       assert_refused(types[i].scalar, wrong[j]);
   }
   assert_encodes(HEDDLE_SHORT, -2, 16, 0xfffe);
-  assert_refused(HEDDLE_SCALAR_NONE, 0);
+  assert_refused(HEDDLE_BOOL, 2);
 }
 
 TEST(floats_round_but_do_not_overflow) {
@@ -79,6 +117,7 @@ TEST(every_half_rounds_to_nearest_with_ties_to_even) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_table_agrees_with_the_protocol_and_the_public_header),
       cmocka_unit_test(integers_must_be_whole_and_in_range),
       cmocka_unit_test(floats_round_but_do_not_overflow),
       cmocka_unit_test(every_half_rounds_to_nearest_with_ties_to_even),
