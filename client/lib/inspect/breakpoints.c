@@ -1,5 +1,6 @@
 /* A resumable job's breakpoints. */
 #include "client/lib/inspect/inspect.h"
+#include "client/lib/link/request.h"
 #include "client/lib/link/result.h"
 
 /* `list` may be NULL. */
@@ -31,7 +32,7 @@ heddle_status heddle_breakpoint_add(heddle_connection *connection, uint64_t job,
   REQUIRE(connection);
   REQUIRE(place);
   Hd__Inspect question = INSPECT(job, ADD_BREAKPOINT, add_breakpoint, NULL);
-  TRY(inspect_text(place, "breakpoint", &question.add_breakpoint));
+  TRY(request_text(place, "breakpoint", &question.add_breakpoint));
   return ask_for_list(connection, &question, added);
 }
 

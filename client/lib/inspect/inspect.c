@@ -30,13 +30,6 @@ heddle_status inspect_malformed(void *result) {
   return fail(HEDDLE_UNSUPPORTED, "the daemon's answer is not understood");
 }
 
-heddle_status inspect_text(const char *text, const char *what, char **field) {
-  if (text && strnlen(text, MAX_EXPRESSION_BYTES + 1) > MAX_EXPRESSION_BYTES)
-    return fail(HEDDLE_LIMIT, "the %s is longer than %d bytes", what, MAX_EXPRESSION_BYTES);
-  *field = (char *)(text ? text : "");
-  return HEDDLE_OK;
-}
-
 Hd__Page page_export(const heddle_page *page) {
   Hd__Page message = HD__PAGE__INIT;
   if (page) {

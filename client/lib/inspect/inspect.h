@@ -22,9 +22,6 @@ heddle_status inspect_call(heddle_connection *connection, Hd__Inspect *question,
 /* Frees the result of an answer that contradicts itself, and gives HEDDLE_UNSUPPORTED. */
 heddle_status inspect_malformed(void *result);
 
-/* Refuses a text that is too long to send. NULL becomes "". */
-heddle_status inspect_text(const char *text, const char *what, char **field);
-
 /* Asks a question whose answer is a table. */
 heddle_status table_ask(heddle_connection *connection, Hd__Inspect *question,
                         const heddle_table **table);

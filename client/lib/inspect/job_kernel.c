@@ -2,6 +2,7 @@
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/launch/grid.h"
 #include "client/lib/launch/program.h"
+#include "client/lib/link/request.h"
 #include "client/lib/link/result.h"
 
 #include <string.h>
@@ -83,7 +84,7 @@ heddle_status heddle_job_source(heddle_connection *connection, uint64_t job, con
   REQUIRE(connection);
   REQUIRE(source);
   Hd__SourceQuery query = HD__SOURCE_QUERY__INIT;
-  TRY(inspect_text(file, "file's name", &query.file));
+  TRY(request_text(file, "file's name", &query.file));
   Hd__Inspect question = INSPECT(job, SOURCE, source, &query);
   heddle_source *result;
   const Hd__Inspected *answer;

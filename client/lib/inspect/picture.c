@@ -1,5 +1,6 @@
 /* The map of a stopped job's grid. */
 #include "client/lib/inspect/inspect.h"
+#include "client/lib/link/request.h"
 #include "client/lib/link/result.h"
 
 enum { DEFAULT_CELLS = 512 };
@@ -21,7 +22,7 @@ heddle_status heddle_threads_picture(heddle_connection *connection, uint64_t job
   heddle_picture_options known;
   Hd__Paint paint = HD__PAINT__INIT;
   TRY(OPTIONS_READ(heddle_picture_options, &known, options));
-  TRY(inspect_text(known.expression, "expression", &paint.expression));
+  TRY(request_text(known.expression, "expression", &paint.expression));
   paint.max_width = known.max_width ? known.max_width : DEFAULT_CELLS;
   paint.max_height = known.max_height ? known.max_height : DEFAULT_CELLS;
 

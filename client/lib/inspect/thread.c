@@ -1,6 +1,7 @@
 /* Questions about one thread of a stopped job. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/launch/grid.h"
+#include "client/lib/link/request.h"
 #include "client/lib/link/result.h"
 
 static Hd__Focus focus_on(uint64_t thread, uint32_t frame) {
@@ -90,7 +91,7 @@ heddle_status heddle_thread_evaluate(heddle_connection *connection, uint64_t job
   Hd__Focus focus = focus_on(thread, frame);
   Hd__Evaluate evaluate = HD__EVALUATE__INIT;
   evaluate.focus = &focus;
-  TRY(inspect_text(expressions, "expression", &evaluate.expression));
+  TRY(request_text(expressions, "expression", &evaluate.expression));
   Hd__Inspect question = INSPECT(job, EVALUATE, evaluate, &evaluate);
   return ask_for_values(connection, &question, values);
 }

@@ -1,5 +1,6 @@
 /* Questions and orders for sets of a stopped job's threads. */
 #include "client/lib/inspect/inspect.h"
+#include "client/lib/link/request.h"
 
 #include <assert.h>
 
@@ -15,7 +16,7 @@ static heddle_status export_selection(const heddle_selection *selection, Hd__Sel
   hd__selection__init(message);
   message->n_ids = 2 * known.range_count;
   message->ids = (uint64_t *)known.ranges;
-  return inspect_text(known.where, "filter", &message->where);
+  return request_text(known.where, "filter", &message->where);
 }
 
 heddle_status heddle_threads_query(heddle_connection *connection, uint64_t job,
@@ -29,9 +30,9 @@ heddle_status heddle_threads_query(heddle_connection *connection, uint64_t job,
   char *order_by;
   TRY(OPTIONS_READ(heddle_query, &known, query));
   TRY(export_selection(known.selection, &selection));
-  TRY(inspect_text(known.select, "list of columns", &select));
-  TRY(inspect_text(known.group_by, "list of keys", &group_by));
-  TRY(inspect_text(known.order_by, "order", &order_by));
+  TRY(request_text(known.select, "list of columns", &select));
+  TRY(request_text(known.group_by, "list of keys", &group_by));
+  TRY(request_text(known.order_by, "order", &order_by));
 
   Hd__Page page = page_export(&known.page);
   Hd__ThreadQuery message = HD__THREAD_QUERY__INIT;
@@ -95,7 +96,7 @@ heddle_status heddle_threads_assign(heddle_connection *connection, uint64_t job,
   Hd__Selection chosen;
   Hd__Assign message = HD__ASSIGN__INIT;
   TRY(export_selection(selection, &chosen));
-  TRY(inspect_text(assignment, "assignment", &message.assignment));
+  TRY(request_text(assignment, "assignment", &message.assignment));
   message.selection = &chosen;
   Hd__Inspect question = INSPECT(job, ASSIGN, assign, &message);
   return order(connection, &question, outcome);
@@ -107,7 +108,7 @@ static heddle_status send_move(heddle_connection *connection, uint64_t job, Hd__
   Hd__Selection chosen;
   Hd__Move message = HD__MOVE__INIT;
   TRY(export_selection(selection, &chosen));
-  TRY(inspect_text(place, "place", &message.location));
+  TRY(request_text(place, "place", &message.location));
   message.kind = kind;
   message.selection = &chosen;
   Hd__Inspect question = INSPECT(job, MOVE, move, &message);

@@ -1,7 +1,6 @@
 /* Launches: checking a kernel's arguments against the queue's devices, and sending them. */
 #include "client/lib/launch/launch.h"
 
-#include "client/lib/inspect/inspect.h"
 #include "client/lib/launch/check.h"
 #include "client/lib/launch/grid.h"
 #include "client/lib/launch/image_argument.h"
@@ -161,7 +160,7 @@ static heddle_status lay_out_resume(const heddle_launch_options *options, Hd__Re
     char *checked;
     if (!options->breakpoints || !options->breakpoints[i])
       return fail(HEDDLE_INVALID, "breakpoints[%zu] is NULL", i);
-    TRY(inspect_text(options->breakpoints[i], "breakpoint", &checked));
+    TRY(request_text(options->breakpoints[i], "breakpoint", &checked));
   }
   resume->n_breakpoints = options->breakpoint_count;
   resume->breakpoints = (char **)options->breakpoints;

@@ -4,6 +4,7 @@
 #include "proto/transport/stream.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 struct call {
@@ -15,6 +16,13 @@ struct call {
 };
 
 Hd__Empty empty_message = HD__EMPTY__INIT;
+
+heddle_status request_text(const char *text, const char *what, char **field) {
+  if (text && strnlen(text, MAX_EXPRESSION_BYTES + 1) > MAX_EXPRESSION_BYTES)
+    return fail(HEDDLE_LIMIT, "the %s is longer than %d bytes", what, MAX_EXPRESSION_BYTES);
+  *field = (char *)(text ? text : "");
+  return HEDDLE_OK;
+}
 
 heddle_status request_post(heddle_connection *connection, Hd__Request *request) {
   TRY(connection_alive(connection));

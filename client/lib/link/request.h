@@ -12,6 +12,10 @@
 
 extern Hd__Empty empty_message;
 
+/* Puts an expression, a place or the like in a request's field, unless it is too long to send. NULL
+ * becomes "", and `what` names the text in the error. Needs no lock. */
+heddle_status request_text(const char *text, const char *what, char **field);
+
 /* Gives the request its id and puts it in the outbox. */
 heddle_status request_post(heddle_connection *connection, Hd__Request *request);
 void request_release(heddle_connection *connection, uint64_t id);
