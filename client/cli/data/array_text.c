@@ -8,7 +8,7 @@
 
 static void write_heading(FILE *stream, const struct element *element, char separator) {
   for (size_t i = 0; i < element->column_count; i++) {
-    text_write_cell(stream, element->columns[i].name, separator);
+    text_write_field(stream, element->columns[i].name, separator);
     fputc(i + 1 < element->column_count ? separator : '\n', stream);
   }
 }

@@ -33,5 +33,5 @@ void cell_write_csv(FILE *stream, const heddle_cell *cell) {
   if (cell_is_number(cell))
     fputs(cell->text, stream);
   else
-    text_write_cell(stream, cell->text, ',');
+    text_write_field(stream, cell->text, ',');
 }

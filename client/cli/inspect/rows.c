@@ -79,7 +79,7 @@ static void write_text(struct printer *printer, const heddle_table *table, size_
 /* A lone empty cell is quoted, since readers skip a blank line. */
 static void write_csv(const struct printer *printer, const heddle_table *table, size_t count) {
   for (size_t i = 0; !printer->printed && i < printer->column_count; i++) {
-    text_write_cell(stdout, table->columns[i], ',');
+    text_write_field(stdout, table->columns[i], ',');
     putchar(i + 1 < printer->column_count ? ',' : '\n');
   }
   for (size_t row = 0; row < count; row++) {

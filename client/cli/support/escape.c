@@ -77,14 +77,14 @@ void text_write_line(FILE *stream, const char *format, ...) {
   fprintf(stream, "%s\n", escaped);
 }
 
-void text_write_cell(FILE *stream, const char *text, char separator) {
+void text_write_field(FILE *stream, const char *text, char separator) {
   AUTO_FREE char *escaped = text_escape(text, strlen(text), TEXT_LINE);
   char first = escaped[strspn(escaped, " ")];
-  AUTO_FREE char *cell = xformat("%s%s", first && strchr("=+-@", first) ? "'" : "", escaped);
-  if (strchr(cell, separator) || strpbrk(cell, "\";"))
-    csv_fwrite(stream, cell, strlen(cell));
+  AUTO_FREE char *field = xformat("%s%s", first && strchr("=+-@", first) ? "'" : "", escaped);
+  if (strchr(field, separator) || strpbrk(field, "\";"))
+    csv_fwrite(stream, field, strlen(field));
   else
-    fputs(cell, stream);
+    fputs(field, stream);
 }
 
 size_t text_width(const char *text) {

@@ -21,8 +21,8 @@ void text_write_block(FILE *stream, const char *text, size_t length);
 /* As fprintf(), for one line: the text is a TEXT_LINE, and a newline follows it. */
 void text_write_line(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Writes one cell, quoted if need be, that a spreadsheet will not take for a formula. */
-void text_write_cell(FILE *stream, const char *text, char separator);
+/* Writes one field, quoted if need be, that a spreadsheet will not take for a formula. */
+void text_write_field(FILE *stream, const char *text, char separator);
 
 /* The terminal columns that escaped text takes. */
 size_t text_width(const char *text);

@@ -96,7 +96,7 @@ void table_write_csv(FILE *stream, const struct table_column *columns, const jso
       if (json_is_number(value))
         fputs(text, stream);
       else
-        text_write_cell(stream, text, ',');
+        text_write_field(stream, text, ',');
       fputc(column[1].key ? ',' : '\n', stream);
     }
   }

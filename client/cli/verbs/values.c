@@ -37,9 +37,9 @@ static void write_json(const struct inspection *inspection, const heddle_value_l
 static void write_csv(const heddle_value_list *list) {
   puts("name,type,value");
   for (size_t i = 0; i < list->count; i++) {
-    text_write_cell(stdout, list->items[i]->name, ',');
+    text_write_field(stdout, list->items[i]->name, ',');
     putchar(',');
-    text_write_cell(stdout, list->items[i]->type, ',');
+    text_write_field(stdout, list->items[i]->type, ',');
     putchar(',');
     cell_write_csv(stdout, list->items[i]->cell);
     putchar('\n');
