@@ -48,7 +48,7 @@ static bool flatten_part(struct part *part, const struct compile_host *host,
 
 /* Without a resumable form, the log gives the reason. */
 static void add_resumable(const struct part *parts, size_t count, Hd__CompileResult *result,
-                          LLVMModuleRef module) {
+                          LLVMModuleRef *module) {
   struct arena *arena = parts->clang.arena;
   const Hd__CompileRequest *request = parts->clang.request;
   struct bytes texts = {0};
@@ -114,7 +114,7 @@ static void add_reflection(const struct part *parts, size_t count, Hd__CompileRe
       result->log = must(arena_format(
           arena, "%swarning: a kernel marked 'nodebug' cannot be analysed\n", result->log));
     else if (*parts->clang.request->resumable_kernel)
-      add_resumable(parts, count, result, module);
+      add_resumable(parts, count, result, &module);
     LLVMDisposeModule(module);
   }
   LLVMContextDispose(context);

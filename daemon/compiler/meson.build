@@ -1,17 +1,38 @@
-# Plain `llvm-config` and `clang` may be another version, and Meson 1.0 does not look for 16.
-llvm_config = find_program('llvm-config-16')
-clang = find_program('clang-16')
-llvm_include_dir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
+# LLVM is found by the names that carry its version, since plain `llvm-config` and `clang` may belong
+# to two versions. Meson's own search knows only the versions that are older than itself.
+llvm_candidates = [get_option('llvm')]
+if llvm_candidates == ['newest']
+  llvm_candidates = run_command(
+    'bash', '-c', 'compgen -c llvm-config- | grep -oE "[0-9]+$" | sort -nru',
+    check: true).stdout().split()
+endif
+llvm_major = ''
+foreach major : llvm_candidates
+  llvm_config = find_program('llvm-config-' + major, required: false)
+  clang = find_program('clang-' + major, required: false)
+  if major.version_compare('>=16') and llvm_config.found() and clang.found()
+    llvm_include_dir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
+    if fs.exists(llvm_include_dir / 'llvm-c/Core.h')
+      llvm_major = major
+      break
+    endif
+  endif
+endforeach
+if llvm_major == ''
+  error('Heddle needs clang-N and the development files of LLVM N (llvm-N-dev), for one N from 16',
+        'up. It tried:', llvm_candidates)
+endif
 llvm_lib_dir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
 clang_resources = run_command(clang, '-print-resource-dir', check: true).stdout().strip()
 llvm = declare_dependency(
   compile_args: ['-isystem', llvm_include_dir],
-  dependencies: cc.find_library('LLVM-16', dirs: llvm_lib_dir))
+  dependencies: cc.find_library('LLVM-' + llvm_major, dirs: llvm_lib_dir))
 
 compiler_library = static_library(
   'compiler', embed.process('frontend/probe.cl'),
-  'ir/builtins.c', 'ir/link.c', 'ir/loops.c', 'ir/mangling.c', 'ir/metadata.c', 'ir/simplify.c',
+  'ir/builtins.c', 'ir/link.c', 'ir/llvm_versions.c',
+  'ir/loops.c', 'ir/mangling.c', 'ir/metadata.c', 'ir/simplify.c',
   'ir/table.c',
   'frontend/clang.c', 'frontend/flatten.c', 'frontend/frontend.c', 'frontend/includes.c',
   'frontend/macros.c', 'frontend/probe.c', 'frontend/rewrite.c', 'frontend/scan.c',

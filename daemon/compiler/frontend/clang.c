@@ -1,5 +1,6 @@
 #include "daemon/compiler/frontend/clang.h"
 
+#include "daemon/compiler/ir/llvm_versions.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 #include "proto/messages/source.h"
@@ -17,7 +18,7 @@
 /* Without -fgnu89-inline, a plain `inline` function has no body at -O0. Drivers built on an older
  * clang only warn of integer conversions. */
 #define FIXED_OPTIONS                                                                              \
-  "-cc1 -x cl -opaque-pointers -finclude-default-header -fdeclare-opencl-builtins "                \
+  "-cc1 -x cl -finclude-default-header -fdeclare-opencl-builtins "                                 \
   "-nostdsysteminc -nobuiltininc -internal-isystem " BUILT_IN_DIR " -include " PRELUDE_PATH " "    \
   "-fgnu89-inline -Wno-error=int-conversion"
 
@@ -142,6 +143,7 @@ static char **command_line(const struct clang *clang, const struct clang_job *jo
   struct bytes command = {0};
   add_word(&command, CLANG_PROGRAM);
   add_words(&command, clang->arena, FIXED_OPTIONS);
+  add_words(&command, clang->arena, llvm_clang_options);
   add_language(&command, clang);
   add_words(&command, clang->arena, job->action);
   for (size_t i = 0; i < job->include_dir_count; i++) {

@@ -1,5 +1,6 @@
 #include "daemon/compiler/frontend/frontend.h"
 
+#include "daemon/compiler/ir/llvm_versions.h"
 #include "proto/base/alloc.h"
 
 #include <llvm-c/IRReader.h>
@@ -30,5 +31,6 @@ LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context
     LLVMDisposeMessage(error);
     return NULL;
   }
+  llvm_join_kernels(module);
   return module;
 }

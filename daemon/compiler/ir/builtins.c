@@ -37,7 +37,7 @@ static const struct rule plain_rules[] = {
     {"printf", HD__TRAIT__PRINTF, POINTERS_READ},
     {"llvm.memcpy.* llvm.memmove.* llvm.memset.*", HD__TRAIT__PLAIN, POINTERS_BYTE_COPY},
     {"__translate_sampler_initializer llvm.lifetime.* llvm.dbg.* llvm.assume llvm.prefetch* "
-     "llvm.experimental.noalias.* llvm.stacksave llvm.stackrestore llvm.trap",
+     "llvm.experimental.noalias.* llvm.stacksave* llvm.stackrestore* llvm.trap",
      HD__TRAIT__PLAIN, POINTERS_UNUSED},
     {"llvm.nvvm.* llvm.amdgcn.* llvm.r600.*", HD__TRAIT__UNTRACED, POINTERS_UNUSED},
 };

@@ -1,13 +1,13 @@
 /* Small conveniences over LLVM-C, for IR that targets SPIR. */
 #pragma once
 
+#include "daemon/compiler/ir/llvm_versions.h"
+
 #include <llvm-c/Core.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
-
-enum address_space { SPACE_PRIVATE, SPACE_GLOBAL, SPACE_CONSTANT, SPACE_LOCAL, SPACE_GENERIC };
 
 static inline const char *ir_name(LLVMValueRef value) {
   size_t length;
@@ -15,11 +15,11 @@ static inline const char *ir_name(LLVMValueRef value) {
 }
 
 static inline bool ir_is_pointer(LLVMValueRef value) {
-  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+  return llvm_is_pointer(LLVMTypeOf(value));
 }
 
 static inline enum address_space ir_space(LLVMValueRef pointer) {
-  return (enum address_space)LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+  return llvm_pointer_space(LLVMTypeOf(pointer));
 }
 
 static inline unsigned ir_operand_count(LLVMValueRef user) {
@@ -56,6 +56,13 @@ static inline bool ir_is_constant(LLVMValueRef global) {
   for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;                          \
        block = LLVMGetNextBasicBlock(block))
 // NOLINTEND(bugprone-macro-parentheses)
+
+/* The name of the function that an instruction calls, or "". */
+static inline const char *ir_callee_name(LLVMValueRef instruction) {
+  LLVMValueRef callee =
+      LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
+  return callee ? ir_name(callee) : "";
+}
 
 /* The function that an instruction calls, if it is a call and the module has the body. */
 static inline LLVMValueRef ir_defined_callee(LLVMValueRef instruction) {

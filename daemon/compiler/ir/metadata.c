@@ -1,5 +1,6 @@
 #include "daemon/compiler/ir/metadata.h"
 
+#include "daemon/compiler/ir/llvm_versions.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 
@@ -7,11 +8,8 @@
 
 /* From llvm/IR/DebugInfoMetadata.h. */
 enum {
-  TYPE_BASE = 3,
-  TYPE_ELEMENTS = 4,
   RANGE_COUNT = 0,
   SUBPROGRAM_TYPE = 4,
-  SIGNATURE_TYPES = 3,
   SUBPROGRAM_NAME = 2,
   BLOCK_PARENT = 1,
   VARIABLE_NAME = 1,
@@ -73,9 +71,10 @@ struct debug_type debug_type_read(struct arena *arena, LLVMValueRef node) {
   if (flags & LLVMDIFlagVector)
     type.tag = DEBUG_VECTOR;
   if (kind == LLVMDIDerivedTypeMetadataKind || kind == LLVMDICompositeTypeMetadataKind)
-    type.base = operand(arena, node, TYPE_BASE);
+    type.base = operand(arena, node, llvm_type_operands);
   if (kind == LLVMDICompositeTypeMetadataKind)
-    type.elements = operands(arena, operand(arena, node, TYPE_ELEMENTS), &type.element_count);
+    type.elements =
+        operands(arena, operand(arena, node, llvm_type_operands + 1), &type.element_count);
   return type;
 }
 
@@ -96,7 +95,8 @@ LLVMValueRef *debug_parameter_types(struct arena *arena, LLVMValueRef function, 
   LLVMValueRef signature =
       operand(arena, LLVMMetadataAsValue(context_of(function), subprogram), SUBPROGRAM_TYPE);
   size_t with_result;
-  LLVMValueRef *types = operands(arena, operand(arena, signature, SIGNATURE_TYPES), &with_result);
+  LLVMValueRef *types =
+      operands(arena, operand(arena, signature, llvm_type_operands), &with_result);
   *count = with_result ? with_result - 1 : 0;
   return types + 1;
 }

@@ -49,11 +49,10 @@ static void write_branch(struct lowering *lowering, LLVMValueRef branch) {
   write_edge(lowering, branch, LLVMGetNumSuccessors(branch) - 1);
 }
 
-/* Its operands are the value, the default's block, and then each case's constant and block. */
 static void write_switch(struct lowering *lowering, LLVMValueRef instruction) {
   say(lowering, "switch ((ulong)%s) {", operand_text(lowering, instruction, 0));
   for (unsigned i = 1; i < LLVMGetNumSuccessors(instruction); i++) {
-    say(lowering, "case %lluUL:", LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 2 * i)));
+    say(lowering, "case %lluUL:", LLVMConstIntGetZExtValue(llvm_case_value(instruction, i)));
     write_edge(lowering, instruction, i);
   }
   say(lowering, "}");
@@ -99,8 +98,7 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   uint32_t object;
   uint64_t offset;
   unset_follow(lowering, instruction);
-  if (LLVMIsADbgInfoIntrinsic(instruction) ||
-      known_address(lowering, instruction, &object, &offset))
+  if (llvm_is_declaration(instruction) || known_address(lowering, instruction, &object, &offset))
     return;
   if (is_point(lowering, instruction, &kind)) {
     write_point(lowering, kind);

@@ -18,9 +18,10 @@ static const struct scalar *scalar_of(LLVMTypeRef type) {
   if (type != lane_type(type) && lanes != 2 && lanes != 3 && lanes != 4 && lanes != 8 &&
       lanes != 16)
     return NULL;
+  LLVMTypeKind kind =
+      llvm_is_pointer(type) ? LLVMPointerTypeKind : LLVMGetTypeKind(lane_type(type));
   for (size_t i = 0; i < COUNT(scalars); i++)
-    if (scalars[i].kind == LLVMGetTypeKind(lane_type(type)) &&
-        scalars[i].bits == integer_bits(type))
+    if (scalars[i].kind == kind && scalars[i].bits == integer_bits(type))
       return &scalars[i];
   return NULL;
 }

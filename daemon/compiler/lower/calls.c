@@ -26,8 +26,10 @@ static const struct {
   const char *name; /* NULL: the intrinsic's own */
   unsigned arguments;
 } intrinsics[] = {
-    {"fabs sqrt floor ceil trunc rint round sin cos exp exp2 log log2 log10", NULL, 1},
-    {"pow copysign", NULL, 2},
+    {"fabs sqrt floor ceil trunc rint round sin cos exp exp2 log log2 log10 exp10 tan asin acos "
+     "atan sinh cosh tanh",
+     NULL, 1},
+    {"pow copysign atan2", NULL, 2},
     {"fma", NULL, 3},
     {"minnum", "fmin", 2},
     {"maxnum", "fmax", 2},
@@ -95,12 +97,29 @@ static const char *write_multiply_add(struct lowering *lowering, LLVMValueRef ca
   return result;
 }
 
+/* The second operand is a set of classes of number, in the bits that LangRef gives them. */
+static const char *write_class_test(struct lowering *lowering, LLVMValueRef call) {
+  static const struct {
+    uint64_t classes;
+    const char *test;
+  } tests[] = {{0x003, "isnan"}, {0x204, "isinf"}, {0x1f8, "isfinite"}, {0x108, "isnormal"}};
+  for (size_t i = 0; i < COUNT(tests) && lanes_of(LLVMTypeOf(call)) == 1; i++)
+    if (tests[i].classes == LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)))
+      return spell(lowering, "%s(%s)", tests[i].test, operand_text(lowering, call, 0));
+  refuse(lowering, "it calls clang's built-in isfpclass");
+  return NULL;
+}
+
 static const char *write_intrinsic(struct lowering *lowering, LLVMValueRef call, const char *full) {
   const char *name = text_slice(lowering->arena, full, strcspn(full, "."));
   if (matches(name, "memcpy memset")) {
     write_byte_move(lowering, call, equal(name, "memcpy"));
     return NULL;
   }
+  if (starts_with(full, "is.fpclass."))
+    return write_class_test(lowering, call);
+  if (equal(name, "abs"))
+    return spell(lowering, "abs(%s)", signed_text(lowering, LLVMGetOperand(call, 0)));
   if (equal(name, "fmuladd"))
     return write_multiply_add(lowering, call);
   for (size_t i = 0; i < COUNT(intrinsics); i++)
@@ -130,7 +149,7 @@ static const char *write_builtin(struct lowering *lowering, LLVMValueRef call,
 }
 
 const char *write_call(struct lowering *lowering, LLVMValueRef call) {
-  const char *callee = callee_of(call);
+  const char *callee = ir_callee_name(call);
   const char *name = plain_name(lowering, callee);
   struct prototype prototype;
   if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))

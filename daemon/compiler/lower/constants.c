@@ -15,7 +15,7 @@ bool constant_bits(struct lowering *lowering, LLVMValueRef value, uint64_t *bits
     *bits = LLVMConstIntGetZExtValue(value);
   else if (LLVMIsAConstantFP(value))
     *bits = bits_of_real(value, size);
-  else if (LLVMIsUndef(value) || LLVMIsAConstantPointerNull(value))
+  else if (LLVMIsUndef(value) || (ir_is_pointer(value) && LLVMIsNull(value)))
     *bits = 0;
   else if (known_address(lowering, value, &object, bits))
     *bits += POINTER_TO(object);

@@ -23,7 +23,7 @@ void epochs_begin(struct lowering *lowering) {
 
 /* Waiting for an async copy orders both kinds of memory. */
 void epochs_pass(struct lowering *lowering, LLVMValueRef barrier, uint32_t point) {
-  bool waits = equal(plain_name(lowering, callee_of(barrier)), "wait_group_events");
+  bool waits = equal(plain_name(lowering, ir_callee_name(barrier)), "wait_group_events");
   for (size_t local = 0; local < COUNT(lowering->epochs) && lowering->epochs[local]; local++) {
     const struct cell *epoch = lowering->epochs[local];
     cell_store(lowering, epoch, epoch->type,

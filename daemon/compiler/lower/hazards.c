@@ -60,7 +60,7 @@ static const char *operation_of(struct lowering *lowering, LLVMValueRef instruct
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   if (opcode != LLVMCall)
     return opcode < COUNT(operators) ? operators[opcode] : NULL;
-  const char *name = plain_name(lowering, callee_of(instruction));
+  const char *name = plain_name(lowering, ir_callee_name(instruction));
   if (starts_with(name, "llvm.fmuladd."))
     return "# * # + #";
   if (matches(name, "read_image* vload*"))

@@ -56,7 +56,7 @@ void mark_indices(struct lowering *lowering) {
   struct marking marking = {LLVMCreateBuilderInContext(context), lowering->module,
                             LLVMInt64TypeInContext(context)};
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
-    const char *callee = plain_name(lowering, callee_of(at));
+    const char *callee = plain_name(lowering, ir_callee_name(at));
     LLVMPositionBuilderBefore(marking.builder, at);
     LLVMSetCurrentDebugLocation2(marking.builder, LLVMInstructionGetDebugLoc(at));
     if (LLVMIsALoadInst(at) || matches(callee, "atomic_* atom_* llvm.memcpy.*"))

@@ -59,7 +59,7 @@ static void promote_temporaries(struct lowering *lowering) {
   LLVMValueRef keep = LLVMAddFunction(lowering->module, "heddle.keep", type);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
-    LLVMValueRef variable = LLVMIsADbgDeclareInst(at) ? debug_declared_address(at) : NULL;
+    LLVMValueRef variable = llvm_is_declaration(at) ? debug_declared_address(at) : NULL;
     if (!variable || !LLVMIsAAllocaInst(variable) || only_holds_pointer_argument(variable))
       continue;
     LLVMPositionBuilderBefore(builder, at);
@@ -74,8 +74,10 @@ static void promote_temporaries(struct lowering *lowering) {
 static void drop_hints(struct lowering *lowering) {
   for (LLVMValueRef at = ir_first(lowering->kernel), next; at; at = next) {
     next = ir_next(at);
-    if (matches(callee_of(at), "llvm.lifetime.* llvm.experimental.noalias.* llvm.assume "
-                               "llvm.dbg.value llvm.dbg.label llvm.prefetch* _Z8prefetch*"))
+    bool is_stale = llvm_is_declaration(at) && !debug_declared_address(at);
+    if (is_stale ||
+        matches(ir_callee_name(at), "llvm.lifetime.* llvm.experimental.noalias.* llvm.assume "
+                                    "llvm.dbg.value llvm.dbg.label llvm.prefetch* _Z8prefetch*"))
       LLVMInstructionEraseFromParent(at);
   }
 }

@@ -21,7 +21,7 @@ static uint32_t indexed_lane(LLVMValueRef vector, LLVMValueRef index) {
 static bool is_just_before(LLVMValueRef load, LLVMValueRef store) {
   LLVMValueRef at = LLVMGetNextInstruction(load);
   while (LLVMIsAShuffleVectorInst(at) || LLVMIsAInsertElementInst(at) ||
-         equal(callee_of(at), INDEX_MARKER))
+         equal(ir_callee_name(at), INDEX_MARKER))
     at = LLVMGetNextInstruction(at);
   return at == store;
 }

@@ -29,21 +29,23 @@ void *array_grow(struct arena *arena, void *items, size_t count, size_t size) {
 }
 
 static void (*const passes[])(struct lowering *) = {
-    mark_points,     inline_calls,    mark_indices, number_instructions, find_objects,
-    find_cells,      find_targets,    find_unset,   add_epochs,          name_variables,
-    write_signature, write_registers, write_body,   finish_frame,        find_allowances,
+    require_declarations, mark_points,  inline_calls,   mark_indices,
+    number_instructions,  find_objects, find_cells,     find_targets,
+    find_unset,           add_epochs,   name_variables, write_signature,
+    write_registers,      write_body,   finish_frame,   find_allowances,
 };
 
-Hd__Resumable *lower(struct arena *arena, LLVMModuleRef module, const char *text,
+Hd__Resumable *lower(struct arena *arena, LLVMModuleRef *module, const char *text,
                      const Hd__Kernel *kernel, uint32_t checks, char **refusal) {
   Hd__Resumable *map = must(arena_alloc(arena, sizeof *map));
   hd__resumable__init(map);
   map->kernel = kernel->name;
+  llvm_expose_declarations(module);
   struct lowering lowering = {
       .arena = arena,
-      .module = module,
-      .layout = LLVMGetModuleDataLayout(module),
-      .kernel = LLVMGetNamedFunction(module, kernel->name),
+      .module = *module,
+      .layout = LLVMGetModuleDataLayout(*module),
+      .kernel = LLVMGetNamedFunction(*module, kernel->name),
       .signature = kernel,
       .source = text,
       .lines = lines_index(text),

@@ -10,5 +10,5 @@
 /* `module` is clang's, made from the flat `text`, and is ruined. NULL, with `refusal` naming the
  * construct and its line, if the kernel cannot be lowered. `checks` is a set of kinds of finding.
  */
-Hd__Resumable *lower(struct arena *arena, LLVMModuleRef module, const char *text,
+Hd__Resumable *lower(struct arena *arena, LLVMModuleRef *module, const char *text,
                      const Hd__Kernel *kernel, uint32_t checks, char **refusal);

@@ -80,6 +80,7 @@ struct lowering {
   unsigned names; /* made up so far */
 };
 
+void require_declarations(struct lowering *lowering);
 void mark_points(struct lowering *lowering);
 void inline_calls(struct lowering *lowering);
 void mark_indices(struct lowering *lowering);
@@ -122,9 +123,6 @@ static inline uint64_t size_of(const struct lowering *lowering, LLVMTypeRef type
 static inline struct cell *variable_at(struct lowering *lowering, LLVMValueRef pointer) {
   return LLVMIsAAllocaInst(pointer) ? facts_of(lowering, pointer)->cell : NULL;
 }
-
-/* The name of the function that an instruction calls, or "". */
-const char *callee_of(LLVMValueRef instruction);
 
 /* A built-in's name without its mangling; any other name as it is. */
 const char *plain_name(struct lowering *lowering, const char *name);

@@ -31,14 +31,8 @@ struct marking {
   unsigned statements;
 };
 
-const char *callee_of(LLVMValueRef instruction) {
-  LLVMValueRef callee =
-      LLVMIsACallInst(instruction) ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : NULL;
-  return callee ? ir_name(callee) : "";
-}
-
 bool is_point(struct lowering *lowering, LLVMValueRef instruction, Hd__Point__Kind *kind) {
-  const char *callee = callee_of(instruction);
+  const char *callee = ir_callee_name(instruction);
   if (equal(callee, MARKER)) {
     *kind = (Hd__Point__Kind)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0));
     return true;
@@ -52,7 +46,7 @@ bool is_point(struct lowering *lowering, LLVMValueRef instruction, Hd__Point__Ki
 static unsigned line_of(const struct marking *marking, LLVMValueRef instruction) {
   bool plain_branch = LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction);
   if (LLVMIsAPHINode(instruction) ||
-      matches(callee_of(instruction), "llvm.dbg.* __translate_sampler_initializer") ||
+      matches(ir_callee_name(instruction), "llvm.dbg.* __translate_sampler_initializer") ||
       (plain_branch && !lines_jump(marking->lines, instruction)))
     return 0;
   return lines_statement(marking->lines, instruction);
@@ -77,7 +71,7 @@ static void mark(struct marking *marking, LLVMValueRef before, LLVMValueRef loca
 static LLVMValueRef before_declarations(const struct marking *marking, LLVMValueRef first,
                                         unsigned line) {
   for (LLVMValueRef previous; (previous = LLVMGetPreviousInstruction(first)); first = previous)
-    if (!LLVMIsADbgDeclareInst(previous) || lines_statement(marking->lines, previous) != line ||
+    if (!llvm_is_declaration(previous) || lines_statement(marking->lines, previous) != line ||
         debug_is_parameter(LLVMGetOperand(previous, 1)))
       break;
   return first;

@@ -5,7 +5,7 @@
 #include "daemon/compiler/lower/checking.h"
 
 LLVMValueRef declared_variable(LLVMValueRef instruction) {
-  if (!LLVMIsADbgDeclareInst(instruction) || debug_is_parameter(LLVMGetOperand(instruction, 1)))
+  if (!llvm_is_declaration(instruction) || debug_is_parameter(LLVMGetOperand(instruction, 1)))
     return NULL;
   return LLVMIsAAllocaInst(debug_declared_address(instruction));
 }
@@ -82,7 +82,7 @@ static const char *moved_mask(struct lowering *lowering, LLVMValueRef move) {
 static void check_use(struct lowering *lowering, LLVMValueRef user, LLVMValueRef value) {
   const char *lanes = unset_lanes(lowering, value);
   bool copies =
-      LLVMIsAStoreInst(user) || matches(plain_name(lowering, callee_of(user)),
+      LLVMIsAStoreInst(user) || matches(plain_name(lowering, ir_callee_name(user)),
                                         "vstore2 vstore3 vstore4 vstore8 vstore16 write_image*");
   if (LLVMIsAExtractElementInst(user))
     lanes = spell(lowering, "(%s & 1U << %s)", lanes, operand_text(lowering, user, 1));

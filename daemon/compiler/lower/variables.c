@@ -87,6 +87,18 @@ static void add_declared(struct lowering *lowering, LLVMValueRef declaration) {
   variable->is_parameter = debug_is_parameter(LLVMGetOperand(declaration, 1));
 }
 
+/* clang declares every parameter, so a kernel with fewer declarations than parameters shows that
+ * this LLVM keeps them where llvm_versions.c does not look. To go on would give a kernel that runs,
+ * but that has no variables to inspect and none that could be found unset. */
+void require_declarations(struct lowering *lowering) {
+  unsigned declarations = 0;
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    declarations += llvm_is_declaration(at) && debug_declared_address(at);
+  if (declarations < LLVMCountParams(lowering->kernel))
+    refuse(lowering, "its variables cannot be found in the output of " CLANG_PROGRAM
+                     "; build Heddle with another version of LLVM (-Dllvm=N)");
+}
+
 void name_variables(struct lowering *lowering) {
   scopes_begin(lowering);
   add_arguments(lowering);
@@ -95,7 +107,7 @@ void name_variables(struct lowering *lowering) {
     lowering->at = at;
     if (location && !LLVMIsAAllocaInst(at))
       scope_of(lowering, LLVMDILocationGetScope(location), LLVMDILocationGetInlinedAt(location));
-    if (LLVMIsADbgDeclareInst(at))
+    if (llvm_is_declaration(at))
       add_declared(lowering, at);
   }
   add_globals(lowering);

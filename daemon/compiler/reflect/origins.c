@@ -96,7 +96,7 @@ static uint64_t offsets_added(LLVMTargetDataRef layout, LLVMValueRef step) {
 
 static bool may_hold_pointer(LLVMValueRef value) {
   LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(value));
-  return kind == LLVMPointerTypeKind || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind;
+  return ir_is_pointer(value) || kind == LLVMStructTypeKind || kind == LLVMArrayTypeKind;
 }
 
 static struct origin flow_through_load(struct origins *origins, LLVMValueRef load) {

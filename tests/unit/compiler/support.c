@@ -108,12 +108,12 @@ static pid_t start_compiler(struct uplink *link) {
 }
 
 static void send_request(struct uplink *link, const struct program *program) {
-  Hd__File files[MAX_FILES];
-  Hd__File *file_list[MAX_FILES];
+  Hd__File files[MAX_TEST_FILES];
+  Hd__File *file_list[MAX_TEST_FILES];
   Hd__Source source = HD__SOURCE__INIT;
   source.files = file_list;
   source.options = (char **)program->options;
-  for (size_t i = 0; i < MAX_FILES && program->files[i].path; i++) {
+  for (size_t i = 0; i < MAX_TEST_FILES && program->files[i].path; i++) {
     const struct test_file *file = &program->files[i];
     hd__file__init(&files[i]);
     files[i].path = (char *)file->path;
@@ -121,12 +121,15 @@ static void send_request(struct uplink *link, const struct program *program) {
     files[i].text.len = file->size ? file->size : strlen(file->text);
     file_list[source.n_files++] = &files[i];
   }
-  while (source.n_options < MAX_OPTIONS && program->options[source.n_options])
+  while (source.n_options < MAX_TEST_OPTIONS && program->options[source.n_options])
     source.n_options++;
 
   Hd__CompileRequest request = HD__COMPILE_REQUEST__INIT;
   request.source = &source;
   request.address_bits = program->address_bits ? program->address_bits : 64;
+  if (program->resumable_kernel)
+    request.resumable_kernel = (char *)program->resumable_kernel;
+  request.checks = program->checks;
   request.extensions = "cl_khr_fp64  cl_khr_global_int32_base_atomics cl_khr_int64_base_atomics "
                        "cl_khr_3d_image_writes cl_vendor_unheard_of ";
   assert_true(uplink_send(link, &request.base));

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-enum { MAX_FILES = 8, MAX_OPTIONS = 12 };
+enum { MAX_TEST_FILES = 8, MAX_TEST_OPTIONS = 12 };
 
 struct test_file {
   const char *path;
@@ -20,11 +20,13 @@ struct test_file {
 };
 
 struct program {
-  struct test_file files[MAX_FILES];
-  const char *options[MAX_OPTIONS];
+  struct test_file files[MAX_TEST_FILES];
+  const char *options[MAX_TEST_OPTIONS];
   const char *probe_output; /* if NULL, PoCL answers */
   bool probe_fails;
-  uint32_t address_bits; /* 64 if left out */
+  uint32_t address_bits;        /* 64 if left out */
+  const char *resumable_kernel; /* to lower, if any */
+  uint32_t checks;
 };
 
 struct outcome {
