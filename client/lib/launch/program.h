@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/lib/launch/sources.h"
+#include "client/lib/launch/tuning_results.h"
 #include "client/lib/link/object.h"
-#include "client/lib/tune/stored.h"
 
 struct heddle_program {
   struct object object;

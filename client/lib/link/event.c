@@ -3,7 +3,7 @@
 #include "client/lib/link/queue.h"
 #include "client/lib/link/remote.h"
 #include "client/lib/link/request.h"
-#include "client/lib/memory/mirror.h"
+#include "client/lib/memory/remote_pages.h"
 #include "proto/base/clock.h"
 #include "proto/transport/descriptors.h"
 

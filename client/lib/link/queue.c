@@ -1,7 +1,7 @@
 #include "client/lib/link/queue.h"
 
 #include "client/lib/link/request.h"
-#include "client/lib/memory/mirror.h"
+#include "client/lib/memory/remote_pages.h"
 #include "client/lib/memory/transfer.h"
 #include "client/lib/memory/usage.h"
 #include "proto/base/clock.h"

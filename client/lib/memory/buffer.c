@@ -3,7 +3,7 @@
 #include "client/lib/link/queue.h"
 #include "client/lib/link/request.h"
 #include "client/lib/memory/image.h"
-#include "client/lib/memory/mirror.h"
+#include "client/lib/memory/remote_pages.h"
 #include "client/lib/memory/usage.h"
 #include "proto/base/parallel.h"
 #include "proto/messages/image.h"

@@ -3,7 +3,7 @@
 
 #include "client/lib/link/queue.h"
 #include "client/lib/memory/buffer.h"
-#include "client/lib/memory/mirror.h"
+#include "client/lib/memory/remote_pages.h"
 #include "client/lib/memory/usage.h"
 #include "proto/base/parallel.h"
 

@@ -5,7 +5,7 @@
  * outcome: a status other than HEDDLE_OK ends the whole tuning. */
 #pragma once
 
-#include "client/lib/tune/stage.h"
+#include "client/lib/tune/testbed.h"
 #include "proto/base/arena.h"
 
 enum { MAX_ROUNDS = 64 };

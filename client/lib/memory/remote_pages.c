@@ -1,4 +1,4 @@
-#include "client/lib/memory/mirror.h"
+#include "client/lib/memory/remote_pages.h"
 
 #include "client/lib/link/request.h"
 

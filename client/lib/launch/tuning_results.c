@@ -1,4 +1,4 @@
-#include "client/lib/tune/stored.h"
+#include "client/lib/launch/tuning_results.h"
 
 #include "client/lib/launch/grid.h"
 #include "client/lib/launch/kernel.h"

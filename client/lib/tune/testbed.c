@@ -1,4 +1,4 @@
-#include "client/lib/tune/stage.h"
+#include "client/lib/tune/testbed.h"
 
 #include "client/lib/launch/kernel.h"
 #include "client/lib/launch/launch.h"
