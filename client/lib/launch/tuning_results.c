@@ -4,13 +4,9 @@
 #include "client/lib/launch/kernel.h"
 #include "client/lib/launch/launch.h"
 #include "client/lib/link/queue.h"
-#include "client/lib/link/request.h"
-#include "client/lib/link/result.h"
 
 #include <string.h>
 #include <utlist.h>
-
-/* ---- Which one applies ----------------------------------------------------------------------- */
 
 /* In a launch by groups, another size would be another number of work items. */
 static bool suits_grid(const Hd__Winner *winner, const heddle_launch_options *options) {
@@ -75,7 +71,7 @@ static bool suits(const Hd__Winner *winner, const heddle_queue *queue, const hed
          suits_devices(winner, queue) && suits_padding(winner, queue, kernel, options);
 }
 
-static bool has_its_macros(const Hd__Winner *winner, const heddle_kernel *kernel) {
+bool tuning_result_fits_build(const Hd__Winner *winner, const heddle_kernel *kernel) {
   return strcmp(winner->built, kernel->program->winners.fingerprint) == 0;
 }
 
@@ -96,7 +92,7 @@ bool winners_apply(const heddle_queue *queue, const heddle_kernel *kernel,
   const struct winners *winners = &kernel->program->winners;
   for (size_t i = 0; i < winners->count; i++) {
     const Hd__Winner *winner = winners->items[i];
-    if (!suits(winner, queue, kernel, options) || !has_its_macros(winner, kernel) ||
+    if (!suits(winner, queue, kernel, options) || !tuning_result_fits_build(winner, kernel) ||
         !suits_local_arguments(winner, kernel))
       continue;
     heddle_launch_options tuned = *options;
@@ -110,10 +106,9 @@ bool winners_apply(const heddle_queue *queue, const heddle_kernel *kernel,
   return false;
 }
 
-/* The newest that suits. A kernel alone also gets what it won among other variants. */
-static const Hd__Winner *find(const heddle_queue *queue, const heddle_variants *variants,
-                              const heddle_launch_options *options, bool may_rebuild,
-                              size_t *position) {
+const Hd__Winner *tuning_results_find(const heddle_queue *queue, const heddle_variants *variants,
+                                      const heddle_launch_options *options, bool may_rebuild,
+                                      size_t *position) {
   const Hd__Winner *found = NULL;
   for (size_t at = 0; at < variants->count; at++) {
     const heddle_kernel *kernel = variants->kernels[at];
@@ -122,7 +117,7 @@ static const Hd__Winner *find(const heddle_queue *queue, const heddle_variants *
       const Hd__Winner *winner = winners->items[i];
       if ((!found || winner->time > found->time) && suits(winner, queue, kernel, options) &&
           (variants->count == 1 || won_among(winner, variants)) &&
-          (may_rebuild || has_its_macros(winner, kernel))) {
+          (may_rebuild || tuning_result_fits_build(winner, kernel))) {
         found = winner;
         *position = at;
       }
@@ -135,63 +130,12 @@ bool winners_choose(const heddle_queue *queue, const heddle_variants *variants,
                     const heddle_launch_options *options, size_t *position) {
   heddle_launch_options tuned = *options;
   size_t at = 0;
-  if (!find(queue, variants, options, false, &at) ||
+  if (!tuning_results_find(queue, variants, options, false, &at) ||
       !winners_apply(queue, variants->kernels[at], &tuned))
     return false;
   *position = at;
   return true;
 }
-
-static heddle_winner import(const Hd__Winner *message) {
-  heddle_winner winner = {.id = message->id,
-                          .path = message->path,
-                          .variants = message->variants,
-                          .device = message->device,
-                          .driver = message->driver,
-                          .dimensions = message->n_extent < 3 ? (uint32_t)message->n_extent : 3,
-                          .kernel = message->kernel,
-                          .macros = (const char *const *)message->macros,
-                          .macro_count = message->n_macros,
-                          .median_ns = message->median_ns,
-                          .time = message->time};
-  axes_import(message->extent, message->n_extent, 1, winner.extent);
-  axes_import(message->local, message->n_local, 1, winner.local);
-  return winner;
-}
-
-heddle_status heddle_winner_find(heddle_queue *queue, const heddle_variants *variants,
-                                 const heddle_launch_options *launch, const heddle_winner **winner,
-                                 size_t *position) {
-  heddle_launch_options known;
-  REQUIRE(queue);
-  REQUIRE(launch);
-  REQUIRE(winner);
-  REQUIRE(position);
-  TRY(OPTIONS_READ(heddle_launch_options, &known, launch));
-  ENTER(queue->object.connection);
-  TRY(variants_check(entered, variants));
-  const char *problem = variants->kernels[0]->program->winners.problem;
-  if (problem)
-    return fail(HEDDLE_DAMAGED, "%s", problem);
-  size_t at = 0;
-  const Hd__Winner *found = find(queue, variants, &known, true, &at);
-  if (!found)
-    return fail(HEDDLE_NOT_FOUND, "no winner is stored for this launch");
-
-  struct arena arena = {0};
-  const Hd__Winner *copy = arena_clone(&arena, &found->base);
-  heddle_winner *result = result_new(sizeof *result, &arena);
-  if (!copy || !result)
-    return result_abandon(result);
-  *result = import(copy);
-  if (has_its_macros(found, variants->kernels[at]))
-    result->macro_count = 0;
-  *winner = result;
-  *position = at;
-  return HEDDLE_OK;
-}
-
-/* ---- Asking the daemon ----------------------------------------------------------------------- */
 
 /* Without memory, a program has fewer winners. */
 static void refresh(struct winners *winners, const Hd__WinnerList *list) {
@@ -213,54 +157,4 @@ void winners_refresh(heddle_connection *connection, const Hd__WinnerList *list) 
   DL_FOREACH (connection->objects, object)
     if (object->class == &program_class && object->in_daemon)
       refresh(&((heddle_program *)object)->winners, list);
-}
-
-static heddle_status ask(heddle_connection *connection, Hd__Request request, struct arena *arena,
-                         Hd__Reply **reply) {
-  ENTER(connection);
-  TRY(request_call(connection, &request, HD__REPLY__BODY_WINNERS, arena, reply));
-  winners_refresh(connection, (*reply)->winners);
-  return HEDDLE_OK;
-}
-
-heddle_status heddle_winner_query(heddle_connection *connection, const heddle_winner_list **list) {
-  REQUIRE(connection);
-  REQUIRE(list);
-  struct arena arena = {0};
-  Hd__Reply *reply;
-  TRY(ask(connection, (Hd__Request)REQUEST(WINNER_QUERY, winner_query, &empty_message), &arena,
-          &reply));
-  const Hd__WinnerList *all = reply->winners;
-  heddle_winner **items = item_pointers(&arena, all->n_items, sizeof **items);
-  heddle_winner_list *result = result_new(sizeof *result, &arena);
-  if (!items || !result)
-    return result_abandon(result);
-  for (size_t i = 0; i < all->n_items; i++)
-    *items[i] = import(all->items[i]);
-  *result = (heddle_winner_list){all->file, all->n_items, (const heddle_winner *const *)items};
-  *list = result;
-  return HEDDLE_OK;
-}
-
-static heddle_status forget(heddle_connection *connection, const char *id) {
-  struct arena arena = {0};
-  Hd__Reply *reply;
-  TRY(ask(connection, (Hd__Request)REQUEST(WINNER_FORGET, winner_forget, (char *)id), &arena,
-          &reply));
-  arena_free(&arena);
-  return HEDDLE_OK;
-}
-
-heddle_status heddle_winner_forget(heddle_connection *connection, const char *id) {
-  enum { LONGEST_ID = 64 };
-  REQUIRE(connection);
-  REQUIRE(id);
-  if (!*id || strlen(id) > LONGEST_ID)
-    return fail(HEDDLE_NOT_FOUND, "there is no winner '%.60s'", id);
-  return forget(connection, id);
-}
-
-heddle_status heddle_winner_forget_all(heddle_connection *connection) {
-  REQUIRE(connection);
-  return forget(connection, "");
 }

@@ -17,6 +17,16 @@ struct winners {
 bool winners_apply(const heddle_queue *queue, const heddle_kernel *kernel,
                    heddle_launch_options *options);
 
+/* The newest result that suits a launch of these variants, with its kernel's position, or NULL. A
+ * lone kernel also gets what it won among other variants. With `may_rebuild`, the result may need
+ * other macros than the program was built with. */
+const Hd__Winner *tuning_results_find(const heddle_queue *queue, const heddle_variants *variants,
+                                      const heddle_launch_options *options, bool may_rebuild,
+                                      size_t *position);
+
+/* Whether the kernel's program was built with the macros that the result was measured with. */
+bool tuning_result_fits_build(const Hd__Winner *winner, const heddle_kernel *kernel);
+
 /* If one of the variants won among them, and its size applies, gives its position. */
 bool winners_choose(const heddle_queue *queue, const heddle_variants *variants,
                     const heddle_launch_options *options, size_t *position);

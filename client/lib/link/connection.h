@@ -51,7 +51,7 @@ struct heddle_connection {
   heddle_event *watches; /* those still pending */
   size_t pending_commands;
   size_t pending_user_events;
-  size_t passages; /* see mirror.h */
+  size_t remote_ranges; /* see mirror.h */
 
   heddle_program *conversions[2]; /* from and to images, built when first needed */
 

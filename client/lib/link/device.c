@@ -1,8 +1,38 @@
 /* The devices that the daemon named in its welcome. They never change, so they need no lock. */
 #include "client/lib/link/connection.h"
-#include "client/lib/memory/image.h"
+#include "client/lib/link/result.h"
+#include "proto/messages/image.h"
 
 #include <string.h>
+
+/* Leaves out the formats that this library does not know. False without memory. */
+static bool image_limits_import(struct arena *arena, const Hd__ImageLimits *limits,
+                                const heddle_image_limits **imported) {
+  *imported = NULL;
+  if (!limits)
+    return true;
+  heddle_image_limits *made = arena_alloc(arena, sizeof *made);
+  heddle_format_support **formats = item_pointers(arena, limits->n_formats, sizeof **formats);
+  if (!made || !formats)
+    return false;
+  *made = (heddle_image_limits){
+      .max_2d = {limits->max_2d_width, limits->max_2d_height},
+      .max_3d = {limits->max_3d_width, limits->max_3d_height, limits->max_3d_depth},
+      .max_buffer_pixels = limits->max_buffer_pixels,
+      .max_layers = limits->max_layers,
+      .max_read_arguments = limits->max_read_arguments,
+      .max_write_arguments = limits->max_write_arguments,
+      .max_samplers = limits->max_samplers,
+      .formats = (const heddle_format_support *const *)formats};
+  for (size_t i = 0; i < limits->n_formats; i++) {
+    const Hd__FormatSupport *entry = limits->formats[i];
+    if (image_pixel_bytes(entry->order, entry->channel_type))
+      *formats[made->format_count++] =
+          (heddle_format_support){{entry->order, entry->channel_type}, entry->types};
+  }
+  *imported = made;
+  return true;
+}
 
 heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *welcome) {
   if (!welcome->n_devices || welcome->n_devices > MAX_DEVICES)

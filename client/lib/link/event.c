@@ -3,7 +3,6 @@
 #include "client/lib/link/queue.h"
 #include "client/lib/link/remote.h"
 #include "client/lib/link/request.h"
-#include "client/lib/memory/remote_pages.h"
 #include "proto/base/clock.h"
 #include "proto/transport/descriptors.h"
 
@@ -78,11 +77,9 @@ void event_complete(heddle_event *event, heddle_status status, const char *messa
   event->status = status;
   event->message = status ? strdup(message) : NULL;
   heddle_connection *connection = event->object.connection;
-  connection->thread_duties -= event->copy != NULL;
-  free(event->copy);
-  event->copy = NULL;
-  passage_complete(event->passage, status);
-  event->passage = NULL;
+  if (event->host_work)
+    event->host_work->finish(event->host_work, event);
+  event->host_work = NULL;
   if (event->descriptor >= 0)
     eventfd_write(event->descriptor, 1);
 

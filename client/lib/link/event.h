@@ -10,6 +10,19 @@ enum event_kind { EVENT_COMMAND, EVENT_LAUNCH, EVENT_USER, EVENT_WATCH };
 
 enum { FEW_BUFFERS = 6 };
 
+/* The host's share of a command: the copy of a read or a write, the callback of a visit, or the
+ * bytes that a map or an unmap moves over a network. The memory layer starts a struct of its own
+ * with this one, and gives it to the command's event. */
+struct host_work {
+  /* The daemon has granted the host the command's range, and its queue waits until this returns.
+   * It may drop the lock. */
+  void (*run)(struct host_work *work, heddle_event *command);
+  /* A remote daemon has sent some of the range. False if the chunk makes no sense here. */
+  bool (*receive)(struct host_work *work, const Hd__Chunk *chunk);
+  /* The command has completed, whether or not the work ran. This frees `work`. */
+  void (*finish)(struct host_work *work, heddle_event *command);
+};
+
 struct heddle_event {
   struct object object;
   enum event_kind kind;
@@ -27,11 +40,14 @@ struct heddle_event {
   bool withdrawn;       /* a withdrawn user event, or a command that fails because of one */
   heddle_event **after; /* what it had to wait for; retained while it is on its queue */
   size_t after_count;
-  heddle_buffer **buffers; /* see usage.h */
+  struct host_work *host_work; /* NULL for most commands, and once it has completed */
+
+  /* The buffers that a command uses. The queue makes room for them, and memory/usage.h fills it. */
+  heddle_buffer **buffers;
   size_t buffer_count;
   heddle_buffer *few_buffers[FEW_BUFFERS]; /* is `buffers` if they fit, which saves an allocation */
-  struct host_copy *copy;                  /* what a read, a write or a visit does at its turn */
-  struct passage *passage;                 /* NULL unless bytes may cross a network for it */
+  void (*release_buffers)(heddle_event *command); /* called as it leaves its queue; may be NULL */
+
   uint64_t watched_job;
   ProtobufCBinaryData job;   /* the packed report of a job that has ended */
   heddle_event *prev, *next; /* among its queue's pending commands, or the connection's watches */

@@ -1,9 +1,6 @@
 #include "client/lib/link/queue.h"
 
 #include "client/lib/link/request.h"
-#include "client/lib/memory/remote_pages.h"
-#include "client/lib/memory/transfer.h"
-#include "client/lib/memory/usage.h"
 #include "proto/base/clock.h"
 
 #include <stdlib.h>
@@ -236,7 +233,8 @@ static void complete(heddle_event *event, heddle_status status, const char *mess
 static void retire_oldest(heddle_queue *queue, heddle_status status, const char *message) {
   heddle_event *event = queue->pending;
   complete(event, status, message);
-  usage_end(event);
+  if (event->release_buffers)
+    event->release_buffers(event);
   while (event->after_count)
     object_drop(event->after[--event->after_count]);
   if (queue->unindexed == event)
@@ -247,14 +245,10 @@ static void retire_oldest(heddle_queue *queue, heddle_status status, const char 
   object_drop(event);
 }
 
-/* The host's turn has come in a read, a write, a visit or a remote connection's unmap. */
-static void take_turn(heddle_event *event) {
+/* Does the host's share of a command, and tells the daemon that the queue may go on. */
+static void run_host_work(heddle_event *event) {
   heddle_connection *connection = event->object.connection;
-  pthread_mutex_unlock(&connection->lock);
-  if (event->copy)
-    host_copy_run(event->copy);
-  pthread_mutex_lock(&connection->lock);
-  passage_take_turn(event->passage, event->object.id);
+  event->host_work->run(event->host_work, event);
   event->times.ended_ns = MAX(clock_now(), event->times.started_ns);
 
   Hd__Signal signal = HD__SIGNAL__INIT;
@@ -291,8 +285,8 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
   heddle_event *event = find_pending(queue, reply->id);
   if (event && event->status == HEDDLE_PENDING) {
     event_record(event, completion);
-    if (completion->turn && (event->copy || event->passage))
-      take_turn(event);
+    if (completion->turn && event->host_work)
+      run_host_work(event);
   }
   if (event && completion->early)
     complete(event, (heddle_status)reply->status, reply->message);
@@ -307,7 +301,7 @@ void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply) {
   HASH_FIND(hh, connection->queues, &reply->chunk->queue, sizeof reply->chunk->queue, queue);
   if (queue)
     event = find_pending(queue, reply->id);
-  if (!event || !mirror_receive(event->passage, reply->chunk))
+  if (!event || !event->host_work || !event->host_work->receive(event->host_work, reply->chunk))
     connection_abort(connection);
 }
 

@@ -147,7 +147,7 @@ static heddle_status offer_memfd(heddle_connection *connection, int memfd, uint6
   if (!status)
     status = announce(buffer, &create);
   if (!status && create.mapping)
-    status = mirror_fill(connection, create.mapping, options->data, bytes);
+    status = remote_pages_fill(connection, create.mapping, options->data, bytes);
   if (status) {
     object_drop(buffer);
     return status;

@@ -1,6 +1,5 @@
 #include "client/lib/memory/image.h"
 
-#include "client/lib/link/result.h"
 #include "client/lib/memory/buffer.h"
 #include "proto/messages/image.h"
 
@@ -48,34 +47,6 @@ bool image_import(struct arena *arena, const Hd__Image *image, const heddle_imag
     *made = image_from(image);
   *imported = made;
   return made;
-}
-
-bool image_limits_import(struct arena *arena, const Hd__ImageLimits *limits,
-                         const heddle_image_limits **imported) {
-  *imported = NULL;
-  if (!limits)
-    return true;
-  heddle_image_limits *made = arena_alloc(arena, sizeof *made);
-  heddle_format_support **formats = item_pointers(arena, limits->n_formats, sizeof **formats);
-  if (!made || !formats)
-    return false;
-  *made = (heddle_image_limits){
-      .max_2d = {limits->max_2d_width, limits->max_2d_height},
-      .max_3d = {limits->max_3d_width, limits->max_3d_height, limits->max_3d_depth},
-      .max_buffer_pixels = limits->max_buffer_pixels,
-      .max_layers = limits->max_layers,
-      .max_read_arguments = limits->max_read_arguments,
-      .max_write_arguments = limits->max_write_arguments,
-      .max_samplers = limits->max_samplers,
-      .formats = (const heddle_format_support *const *)formats};
-  for (size_t i = 0; i < limits->n_formats; i++) {
-    const Hd__FormatSupport *entry = limits->formats[i];
-    if (image_pixel_bytes(entry->order, entry->channel_type))
-      *formats[made->format_count++] =
-          (heddle_format_support){{entry->order, entry->channel_type}, entry->types};
-  }
-  *imported = made;
-  return true;
 }
 
 const heddle_image *image_of(const heddle_buffer *buffer) {

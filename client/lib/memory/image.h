@@ -15,8 +15,6 @@ heddle_status image_export(const heddle_image *given, struct image_message *imag
 /* Public structs in `arena`. False without memory. NULL, or an image that is not understood, gives
  * NULL. */
 bool image_import(struct arena *arena, const Hd__Image *image, const heddle_image **imported);
-bool image_limits_import(struct arena *arena, const Hd__ImageLimits *limits,
-                         const heddle_image_limits **imported);
 
 /* NULL if the buffer is no image. */
 const heddle_image *image_of(const heddle_buffer *buffer);

@@ -20,21 +20,22 @@ static heddle_status enqueue_map(heddle_queue *queue, heddle_buffer *buffer, Hd_
   map->mapping = ++queue->object.connection->last_id;
   Hd__Command command = COMMAND(MAP, map, map);
   heddle_event *event;
-  struct passage *passage;
-  heddle_status status = passage_create((struct passage){.root = buffer->root,
-                                                         .offset = buffer->offset + map->offset,
-                                                         .bytes = map->bytes,
-                                                         .mapping = map->mapping},
-                                        &passage);
-  command.report = passage != NULL; /* so that it completes before later commands' chunks come */
+  struct host_work *work;
+  heddle_status status =
+      remote_range_create((struct remote_range){.root = buffer->root,
+                                                .offset = buffer->offset + map->offset,
+                                                .bytes = map->bytes,
+                                                .mapping = map->mapping},
+                          &work);
+  command.report = work != NULL; /* so that it completes before later commands' chunks come */
   if (!status)
     status = queue_post(queue, &command, after, done, &event);
   if (status) {
-    passage_free(passage);
+    remote_range_free(work);
     free(mapping);
     return status;
   }
-  event->passage = passage;
+  event->host_work = work;
   *mapping = (struct mapping){.id = map->mapping,
                               .offset = buffer->offset + map->offset,
                               .bytes = map->bytes,
@@ -105,22 +106,22 @@ static heddle_status find_mapping(const heddle_buffer *root, const void *host,
 static heddle_status post_unmap(heddle_queue *queue, heddle_buffer *buffer,
                                 const struct mapping *mapping, bool deferred,
                                 const heddle_wait_list *after, heddle_event **done) {
-  struct passage *passage = NULL;
+  struct host_work *work = NULL;
   if (deferred)
-    TRY(passage_create((struct passage){.root = buffer->root,
-                                        .offset = mapping->offset,
-                                        .bytes = mapping->bytes,
-                                        .returns = true},
-                       &passage));
+    TRY(remote_range_create((struct remote_range){.root = buffer->root,
+                                                  .offset = mapping->offset,
+                                                  .bytes = mapping->bytes,
+                                                  .sends_back = true},
+                            &work));
   Hd__Command command = COMMAND(UNMAP, unmap, mapping->id);
   command.report = command.wants_turn = deferred;
   heddle_event *event;
   heddle_status status = queue_post(queue, &command, after, done, &event);
   if (status) {
-    passage_free(passage);
+    remote_range_free(work);
     return status;
   }
-  event->passage = passage;
+  event->host_work = work;
   usage_add(event, buffer);
   return HEDDLE_OK;
 }
@@ -135,14 +136,14 @@ heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer *buffer, v
   TRY(object_check(entered, buffer, "buffer"));
   struct mapping *mapping;
   TRY(find_mapping(buffer->root, host, &mapping));
-  bool returns = entered->remote && mapping->kind >= MAPPING_WRITABLE;
-  bool at_once = returns && mapping->kind == MAPPING_HELD && mirror_settled(entered);
+  bool sends_back = entered->remote && mapping->kind >= MAPPING_WRITABLE;
+  bool at_once = sends_back && mapping->kind == MAPPING_HELD && remote_pages_settled(entered);
   if (at_once)
-    TRY(mirror_return(buffer->root, *mapping));
+    TRY(remote_pages_send(buffer->root, *mapping));
   TRY(queue_make_room(queue));
 
   TRY(find_mapping(buffer->root, host, &mapping)); /* the lock may have been dropped */
-  TRY(post_unmap(queue, buffer, mapping, returns && !at_once, after, done));
+  TRY(post_unmap(queue, buffer, mapping, sends_back && !at_once, after, done));
   buffer_forget_mapping(buffer, mapping);
   queue_send_soon(queue);
   return HEDDLE_OK;

@@ -25,8 +25,8 @@ static heddle_status send_range(const heddle_buffer *root, uint64_t grant, uint6
   return HEDDLE_OK;
 }
 
-heddle_status mirror_fill(heddle_connection *connection, uint64_t mapping, const uint8_t *data,
-                          uint64_t bytes) {
+heddle_status remote_pages_fill(heddle_connection *connection, uint64_t mapping,
+                                const uint8_t *data, uint64_t bytes) {
   heddle_status status = HEDDLE_OK;
   for (uint64_t offset = 0; offset < bytes && !status; offset += MAX_CHUNK_BYTES)
     if (!all_zeros(data + offset, MIN(bytes - offset, MAX_CHUNK_BYTES)))
@@ -35,50 +35,20 @@ heddle_status mirror_fill(heddle_connection *connection, uint64_t mapping, const
   return status;
 }
 
-bool mirror_settled(const heddle_connection *connection) {
-  return !connection->passages && !connection->thread_duties && !connection->pending_user_events;
+bool remote_pages_settled(const heddle_connection *connection) {
+  return !connection->remote_ranges && !connection->thread_duties &&
+         !connection->pending_user_events;
 }
 
-heddle_status mirror_return(const heddle_buffer *root, struct mapping mapping) {
+heddle_status remote_pages_send(const heddle_buffer *root, struct mapping mapping) {
   return send_range(root, mapping.id, mapping.offset, mapping.bytes);
 }
 
-heddle_status passage_create(struct passage wanted, struct passage **made) {
-  heddle_connection *connection = wanted.root->object.connection;
-  *made = connection->remote ? malloc(sizeof **made) : NULL;
-  if (!*made)
-    return connection->remote ? fail_no_memory() : HEDDLE_OK;
-  **made = wanted;
-  object_retain(wanted.root);
-  connection->passages++;
-  return HEDDLE_OK;
-}
-
-void passage_free(struct passage *passage) {
-  if (!passage)
-    return;
-  passage->root->object.connection->passages--;
-  object_drop(passage->root);
-  free(passage);
-}
-
-void passage_complete(struct passage *passage, heddle_status status) {
-  struct mapping *mapping =
-      passage && !status ? mappings_find(passage->root->mappings, passage->offset, passage->mapping)
-                         : NULL;
-  if (mapping && mapping->id == passage->mapping && mapping->kind == MAPPING_WRITABLE) {
-    mappings_remove(&passage->root->mappings, mapping);
-    mapping->kind = MAPPING_HELD;
-    mappings_insert(&passage->root->mappings, mapping);
-  }
-  passage_free(passage);
-}
-
 /* Half a range must not be signalled as written, so a failure costs the connection. */
-void passage_take_turn(const struct passage *passage, uint64_t event) {
-  if (passage && passage->returns &&
-      send_range(passage->root, event, passage->offset, passage->bytes))
-    connection_abort(passage->root->object.connection);
+static void send_back(struct host_work *work, heddle_event *command) {
+  const struct remote_range *range = (struct remote_range *)work;
+  if (range->sends_back && send_range(range->root, command->object.id, range->offset, range->bytes))
+    connection_abort(command->object.connection);
 }
 
 /* Where the run of bytes from `start` ends that the host either all holds for writing, or not. */
@@ -92,19 +62,59 @@ static uint64_t run_end(const heddle_buffer *root, uint64_t start, uint64_t end,
 
 /* What the host holds for writing is newer here than in the daemon, and is left alone. Pages that
  * are zero already are not touched, so that they take no memory. */
-bool mirror_receive(const struct passage *passage, const Hd__Chunk *chunk) {
+static bool receive(struct host_work *work, const Hd__Chunk *chunk) {
+  const struct remote_range *range = (struct remote_range *)work;
   uint64_t size = chunk->zeros ? chunk->zeros : chunk->data.len;
-  if (!passage || chunk->offset < passage->offset ||
-      !range_fits(chunk->offset - passage->offset, size, passage->bytes))
+  if (chunk->offset < range->offset ||
+      !range_fits(chunk->offset - range->offset, size, range->bytes))
     return false;
   for (uint64_t start = chunk->offset, end; start < chunk->offset + size; start = end) {
     bool held = false;
-    end = run_end(passage->root, start, chunk->offset + size, &held);
-    uint8_t *target = passage->root->pages + start;
+    end = run_end(range->root, start, chunk->offset + size, &held);
+    uint8_t *target = range->root->pages + start;
     if (!held && !chunk->zeros)
       memcpy(target, chunk->data.data + (start - chunk->offset), end - start);
     else if (!held && !all_zeros(target, end - start))
       memset(target, 0, end - start);
   }
   return true;
+}
+
+void remote_range_free(struct host_work *work) {
+  struct remote_range *range = (struct remote_range *)work;
+  if (!range)
+    return;
+  range->root->object.connection->remote_ranges--;
+  object_drop(range->root);
+  free(range);
+}
+
+/* Once a map for writing has succeeded, the host holds its range. */
+static void finish(struct host_work *work, heddle_event *command) {
+  const struct remote_range *range = (struct remote_range *)work;
+  struct mapping **mappings = &range->root->mappings;
+  struct mapping *mapping =
+      command->status ? NULL : mappings_find(*mappings, range->offset, range->mapping);
+  if (mapping && mapping->id == range->mapping && mapping->kind == MAPPING_WRITABLE) {
+    mappings_remove(mappings, mapping);
+    mapping->kind = MAPPING_HELD;
+    mappings_insert(mappings, mapping);
+  }
+  remote_range_free(work);
+}
+
+heddle_status remote_range_create(struct remote_range wanted, struct host_work **made) {
+  heddle_connection *connection = wanted.root->object.connection;
+  *made = NULL;
+  if (!connection->remote)
+    return HEDDLE_OK;
+  struct remote_range *range = malloc(sizeof *range);
+  if (!range)
+    return fail_no_memory();
+  *range = wanted;
+  range->work = (struct host_work){send_back, receive, finish};
+  object_retain(range->root);
+  connection->remote_ranges++;
+  *made = &range->work;
+  return HEDDLE_OK;
 }

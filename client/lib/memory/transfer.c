@@ -1,6 +1,4 @@
 /* Reads, writes, visits, copies, fills and prefetches. */
-#include "client/lib/memory/transfer.h"
-
 #include "client/lib/link/queue.h"
 #include "client/lib/memory/buffer.h"
 #include "client/lib/memory/remote_pages.h"
@@ -17,6 +15,8 @@ struct box {
 };
 
 struct host_copy {
+  struct host_work work;
+  struct host_work *remote;     /* moves the range over the network; NULL on a local connection */
   heddle_visit_callback *visit; /* if set, it gets `context` and `target`, and nothing is copied */
   void *context;
   uint8_t *target;
@@ -69,7 +69,7 @@ static heddle_status box_resolve_pair(const heddle_region *first, const heddle_r
   return HEDDLE_OK;
 }
 
-void host_copy_run(const struct host_copy *copy) {
+static void host_copy_run(const struct host_copy *copy) {
   if (copy->visit) {
     copy->visit(copy->context, copy->target);
     return;
@@ -84,6 +84,28 @@ void host_copy_run(const struct host_copy *copy) {
                   copy->source + box_row_offset(&copy->from, row), copy->from.region.width);
 }
 
+static void on_granted(struct host_work *work, heddle_event *command) {
+  const struct host_copy *copy = (struct host_copy *)work;
+  pthread_mutex_unlock(&command->object.connection->lock);
+  host_copy_run(copy);
+  pthread_mutex_lock(&command->object.connection->lock);
+  if (copy->remote)
+    copy->remote->run(copy->remote, command);
+}
+
+static bool on_chunk(struct host_work *work, const Hd__Chunk *chunk) {
+  struct host_work *remote = ((struct host_copy *)work)->remote;
+  return remote && remote->receive(remote, chunk);
+}
+
+static void on_finished(struct host_work *work, heddle_event *command) {
+  struct host_copy *copy = (struct host_copy *)work;
+  command->object.connection->thread_duties--;
+  if (copy->remote)
+    copy->remote->finish(copy->remote, command);
+  free(copy);
+}
+
 struct transfer {
   heddle_queue *queue;
   heddle_buffer *buffer;
@@ -93,34 +115,33 @@ struct transfer {
   bool writes;
 };
 
-/* Enqueues a map that lasts only while `work` is done. */
-static heddle_status enqueue_host_turn(heddle_queue *queue, heddle_buffer *buffer, Hd__Map *map,
-                                       struct host_copy work, const heddle_wait_list *after,
+/* Enqueues a map that lasts only while the host makes the `wanted` copy. */
+static heddle_status enqueue_host_copy(heddle_queue *queue, heddle_buffer *buffer, Hd__Map *map,
+                                       struct host_copy wanted, const heddle_wait_list *after,
                                        heddle_event **done) {
   struct host_copy *copy = malloc(sizeof *copy);
   if (!copy)
     return fail_no_memory();
-  *copy = work;
+  *copy = wanted;
+  copy->work = (struct host_work){on_granted, on_chunk, on_finished};
   map->buffer = buffer->object.id;
   Hd__Command command = COMMAND(MAP, map, map);
   command.report = true; /* so that the signal can name it */
   heddle_event *event;
-  struct passage *passage;
   heddle_status status =
-      passage_create((struct passage){.root = buffer->root,
-                                      .offset = buffer->offset + map->offset,
-                                      .bytes = map->bytes,
-                                      .returns = map->access != HD__MAP__ACCESS__READ},
-                     &passage);
+      remote_range_create((struct remote_range){.root = buffer->root,
+                                                .offset = buffer->offset + map->offset,
+                                                .bytes = map->bytes,
+                                                .sends_back = map->access != HD__MAP__ACCESS__READ},
+                          &copy->remote);
   if (!status)
     status = queue_post(queue, &command, after, done, &event);
   if (status) {
-    passage_free(passage);
+    remote_range_free(copy->remote);
     free(copy);
     return status;
   }
-  event->copy = copy;
-  event->passage = passage;
+  event->host_work = &copy->work;
   event->object.connection->thread_duties++;
   usage_add(event, buffer);
   queue_send_soon(queue);
@@ -152,7 +173,7 @@ static heddle_status enqueue_transfer(const struct transfer *transfer,
   rows.row_pitch = region->row_pitch;
   rows.slice_pitch = region->slice_pitch;
   map.written = map.access == HD__MAP__ACCESS__WRITE ? &rows : NULL;
-  return enqueue_host_turn(transfer->queue, transfer->buffer, &map, copy, after, done);
+  return enqueue_host_copy(transfer->queue, transfer->buffer, &map, copy, after, done);
 }
 
 heddle_status heddle_enqueue_visit(heddle_queue *queue, heddle_buffer *buffer, uint64_t offset,
@@ -172,7 +193,7 @@ heddle_status heddle_enqueue_visit(heddle_queue *queue, heddle_buffer *buffer, u
   map.access = (Hd__Map__Access)access;
   struct host_copy visit = {
       .visit = callback, .context = context, .target = buffer_address(buffer) + offset};
-  return enqueue_host_turn(queue, buffer, &map, visit, after, done);
+  return enqueue_host_copy(queue, buffer, &map, visit, after, done);
 }
 
 static heddle_status run_transfer(const struct transfer *transfer) {

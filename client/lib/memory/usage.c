@@ -26,19 +26,6 @@ static void join_backlog(const heddle_buffer *root) {
   root->latest_queue->backlog.bytes += root->allocation_bytes;
 }
 
-void usage_add(heddle_event *command, heddle_buffer *buffer) {
-  if (!buffer)
-    return;
-  heddle_buffer *root = buffer->root;
-  command->buffers[command->buffer_count++] = object_retain(buffer);
-  leave_backlog(root);
-  buffer->commands += buffer != root;
-  root->commands++;
-  object_drop(root->latest_queue);
-  root->latest_queue = object_retain(command->queue);
-  join_backlog(root);
-}
-
 static void notify_if_unused(heddle_buffer *buffer) {
   heddle_connection *connection = buffer->object.connection;
   heddle_release_callback *callback = buffer->on_unused;
@@ -51,7 +38,8 @@ static void notify_if_unused(heddle_buffer *buffer) {
   connection->thread_duties--;
 }
 
-void usage_end(heddle_event *command) {
+/* The command has left its queue. The lock is dropped while release callbacks run. */
+static void usage_end(heddle_event *command) {
   while (command->buffer_count) {
     heddle_buffer *buffer = command->buffers[--command->buffer_count];
     heddle_buffer *root = buffer->root;
@@ -66,6 +54,20 @@ void usage_end(heddle_event *command) {
     notify_if_unused(root);
     object_drop(buffer);
   }
+}
+
+void usage_add(heddle_event *command, heddle_buffer *buffer) {
+  if (!buffer)
+    return;
+  heddle_buffer *root = buffer->root;
+  command->buffers[command->buffer_count++] = object_retain(buffer);
+  command->release_buffers = usage_end;
+  leave_backlog(root);
+  buffer->commands += buffer != root;
+  root->commands++;
+  object_drop(root->latest_queue);
+  root->latest_queue = object_retain(command->queue);
+  join_backlog(root);
 }
 
 void heddle_buffer_release_notify(heddle_buffer *buffer, heddle_release_callback *callback,

@@ -14,9 +14,6 @@
 /* Records that a command, which has just been posted, uses the buffer. Takes NULL for that. */
 void usage_add(heddle_event *command, heddle_buffer *buffer);
 
-/* The command has left its queue. The lock is dropped while release callbacks run. */
-void usage_end(heddle_event *command);
-
 /* Whether there is a backlog that the caller could wait for. */
 bool usage_has_backlog(const heddle_connection *connection);
 
