@@ -1,4 +1,6 @@
-/* The kernels and kernel headers that are built into the library. Nothing here needs the lock. */
+/* The kernels and kernel headers that are built into the library, from kernels/. A build uses one
+ * when no file has its name, and sends it to the daemon as an ordinary source. Nothing here needs
+ * the lock. */
 #pragma once
 
 /* The made-up directory that they are sent in, and that messages show. */

@@ -1,4 +1,6 @@
-/* Checked launches: their options on the way out, and their reports on the way in. */
+/* Checked launches. The checking happens in the daemon's worker, so the library only converts: the
+ * public options into a message as the launch goes out, and the report in a job's description into
+ * public structs as that comes back. */
 #pragma once
 
 #include "proto/base/arena.h"

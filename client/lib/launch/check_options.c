@@ -1,4 +1,5 @@
-/* The kinds of findings, and what a launch asks of the checker. */
+/* The names of the kinds of findings, and the conversion of a launch's check options into a
+ * message. */
 #include "client/lib/launch/check.h"
 #include "client/lib/link/error.h"
 #include "client/lib/link/result.h"

@@ -1,4 +1,5 @@
-/* Images to tensors and back, as launches of bundled kernels. */
+/* Converts images to tensors and back, by launching bundled kernels. The connection builds each of
+ * the two programs when it is first needed. */
 #include "client/lib/launch/bundled.h"
 #include "client/lib/link/queue.h"
 #include "client/lib/memory/image.h"

@@ -113,9 +113,9 @@ static struct choice shrunk(struct choice choice) {
   return choice;
 }
 
-void default_whole_local(heddle_extent_unit unit, const heddle_kernel_info *kernel,
-                         const struct group_limits *limits, const heddle_grid *grid,
-                         uint64_t local[3]) {
+void default_dividing_local(heddle_extent_unit unit, const heddle_kernel_info *kernel,
+                            const struct group_limits *limits, const heddle_grid *grid,
+                            uint64_t local[3]) {
   struct choice full = choice_of(unit, kernel, limits, grid);
   if (unit != HEDDLE_EXTENT_EXACT) {
     optimal(&full, local);
@@ -139,7 +139,7 @@ static bool may_be_partial(const heddle_launch_options *options, const heddle_ke
 
 void default_local(const heddle_launch_options *options, const heddle_kernel_info *kernel,
                    const struct group_limits *limits, const heddle_grid *grid, uint64_t local[3]) {
-  default_whole_local(options->unit, kernel, limits, grid, local);
+  default_dividing_local(options->unit, kernel, limits, grid, local);
   if (!may_be_partial(options, kernel, grid))
     return;
   struct choice choice = shrunk(choice_of(options->unit, kernel, limits, grid));

@@ -1,4 +1,5 @@
-/* The group size of a launch for which nobody gives one. */
+/* Chooses the local size of a launch that has none given, required or tuned. The choice is a
+ * heuristic, from the kind of device and from what reflection says of the kernel. */
 #pragma once
 
 #include "client/lib/launch/grid.h"
@@ -7,7 +8,7 @@
 void default_local(const heddle_launch_options *options, const heddle_kernel_info *kernel,
                    const struct group_limits *limits, const heddle_grid *grid, uint64_t local[3]);
 
-/* The same, but it always divides an exact grid, and so may be given as a launch's `local`. */
-void default_whole_local(heddle_extent_unit unit, const heddle_kernel_info *kernel,
-                         const struct group_limits *limits, const heddle_grid *grid,
-                         uint64_t local[3]);
+/* The same, but the size always divides an exact grid, so an error may suggest it as `local`. */
+void default_dividing_local(heddle_extent_unit unit, const heddle_kernel_info *kernel,
+                            const struct group_limits *limits, const heddle_grid *grid,
+                            uint64_t local[3]);

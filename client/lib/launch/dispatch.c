@@ -1,4 +1,6 @@
-/* Launches by work items, and variants. */
+/* The calls of <heddle/dispatch.h>, which launch by work items and choose among variants. Variants
+ * are kernels that compute the same thing. The choice goes to a stored tuning result, or else to
+ * the first variant that pads the grid least. */
 #include "client/lib/launch/group_size.h"
 #include "client/lib/launch/kernel.h"
 #include "client/lib/launch/launch.h"
@@ -128,7 +130,7 @@ heddle_status heddle_variants_choose(heddle_queue *queue, const heddle_variants 
   TRY(OPTIONS_READ(heddle_launch_options, &known, options));
   ENTER(queue->object.connection);
   TRY(variants_check(entered, variants));
-  if (winners_choose(queue, variants, &known, chosen))
+  if (tuning_results_choose(queue, variants, &known, chosen))
     return HEDDLE_OK;
 
   uint64_t least = UINT64_MAX;

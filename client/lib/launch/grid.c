@@ -51,7 +51,7 @@ static heddle_status check_local(const heddle_kernel_info *kernel,
       return fail(HEDDLE_INVALID, "the local size %s has more axes than the global size %s",
                   size_text(grid->local, axis + 1).text, size_text(grid->global, dimensions).text);
     if (grid->local[axis] > limits->extent[axis] && axes_volume(grid->local) <= limits->total) {
-      default_whole_local(unit, kernel, limits, grid, works);
+      default_dividing_local(unit, kernel, limits, grid, works);
       return fail(HEDDLE_INVALID,
                   "the local size %s passes the device's limit of %" PRIu64 " on the %c axis\n"
                   "a local size of %s works",
@@ -61,7 +61,7 @@ static heddle_status check_local(const heddle_kernel_info *kernel,
   }
   if (axes_volume(grid->local) <= limits->total)
     return HEDDLE_OK;
-  default_whole_local(unit, kernel, limits, grid, works);
+  default_dividing_local(unit, kernel, limits, grid, works);
   return fail(HEDDLE_INVALID,
               "the local size %s passes the device's limit of %" PRIu64 " work items in a group\n"
               "a local size of %s works",

@@ -1,4 +1,7 @@
-/* Working out a launch's grid: checking the sizes given, and choosing a group size if none is. */
+/* Works out a launch's grid. The caller gives an extent in work items, in items to be rounded up,
+ * or in groups, and perhaps a local size. This module checks them against the kernel and the
+ * devices, chooses a local size if none is given (default_local.h), and yields the global size,
+ * local size and offset that the daemon gets. It is pure arithmetic, and needs no connection. */
 #pragma once
 
 #include <heddle.h>

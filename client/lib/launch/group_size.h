@@ -1,4 +1,5 @@
-/* What the choice of a launch's group size shares with the public type. */
+/* Arithmetic on sizes of three axes, which the public heddle_group_size calls share with the choice
+ * of a launch's local size. Nothing here needs a connection. */
 #pragma once
 
 #include <heddle.h>

@@ -1,4 +1,6 @@
-/* Images and samplers as a kernel's arguments. */
+/* Images and samplers as a kernel's arguments. An image's type is checked when it is bound. Its
+ * format and size are checked at each launch, since only the queue says which devices must take
+ * it. */
 #pragma once
 
 #include "client/lib/launch/kernel.h"

@@ -1,4 +1,6 @@
-/* Jobs: reports, watching, cancelling, and the results of detached ones. */
+/* The public calls about jobs: describing, listing, watching and cancelling them, and fetching the
+ * results of detached ones. A job is the daemon's record of a launch. It belongs to the user, and
+ * so can be named by its id from any connection. */
 #include "client/lib/launch/check.h"
 #include "client/lib/launch/grid.h"
 #include "client/lib/link/event.h"
@@ -95,11 +97,11 @@ heddle_status heddle_event_job(heddle_event *event, const heddle_job_info **info
   REQUIRE(event);
   REQUIRE(info);
   ENTER(event->object.connection);
-  if (event->kind != EVENT_LAUNCH && event->kind != EVENT_WATCH)
+  if (event->kind != EVENT_LAUNCH && event->kind != EVENT_JOB_WATCH)
     return fail(HEDDLE_INVALID, "the event is neither a launch's nor a watch's");
   if (event->status == HEDDLE_PENDING) {
     Hd__Request request = REQUEST(EVENT_JOB, event_job, event->object.id);
-    if (event->kind == EVENT_WATCH)
+    if (event->kind == EVENT_JOB_WATCH)
       request = (Hd__Request)REQUEST(JOB_GET, job_get, event->watched_job);
     /* If the daemon has forgotten it, its completion came before the answer. */
     heddle_status status = ask_for_job(entered, &request, info);
@@ -165,11 +167,11 @@ static heddle_status start_watch(heddle_connection *connection, Hd__Request *req
   TRY(request_begin(connection, request, &arena, &call));
   watch->object.id = request->id;
   object_retain(watch);
-  DL_APPEND(connection->watches, watch);
+  DL_APPEND(connection->job_watches, watch);
   heddle_status status = request_wait(connection, call, HD__REPLY__BODY__NOT_SET, &reply);
   arena_free(&arena);
   if (status && watch->status == HEDDLE_PENDING)
-    watch_finish(watch, status, "");
+    job_watch_finish(watch, status, "");
   return status;
 }
 
@@ -177,7 +179,7 @@ static heddle_status watch_job(heddle_connection *connection, uint64_t job, Hd__
                                heddle_event **event) {
   ENTER(connection);
   heddle_event *watch;
-  TRY(event_create(connection, EVENT_WATCH, &watch));
+  TRY(event_create(connection, EVENT_JOB_WATCH, &watch));
   watch->watched_job = job;
   heddle_status status = start_watch(connection, request, watch);
   if (status)

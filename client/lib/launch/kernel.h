@@ -1,4 +1,7 @@
-/* Kernel handles and their arguments. */
+/* Kernel handles and their arguments. A kernel handle exists only in the library: it names a kernel
+ * of a program, and holds one binding for each argument. Setting an argument checks it against the
+ * reflection and stores it here. Each launch sends all the bindings, so the daemon keeps no
+ * arguments between launches. */
 #pragma once
 
 #include "client/lib/launch/program.h"
@@ -28,12 +31,12 @@ heddle_status kernel_find_argument(const heddle_kernel *kernel, const char *name
 heddle_status kernel_check_kind(const heddle_kernel *kernel, uint32_t index,
                                 heddle_argument_kind given);
 
-/* These check nothing. */
+/* These two set an argument without any check. */
 heddle_status kernel_bind_value(heddle_kernel *kernel, uint32_t index, const void *value,
                                 size_t bytes);
 void kernel_bind_buffer(heddle_kernel *kernel, uint32_t index, heddle_buffer *buffer);
 
-/* For an argument that is not set yet. */
+/* Gives an argument that is not set yet a copy of another kernel's binding. */
 heddle_status kernel_bind_copy(heddle_kernel *kernel, uint32_t index, struct binding binding);
 
 /* Adds the kernel's signature to the message just set, and passes the status on. */

@@ -1,4 +1,4 @@
-/* Launches: checking a kernel's arguments against the queue's devices, and sending them. */
+/* heddle_launch() is the library's hot path: an ordinary launch allocates only its event. */
 #include "client/lib/launch/launch.h"
 
 #include "client/lib/launch/check.h"
@@ -180,7 +180,7 @@ heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
   TRY(OPTIONS_READ(heddle_launch_options, &known, options));
   ENTER(queue->object.connection);
   TRY(object_check(entered, kernel, "kernel"));
-  winners_apply(queue, kernel, &known);
+  tuning_results_apply(queue, kernel, &known);
   return launch_resolve_grid(queue, kernel, &known, grid);
 }
 
@@ -209,7 +209,7 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   struct limits limits = limits_of(queue);
   heddle_grid grid;
   Hd__Launch launch = HD__LAUNCH__INIT;
-  launch.tuned = winners_apply(queue, kernel, &known);
+  launch.tuned = tuning_results_apply(queue, kernel, &known);
   TRY(launch_resolve_grid(queue, kernel, &known, &grid));
   TRY(lay_out_arguments(queue, kernel, &limits, &launch));
   Hd__Resume resume = HD__RESUME__INIT;

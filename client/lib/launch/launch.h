@@ -1,4 +1,10 @@
-/* The checks of a launch that the choice of a variant makes too. They need the lock. */
+/* Launches. heddle_launch() checks a kernel's grid and arguments against the tightest limits among
+ * the queue's devices, and posts one Launch command. It does not wait for the daemon unless the job
+ * is detached, so every mistake that it can see is refused here, with a message that names the
+ * argument.
+ *
+ * The choice among variants and the choice of a tuning result have to know whether a launch would
+ * be accepted, and so share the checks below. They need the lock. */
 #pragma once
 
 #include <heddle.h>
@@ -11,8 +17,10 @@ heddle_status launch_resolve_grid(const heddle_queue *queue, const heddle_kernel
 heddle_status launch_check_local_memory(const heddle_queue *queue, const heddle_kernel *kernel,
                                         uint64_t bytes);
 
+/* Refuses an empty list, and a variant that is NULL or of another connection. */
 heddle_status variants_check(const heddle_connection *connection, const heddle_variants *variants);
 
-/* The kernel's own binding if it is set, or else one of the variants' that it can share. */
+/* The kernel's own binding if that is set. Otherwise it is that of another variant's argument with
+ * the same name and type, if there is one. */
 const struct binding *variants_binding(const heddle_variants *variants, const heddle_kernel *kernel,
                                        uint32_t index);

@@ -1,5 +1,10 @@
-/* Reads one part of a program: its source, its options, and the headers that a C compiler would
- * find for it. The part belongs to `sources`, which holds its memory and counts its bytes. */
+/* Reads one part of a program (see sources.h): its source, its options, and the headers that a C
+ * compiler would find for it.
+ *
+ * There is no preprocessor here. The text is searched for anything that looks like an #include of a
+ * literal name, and each such file that exists is added, since a header too many does no harm. The
+ * daemon reports any that is still missing. The part belongs to `sources`, which holds its memory
+ * and counts its bytes. */
 #pragma once
 
 #include "client/lib/launch/sources.h"

@@ -9,7 +9,7 @@ static void clear(struct object *object) {
   heddle_program *program = (heddle_program *)object;
   arena_free(&program->arena);
   arena_free(&program->sources.arena);
-  arena_free(&program->winners.arena);
+  arena_free(&program->tuning_results.arena);
 }
 
 const struct object_class program_class = {sizeof(heddle_program), NULL, clear};
@@ -53,7 +53,7 @@ static heddle_status request_build(heddle_program *program, struct sources *sour
   program->info.files = sources->paths_read;
   program->info.file_count = sources->paths_read_count;
   program->info.cache_hit = reply->built->cache_hit;
-  program->winners = (struct winners){
+  program->tuning_results = (struct tuning_results){
       .fingerprint = reply->built->fingerprint,
       .problem = *reply->built->winners_problem ? reply->built->winners_problem : NULL,
       .count = reply->built->n_winners,

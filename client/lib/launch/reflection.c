@@ -1,4 +1,5 @@
-/* Turns the daemon's description of a program into the public structs. */
+/* Turns the daemon's description of a program's kernels, arguments and types into the public
+ * structs. On the wire, types refer to each other by index, and here they get pointers. */
 #include "client/lib/launch/program.h"
 #include "client/lib/launch/tensor.h"
 #include "client/lib/link/result.h"

@@ -1,5 +1,9 @@
-/* Gathering a program's files. The daemon opens no path of a client's, so the library reads each
- * source and every header that it may include, and sends them. Nothing here needs the lock. */
+/* Gathers a program's files. The daemon opens no path of a client's, so the library reads each
+ * source and every header that it may include, and sends them all.
+ *
+ * A program has one or more parts. A part is a translation unit: one source with its own headers
+ * and options, which is compiled alone and then linked with the others. Nothing here needs the
+ * lock. */
 #pragma once
 
 #include "client/lib/link/connection.h"

@@ -1,5 +1,6 @@
-/* Tensor arguments. Once both halves of one are bound, its shape fits its data: every call that
- * binds either half checks that first. */
+/* Tensor arguments. A kernel takes a tensor as two arguments in a row: its data, which is a buffer
+ * or an image, and a value that holds its shape. Once both are bound, the shape is known to fit the
+ * data, because every call that binds either of them checks that first. */
 #pragma once
 
 #include "client/lib/launch/kernel.h"

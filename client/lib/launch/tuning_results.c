@@ -72,7 +72,7 @@ static bool suits(const Hd__Winner *winner, const heddle_queue *queue, const hed
 }
 
 bool tuning_result_fits_build(const Hd__Winner *winner, const heddle_kernel *kernel) {
-  return strcmp(winner->built, kernel->program->winners.fingerprint) == 0;
+  return strcmp(winner->built, kernel->program->tuning_results.fingerprint) == 0;
 }
 
 static bool won_among(const Hd__Winner *winner, const heddle_variants *variants) {
@@ -87,11 +87,11 @@ static bool won_among(const Hd__Winner *winner, const heddle_variants *variants)
   return true;
 }
 
-bool winners_apply(const heddle_queue *queue, const heddle_kernel *kernel,
-                   heddle_launch_options *options) {
-  const struct winners *winners = &kernel->program->winners;
-  for (size_t i = 0; i < winners->count; i++) {
-    const Hd__Winner *winner = winners->items[i];
+bool tuning_results_apply(const heddle_queue *queue, const heddle_kernel *kernel,
+                          heddle_launch_options *options) {
+  const struct tuning_results *results = &kernel->program->tuning_results;
+  for (size_t i = 0; i < results->count; i++) {
+    const Hd__Winner *winner = results->items[i];
     if (!suits(winner, queue, kernel, options) || !tuning_result_fits_build(winner, kernel) ||
         !suits_local_arguments(winner, kernel))
       continue;
@@ -112,9 +112,9 @@ const Hd__Winner *tuning_results_find(const heddle_queue *queue, const heddle_va
   const Hd__Winner *found = NULL;
   for (size_t at = 0; at < variants->count; at++) {
     const heddle_kernel *kernel = variants->kernels[at];
-    const struct winners *winners = &kernel->program->winners;
-    for (size_t i = 0; i < winners->count; i++) {
-      const Hd__Winner *winner = winners->items[i];
+    const struct tuning_results *results = &kernel->program->tuning_results;
+    for (size_t i = 0; i < results->count; i++) {
+      const Hd__Winner *winner = results->items[i];
       if ((!found || winner->time > found->time) && suits(winner, queue, kernel, options) &&
           (variants->count == 1 || won_among(winner, variants)) &&
           (may_rebuild || tuning_result_fits_build(winner, kernel))) {
@@ -126,35 +126,35 @@ const Hd__Winner *tuning_results_find(const heddle_queue *queue, const heddle_va
   return found;
 }
 
-bool winners_choose(const heddle_queue *queue, const heddle_variants *variants,
-                    const heddle_launch_options *options, size_t *position) {
+bool tuning_results_choose(const heddle_queue *queue, const heddle_variants *variants,
+                           const heddle_launch_options *options, size_t *position) {
   heddle_launch_options tuned = *options;
   size_t at = 0;
   if (!tuning_results_find(queue, variants, options, false, &at) ||
-      !winners_apply(queue, variants->kernels[at], &tuned))
+      !tuning_results_apply(queue, variants->kernels[at], &tuned))
     return false;
   *position = at;
   return true;
 }
 
-/* Without memory, a program has fewer winners. */
-static void refresh(struct winners *winners, const Hd__WinnerList *list) {
-  arena_free(&winners->arena);
-  *winners = (struct winners){.fingerprint = winners->fingerprint};
+/* If memory runs out, the program merely has fewer results. */
+static void refresh(struct tuning_results *results, const Hd__WinnerList *list) {
+  arena_free(&results->arena);
+  *results = (struct tuning_results){.fingerprint = results->fingerprint};
   for (size_t i = 0; i < list->n_items; i++) {
-    if (!winner_names_program(list->items[i], winners->fingerprint))
+    if (!winner_names_program(list->items[i], results->fingerprint))
       continue;
-    if (!winners->items)
-      winners->items = arena_array(&winners->arena, list->n_items - i, sizeof(Hd__Winner *));
-    Hd__Winner *copy = arena_clone(&winners->arena, &list->items[i]->base);
-    if (winners->items && copy)
-      winners->items[winners->count++] = copy;
+    if (!results->items)
+      results->items = arena_array(&results->arena, list->n_items - i, sizeof(Hd__Winner *));
+    Hd__Winner *copy = arena_clone(&results->arena, &list->items[i]->base);
+    if (results->items && copy)
+      results->items[results->count++] = copy;
   }
 }
 
-void winners_refresh(heddle_connection *connection, const Hd__WinnerList *list) {
+void tuning_results_refresh(heddle_connection *connection, const Hd__WinnerList *list) {
   struct object *object;
   DL_FOREACH (connection->objects, object)
     if (object->class == &program_class && object->in_daemon)
-      refresh(&((heddle_program *)object)->winners, list);
+      refresh(&((heddle_program *)object)->tuning_results, list);
 }

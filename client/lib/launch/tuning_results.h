@@ -1,10 +1,17 @@
-/* Stored winners. A program gets its own with the answer to its build, so a launch asks nobody. */
+/* Decides whether a stored tuning result applies to a launch. Users, heddle.h and the protocol call
+ * a tuning result a winner.
+ *
+ * A result says that one kernel of one program, on one device and driver, ran fastest at some local
+ * size, for grids of about one size. A program gets the results that name it with the answer to its
+ * build, so a launch consults a list in memory and never asks the daemon. A result applies only
+ * where it cannot change what the launch computes: the launch gives no local size, its local
+ * arguments are as they were, and no new padding is needed. */
 #pragma once
 
 #include "client/lib/link/object.h"
 
 /* All zeros is none. */
-struct winners {
+struct tuning_results {
   const char *fingerprint; /* of the program */
   const char *problem;     /* why the daemon could not read them, or NULL */
   size_t count;
@@ -12,10 +19,9 @@ struct winners {
   struct arena arena; /* holds them once they have been refreshed */
 };
 
-/* If a winner applies to a launch of the kernel as it is built and set, gives `options` its size.
- */
-bool winners_apply(const heddle_queue *queue, const heddle_kernel *kernel,
-                   heddle_launch_options *options);
+/* If a result applies to the kernel as it is built and set, gives `options` its local size. */
+bool tuning_results_apply(const heddle_queue *queue, const heddle_kernel *kernel,
+                          heddle_launch_options *options);
 
 /* The newest result that suits a launch of these variants, with its kernel's position, or NULL. A
  * lone kernel also gets what it won among other variants. With `may_rebuild`, the result may need
@@ -27,9 +33,10 @@ const Hd__Winner *tuning_results_find(const heddle_queue *queue, const heddle_va
 /* Whether the kernel's program was built with the macros that the result was measured with. */
 bool tuning_result_fits_build(const Hd__Winner *winner, const heddle_kernel *kernel);
 
-/* If one of the variants won among them, and its size applies, gives its position. */
-bool winners_choose(const heddle_queue *queue, const heddle_variants *variants,
-                    const heddle_launch_options *options, size_t *position);
+/* If a result chose one of these variants, and its local size applies, gives that one's
+ * position. */
+bool tuning_results_choose(const heddle_queue *queue, const heddle_variants *variants,
+                           const heddle_launch_options *options, size_t *position);
 
-/* Tells the connection's programs of all the winners that there now are. */
-void winners_refresh(heddle_connection *connection, const Hd__WinnerList *list);
+/* Replaces the results of every program of the connection by those in the user's complete list. */
+void tuning_results_refresh(heddle_connection *connection, const Hd__WinnerList *list);

@@ -1,4 +1,6 @@
-/* Starting the user's own daemon. */
+/* Starts the user's own daemon when none answers. It runs the `heddled` that was built or installed
+ * with this library, with --on-demand, and turns whatever that writes to stderr before it is ready
+ * into the error. */
 #pragma once
 
 #include <heddle.h>

@@ -1,4 +1,5 @@
-/* Finding the daemon, the handshake, and hanging up. */
+/* Opening and closing a connection: finding or starting the daemon, the handshake, and hanging
+ * up. */
 #include "client/lib/link/connection.h"
 
 #include "client/lib/link/autostart.h"
@@ -31,7 +32,7 @@ static void note_fork(void) {
   forked = true;
 }
 
-static void watch_for_forks(void) {
+static void detect_forks(void) {
   pthread_atfork(NULL, NULL, note_fork);
 }
 
@@ -212,8 +213,8 @@ static heddle_status greet(heddle_connection *connection, const heddle_connect_o
   Hd__Reply *reply;
   heddle_status status =
       request_call(connection, &request, HD__REPLY__BODY_WELCOME, &connection->arena, &reply);
-  if (status == HEDDLE_DISCONNECTED && connection->refusal)
-    status = connection->refusal;
+  if (status == HEDDLE_DISCONNECTED && connection->close_status)
+    status = connection->close_status;
   if (status)
     return status == HEDDLE_DISCONNECTED ? HEDDLE_NO_DAEMON : status;
   if (connection->remote)
@@ -264,7 +265,7 @@ heddle_status heddle_connect(const heddle_connect_options *options,
   REQUIRE(connection);
   TRY(OPTIONS_READ(heddle_connect_options, &known, options));
   TRY(refuse_if_forked());
-  pthread_once(&once, watch_for_forks);
+  pthread_once(&once, detect_forks);
 
   const char *url = known.url ? known.url : secure_getenv("HEDDLE_URL");
   if (url && *url)

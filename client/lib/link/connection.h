@@ -1,5 +1,32 @@
-/* A connection's state. One lock guards it and every object made from it; all internal functions
- * expect that lock to be held, unless they say otherwise. */
+/* A connection to the daemon, and the rules of locking for the whole library.
+ *
+ * A connection is one stream, on which requests go out and replies come back, in frames. A local
+ * connection also has a side socket, which carries the memfds of buffers. A remote one has TLS over
+ * the stream instead (remote.h). Requests are pipelined: the client picks each request's id, and
+ * that id is the handle of whatever the request creates. So a program can make a buffer, a queue
+ * and a launch without waiting for one answer.
+ *
+ * One mutex guards the connection and every object made from it. A public function checks its
+ * arguments and then takes the mutex with ENTER. Every internal function expects it to be held,
+ * unless its comment says otherwise. For example:
+ *
+ *     heddle_status heddle_cache_clear(heddle_connection *connection) {
+ *       REQUIRE(connection);
+ *       ENTER(connection);
+ *       Hd__Request request = REQUEST(CACHE_CLEAR, cache_clear, &empty_message);
+ *       return request_confirm(connection, &request);
+ *     }
+ *
+ * The mutex is dropped while a thread waits for a reply, writes to the stream or runs a callback of
+ * the program's. After a call that may do any of those, other threads may have changed anything, so
+ * read the state again, and hold a reference to any object that is needed afterwards.
+ *
+ * Any thread may send (request.h). Each connection has one thread of its own, which reads the
+ * replies (receiver.h). Whoever needs something to happen loops on its own condition around
+ * connection_wait(), which returns whenever replies have been handled.
+ *
+ * When the stream ends, the receiver sets `lost` and fails everything that is pending, so no wait
+ * outlasts the daemon. A connection is never re-established. */
 #pragma once
 
 #include "client/lib/link/error.h"
@@ -12,7 +39,7 @@
 
 struct heddle_connection {
   pthread_mutex_t lock;
-  pthread_cond_t changed; /* a reply has been handled, or a user event completed */
+  pthread_cond_t changed; /* broadcast when replies or a user event have been handled */
   unsigned changes;       /* counts those, for waiters that have not gone to sleep yet */
   struct spin spin;
   char *url;
@@ -22,9 +49,9 @@ struct heddle_connection {
   uint64_t connect_by;   /* when to give up connecting; HEDDLE_FOREVER once it is connected */
   pthread_t receiver;
   bool receiver_started;
-  const char *lost; /* NULL, or `farewell` once the connection is of no further use */
-  char farewell[512];
-  heddle_status refusal; /* the status that came with the farewell */
+  const char *lost; /* NULL, or `close_reason` once the connection is of no further use */
+  char close_reason[512];
+  heddle_status close_status; /* the status with which the daemon closed it */
 
   /* The receiver's, unless it has lent the stream to the waiters. See receiver.h. */
   struct bytes inbox;
@@ -33,8 +60,9 @@ struct heddle_connection {
   uint64_t lent_until;
   pthread_cond_t recalled;
   unsigned spinners;
-  size_t thread_duties; /* callbacks and copies to come, which only the receiver may run */
+  size_t receiver_tasks; /* callbacks and copies to come; only the receiver may run them */
 
+  /* Sending. See request.h. */
   uint64_t last_id;
   uint64_t last_sent_id;
   struct bytes outbox;
@@ -47,11 +75,11 @@ struct heddle_connection {
 
   struct object *objects;
   size_t object_count;
-  heddle_queue *queues;  /* by id */
-  heddle_event *watches; /* those still pending */
+  heddle_queue *queues;      /* by id */
+  heddle_event *job_watches; /* those still pending; see event.h */
   size_t pending_commands;
   size_t pending_user_events;
-  size_t remote_ranges; /* see mirror.h */
+  size_t remote_ranges; /* that pending commands hold; see memory/remote_pages.h */
 
   heddle_program *conversions[2]; /* from and to images, built when first needed */
 
@@ -69,7 +97,7 @@ struct heddle_connection {
 /* Whether this process is a forked child of one that used the library. Needs no lock. */
 bool process_forked(void);
 
-/* Takes the lock. */
+/* Takes the lock, unless this is a forked child, which it refuses. */
 heddle_status connection_enter(heddle_connection *connection);
 void connection_leave(heddle_connection **connection);
 
@@ -78,8 +106,9 @@ void connection_leave(heddle_connection **connection);
   TRY(connection_enter(of));                                                                       \
   __attribute__((cleanup(connection_leave), unused)) heddle_connection *entered = (of)
 
-/* Waits, without the lock, for the next change, or a little less. False if the deadline, which may
- * be HEDDLE_FOREVER, has passed. */
+/* Drops the lock until replies have been handled or a user event has completed. It may return
+ * early, so call it in a loop. It spins first, if its last wait was short. Returns false once the
+ * deadline, which may be HEDDLE_FOREVER, has passed. */
 bool connection_wait(heddle_connection *connection, uint64_t deadline_ns);
 
 /* Wakes the waiters. */
@@ -94,7 +123,8 @@ heddle_status connection_alive(const heddle_connection *connection);
 /* The failure for a daemon that has not answered by `connect_by`. */
 heddle_status connection_timed_out(const heddle_connection *connection);
 
-/* Refuses in a callback, where waiting for the daemon would never end. */
+/* Fails on the receiver's thread: a callback that waited there for a reply would wait for
+ * itself. */
 heddle_status connection_may_wait(const heddle_connection *connection);
 bool connection_in_callback(const heddle_connection *connection);
 
@@ -105,4 +135,5 @@ struct device_set {
 };
 heddle_status devices_resolve(const heddle_connection *connection, const heddle_devices *selection,
                               struct device_set *set);
+/* Makes the public descriptions of the devices. The welcome must last as long as the connection. */
 heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *welcome);

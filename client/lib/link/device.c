@@ -1,4 +1,5 @@
-/* The devices that the daemon named in its welcome. They never change, so they need no lock. */
+/* The devices that the daemon named in its welcome, and the choice among them that a queue or a
+ * build makes. They never change while the connection lasts, so reading them needs no lock. */
 #include "client/lib/link/connection.h"
 #include "client/lib/link/result.h"
 #include "proto/messages/image.h"

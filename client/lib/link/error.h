@@ -1,4 +1,10 @@
-/* The calling thread's error message, and the checks that every entry point starts with. */
+/* How the library fails. A function that can fail returns a heddle_status, having left a message
+ * for heddle_error() in storage of the calling thread's own:
+ *
+ *     return fail(HEDDLE_INVALID, "device %u is listed twice", id);
+ *
+ * Its callers pass the status up with TRY. The library never prints, and never ends the process,
+ * not even when memory runs out. Nothing here needs the connection's lock. */
 #pragma once
 
 #include <heddle.h>

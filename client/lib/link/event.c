@@ -89,7 +89,7 @@ void event_complete(heddle_event *event, heddle_status status, const char *messa
     pthread_mutex_unlock(&connection->lock);
     notification->callback(notification->context, event, status);
     pthread_mutex_lock(&connection->lock);
-    connection->thread_duties--;
+    connection->receiver_tasks--;
     free(notification);
   }
 }
@@ -156,7 +156,7 @@ static heddle_status add_notification(heddle_event *event, struct notification w
     return fail_no_memory();
   *notification = wanted;
   LL_APPEND(event->notifications, notification);
-  entered->thread_duties++;
+  entered->receiver_tasks++;
   return HEDDLE_OK;
 }
 
@@ -257,7 +257,7 @@ heddle_status heddle_event_cancel(heddle_event *event) {
     return HEDDLE_OK;
   }
   Hd__Request request = REQUEST(CANCEL, cancel, event->object.id);
-  if (event->kind == EVENT_WATCH)
+  if (event->kind == EVENT_JOB_WATCH)
     request = (Hd__Request)REQUEST(JOB_CANCEL, job_cancel, event->watched_job);
   TRY(request_post(entered, &request));
   request_flush(entered);
@@ -270,22 +270,22 @@ void heddle_event_release(heddle_event *event) {
   object_release(event);
 }
 
-void watch_finish(heddle_event *watch, heddle_status status, const char *message) {
-  DL_DELETE(watch->object.connection->watches, watch);
+void job_watch_finish(heddle_event *watch, heddle_status status, const char *message) {
+  DL_DELETE(watch->object.connection->job_watches, watch);
   event_complete(watch, status, message);
   object_drop(watch);
 }
 
-void watch_handle_completion(heddle_connection *connection, const Hd__Reply *reply) {
+void job_watch_handle_completion(heddle_connection *connection, const Hd__Reply *reply) {
   heddle_event *watch;
-  DL_SEARCH_SCALAR(connection->watches, watch, object.id, reply->id);
+  DL_SEARCH_SCALAR(connection->job_watches, watch, object.id, reply->id);
   if (!watch)
     return;
   event_record(watch, reply->completion);
-  watch_finish(watch, (heddle_status)reply->status, reply->message);
+  job_watch_finish(watch, (heddle_status)reply->status, reply->message);
 }
 
-void watches_fail_all(heddle_connection *connection) {
-  while (connection->watches)
-    watch_finish(connection->watches, HEDDLE_DISCONNECTED, connection->lost);
+void job_watches_fail_all(heddle_connection *connection) {
+  while (connection->job_watches)
+    job_watch_finish(connection->job_watches, HEDDLE_DISCONNECTED, connection->lost);
 }

@@ -1,4 +1,22 @@
-/* Events: of commands, of the program's own, and of watched jobs. Each completes exactly once. */
+/* Events: the one way in which the library says that something has finished.
+ *
+ * An event stands for a command of a queue, for a user event that the program completes itself, or
+ * for a job watch, which waits for any of the user's jobs to end or stop. Every command has an
+ * event, even if the program did not ask for one, because the event is also the queue's record of
+ * the command.
+ *
+ * An event starts as HEDDLE_PENDING and completes exactly once. event_complete() stores the status,
+ * finishes any host work, makes the event's descriptor readable and runs the callbacks, in that
+ * order. Waiters simply look at the status each time that connection_wait() returns.
+ *
+ * For example, heddle_enqueue_read() posts a Map command, and gives its event the copy as host
+ * work. When the queue gets that far, the daemon makes the buffer's pages current and grants them
+ * to the host (on the wire, a Completion with `turn`). The receiver runs the copy, sends a Signal
+ * so that the queue goes on, and completes the event.
+ *
+ * While a command or a job watch is pending, its list holds a reference to it, so the program may
+ * release its own at any time. This layer knows nothing of buffers: the memory layer reaches it
+ * through `host_work` and `release_buffers`. */
 #pragma once
 
 #include "client/lib/link/object.h"
@@ -6,7 +24,7 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
-enum event_kind { EVENT_COMMAND, EVENT_LAUNCH, EVENT_USER, EVENT_WATCH };
+enum event_kind { EVENT_COMMAND, EVENT_LAUNCH, EVENT_USER, EVENT_JOB_WATCH };
 
 enum { FEW_BUFFERS = 6 };
 
@@ -50,7 +68,7 @@ struct heddle_event {
 
   uint64_t watched_job;
   ProtobufCBinaryData job;   /* the packed report of a job that has ended */
-  heddle_event *prev, *next; /* among its queue's pending commands, or the connection's watches */
+  heddle_event *prev, *next; /* among its queue's pending commands, or the job watches */
   UT_hash_handle hh;         /* in its queue's `by_id` */
 };
 
@@ -63,8 +81,7 @@ void event_leave_index(heddle_event *event);
 /* Whether the object is an event. */
 bool object_is_event(const struct object *object);
 
-/* Whether it has failed only because a user event was withdrawn, which is no failure of its queue.
- */
+/* Whether it failed only because a user event was withdrawn, which its queue does not count. */
 static inline bool event_was_withdrawn(const heddle_event *event, heddle_status status) {
   return event->withdrawn && status == HEDDLE_DEPENDENCY_FAILED;
 }
@@ -72,14 +89,15 @@ static inline bool event_was_withdrawn(const heddle_event *event, heddle_status 
 /* Takes the times and the job's report from the daemon's message. */
 void event_record(heddle_event *event, const Hd__Completion *completion);
 
-/* Does nothing if it has completed. The lock is dropped while callbacks run, so the caller must
- * hold a reference. */
+/* Completes the event, unless it has completed already. The lock is dropped while callbacks run, so
+ * the caller must hold a reference. */
 void event_complete(heddle_event *event, heddle_status status, const char *message);
 
-/* Waits, and returns the event's own status as a call's. */
+/* Waits for the event, and returns its status as this call's own, or HEDDLE_PENDING at the
+ * timeout. */
 heddle_status event_wait(heddle_event *event, uint64_t timeout_ns);
 
-/* Completes a pending watch, and takes it off the connection's list. */
-void watch_finish(heddle_event *watch, heddle_status status, const char *message);
-void watch_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
-void watches_fail_all(heddle_connection *connection);
+/* Completes a pending job watch, and takes it off the connection's list. */
+void job_watch_finish(heddle_event *watch, heddle_status status, const char *message);
+void job_watch_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
+void job_watches_fail_all(heddle_connection *connection);

@@ -1,5 +1,9 @@
-/* What every handle starts with: a count of references, and a place in its connection's list, from
- * which heddle_disconnect() frees whatever is left. */
+/* The header that every handle starts with: programs, kernels, buffers, queues and events.
+ *
+ * Handles are reference-counted, under the connection's lock. The program holds one reference, and
+ * so does each object that needs another: a kernel its program, a command its buffers. When the
+ * last goes, the daemon is told to release its side. The connection also lists all its objects,
+ * newest first, so that heddle_disconnect() can free whatever is left. */
 #pragma once
 
 #include "client/lib/link/connection.h"

@@ -109,7 +109,7 @@ static heddle_status add_wait_list(heddle_event *waiter, const heddle_wait_list 
     if (!event)
       return fail(HEDDLE_INVALID, "event %zu of the wait list is NULL", i);
     TRY(object_check(waiter->object.connection, event, "event in the wait list"));
-    if (event->kind == EVENT_WATCH)
+    if (event->kind == EVENT_JOB_WATCH)
       return fail(HEDDLE_INVALID, "event %zu of the wait list watches a job, and cannot be there",
                   i);
     waiter->withdrawn |= event->withdrawn && event->status != HEDDLE_OK;

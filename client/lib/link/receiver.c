@@ -28,9 +28,9 @@ static void deliver_notice(heddle_connection *connection, const char *text) {
   pthread_mutex_lock(&connection->lock);
 }
 
-static void note_farewell(heddle_connection *connection, const Hd__Reply *reply) {
-  connection->refusal = (heddle_status)reply->status;
-  snprintf(connection->farewell, sizeof connection->farewell,
+static void note_closing(heddle_connection *connection, const Hd__Reply *reply) {
+  connection->close_status = (heddle_status)reply->status;
+  snprintf(connection->close_reason, sizeof connection->close_reason,
            "the daemon closed the connection: %s", reply->message);
 }
 
@@ -38,7 +38,7 @@ static void handle(heddle_connection *connection, const Hd__Reply *reply) {
   if (reply->body_case == HD__REPLY__BODY_COMPLETION && reply->completion->queue)
     queue_handle_completion(connection, reply);
   else if (reply->body_case == HD__REPLY__BODY_COMPLETION)
-    watch_handle_completion(connection, reply);
+    job_watch_handle_completion(connection, reply);
   else if (reply->body_case == HD__REPLY__BODY_OUTPUT)
     deliver_output(connection, reply->output);
   else if (reply->body_case == HD__REPLY__BODY_NOTICE)
@@ -48,7 +48,7 @@ static void handle(heddle_connection *connection, const Hd__Reply *reply) {
   else if (reply->id)
     request_answer(connection, reply);
   else if (reply->status)
-    note_farewell(connection, reply);
+    note_closing(connection, reply);
 }
 
 static void handle_inbox(heddle_connection *connection) {
@@ -67,7 +67,7 @@ static void handle_inbox(heddle_connection *connection) {
 }
 
 static bool may_lend(const heddle_connection *connection) {
-  return !connection->thread_duties && !connection->on_output && !connection->on_notice &&
+  return !connection->receiver_tasks && !connection->on_output && !connection->on_notice &&
          !connection->remote;
 }
 
@@ -104,12 +104,12 @@ static void lend(heddle_connection *connection) {
 static void lose_connection(heddle_connection *connection) {
   stream_close(connection->stream);
   pthread_mutex_lock(&connection->lock);
-  if (!*connection->farewell)
-    snprintf(connection->farewell, sizeof connection->farewell,
+  if (!*connection->close_reason)
+    snprintf(connection->close_reason, sizeof connection->close_reason,
              "lost the connection to the daemon at %s", connection->url);
-  connection->lost = connection->farewell;
+  connection->lost = connection->close_reason;
   queues_fail_all(connection);
-  watches_fail_all(connection);
+  job_watches_fail_all(connection);
   connection_changed(connection);
   pthread_mutex_unlock(&connection->lock);
 }

@@ -1,4 +1,9 @@
-/* Reaching a daemon over TLS: the credentials, the handshake, and the daemon's clock. */
+/* Reaching a daemon on another machine. The connection runs TLS over its stream, and sends the
+ * user's token only once the daemon's certificate has been verified.
+ *
+ * The daemon reports times on its own monotonic clock, which has nothing to do with this machine's.
+ * The connection measures the offset when it opens, and corrects it with the commands that
+ * complete. */
 #pragma once
 
 #include "client/lib/link/connection.h"

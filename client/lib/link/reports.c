@@ -1,4 +1,5 @@
-/* Calls about the daemon as a whole: its state, its cache, and the connection's trace. */
+/* The public calls that ask about the daemon as a whole: its state, its cache, and the connection's
+ * trace. Each makes one request, and turns the reply into a report for heddle_free() (result.h). */
 #include "client/lib/link/remote.h"
 #include "client/lib/link/request.h"
 #include "client/lib/link/result.h"

@@ -1,4 +1,17 @@
-/* Sending requests, and waiting for the answers to those that have one. */
+/* Sending requests, and waiting for the answers to those that have one.
+ *
+ * Posting a request only frames it into the outbox. request_flush() writes the outbox, without the
+ * lock. One thread writes at a time, and goes on until the outbox is empty, so whatever others post
+ * meanwhile leaves with it, in the order of the ids.
+ *
+ * A request that has an answer is a call. The caller waits, and the receiver copies the reply with
+ * the same id into the caller's arena:
+ *
+ *     Hd__Request request = REQUEST(JOB_GET, job_get, id);
+ *     struct arena arena = {0};
+ *     Hd__Reply *reply;
+ *     TRY(request_call(connection, &request, HD__REPLY__BODY_JOB, &arena, &reply));
+ */
 #pragma once
 
 #include "client/lib/link/connection.h"
@@ -18,6 +31,7 @@ heddle_status request_text(const char *text, const char *what, char **field);
 
 /* Gives the request its id and puts it in the outbox. */
 heddle_status request_post(heddle_connection *connection, Hd__Request *request);
+/* Posts a Release of the handle, unless the connection is lost. */
 void request_release(heddle_connection *connection, uint64_t id);
 
 /* Sends the outbox, or leaves it to the thread that is sending. The lock is dropped meanwhile. A

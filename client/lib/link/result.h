@@ -1,5 +1,6 @@
-/* Reports that the caller frees with heddle_free(): a public struct, with the arena that holds
- * everything it points to hidden in front of it. */
+/* Reports that the caller frees with heddle_free(). A report is a public struct with an arena
+ * hidden in front of it. That is usually the arena into which the daemon's reply was copied, so the
+ * struct can point at the reply's strings, and one call frees everything. */
 #pragma once
 
 #include "proto/base/arena.h"

@@ -1,4 +1,24 @@
-/* Buffers, their slices, and the record of what the host has mapped. */
+/* Buffers and their slices.
+ *
+ * A buffer's bytes live in a sealed memfd, which the library makes and maps, and passes to the
+ * daemon on the side socket. The program, the daemon and a CPU's worker therefore all use the same
+ * pages, and no bytes cross the stream. Nothing here knows which device has the current contents:
+ * the daemon does, and it makes the pages current before it lets the host at them. A remote
+ * connection cannot share pages, and has private ones (remote_pages.h).
+ *
+ * A slice is a buffer of its own that names a range of another. The buffer that owns the pages is
+ * the root, and every slice retains it. A slice of a slice has the same root:
+ *
+ *     root    [0 .................................. 4096)
+ *     a                [1024 ............ 3072)             a->offset is 1024
+ *     b, from a at 512       [1536 .. 2048)                 b->offset is 1536
+ *
+ * The root records each range that the host has mapped, from the call that enqueues the map to the
+ * call that enqueues the unmap (mappings.h). A command that would race with one of those is refused
+ * at once, whichever slice it goes through, since its result would depend on whether the device
+ * shares the pages.
+ *
+ * A buffer that the program has released lasts until its commands have run (usage.h). */
 #pragma once
 
 #include "client/lib/link/object.h"
@@ -31,6 +51,7 @@ static inline uint8_t *buffer_address(const heddle_buffer *buffer) {
  * mapped it in a way that would make the result depend on the device. `name` is for messages. */
 heddle_status buffer_check_use(const heddle_queue *queue, const heddle_buffer *buffer,
                                uint64_t offset, uint64_t bytes, bool writes, const char *name);
+/* Checks only that the buffer is of the queue's connection, and that the range lies within it. */
 heddle_status buffer_check_range(const heddle_queue *queue, const heddle_buffer *buffer,
                                  uint64_t offset, uint64_t bytes);
 
@@ -39,7 +60,7 @@ heddle_status access_check(heddle_access access);
 
 void buffer_forget_mapping(heddle_buffer *buffer, struct mapping *mapping);
 
-/* Makes a call that is answered with Opened. */
+/* Opens a buffer that the daemon already has, by a request that is answered with Opened. */
 heddle_status buffer_open(heddle_connection *connection, Hd__Request *request,
                           heddle_buffer **opened);
 

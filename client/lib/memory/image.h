@@ -1,4 +1,6 @@
-/* Images: their descriptions, and whether a device can take one. */
+/* Images. An image is a buffer whose layout describes its pixels, which fill it without gaps, so
+ * every call for buffers works on one. This module converts descriptions between the public struct
+ * and the message, and checks them against a device's limits. */
 #pragma once
 
 #include "client/lib/link/connection.h"
@@ -12,8 +14,8 @@ struct image_message {
 /* Checks the caller's description. */
 heddle_status image_export(const heddle_image *given, struct image_message *image);
 
-/* Public structs in `arena`. False without memory. NULL, or an image that is not understood, gives
- * NULL. */
+/* Makes the public struct in `arena`. False without memory. NULL, or an image that is not
+ * understood, gives NULL. */
 bool image_import(struct arena *arena, const Hd__Image *image, const heddle_image **imported);
 
 /* NULL if the buffer is no image. */

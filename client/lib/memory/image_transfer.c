@@ -1,4 +1,5 @@
-/* Boxes of pixels, in terms of the calls for bytes. A layout never changes, so it needs no lock. */
+/* Maps and fills of a box of pixels. Each turns the box into a region of bytes and makes the public
+ * call for buffers. A buffer's layout never changes, so reading it needs no lock. */
 #include "client/lib/memory/buffer.h"
 #include "client/lib/memory/image.h"
 #include "client/lib/memory/image_format.h"

@@ -1,4 +1,4 @@
-/* Buffers that the daemon keeps for a user under labels. */
+/* The public calls for kept buffers. Each is one request to the daemon. */
 #include "client/lib/memory/kept.h"
 
 #include "client/lib/link/request.h"

@@ -1,4 +1,6 @@
-/* Maps: the host's direct use of a buffer's pages. */
+/* Maps, through which the host uses a buffer's pages directly. The pages are always in the address
+ * space, so the address is known at once. The Map command only tells the program when their
+ * contents are current, and the daemon that they may change until the unmap. */
 #include "client/lib/link/queue.h"
 #include "client/lib/link/request.h"
 #include "client/lib/memory/buffer.h"
@@ -102,7 +104,7 @@ static heddle_status find_mapping(const heddle_buffer *root, const void *host,
   return fail(HEDDLE_INVALID, "`host` is not an address at which this buffer is mapped");
 }
 
-/* With `deferred`, the range goes to a remote daemon at the unmap's turn. */
+/* With `deferred`, the range goes to a remote daemon only when the queue reaches the unmap. */
 static heddle_status post_unmap(heddle_queue *queue, heddle_buffer *buffer,
                                 const struct mapping *mapping, bool deferred,
                                 const heddle_wait_list *after, heddle_event **done) {
@@ -127,7 +129,7 @@ static heddle_status post_unmap(heddle_queue *queue, heddle_buffer *buffer,
 }
 
 /* A remote daemon gets the bytes at once if they are final, since the program may disconnect before
- * the unmap has its turn. */
+ * the queue reaches the unmap. */
 heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer *buffer, void *host,
                                    const heddle_wait_list *after, heddle_event **done) {
   REQUIRE(queue);

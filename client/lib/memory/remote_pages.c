@@ -36,7 +36,7 @@ heddle_status remote_pages_fill(heddle_connection *connection, uint64_t mapping,
 }
 
 bool remote_pages_settled(const heddle_connection *connection) {
-  return !connection->remote_ranges && !connection->thread_duties &&
+  return !connection->remote_ranges && !connection->receiver_tasks &&
          !connection->pending_user_events;
 }
 

@@ -1,4 +1,8 @@
-/* Reads, writes, visits, copies, fills and prefetches. */
+/* The commands that move bytes: reads, writes, visits, copies, fills and prefetches.
+ *
+ * The daemon carries out the last three. The others are a Map that lasts for one piece of host work
+ * (link/event.h): when the daemon grants the range, the library copies between the program's memory
+ * and the buffer's pages, or runs the visit's callback on them. */
 #include "client/lib/link/queue.h"
 #include "client/lib/memory/buffer.h"
 #include "client/lib/memory/remote_pages.h"
@@ -100,7 +104,7 @@ static bool on_chunk(struct host_work *work, const Hd__Chunk *chunk) {
 
 static void on_finished(struct host_work *work, heddle_event *command) {
   struct host_copy *copy = (struct host_copy *)work;
-  command->object.connection->thread_duties--;
+  command->object.connection->receiver_tasks--;
   if (copy->remote)
     copy->remote->finish(copy->remote, command);
   free(copy);
@@ -142,7 +146,7 @@ static heddle_status enqueue_host_copy(heddle_queue *queue, heddle_buffer *buffe
     return status;
   }
   event->host_work = &copy->work;
-  event->object.connection->thread_duties++;
+  event->object.connection->receiver_tasks++;
   usage_add(event, buffer);
   queue_send_soon(queue);
   return HEDDLE_OK;

@@ -35,7 +35,7 @@ static void notify_if_unused(heddle_buffer *buffer) {
   pthread_mutex_unlock(&connection->lock);
   callback(buffer->unused_context);
   pthread_mutex_lock(&connection->lock);
-  connection->thread_duties--;
+  connection->receiver_tasks--;
 }
 
 /* The command has left its queue. The lock is dropped while release callbacks run. */
@@ -84,7 +84,7 @@ void heddle_buffer_release_notify(heddle_buffer *buffer, heddle_release_callback
     if (in_use && callback) {
       buffer->on_unused = callback;
       buffer->unused_context = context;
-      connection->thread_duties++;
+      connection->receiver_tasks++;
     }
     pthread_mutex_unlock(&connection->lock);
     object_release(buffer);

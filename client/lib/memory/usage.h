@@ -1,8 +1,10 @@
-/* Which buffers the pending commands use, and waiting for those that the program has released.
+/* Tracks which buffers the pending commands use, and slows a program that releases buffers faster
+ * than their commands run.
  *
  * A released buffer lasts until its commands have run, and costs the daemon a descriptor and memory
- * meanwhile. Such buffers are the connection's backlog. A loop that makes, uses and releases one
- * buffer a step would grow the backlog without bound, so making a buffer waits while it is large.
+ * meanwhile. Such buffers are the connection's backlog. A loop that makes, uses and releases a
+ * buffer each time round would grow the backlog without bound, so making a buffer waits while it is
+ * large.
  *
  * Each buffer in the backlog is counted under the queue of its latest command. A queue that waits
  * for a user event is left out, because the caller may be the one who is to complete that event. */
@@ -11,7 +13,8 @@
 #include "client/lib/link/event.h"
 #include "client/lib/memory/buffer.h"
 
-/* Records that a command, which has just been posted, uses the buffer. Takes NULL for that. */
+/* Retains the buffer, which may be NULL, until a command that has just been posted leaves its
+ * queue. */
 void usage_add(heddle_event *command, heddle_buffer *buffer);
 
 /* Whether there is a backlog that the caller could wait for. */

@@ -1,5 +1,7 @@
-/* From what the daemon knows of a kernel and a device to a report's figures. Nothing here is a
- * guess: PoCL's private memory size and preferred multiple are constants, and so are not used. */
+/* Derives the figures of a resource report, such as registers and occupancy, from what the daemon
+ * knows of a kernel and a device. It is pure arithmetic, and needs no connection. Nothing here is a
+ * guess: a figure without evidence is reported as unknown. PoCL's private memory size and preferred
+ * multiple are constants, and so are not used. */
 #pragma once
 
 #include "proto/heddle.pb-c.h"

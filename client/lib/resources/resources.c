@@ -1,4 +1,5 @@
-/* Gathers the evidence for a resource report. */
+/* Makes a resource report. It asks the daemon about the kernel as it is built for the device, works
+ * out the grid that a launch would have, and passes that evidence to figures.h. */
 #include "client/lib/launch/kernel.h"
 #include "client/lib/link/request.h"
 #include "client/lib/link/result.h"
@@ -15,7 +16,7 @@ struct report {
 static heddle_status apply_winner(heddle_queue *queue, const heddle_kernel *kernel,
                                   heddle_launch_options *launch, bool *applied) {
   ENTER(kernel->object.connection);
-  *applied = winners_apply(queue, kernel, launch);
+  *applied = tuning_results_apply(queue, kernel, launch);
   return HEDDLE_OK;
 }
 

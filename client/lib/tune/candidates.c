@@ -1,3 +1,5 @@
+/* Lists the tuner's search space (see tuner.h): a build for each variant and each combination of
+ * the swept macros, and the local sizes of each build. */
 #include "client/lib/launch/group_size.h"
 #include "client/lib/launch/kernel.h"
 #include "client/lib/tune/sizes.h"
@@ -8,39 +10,41 @@
 #include <utlist.h>
 
 enum {
-  FEW_SIZES = 16,           /* so many are all tried */
+  FEW_SIZES = 16,           /* if there are no more than this, all are tried */
   SMALLEST_LOCAL_ARRAY = 32 /* bytes; NVIDIA reports a few for kernels that declare none */
 };
 
 /* NULL without memory. */
-static struct candidate *add_candidate(struct tuner *tuner, struct form *form, enum origin origin) {
+static struct candidate *add_candidate(struct tuner *tuner, struct trial_build *build,
+                                       enum origin origin) {
   struct candidate *candidate = arena_alloc(&tuner->arena, sizeof *candidate);
   if (!candidate)
     return NULL;
-  const heddle_kernel *model = tuner->variants->kernels[form->variant];
+  const heddle_kernel *model = tuner->variants->kernels[build->variant];
   *candidate = (struct candidate){.trial = {.kernel = model->info->name,
                                             .path = model->program->info.path,
-                                            .variant = form->variant,
-                                            .macros = form->macros,
-                                            .macro_count = form->macro_count,
+                                            .variant = build->variant,
+                                            .macros = build->macros,
+                                            .macro_count = build->macro_count,
                                             .outcome = HEDDLE_TRIAL_SKIPPED,
                                             .reason = "the time budget was spent"},
-                                  .form = form,
+                                  .build = build,
                                   .origin = origin};
   DL_APPEND(tuner->candidates, candidate);
   return candidate;
 }
 
-static heddle_status add_form(struct tuner *tuner, size_t variant, const char **macros) {
-  struct form *form = arena_alloc(&tuner->arena, sizeof *form);
-  if (form)
-    *form = (struct form){.variant = variant,
-                          .macros = macros,
-                          .macro_count = macros ? tuner->options.sweep_count : 0};
-  return form && add_candidate(tuner, form, OWN_SIZE) ? HEDDLE_OK : fail_no_memory();
+static heddle_status add_build(struct tuner *tuner, size_t variant, const char **macros) {
+  struct trial_build *build = arena_alloc(&tuner->arena, sizeof *build);
+  if (build)
+    *build = (struct trial_build){.variant = variant,
+                                  .macros = macros,
+                                  .macro_count = macros ? tuner->options.sweep_count : 0};
+  return build && add_candidate(tuner, build, OWN_SIZE) ? HEDDLE_OK : fail_no_memory();
 }
 
-/* The last sweep turns fastest. NULL without memory. */
+/* The macros of combination `number`, in which the last sweep varies fastest. NULL without
+ * memory. */
 static const char **combination(struct tuner *tuner, size_t number) {
   const char **macros = arena_array(&tuner->arena, tuner->options.sweep_count, sizeof *macros);
   for (size_t i = tuner->options.sweep_count; macros && i-- > 0;) {
@@ -67,12 +71,12 @@ static bool was_built_with(const heddle_program *program, const char **macros, s
   return same;
 }
 
-heddle_status forms_list(struct tuner *tuner, size_t reference_variant) {
+heddle_status candidates_list(struct tuner *tuner, size_t reference_variant) {
   size_t sweeps = tuner->options.sweep_count;
   size_t combinations = 1;
   for (size_t i = 0; i < sweeps; i++)
     combinations *= tuner->options.sweeps[i].value_count;
-  TRY(add_form(tuner, reference_variant, NULL));
+  TRY(add_build(tuner, reference_variant, NULL));
   struct candidate *first = tuner->candidates;
   const heddle_program *program = tuner->variants->kernels[reference_variant]->program;
   for (size_t number = 0; number < combinations; number++) {
@@ -81,11 +85,11 @@ heddle_status forms_list(struct tuner *tuner, size_t reference_variant) {
       return fail_no_memory();
     for (size_t variant = 0; variant < tuner->variants->count; variant++) {
       if (variant != reference_variant || !was_built_with(program, macros, sweeps)) {
-        TRY(add_form(tuner, variant, macros));
+        TRY(add_build(tuner, variant, macros));
         continue;
       }
-      first->trial.macros = first->form->macros = macros;
-      first->trial.macro_count = first->form->macro_count = sweeps;
+      first->trial.macros = first->build->macros = macros;
+      first->trial.macro_count = first->build->macro_count = sweeps;
     }
   }
   return HEDDLE_OK;
@@ -95,7 +99,7 @@ static heddle_status add_size(struct tuner *tuner, const struct candidate *own, 
                               const uint64_t size[3]) {
   if (memcmp(size, own->trial.local, sizeof own->trial.local) == 0)
     return HEDDLE_OK;
-  struct candidate *candidate = add_candidate(tuner, own->form, origin);
+  struct candidate *candidate = add_candidate(tuner, own->build, origin);
   if (!candidate)
     return fail_no_memory();
   memcpy(candidate->trial.local, size, sizeof candidate->trial.local);
@@ -112,8 +116,8 @@ static bool has_fixed_local_memory(const struct tuner *tuner, const heddle_kerne
 }
 
 static heddle_status add_searched_sizes(struct tuner *tuner, const struct candidate *own) {
-  const heddle_device_info *device = tuner->stage.device;
-  bool fixed = has_fixed_local_memory(tuner, own->form->kernel->info);
+  const heddle_device_info *device = tuner->testbed.device;
+  bool fixed = has_fixed_local_memory(tuner, own->build->kernel->info);
   uint64_t(*sizes)[3] = calloc(MAX_SEARCHED_SIZES, sizeof *sizes);
   if (!sizes)
     return fail_no_memory();
@@ -129,8 +133,8 @@ static heddle_status add_searched_sizes(struct tuner *tuner, const struct candid
 }
 
 static heddle_status add_other_sizes(struct tuner *tuner, const struct candidate *own) {
-  bool only_reference = own->form->macro_count < tuner->options.sweep_count;
-  if (only_reference || own->form->kernel->info->required_group_size[0])
+  bool only_reference = own->build->macro_count < tuner->options.sweep_count;
+  if (only_reference || own->build->kernel->info->required_group_size[0])
     return HEDDLE_OK;
   for (size_t i = 0; i < tuner->options.size_count; i++) {
     uint64_t size[3];
@@ -142,19 +146,19 @@ static heddle_status add_other_sizes(struct tuner *tuner, const struct candidate
   return add_searched_sizes(tuner, own);
 }
 
-heddle_status form_build(struct tuner *tuner, struct candidate *candidate) {
-  struct form *form = candidate->form;
-  struct stage *stage = &tuner->stage;
-  const heddle_kernel *model = tuner->variants->kernels[form->variant];
+heddle_status candidate_build(struct tuner *tuner, struct candidate *candidate) {
+  struct trial_build *build = candidate->build;
+  struct testbed *testbed = &tuner->testbed;
+  const heddle_kernel *model = tuner->variants->kernels[build->variant];
   heddle_program *program;
   heddle_grid grid;
-  if (program_rebuild(model->program, form->macros, form->macro_count, stage->connection,
-                      stage->device->id, &program) ||
-      heddle_kernel_create(program, model->info->name, &form->kernel))
+  if (program_rebuild(model->program, build->macros, build->macro_count, testbed->connection,
+                      testbed->device->id, &program) ||
+      heddle_kernel_create(program, model->info->name, &build->kernel))
     return trial_reject(tuner, candidate, HEDDLE_TRIAL_BUILD_FAILED);
-  memcpy(candidate->trial.local, form->kernel->info->required_group_size, sizeof grid.local);
-  if (stage_bind(stage, form->kernel, tuner->variants, form->variant) ||
-      heddle_launch_grid(stage->queue, form->kernel, &tuner->launch, &grid))
+  memcpy(candidate->trial.local, build->kernel->info->required_group_size, sizeof grid.local);
+  if (testbed_bind(testbed, build->kernel, tuner->variants, build->variant) ||
+      heddle_launch_grid(testbed->queue, build->kernel, &tuner->launch, &grid))
     return trial_reject(tuner, candidate, HEDDLE_TRIAL_REFUSED);
   memcpy(candidate->trial.local, grid.local, sizeof grid.local);
   return add_other_sizes(tuner, candidate);

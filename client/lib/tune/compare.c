@@ -56,7 +56,8 @@ static bool scalars_agree(struct comparison *comparison, heddle_scalar scalar, u
   return false;
 }
 
-/* Puts one more step in front of the place, on the way out from a difference. Always false. */
+/* Puts a member or an index in front of the place, on the way out from a difference. Always
+ * false. */
 static bool differs_in(struct comparison *comparison, const char *member, uint64_t index) {
   char inner[sizeof comparison->place];
   memcpy(inner, comparison->place, sizeof inner);

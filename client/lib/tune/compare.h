@@ -1,4 +1,6 @@
-/* Comparing a buffer's contents with the reference's, as values of their type. */
+/* Compares a buffer that a candidate wrote with the reference's. It walks the elements by their
+ * type, so that reals can be given a tolerance, padding is ignored, and the error can name the
+ * place, as in "out[2].count is 11, not 10". */
 #pragma once
 
 #include <heddle.h>

@@ -1,9 +1,11 @@
-/* A new size may cost the driver a second, so the search tries the likeliest first: every form at
- * its own size, then a few sizes far apart, then the neighbours of whichever lead, for as long as
+/* Decides which candidates to try, and in what order (see tuner.h).
+ *
+ * A new size may cost the driver a second, so the search tries the likeliest first: every build at
+ * its own size, then a few sizes far apart, then the neighbours of the leaders, for as long as
  * there are any. Where sizes are cheap, it has time for all the rest too.
  *
- * Those first runs only choose the leaders, who then take turns. The winner is judged on these
- * turns alone, since the best of many first runs is partly the luckiest. */
+ * Those first runs only choose the leaders, which then run in rotation. The best is judged on these
+ * rounds alone, since the fastest of many first runs is partly the luckiest. */
 #include "client/lib/link/error.h"
 #include "client/lib/tune/sizes.h"
 #include "client/lib/tune/tuner.h"
@@ -17,8 +19,8 @@ enum {
   EXPLORED_LEADERS = 3,
   MAX_LEADERS = 8,
   LEAST_ROUNDS = 3,
-  HOPELESS_FORM = 3, /* times the best form, at their first sizes */
-  MAX_CRASHES = 2    /* of a form that has never been right */
+  HOPELESS_BUILD = 3, /* times the best build, at their first sizes */
+  MAX_CRASHES = 2     /* of a build that has never been right */
 };
 
 #define THOROUGH_TIME (8 * SECOND)
@@ -55,37 +57,37 @@ enum urgency { NEVER, IF_TIME_IS_LEFT, NEIGHBOUR, SEED, LISTED, OWN };
 struct standings {
   struct candidate *leaders[EXPLORED_LEADERS];
   size_t count;
-  uint64_t best_form_ns;
+  uint64_t best_build_ns;
 };
 
 static enum urgency urgency_of(const struct candidate *candidate,
                                const struct standings *standings) {
-  const struct form *form = candidate->form;
+  const struct trial_build *build = candidate->build;
   if (candidate->tried)
     return NEVER;
   if (candidate->origin <= LISTED_SIZE)
     return candidate->origin == OWN_SIZE ? OWN : LISTED;
-  if (form->first_ns ? form->first_ns / HOPELESS_FORM > standings->best_form_ns
-                     : form->crashes >= MAX_CRASHES)
+  if (build->first_ns ? build->first_ns / HOPELESS_BUILD > standings->best_build_ns
+                      : build->crashes >= MAX_CRASHES)
     return NEVER;
   if (candidate->origin == SEED_SIZE)
     return SEED;
-  for (size_t i = 0; i < standings->count && form->first_ns; i++)
+  for (size_t i = 0; i < standings->count && build->first_ns; i++)
     if (sizes_adjoin(candidate->trial.local, standings->leaders[i]->trial.local))
       return NEIGHBOUR;
-  return form->first_ns ? IF_TIME_IS_LEFT : NEVER;
+  return build->first_ns ? IF_TIME_IS_LEFT : NEVER;
 }
 
 /* NULL when the search is over. */
 static struct candidate *next_candidate(const struct tuner *tuner, uint64_t elapsed_ns) {
   if (elapsed_ns > tuner->options.budget_ns && tuner->progress.tried)
     return NULL;
-  struct standings standings = {.best_form_ns = UINT64_MAX};
+  struct standings standings = {.best_build_ns = UINT64_MAX};
   standings.count = find_leaders(tuner, standings.leaders, EXPLORED_LEADERS);
   struct candidate *candidate;
   DL_FOREACH (tuner->candidates, candidate)
-    if (candidate->form->first_ns)
-      standings.best_form_ns = MIN(standings.best_form_ns, candidate->form->first_ns);
+    if (candidate->build->first_ns)
+      standings.best_build_ns = MIN(standings.best_build_ns, candidate->build->first_ns);
 
   struct candidate *next = NULL;
   enum urgency most = elapsed_ns < THOROUGH_TIME ? NEVER : IF_TIME_IS_LEFT;
@@ -106,7 +108,7 @@ static heddle_status try_candidate(struct tuner *tuner, struct candidate *candid
   tuner->progress.current = &candidate->trial;
   TRY(trial_report(tuner));
   if (candidate->origin == OWN_SIZE)
-    TRY(form_build(tuner, candidate));
+    TRY(candidate_build(tuner, candidate));
   if (trial_stands(candidate))
     TRY(trial_first(tuner, candidate));
   candidate->trial.reference = candidate == tuner->reference;
@@ -128,8 +130,8 @@ static heddle_status race(struct tuner *tuner, struct candidate **leaders, size_
   for (; rounds < LEAST_ROUNDS || (count > 1 && rounds < MAX_ROUNDS && clock_now() < end);
        rounds++) {
     tuner->progress.round = rounds + 1;
-    for (size_t turn = 0; turn < count; turn++) {
-      size_t at = (rounds + turn) % count;
+    for (size_t offset = 0; offset < count; offset++) {
+      size_t at = (rounds + offset) % count;
       if (trial_stands(leaders[at]))
         TRY(trial_run(tuner, leaders[at], rounds == 0, &samples[at][rounds]));
     }

@@ -1,4 +1,6 @@
-/* The local sizes that are worth a trial, and how near they are to each other. */
+/* The local sizes that the tuner may try for one build. They form a lattice, with about a factor of
+ * two between neighbours on each axis. The search starts from a few seeds that lie far apart, and
+ * goes on to the neighbours of the fastest. */
 #pragma once
 
 #include <heddle.h>

@@ -38,7 +38,7 @@ heddle_status heddle_winner_find(heddle_queue *queue, const heddle_variants *var
   TRY(OPTIONS_READ(heddle_launch_options, &known, launch));
   ENTER(queue->object.connection);
   TRY(variants_check(entered, variants));
-  const char *problem = variants->kernels[0]->program->winners.problem;
+  const char *problem = variants->kernels[0]->program->tuning_results.problem;
   if (problem)
     return fail(HEDDLE_DAMAGED, "%s", problem);
   size_t at = 0;
@@ -63,7 +63,7 @@ static heddle_status ask(heddle_connection *connection, Hd__Request request, str
                          Hd__Reply **reply) {
   ENTER(connection);
   TRY(request_call(connection, &request, HD__REPLY__BODY_WINNERS, arena, reply));
-  winners_refresh(connection, (*reply)->winners);
+  tuning_results_refresh(connection, (*reply)->winners);
   return HEDDLE_OK;
 }
 

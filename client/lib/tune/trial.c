@@ -1,3 +1,5 @@
+/* Runs one candidate in the testbed: launching it under a time limit, checking its output against
+ * the reference's, and deciding how many runs it deserves. See tuner.h. */
 #include "client/lib/link/connection.h"
 #include "client/lib/tune/tuner.h"
 #include "proto/base/clock.h"
@@ -21,7 +23,7 @@ enum {
 static const double SLOW = 1.5;
 
 static heddle_status check_connection(const struct tuner *tuner) {
-  ENTER(tuner->stage.connection);
+  ENTER(tuner->testbed.connection);
   return connection_alive(entered);
 }
 
@@ -33,9 +35,9 @@ heddle_status trial_reject(struct tuner *tuner, struct candidate *candidate,
   trial->median_ns = trial->runs = 0;
   trial->reason = arena_string(&tuner->arena, heddle_error());
   if (outcome == HEDDLE_TRIAL_FAILED || outcome == HEDDLE_TRIAL_TIMED_OUT)
-    candidate->form->crashes++;
+    candidate->build->crashes++;
   if (outcome < HEDDLE_TRIAL_REFUSED)
-    stage_distrust(&tuner->stage);
+    testbed_distrust(&tuner->testbed);
   if (tuner->progress.best == trial)
     tuner->progress.best = NULL;
   return trial->reason ? HEDDLE_OK : fail_no_memory();
@@ -61,18 +63,18 @@ static uint64_t time_limit(const struct tuner *tuner, const struct candidate *ca
 
 heddle_status trial_prepare(struct tuner *tuner, struct candidate *candidate,
                             heddle_launch_options *launch) {
-  const struct form *form = candidate->form;
+  const struct trial_build *build = candidate->build;
   *launch = tuner->launch;
   launch->timeout_ns = time_limit(tuner, candidate);
   /* Only a size that is not given may leave the last group short. */
   if (candidate->origin != OWN_SIZE)
     memcpy(launch->local, candidate->trial.local, sizeof launch->local);
   heddle_grid grid;
-  TRY(heddle_launch_grid(tuner->stage.queue, form->kernel, launch, &grid));
+  TRY(heddle_launch_grid(tuner->testbed.queue, build->kernel, launch, &grid));
   if (!tuner->options.fit)
     return HEDDLE_OK;
   error_set("its arguments cannot be sized for this group");
-  return tuner->options.fit(tuner->options.context, form->kernel, form->variant, &grid);
+  return tuner->options.fit(tuner->options.context, build->kernel, build->variant, &grid);
 }
 
 /* Gives a failure of the tuning. The run's own is in `*outcome`. */
@@ -85,10 +87,10 @@ static heddle_status await(struct tuner *tuner, heddle_event *done, heddle_statu
 static heddle_status check_output(struct tuner *tuner, struct candidate *candidate) {
   if (!tuner->reference) {
     tuner->reference = candidate;
-    return stage_adopt(&tuner->stage);
+    return testbed_adopt(&tuner->testbed);
   }
-  heddle_status status =
-      stage_compare(&tuner->stage, (struct tolerance){tuner->options.rtol, tuner->options.atol});
+  heddle_status status = testbed_compare(
+      &tuner->testbed, (struct tolerance){tuner->options.rtol, tuner->options.atol});
   if (!status)
     return HEDDLE_OK;
   if (status == HEDDLE_INVALID && candidate == tuner->reference)
@@ -107,15 +109,15 @@ static bool was_batched(heddle_event *done) {
 
 static heddle_status run_once(struct tuner *tuner, struct candidate *candidate, bool checked,
                               uint64_t *device_ns, bool *batched) {
-  heddle_kernel *kernel = candidate->form->kernel;
+  heddle_kernel *kernel = candidate->build->kernel;
   heddle_launch_options launch;
   heddle_event *done;
   tuner->progress.current = &candidate->trial;
   TRY(trial_report(tuner));
   if (trial_prepare(tuner, candidate, &launch))
     return trial_reject(tuner, candidate, HEDDLE_TRIAL_REFUSED);
-  TRY(stage_restore(&tuner->stage, kernel, checked));
-  if (heddle_launch(tuner->stage.queue, kernel, &launch, NULL, &done))
+  TRY(testbed_restore(&tuner->testbed, kernel, checked));
+  if (heddle_launch(tuner->testbed.queue, kernel, &launch, NULL, &done))
     return trial_reject(tuner, candidate, HEDDLE_TRIAL_REFUSED);
 
   heddle_status outcome;
@@ -133,8 +135,9 @@ static heddle_status run_once(struct tuner *tuner, struct candidate *candidate, 
   return checked ? check_output(tuner, candidate) : HEDDLE_OK;
 }
 
-/* The daemon is cautious with a grid that differs from the last one, and the round trips between
- * its batches are no fault of the candidate's. A second run goes whole. */
+/* The daemon cuts a job into batches if its grid differs from the last one, and the round trips
+ * between those are no fault of the candidate's. So a short run that was batched is repeated, and
+ * then runs unsplit. */
 heddle_status trial_run(struct tuner *tuner, struct candidate *candidate, bool checked,
                         uint64_t *device_ns) {
   bool batched = false;
@@ -185,8 +188,8 @@ heddle_status trial_first(struct tuner *tuner, struct candidate *candidate) {
   const heddle_trial *best = tuner->progress.best;
   if (!best || candidate->trial.median_ns < best->median_ns)
     tuner->progress.best = &candidate->trial;
-  if (!candidate->form->first_ns)
-    candidate->form->first_ns = candidate->fastest_ns;
+  if (!candidate->build->first_ns)
+    candidate->build->first_ns = candidate->fastest_ns;
   tuner->slowest_start_ns =
       MAX(tuner->slowest_start_ns, warm_up_ns - MIN(warm_up_ns, candidate->fastest_ns));
   return HEDDLE_OK;

@@ -1,4 +1,5 @@
-/* heddle_tune(): checking what is asked, ranking what was found, and storing the winner. */
+/* heddle_tune() itself (see tuner.h). It checks the options, runs the search, ranks the candidates,
+ * and has the daemon store the best as a tuning result. */
 #include "client/lib/launch/grid.h"
 #include "client/lib/launch/kernel.h"
 #include "client/lib/launch/launch.h"
@@ -13,7 +14,7 @@
 #include <string.h>
 #include <utlist.h>
 
-enum { MAX_SWEEPS = 16, MAX_FORMS = 1024, MAX_LISTED_SIZES = 256 };
+enum { MAX_SWEEPS = 16, MAX_BUILDS = 1024, MAX_LISTED_SIZES = 256 };
 
 #define DEFAULT_BUDGET (60 * SECOND)
 
@@ -52,17 +53,17 @@ static heddle_status check_options(const heddle_tune_options *options, size_t va
     REQUIRE(options->sizes);
   for (size_t i = 0; i < options->size_count; i++)
     TRY(heddle_group_size_check(options->sizes[i], UINT64_MAX, NULL));
-  double forms = (double)variants;
+  double builds = (double)variants;
   for (size_t i = 0; i < options->sweep_count; i++) {
     REQUIRE(options->sweeps);
     TRY(check_sweep(options->sweeps, i));
-    forms *= (double)options->sweeps[i].value_count;
+    builds *= (double)options->sweeps[i].value_count;
   }
-  if (forms > MAX_FORMS)
+  if (builds > MAX_BUILDS)
     return fail(HEDDLE_LIMIT,
                 "the variants and sweeps make %.0f combinations, and a tuning can have %d\n"
                 "sweep fewer values, or one macro at a time",
-                forms, MAX_FORMS);
+                builds, MAX_BUILDS);
   return HEDDLE_OK;
 }
 
@@ -124,7 +125,7 @@ static heddle_status list_trials(const struct tuner *tuner, heddle_tuning *tunin
 
 static heddle_status describe_winner(struct tuner *tuner, struct candidate *candidate,
                                      struct arena *arena, Hd__Winner *winner) {
-  const heddle_kernel *kernel = candidate->form->kernel;
+  const heddle_kernel *kernel = candidate->build->kernel;
   heddle_launch_options launch;
   TRY(trial_prepare(tuner, candidate, &launch));
   winner->local_bytes = arena_array(arena, kernel->binding_count, sizeof *winner->local_bytes);
@@ -141,11 +142,11 @@ static heddle_status describe_winner(struct tuner *tuner, struct candidate *cand
   winner->extent = tuner->launch.extent;
   winner->local = candidate->trial.local;
   winner->padded = launch.unit == HEDDLE_EXTENT_ITEMS;
-  winner->device = (char *)tuner->stage.device->name;
-  winner->driver = (char *)tuner->stage.device->driver_version;
+  winner->device = (char *)tuner->testbed.device->name;
+  winner->driver = (char *)tuner->testbed.device->driver_version;
   winner->kernel = (char *)candidate->trial.kernel;
-  winner->macros = (char **)candidate->form->macros;
-  winner->n_macros = candidate->form->macro_count;
+  winner->macros = (char **)candidate->build->macros;
+  winner->n_macros = candidate->build->macro_count;
   winner->median_ns = candidate->trial.median_ns;
   return HEDDLE_OK;
 }
@@ -164,11 +165,11 @@ static heddle_status store(struct tuner *tuner, heddle_tuning *tuning, struct ar
   Hd__Winner winner = HD__WINNER__INIT;
   Hd__Reply *reply;
   TRY(describe_winner(tuner, tuner->candidates, result_arena(tuning), &winner));
-  TRY(put(tuner->candidates->form->kernel->program, &winner, scratch, &reply));
+  TRY(put(tuner->candidates->build->kernel->program, &winner, scratch, &reply));
   if (reply->winners->n_items)
     tuning->stored_id = arena_string(result_arena(tuning), reply->winners->items[0]->id);
-  ENTER(tuner->stage.caller->object.connection);
-  winners_refresh(entered, reply->winners);
+  ENTER(tuner->testbed.caller->object.connection);
+  tuning_results_refresh(entered, reply->winners);
   return HEDDLE_OK;
 }
 
@@ -177,7 +178,7 @@ static heddle_status conclude(struct tuner *tuner, const heddle_tuning **conclud
   heddle_tuning *tuning = result_new(sizeof *tuning, &tuner->arena);
   if (!tuning || list_trials(tuner, tuning))
     return result_abandon(tuning);
-  tuning->device = tuner->stage.device->id;
+  tuning->device = tuner->testbed.device->id;
   tuning->note = "";
   bool wanted = tuning->winner && !tuner->options.no_store;
   struct arena scratch = {0};
@@ -204,8 +205,8 @@ static heddle_status tune(struct tuner *tuner, heddle_queue *queue, const heddle
   heddle_status status = heddle_variants_choose(queue, tuner->variants, &tuner->launch, &reference);
   if (status && !tuner->options.sweep_count)
     return status;
-  TRY(forms_list(tuner, reference));
-  TRY(stage_open(&tuner->stage, queue, tuner->variants));
+  TRY(candidates_list(tuner, reference));
+  TRY(testbed_open(&tuner->testbed, queue, tuner->variants));
   TRY(search_run(tuner));
   return conclude(tuner, tuning);
 }
@@ -228,7 +229,7 @@ heddle_status heddle_tune(heddle_queue *queue, const heddle_variants *variants,
   TRY(check_launch(&tuner.launch));
   TRY(check_options(&tuner.options, variants->count));
   heddle_status status = tune(&tuner, queue, tuning);
-  stage_close(&tuner.stage);
+  testbed_close(&tuner.testbed);
   arena_free(&tuner.arena);
   return status;
 }
