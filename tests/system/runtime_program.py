@@ -188,6 +188,26 @@ class HostMemory:
         kernels["write_then_read"](queue, (1,), None, first, second).wait()
         assert_array_equal(values[31:35], [3, 7, 7, 33])
 
+    def threads_may_enqueue_one_kernel_with_overlapping_arguments():
+        def enqueue():
+            one = ctypes.byref(ctypes.c_size_t(1))
+            for _ in range(100):
+                errors.append(loader.clEnqueueNDRangeKernel(
+                    ctypes.c_void_p(queue.int_ptr), ctypes.c_void_p(kernel.int_ptr), 1, None, one,
+                    None, 0, None, None))
+
+        values, errors, kernel = aligned(), [], kernels["write_then_read"]
+        first, second = over(values), over(values[32:])
+        kernel.set_args(first, second)
+        threads = [threading.Thread(target=enqueue) for _ in range(4)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        queue.finish()
+        assert errors == [0] * 400
+        assert_array_equal(values[31:35], [0, 7, 7, 0])
+
     def read_only_memory_is_not_written():
         values = np.frombuffer(mmap.mmap(-1, 4 * N, prot=mmap.PROT_READ), np.int32)
         out = np.ones(N, np.int32)
