@@ -44,8 +44,9 @@ class Faults(DaemonTest):
     @unittest.skipUnless(platform.machine() == "x86_64", "its kernel has x86-64 assembly")
     def test_an_exit_within_the_driver_keeps_its_status_and_skips_the_leak_check(self):
         """LLVM calls exit when the disk fills during a build."""
+        # The status is an operand, since PoCL 6 aborts on assembly that has none.
         self.write("exits.cl", """kernel void k() {
-            __asm__ volatile("mov $7, %edi; and $-16, %rsp; call exit@PLT");
+            __asm__ volatile("and $-16, %%rsp; call exit@PLT" : : "D"(7));
         }""")
         ended = self.run_kernel("exits.cl", "k", "--global", 1, status=1)
         self.assertRegex(ended.stderr, r"exited with status 7\n")

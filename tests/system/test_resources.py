@@ -29,7 +29,7 @@ class InfoTest(SystemTest):
     def assert_has_the_tile(self, report):
         used, provenance = figure(report, "local_memory_used")
         self.assertIn(used, range(16384, 16384 + 16))  # NVIDIA adds a few bytes of its own
-        self.assertIn(provenance, ("reported", "derived"))  # PoCL 5 does not report it
+        self.assertIn(provenance, ("reported", "derived"))  # PoCL 5 and 6 do not report it
 
 
 class Info(InfoTest):
@@ -117,7 +117,9 @@ class Info(InfoTest):
         self.assertEqual([row["value"] for row in rows if row["figure"] == "total_groups"], ["6"])
         text = self.info("tiled", "--groups", "2x3")
         self.assertRegex(text.stdout, r"total groups +6 +derived")
-        self.assertRegex(text.stdout, r"local memory used +163\d\d B +reported")
+        self.assert_has_the_tile(report)
+        used, provenance = figure(report, "local_memory_used")
+        self.assertRegex(text.stdout, f"local memory used +{used} B +{provenance}")
         self.assertNotIn("ptxas", text.stderr)
 
     def test_bad_input_is_refused(self):
@@ -195,5 +197,6 @@ class Occupancy(SystemTest):
                      "-I", SOURCE_DIR, "-I", BUILD_DIR, "-I", SOURCE_DIR / "client/include",
                      "-isystem", OCCUPANCY_HEADER.parent,
                      SOURCE_DIR / "tests/system/occupancy_sweep.c",
-                     SOURCE_DIR / "client/lib/resources/occupancy.c", SOURCE_DIR / "client/lib/link/error.c")
+                     SOURCE_DIR / "client/lib/resources/occupancy.c",
+                     SOURCE_DIR / "client/lib/link/error.c")
         self.assertGreater(int(self.execute("./sweep").stdout), 7_000_000)
