@@ -49,7 +49,8 @@ class Pages(SystemTest):
                            self.render("heddled.8"))
 
     def test_the_file_has_every_setting(self):
-        self.assert_all_in(in_sources(SETTING, "daemon/heddled/config"), self.render("heddled.conf.5"))
+        self.assert_all_in(in_sources(SETTING, "daemon/heddled/config"),
+                           self.render("heddled.conf.5"))
 
     def test_the_library_has_every_function(self):
         exported = self.execute("nm", "--dynamic", "--defined-only", "--format=just-symbols",

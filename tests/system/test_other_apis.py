@@ -1,4 +1,4 @@
-"""Every name of Heddle's that docs/guides/other-apis.md and docs/guides/dispatch.md give must exist."""
+"""Every name of Heddle's in the guides other-apis.md and dispatch.md must exist."""
 
 import re
 
