@@ -1,6 +1,6 @@
 """Heddle built afresh as others get it: in packages, from a clone, and as a Meson subproject.
 
-Each class builds once, without optimisation, and deletes its sources before any test runs.
+Each class builds once, as cheaply as it can, and deletes its sources before any test runs.
 """
 
 import json
@@ -19,6 +19,9 @@ from harness import BUILD_DIR, SOURCE_DIR, SystemTest, needs_cpu
 BUILD_SECONDS = 1800
 EXAMPLE = SOURCE_DIR / "client/examples/saxpy.c"
 UNOPTIMISED = "--buildtype=plain"
+# Where ccache ignores the directory, as in CI, a clone that is built like the tree under test gets
+# that tree's objects, which is cheaper still.
+CLONE_OPTIONS = [] if "CCACHE_NOHASHDIR" in os.environ else [UNOPTIMISED]
 MANDELBROT = ("mandelbrot", "--items", "64,64", "--local", "16,16", "width=64", "height=64",
               "centre=-0.5,0", "span=3", "limit=50", "steps=zeros:64x64")
 
@@ -120,7 +123,7 @@ class Packages(Installed, Guest, SystemTest):
         source = copy_sources(directory / "source")
         before = set(source.rglob("*"))
         paths = run(source / "deploy/make-debs", directory / "debs",
-                    env={"DEB_BUILD_OPTIONS": "noopt"}).splitlines()
+                    env={"DEB_BUILD_OPTIONS": "noopt", "DEB_CFLAGS_APPEND": "-g0"}).splitlines()
         cls.litter = set(source.rglob("*")) ^ before
         shutil.rmtree(source)
         cls.packages = {Path(path).name.split("_")[0]: path for path in paths}
@@ -137,7 +140,9 @@ class Packages(Installed, Guest, SystemTest):
 
     def test_each_depends_on_what_it_needs(self):
         self.assertCountEqual(self.packages, ["heddle", "libheddle0", "libheddle-dev"])
-        for needed in ("libheddle0 (= ", "clang-16", "libllvm16", "libopencl1", "sysusers"):
+        llvm = run(SOURCE_DIR / "deploy/packages", "llvm-version").strip()
+        for needed in ("libheddle0 (= ", f"clang-{llvm}", f"libllvm{llvm}", "libopencl1",
+                       "sysusers"):
             self.assertIn(needed, self.depends("heddle"))
         self.assertIn("libheddle0 (= ", self.depends("libheddle-dev"))
         self.assertIn("libnng", self.depends("libheddle0"))
@@ -216,7 +221,7 @@ class CloneWithoutSystemd(Installed, SystemTest):
             "-c", "commit.gpgsign=false", "commit", "--message=Test", cwd=origin)
         run("git", "clone", origin.as_uri(), clone)
         cls.prefix = directory / "another-prefix"
-        run("meson", "setup", "B", f"--prefix={cls.prefix}", UNOPTIMISED, "-Dsystemd=disabled",
+        run("meson", "setup", "B", f"--prefix={cls.prefix}", *CLONE_OPTIONS, "-Dsystemd=disabled",
             "-Dtests=false", cwd=clone)
         run("meson", "install", "-C", "B", cwd=clone)
         log = (clone / "B/meson-logs/install-log.txt").read_text().splitlines()
