@@ -16,16 +16,26 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 import unittest
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
-import driver_files
 import skips
+from system import driver_files
 
 SYSTEM_TESTS = Path(__file__).resolve().parent / "system"
 PROGRAM_SECONDS = 600
+# These start first, in this order, so that no core is left alone with a long one at the end. A run
+# names its slowest programs and classes before its verdict.
+SLOWEST = [
+    "test_install.Packages", "test_differential.Language", "test_install.CloneWithoutSystemd",
+    "test_check_kinds.Accesses", "test_check_kinds.Races", "test_check_kinds.Language",
+    "test_soak.Soak", "library_split", "test_differential.Bundled",
+    "test_kernels.BundledKernelsWithSeparateMemory", "test_remote.RemoteDevices",
+    "test_scheduling.Shares", "test_tune.Winners", "test_tune.Trials",
+]
 CMOCKA_LINE = re.compile(r"\[ *(RUN|OK|FAILED|SKIPPED|ERROR) *\] (\S+)$")
 CMOCKA_OUTCOMES = {"OK": "ok", "SKIPPED": "skipped", "FAILED": "FAILED", "ERROR": "FAILED"}
 SANITIZER_DEFAULTS = {
@@ -42,6 +52,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.names: dict[str, list[str]] = collections.defaultdict(list)
+        self.seconds: collections.Counter[str] = collections.Counter()
 
     def record(self, outcome: str, name: str, detail: str = "") -> None:
         if outcome == "skipped" and not (self.any_skip or skips.is_allowed(detail)):
@@ -55,9 +66,13 @@ class Tally:
     def add(self, other: "Tally") -> None:
         for outcome, names in other.names.items():
             self.names[outcome] += names
+        self.seconds += other.seconds
 
     def conclude(self) -> int:
         print()
+        for name, seconds in self.seconds.most_common(len(SLOWEST)):
+            if seconds >= 10:
+                print(f"{f'{seconds} s':8}{name}")
         for outcome in ("skipped", "FAILED"):
             for name in self.names[outcome]:
                 print(f"{outcome:8}{name}")
@@ -179,19 +194,25 @@ def run_class(tests: list[unittest.TestCase], tally: Tally) -> None:
     result.record_fixtures()
 
 
-# C programs and Python classes. The pool's processes inherit it, and are sent only indices.
-BATCHES: list[Callable[[Tally], None]] = []
+@dataclass
+class Batch:
+    """A C program or a Python class."""
+    name: str
+    run: Callable[[Tally], None]
 
 
-def run_batch(caches: str, store: Path, index: int) -> Tally:
+# The pool's processes inherit it, and are sent only indices.
+BATCHES: list[Batch] = []
+
+
+def run_batch(caches: str, index: int) -> Tally:
     """A daemon trims and distrusts its cache as if alone, so each process has one of its own."""
     cache = Path(caches, str(os.getpid()))
-    cache.mkdir(mode=0o700, exist_ok=True)
     os.environ["HEDDLE_TEST_CACHE"] = str(cache)
-    driver_files.restore(cache, store)
-    tally = Tally()
-    BATCHES[index](tally)
-    driver_files.save(cache, store)
+    driver_files.share(cache)
+    batch, tally, start = BATCHES[index], Tally(), time.monotonic()
+    batch.run(tally)
+    tally.seconds[batch.name] = round(time.monotonic() - start)
     return tally
 
 
@@ -206,8 +227,12 @@ def main() -> int:
     arguments = parser.parse_args()
     Tally.any_skip = arguments.any_skip
 
+    unmatched = set(arguments.names)
+
     def selected(name: str) -> bool:
-        return not arguments.names or any(part in name for part in arguments.names)
+        matches = {part for part in arguments.names if part in name}
+        unmatched.difference_update(matches)
+        return bool(matches) or not arguments.names
 
     build = Path(os.environ.get("HEDDLE_BUILD_DIR", SYSTEM_TESTS.parents[1] / "build")).resolve()
     programs = [] if arguments.system else list(unit_programs(build))
@@ -216,25 +241,31 @@ def main() -> int:
         os.environ.setdefault(variable, value)
 
     os.environ["HEDDLE_BUILD_DIR"] = str(build)
-    BATCHES.extend(functools.partial(run_program, program)
+    BATCHES.extend(Batch(program.name, functools.partial(run_program, program))
                    for program in programs if selected(program.name))
     found = python_tests(unittest.defaultTestLoader.discover(str(SYSTEM_TESTS)))
-    for _, tests in itertools.groupby((test for test in found if selected(test.id())), type):
-        BATCHES.append(functools.partial(run_class, list(tests)))
+    for cls, tests in itertools.groupby((test for test in found if selected(test.id())), type):
+        BATCHES.append(Batch(f"{cls.__module__}.{cls.__name__}",
+                             functools.partial(run_class, list(tests))))
+    BATCHES.sort(key=lambda batch: (SLOWEST + [batch.name]).index(batch.name))
 
     # A C program runs in a session of its own, and would otherwise be left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Started in the background, it ignores SIGINT, and so would the programs under test.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     tally = Tally()
-    with tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches, \
-            multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
-        store = Path(os.environ.get("HEDDLE_TEST_DRIVER_FILES", f"{caches}/store"))
-        run = functools.partial(run_batch, caches, store)
-        for part in pool.imap_unordered(run, range(len(BATCHES))):
-            tally.add(part)
-        pool.close()
-        pool.join()
+    for name in sorted(unmatched):
+        tally.record("FAILED", name, "no test has this in its name")
+    with tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches:
+        shared = Path(os.environ.get(driver_files.VARIABLE, f"{caches}/driver-files")).resolve()
+        shared.mkdir(mode=0o700, parents=True, exist_ok=True)
+        os.environ[driver_files.VARIABLE] = str(shared)
+        with multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
+            run = functools.partial(run_batch, caches)
+            for part in pool.imap_unordered(run, range(len(BATCHES))):
+                tally.add(part)
+            pool.close()
+            pool.join()
     return tally.conclude()
 
 

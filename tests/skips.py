@@ -4,8 +4,6 @@ Each is something that a machine or a build may lack and that no script here can
 package is no such reason, since deploy/packages installs them all.
 """
 
-import re
-
 ALLOWED = [
     # Devices
     "needs a GPU", "is about CPU devices", "needs PoCL beside the GPU",
@@ -26,4 +24,4 @@ ALLOWED = [
 
 
 def is_allowed(reason: str) -> bool:
-    return re.search("|".join(map(re.escape, ALLOWED)), reason) is not None
+    return any(words in reason for words in ALLOWED)

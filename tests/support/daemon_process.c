@@ -16,14 +16,19 @@ static struct path log_path(const struct daemon_process *daemon) {
   return path_join(daemon->directory.text, "heddled.log");
 }
 
-static bool choose_tls_url(struct path *url) {
+/* Returns a socket that keeps the port from everyone else, but not from the daemon, since it does
+ * not listen. -1 on failure. */
+static int reserve_tls_url(struct path *url) {
   struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  bool found = bind(probe, (struct sockaddr *)&address, sizeof address) == 0 &&
-               getsockname(probe, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0;
-  close(probe);
+  int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+      bind(holder, (struct sockaddr *)&address, sizeof address) != 0 ||
+      getsockname(holder, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0) {
+    close(holder);
+    return -1;
+  }
   snprintf(url->text, sizeof url->text, "tls+tcp://127.0.0.1:%u", ntohs(address.sin_port));
-  return found;
+  return holder;
 }
 
 static bool write_default_config(const char *path) {
@@ -54,7 +59,8 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
   daemon->url = path_join("ipc:/", socket.text);
 
   const char *remote_config = getenv("HEDDLE_TEST_REMOTE");
-  if (remote_config && !choose_tls_url(&daemon->url))
+  int port_holder = remote_config ? reserve_tls_url(&daemon->url) : -1;
+  if (remote_config && port_holder < 0)
     return false;
 
   int ready[2];
@@ -83,6 +89,8 @@ bool daemon_process_start(struct daemon_process *daemon, const char *cache_dir,
   char newline;
   bool started = read(ready[0], &newline, 1) == 1;
   close(ready[0]);
+  if (remote_config)
+    close(port_holder);
   if (!started && daemon->pid > 0)
     daemon_process_stop(daemon, SIGINT);
   return started;

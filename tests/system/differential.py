@@ -119,9 +119,11 @@ def by_thread(lines: list[str]) -> list[str]:
 
 
 class DifferentialTest(SystemTest):
+    daemon_arguments: tuple[str, ...] = ()
+
     def setUp(self) -> None:
         super().setUp()
-        self.start_daemon()
+        self.use_class_daemon(*self.daemon_arguments)
 
     def output_options(self, launch: Launch, way: str) -> list[str]:
         return ["--json", *(f"--out={name}={way}.{name}.npy" for name in launch.outputs)]

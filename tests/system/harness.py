@@ -7,17 +7,21 @@ kind of device that kernels run on. HEDDLE_TEST_CACHE names a kernel cache for a
 import atexit
 import contextlib
 import functools
+import importlib.util
 import json
 import os
 import re
 import select
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
 import unittest
 from pathlib import Path
+
+import driver_files
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("HEDDLE_BUILD_DIR", SOURCE_DIR / "build")).resolve()
@@ -34,6 +38,7 @@ SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: "
 
 needs_gpu = unittest.skipUnless(DEVICE_KIND == "gpu", "needs a GPU and HEDDLE_TEST_DEVICE=gpu")
 needs_cpu = unittest.skipUnless(DEVICE_KIND == "cpu", "is about CPU devices")
+needs_pyopencl = unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
 
 
 @functools.cache
@@ -98,6 +103,20 @@ def assert_no_sanitizer_report(text):
         raise AssertionError(f"a sanitizer reported an error:\n{text}")
 
 
+def private_environment(directory):
+    """For programs whose files, and whose daemon started on demand, belong in `directory`."""
+    environment = {name: value for name, value in os.environ.items()
+                   if name not in ("HEDDLE_URL", "NOTIFY_SOCKET")}
+    for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+                 "XDG_STATE_HOME"):
+        path = directory / name.split("_")[1].lower()
+        path.mkdir(mode=0o700)
+        environment[name] = str(path)
+    if driver_files.VARIABLE in environment:  # for programs that use PoCL without Heddle
+        environment["POCL_CACHE_DIR"] = environment[driver_files.VARIABLE]
+    return environment
+
+
 class Daemon:
     """A heddled that listens in `directory`. `config` holds the keys of its [daemon] section, and
     `sections` the text that follows. Unless `wait` is false, it is ready once it is made."""
@@ -153,6 +172,22 @@ class Daemon:
             raise AssertionError(f"the daemon exited with {status}:\n{self.log()}")
 
 
+# Those of the class that is running, by their arguments.
+CLASS_DAEMONS = {}
+
+
+def stop_class_daemon(arguments):
+    if daemon := CLASS_DAEMONS.pop(arguments, None):
+        daemon.stop()
+
+
+def check_class_daemon(arguments):
+    """Fails the test that ended the daemon or made a sanitizer speak. The next gets a new one."""
+    daemon = CLASS_DAEMONS.get(arguments)
+    if daemon and (daemon.process.poll() is not None or SANITIZER_REPORT.search(daemon.log())):
+        stop_class_daemon(arguments)
+
+
 class SystemTest(unittest.TestCase):
     """Clients run in `self.directory` with `self.environment`, and talk to the daemon that the test
     started last. Until it starts one, they start their own on demand, in that directory too."""
@@ -160,13 +195,10 @@ class SystemTest(unittest.TestCase):
     def setUp(self):
         self.directory = Path(tempfile.mkdtemp(prefix="heddle-"))
         self.addCleanup(shutil.rmtree, self.directory)
-        self.environment = {name: value for name, value in os.environ.items()
-                            if name not in ("HEDDLE_URL", "NOTIFY_SOCKET")}
-        for name in ("XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
-                     "XDG_STATE_HOME"):
-            path = self.directory / name.split("_")[1].lower()
-            path.mkdir(mode=0o700)
-            self.environment[name] = str(path)
+        self.environment = private_environment(self.directory)
+        self.on_demand_cache = self.directory / "cache/heddle"
+        for cache in (shared_cache(), self.on_demand_cache):
+            driver_files.share(cache)
         self.on_demand_socket = self.directory / "runtime/heddle/heddled.sock"
         self.addCleanup(self._stop_on_demand_daemon)
         self.daemon = None
@@ -186,9 +218,37 @@ class SystemTest(unittest.TestCase):
         self.daemon = Daemon(directory, {**self.environment, **(env or {})}, arguments, cache_dir,
                              config, **options)
         self.addCleanup(self.daemon.stop)
-        self.environment["HEDDLE_URL"] = self.daemon.url
-        self._device = None
+        self._talk_to(self.daemon)
         return self.daemon
+
+    def use_class_daemon(self, *arguments):
+        """Talks to a daemon that serves the whole class, for tests that are about what kernels do
+        and leave nothing behind in it. PoCL takes about a second to load its built-in functions for
+        a worker's first build, and this way the tests have the same workers."""
+        cls = type(self)
+        if arguments not in CLASS_DAEMONS:
+            directory = Path(tempfile.mkdtemp(prefix="heddle-"))
+            cls.addClassCleanup(shutil.rmtree, directory)
+            (directory / "daemon").mkdir()
+            CLASS_DAEMONS[arguments] = Daemon(directory / "daemon", private_environment(directory),
+                                              arguments)
+            cls.addClassCleanup(stop_class_daemon, arguments)
+        self.addCleanup(check_class_daemon, arguments)
+        self._talk_to(CLASS_DAEMONS[arguments])
+
+    def _talk_to(self, daemon):
+        self.daemon = daemon
+        self.environment["HEDDLE_URL"] = daemon.url
+        self._device = None
+
+    def reserve_port(self, host="127.0.0.1"):
+        """A port for a daemon to listen on. A socket that is bound to it until the test ends keeps
+        it from everyone else, but not from the daemon, since that socket does not listen."""
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        holder = self.enterContext(socket.socket(family))
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind((host, 0))
+        return holder.getsockname()[1]
 
     def write(self, name, contents):
         path = self.directory / name

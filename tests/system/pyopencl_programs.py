@@ -1,11 +1,9 @@
 """Running a few lines of PyOpenCL under `heddle exec`."""
 
-import importlib.util
 import json
 import sys
-import unittest
 
-from harness import BUILD_DIR, SOURCE_DIR, SystemTest
+from harness import BUILD_DIR, SOURCE_DIR, SystemTest, needs_pyopencl
 
 sys.path.append(str(SOURCE_DIR / "tests/conformance"))
 
@@ -31,13 +29,13 @@ def read(buffer, dtype):
 """
 
 
-@unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+@needs_pyopencl
 class PyOpenCLTest(SystemTest):
     daemon_options = []
 
     def setUp(self):
         super().setUp()
-        self.start_daemon(*self.daemon_options)
+        self.use_class_daemon(*self.daemon_options)
 
     def program(self, text):
         """The command that runs the text, which may use all that PRELUDE defines."""

@@ -5,6 +5,7 @@ import socket
 import ssl
 import struct
 
+import driver_files
 from harness import PATIENCE_SECONDS, Daemon, shared_cache
 from inspection import InspectionTest
 from test_protocol import field, request
@@ -21,21 +22,18 @@ def hello(user):
     return request(1, 9, field(1, 1) + field(5, TOKENS[user].encode()))
 
 
-def free_port(host="127.0.0.1"):
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    with socket.create_server((host, 0), family=family) as probe:
-        return probe.getsockname()[1]
-
-
 class RemoteTest(InspectionTest):
     """Clients are ALICE, over TLS, unless they are given `self.locally` or another's token."""
 
     host = "127.0.0.1"
 
     def certify(self, name, names=None, issuer=None):
-        extensions = ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key",
-                      "-addext", "basicConstraints=CA:false",
-                      "-addext", f"subjectAltName={names}"] if issuer else []
+        if issuer:
+            extensions = ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key",
+                          "-addext", "basicConstraints=CA:false",
+                          "-addext", f"subjectAltName={names}"]
+        else:
+            extensions = ["-addext", "keyUsage=keyCertSign"]  # Python 3.13 requires it of a CA
         self.execute("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
                      "ec_paramgen_curve:P-256", "-nodes", "-days", 2, "-subj", f"/CN={name}",
                      "-keyout", f"{name}.key", "-out", f"{name}.pem", *extensions,
@@ -45,7 +43,7 @@ class RemoteTest(InspectionTest):
         self.certify("ca")
         self.certify("server", f"IP:{self.host}", "ca")
         self.tokens = self.write("tokens", "version = 1\n" + token_line(ALICE) + token_line(BOB))
-        self.port = free_port(self.host)
+        self.port = self.reserve_port(self.host)
         written = f"[{self.host}]" if ":" in self.host else self.host
         self.url = f"tls+tcp://{written}:{self.port}"
         directory = self.directory / "daemon"
@@ -53,6 +51,8 @@ class RemoteTest(InspectionTest):
         # The harness writes `KEY = VALUE` lines under [daemon], so a key can open a section.
         config = {"[remote]\ncertificate": self.directory / "server.pem",
                   "key": self.directory / "server.key", "tokens": self.tokens}
+        for user in TOKENS:
+            driver_files.share(shared_cache(), user)
         self.daemon = Daemon(directory, self.environment, ["--listen", self.url], shared_cache(),
                              config)
         self.addCleanup(self.daemon.stop)

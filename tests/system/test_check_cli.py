@@ -19,7 +19,7 @@ def line_of(mark):
 class CheckTest(DaemonTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon()
+        self.use_class_daemon()
 
     def check(self, *arguments, source=SOURCE, items=8, status=1):
         return self.heddle("check", source, *arguments, "--global", items, "--local", items,
@@ -172,6 +172,7 @@ class Suppressing(CheckTest):
 
 class Incomplete(CheckTest):
     def test_a_timeout_fails_with_the_findings_so_far(self):
+        self.start_daemon()  # without the jobs of other tests
         document = self.report("stray_then_spin", "out=zeros:1", "--timeout", "300ms",
                                "--error-exitcode", 0, items=1)
         self.assertIn("timed out", document["error"])

@@ -93,10 +93,7 @@ if UNTESTED:
 class SeparateMemory(FaultTest):
     """A CPU's frames are then laid out like a GPU's."""
 
-    def setUp(self):
-        super().setUp()
-        self.daemon.stop()
-        self.start_daemon("--separate-memory")
+    daemon_arguments = ("--separate-memory",)
 
 
 class CorrectTest(CheckTest):

@@ -1,6 +1,5 @@
 """The checker against Oclgrind, on correct kernels that were given one random edit each."""
 
-import importlib.util
 import itertools
 import os
 import random
@@ -11,6 +10,7 @@ from dataclasses import replace
 import oclgrind
 from bundled_launches import bundled_launches
 from checking import CORRECT, CheckTest, describe
+from harness import needs_pyopencl
 from mutants import MUTATIONS, code_of
 
 SEED = int(os.environ.get("HEDDLE_TEST_SEED", 1))
@@ -39,8 +39,8 @@ def comparable_kinds(heddle: dict[str, set[int]], reference: dict[str, set[int]]
     return kinds
 
 
-@unittest.skipUnless(shutil.which("oclgrind") and importlib.util.find_spec("pyopencl"),
-                     "needs Oclgrind and PyOpenCL")
+@needs_pyopencl
+@unittest.skipUnless(shutil.which("oclgrind"), "needs Oclgrind")
 class Mutants(CheckTest):
     def mutants(self):
         """For each mutation, every way to apply it, as a launch and an edit."""

@@ -22,7 +22,7 @@ kernel void move(global particle *x) {
 class FileTest(SystemTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon()
+        self.use_class_daemon()
         self.write("k.cl", SOURCE)
 
     def hold(self, of, *words, **options):
@@ -194,6 +194,7 @@ class FileTest(SystemTest):
         self.assertEqual((self.directory / "log").read_text(), "before\n0\n1\n")
 
     def test_bad_destinations_are_refused_before_the_job(self):
+        self.start_daemon()  # without the jobs of other tests
         for words in (["x=absent/out.npy"], ["x=out.xyz"], ["out.npy"], ["x=-", "--json"],
                       ["x=out.npy", "--out", "x=./out.npy"]):
             with self.subTest(words):

@@ -44,7 +44,7 @@ def noise(channels, depth=8):
 class ImageCase(SystemTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon()
+        self.use_class_daemon()
         self.write("k.cl", SOURCE)
 
     def launch(self, kernel, *words, grid=f"{WIDTH}x{HEIGHT}", **options):
@@ -121,6 +121,7 @@ class PngTest(ImageCase):
                 self.assertEqual(written.dtype, samples.dtype)
 
     def test_what_is_no_picture_is_refused_and_replaces_nothing(self):
+        self.start_daemon()  # without the jobs of other tests
         old = self.write("out.png", "old")
         self.assert_refused("give the buffer a shape", "bytes", "x=zeros:99", "--out", "x=out.png")
         self.assertEqual(self.heddle_json("jobs")["jobs"], [])
@@ -235,6 +236,7 @@ class ImageTest(ImageCase):
                             "y=zeros:1")
 
     def test_what_does_not_suit_is_refused_by_name(self):
+        self.start_daemon()  # without the jobs of other tests
         self.write("in.png", png.encode(noise(1), 8, png.GREY))
         self.save(np.zeros((4, 5, 6)))
         for message, kernel, *words in [

@@ -31,7 +31,7 @@ kernel void is_null(global int *x, global int *out) { *out = x == 0; }
 class ValueTest(SystemTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon()
+        self.use_class_daemon()
         self.write("k.cl", SOURCE)
 
     def run_one(self, kernel, *words, of="float", **options):
@@ -102,6 +102,7 @@ class ValueTest(SystemTest):
         assert_array_equal(self.result("is_null", "out", "x=null", "out=zeros:1"), [1])
 
     def test_wrong_arguments_are_named_with_the_signature(self):
+        self.start_daemon()  # without the jobs of other tests
         good = ["count=1", "scale=2", "x=zeros:1", "y=zeros:1"]
         for words, message in [
                 (good[:2], "missing arguments 'x', 'y'"),

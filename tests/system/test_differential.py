@@ -180,8 +180,7 @@ class RandomPrograms(DifferentialTest):
         for seed in range(SEED, SEED + PROGRAMS):
             path = self.write(f"seed{seed}.cl", generate(seed))
             # With separate memory, a CPU's frames are laid out like a GPU's.
-            self.daemon.stop()
-            self.start_daemon(*(["--separate-memory"] if seed % 4 >= 2 else []))
+            self.use_class_daemon(*(["--separate-memory"] if seed % 4 >= 2 else []))
             with self.subTest(seed=seed):
                 try:
                     self.compare(launches_in(path, "generated")[0], active_groups=1 + seed % 2)

@@ -1,13 +1,11 @@
 """`heddle exec --check` and `--on-fault`."""
 
-import importlib.util
 import json
 import signal
 import subprocess
 import sys
-import unittest
 
-from harness import BUILD_DIR, HEDDLE, SOURCE_DIR, read_line
+from harness import BUILD_DIR, HEDDLE, SOURCE_DIR, needs_pyopencl, read_line
 from terminal import Terminal
 from unmodified import AFTER_STEPS, PROGRAM, SOURCE, ExecTest, scenario
 
@@ -35,7 +33,7 @@ print((y + y).get()[0])
 class CheckedTest(ExecTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon()
+        self.use_class_daemon()
 
     def check(self, *arguments, status=1):
         """The result, and the report."""
@@ -131,7 +129,7 @@ class Checking(CheckedTest):
                                "overrun-and-vanish", source)
         self.assertIn("of kernel shift, could not be instrumented", report["error"])
 
-    @unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+    @needs_pyopencl
     def test_a_pyopencl_programs_generated_kernel_is_checked(self):
         result, report = self.check("--", *sanitizer_prefix(BUILD_DIR), sys.executable, "-c",
                                     PYOPENCL_PROGRAM)

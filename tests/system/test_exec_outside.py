@@ -1,13 +1,12 @@
 """Programs that others wrote: PyOpenCL, and a sample of what tests/conformance/run compares."""
 
-import importlib.util
 import shutil
 import sys
 import sysconfig
 import unittest
 from pathlib import Path
 
-from harness import BUILD_DIR, SOURCE_DIR, SystemTest, needs_cpu, shared_cache
+from harness import BUILD_DIR, SOURCE_DIR, SystemTest, needs_cpu, needs_pyopencl, shared_cache
 from unmodified import ExecTest
 
 CONFORMANCE = SOURCE_DIR / "tests/conformance"
@@ -17,7 +16,7 @@ sys.path.append(str(CONFORMANCE))
 from sides import sanitizer_prefix  # noqa: E402
 
 
-@unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+@needs_pyopencl
 class PyOpenCL(ExecTest):
     def setUp(self):
         super().setUp()

@@ -1,14 +1,12 @@
 """Programs that are linked, saved as binaries or built for each device, and their captures."""
 
-import importlib.util
 import json
 import os
 import shutil
 import sys
-import unittest
 from pathlib import Path
 
-from harness import BUILD_DIR, SOURCE_DIR, needs_cpu
+from harness import BUILD_DIR, SOURCE_DIR, needs_cpu, needs_pyopencl
 from unmodified import ExecTest
 
 sys.path.append(str(SOURCE_DIR / "tests/conformance"))
@@ -22,7 +20,7 @@ INVALID_PROGRAM_EXECUTABLE = -45
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 
 
-@unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+@needs_pyopencl
 class HostTest(ExecTest):
     def setUp(self):
         super().setUp()

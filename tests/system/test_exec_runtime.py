@@ -1,12 +1,10 @@
 """Host pointers, events, callbacks and temporaries under `heddle exec`, beside a native run."""
 
-import importlib.util
 import subprocess
 import sys
-import unittest
 from pathlib import Path
 
-from harness import BUILD_DIR, SOURCE_DIR, needs_cpu, read_line
+from harness import BUILD_DIR, SOURCE_DIR, needs_cpu, needs_pyopencl, read_line
 from unmodified import ExecTest
 
 sys.path.append(str(SOURCE_DIR / "tests/conformance"))
@@ -30,7 +28,7 @@ print(*values)
 """
 
 
-@unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+@needs_pyopencl
 class Runtime(ExecTest):
     def run_program(self, *classes):
         listed = self.exec("--", *sanitizer_prefix(BUILD_DIR), *PROGRAM, *classes).stdout

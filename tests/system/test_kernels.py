@@ -37,7 +37,7 @@ class BundledKernels(SystemTest):
 
     def setUp(self):
         super().setUp()
-        self.start_daemon(*self.daemon_arguments)
+        self.use_class_daemon(*self.daemon_arguments)
         self.random = np.random.default_rng(1)
 
     def random_file(self, name, *shape):

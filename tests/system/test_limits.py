@@ -27,7 +27,7 @@ def cap(pid=0):
 class Limits(DaemonTest):
     def setUp(self):
         super().setUp()
-        self.start_daemon(private_cache=True)
+        self.start_daemon()
         cap(self.daemon.pid)
 
     def tearDown(self):
@@ -116,6 +116,7 @@ class Limits(DaemonTest):
             with open(f"/proc/{self.daemon.pid}/io") as counts:
                 return int(counts.readline().removeprefix("rchar:"))
 
+        cap(self.start_daemon(private_cache=True).pid)
         self.write("big.cl", f'constant char text[] = "{"x" * 50_000}";\n' + KERNEL)
         self.run_kernel("big.cl", "k", "--global", 1, "out=zeros:1")
         entry_bytes = sum(entry["bytes"] for entry in self.heddle_json("cache")["entries"])

@@ -22,13 +22,7 @@ MAX_CONNECTIONS = 32
 
 class MonitorTest(ServiceTest):
     def start_monitored(self, host="127.0.0.1", **options):
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        # This keeps the port from others, but not from the daemon, since it does not listen.
-        reserved = socket.socket(family)
-        self.addCleanup(reserved.close)
-        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        reserved.bind((host, 0))
-        self.address = reserved.getsockname()[:2]
+        self.address = (host, self.reserve_port(host))
         name = f"[{host}]" if ":" in host else host
         self.start_daemon(sections=f"[metrics]\nlisten = {name}:{self.address[1]}\n", **options)
 

@@ -1,6 +1,7 @@
 """The user's own daemon: the first client starts it, and it leaves once it is idle and empty."""
 
 import os
+import shutil
 import signal
 
 from harness import HEDDLE, is_running, wait_for_exit
@@ -30,8 +31,9 @@ class OnDemand(DaemonTest):
         self.assertEqual(status["url"], f"ipc://{self.on_demand_socket}")
 
     def test_it_runs_a_kernel_and_caches_it_for_the_user(self):
+        shutil.rmtree(self.on_demand_cache, ignore_errors=True)  # as for a new user
         self.assert_a_job_runs()
-        self.assertTrue(list(self.directory.glob(f"cache/heddle/{os.getuid()}/*.entry")))
+        self.assertTrue(list(self.on_demand_cache.glob(f"{os.getuid()}/*.entry")))
 
     def test_it_leaves_with_its_workers_once_it_holds_nothing(self):
         self.configure("idle_exit = 100ms")

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 from harness import BUILD_DIR, HEDDLED, PATIENCE_SECONDS, shared_cache, wait_until
 from inspection import LINE, stored, written
-from remote_clients import ALICE, BOB, TOKENS, RemoteTest, free_port, hello, token_line
+from remote_clients import ALICE, BOB, TOKENS, RemoteTest, hello, token_line
 from scenarios import LIBRARY
 from test_protocol import LIMIT, Client, field, request
 from unmodified import AFTER_STEPS, numbers, scenario
@@ -119,7 +119,7 @@ class OverIPv6(RemoteTest):
 
     def setUp(self):
         try:
-            free_port(self.host)
+            socket.create_server((self.host, 0), family=socket.AF_INET6).close()
         except OSError as error:
             self.skipTest(f"needs IPv6 on loopback: {error}")
         super().setUp()
@@ -236,7 +236,7 @@ class Admission(RemoteTest):
     def test_a_daemon_does_not_start_with_bad_files(self):
         def complaint():
             return self.execute(HEDDLED, "--config", self.config, "--listen",
-                                f"tls+tcp://127.0.0.1:{free_port()}", status=1).stderr
+                                f"tls+tcp://127.0.0.1:{self.reserve_port()}", status=1).stderr
 
         digest = token_line(ALICE).split()[1]
         cases = [("version = 2\n", "tokens:1: this daemon reads only version 1"),
