@@ -1,7 +1,7 @@
 /* The steps that depend on nothing but their operands, on whole columns. */
 #pragma once
 
-#include "daemon/worker/expr/routine.h"
+#include "daemon/worker/expr/bytecode.h"
 
 /* OpenCL C's name for it, and one of the two. The list ends with a NULL name. */
 struct math_function {

@@ -1,7 +1,7 @@
 /* Some threads, of any groups, and the steps that read them. */
 #pragma once
 
-#include "daemon/worker/expr/routine.h"
+#include "daemon/worker/expr/bytecode.h"
 
 /* Few enough that a routine's registers stay in a core's cache. */
 enum { BATCH_THREADS = 512 };

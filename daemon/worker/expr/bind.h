@@ -1,7 +1,7 @@
 /* Checking an expression's types at one place in the kernel, and lowering it to a routine. */
 #pragma once
 
-#include "daemon/worker/expr/routine.h"
+#include "daemon/worker/expr/bytecode.h"
 
 enum purpose {
   AS_VALUE,

@@ -1,7 +1,7 @@
 /* An expression's tokens. */
 #pragma once
 
-#include "daemon/worker/expr/complaint.h"
+#include "daemon/worker/expr/diagnostic.h"
 
 enum token_kind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SIGN };
 

@@ -1,5 +1,5 @@
 expr_sources = files(
-  'access.c', 'arithmetic.c', 'batch.c', 'bind.c', 'calls.c', 'columns.c', 'complaint.c',
-  'condition.c', 'evaluate.c', 'lexer.c', 'memory.c', 'names.c', 'operands.c', 'operators.c',
-  'parser.c', 'routine.c', 'symbols.c', 'syntax.c', 'tensors.c', 'types.c', 'verdict.c',
+  'access.c', 'arithmetic.c', 'batch.c', 'bind.c', 'bytecode.c', 'calls.c', 'columns.c',
+  'condition.c', 'diagnostic.c', 'evaluate.c', 'intervals.c', 'lexer.c', 'memory.c', 'names.c',
+  'operands.c', 'operators.c', 'parser.c', 'symbols.c', 'syntax.c', 'tensors.c', 'types.c',
 )

@@ -2,7 +2,7 @@
  * variable it is depends on the thread, and is the binder's business. */
 #pragma once
 
-#include "daemon/worker/expr/complaint.h"
+#include "daemon/worker/expr/diagnostic.h"
 
 enum { MAX_EXPRESSION_BYTES = 4096, MAX_NESTING = 64, MAX_EXPRESSIONS = 256 };
 

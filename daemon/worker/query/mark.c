@@ -1,6 +1,6 @@
 /* Flagging and freezing. The marks of a large grid are mostly memory that has never been touched,
  * so the groups that have had any are remembered, and no others are read or cleared. */
-#include "daemon/worker/query/chosen.h"
+#include "daemon/worker/query/thread_set.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

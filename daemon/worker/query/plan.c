@@ -4,7 +4,7 @@
  * That is what lets a question about 2^40 threads cost only as much as the active ones. */
 #include "daemon/worker/query/plan.h"
 
-#include "daemon/worker/expr/verdict.h"
+#include "daemon/worker/expr/intervals.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "daemon/worker/query/queries.h"
 
-#include "daemon/worker/query/chosen.h"
+#include "daemon/worker/query/thread_set.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
  * put together from the parts, in order, does not depend on the number of cores. */
 #pragma once
 
-#include "daemon/worker/query/inquiry.h"
+#include "daemon/worker/query/request.h"
 #include "proto/base/parallel.h"
 
 /* What the consumer wants of a formula. The less, the more threads one can stand for. */

@@ -1,8 +1,8 @@
 /* The rows that answer a thread query, before any is turned into text. */
 #pragma once
 
-#include "daemon/worker/query/chosen.h"
 #include "daemon/worker/query/records.h"
+#include "daemon/worker/query/thread_set.h"
 
 struct table {
   struct arena arena;

@@ -1,4 +1,4 @@
-#include "daemon/worker/expr/routine.h"
+#include "daemon/worker/expr/bytecode.h"
 
 #include "daemon/worker/expr/arithmetic.h"
 #include "proto/base/alloc.h"

@@ -1,4 +1,4 @@
-#include "daemon/worker/query/chosen.h"
+#include "daemon/worker/query/thread_set.h"
 
 #include "proto/base/alloc.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/worker/expr/complaint.h"
+#include "daemon/worker/expr/diagnostic.h"
 
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"

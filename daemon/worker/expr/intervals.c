@@ -1,6 +1,6 @@
 /* Runs a routine on intervals: each register gets bounds for its cells, taken as longs. A real is
  * known exactly or not at all. */
-#include "daemon/worker/expr/verdict.h"
+#include "daemon/worker/expr/intervals.h"
 
 #include "daemon/worker/expr/arithmetic.h"
 
