@@ -1,4 +1,9 @@
-/* Variables, members, swizzles, indices and pointers: everything that has an address. */
+/* Binds everything that has an address: variables, members, swizzles, indices and pointers.
+ *
+ * These give a stored operand, which is an address that has not been read yet, so that `&s.x`, `s.x
+ * = 1` and `a[i].y` touch no more memory than they need. load() reads one when its value is wanted.
+ * An address is two registers, an object's number and an offset, which lets every read be checked
+ * against the bounds of its own object. */
 #include "daemon/worker/expr/binder.h"
 
 #include "proto/base/text.h"
@@ -18,7 +23,7 @@ static reg offset_by(struct binder *binder, const struct operand *stored, uint64
 }
 
 struct operand bind_variable(struct binder *binder, const struct node *node) {
-  const Hd__Variable *variable = symbols_resolve(binder->symbols, node->namesakes, binder->place);
+  const Hd__Variable *variable = symbols_resolve(binder->symbols, node->candidates, binder->place);
   if (!variable) {
     binder->missing = binder->missing ? binder->missing : node;
     return missing_operand(binder);
@@ -84,9 +89,9 @@ struct operand pointer_split(struct binder *binder, const struct type *type, reg
 static const Hd__Object *private_object(const struct binder *binder, reg object, reg offset,
                                         uint64_t size) {
   const Hd__Resumable *map = binder->symbols->map;
-  cell number, start;
+  datum number, start;
   if (!is_constant(binder, object, &number) || !is_constant(binder, offset, &start) ||
-      number >= map->n_objects || binder->binding->field_count)
+      number >= map->n_objects || binder->options->field_count)
     return NULL;
   const Hd__Object *found = map->objects[number];
   bool within = start <= found->size && size <= found->size - start;
@@ -104,7 +109,7 @@ reg readable(struct binder *binder, const struct operand *stored) {
   reg object = stored->lanes[OBJECT], offset = stored->lanes[OFFSET];
   if (binder->place.scope && private_object(binder, object, offset, size))
     return stored->status;
-  struct step check = {OP_READABLE, I32, .a = object, .b = offset, .value = size};
+  struct instruction check = {OP_READABLE, I32, .a = object, .b = offset, .value = size};
   return first_status(binder, stored->status, builder_add(&binder->builder, check));
 }
 
@@ -114,14 +119,15 @@ static reg load_lane(struct binder *binder, const struct operand *stored, unsign
   uint64_t size = scalar_size(scalar);
   reg object = stored->lanes[OBJECT];
   reg offset = offset_by(binder, stored, stored->stored_lanes[lane] * size);
-  struct step step = {OP_LOAD, raw, .a = object, .b = offset};
+  struct instruction instruction = {OP_LOAD, raw, .a = object, .b = offset};
 
-  const struct step *steps = binder->builder.steps;
+  const struct instruction *instructions = binder->builder.instructions;
   const Hd__Object *own = private_object(binder, object, offset, size);
-  if (own && (own->offset + steps[offset].value) % size == 0)
-    step = (struct step){OP_FRAME, raw, .detail = (uint32_t)steps[object].value,
-                         .value = steps[offset].value};
-  reg value = builder_add(&binder->builder, step);
+  if (own && (own->offset + instructions[offset].value) % size == 0)
+    instruction =
+        (struct instruction){OP_FRAME, raw, .detail = (uint32_t)instructions[object].value,
+                             .value = instructions[offset].value};
+  reg value = builder_add(&binder->builder, instruction);
   if (scalar == F16)
     return emit_convert(binder, F16, F32, value);
   return scalar == BOOL ? emit_nonzero(binder, raw, value) : value;
@@ -129,7 +135,7 @@ static reg load_lane(struct binder *binder, const struct operand *stored, unsign
 
 struct operand load(struct binder *binder, struct operand operand) {
   const struct type *type = operand.type;
-  if (!operand.is_stored || type->kind == TYPE_RECORD || type->kind == TYPE_OPAQUE)
+  if (!operand.is_stored || type->kind == TYPE_STRUCT || type->kind == TYPE_OPAQUE)
     return operand;
   if (type->kind == TYPE_ARRAY) {
     operand.type = pointer_type(binder->context->arena, type->element);
@@ -152,7 +158,7 @@ struct operand pointer_advance(struct binder *binder, const struct node *node,
     REFUSE(binder, node, "an index must be an integer, not of type %s", index.type->name);
   uint64_t size = MAX(pointer.type->element->size, 1);
   reg count = emit_convert(binder, index.type->scalar, I64, index.lanes[0]);
-  /* A step that is too long to represent is an error, so that no later one can cancel it. */
+  /* A move that is too long to represent is an error, so that no later one can cancel it. */
   uint64_t most = POINTER_LONGEST_STEP / size;
   if (index.type->size > 4 || most <= UINT32_MAX) {
     reg clamped = emit_clamp(binder, count, most);
@@ -183,7 +189,7 @@ struct operand address_of(struct binder *binder, const struct node *node, struct
   if (!stored.is_stored)
     REFUSE(binder, node, "this is not in memory, so it has no address");
   const Hd__Object *own = private_object(binder, stored.lanes[OBJECT], stored.lanes[OFFSET], 0);
-  if (binder->binding->device_point && own && *own->held_in)
+  if (binder->options->device_point && own && *own->held_in)
     REFUSE(binder, node, "'%s' has no address while its thread runs", own->name);
   reg offset = offset_by(binder, &stored,
                          stored.stored_lanes[0] * (uint64_t)scalar_size(stored.type->scalar));
@@ -227,10 +233,10 @@ static unsigned read_swizzle(const char *name, unsigned lanes, uint8_t picks[MAX
 }
 
 /* Looks inside anonymous members too. Lists the names that it passes. */
-static const struct type *find_member(const struct binder *binder, const struct type *record,
+static const struct type *find_member(const struct binder *binder, const struct type *outer,
                                       const char *name, uint64_t *offset, struct bytes *others) {
-  for (size_t i = 0; i < record->record->n_members; i++) {
-    const Hd__Member *member = record->record->members[i];
+  for (size_t i = 0; i < outer->declaration->n_members; i++) {
+    const Hd__Member *member = outer->declaration->members[i];
     const struct type *type = &binder->symbols->types[member->type];
     const struct type *found = NULL;
     if (equal(member->name, name)) {
@@ -239,7 +245,7 @@ static const struct type *find_member(const struct binder *binder, const struct 
     }
     if (*member->name)
       text_format(others, "%s%s", bytes_length(others) ? ", " : "", member->name);
-    else if (type->kind == TYPE_RECORD)
+    else if (type->kind == TYPE_STRUCT)
       found = find_member(binder, type, name, offset, others);
     if (found) {
       *offset += member->offset;
@@ -260,7 +266,7 @@ struct operand bind_member(struct binder *binder, const struct node *node, struc
       REFUSE(binder, node, "%s has no lanes '.%s'", type->name, node->text);
     return pick_lanes(whole, picks, count);
   }
-  if (type->kind != TYPE_RECORD) {
+  if (type->kind != TYPE_STRUCT) {
     const struct node *owner = node->children[0];
     if (owner->kind == NODE_VARIABLE && matches(owner->text, "gid lid group"))
       REFUSE(binder, node, "the variable '%s' has no members; for the column, write $%s.%s",
@@ -284,7 +290,7 @@ static struct operand index_vector(struct binder *binder, struct operand vector,
   reg status =
       first_status(binder, index.status,
                    emit_select(binder, I32, within, 0, emit_constant(binder, I32, OUT_OF_BOUNDS)));
-  cell known;
+  datum known;
   struct operand result;
   if (is_constant(binder, lane, &known)) {
     result = pick_lanes(vector, &(uint8_t){(uint8_t)known}, 1);

@@ -29,24 +29,24 @@ const struct math_function math_functions[] = {
     out[i] = (result);                                                                             \
   break
 
-SPECIALISED void on_reals(const struct step *step, enum scalar type, const cell *a, const cell *b,
-                          cell *restrict out, size_t count) {
-#define X cell_to_double(type, a[i])
-#define Y cell_to_double(type, b[i])
-  const struct math_function *math = &math_functions[step->detail];
-  switch (step->code) {
+SPECIALISED void on_reals(const struct instruction *instruction, enum scalar type, const datum *a,
+                          const datum *b, datum *restrict out, size_t count) {
+#define X datum_to_double(type, a[i])
+#define Y datum_to_double(type, b[i])
+  const struct math_function *math = &math_functions[instruction->detail];
+  switch (instruction->code) {
   case OP_ADD:
-    EACH(cell_from_double(type, X + Y));
+    EACH(datum_from_double(type, X + Y));
   case OP_SUBTRACT:
-    EACH(cell_from_double(type, X - Y));
+    EACH(datum_from_double(type, X - Y));
   case OP_MULTIPLY:
-    EACH(cell_from_double(type, X * Y));
+    EACH(datum_from_double(type, X * Y));
   case OP_DIVIDE:
-    EACH(cell_from_double(type, X / Y));
+    EACH(datum_from_double(type, X / Y));
   case OP_MIN:
-    EACH(cell_from_double(type, fmin(X, Y)));
+    EACH(datum_from_double(type, fmin(X, Y)));
   case OP_MAX:
-    EACH(cell_from_double(type, fmax(X, Y)));
+    EACH(datum_from_double(type, fmax(X, Y)));
   case OP_EQUAL:
     EACH(X == Y);
   case OP_UNEQUAL:
@@ -56,14 +56,14 @@ SPECIALISED void on_reals(const struct step *step, enum scalar type, const cell 
   case OP_AT_MOST:
     EACH(X <= Y);
   default:
-    EACH(cell_from_double(type, math->unary ? math->unary(X) : math->binary(X, Y)));
+    EACH(datum_from_double(type, math->unary ? math->unary(X) : math->binary(X, Y)));
   }
 #undef X
 #undef Y
 }
 
 /* Most operands are small, and many processors divide those several times faster. */
-SPECIALISED cell divide(enum scalar type, cell x, cell y, bool remainder) {
+SPECIALISED datum divide(enum scalar type, datum x, datum y, bool remainder) {
   if (!y)
     return 0;
   if (!((x | y) >> 32))
@@ -71,38 +71,38 @@ SPECIALISED cell divide(enum scalar type, cell x, cell y, bool remainder) {
   if (!is_signed(type))
     return remainder ? x % y : x / y;
   if (y == UINT64_MAX)
-    return remainder ? 0 : cell_wrap(type, -x);
-  return (cell)(remainder ? (int64_t)x % (int64_t)y : (int64_t)x / (int64_t)y);
+    return remainder ? 0 : datum_wrap(type, -x);
+  return (datum)(remainder ? (int64_t)x % (int64_t)y : (int64_t)x / (int64_t)y);
 }
 
-SPECIALISED void on_integers(const struct step *step, enum scalar type, const cell *a,
-                             const cell *b, cell *restrict out, size_t count) {
+SPECIALISED void on_integers(const struct instruction *instruction, enum scalar type,
+                             const datum *a, const datum *b, datum *restrict out, size_t count) {
   const unsigned bits = 8 * scalar_size(type);
-  const cell mask = UINT64_MAX >> (64 - bits);
-  const cell bias = is_signed(type) ? 1UL << 63 : 0;
-  switch (step->code) {
+  const datum mask = UINT64_MAX >> (64 - bits);
+  const datum bias = is_signed(type) ? 1UL << 63 : 0;
+  switch (instruction->code) {
   case OP_ADD:
-    EACH(cell_wrap(type, a[i] + b[i]));
+    EACH(datum_wrap(type, a[i] + b[i]));
   case OP_SUBTRACT:
-    EACH(cell_wrap(type, a[i] - b[i]));
+    EACH(datum_wrap(type, a[i] - b[i]));
   case OP_MULTIPLY:
-    EACH(cell_wrap(type, a[i] * b[i]));
+    EACH(datum_wrap(type, a[i] * b[i]));
   case OP_DIVIDE:
     EACH(divide(type, a[i], b[i], false));
   case OP_REMAINDER:
     EACH(divide(type, a[i], b[i], true));
   case OP_SHIFT_LEFT:
-    EACH(cell_wrap(type, a[i] << (b[i] & (bits - 1))));
+    EACH(datum_wrap(type, a[i] << (b[i] & (bits - 1))));
   case OP_SHIFT_RIGHT:
-    EACH(bias ? (cell)((int64_t)a[i] >> (b[i] & (bits - 1))) : a[i] >> (b[i] & (bits - 1)));
+    EACH(bias ? (datum)((int64_t)a[i] >> (b[i] & (bits - 1))) : a[i] >> (b[i] & (bits - 1)));
   case OP_MIN:
     EACH(MIN(a[i] ^ bias, b[i] ^ bias) ^ bias);
   case OP_MAX:
     EACH(MAX(a[i] ^ bias, b[i] ^ bias) ^ bias);
   case OP_POPCOUNT:
-    EACH((cell)__builtin_popcountl(a[i] & mask));
+    EACH((datum)__builtin_popcountl(a[i] & mask));
   case OP_CLZ:
-    EACH(a[i] ? (cell)__builtin_clzl(a[i] << (64 - bits)) : bits);
+    EACH(a[i] ? (datum)__builtin_clzl(a[i] << (64 - bits)) : bits);
   case OP_EQUAL:
     EACH(a[i] == b[i]);
   case OP_UNEQUAL:
@@ -114,32 +114,32 @@ SPECIALISED void on_integers(const struct step *step, enum scalar type, const ce
   }
 }
 
-static cell saturate(enum scalar type, double x) {
-  cell most = UINT64_MAX >> (64 - 8 * scalar_size(type) + is_signed(type));
-  cell least = is_signed(type) ? ~most : 0;
+static datum saturate(enum scalar type, double x) {
+  datum most = UINT64_MAX >> (64 - 8 * scalar_size(type) + is_signed(type));
+  datum least = is_signed(type) ? ~most : 0;
   if (isnan(x))
     return 0;
   if (x >= (double)most)
     return most;
   if (x <= (double)(int64_t)least)
     return least;
-  return x < 0 ? (cell)(int64_t)x : (cell)x;
+  return x < 0 ? (datum)(int64_t)x : (datum)x;
 }
 
-static cell convert(enum scalar from, enum scalar to, cell x) {
+static datum convert(enum scalar from, enum scalar to, datum x) {
   if (!is_real(to))
-    return saturate(to, cell_to_double(from, x));
+    return saturate(to, datum_to_double(from, x));
   /* By way of a double, a long would be rounded twice. */
   if (to == F32 && !is_real(from))
-    return cell_from_double(F32, from == U64 ? (float)x : (float)(int64_t)x);
-  return cell_from_double(to, cell_to_double(from, x));
+    return datum_from_double(F32, from == U64 ? (float)x : (float)(int64_t)x);
+  return datum_from_double(to, datum_to_double(from, x));
 }
 
-void arithmetic(const struct step *step, const cell *a, const cell *b, const cell *c,
-                cell *restrict out, size_t count) {
-  const enum scalar type = step->scalar, from = (enum scalar)step->detail;
-  const cell value = step->value;
-  switch (step->code) {
+void arithmetic(const struct instruction *instruction, const datum *a, const datum *b,
+                const datum *c, datum *restrict out, size_t count) {
+  const enum scalar type = instruction->scalar, from = (enum scalar)instruction->detail;
+  const datum value = instruction->value;
+  switch (instruction->code) {
   case OP_CONSTANT:
     EACH(value);
   case OP_AND:
@@ -151,24 +151,24 @@ void arithmetic(const struct step *step, const cell *a, const cell *b, const cel
   case OP_XOR:
     EACH(a[i] ^ b[i]);
   case OP_SELECT:
-    EACH(c[i] ^ ((b[i] ^ c[i]) & -(cell)(a[i] != 0)));
+    EACH(c[i] ^ ((b[i] ^ c[i]) & -(datum)(a[i] != 0)));
   case OP_CONVERT:
     if (is_real(from) || is_real(type)) {
       EACH(convert(from, type, a[i]));
     }
     /* fall through */
   case OP_BITCAST:
-    EACH(cell_wrap(type, a[i]));
+    EACH(datum_wrap(type, a[i]));
   default:
     if (type == F32)
-      on_reals(step, F32, a, b, out, count);
+      on_reals(instruction, F32, a, b, out, count);
     else if (type == F64)
-      on_reals(step, F64, a, b, out, count);
+      on_reals(instruction, F64, a, b, out, count);
     else if (type == I32)
-      on_integers(step, I32, a, b, out, count);
+      on_integers(instruction, I32, a, b, out, count);
     else if (type == I64)
-      on_integers(step, I64, a, b, out, count);
+      on_integers(instruction, I64, a, b, out, count);
     else
-      on_integers(step, type, a, b, out, count);
+      on_integers(instruction, type, a, b, out, count);
   }
 }

@@ -52,7 +52,7 @@ uint64_t group_coordinate(const struct symbols *symbols, uint64_t group, unsigne
   return group < symbols->groups[axis] ? group : group % symbols->groups[axis];
 }
 
-static void group_coordinates(const struct batch *batch, unsigned axis, cell *restrict out) {
+static void group_coordinates(const struct batch *batch, unsigned axis, datum *restrict out) {
   uint64_t group = UINT64_MAX, coordinate = 0;
   for (size_t i = 0; i < batch->count; i++) {
     if (batch->group[i] != group)
@@ -106,7 +106,7 @@ Hd__ThreadFacts__State batch_state(const struct batch *batch, size_t i) {
   break
 
 void batch_column(const struct batch *batch, enum column_name column, unsigned axis,
-                  cell *restrict out) {
+                  datum *restrict out) {
   const struct symbols *symbols = batch->symbols;
   const struct grid *grid = &symbols->facts->grid;
   const size_t count = batch->count;
@@ -128,11 +128,11 @@ void batch_column(const struct batch *batch, enum column_name column, unsigned a
   case COLUMN_POINT:
     EACH(point_of_word(batch->word[i]));
   case COLUMN_FILE:
-    EACH(symbols->sites[point_of_word(batch->word[i])].file);
+    EACH(symbols->locations[point_of_word(batch->word[i])].file);
   case COLUMN_LINE:
-    EACH(symbols->sites[point_of_word(batch->word[i])].line);
+    EACH(symbols->locations[point_of_word(batch->word[i])].line);
   case COLUMN_FUNCTION:
-    EACH(symbols->sites[point_of_word(batch->word[i])].function);
+    EACH(symbols->locations[point_of_word(batch->word[i])].function);
   case COLUMN_STOPPED:
     EACH((batch->word[i] & WORD_STOPPED) != 0);
   case COLUMN_STATE:

@@ -1,4 +1,5 @@
-/* Walks the tree, and shapes the result for its purpose. */
+/* The binder's entry point. It walks the tree, hands each kind of node to the file that knows it,
+ * and shapes the result for its purpose: a value to show, a key, a test or an assignment. */
 #include "daemon/worker/expr/binder.h"
 
 #include "proto/base/alloc.h"
@@ -9,7 +10,7 @@
 
 static struct operand bind_field(struct binder *binder, const struct field *field) {
   const struct type *type = field->type;
-  struct step input = {OP_INPUT, I32, .detail = field->word};
+  struct instruction input = {OP_INPUT, I32, .detail = field->word};
   struct operand result = {type, .status = builder_add(&binder->builder, input)};
   input.scalar = type->scalar;
   for (unsigned i = 0; i < type->lanes; i++) {
@@ -24,8 +25,8 @@ static struct operand bind_field(struct binder *binder, const struct field *fiel
 /* False if the node is to be bound as it would be for a thread. */
 static bool bind_in_summary(struct binder *binder, const struct node *node,
                             struct operand *result) {
-  const struct binding *binding = binder->binding;
-  for (const struct field *field = binding->fields; field < binding->fields + binding->field_count;
+  const struct bind_options *options = binder->options;
+  for (const struct field *field = options->fields; field < options->fields + options->field_count;
        field++) {
     if (nodes_equal(field->node, node)) {
       *result = bind_field(binder, field);
@@ -90,7 +91,7 @@ static struct operand bind_strict(struct binder *binder, const struct node *node
 
 struct operand bind_node(struct binder *binder, const struct node *node) {
   struct operand result;
-  if (binder->binding->field_count && bind_in_summary(binder, node, &result))
+  if (binder->options->field_count && bind_in_summary(binder, node, &result))
     return result;
   switch (node->kind) {
   case NODE_NUMBER:
@@ -125,12 +126,12 @@ struct operand bind_value(struct binder *binder, const struct node *node) {
   return load(binder, bind_node(binder, node));
 }
 
-static void set_outputs(struct binder *binder, struct operand value, struct routine *routine) {
-  routine->type = value.type;
-  routine->status = value.is_stored ? readable(binder, &value) : value.status;
+static void set_outputs(struct binder *binder, struct operand value, struct bytecode *bytecode) {
+  bytecode->type = value.type;
+  bytecode->status = value.is_stored ? readable(binder, &value) : value.status;
   if (value.is_stored || value.type->kind == TYPE_POINTER)
     value.lanes[0] = pointer_join(binder, &value);
-  memcpy(routine->outputs, value.lanes, value.type->lanes * sizeof(reg));
+  memcpy(bytecode->outputs, value.lanes, value.type->lanes * sizeof(reg));
 }
 
 /* Loads a whole expression's value, in a type that remembers whether it was stored as a half. */
@@ -141,40 +142,42 @@ static struct operand load_result(struct binder *binder, struct operand operand)
   return value;
 }
 
-static void as_value(struct binder *binder, const struct node *root, struct routine *routine) {
+static void as_value(struct binder *binder, const struct node *root, struct bytecode *bytecode) {
   struct operand value = bind_node(binder, root);
-  set_outputs(binder, value.type->kind == TYPE_ARRAY ? value : load_result(binder, value), routine);
+  set_outputs(binder, value.type->kind == TYPE_ARRAY ? value : load_result(binder, value),
+              bytecode);
 }
 
-static void as_key(struct binder *binder, const struct node *root, struct routine *routine) {
+static void as_key(struct binder *binder, const struct node *root, struct bytecode *bytecode) {
   struct operand value = bind_node(binder, root);
   if (value.type->kind >= TYPE_ARRAY)
     REFUSE(binder, root,
            "values of type %s cannot be grouped, sorted or added up; pick an element or a member",
            value.type->name);
   value = load_result(binder, value);
-  if (binder->binding->type && value.type->kind == TYPE_NUMBER)
-    value = convert(binder, root, value, binder->binding->type);
-  set_outputs(binder, value, routine);
+  if (binder->options->type && value.type->kind == TYPE_NUMBER)
+    value = convert(binder, root, value, binder->options->type);
+  set_outputs(binder, value, bytecode);
 
   enum scalar scalar = value.type->scalar;
   reg zero = emit_constant(binder, scalar, 0);
-  for (reg *lane = routine->outputs; lane < routine->outputs + value.type->lanes; lane++) {
+  for (reg *lane = bytecode->outputs; lane < bytecode->outputs + value.type->lanes; lane++) {
     /* All NaNs become one, and adding 0 turns -0 into it. */
     if (is_real(scalar))
       *lane = emit_select(binder, scalar, emit(binder, OP_UNEQUAL, scalar, *lane, *lane),
-                          emit_constant(binder, scalar, cell_from_double(scalar, NAN)),
+                          emit_constant(binder, scalar, datum_from_double(scalar, NAN)),
                           emit(binder, OP_ADD, scalar, *lane, zero));
-    *lane = emit_select(binder, scalar, routine->status, zero, *lane);
+    *lane = emit_select(binder, scalar, bytecode->status, zero, *lane);
   }
 }
 
-static void as_test(struct binder *binder, const struct node *root, struct routine *routine) {
+static void as_test(struct binder *binder, const struct node *root, struct bytecode *bytecode) {
   struct operand value = bind_value(binder, root);
-  set_outputs(binder, scalar_operand(BOOL, truth(binder, root, &value), value.status), routine);
+  set_outputs(binder, scalar_operand(BOOL, truth(binder, root, &value), value.status), bytecode);
 }
 
-static void as_assignment(struct binder *binder, const struct node *root, struct routine *routine) {
+static void as_assignment(struct binder *binder, const struct node *root,
+                          struct bytecode *bytecode) {
   const struct node *left = root->children[0];
   struct operand target = bind_node(binder, left), value = bind_value(binder, root->children[1]);
   if (target.type->kind != TYPE_MISSING) {
@@ -187,45 +190,45 @@ static void as_assignment(struct binder *binder, const struct node *root, struct
              target.type->name);
   }
   if (target.type->kind == TYPE_MISSING || value.type->kind == TYPE_MISSING) {
-    set_outputs(binder, missing_operand(binder), routine);
+    set_outputs(binder, missing_operand(binder), bytecode);
     return;
   }
   value = convert(binder, root, value, target.type);
   value.status = first_status(binder, readable(binder, &target), value.status);
-  set_outputs(binder, value, routine);
-  routine->outputs[TARGET_OBJECT] = target.lanes[OBJECT];
-  routine->outputs[TARGET_OFFSET] = target.lanes[OFFSET];
-  memcpy(routine->target_lanes, target.stored_lanes, sizeof routine->target_lanes);
+  set_outputs(binder, value, bytecode);
+  bytecode->outputs[TARGET_OBJECT] = target.lanes[OBJECT];
+  bytecode->outputs[TARGET_OFFSET] = target.lanes[OFFSET];
+  memcpy(bytecode->target_lanes, target.stored_lanes, sizeof bytecode->target_lanes);
 }
 
-static enum readiness try_binding(struct binder *binder, const struct node *root,
-                                  struct routine *routine) {
+static enum readiness try_to_bind(struct binder *binder, const struct node *root,
+                                  struct bytecode *bytecode) {
   static void (*const shapes[])(struct binder *, const struct node *,
-                                struct routine *) = {[AS_VALUE] = as_value,
-                                                     [AS_KEY] = as_key,
-                                                     [AS_TEST] = as_test,
-                                                     [AS_ASSIGNMENT] = as_assignment};
+                                struct bytecode *) = {[AS_VALUE] = as_value,
+                                                      [AS_KEY] = as_key,
+                                                      [AS_TEST] = as_test,
+                                                      [AS_ASSIGNMENT] = as_assignment};
   if (setjmp(binder->context->escape))
     return FAILED;
-  *routine = (struct routine){0};
-  shapes[binder->binding->purpose](binder, root, routine);
+  *bytecode = (struct bytecode){0};
+  shapes[binder->options->purpose](binder, root, bytecode);
   if (binder->builder.overflowed)
-    REFUSE(binder, root, "this takes more than %d operations; make it shorter", MAX_STEPS);
-  routine->missing = binder->missing;
-  builder_finish(&binder->builder, routine, binder->context->arena);
+    REFUSE(binder, root, "this takes more than %d operations; make it shorter", MAX_INSTRUCTIONS);
+  bytecode->missing = binder->missing;
+  builder_finish(&binder->builder, bytecode, binder->context->arena);
   return READY;
 }
 
-enum readiness bind_routine(struct context *context, const struct node *root, struct place place,
-                            const struct binding *binding, struct routine *routine) {
+enum readiness bind_bytecode(struct context *context, const struct node *root, struct place place,
+                             const struct bind_options *options, struct bytecode *bytecode) {
   /* Not zeroed: the builder is large, and little of it is used. */
   AUTO_FREE struct binder *binder = xresize(NULL, 1, sizeof *binder);
   binder->context = context;
   binder->symbols = context->symbols;
-  binder->binding = binding;
+  binder->options = options;
   binder->place = place;
   binder->missing = NULL;
   binder->may_be_absent = false;
   builder_reset(&binder->builder);
-  return try_binding(binder, root, routine);
+  return try_to_bind(binder, root, bytecode);
 }

@@ -1,11 +1,16 @@
-/* Checking an expression's types at one place in the kernel, and lowering it to a routine. */
+/* Binding turns a syntax tree into bytecode for one place in the kernel.
+ *
+ * As in other query engines, the binder resolves names and checks types. It needs the place because
+ * `i` may be an int in the kernel, a float in a helper, and out of scope elsewhere. A variable that
+ * is out of scope is not an error: the bytecode then gives the status OUT_OF_SCOPE, and records
+ * which name was missing. binder.h describes the binder's own parts. */
 #pragma once
 
 #include "daemon/worker/expr/bytecode.h"
 
 enum purpose {
   AS_VALUE,
-  AS_KEY,  /* a number, a pointer or a text, such that equal values have equal cells */
+  AS_KEY,  /* a number, a pointer or a text, such that equal values have equal datums */
   AS_TEST, /* 0 or 1 */
   AS_ASSIGNMENT,
 };
@@ -18,7 +23,7 @@ struct field {
   bool descending; /* where records are sorted by it */
 };
 
-struct binding {
+struct bind_options {
   enum purpose purpose;
   const struct type *type; /* for a key: what to convert a number to, or NULL */
   bool padded;             /* unused lanes will be among the threads */
@@ -29,5 +34,7 @@ struct binding {
   size_t field_count;
 };
 
-enum readiness bind_routine(struct context *context, const struct node *root, struct place place,
-                            const struct binding *binding, struct routine *routine);
+/* Fails, with a diagnostic in the context's problem, if the expression makes no sense at `place`.
+ */
+enum readiness bind_bytecode(struct context *context, const struct node *root, struct place place,
+                             const struct bind_options *options, struct bytecode *bytecode);

@@ -1,16 +1,28 @@
-/* What an expression becomes: straight-line code on scalars, in which each step defines one
- * register. The host runs it on columns of threads, the planner on intervals, and the device as
- * OpenCL C, so all three agree.
+/* Bytecode is what an expression is compiled to: straight-line code on scalars, in which
+ * instruction i defines register i and nothing else changes it.
  *
- * No step can fail: a bad read or a division by zero gives 0. Whether a result counts is itself
- * computed, as a status. That is how `&&` short-circuits without a branch. */
+ * Three back ends take the same bytecode, which is why they agree. The host runs it on columns of
+ * threads (evaluate.h), the planner runs it on intervals (intervals.h), and a breakpoint's
+ * condition is written out as OpenCL C (condition.h).
+ *
+ * There are no branches, and no instruction can fail: a bad read or a division by zero gives 0.
+ * Whether a result counts is itself computed, as a status. So `d && n / d > 1` becomes, in outline:
+ *
+ *   r1 = frame d             r4 = r1 ? HAS_VALUE : DIVISION_BY_ZERO
+ *   r2 = r1 != 0             r5 = r2 ? r4 : HAS_VALUE                   the status
+ *   r3 = frame n / r1 > 1    r6 = r2 both r3                            the value
+ *
+ * The right side of `&&` always runs, but its status is dropped where the left side is false.
+ *
+ * The builder folds constants and shares equal instructions as they are added. It then keeps only
+ * the ones that are needed, with those for the status first. */
 #pragma once
 
 #include "daemon/worker/expr/syntax.h"
 
-enum { MAX_STEPS = 4096 };
+enum { MAX_INSTRUCTIONS = 4096 };
 
-/* Why there is no value. Up to LAST_EMPTY the cell is empty, and after it an error. */
+/* Why there is no value. Up to LAST_EMPTY the value shows as empty, and after it an error. */
 enum status {
   HAS_VALUE,
   OUT_OF_SCOPE,
@@ -23,11 +35,11 @@ enum status {
   WRONG_TYPE,
 };
 
-const char *status_text(cell status);
+const char *status_text(datum status);
 
 enum opcode {
   OP_CONSTANT,
-  /* Arithmetic, on operands of the step's type. */
+  /* Arithmetic, on operands of the instruction's type. */
   OP_ADD,
   OP_SUBTRACT,
   OP_MULTIPLY,
@@ -61,51 +73,52 @@ enum opcode {
   OP_INPUT,    /* word `detail` of a summary's record */
 };
 
-/* A step's index. Step 0 is always the int 0, so unused operands and HAS_VALUE need no other. */
+/* An instruction's index. Register 0 always holds the int 0, so it serves for an operand that is
+ * not used, and for the status HAS_VALUE. */
 typedef uint32_t reg;
 
-struct step {
+struct instruction {
   enum opcode code;
   enum scalar scalar;
   reg a, b, c;
   uint32_t detail;
-  cell value;
+  datum value;
 };
 
-static inline bool gives_truth(const struct step *step) {
-  return step->code >= OP_EQUAL && step->code <= OP_EITHER;
+static inline bool gives_truth(const struct instruction *instruction) {
+  return instruction->code >= OP_EQUAL && instruction->code <= OP_EITHER;
 }
 
 /* A value's lanes; for an assignment, then the target's object and offset. */
 enum { TARGET_OBJECT = MAX_LANES, TARGET_OFFSET, MAX_OUTPUTS };
 
-struct routine {
-  const struct step *steps;
+struct bytecode {
+  const struct instruction *instructions;
   size_t count;
-  size_t status_count; /* so many steps suffice for the status */
+  size_t status_count; /* so many instructions suffice for the status */
   reg status;
   reg outputs[MAX_OUTPUTS];
 
-  /* An array, a record or an opaque value is given by its address. */
+  /* An array, a struct or an opaque value is given by its address. */
   const struct type *type;
   uint8_t target_lanes[MAX_LANES]; /* where in the target each lane goes */
   const struct node *missing;      /* a variable that is out of scope */
 };
 
 struct builder {
-  struct step steps[MAX_STEPS];
+  struct instruction instructions[MAX_INSTRUCTIONS];
   size_t count;
   bool overflowed;
 };
 
 void builder_reset(struct builder *builder);
 
-/* The register with the step's result. It is folded or shared where it can be. */
-reg builder_add(struct builder *builder, struct step step);
+/* Gives the register with the instruction's result. It is folded or shared where it can be. */
+reg builder_add(struct builder *builder, struct instruction instruction);
 
-/* Copies the steps that the routine's status and outputs need, and renumbers those. */
-void builder_finish(const struct builder *builder, struct routine *routine, struct arena *arena);
+/* Copies the instructions that the bytecode's status and outputs need, and renumbers those. */
+void builder_finish(const struct builder *builder, struct bytecode *bytecode, struct arena *arena);
 
-/* Whether any of the first `count` steps reads a column from `first` to `last`. */
-bool routine_reads(const struct routine *routine, size_t count, enum column_name first,
-                   enum column_name last);
+/* Whether any of the first `count` instructions reads a column from `first` to `last`. */
+bool bytecode_reads(const struct bytecode *bytecode, size_t count, enum column_name first,
+                    enum column_name last);

@@ -1,4 +1,6 @@
-/* The built-in functions. */
+/* Binds calls of the functions that an expression may use. A table gives each one's arity and the
+ * function that lowers it to instructions. The functions of reals come from the list in
+ * arithmetic.h, and `as_TYPE` and `convert_TYPE` are recognised by their names. */
 #include "daemon/worker/expr/binder.h"
 
 #include "daemon/worker/expr/arithmetic.h"
@@ -51,7 +53,7 @@ static struct operand classify(struct binder *binder, const struct node *node,
                                struct operand *arguments) {
   enum scalar scalar = balance_reals(binder, node, arguments);
   struct operand x = arguments[0];
-  reg infinity = emit_constant(binder, scalar, cell_from_double(scalar, INFINITY));
+  reg infinity = emit_constant(binder, scalar, datum_from_double(scalar, INFINITY));
   for (reg *lane = x.lanes; lane < x.lanes + x.type->lanes; lane++) {
     if (equal(node->text, "isnan"))
       *lane = emit(binder, OP_UNEQUAL, scalar, *lane, *lane);
@@ -139,7 +141,7 @@ static struct operand work_dimensions(struct binder *binder, const struct node *
 
 static struct operand work_item(struct binder *binder, const struct node *node,
                                 struct operand *arguments) {
-  cell axis;
+  datum axis;
   if (!is_integer(arguments) || !is_constant(binder, arguments->lanes[0], &axis) || axis > 2)
     REFUSE(binder, node, "%s() takes 0, 1 or 2", node->text);
   const char *what = node->text + strlen("get_");

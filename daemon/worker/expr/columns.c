@@ -1,4 +1,6 @@
-/* The `$` columns, and comparing those that are texts with strings. */
+/* Binds the `$` columns, such as `$gid` and `$line`. A column that is a text is held as an index
+ * among the symbols' texts, so a comparison with a string is settled here, and becomes a comparison
+ * of integers. */
 #include "daemon/worker/expr/binder.h"
 
 #include "proto/base/text.h"
@@ -6,7 +8,7 @@
 static reg emit_column(struct binder *binder, enum scalar scalar, enum column_name column,
                        unsigned axis) {
   return builder_add(&binder->builder,
-                     (struct step){OP_COLUMN, scalar, .detail = column, .value = axis});
+                     (struct instruction){OP_COLUMN, scalar, .detail = column, .value = axis});
 }
 
 static reg absent_unless(struct binder *binder, reg present) {
@@ -23,23 +25,24 @@ static struct operand coordinates(struct binder *binder, enum column_name column
     result.lanes[i] = whole || axis < facts->grid.dimensions
                           ? emit_column(binder, I64, column, whole ? i : axis)
                           : emit_constant(binder, I64, 0);
-  if (binder->binding->padded && column != COLUMN_GROUP)
+  if (binder->options->padded && column != COLUMN_GROUP)
     result.status = absent_unless(binder, emit(binder, OP_LESS, I32,
                                                emit_column(binder, I32, COLUMN_FLAT_LID, 0),
                                                emit_constant(binder, I32, facts->group_size)));
   return result;
 }
 
-static struct operand whereabouts(struct binder *binder, enum column_name column) {
+static struct operand location_column(struct binder *binder, enum column_name column) {
   struct operand result = {.type = column == COLUMN_LINE ? number_type(I32, 1) : &text_type};
-  if (!binder->binding->device_point) {
+  if (!binder->options->device_point) {
     result.lanes[0] = emit_column(binder, I32, column, 0);
     result.status = absent_unless(binder, emit_column(binder, I32, COLUMN_POINT, 0));
     return result;
   }
-  const struct site *site = &binder->symbols->sites[binder->binding->device_point];
-  uint32_t text = column == COLUMN_FILE ? site->file : site->function;
-  result.lanes[0] = emit_constant(binder, I32, column == COLUMN_LINE ? site->line : text);
+  const struct source_location *location =
+      &binder->symbols->locations[binder->options->device_point];
+  uint32_t text = column == COLUMN_FILE ? location->file : location->function;
+  result.lanes[0] = emit_constant(binder, I32, column == COLUMN_LINE ? location->line : text);
   return result;
 }
 
@@ -62,11 +65,11 @@ struct operand bind_column(struct binder *binder, const struct node *node, enum 
   case COLUMN_FILE:
   case COLUMN_LINE:
   case COLUMN_FUNCTION:
-    return whereabouts(binder, column);
+    return location_column(binder, column);
   case COLUMN_DEVICE:
     return scalar_operand(I32, emit_constant(binder, I32, binder->symbols->facts->device), 0);
   default:
-    if (binder->binding->device_point)
+    if (binder->options->device_point)
       REFUSE(binder, node, "a breakpoint's condition cannot use %s: the device does not know it",
              column_names[column]);
     return (struct operand){column == COLUMN_STATE ? &text_type : number_type(BOOL, 1),

@@ -1,6 +1,7 @@
-/* Writes a routine as OpenCL C, one variable for each step. The text is made of the steps alone, so
- * nothing that the user typed reaches the driver. The terms of `a && b` become nested ifs, and a
- * step is written where it is first needed, so a cheap first term spares the rest. */
+/* Writes a bytecode as OpenCL C, one variable for each instruction. The text is made of the
+ * instructions alone, so nothing that the user typed reaches the driver. The terms of `a && b`
+ * become nested ifs, and a instruction is written where it is first needed, so a cheap first term
+ * spares the rest. */
 #include "daemon/worker/expr/condition.h"
 
 #include "daemon/worker/expr/arithmetic.h"
@@ -12,9 +13,9 @@
 
 struct writer {
   const Hd__Resumable *map;
-  const struct routine *routine;
+  const struct bytecode *bytecode;
   struct arena *arena;
-  const char **names; /* of the steps that have been written */
+  const char **names; /* of the instructions that have been written */
   struct bytes text;
   unsigned open_blocks;
 };
@@ -25,30 +26,31 @@ static const char *type_name(enum scalar scalar) {
   return number_type(scalar, 1)->name;
 }
 
-static const char *literal(struct writer *writer, const struct step *step) {
-  const char *type = type_name(step->scalar);
-  if (is_real(step->scalar))
-    return FORMAT("as_%s(0x%" PRIx64 "%s)", type, step->value, step->scalar == F32 ? "U" : "UL");
-  return FORMAT("((%s)0x%" PRIx64 "UL)", type, step->value);
+static const char *literal(struct writer *writer, const struct instruction *instruction) {
+  const char *type = type_name(instruction->scalar);
+  if (is_real(instruction->scalar))
+    return FORMAT("as_%s(0x%" PRIx64 "%s)", type, instruction->value,
+                  instruction->scalar == F32 ? "U" : "UL");
+  return FORMAT("((%s)0x%" PRIx64 "UL)", type, instruction->value);
 }
 
-static const char *column(struct writer *writer, const struct step *step) {
+static const char *column(struct writer *writer, const struct instruction *instruction) {
   static const char *const macros[] = {
       [COLUMN_GID] = "GLOBAL_ID", [COLUMN_LID] = "LOCAL_ID", [COLUMN_GROUP] = "GROUP_ID"};
-  if (step->detail == COLUMN_THREAD || step->detail == COLUMN_FLAT_LID)
-    return step->detail == COLUMN_THREAD ? "THREAD_ID" : "FLAT_LOCAL_ID";
-  return FORMAT("%s(%" PRIu64 ")", macros[step->detail], step->value);
+  if (instruction->detail == COLUMN_THREAD || instruction->detail == COLUMN_FLAT_LID)
+    return instruction->detail == COLUMN_THREAD ? "THREAD_ID" : "FLAT_LOCAL_ID";
+  return FORMAT("%s(%" PRIu64 ")", macros[instruction->detail], instruction->value);
 }
 
-static const char *frame(struct writer *writer, const struct step *step) {
-  const Hd__Object *object = writer->map->objects[step->detail];
-  const char *type = type_name(step->scalar);
-  unsigned size = scalar_size(step->scalar);
+static const char *frame(struct writer *writer, const struct instruction *instruction) {
+  const Hd__Object *object = writer->map->objects[instruction->detail];
+  const char *type = type_name(instruction->scalar);
+  unsigned size = scalar_size(instruction->scalar);
   if (!*object->held_in)
-    return FORMAT("PRIVATE(%s, %" PRIu64 ")", type, object->offset + step->value);
+    return FORMAT("PRIVATE(%s, %" PRIu64 ")", type, object->offset + instruction->value);
   if (object->size == size)
     return FORMAT("as_%s(%s)", type, object->held_in);
-  return FORMAT("as_%s((%s).s%" PRIx64 ")", type, object->held_in, step->value / size);
+  return FORMAT("as_%s((%s).s%" PRIx64 ")", type, object->held_in, instruction->value / size);
 }
 
 /* A member of a packed struct is read byte by byte. Elsewhere the driver drops that branch. */
@@ -68,18 +70,18 @@ static const char *peek(struct writer *writer, enum scalar scalar, const char *o
 }
 
 /* Signed overflow is undefined on the device, and division may trap. */
-static const char *on_integers(struct writer *writer, const struct step *step, const char *sign,
-                               const char *a, const char *b) {
-  const char *wide = step->scalar >= I64 ? "ulong" : "uint";
-  unsigned mask = 8 * scalar_size(step->scalar) - 1;
-  switch (step->code) {
+static const char *on_integers(struct writer *writer, const struct instruction *instruction,
+                               const char *sign, const char *a, const char *b) {
+  const char *wide = instruction->scalar >= I64 ? "ulong" : "uint";
+  unsigned mask = 8 * scalar_size(instruction->scalar) - 1;
+  switch (instruction->code) {
   case OP_DIVIDE:
   case OP_REMAINDER:
-    if (!is_signed(step->scalar))
+    if (!is_signed(instruction->scalar))
       return FORMAT("%s ? %s %s (%s ? %s : 1) : 0", b, a, sign, b, b);
     return FORMAT(
         "%s == 0 || %s == -1 ? (%s)%s * (%s)%s : (%s)(%s %s (%s == 0 || %s == -1 ? 1 : %s))", b, b,
-        wide, a, wide, step->code == OP_DIVIDE ? b : "0", wide, a, sign, b, b, b);
+        wide, a, wide, instruction->code == OP_DIVIDE ? b : "0", wide, a, sign, b, b, b);
   case OP_SHIFT_LEFT:
     return FORMAT("(%s)%s << (%s & %u)", wide, a, b, mask);
   case OP_SHIFT_RIGHT:
@@ -89,90 +91,92 @@ static const char *on_integers(struct writer *writer, const struct step *step, c
   }
 }
 
-static const char *conversion(struct writer *writer, const struct step *step, const char *a) {
-  if (step->detail == F16)
+static const char *conversion(struct writer *writer, const struct instruction *instruction,
+                              const char *a) {
+  if (instruction->detail == F16)
     return FORMAT("vload_half(0, (const half *)&%s)", a);
-  if (is_real((enum scalar)step->detail) && !is_real(step->scalar))
-    return FORMAT("isnan(%s) ? 0 : convert_%s_sat(%s)", a, type_name(step->scalar), a);
+  if (is_real((enum scalar)instruction->detail) && !is_real(instruction->scalar))
+    return FORMAT("isnan(%s) ? 0 : convert_%s_sat(%s)", a, type_name(instruction->scalar), a);
   return a;
 }
 
-static const char *formula(struct writer *writer, const struct step *step) {
+static const char *formula(struct writer *writer, const struct instruction *instruction) {
   static const char *const signs[] = {
       [OP_ADD] = "+",       [OP_SUBTRACT] = "-", [OP_MULTIPLY] = "*", [OP_DIVIDE] = "/",
       [OP_REMAINDER] = "%", [OP_AND] = "&",      [OP_OR] = "|",       [OP_XOR] = "^",
       [OP_EQUAL] = "==",    [OP_UNEQUAL] = "!=", [OP_LESS] = "<",     [OP_AT_MOST] = "<=",
       [OP_BOTH] = "&",      [OP_EITHER] = "|"};
-  const char *a = writer->names[step->a], *b = writer->names[step->b];
-  bool real = is_real(step->scalar);
-  switch (step->code) {
+  const char *a = writer->names[instruction->a], *b = writer->names[instruction->b];
+  bool real = is_real(instruction->scalar);
+  switch (instruction->code) {
   case OP_COLUMN:
-    return column(writer, step);
+    return column(writer, instruction);
   case OP_FRAME:
-    return frame(writer, step);
+    return frame(writer, instruction);
   case OP_READABLE:
-    return FORMAT("!(READABLE(%s, (ulong)%s, %" PRIu64 "))", a, b, step->value);
+    return FORMAT("!(READABLE(%s, (ulong)%s, %" PRIu64 "))", a, b, instruction->value);
   case OP_LOAD:
-    return peek(writer, step->scalar, a, b);
+    return peek(writer, instruction->scalar, a, b);
   case OP_MIN:
   case OP_MAX:
-    return FORMAT("%s%s(%s, %s)", real ? "f" : "", step->code == OP_MIN ? "min" : "max", a, b);
+    return FORMAT("%s%s(%s, %s)", real ? "f" : "", instruction->code == OP_MIN ? "min" : "max", a,
+                  b);
   case OP_POPCOUNT:
   case OP_CLZ:
-    return FORMAT("%s(%s)", step->code == OP_CLZ ? "clz" : "popcount", a);
+    return FORMAT("%s(%s)", instruction->code == OP_CLZ ? "clz" : "popcount", a);
   case OP_MATH:
-    if (math_functions[step->detail].unary)
-      return FORMAT("%s(%s)", math_functions[step->detail].name, a);
-    return FORMAT("%s(%s, %s)", math_functions[step->detail].name, a, b);
+    if (math_functions[instruction->detail].unary)
+      return FORMAT("%s(%s)", math_functions[instruction->detail].name, a);
+    return FORMAT("%s(%s, %s)", math_functions[instruction->detail].name, a, b);
   case OP_CONVERT:
-    return conversion(writer, step, a);
+    return conversion(writer, instruction, a);
   case OP_BITCAST:
-    return FORMAT("as_%s(%s)", type_name(step->scalar), a);
+    return FORMAT("as_%s(%s)", type_name(instruction->scalar), a);
   case OP_SELECT:
-    return FORMAT("%s ? %s : %s", a, b, writer->names[step->c]);
+    return FORMAT("%s ? %s : %s", a, b, writer->names[instruction->c]);
   default:
-    if (real || gives_truth(step))
-      return FORMAT("%s %s %s", a, signs[step->code], b);
-    return on_integers(writer, step, signs[step->code], a, b);
+    if (real || gives_truth(instruction))
+      return FORMAT("%s %s %s", a, signs[instruction->code], b);
+    return on_integers(writer, instruction, signs[instruction->code], a, b);
   }
 }
 
 /* Gives the text that stands for it. */
-static const char *write_step(struct writer *writer, reg index) {
-  const struct step *step = &writer->routine->steps[index];
+static const char *write_instruction(struct writer *writer, reg index) {
+  const struct instruction *instruction = &writer->bytecode->instructions[index];
   if (writer->names[index])
     return writer->names[index];
-  if (step->code == OP_CONSTANT)
-    return writer->names[index] = literal(writer, step);
-  write_step(writer, step->a);
-  write_step(writer, step->b);
-  write_step(writer, step->c);
-  const char *type = type_name(gives_truth(step) ? I32 : step->scalar);
+  if (instruction->code == OP_CONSTANT)
+    return writer->names[index] = literal(writer, instruction);
+  write_instruction(writer, instruction->a);
+  write_instruction(writer, instruction->b);
+  write_instruction(writer, instruction->c);
+  const char *type = type_name(gives_truth(instruction) ? I32 : instruction->scalar);
   text_format(&writer->text, "const %s when%u = (%s)(%s);\n", type, index, type,
-              formula(writer, step));
+              formula(writer, instruction));
   return writer->names[index] = FORMAT("when%u", index);
 }
 
 static void write_guard(struct writer *writer, reg index, const char *negation) {
-  const struct step *step = &writer->routine->steps[index];
-  if (step->code == OP_BOTH && !*negation) {
-    write_guard(writer, step->a, "");
-    write_guard(writer, step->b, "");
+  const struct instruction *instruction = &writer->bytecode->instructions[index];
+  if (instruction->code == OP_BOTH && !*negation) {
+    write_guard(writer, instruction->a, "");
+    write_guard(writer, instruction->b, "");
     return;
   }
-  const char *name = write_step(writer, index);
+  const char *name = write_instruction(writer, index);
   text_format(&writer->text, "if (%s%s) {\n", negation, name);
   writer->open_blocks++;
 }
 
-static char *write_test(const struct context *context, const struct routine *routine,
+static char *write_test(const struct context *context, const struct bytecode *bytecode,
                         uint32_t point, struct arena *arena) {
-  struct writer writer = {context->symbols->map, routine, context->arena, .open_blocks = 1};
-  writer.names = must(arena_array(context->arena, routine->count, sizeof *writer.names));
+  struct writer writer = {context->symbols->map, bytecode, context->arena, .open_blocks = 1};
+  writer.names = must(arena_array(context->arena, bytecode->count, sizeof *writer.names));
   text_add(&writer.text, "{\n");
-  write_guard(&writer, routine->outputs[0], "");
-  if (routine->status)
-    write_guard(&writer, routine->status, "!");
+  write_guard(&writer, bytecode->outputs[0], "");
+  if (bytecode->status)
+    write_guard(&writer, bytecode->status, "!");
   text_format(&writer.text, "BREAK(%u);\n", point);
   while (writer.open_blocks--)
     text_add(&writer.text, "}");
@@ -188,18 +192,18 @@ static enum readiness write_tests(struct context *context, const char *condition
   AWAIT(parse_one(context, condition, ONE_EXPRESSION, &root));
   bool any = !count;
   for (size_t i = 0; i < count; i++) {
-    struct routine routine;
-    struct binding binding = {AS_TEST, .device_point = points[i]};
-    AWAIT(bind_routine(context, root, place_of_point(context->symbols, points[i]), &binding,
-                       &routine));
-    texts[i] = routine.missing ? NULL : write_test(context, &routine, points[i], arena);
-    any |= !routine.missing;
-    missing = missing ? missing : routine.missing;
+    struct bytecode bytecode;
+    struct bind_options options = {AS_TEST, .device_point = points[i]};
+    AWAIT(bind_bytecode(context, root, place_of_point(context->symbols, points[i]), &options,
+                        &bytecode));
+    texts[i] = bytecode.missing ? NULL : write_test(context, &bytecode, points[i], arena);
+    any |= !bytecode.missing;
+    missing = missing ? missing : bytecode.missing;
   }
   if (any || !missing)
     return READY;
-  return blame(context, missing->span, "'%s' is not in scope at line %u", missing->text,
-               context->symbols->sites[points[0]].line);
+  return diagnose(context, missing->span, "'%s' is not in scope at line %u", missing->text,
+                  context->symbols->locations[points[0]].line);
 }
 
 enum readiness condition_texts(const struct launch_facts *facts, const char *condition,

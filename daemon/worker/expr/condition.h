@@ -1,4 +1,8 @@
-/* A breakpoint's condition, as OpenCL C for the device to evaluate. */
+/* Compiles a breakpoint's condition to OpenCL C, so that the device evaluates it and stops only the
+ * threads for which it holds.
+ *
+ * The condition is bound once for each point of the breakpoint, since its names may mean different
+ * variables there. The engine splices the resulting statements into the kernel. */
 #pragma once
 
 #include "daemon/worker/expr/debuggee.h"

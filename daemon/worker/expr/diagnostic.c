@@ -45,7 +45,7 @@ static void add_names(struct bytes *message, const struct context *context) {
   text_add(message, count ? "" : "none");
 }
 
-enum readiness blame(struct context *context, struct span span, const char *format, ...) {
+enum readiness diagnose(struct context *context, struct span span, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   AUTO_FREE char *cause = xvformat(format, arguments);

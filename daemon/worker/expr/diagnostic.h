@@ -1,5 +1,13 @@
-/* Telling users what is wrong with an expression. Parsing and binding allocate only in an arena, so
- * a complaint jumps straight out of them. */
+/* Tells users what is wrong with an expression. A diagnostic has the cause, the text with a caret,
+ * and the names that could have been used:
+ *
+ *   unknown name 'smu'; did you mean 'sum'?
+ *     1 + smu * 2
+ *         ^~~
+ *   names in scope: out, n, i, sum
+ *
+ * Parsing and binding allocate only in an arena. So they report a mistake with THROW, which jumps
+ * straight back to their entry point, and need not check each call. */
 #pragma once
 
 #include "daemon/worker/expr/symbols.h"
@@ -11,7 +19,7 @@ struct context {
   const struct symbols *symbols;
   struct arena *arena;
   struct problem *problem;
-  struct place place; /* whose names a complaint lists */
+  struct place place; /* whose names a diagnostic lists */
   jmp_buf escape;
 };
 
@@ -23,11 +31,11 @@ struct span {
 };
 
 /* Sets the problem: the message, the text with a caret under the span, and the names in scope. */
-enum readiness blame(struct context *context, struct span span, const char *format, ...)
+enum readiness diagnose(struct context *context, struct span span, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* The same, and then jumps to `escape`. */
-#define COMPLAIN(context, ...) (blame(context, __VA_ARGS__), longjmp((context)->escape, 1))
+#define THROW(context, ...) (diagnose(context, __VA_ARGS__), longjmp((context)->escape, 1))
 
 /* Finds which of some names a misspelt one was meant to be. */
 struct guess {

@@ -7,19 +7,19 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-const cell zero_column[BATCH_THREADS];
+const datum zero_column[BATCH_THREADS];
 
 struct evaluator {
   const struct formula *formula;
   bool status_only;
-  cell (*registers)[BATCH_THREADS];
-  const struct routine *loaded; /* whose constants the registers hold */
+  datum (*registers)[BATCH_THREADS];
+  const struct bytecode *loaded; /* whose constants the registers hold */
 
-  /* For batches whose threads need different routines. */
+  /* For batches whose threads need different bytecodes. */
   bool has_output[MAX_OUTPUTS];
   struct batch subset;
-  cell merged_status[BATCH_THREADS];
-  cell merged[MAX_OUTPUTS][BATCH_THREADS];
+  datum merged_status[BATCH_THREADS];
+  datum merged[MAX_OUTPUTS][BATCH_THREADS];
 };
 
 struct evaluator *evaluator_create(const struct formula *formula, bool status_only) {
@@ -30,7 +30,7 @@ struct evaluator *evaluator_create(const struct formula *formula, bool status_on
   evaluator->loaded = NULL;
   memset(evaluator->has_output, 0, sizeof evaluator->has_output);
   size_t most = 0;
-  for (const struct routine *at = formula->routines; at < formula->routines + formula->count;
+  for (const struct bytecode *at = formula->bytecodes; at < formula->bytecodes + formula->count;
        at++) {
     most = MAX(most, at->count);
     for (size_t i = 0; i < MAX_OUTPUTS && !status_only; i++)
@@ -46,55 +46,55 @@ void evaluator_free(struct evaluator *evaluator) {
   free(evaluator);
 }
 
-static const cell *column_of(const struct evaluator *evaluator, reg index) {
+static const datum *column_of(const struct evaluator *evaluator, reg index) {
   return index ? evaluator->registers[index] : zero_column;
 }
 
-static void run_step(struct evaluator *evaluator, const struct batch *batch,
-                     const struct step *step, cell *out) {
-  const cell *a = column_of(evaluator, step->a), *b = column_of(evaluator, step->b);
-  switch (step->code) {
+static void run_instruction(struct evaluator *evaluator, const struct batch *batch,
+                            const struct instruction *instruction, datum *out) {
+  const datum *a = column_of(evaluator, instruction->a), *b = column_of(evaluator, instruction->b);
+  switch (instruction->code) {
   case OP_COLUMN:
-    batch_column(batch, (enum column_name)step->detail, (unsigned)step->value, out);
+    batch_column(batch, (enum column_name)instruction->detail, (unsigned)instruction->value, out);
     break;
   case OP_FRAME:
-    memory_frame(batch, step, out);
+    memory_frame(batch, instruction, out);
     break;
   case OP_READABLE:
-    memory_readable(batch, step, a, b, out);
+    memory_readable(batch, instruction, a, b, out);
     break;
   case OP_LOAD:
-    memory_load(batch, step, a, b, out);
+    memory_load(batch, instruction, a, b, out);
     break;
   case OP_INPUT:
     for (size_t i = 0; i < batch->count; i++)
-      out[i] = batch->records[batch->group[i] * batch->record_words + step->detail];
+      out[i] = batch->records[batch->group[i] * batch->record_words + instruction->detail];
     break;
   default:
-    arithmetic(step, a, b, column_of(evaluator, step->c), out,
-               step->code == OP_CONSTANT ? BATCH_THREADS : batch->count);
+    arithmetic(instruction, a, b, column_of(evaluator, instruction->c), out,
+               instruction->code == OP_CONSTANT ? BATCH_THREADS : batch->count);
   }
 }
 
-static struct results run_routine(struct evaluator *evaluator, const struct routine *routine,
-                                  const struct batch *batch) {
-  size_t count = evaluator->status_only ? routine->status_count : routine->count;
+static struct results run_bytecode(struct evaluator *evaluator, const struct bytecode *bytecode,
+                                   const struct batch *batch) {
+  size_t count = evaluator->status_only ? bytecode->status_count : bytecode->count;
   for (size_t i = 1; i < count; i++)
-    if (routine->steps[i].code != OP_CONSTANT || evaluator->loaded != routine)
-      run_step(evaluator, batch, &routine->steps[i], evaluator->registers[i]);
-  evaluator->loaded = routine;
-  struct results results = {.status = column_of(evaluator, routine->status)};
+    if (bytecode->instructions[i].code != OP_CONSTANT || evaluator->loaded != bytecode)
+      run_instruction(evaluator, batch, &bytecode->instructions[i], evaluator->registers[i]);
+  evaluator->loaded = bytecode;
+  struct results results = {.status = column_of(evaluator, bytecode->status)};
   for (size_t i = 0; i < MAX_OUTPUTS; i++)
-    results.outputs[i] = column_of(evaluator, evaluator->status_only ? 0 : routine->outputs[i]);
+    results.outputs[i] = column_of(evaluator, evaluator->status_only ? 0 : bytecode->outputs[i]);
   return results;
 }
 
-static void scatter(cell *to, const cell *from, const uint32_t *indices, size_t count) {
+static void scatter(datum *to, const datum *from, const uint32_t *indices, size_t count) {
   for (size_t i = 0; i < count; i++)
     to[indices[i]] = from[i];
 }
 
-/* Each round takes out the threads that share a routine with the first that is left. */
+/* Each round takes out the threads that share a bytecode with the first that is left. */
 static struct results run_mixed(struct evaluator *evaluator, const struct batch *batch) {
   struct results results = {.status = evaluator->merged_status};
   for (size_t i = 0; i < MAX_OUTPUTS; i++)
@@ -106,15 +106,15 @@ static struct results run_mixed(struct evaluator *evaluator, const struct batch 
   for (uint32_t i = 0; i < BATCH_THREADS; i++)
     left[i] = i;
   for (size_t left_count = batch->count; left_count;) {
-    const struct routine *routine = formula_routine(evaluator->formula, batch->word[left[0]]);
+    const struct bytecode *bytecode = formula_bytecode(evaluator->formula, batch->word[left[0]]);
     size_t count = 0;
     for (size_t i = 0; i < left_count; i++) {
       uint32_t index = taken[count] = left[i - count] = left[i];
-      count += formula_routine(evaluator->formula, batch->word[index]) == routine;
+      count += formula_bytecode(evaluator->formula, batch->word[index]) == bytecode;
     }
     left_count -= count;
     batch_gather(&evaluator->subset, batch, taken, count);
-    struct results part = run_routine(evaluator, routine, &evaluator->subset);
+    struct results part = run_bytecode(evaluator, bytecode, &evaluator->subset);
     scatter(evaluator->merged_status, part.status, taken, count);
     for (size_t i = 0; i < MAX_OUTPUTS; i++)
       if (evaluator->has_output[i])
@@ -125,9 +125,9 @@ static struct results run_mixed(struct evaluator *evaluator, const struct batch 
 
 struct results evaluator_run(struct evaluator *evaluator, const struct batch *batch) {
   const struct formula *formula = evaluator->formula;
-  const struct routine *first = formula_routine(formula, batch->word[0]);
-  for (size_t i = 1; formula->routine_of && i < batch->count; i++)
-    if (batch->word[i] != batch->word[0] && formula_routine(formula, batch->word[i]) != first)
+  const struct bytecode *first = formula_bytecode(formula, batch->word[0]);
+  for (size_t i = 1; formula->bytecode_of && i < batch->count; i++)
+    if (batch->word[i] != batch->word[0] && formula_bytecode(formula, batch->word[i]) != first)
       return run_mixed(evaluator, batch);
-  return run_routine(evaluator, first, batch);
+  return run_bytecode(evaluator, first, batch);
 }

@@ -1,5 +1,4 @@
-/* Runs a routine on intervals: each register gets bounds for its cells, taken as longs. A real is
- * known exactly or not at all. */
+/* An interval bounds a register's datums, taken as longs. A real is known exactly or not at all. */
 #include "daemon/worker/expr/intervals.h"
 
 #include "daemon/worker/expr/arithmetic.h"
@@ -32,13 +31,14 @@ static struct interval group_bounds(const struct symbols *symbols, struct range 
                                        : between(0, count - 1);
 }
 
-static struct interval column_bounds(const struct step *step, const struct symbols *symbols,
-                                     struct range groups, const struct batch *sample) {
+static struct interval column_bounds(const struct instruction *instruction,
+                                     const struct symbols *symbols, struct range groups,
+                                     const struct batch *sample) {
   const struct grid *grid = &symbols->facts->grid;
-  unsigned axis = (unsigned)step->value;
+  unsigned axis = (unsigned)instruction->value;
   struct interval group = group_bounds(symbols, groups, axis);
-  cell value;
-  switch (step->detail) {
+  datum value;
+  switch (instruction->detail) {
   case COLUMN_THREAD:
     return between(groups.start * symbols->facts->group_size,
                    groups.end * symbols->facts->group_size - 1);
@@ -54,28 +54,29 @@ static struct interval column_bounds(const struct step *step, const struct symbo
   default:
     if (!sample)
       return anything;
-    batch_column(sample, (enum column_name)step->detail, 0, &value);
+    batch_column(sample, (enum column_name)instruction->detail, 0, &value);
     return between(value, value);
   }
 }
 
 /* Itself, unless the type would wrap some of it around. */
 static struct interval fitted(enum scalar scalar, struct interval x) {
-  bool fits = cell_wrap(scalar, (cell)x.low) == (cell)x.low &&
-              cell_wrap(scalar, (cell)x.high) == (cell)x.high;
+  bool fits = datum_wrap(scalar, (datum)x.low) == (datum)x.low &&
+              datum_wrap(scalar, (datum)x.high) == (datum)x.high;
   return fits ? x : anything;
 }
 
-static struct interval integer_bounds(const struct step *step, struct interval a,
+static struct interval integer_bounds(const struct instruction *instruction, struct interval a,
                                       struct interval b) {
   struct interval x = anything;
   bool natural = a.low >= 0 && b.low >= 0;
   bool apart = a.high < b.low || b.high < a.low;
-  if (step->code == OP_EQUAL || step->code == OP_UNEQUAL)
-    return between(step->code == OP_UNEQUAL && apart, step->code == OP_UNEQUAL || !apart);
-  if (step->scalar == U64 && !natural)
-    return gives_truth(step) ? between(0, 1) : anything;
-  switch (step->code) {
+  if (instruction->code == OP_EQUAL || instruction->code == OP_UNEQUAL)
+    return between(instruction->code == OP_UNEQUAL && apart,
+                   instruction->code == OP_UNEQUAL || !apart);
+  if (instruction->scalar == U64 && !natural)
+    return gives_truth(instruction) ? between(0, 1) : anything;
+  switch (instruction->code) {
   case OP_LESS:
     return between(a.high < b.low, a.low < b.high);
   case OP_AT_MOST:
@@ -85,21 +86,21 @@ static struct interval integer_bounds(const struct step *step, struct interval a
   case OP_EITHER:
     return between(a.low > 0 || b.low > 0, a.high > 0 || b.high > 0);
   case OP_CONVERT:
-    return is_real((enum scalar)step->detail) ? anything : fitted(step->scalar, a);
+    return is_real((enum scalar)instruction->detail) ? anything : fitted(instruction->scalar, a);
   case OP_ADD:
     if (__builtin_add_overflow(a.low, b.low, &x.low) ||
         __builtin_add_overflow(a.high, b.high, &x.high))
       return anything;
-    return fitted(step->scalar, x);
+    return fitted(instruction->scalar, x);
   case OP_SUBTRACT:
     if (__builtin_sub_overflow(a.low, b.high, &x.low) ||
         __builtin_sub_overflow(a.high, b.low, &x.high))
       return anything;
-    return fitted(step->scalar, x);
+    return fitted(instruction->scalar, x);
   case OP_MULTIPLY:
     if (!natural || __builtin_mul_overflow(a.high, b.high, &x.high))
       return anything;
-    return fitted(step->scalar, (struct interval){a.low * b.low, x.high});
+    return fitted(instruction->scalar, (struct interval){a.low * b.low, x.high});
   case OP_DIVIDE:
     return natural && b.low ? (struct interval){a.low / b.high, a.high / b.low} : anything;
   case OP_REMAINDER:
@@ -109,49 +110,52 @@ static struct interval integer_bounds(const struct step *step, struct interval a
   }
 }
 
-static struct interval step_bounds(const struct step *step, const struct interval *known) {
-  struct interval a = known[step->a], b = known[step->b], c = known[step->c];
-  if (step->code > OP_COLUMN)
+static struct interval instruction_bounds(const struct instruction *instruction,
+                                          const struct interval *known) {
+  struct interval a = known[instruction->a], b = known[instruction->b], c = known[instruction->c];
+  if (instruction->code > OP_COLUMN)
     return anything;
   if (is_exact(a) && is_exact(b) && is_exact(c)) {
-    cell value;
-    arithmetic(step, &(cell){(cell)a.low}, &(cell){(cell)b.low}, &(cell){(cell)c.low}, &value, 1);
+    datum value;
+    arithmetic(instruction, &(datum){(datum)a.low}, &(datum){(datum)b.low}, &(datum){(datum)c.low},
+               &value, 1);
     return between(value, value);
   }
-  if (step->code == OP_SELECT) {
+  if (instruction->code == OP_SELECT) {
     if (a.low > 0 || a.high < 0)
       return b;
     return is_exact(a) ? c : (struct interval){MIN(b.low, c.low), MAX(b.high, c.high)};
   }
-  if (is_real(step->scalar))
-    return gives_truth(step) ? between(0, 1) : anything;
-  return integer_bounds(step, a, b);
+  if (is_real(instruction->scalar))
+    return gives_truth(instruction) ? between(0, 1) : anything;
+  return integer_bounds(instruction, a, b);
 }
 
-static enum verdict routine_verdict(const struct routine *routine, const struct symbols *symbols,
-                                    struct range groups, const struct batch *sample) {
-  struct interval known[MAX_STEPS];
+static enum filter_outcome bytecode_outcome(const struct bytecode *bytecode,
+                                            const struct symbols *symbols, struct range groups,
+                                            const struct batch *sample) {
+  struct interval known[MAX_INSTRUCTIONS];
   known[0] = between(0, 0);
-  for (size_t i = 1; i < routine->count; i++) {
-    const struct step *step = &routine->steps[i];
-    if (step->code == OP_COLUMN)
-      known[i] = column_bounds(step, symbols, groups, sample);
+  for (size_t i = 1; i < bytecode->count; i++) {
+    const struct instruction *instruction = &bytecode->instructions[i];
+    if (instruction->code == OP_COLUMN)
+      known[i] = column_bounds(instruction, symbols, groups, sample);
     else
-      known[i] = step_bounds(step, known);
+      known[i] = instruction_bounds(instruction, known);
   }
-  struct interval status = known[routine->status], value = known[routine->outputs[0]];
-  if (routine->missing && status.low <= OUT_OF_SCOPE && status.high >= OUT_OF_SCOPE)
+  struct interval status = known[bytecode->status], value = known[bytecode->outputs[0]];
+  if (bytecode->missing && status.low <= OUT_OF_SCOPE && status.high >= OUT_OF_SCOPE)
     return is_exact(status) ? ALL_OUT_OF_SCOPE : UNDECIDED;
   if (status.low > 0 || (is_exact(value) && !value.low))
     return NONE_PASS;
   return is_exact(status) && is_exact(value) ? ALL_PASS : UNDECIDED;
 }
 
-enum verdict filter_verdict(const struct formula *filter, const struct symbols *symbols,
-                            struct range groups, const struct batch *sample) {
-  enum verdict verdict = routine_verdict(filter->routines, symbols, groups, sample);
-  for (size_t i = 1; !sample && verdict != UNDECIDED && i < filter->count; i++)
-    if (routine_verdict(&filter->routines[i], symbols, groups, NULL) != verdict)
+enum filter_outcome filter_outcome(const struct formula *filter, const struct symbols *symbols,
+                                   struct range groups, const struct batch *sample) {
+  enum filter_outcome outcome = bytecode_outcome(filter->bytecodes, symbols, groups, sample);
+  for (size_t i = 1; !sample && outcome != UNDECIDED && i < filter->count; i++)
+    if (bytecode_outcome(&filter->bytecodes[i], symbols, groups, NULL) != outcome)
       return UNDECIDED;
-  return verdict;
+  return outcome;
 }

@@ -24,10 +24,10 @@ static void take(struct context *context, struct token *token, enum token_kind k
 static bool read_real(struct token *token) {
   char *suffix;
   token->scalar = F64;
-  token->value = cell_from_double(F64, strtod(token->text, &suffix));
+  token->value = datum_from_double(F64, strtod(token->text, &suffix));
   if (matches(suffix, "f F h H")) {
     token->scalar = F32;
-    token->value = cell_from_double(F32, strtof(token->text, NULL));
+    token->value = datum_from_double(F32, strtof(token->text, NULL));
     return true;
   }
   return !*suffix;
@@ -39,7 +39,7 @@ static bool read_integer(struct context *context, struct token *token) {
   errno = 0;
   token->value = strtoull(token->text, &suffix, 0);
   if (errno)
-    COMPLAIN(context, token->span, "this number does not fit in 64 bits");
+    THROW(context, token->span, "this number does not fit in 64 bits");
   bool is_unsigned = strpbrk(suffix, "uU"), is_long = strpbrk(suffix, "lL");
   bool may_be_unsigned = is_unsigned || token->text[0] == '0';
   if (!is_long && !is_unsigned && token->value <= INT32_MAX)
@@ -61,7 +61,7 @@ static void read_number(struct context *context, struct token *token, const char
   take(context, token, TOKEN_NUMBER, length);
   bool real = strpbrk(token->text, is_hex ? ".pP" : ".eEfF");
   if (!(real ? read_real(token) : read_integer(context, token)))
-    COMPLAIN(context, token->span, "'%s' is not a number", token->text);
+    THROW(context, token->span, "'%s' is not a number", token->text);
 }
 
 /* `*at` is past the backslash, and moves past the escape. */
@@ -88,7 +88,7 @@ static void read_quoted(struct context *context, struct token *token, const char
   const char *at = start + 1;
   while (*at != *start) {
     if (!*at)
-      COMPLAIN(context, token->span, "this quote is never closed");
+      THROW(context, token->span, "this quote is never closed");
     char byte = *at++;
     if (byte == '\\' && *at)
       byte = read_escape(&at);
@@ -99,7 +99,7 @@ static void read_quoted(struct context *context, struct token *token, const char
   token->kind = token->is_character ? TOKEN_NUMBER : TOKEN_STRING;
   token->text = text;
   token->scalar = I32;
-  token->value = cell_wrap(I8, (uint8_t)*text);
+  token->value = datum_wrap(I8, (uint8_t)*text);
 }
 
 static void read_sign(struct context *context, struct token *token, const char *at) {
@@ -111,8 +111,8 @@ static void read_sign(struct context *context, struct token *token, const char *
     if (starts_with(at, long_signs[i]))
       length = strlen(long_signs[i]);
   if (!length)
-    COMPLAIN(context, token->span, "this character has no meaning in an expression%s",
-             *at & 0x80 ? "; type quotes, spaces and signs in plain ASCII" : "");
+    THROW(context, token->span, "this character has no meaning in an expression%s",
+          *at & 0x80 ? "; type quotes, spaces and signs in plain ASCII" : "");
   take(context, token, TOKEN_SIGN, length);
 }
 

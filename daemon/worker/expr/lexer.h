@@ -1,4 +1,6 @@
-/* An expression's tokens. */
+/* Splits an expression into tokens, by the rules of OpenCL C. A name may also start with `$`, and
+ * single quotes around anything but one character make a string, which saves quoting in a shell. A
+ * number gets its type and its value here. */
 #pragma once
 
 #include "daemon/worker/expr/diagnostic.h"
@@ -12,9 +14,9 @@ struct token {
 
   /* Of a number. */
   enum scalar scalar;
-  cell value;
+  datum value;
   bool is_character;
 };
 
-/* All of them, up to a TOKEN_END. May complain. */
+/* Gives all the text's tokens, of which the last is a TOKEN_END. May throw. */
 const struct token *tokenize(struct context *context, const char *text);

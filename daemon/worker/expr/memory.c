@@ -70,7 +70,7 @@ enum status memory_read(struct reader reader, struct address address, void *data
 }
 
 /* Each case copies a constant size, and so is one instruction. */
-static inline cell read_cell(enum scalar scalar, unsigned size, const uint8_t *data) {
+static inline datum read_datum(enum scalar scalar, unsigned size, const uint8_t *data) {
   uint64_t wide;
   uint32_t word;
   uint16_t narrow;
@@ -80,18 +80,20 @@ static inline cell read_cell(enum scalar scalar, unsigned size, const uint8_t *d
     return wide;
   case sizeof word:
     memcpy(&word, data, sizeof word);
-    return scalar == I32 ? (cell)(int32_t)word : word;
+    return scalar == I32 ? (datum)(int32_t)word : word;
   case sizeof narrow:
     memcpy(&narrow, data, sizeof narrow);
-    return cell_wrap(scalar, narrow);
+    return datum_wrap(scalar, narrow);
   default:
-    return cell_wrap(scalar, *data);
+    return datum_wrap(scalar, *data);
   }
 }
 
-void memory_frame(const struct batch *batch, const struct step *step, cell *restrict out) {
-  const uint64_t offset = batch->symbols->map->objects[step->detail]->offset + step->value;
-  const enum scalar scalar = step->scalar;
+void memory_frame(const struct batch *batch, const struct instruction *instruction,
+                  datum *restrict out) {
+  const uint64_t offset =
+      batch->symbols->map->objects[instruction->detail]->offset + instruction->value;
+  const enum scalar scalar = instruction->scalar;
   const unsigned size = scalar_size(scalar);
   struct frame_column column = {zeros, 0};
   uint32_t slot = NO_SLOT;
@@ -103,23 +105,23 @@ void memory_frame(const struct batch *batch, const struct step *step, cell *rest
     }
     const uint8_t *address = column.base + batch->local[i] * column.stride;
     __builtin_prefetch(address + PREFETCH_THREADS * column.stride);
-    out[i] = read_cell(scalar, size, address);
+    out[i] = read_datum(scalar, size, address);
   }
 }
 
-void memory_readable(const struct batch *batch, const struct step *step, const cell *objects,
-                     const cell *offsets, cell *restrict out) {
+void memory_readable(const struct batch *batch, const struct instruction *instruction,
+                     const datum *objects, const datum *offsets, datum *restrict out) {
   struct extent extent = {0};
   for (size_t i = 0; i < batch->count; i++) {
     if (objects[i] != extent.number)
       extent = extent_of(batch->debuggee, objects[i]);
-    out[i] = check(&extent, slot_of(batch, i), offsets[i], step->value);
+    out[i] = check(&extent, slot_of(batch, i), offsets[i], instruction->value);
   }
 }
 
 /* For a run of threads that read one copy of an object, which is fetched once for them all. */
 static void load_shared(const struct batch *batch, enum scalar scalar, const struct extent *extent,
-                        struct range run, const cell *offsets, cell *restrict out) {
+                        struct range run, const datum *offsets, datum *restrict out) {
   const unsigned size = scalar_size(scalar);
   const uint32_t slot = batch->slot[run.start];
   struct range wanted = {UINT64_MAX, 0};
@@ -132,15 +134,15 @@ static void load_shared(const struct batch *batch, enum scalar scalar, const str
                                    (uint32_t)extent->number, wanted);
   for (size_t i = run.start; i < run.end; i++)
     out[i] =
-        data && offsets[i] <= wanted.end - size ? read_cell(scalar, size, data + offsets[i]) : 0;
+        data && offsets[i] <= wanted.end - size ? read_datum(scalar, size, data + offsets[i]) : 0;
 }
 
 /* All addresses are found before any is read, so that the cache misses overlap. */
 static void load_private(const struct batch *batch, enum scalar scalar, const struct extent *extent,
-                         struct range run, const cell *offsets, cell *restrict out) {
+                         struct range run, const datum *offsets, datum *restrict out) {
   const unsigned size = scalar_size(scalar);
   const uint8_t *addresses[BATCH_THREADS];
-  uint8_t copies[BATCH_THREADS][sizeof(cell)]; /* of values that lie across two granules */
+  uint8_t copies[BATCH_THREADS][sizeof(datum)]; /* of values that lie across two granules */
   for (size_t i = run.start; i < run.end; i++) {
     struct reader reader = {batch->debuggee, slot_of(batch, i), batch->local[i]};
     uint64_t offset = extent->frame_offset + offsets[i];
@@ -157,11 +159,11 @@ static void load_private(const struct batch *batch, enum scalar scalar, const st
     }
   }
   for (size_t i = run.start; i < run.end; i++)
-    out[i] = read_cell(scalar, size, addresses[i]);
+    out[i] = read_datum(scalar, size, addresses[i]);
 }
 
-void memory_load(const struct batch *batch, const struct step *step, const cell *objects,
-                 const cell *offsets, cell *restrict out) {
+void memory_load(const struct batch *batch, const struct instruction *instruction,
+                 const datum *objects, const datum *offsets, datum *restrict out) {
   for (struct range run = {0, 0}; run.end < batch->count;) {
     run.start = run.end;
     struct extent extent = extent_of(batch->debuggee, objects[run.start]);
@@ -170,8 +172,8 @@ void memory_load(const struct batch *batch, const struct step *step, const cell 
            (!by_group || batch->slot[run.end] == batch->slot[run.start]))
       run.end++;
     if (extent.space == HD__OBJECT__SPACE__PRIVATE)
-      load_private(batch, step->scalar, &extent, run, offsets, out);
+      load_private(batch, instruction->scalar, &extent, run, offsets, out);
     else
-      load_shared(batch, step->scalar, &extent, run, offsets, out);
+      load_shared(batch, instruction->scalar, &extent, run, offsets, out);
   }
 }

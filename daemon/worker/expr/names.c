@@ -54,8 +54,8 @@ static _Noreturn void refuse_name(struct context *context, const struct node *no
   const char *name = node->text;
   for (size_t i = 0; i < STATES; i++)
     if (equal(name, state_names[i]))
-      COMPLAIN(context, node->span, "unknown name '%s'; a state goes in quotes: $state == \"%s\"",
-               name, name);
+      THROW(context, node->span, "unknown name '%s'; a state goes in quotes: $state == \"%s\"",
+            name, name);
 
   const Hd__Resumable *map = context->symbols->map;
   struct guess guess = {.typed = name};
@@ -75,15 +75,15 @@ static _Noreturn void refuse_name(struct context *context, const struct node *no
 
   const char *list = text_finish(&columns, context->arena);
   if (*name == '$' && !guess.best)
-    COMPLAIN(context, node->span, "unknown column '%s'; the columns are%s", name, list);
-  COMPLAIN(context, node->span, "unknown %s '%s'%s", *name == '$' ? "column" : "name", name,
-           guess_advice(&guess, context->arena));
+    THROW(context, node->span, "unknown column '%s'; the columns are%s", name, list);
+  THROW(context, node->span, "unknown %s '%s'%s", *name == '$' ? "column" : "name", name,
+        guess_advice(&guess, context->arena));
 }
 
 void name_identify(struct context *context, struct node *node) {
   node->kind = NODE_VARIABLE;
-  node->namesakes = symbols_named(context->symbols, node->text, context->arena);
-  if (node->namesakes.count)
+  node->candidates = symbols_named(context->symbols, node->text, context->arena);
+  if (node->candidates.count)
     return;
   for (enum column_name column = 0; column < COLUMNS; column++)
     if (column_names[column] && equal(column_names[column] + (*node->text != '$'), node->text)) {
@@ -96,8 +96,8 @@ void name_identify(struct context *context, struct node *node) {
       enum scalar scalar = constants[i].scalar;
       node->kind = NODE_NUMBER;
       node->type = number_type(scalar, 1);
-      node->value = is_real(scalar) ? cell_from_double(scalar, constants[i].real)
-                                    : (cell)constants[i].integer;
+      node->value = is_real(scalar) ? datum_from_double(scalar, constants[i].real)
+                                    : (datum)constants[i].integer;
       return;
     }
   refuse_name(context, node);
@@ -142,7 +142,7 @@ static const struct type *read_base_type(struct context *context, const struct t
     const char *name = must(arena_format(context->arena, "%s %s", token->text, token[1].text));
     const struct type *tagged = declared_type(context->symbols, name);
     if (!tagged)
-      COMPLAIN(context, token[1].span, "the kernel uses no type '%s'", name);
+      THROW(context, token[1].span, "the kernel uses no type '%s'", name);
     *next += 2;
     return tagged;
   }

@@ -1,4 +1,5 @@
-/* Emitting steps, and C's conversions. */
+/* The binder's basic tools: functions that emit one instruction or a few, and C's rules for
+ * converting numbers. */
 #include "daemon/worker/expr/binder.h"
 
 #include <math.h>
@@ -9,40 +10,41 @@ static enum scalar held_as(enum scalar scalar) {
 }
 
 reg emit(struct binder *binder, enum opcode code, enum scalar scalar, reg a, reg b) {
-  return builder_add(&binder->builder, (struct step){code, held_as(scalar), .a = a, .b = b});
+  return builder_add(&binder->builder, (struct instruction){code, held_as(scalar), .a = a, .b = b});
 }
 
-reg emit_constant(struct binder *binder, enum scalar scalar, cell value) {
-  return builder_add(&binder->builder, (struct step){OP_CONSTANT, held_as(scalar),
-                                                     .value = cell_wrap(held_as(scalar), value)});
+reg emit_constant(struct binder *binder, enum scalar scalar, datum value) {
+  return builder_add(&binder->builder,
+                     (struct instruction){OP_CONSTANT, held_as(scalar),
+                                          .value = datum_wrap(held_as(scalar), value)});
 }
 
 reg emit_select(struct binder *binder, enum scalar scalar, reg test, reg yes, reg no) {
-  return builder_add(&binder->builder,
-                     (struct step){OP_SELECT, held_as(scalar), .a = test, .b = yes, .c = no});
+  return builder_add(&binder->builder, (struct instruction){OP_SELECT, held_as(scalar), .a = test,
+                                                            .b = yes, .c = no});
 }
 
 reg emit_convert(struct binder *binder, enum scalar from, enum scalar to, reg value) {
   if (to == BOOL)
     return emit_nonzero(binder, from, value);
   return builder_add(&binder->builder,
-                     (struct step){OP_CONVERT, to, .a = value, .detail = held_as(from)});
+                     (struct instruction){OP_CONVERT, to, .a = value, .detail = held_as(from)});
 }
 
 reg emit_nonzero(struct binder *binder, enum scalar scalar, reg value) {
-  if (scalar == BOOL || gives_truth(&binder->builder.steps[value]))
+  if (scalar == BOOL || gives_truth(&binder->builder.instructions[value]))
     return value;
   return emit(binder, OP_UNEQUAL, scalar, value, emit_constant(binder, scalar, 0));
 }
 
 reg emit_negate(struct binder *binder, enum scalar scalar, reg value) {
-  cell zero = is_real(scalar) ? cell_from_double(scalar, -0.0) : 0;
+  datum zero = is_real(scalar) ? datum_from_double(scalar, -0.0) : 0;
   return emit(binder, OP_SUBTRACT, scalar, emit_constant(binder, scalar, zero), value);
 }
 
 reg emit_math(struct binder *binder, uint32_t function, enum scalar scalar, reg a, reg b) {
   return builder_add(&binder->builder,
-                     (struct step){OP_MATH, scalar, .a = a, .b = b, .detail = function});
+                     (struct instruction){OP_MATH, scalar, .a = a, .b = b, .detail = function});
 }
 
 reg emit_top_bit(struct binder *binder, enum scalar scalar, reg value) {
@@ -55,9 +57,9 @@ reg first_status(struct binder *binder, reg a, reg b) {
   return emit_select(binder, I32, a, a, b);
 }
 
-bool is_constant(const struct binder *binder, reg value, cell *known) {
-  *known = binder->builder.steps[value].value;
-  return binder->builder.steps[value].code == OP_CONSTANT;
+bool is_constant(const struct binder *binder, reg value, datum *known) {
+  *known = binder->builder.instructions[value].value;
+  return binder->builder.instructions[value].code == OP_CONSTANT;
 }
 
 bool is_integer(const struct operand *operand) {
@@ -95,10 +97,10 @@ struct operand convert(struct binder *binder, const struct node *node, struct op
 
 /* Whether a float can stand for it: 1e-60 is not 0. */
 static bool yields_to_float(const struct binder *binder, const struct operand *operand) {
-  cell bits;
+  datum bits;
   if (!operand->is_weak || !is_constant(binder, operand->lanes[0], &bits))
     return false;
-  double value = cell_to_double(F64, bits);
+  double value = datum_to_double(F64, bits);
   return value == 0 || ((float)value != 0 && !isinf((float)value));
 }
 

@@ -1,4 +1,6 @@
-/* Operators and casts, on operands that have been read. */
+/* Binds unary and binary operators, `?:` and casts, by OpenCL C's rules. On vectors they work lane
+ * by lane. The status of an operand that C would not have evaluated is dropped, which is how `&&`,
+ * `||` and `?:` short-circuit. */
 #include "daemon/worker/expr/binder.h"
 
 #include "proto/base/text.h"
@@ -219,7 +221,7 @@ static struct operand vector_literal(struct binder *binder, const struct node *n
 struct operand bind_cast(struct binder *binder, const struct node *node,
                          const struct operand *parts) {
   const struct type *type = node->type;
-  if (type->scalar == F16 && binder->binding->device_point)
+  if (type->scalar == F16 && binder->options->device_point)
     REFUSE(binder, node, "a condition cannot cast to half");
   struct operand from = node->count == 1 ? parts[0] : vector_literal(binder, node, parts);
   if (type->kind == TYPE_POINTER) {

@@ -1,4 +1,5 @@
-/* Recursive descent, with one function for each rule of the grammar. */
+/* A recursive-descent parser for syntax.h, with one function for each rule of the grammar. Its
+ * depth is limited, since the text comes from users. */
 #include "daemon/worker/expr/syntax.h"
 
 #include "daemon/worker/expr/names.h"
@@ -36,7 +37,7 @@ static _Noreturn void expected(struct parser *parser, const char *what) {
     advice = "; an expression cannot change anything";
   else if (token->kind == TOKEN_END)
     advice = ", but the expression ends";
-  COMPLAIN(parser->context, token->span, "expected %s%s", what, advice);
+  THROW(parser->context, token->span, "expected %s%s", what, advice);
 }
 
 static void expect(struct parser *parser, const char *sign) {
@@ -47,8 +48,8 @@ static void expect(struct parser *parser, const char *sign) {
 /* A pair of brackets takes two levels. */
 static void descend(struct parser *parser) {
   if (++parser->depth > 2 * (MAX_NESTING + 1))
-    COMPLAIN(parser->context, parser->next->span, "this is nested too deeply: the limit is %d",
-             MAX_NESTING);
+    THROW(parser->context, parser->next->span, "this is nested too deeply: the limit is %d",
+          MAX_NESTING);
 }
 
 static struct node *new_node(struct parser *parser, enum node_kind kind, const struct token *token,
@@ -89,7 +90,7 @@ static const struct node *call(struct parser *parser, const struct token *name) 
   if (!matches(name->text, "count sum avg") && (!matches(name->text, "min max") || node->count > 1))
     return tensor_expand(parser->context, node);
   if (node->count > 1 || (!node->count && !equal(name->text, "count")))
-    COMPLAIN(parser->context, name->span, "%s() takes one argument", name->text);
+    THROW(parser->context, name->span, "%s() takes one argument", name->text);
   node->kind = NODE_AGGREGATE;
   return node;
 }
@@ -264,7 +265,7 @@ static void items(struct parser *parser, enum grammar grammar, struct expression
   do {
     struct span first = parser->next->span;
     if (list->count == MAX_EXPRESSIONS)
-      COMPLAIN(parser->context, first, "a list can have at most %d expressions", MAX_EXPRESSIONS);
+      THROW(parser->context, first, "a list can have at most %d expressions", MAX_EXPRESSIONS);
     struct expression item = {.root = grammar == ONE_ASSIGNMENT ? assignment(parser)
                                                                 : expression(parser)};
     item.label = text_slice(parser->context->arena, first.text + first.start,

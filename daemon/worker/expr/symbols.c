@@ -13,7 +13,7 @@ static struct type import_type(const struct type *types, const Hd__Type *from) {
   struct type type = {TYPE_OPAQUE, from->name, from->size, .scalar = U64, .lanes = 1};
   if (from->pointee) {
     type.kind = TYPE_POINTER;
-    type.size = sizeof(cell);
+    type.size = sizeof(datum);
     type.element = &types[from->pointee - 1];
   } else if (from->kind == HD__TYPE__KIND__SCALAR || from->kind == HD__TYPE__KIND__VECTOR) {
     unsigned lanes = from->kind == HD__TYPE__KIND__VECTOR ? (unsigned)from->count : 1;
@@ -26,8 +26,8 @@ static struct type import_type(const struct type *types, const Hd__Type *from) {
     type.count = from->count;
     type.element = &types[from->element];
   } else if (from->kind != HD__TYPE__KIND__OPAQUE) {
-    type.kind = TYPE_RECORD;
-    type.record = from;
+    type.kind = TYPE_STRUCT;
+    type.declaration = from;
   }
   return type;
 }
@@ -61,12 +61,13 @@ static void list_texts(struct symbols *symbols, struct arena *arena) {
 
   for (size_t i = 0; i < STATES; i++)
     symbols->state_texts[i] = text_index(symbols, state_names[i]);
-  symbols->sites = must(arena_array(arena, map->n_points, sizeof *symbols->sites));
+  symbols->locations = must(arena_array(arena, map->n_points, sizeof *symbols->locations));
   for (size_t i = 1; i < map->n_points; i++) {
     const Hd__Point *point = map->points[i];
     const Hd__Scope *function = map->scopes[function_scope(map, point->scope)];
-    symbols->sites[i] = (struct site){point->line, text_index(symbols, map->files[point->file]),
-                                      text_index(symbols, function->function)};
+    symbols->locations[i] =
+        (struct source_location){point->line, text_index(symbols, map->files[point->file]),
+                                 text_index(symbols, function->function)};
   }
 }
 
@@ -100,13 +101,13 @@ struct place place_of_point(const struct symbols *symbols, uint32_t point) {
   return point ? (struct place){at->scope, at->order} : (struct place){0};
 }
 
-struct namesakes symbols_named(const struct symbols *symbols, const char *name,
-                               struct arena *arena) {
+struct candidates symbols_named(const struct symbols *symbols, const char *name,
+                                struct arena *arena) {
   const Hd__Resumable *map = symbols->map;
   size_t count = 0;
   for (size_t i = 0; i < map->n_variables; i++)
     count += equal(map->variables[i]->name, name);
-  struct namesakes found = {must(arena_array(arena, count + 1, sizeof *found.items)), 0};
+  struct candidates found = {must(arena_array(arena, count + 1, sizeof *found.items)), 0};
   for (size_t i = 0; found.count < count; i++)
     if (equal(map->variables[i]->name, name))
       found.items[found.count++] = map->variables[i];
@@ -123,12 +124,12 @@ static bool declared_by(const Hd__Variable *variable, struct place place) {
   return variable->scope == place.scope && (!place.scope || variable->order < place.order);
 }
 
-const Hd__Variable *symbols_resolve(const struct symbols *symbols, struct namesakes namesakes,
+const Hd__Variable *symbols_resolve(const struct symbols *symbols, struct candidates candidates,
                                     struct place place) {
   for (;; place.scope = outer_scope(symbols, place.scope)) {
-    for (size_t i = namesakes.count; i--;)
-      if (declared_by(namesakes.items[i], place))
-        return namesakes.items[i];
+    for (size_t i = candidates.count; i--;)
+      if (declared_by(candidates.items[i], place))
+        return candidates.items[i];
     if (!place.scope)
       return NULL;
   }

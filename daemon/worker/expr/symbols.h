@@ -1,4 +1,10 @@
-/* A kernel's debug map and grid, arranged for looking things up. */
+/* The symbol table: a kernel's debug map and its grid, arranged for looking things up.
+ *
+ * It is made once for a job and then only read. It gives the types of variables, the source
+ * location of each point, and which variables are visible at a place. A place is a scope and a
+ * position in it: a variable is visible if it was declared earlier in that scope or in one around
+ * it, within the same function. Scope 0, with the program's constants and the kernel's arguments as
+ * launched, is visible from everywhere. */
 #pragma once
 
 #include "daemon/worker/expr/debuggee.h"
@@ -9,7 +15,7 @@ enum { STATES = HD__THREAD_FACTS__STATE__UNUSED + 1 };
 extern const char *const state_names[STATES];
 
 /* Where a point is. The file and the function are indices among the texts. */
-struct site {
+struct source_location {
   uint32_t line;
   uint32_t file;
   uint32_t function;
@@ -24,7 +30,7 @@ struct symbols {
   const char **texts;
   size_t text_count;
   uint32_t state_texts[STATES];
-  struct site *sites; /* by point */
+  struct source_location *locations; /* by point */
 
   uint64_t groups[3]; /* along each axis */
   uint32_t vector_width;
@@ -38,8 +44,8 @@ struct place {
   uint32_t order;
 };
 
-/* The variables of one name. */
-struct namesakes {
+/* The variables that have one name, in any scope. */
+struct candidates {
   const Hd__Variable **items;
   size_t count;
 };
@@ -48,11 +54,11 @@ void symbols_init(struct symbols *symbols, const struct launch_facts *facts, str
 
 struct place place_of_point(const struct symbols *symbols, uint32_t point);
 
-struct namesakes symbols_named(const struct symbols *symbols, const char *name,
-                               struct arena *arena);
+struct candidates symbols_named(const struct symbols *symbols, const char *name,
+                                struct arena *arena);
 
 /* The one that the name means at a place, or NULL. */
-const Hd__Variable *symbols_resolve(const struct symbols *symbols, struct namesakes namesakes,
+const Hd__Variable *symbols_resolve(const struct symbols *symbols, struct candidates candidates,
                                     struct place place);
 
 /* All that are visible and not hidden, outermost first. The list ends with NULL. */

@@ -1,5 +1,9 @@
-/* Expressions as trees. Whether a name is a variable, a column or a constant is settled here; which
- * variable it is depends on the thread, and is the binder's business. */
+/* Syntax trees of expressions, and the parser that makes them.
+ *
+ * The parser settles whether a name is a variable, a column or a constant. Which variable it is
+ * depends on where a thread is, so a node lists all of that name, and the binder (bind.h) chooses
+ * among them. A tree lives in the context's arena and is not changed, so it can be bound many
+ * times. */
 #pragma once
 
 #include "daemon/worker/expr/diagnostic.h"
@@ -52,15 +56,15 @@ enum node_kind {
 
 struct node {
   enum node_kind kind;
-  struct span span; /* of the token to blame */
+  struct span span; /* of the token that a diagnostic points at */
   const char *text; /* the name, the operator or the string */
   const struct node **children;
   size_t count;
 
   const struct type *type; /* of a number or a cast */
-  cell value;
+  datum value;
   bool is_character;
-  struct namesakes namesakes;
+  struct candidates candidates;
   enum column_name column;
   unsigned axis;
 };

@@ -29,7 +29,7 @@ struct expansion {
   const struct node *shape;
 };
 
-/* `right` may be NULL. Whatever is wrong with the node is blamed on the call. */
+/* `right` may be NULL. A diagnostic about the node points at the call. */
 static struct node *join(const struct expansion *expansion, enum node_kind kind, const char *text,
                          const struct node *left, const struct node *right) {
   struct arena *arena = expansion->context->arena;
@@ -45,13 +45,13 @@ static const struct node *member(const struct expansion *expansion, size_t index
 
 static const struct node *find_shape(struct context *context, const struct node *data) {
   struct node shape = {NODE_VARIABLE, data->span, .text = ""};
-  for (size_t i = 0; data->kind == NODE_VARIABLE && i < data->namesakes.count; i++) {
-    const Hd__Variable *variable = tensor_shape_of(context->symbols, data->namesakes.items[i]);
+  for (size_t i = 0; data->kind == NODE_VARIABLE && i < data->candidates.count; i++) {
+    const Hd__Variable *variable = tensor_shape_of(context->symbols, data->candidates.items[i]);
     shape.text = variable ? variable->name : shape.text;
   }
   if (!*shape.text)
-    COMPLAIN(context, data->span, "this needs the name of a tensor");
-  shape.namesakes = symbols_named(context->symbols, shape.text, context->arena);
+    THROW(context, data->span, "this needs the name of a tensor");
+  shape.candidates = symbols_named(context->symbols, shape.text, context->arena);
   return must(arena_copy(context->arena, &shape, sizeof shape));
 }
 
@@ -80,8 +80,8 @@ const struct node *tensor_expand(struct context *context, const struct node *cal
   if (!arity)
     return call;
   if (call->count != arity)
-    COMPLAIN(context, call->span, "%s() takes a tensor and %zu %s", call->text, arity - 1,
-             arity == 2 ? "index" : "indices");
+    THROW(context, call->span, "%s() takes a tensor and %zu %s", call->text, arity - 1,
+          arity == 2 ? "index" : "indices");
   struct expansion expansion = {context, call, find_shape(context, call->children[0])};
   if (arity == 1)
     return equal(call->text, "tensor_shape") ? expansion.shape : length_of(&expansion);

@@ -1,4 +1,8 @@
-/* The tensors of kernels/include/heddle/tensor.h: a variable `x` and its `x_shape`. */
+/* Support for the tensors of kernels/include/heddle/tensor.h.
+ *
+ * To a kernel, a tensor `x` is two parameters: the data `x` and its `x_shape`. That header's
+ * macros, such as tensor_at(), are gone by the time that the kernel is compiled, so the parser
+ * expands calls of them itself, to the same arithmetic on the shape's members. */
 #pragma once
 
 #include "daemon/worker/expr/syntax.h"

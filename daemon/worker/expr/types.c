@@ -52,7 +52,7 @@ const struct type *builtin_type(const char *name) {
 const struct type *pointer_type(struct arena *arena, const struct type *element) {
   struct type type = {.kind = TYPE_POINTER,
                       .name = must(arena_format(arena, "%s *", element->name)),
-                      .size = sizeof(cell),
+                      .size = sizeof(datum),
                       .scalar = U64,
                       .lanes = 1,
                       .element = element};

@@ -1,4 +1,8 @@
-/* The types of expressions, and how a number of each is held. */
+/* The types of expressions, and the datum in which a scalar of any type is held.
+ *
+ * Number types are static. The kernel's other types are imported from its debug map (symbols.h),
+ * and pointer types are made as they are needed. A datum is always 64 bits wide, so that a column
+ * of any type has the same layout, and integers of all widths can share one loop. */
 #pragma once
 
 #include "proto/base/arena.h"
@@ -18,7 +22,7 @@ enum type_kind {
   TYPE_POINTER,
   TYPE_TEXT, /* an index among the symbols' texts */
   TYPE_ARRAY,
-  TYPE_RECORD,
+  TYPE_STRUCT,
   TYPE_OPAQUE,
 };
 
@@ -27,10 +31,10 @@ struct type {
   const char *name;
   uint64_t size;
   enum scalar scalar;         /* of each lane */
-  unsigned lanes;             /* the cells that a value takes: 1 unless it is a vector */
+  unsigned lanes;             /* the datums that a value takes: 1 unless it is a vector */
   uint64_t count;             /* of an array */
   const struct type *element; /* of an array or a pointer */
-  const Hd__Type *record;
+  const Hd__Type *declaration;
 };
 
 extern const struct type missing_type, text_type, void_type;
@@ -64,23 +68,23 @@ enum scalar signed_scalar(enum scalar scalar);
 enum scalar unsigned_scalar(enum scalar scalar);
 
 /* One scalar: an integer extended to 64 bits by its sign, or a real's bits extended with zeros. */
-typedef uint64_t cell;
+typedef uint64_t datum;
 
-/* Cuts any bits down to a cell of the type. */
-static inline cell cell_wrap(enum scalar scalar, uint64_t bits) {
+/* Cuts any bits down to a datum of the type. */
+static inline datum datum_wrap(enum scalar scalar, uint64_t bits) {
   uint64_t mask = UINT64_MAX >> (64 - 8 * scalar_size(scalar));
   uint64_t sign = is_signed(scalar) ? mask / 2 + 1 : 0;
   return ((bits & mask) ^ sign) - sign;
 }
 
 union pun {
-  cell bits;
+  datum bits;
   _Float16 half;
   float single;
   double wide;
 };
 
-static inline double cell_to_double(enum scalar scalar, cell value) {
+static inline double datum_to_double(enum scalar scalar, datum value) {
   union pun pun = {value};
   if (scalar == F32)
     return pun.single;
@@ -92,7 +96,7 @@ static inline double cell_to_double(enum scalar scalar, cell value) {
 }
 
 /* Rounds to one of the real types. */
-static inline cell cell_from_double(enum scalar scalar, double value) {
+static inline datum datum_from_double(enum scalar scalar, double value) {
   if (scalar == F32)
     return (uint32_t)(union pun){.single = (float)value}.bits;
   if (scalar == F16)
@@ -100,12 +104,12 @@ static inline cell cell_from_double(enum scalar scalar, double value) {
   return (union pun){.wide = value}.bits;
 }
 
-/* Rises with the value, and is the most for a NaN. */
-static inline uint64_t cell_rank(enum scalar scalar, cell value) {
+/* A sort key: as an unsigned integer it rises with the value, and it is greatest for a NaN. */
+static inline uint64_t datum_rank(enum scalar scalar, datum value) {
   const uint64_t top = 1UL << 63;
   if (!is_real(scalar))
     return is_signed(scalar) ? value ^ top : value;
-  union pun pun = {.wide = cell_to_double(scalar, value)};
+  union pun pun = {.wide = datum_to_double(scalar, value)};
   if (__builtin_isnan(pun.wide))
     return UINT64_MAX;
   return pun.bits & top ? ~pun.bits : pun.bits | top;

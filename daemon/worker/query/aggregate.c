@@ -17,19 +17,19 @@ static bool is_extreme(enum aggregate_kind kind) {
 }
 
 enum readiness aggregate_prepare(const struct scan *scan, const struct node *node, size_t *width,
-                                 struct aggregate *aggregate, struct demand *demand) {
+                                 struct aggregate *aggregate, struct projection *projection) {
   enum aggregate_kind kind = kind_of(node);
   const struct type *type = number_type(I64, 1);
   if (kind != COUNT_ALL) {
-    AWAIT(scan_demand(scan, node->children[0], kind == COUNT_TRUE ? AS_TEST : AS_KEY,
-                      is_extreme(kind) ? NEED_EXTREMES : NEED_VALUES, demand));
-    type = demand->formula.type->kind == TYPE_MISSING ? type : demand->formula.type;
+    AWAIT(scan_project(scan, node->children[0], kind == COUNT_TRUE ? AS_TEST : AS_KEY,
+                       is_extreme(kind) ? NEED_EXTREMES : NEED_VALUES, projection));
+    type = projection->formula.type->kind == TYPE_MISSING ? type : projection->formula.type;
   }
   *aggregate = (struct aggregate){.kind = kind, .argument = type->scalar};
   if (!is_extreme(kind)) {
     if (type->kind != TYPE_NUMBER)
-      return blame(&scan->inquiry->context, node->span, "%s() needs numbers, not values of type %s",
-                   node->text, type->name);
+      return diagnose(&scan->request->context, node->span,
+                      "%s() needs numbers, not values of type %s", node->text, type->name);
     enum scalar of_integers = type->scalar == U64 ? U64 : I64;
     type = number_type(kind == MEAN || is_real(type->scalar) ? F64 : of_integers, type->lanes);
   }
@@ -38,36 +38,36 @@ enum readiness aggregate_prepare(const struct scan *scan, const struct node *nod
 }
 
 /* A NaN is the extreme only of nothing but NaNs. */
-static inline cell combine(enum aggregate_kind kind, enum scalar scalar, cell a, cell b) {
+static inline datum combine(enum aggregate_kind kind, enum scalar scalar, datum a, datum b) {
   if (!is_extreme(kind))
-    return scalar == F64 ? cell_from_double(F64, cell_to_double(F64, a) + cell_to_double(F64, b))
+    return scalar == F64 ? datum_from_double(F64, datum_to_double(F64, a) + datum_to_double(F64, b))
                          : a + b;
   if (is_real(scalar)) {
-    double x = cell_to_double(scalar, a), y = cell_to_double(scalar, b);
+    double x = datum_to_double(scalar, a), y = datum_to_double(scalar, b);
     return isnan(x) || (kind == LEAST ? y < x : y > x) ? b : a;
   }
-  return (cell_rank(scalar, b) < cell_rank(scalar, a)) == (kind == LEAST) ? b : a;
+  return (datum_rank(scalar, b) < datum_rank(scalar, a)) == (kind == LEAST) ? b : a;
 }
 
 /* What `weight` threads with one value amount to. */
-static inline cell term(const struct aggregate *aggregate, cell value, uint64_t weight) {
+static inline datum term(const struct aggregate *aggregate, datum value, uint64_t weight) {
   if (is_extreme(aggregate->kind))
     return value;
   if (aggregate->field.type->scalar != F64)
     return value * weight;
-  return cell_from_double(F64,
-                          cell_to_double(aggregate->argument, value) * (double)(int64_t)weight);
+  return datum_from_double(F64,
+                           datum_to_double(aggregate->argument, value) * (double)(int64_t)weight);
 }
 
-static inline void accumulate(const struct aggregate *aggregate, cell *field, unsigned lane,
-                              cell value) {
+static inline void accumulate(const struct aggregate *aggregate, datum *field, unsigned lane,
+                              datum value) {
   field[1 + lane] =
       *field ? combine(aggregate->kind, aggregate->field.type->scalar, field[1 + lane], value)
              : value;
 }
 
 void aggregate_add(const struct aggregate *aggregate, const struct batch *batch,
-                   const struct results *results, cell *const *records) {
+                   const struct results *results, datum *const *records) {
   const struct aggregate own = *aggregate; /* which no store can alias */
   const size_t count = batch->count;
   const unsigned lanes = own.field.type->lanes;
@@ -80,7 +80,7 @@ void aggregate_add(const struct aggregate *aggregate, const struct batch *batch,
   for (size_t i = 0; i < count; i++) {
     if (results->status[i])
       continue;
-    cell *field = records[i] + own.field.word;
+    datum *field = records[i] + own.field.word;
     uint64_t weight = batch_weight(batch, i);
     for (unsigned lane = 0; lane < lanes; lane++)
       accumulate(&own, field, lane, term(&own, results->outputs[lane][i], weight));
@@ -88,8 +88,8 @@ void aggregate_add(const struct aggregate *aggregate, const struct batch *batch,
   }
 }
 
-void aggregate_merge(const struct aggregate *aggregate, cell *record, const cell *other) {
-  cell *field = record + aggregate->field.word;
+void aggregate_merge(const struct aggregate *aggregate, datum *record, const datum *other) {
+  datum *field = record + aggregate->field.word;
   other += aggregate->field.word;
   if (aggregate->kind == COUNT_ALL)
     field[1] += other[1];
@@ -98,10 +98,10 @@ void aggregate_merge(const struct aggregate *aggregate, cell *record, const cell
   *field += *other;
 }
 
-void aggregate_finish(const struct aggregate *aggregate, cell *record) {
-  cell *field = record + aggregate->field.word;
+void aggregate_finish(const struct aggregate *aggregate, datum *record) {
+  datum *field = record + aggregate->field.word;
   for (unsigned lane = 1; aggregate->kind == MEAN && *field && lane <= aggregate->field.type->lanes;
        lane++)
-    field[lane] = cell_from_double(F64, cell_to_double(F64, field[lane]) / (double)*field);
+    field[lane] = datum_from_double(F64, datum_to_double(F64, field[lane]) / (double)*field);
   *field = *field || aggregate->kind <= COUNT_TRUE ? HAS_VALUE : ABSENT;
 }

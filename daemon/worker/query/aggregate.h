@@ -1,5 +1,8 @@
-/* count(), min(), max(), sum() and avg(). While a summary is made, an aggregate's field has the
- * number of values so far in place of its status. */
+/* The aggregates count(), min(), max(), sum() and avg().
+ *
+ * Each has a field in a summary's records (summary.h). Threads are added to it batch by batch, the
+ * records that different cores made for one key are merged, and then the field is finished. Until
+ * then, the field's status word holds the number of values so far, which avg() divides by. */
 #pragma once
 
 #include "daemon/worker/query/records.h"
@@ -13,12 +16,12 @@ struct aggregate {
   struct field field;
 };
 
-/* Sets `demand` unless it is COUNT_ALL, and appends the field to a record of `*width` words. */
+/* Sets `projection` unless it is COUNT_ALL, and appends the field to a record of `*width` words. */
 enum readiness aggregate_prepare(const struct scan *scan, const struct node *node, size_t *width,
-                                 struct aggregate *aggregate, struct demand *demand);
+                                 struct aggregate *aggregate, struct projection *projection);
 
 /* Adds each thread of the batch to its own record. */
 void aggregate_add(const struct aggregate *aggregate, const struct batch *batch,
-                   const struct results *results, cell *const *records);
-void aggregate_merge(const struct aggregate *aggregate, cell *record, const cell *other);
-void aggregate_finish(const struct aggregate *aggregate, cell *record);
+                   const struct results *results, datum *const *records);
+void aggregate_merge(const struct aggregate *aggregate, datum *record, const datum *other);
+void aggregate_finish(const struct aggregate *aggregate, datum *record);

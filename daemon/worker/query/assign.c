@@ -1,5 +1,6 @@
-/* Setting a variable or an element for many threads. All values are worked out, and every object is
- * found to be writable, before anything changes. Where threads set one element, the last wins. */
+/* Answers `set`, which assigns to a variable or an element for many threads. All values are worked
+ * out, and every object is found to be writable, before anything changes, so a refused assignment
+ * has no effect. Where several threads set one element, the last wins. */
 #include "daemon/worker/query/scan.h"
 
 #include "daemon/worker/query/format.h"
@@ -14,16 +15,16 @@ struct write {
   uint32_t object;
   uint32_t size;
   uint64_t offset;
-  cell value;
+  datum value;
 };
 
 struct assignment {
-  struct inquiry *inquiry;
-  struct demand demand;
+  struct request *request;
+  struct projection projection;
   struct bytes writes;
   uint64_t threads;
-  uint64_t
-      unreached;     /* their variable is the argument as it was launched, or they have no memory */
+  /* Threads whose variable is the argument as it was launched, or that have no memory. */
+  uint64_t unreached;
   uint32_t constant; /* the object of one of the first kind, or 0 */
 };
 
@@ -42,9 +43,9 @@ static bool collect(void *consumer, unsigned part, const struct batch *batch,
                     const struct results *results) {
   (void)part;
   struct assignment *assignment = consumer;
-  struct problem *problem = assignment->inquiry->context.problem;
+  struct problem *problem = assignment->request->context.problem;
   for (size_t i = 0; i < batch->count; i++) {
-    cell status = results->status[i];
+    datum status = results->status[i];
     if (status > LAST_EMPTY) {
       problem_set(problem, HD__STATUS__INVALID,
                   "nothing was set, since it fails for thread %" PRIu64 ": %s",
@@ -55,19 +56,20 @@ static bool collect(void *consumer, unsigned part, const struct batch *batch,
       assignment->unreached += status == OUT_OF_SCOPE ? 0 : batch_weight(batch, i);
       continue;
     }
-    const struct routine *routine = formula_routine(&assignment->demand.formula, batch->word[i]);
+    const struct bytecode *bytecode =
+        formula_bytecode(&assignment->projection.formula, batch->word[i]);
     struct write write = {batch->slot[i], batch->local[i],
                           (uint32_t)results->outputs[TARGET_OBJECT][i],
-                          .size = scalar_size(routine->type->scalar)};
+                          .size = scalar_size(bytecode->type->scalar)};
     Hd__Object__Space space = batch->symbols->map->objects[write.object]->space;
     if (space == HD__OBJECT__SPACE__CONSTANT) {
       assignment->unreached += batch_weight(batch, i);
       assignment->constant = write.object;
       continue;
     }
-    for (unsigned lane = 0; lane < routine->type->lanes; lane++) {
+    for (unsigned lane = 0; lane < bytecode->type->lanes; lane++) {
       write.offset =
-          results->outputs[TARGET_OFFSET][i] + (uint64_t)routine->target_lanes[lane] * write.size;
+          results->outputs[TARGET_OFFSET][i] + (uint64_t)bytecode->target_lanes[lane] * write.size;
       write.value = results->outputs[lane][i];
       add_write(assignment, write, space);
     }
@@ -79,31 +81,32 @@ static bool collect(void *consumer, unsigned part, const struct batch *batch,
   return !problem->status;
 }
 
-static enum readiness apply(struct inquiry *inquiry, const struct write *write) {
-  return inquiry->queries->debuggee->write(
-      inquiry->queries->debuggee, write->slot == NO_SLOT ? 0 : write->slot, write->local,
-      write->object, write->offset, &write->value, write->size, inquiry->context.problem);
+static enum readiness apply(struct request *request, const struct write *write) {
+  return request->queries->debuggee->write(
+      request->queries->debuggee, write->slot == NO_SLOT ? 0 : write->slot, write->local,
+      write->object, write->offset, &write->value, write->size, request->context.problem);
 }
 
-/* Writes back what is there, once for each object. */
-static enum readiness rehearse(struct inquiry *inquiry, const struct write *writes, size_t count) {
+/* Finds out whether each object can be written, by writing back what is there. */
+static enum readiness check_writable(struct request *request, const struct write *writes,
+                                     size_t count) {
   bool *tried = must(
-      arena_array(inquiry->context.arena, inquiry->context.symbols->map->n_objects, sizeof *tried));
+      arena_array(request->context.arena, request->context.symbols->map->n_objects, sizeof *tried));
   for (size_t i = 0; i < count; i++) {
     struct write same = writes[i];
     if (tried[same.object])
       continue;
     tried[same.object] = true;
-    memory_read((struct reader){inquiry->queries->debuggee, same.slot, same.local},
+    memory_read((struct reader){request->queries->debuggee, same.slot, same.local},
                 (struct address){same.object, same.offset}, &same.value, same.size);
-    AWAIT(apply(inquiry, &same));
+    AWAIT(apply(request, &same));
   }
   return READY;
 }
 
 static enum readiness refuse(const struct assignment *assignment, const struct scan *scan) {
-  struct context *context = &assignment->inquiry->context;
-  const struct formula *formula = &assignment->demand.formula;
+  struct context *context = &assignment->request->context;
+  const struct formula *formula = &assignment->projection.formula;
   if (!scan->threads)
     return problem_set(context->problem, HD__STATUS__NOT_FOUND,
                        "nothing was set, since no thread is selected");
@@ -114,47 +117,47 @@ static enum readiness refuse(const struct assignment *assignment, const struct s
         object_name(context->symbols->map->objects[assignment->constant]));
   /* What is missing at the last points is the likeliest to be missing for running threads. */
   for (size_t i = formula->count; !assignment->unreached && i--;)
-    if (formula->routines[i].missing)
-      return blame(context, formula->routines[i].missing->span,
-                   "'%s' is out of scope for every selected thread",
-                   formula->routines[i].missing->text);
+    if (formula->bytecodes[i].missing)
+      return diagnose(context, formula->bytecodes[i].missing->span,
+                      "'%s' is out of scope for every selected thread",
+                      formula->bytecodes[i].missing->text);
   return problem_set(context->problem, HD__STATUS__INVALID,
                      "nothing was set, since no selected thread is running");
 }
 
-static enum readiness assign(struct assignment *assignment, const Hd__Assign *request) {
-  struct inquiry *inquiry = assignment->inquiry;
-  struct scan scan = {inquiry,
-                      .demands = &assignment->demand,
-                      .demand_count = 1,
+static enum readiness assign(struct assignment *assignment, const Hd__Assign *message) {
+  struct request *request = assignment->request;
+  struct scan scan = {request,
+                      .projections = &assignment->projection,
+                      .projection_count = 1,
                       .in_one_part = true,
                       .consume = collect,
                       .consumer = assignment};
   const struct node *root;
-  AWAIT(parse_one(&inquiry->context, request->assignment, ONE_ASSIGNMENT, &root));
-  AWAIT(scan_select(&scan, request->selection, false));
-  AWAIT(scan_demand(&scan, root, AS_ASSIGNMENT, NEED_VALUES, &assignment->demand));
+  AWAIT(parse_one(&request->context, message->assignment, ONE_ASSIGNMENT, &root));
+  AWAIT(scan_select(&scan, message->selection, false));
+  AWAIT(scan_project(&scan, root, AS_ASSIGNMENT, NEED_VALUES, &assignment->projection));
   AWAIT(scan_run(&scan));
-  if (inquiry->context.problem->status)
+  if (request->context.problem->status)
     return FAILED;
   if (!assignment->threads)
     return refuse(assignment, &scan);
 
   const struct write *writes = (const struct write *)bytes_front(&assignment->writes);
   size_t count = bytes_length(&assignment->writes) / sizeof *writes;
-  AWAIT(rehearse(inquiry, writes, count));
-  queries_forget(inquiry->queries);
+  AWAIT(check_writable(request, writes, count));
+  queries_forget(request->queries);
   for (size_t i = 0; i < count; i++)
-    AWAIT(apply(inquiry, &writes[i]));
-  note_out_of_scope(inquiry, scan.out_of_scope + assignment->unreached);
-  inquiry->answer->body_case = HD__INSPECTED__BODY_COUNT;
-  inquiry->answer->count = assignment->threads;
+    AWAIT(apply(request, &writes[i]));
+  note_out_of_scope(request, scan.out_of_scope + assignment->unreached);
+  request->answer->body_case = HD__INSPECTED__BODY_COUNT;
+  request->answer->count = assignment->threads;
   return READY;
 }
 
-enum readiness answer_assign(struct inquiry *inquiry, const Hd__Assign *request) {
-  struct assignment assignment = {.inquiry = inquiry};
-  enum readiness result = assign(&assignment, request);
+enum readiness answer_assign(struct request *request, const Hd__Assign *message) {
+  struct assignment assignment = {.request = request};
+  enum readiness result = assign(&assignment, message);
   bytes_free(&assignment.writes);
   return result;
 }

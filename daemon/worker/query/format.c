@@ -18,14 +18,14 @@ static void print_integer(struct bytes *text, uint64_t magnitude, bool negative)
   text_append(text, first, (size_t)(digits + sizeof digits - first));
 }
 
-Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, cell value) {
+Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, datum value) {
   if (scalar == BOOL) {
     text_add(text, value ? "true" : "false");
     return HD__CELL_KIND__CELL_BOOL;
   }
   if (is_real(scalar)) {
     char digits[REAL_TEXT_BYTES];
-    real_format(cell_to_double(scalar, value), scalar_size(scalar), digits);
+    real_format(datum_to_double(scalar, value), scalar_size(scalar), digits);
     text_add(text, digits);
     return HD__CELL_KIND__CELL_REAL;
   }
@@ -35,11 +35,11 @@ Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, cell value) {
 }
 
 /* A half that was widened to a float is shown as the half that it was. */
-static Hd__CellKind print_lane(struct bytes *text, const struct type *type, cell value) {
+static Hd__CellKind print_lane(struct bytes *text, const struct type *type, datum value) {
   if (type == widened_half_type(type->lanes)) {
-    double real = cell_to_double(F32, value);
-    cell half = cell_from_double(F16, real);
-    if (cell_to_double(F16, half) == real)
+    double real = datum_to_double(F32, value);
+    datum half = datum_from_double(F16, real);
+    if (datum_to_double(F16, half) == real)
       return print_scalar(text, F16, half);
   }
   return print_scalar(text, type->scalar, value);
@@ -74,7 +74,7 @@ static void print_indices(const struct printer *printer, struct address address,
   text_format(printer->text, "[%" PRId64 "]", element_index(address.offset, size));
 }
 
-static void print_pointer(const struct printer *printer, cell pointer) {
+static void print_pointer(const struct printer *printer, datum pointer) {
   const Hd__Resumable *map = printer->symbols->map;
   struct address address = address_of_pointer(pointer);
   if (!address.object || address.object >= map->n_objects) {
@@ -95,7 +95,7 @@ static void print_pointer(const struct printer *printer, cell pointer) {
     text_format(printer->text, " + %" PRIu64, rest);
 }
 
-static Hd__CellKind print_status(struct bytes *text, cell status) {
+static Hd__CellKind print_status(struct bytes *text, datum status) {
   if (status <= LAST_EMPTY)
     return HD__CELL_KIND__CELL_EMPTY;
   text_add(text, status_text(status));
@@ -144,22 +144,22 @@ static Hd__CellKind print_part(const struct printer *printer, const struct type 
     text_format(printer->text, "<%s>", type->name);
     return HD__CELL_KIND__CELL_TEXT;
   }
-  if (type->kind == TYPE_ARRAY || type->kind == TYPE_RECORD) {
+  if (type->kind == TYPE_ARRAY || type->kind == TYPE_STRUCT) {
     enum status status = memory_read(printer->reader, address, NULL, 0);
     if (status)
       return print_status(printer->text, status);
     if (type->kind == TYPE_ARRAY)
       print_array(printer, type, address, parts);
     else
-      print_record(printer, type->record, address, parts);
+      print_record(printer, type->declaration, address, parts);
     return HD__CELL_KIND__CELL_COMPOUND;
   }
-  cell lanes[MAX_LANES] = {0};
+  datum lanes[MAX_LANES] = {0};
   enum status status = HAS_VALUE;
   unsigned size = scalar_size(type->scalar);
   for (unsigned i = 0; i < type->lanes && !status; i++, address.offset += size) {
     status = memory_read(printer->reader, address, &lanes[i], size);
-    lanes[i] = cell_wrap(type->scalar, lanes[i]);
+    lanes[i] = datum_wrap(type->scalar, lanes[i]);
   }
   return print_value(printer, type, status, lanes);
 }
@@ -169,8 +169,8 @@ Hd__CellKind print_stored(const struct printer *printer, const struct type *type
   return print_part(printer, type, address, &(size_t){0});
 }
 
-Hd__CellKind print_value(const struct printer *printer, const struct type *type, cell status,
-                         const cell *lanes) {
+Hd__CellKind print_value(const struct printer *printer, const struct type *type, datum status,
+                         const datum *lanes) {
   if (status && type->kind != TYPE_OPAQUE)
     return print_status(printer->text, status);
   if (type->kind == TYPE_POINTER || type->kind == TYPE_TEXT) {
@@ -194,7 +194,7 @@ Hd__CellKind print_value(const struct printer *printer, const struct type *type,
 
 Hd__CellKind print_result(struct bytes *text, const struct batch *batch, size_t index,
                           const struct type *type, const struct results *results) {
-  cell lanes[MAX_LANES] = {0};
+  datum lanes[MAX_LANES] = {0};
   for (unsigned i = 0; i < type->lanes; i++)
     lanes[i] = results->outputs[i][index];
   struct printer printer = {

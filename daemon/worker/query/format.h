@@ -12,13 +12,13 @@ struct printer {
 };
 
 /* These append to the text, and say how it reads. */
-Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, cell value);
+Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, datum value);
 Hd__CellKind print_stored(const struct printer *printer, const struct type *type,
                           struct address address);
 
-/* A value as a routine gives it. */
-Hd__CellKind print_value(const struct printer *printer, const struct type *type, cell status,
-                         const cell *lanes);
+/* A value as a bytecode gives it. */
+Hd__CellKind print_value(const struct printer *printer, const struct type *type, datum status,
+                         const datum *lanes);
 
 /* The result for the thread at an index of a batch. */
 Hd__CellKind print_result(struct bytes *text, const struct batch *batch, size_t index,

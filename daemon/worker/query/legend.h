@@ -1,4 +1,8 @@
-/* The shades of a picture: one for each value if there are few, and otherwise bands of numbers. */
+/* Chooses the legend of a picture, which maps each value of an expression to a shade.
+ *
+ * A scan over all threads finds the distinct values. If there are few, each is a category with a
+ * shade of its own. Otherwise the range from the least to the greatest is cut into bands of equal
+ * width. Two more shades stand for numbers that are not finite, and for threads without a value. */
 #pragma once
 
 #include "daemon/worker/query/scan.h"
@@ -6,19 +10,19 @@
 enum { MAX_CATEGORIES = 12, MAX_TEXTS = 60, BANDS = 8, MAX_SHADES = MAX_TEXTS + 2 };
 
 struct legend {
-  struct demand demand;
+  struct projection projection;
   bool is_scale;
   size_t count;             /* of the categories or bands; NOT_FINITE and NO_VALUE follow them */
-  cell values[MAX_SHADES];  /* of each category, rising */
+  datum values[MAX_SHADES]; /* of each category, rising */
   double bounds[BANDS + 1]; /* the least of each band, and the greatest of the last */
 };
 
-/* Looks at all threads. */
-enum readiness legend_choose(struct inquiry *inquiry, const struct node *root,
+/* Binds the expression, and scans all threads for its values. */
+enum readiness legend_choose(struct request *request, const struct node *root,
                              struct legend *legend);
 
-size_t legend_shade(const struct legend *legend, cell status, cell value);
+size_t legend_shade(const struct legend *legend, datum status, datum value);
 size_t legend_band(const struct legend *legend, double value);
 
-/* All but its count of threads. */
-Hd__Shade *legend_describe(const struct legend *legend, size_t shade, struct inquiry *inquiry);
+/* Gives the legend's entry for a shade. The caller fills in its count of threads. */
+Hd__Shade *legend_describe(const struct legend *legend, size_t shade, struct request *request);

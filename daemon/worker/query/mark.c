@@ -1,5 +1,6 @@
-/* Flagging and freezing. The marks of a large grid are mostly memory that has never been touched,
- * so the groups that have had any are remembered, and no others are read or cleared. */
+/* Answers requests to flag and freeze threads. The marks of a large grid are mostly memory that has
+ * never been touched, so the groups that have had any are remembered, and no others are read or
+ * cleared. */
 #include "daemon/worker/query/thread_set.h"
 
 #include <inttypes.h>
@@ -31,31 +32,32 @@ static void clear_marks(struct queries *queries, struct range threads, uint8_t m
       marks[id] &= (uint8_t)~mark;
 }
 
-enum readiness answer_mark(struct inquiry *inquiry, const Hd__Mark *request) {
-  Hd__Mark__Action action = request->action;
+enum readiness answer_mark(struct request *request, const Hd__Mark *message) {
+  Hd__Mark__Action action = message->action;
   if (action > HD__MARK__ACTION__THAW)
-    return problem_set(inquiry->context.problem, HD__STATUS__INVALID,
+    return problem_set(request->context.problem, HD__STATUS__INVALID,
                        "there is no such way to mark threads");
   bool sets = action == HD__MARK__ACTION__FLAG || action == HD__MARK__ACTION__FREEZE;
   uint8_t mark = action >= HD__MARK__ACTION__FREEZE ? MARK_FROZEN : MARK_FLAGGED;
 
-  struct scan scan = {.inquiry = inquiry};
-  struct chosen set = {0};
-  enum readiness result = choose_real_threads(&scan, request->selection, &set);
+  struct scan scan = {.request = request};
+  struct thread_set set = {0};
+  enum readiness result = thread_set_select(&scan, message->selection, &set);
   if (result == READY && sets && scan.threads > MAX_IDLE_THREADS)
-    result = problem_set(inquiry->context.problem, HD__STATUS__LIMIT,
+    result = problem_set(request->context.problem, HD__STATUS__LIMIT,
                          "this selects %" PRIu64
                          " threads, and at most %lu can be marked at once; narrow the filter",
                          scan.threads, MAX_IDLE_THREADS);
   struct range run;
-  for (struct chosen_cursor cursor = {.set = &set}; result == READY && chosen_next(&cursor, &run);)
-    (sets ? set_marks : clear_marks)(inquiry->queries, run, mark);
-  chosen_free(&set);
+  for (struct thread_set_cursor cursor = {.set = &set};
+       result == READY && thread_set_next(&cursor, &run);)
+    (sets ? set_marks : clear_marks)(request->queries, run, mark);
+  thread_set_free(&set);
   AWAIT(result);
 
-  queries_forget(inquiry->queries);
-  note_out_of_scope(inquiry, scan.out_of_scope);
-  inquiry->answer->body_case = HD__INSPECTED__BODY_COUNT;
-  inquiry->answer->count = scan.threads;
+  queries_forget(request->queries);
+  note_out_of_scope(request, scan.out_of_scope);
+  request->answer->body_case = HD__INSPECTED__BODY_COUNT;
+  request->answer->count = scan.threads;
   return READY;
 }

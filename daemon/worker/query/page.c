@@ -1,4 +1,6 @@
-/* Pages of the table of threads, and of that of groups. */
+/* Writes one page of the table of threads, or of the table of groups. The last table of threads is
+ * kept, so that its later pages cost no new scan. A column's values are computed, and turned into
+ * text, only for the rows of the page. */
 #include "daemon/worker/query/table.h"
 
 #include "daemon/worker/query/format.h"
@@ -18,37 +20,37 @@ static struct range rows_asked(const Hd__Page *page) {
   return rows;
 }
 
-/* A cell's kind comes before its text, but is known only after it. */
-static size_t begin_cell(struct bytes *cells) {
-  text_append(cells, "", 1);
-  return bytes_length(cells) - 1;
+/* An entry's kind comes before its text, but is known only after it. */
+static size_t begin_entry(struct bytes *entries) {
+  text_append(entries, "", 1);
+  return bytes_length(entries) - 1;
 }
 
-static void end_cell(struct bytes *cells, size_t start, Hd__CellKind kind) {
-  bytes_front(cells)[start] = (uint8_t)kind;
-  text_append(cells, "", 1);
+static void end_entry(struct bytes *entries, size_t start, Hd__CellKind kind) {
+  bytes_front(entries)[start] = (uint8_t)kind;
+  text_append(entries, "", 1);
 }
 
-static Hd__Table *begin_answer(struct inquiry *inquiry, const char *const *labels, size_t count) {
-  Hd__Table *table = NEW_MESSAGE(inquiry->arena, Hd__Table, HD__TABLE__INIT);
-  table->columns = must(arena_array(inquiry->arena, count, sizeof *table->columns));
+static Hd__Table *begin_answer(struct request *request, const char *const *labels, size_t count) {
+  Hd__Table *table = NEW_MESSAGE(request->arena, Hd__Table, HD__TABLE__INIT);
+  table->columns = must(arena_array(request->arena, count, sizeof *table->columns));
   for (; table->n_columns < count; table->n_columns++)
-    table->columns[table->n_columns] = must(arena_string(inquiry->arena, labels[table->n_columns]));
-  inquiry->answer->body_case = HD__INSPECTED__BODY_TABLE;
-  inquiry->answer->table = table;
+    table->columns[table->n_columns] = must(arena_string(request->arena, labels[table->n_columns]));
+  request->answer->body_case = HD__INSPECTED__BODY_TABLE;
+  request->answer->table = table;
   return table;
 }
 
-static void end_answer(struct inquiry *inquiry, struct bytes *cells) {
-  ProtobufCBinaryData *data = &inquiry->answer->table->cells;
-  data->len = bytes_length(cells);
-  data->data = (uint8_t *)text_finish(cells, inquiry->arena);
+static void end_answer(struct request *request, struct bytes *entries) {
+  ProtobufCBinaryData *data = &request->answer->table->cells;
+  data->len = bytes_length(entries);
+  data->data = (uint8_t *)text_finish(entries, request->arena);
 }
 
 struct pager {
   const struct table *table;
   struct range rows;
-  struct chosen_cursor cursor;
+  struct thread_set_cursor cursor;
   struct range run; /* positions that the cursor has passed, and no batch has had */
   struct batch *batch;
 };
@@ -67,53 +69,53 @@ static void next_batch(struct pager *pager) {
       pager->run = (struct range){*record_at(&table->records, record),
                                   *record_at(&table->records, record) + 1};
     else if (!range_size(pager->run))
-      chosen_next(&pager->cursor, &pager->run);
+      thread_set_next(&pager->cursor, &pager->run);
     pager->run.end = MIN(pager->run.end, pager->run.start + range_size(pager->rows) - batch->count);
     batch_fill(batch, table->stride, &pager->run);
   }
   pager->rows.start += count;
 }
 
-static void write_page(struct inquiry *inquiry, const struct table *table, struct range rows) {
+static void write_page(struct request *request, const struct table *table, struct range rows) {
   Hd__Table *answer =
-      begin_answer(inquiry, (const char *const *)table->labels, table->column_count);
+      begin_answer(request, (const char *const *)table->labels, table->column_count);
   answer->total_rows = table->rows;
   answer->threads = table->threads;
   answer->out_of_scope = table->out_of_scope;
 
   AUTO_FREE struct batch *batch =
-      batch_create(inquiry->queries->debuggee, inquiry->context.symbols);
+      batch_create(request->queries->debuggee, request->context.symbols);
   AUTO_FREE struct evaluator **evaluators = xalloc(table->column_count, sizeof *evaluators);
   AUTO_FREE struct results *results = xalloc(table->column_count, sizeof *results);
   for (size_t c = 0; c < table->column_count; c++)
     evaluators[c] = evaluator_create(&table->columns[c], false);
   struct pager pager = {table,
                         {MIN(rows.start, table->rows), MIN(rows.end, table->rows)},
-                        {&table->chosen, .skip = rows.start},
+                        {&table->selected, .skip = rows.start},
                         .batch = batch};
-  struct bytes cells = {0};
-  while (range_size(pager.rows) && bytes_length(&cells) < PAGE_BYTES) {
+  struct bytes entries = {0};
+  while (range_size(pager.rows) && bytes_length(&entries) < PAGE_BYTES) {
     next_batch(&pager);
     for (size_t c = 0; c < table->column_count; c++)
       results[c] = evaluator_run(evaluators[c], batch);
-    for (size_t i = 0; i < batch->count && bytes_length(&cells) < PAGE_BYTES; i++, answer->rows++)
+    for (size_t i = 0; i < batch->count && bytes_length(&entries) < PAGE_BYTES; i++, answer->rows++)
       for (size_t c = 0; c < table->column_count; c++) {
-        const struct type *type = formula_routine(&table->columns[c], batch->word[i])->type;
-        size_t start = begin_cell(&cells);
-        end_cell(&cells, start, print_result(&cells, batch, i, type, &results[c]));
+        const struct type *type = formula_bytecode(&table->columns[c], batch->word[i])->type;
+        size_t start = begin_entry(&entries);
+        end_entry(&entries, start, print_result(&entries, batch, i, type, &results[c]));
       }
   }
   for (size_t c = 0; c < table->column_count; c++)
     evaluator_free(evaluators[c]);
-  end_answer(inquiry, &cells);
+  end_answer(request, &entries);
 }
 
-enum readiness answer_threads(struct inquiry *inquiry, const Hd__ThreadQuery *query) {
-  struct queries *queries = inquiry->queries;
+enum readiness answer_threads(struct request *request, const Hd__ThreadQuery *query) {
+  struct queries *queries = request->queries;
   Hd__ThreadQuery unpaged = *query;
   unpaged.page = NULL;
   size_t size = hd__thread_query__get_packed_size(&unpaged);
-  uint8_t *question = must(arena_alloc(inquiry->context.arena, size + 1));
+  uint8_t *question = must(arena_alloc(request->context.arena, size + 1));
   hd__thread_query__pack(&unpaged, question);
 
   struct table *table = queries->table;
@@ -121,16 +123,16 @@ enum readiness answer_threads(struct inquiry *inquiry, const Hd__ThreadQuery *qu
       memcmp(bytes_front(&table->question), question, size) != 0) {
     table_free(table);
     table = queries->table = xalloc(1, sizeof *table);
-    AWAIT(table_compute(inquiry, query, table));
+    AWAIT(table_compute(request, query, table));
     must_succeed(bytes_append(&table->question, question, size + 1));
   }
-  write_page(inquiry, table, rows_asked(query->page));
+  write_page(request, table, rows_asked(query->page));
   return READY;
 }
 
 enum { GROUP, X, Y, Z, ACTIVE, STOPPED, BLOCKED, FAULTED, FROZEN, COMPLETED, GROUP_COLUMNS };
 
-static void write_group(struct queries *queries, uint64_t group, struct bytes *cells) {
+static void write_group(struct queries *queries, uint64_t group, struct bytes *entries) {
   static const int of_state[] = {[WORD_ACTIVE] = ACTIVE,
                                  [WORD_BLOCKED] = BLOCKED,
                                  [WORD_FAULTED] = FAULTED,
@@ -148,29 +150,29 @@ static void write_group(struct queries *queries, uint64_t group, struct bytes *c
     values[FROZEN] += (marks[local] & MARK_FROZEN) != 0;
   }
   for (size_t c = 0; c < GROUP_COLUMNS; c++) {
-    size_t start = begin_cell(cells);
-    end_cell(cells, start, print_scalar(cells, U64, values[c]));
+    size_t start = begin_entry(entries);
+    end_entry(entries, start, print_scalar(entries, U64, values[c]));
   }
 }
 
-enum readiness answer_groups(struct inquiry *inquiry, const Hd__Page *page) {
+enum readiness answer_groups(struct request *request, const Hd__Page *page) {
   static const char *const labels[GROUP_COLUMNS] = {
       "group", "x", "y", "z", "active", "stopped", "blocked", "faulted", "frozen", "completed"};
-  const struct launch_facts *facts = inquiry->context.symbols->facts;
-  Hd__Table *answer = begin_answer(inquiry, labels, GROUP_COLUMNS);
+  const struct launch_facts *facts = request->context.symbols->facts;
+  Hd__Table *answer = begin_answer(request, labels, GROUP_COLUMNS);
   struct range rows = rows_asked(page);
-  struct bytes cells = {0};
+  struct bytes entries = {0};
   for (struct range rest = {0, facts->groups}; range_size(rest);) {
     enum group_phase phase;
-    struct range run = next_phase_run(inquiry->queries->debuggee, &rest, &phase);
+    struct range run = next_phase_run(request->queries->debuggee, &rest, &phase);
     for (; phase == GROUP_ACTIVE && range_size(run); run.start++, answer->total_rows++)
       if (answer->total_rows >= rows.start && answer->total_rows < rows.end &&
-          bytes_length(&cells) < PAGE_BYTES) {
-        write_group(inquiry->queries, run.start, &cells);
+          bytes_length(&entries) < PAGE_BYTES) {
+        write_group(request->queries, run.start, &entries);
         answer->rows++;
       }
   }
   answer->threads = answer->total_rows * facts->group_size;
-  end_answer(inquiry, &cells);
+  end_answer(request, &entries);
   return READY;
 }

@@ -1,7 +1,3 @@
-/* Halves the grid for as long as the filter's verdicts rule out groups by their coordinates. What
- * is left is split by phase: the threads of idle groups without marks differ only in their
- * coordinates, so there the filter can be judged again, and often two threads can stand for all.
- * That is what lets a question about 2^40 threads cost only as much as the active ones. */
 #include "daemon/worker/query/plan.h"
 
 #include "daemon/worker/expr/intervals.h"
@@ -11,9 +7,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* How often along one path both halves may stay, before halving is given up. */
+/* Halving pays only if it rules groups out. It is given up once both halves have stayed undecided
+ * this many times along one path. */
 enum { FORKS = 8, FORKS_BY_GROUP = 14 };
-enum { MIN_ALIKE_THREADS = 64 };
+enum { MIN_UNIFORM_THREADS = 64 };
 
 struct planner {
   const struct scan *scan;
@@ -21,24 +18,24 @@ struct planner {
   struct bytes *pieces;
   struct range wanted; /* the positions being planned */
   unsigned forks;
-  bool idle_filter_alike;
-  bool idle_demands_alike;
-  bool no_demands;
+  bool idle_filter_uniform;
+  bool idle_projections_uniform;
+  bool no_projections;
   struct batch *sample;
   uint64_t idle_threads;
 };
 
-static void add_piece(struct planner *planner, struct range groups, bool alike, bool idle) {
+static void add_piece(struct planner *planner, struct range groups, bool uniform, bool idle) {
   uint32_t stride = planner->scan->stride;
   struct piece piece = {{MAX(groups.start * stride, planner->wanted.start),
                          MIN(groups.end * stride, planner->wanted.end)},
-                        alike};
-  piece.alike &= range_size(piece.positions) >= MIN_ALIKE_THREADS;
-  if (idle && !piece.alike)
+                        uniform};
+  piece.uniform &= range_size(piece.positions) >= MIN_UNIFORM_THREADS;
+  if (idle && !piece.uniform)
     planner->idle_threads += range_size(piece.positions);
   if (bytes_length(planner->pieces)) {
     struct piece *last = (struct piece *)(planner->pieces->data + planner->pieces->end) - 1;
-    if (!last->alike && !piece.alike && last->positions.end == piece.positions.start) {
+    if (!last->uniform && !piece.uniform && last->positions.end == piece.positions.start) {
       last->positions.end = piece.positions.end;
       return;
     }
@@ -46,14 +43,14 @@ static void add_piece(struct planner *planner, struct range groups, bool alike, 
   must_succeed(bytes_append(planner->pieces, &piece, sizeof piece));
 }
 
-static enum verdict judge(const struct planner *planner, struct range groups,
-                          const struct batch *sample) {
+static enum filter_outcome outcome_for(const struct planner *planner, struct range groups,
+                                       const struct batch *sample) {
   const struct formula *filter = planner->scan->filter;
-  return filter ? filter_verdict(filter, &planner->queries->symbols, groups, sample) : ALL_PASS;
+  return filter ? filter_outcome(filter, &planner->queries->symbols, groups, sample) : ALL_PASS;
 }
 
 static void narrow(struct planner *planner, struct range groups, const struct batch *sample,
-                   enum verdict verdict, unsigned forks);
+                   enum filter_outcome outcome, unsigned forks);
 
 static void plan_idle(struct planner *planner, struct range groups) {
   while (range_size(groups)) {
@@ -66,7 +63,8 @@ static void plan_idle(struct planner *planner, struct range groups) {
       uint64_t first = gap.start * planner->scan->stride;
       planner->sample->count = 0;
       batch_fill(planner->sample, planner->scan->stride, &(struct range){first, first + 1});
-      narrow(planner, gap, planner->sample, judge(planner, gap, planner->sample), planner->forks);
+      narrow(planner, gap, planner->sample, outcome_for(planner, gap, planner->sample),
+             planner->forks);
     }
     groups.start = gap.end;
   }
@@ -85,21 +83,22 @@ static void plan_by_phase(struct planner *planner, struct range groups) {
 
 /* With a sample, the groups are idle and have no marks. */
 static void narrow(struct planner *planner, struct range groups, const struct batch *sample,
-                   enum verdict verdict, unsigned forks) {
-  if (verdict == NONE_PASS)
+                   enum filter_outcome outcome, unsigned forks) {
+  if (outcome == NONE_PASS)
     return;
-  if (verdict == UNDECIDED && forks && range_size(groups) > 1) {
+  if (outcome == UNDECIDED && forks && range_size(groups) > 1) {
     uint64_t middle = groups.start + range_size(groups) / 2;
     struct range low = {groups.start, middle}, high = {middle, groups.end};
-    enum verdict of_low = judge(planner, low, sample), of_high = judge(planner, high, sample);
+    enum filter_outcome of_low = outcome_for(planner, low, sample),
+                        of_high = outcome_for(planner, high, sample);
     forks -= of_low == UNDECIDED && of_high == UNDECIDED;
     narrow(planner, low, sample, of_low, forks);
     narrow(planner, high, sample, of_high, forks);
-  } else if (verdict == ALL_OUT_OF_SCOPE || (verdict == ALL_PASS && planner->no_demands)) {
+  } else if (outcome == ALL_OUT_OF_SCOPE || (outcome == ALL_PASS && planner->no_projections)) {
     add_piece(planner, groups, true, false);
   } else if (sample) {
-    bool filter_alike = verdict == ALL_PASS || planner->idle_filter_alike;
-    add_piece(planner, groups, filter_alike && planner->idle_demands_alike, true);
+    bool filter_uniform = outcome == ALL_PASS || planner->idle_filter_uniform;
+    add_piece(planner, groups, filter_uniform && planner->idle_projections_uniform, true);
   } else {
     plan_by_phase(planner, groups);
   }
@@ -108,36 +107,38 @@ static void narrow(struct planner *planner, struct range groups, const struct ba
 static bool formula_reads(const struct formula *formula, enum column_name first,
                           enum column_name last) {
   for (size_t i = 0; i < formula->count; i++)
-    if (routine_reads(&formula->routines[i], formula->routines[i].count, first, last))
+    if (bytecode_reads(&formula->bytecodes[i], formula->bytecodes[i].count, first, last))
       return true;
   return false;
 }
 
-static bool alike_when_idle(const struct demand *demand) {
-  const struct routine *idle = demand->formula.routines;
-  const struct node *root = demand->formula.root;
-  if (demand->need == NEED_EXTREMES && root->kind == NODE_COLUMN && root->column == COLUMN_THREAD)
+static bool uniform_when_idle(const struct projection *projection) {
+  const struct bytecode *idle = projection->formula.bytecodes;
+  const struct node *root = projection->formula.root;
+  if (projection->need == NEED_EXTREMES && root->kind == NODE_COLUMN &&
+      root->column == COLUMN_THREAD)
     return true;
-  if (demand->need == NEED_SCOPE && !idle->missing)
+  if (projection->need == NEED_SCOPE && !idle->missing)
     return true;
-  return !routine_reads(idle, demand->need == NEED_SCOPE ? idle->status_count : idle->count,
-                        COLUMN_THREAD, COLUMN_FLAT_LID);
+  return !bytecode_reads(idle, projection->need == NEED_SCOPE ? idle->status_count : idle->count,
+                         COLUMN_THREAD, COLUMN_FLAT_LID);
 }
 
 static void study_formulas(struct planner *planner) {
   const struct scan *scan = planner->scan;
-  planner->no_demands = !scan->demand_count && !scan->needs_points;
-  planner->idle_demands_alike = true;
-  for (size_t i = 0; i < scan->demand_count; i++)
-    planner->idle_demands_alike &= alike_when_idle(&scan->demands[i]);
+  planner->no_projections = !scan->projection_count && !scan->needs_points;
+  planner->idle_projections_uniform = true;
+  for (size_t i = 0; i < scan->projection_count; i++)
+    planner->idle_projections_uniform &= uniform_when_idle(&scan->projections[i]);
   const struct formula *filter = scan->filter;
   if (!filter)
     return;
-  planner->idle_filter_alike = alike_when_idle(&(struct demand){*filter, NEED_VALUES});
+  planner->idle_filter_uniform = uniform_when_idle(&(struct projection){*filter, NEED_VALUES});
   if (formula_reads(filter, COLUMN_THREAD, COLUMN_GID))
     planner->forks = FORKS;
   else if (formula_reads(filter, COLUMN_GROUP, COLUMN_GROUP))
-    planner->forks = filter->count > 1 || scan->stride < MIN_ALIKE_THREADS ? FORKS : FORKS_BY_GROUP;
+    planner->forks =
+        filter->count > 1 || scan->stride < MIN_UNIFORM_THREADS ? FORKS : FORKS_BY_GROUP;
 }
 
 static int compare_starts(const void *a, const void *b) {
@@ -146,20 +147,20 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 static enum readiness wanted_positions(const struct scan *scan, struct ranges *wanted) {
-  const struct symbols *symbols = scan->inquiry->context.symbols;
+  const struct symbols *symbols = scan->request->context.symbols;
   const Hd__Selection *selection = scan->selection;
   if (!selection || !selection->n_ids) {
     ranges_add(wanted, (struct range){0, symbols->facts->groups * scan->stride});
     return READY;
   }
   if (selection->n_ids % 2)
-    return problem_set(scan->inquiry->context.problem, HD__STATUS__INVALID,
+    return problem_set(scan->request->context.problem, HD__STATUS__INVALID,
                        "thread ids come in pairs: a first id and a count");
   size_t count = selection->n_ids / 2;
-  struct range *given = must(arena_array(scan->inquiry->context.arena, count, sizeof *given));
+  struct range *given = must(arena_array(scan->request->context.arena, count, sizeof *given));
   for (size_t i = 0; i < count; i++) {
     uint64_t first = selection->ids[2 * i], length = selection->ids[2 * i + 1];
-    AWAIT(check_thread(scan->inquiry, first));
+    AWAIT(check_thread(scan->request, first));
     given[i] = (struct range){first, first + MIN(length, thread_count(symbols) - first)};
   }
   qsort(given, count, sizeof *given, compare_starts);
@@ -169,7 +170,7 @@ static enum readiness wanted_positions(const struct scan *scan, struct ranges *w
 }
 
 enum readiness plan_scan(const struct scan *scan, struct bytes *pieces) {
-  struct queries *queries = scan->inquiry->queries;
+  struct queries *queries = scan->request->queries;
   struct ranges wanted = {0};
   AWAIT(wanted_positions(scan, &wanted));
   struct planner planner = {scan, queries, pieces,
@@ -179,14 +180,14 @@ enum readiness plan_scan(const struct scan *scan, struct bytes *pieces) {
     planner.wanted = wanted.items[i];
     struct range groups = {planner.wanted.start / scan->stride,
                            howmany(planner.wanted.end, scan->stride)};
-    narrow(&planner, groups, NULL, judge(&planner, groups, NULL), planner.forks);
+    narrow(&planner, groups, NULL, outcome_for(&planner, groups, NULL), planner.forks);
   }
   free(planner.sample);
   ranges_clear(&wanted);
   if (planner.idle_threads <= MAX_IDLE_THREADS)
     return READY;
   return problem_set(
-      scan->inquiry->context.problem, HD__STATUS__LIMIT,
+      scan->request->context.problem, HD__STATUS__LIMIT,
       "this needs a look at each of %" PRIu64
       " threads whose groups are not active, and the limit is %lu; "
       "start the filter with a test of $state, $line or $stopped, or with a range of $thread",

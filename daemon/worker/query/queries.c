@@ -40,19 +40,19 @@ struct range next_phase_run(struct debuggee *debuggee, struct range *groups,
   return run;
 }
 
-enum readiness check_thread(struct inquiry *inquiry, uint64_t thread) {
-  uint64_t threads = thread_count(&inquiry->queries->symbols);
+enum readiness check_thread(struct request *request, uint64_t thread) {
+  uint64_t threads = thread_count(&request->queries->symbols);
   if (thread < threads)
     return READY;
-  return problem_set(inquiry->context.problem, HD__STATUS__NOT_FOUND,
+  return problem_set(request->context.problem, HD__STATUS__NOT_FOUND,
                      "there is no thread %" PRIu64 "; the job's threads are 0 to %" PRIu64, thread,
                      threads - 1);
 }
 
-void note_out_of_scope(struct inquiry *inquiry, uint64_t threads) {
+void note_out_of_scope(struct request *request, uint64_t threads) {
   if (threads)
-    inquiry->answer->note =
-        must(arena_format(inquiry->arena, "a variable is out of scope in %" PRIu64 " thread%s",
+    request->answer->note =
+        must(arena_format(request->arena, "a variable is out of scope in %" PRIu64 " thread%s",
                           threads, threads == 1 ? "" : "s"));
 }
 
@@ -65,60 +65,60 @@ static struct place place_of_thread(struct queries *queries, uint64_t thread) {
                                                queries->debuggee, slot)[thread % size]));
 }
 
-static struct inquiry begin_inquiry(struct queries *queries, struct arena *scratch,
+static struct request begin_request(struct queries *queries, struct arena *scratch,
                                     struct problem *problem) {
   struct place place = place_of_thread(queries, queries->default_thread);
-  return (struct inquiry){queries,
+  return (struct request){queries,
                           .context = {&queries->symbols, scratch, problem, .place = place}};
 }
 
-static enum readiness dispatch(struct inquiry *inquiry, const Hd__Inspect *request) {
-  switch (request->body_case) {
+static enum readiness dispatch(struct request *request, const Hd__Inspect *message) {
+  switch (message->body_case) {
   case HD__INSPECT__BODY_GROUPS:
-    return answer_groups(inquiry, request->groups);
+    return answer_groups(request, message->groups);
   case HD__INSPECT__BODY_THREADS:
-    return answer_threads(inquiry, request->threads);
+    return answer_threads(request, message->threads);
   case HD__INSPECT__BODY_THREAD:
-    return answer_thread(inquiry, request->thread);
+    return answer_thread(request, message->thread);
   case HD__INSPECT__BODY_LOCALS:
-    return answer_locals(inquiry, request->locals);
+    return answer_locals(request, message->locals);
   case HD__INSPECT__BODY_EVALUATE:
-    return answer_evaluate(inquiry, request->evaluate);
+    return answer_evaluate(request, message->evaluate);
   case HD__INSPECT__BODY_MARK:
-    return answer_mark(inquiry, request->mark);
+    return answer_mark(request, message->mark);
   case HD__INSPECT__BODY_ASSIGN:
-    return answer_assign(inquiry, request->assign);
+    return answer_assign(request, message->assign);
   case HD__INSPECT__BODY_PAINT:
-    return answer_paint(inquiry, request->paint);
+    return answer_paint(request, message->paint);
   default:
-    return problem_set(inquiry->context.problem, HD__STATUS__INVALID,
+    return problem_set(request->context.problem, HD__STATUS__INVALID,
                        "this is not a question about threads");
   }
 }
 
-enum readiness queries_answer(struct queries *queries, const Hd__Inspect *request,
+enum readiness queries_answer(struct queries *queries, const Hd__Inspect *message,
                               uint64_t default_thread, struct arena *arena, Hd__Inspected *answer,
                               struct problem *problem) {
   struct arena scratch = {0};
   queries->default_thread = default_thread;
-  struct inquiry inquiry = begin_inquiry(queries, &scratch, problem);
-  inquiry.arena = arena;
-  inquiry.answer = answer;
-  enum readiness result = dispatch(&inquiry, request);
+  struct request request = begin_request(queries, &scratch, problem);
+  request.arena = arena;
+  request.answer = answer;
+  enum readiness result = dispatch(&request, message);
   arena_free(&scratch);
   return result;
 }
 
 enum readiness queries_select(struct queries *queries, const Hd__Selection *selection,
-                              group_chosen *chosen, void *context, struct problem *problem) {
+                              group_visitor *visit, void *context, struct problem *problem) {
   struct arena scratch = {0};
-  struct inquiry inquiry = begin_inquiry(queries, &scratch, problem);
-  struct scan scan = {.inquiry = &inquiry};
-  struct chosen set = {0};
-  enum readiness result = choose_real_threads(&scan, selection, &set);
+  struct request request = begin_request(queries, &scratch, problem);
+  struct scan scan = {.request = &request};
+  struct thread_set set = {0};
+  enum readiness result = thread_set_select(&scan, selection, &set);
   if (result == READY)
-    chosen_by_group(&set, queries->symbols.facts->group_size, chosen, context);
-  chosen_free(&set);
+    thread_set_by_group(&set, queries->symbols.facts->group_size, visit, context);
+  thread_set_free(&set);
   arena_free(&scratch);
   return result;
 }

@@ -6,14 +6,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-cell *records_add(struct records *records, size_t count) {
+datum *records_add(struct records *records, size_t count) {
   if (!records->words || records->count + count > records->capacity) {
     records->capacity = MAX(2 * records->capacity, records->count + count);
-    records->words = xresize(records->words, records->capacity, records->width * sizeof(cell));
+    records->words = xresize(records->words, records->capacity, records->width * sizeof(datum));
   }
-  cell *first = record_at(records, records->count);
+  datum *first = record_at(records, records->count);
   records->count += count;
-  return memset(first, 0, count * records->width * sizeof(cell));
+  return memset(first, 0, count * records->width * sizeof(datum));
 }
 
 void records_free(struct records *records) {
@@ -30,7 +30,7 @@ struct field field_append(size_t *width, const struct node *node, const struct t
 void records_store(struct records *records, size_t first, size_t count, const struct field *field,
                    const struct results *results) {
   for (unsigned word = 0; word <= field->type->lanes; word++) {
-    const cell *column = word ? results->outputs[word - 1] : results->status;
+    const datum *column = word ? results->outputs[word - 1] : results->status;
     for (size_t i = 0; i < count; i++)
       record_at(records, first + i)[field->word + word] = column[i];
   }
@@ -67,13 +67,13 @@ static void sort_ranked(struct ranked **items, struct ranked **spare, size_t cou
 }
 
 /* `word` is 0 for the field's status, and then counts its lanes. */
-static uint64_t rank_of(const cell *record, const struct field *field, unsigned word) {
-  cell value = record[field->word + word];
+static uint64_t rank_of(const datum *record, const struct field *field, unsigned word) {
+  datum value = record[field->word + word];
   enum scalar scalar = field->type->scalar;
   if (!word)
     return value;
-  bool is_nan = is_real(scalar) && isnan(cell_to_double(scalar, value));
-  return field->descending && !is_nan ? ~cell_rank(scalar, value) : cell_rank(scalar, value);
+  bool is_nan = is_real(scalar) && isnan(datum_to_double(scalar, value));
+  return field->descending && !is_nan ? ~datum_rank(scalar, value) : datum_rank(scalar, value);
 }
 
 /* Each pass is stable, so the words are taken from the one that matters least. */
@@ -82,7 +82,7 @@ uint32_t *records_sort(const struct records *records, const struct field *fields
   struct ranked *spare = xresize(NULL, records->count, sizeof *spare);
   for (uint32_t i = 0; i < records->count; i++)
     items[i].index = i;
-  AUTO_FREE cell *varying = xalloc(records->width, sizeof *varying);
+  AUTO_FREE datum *varying = xalloc(records->width, sizeof *varying);
   for (size_t i = 1; i < records->count; i++)
     for (size_t word = 0; word < records->width; word++)
       varying[word] |= record_at(records, i)[word] ^ records->words[word];

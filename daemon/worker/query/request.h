@@ -1,13 +1,18 @@
-/* What the files that answer questions share. */
+/* What the files that answer requests share: the state that lasts as long as the job, the state of
+ * the request being answered, and one answer_ function for each kind of request.
+ *
+ * An answer_ function fills in `request->answer`, with memory from `request->arena`, or sets the
+ * context's problem and gives FAILED. */
 #pragma once
 
 #include "daemon/worker/expr/bind.h"
 #include "daemon/worker/expr/evaluate.h"
 #include "daemon/worker/query/queries.h"
 
-/* Threads of groups that are not active, where each must be looked at or changed. */
+/* The most threads of groups that are not active that one request may look at or mark one by one.
+ */
 #define MAX_IDLE_THREADS (1UL << 30)
-/* Rows that are sorted or grouped, and values that one assignment sets. */
+/* The most rows that are sorted or grouped, and the most values that one assignment sets. */
 #define MAX_RECORDS (1UL << 25)
 
 struct queries {
@@ -15,12 +20,12 @@ struct queries {
   struct arena arena;
   struct symbols symbols;
   struct ranges marked;    /* no group outside these has ever had a mark */
-  uint64_t default_thread; /* of the last question: a complaint lists its names */
+  uint64_t default_thread; /* of the last question: a diagnostic lists its names */
   struct table *table;     /* the last one, until the threads move or change */
 };
 
 /* One request, while it is answered. */
-struct inquiry {
+struct request {
   struct queries *queries;
   struct context context; /* its arena is for what the answer does not need */
   struct arena *arena;
@@ -38,19 +43,19 @@ static inline uint64_t thread_count(const struct symbols *symbols) {
 struct range next_phase_run(struct debuggee *debuggee, struct range *groups,
                             enum group_phase *phase);
 
-/* A NOT_FOUND problem unless the grid has the thread. */
-enum readiness check_thread(struct inquiry *inquiry, uint64_t thread);
+/* Sets a NOT_FOUND problem unless the grid has the thread. */
+enum readiness check_thread(struct request *request, uint64_t thread);
 
 /* Sets the answer's note, if any threads were left out for a variable that is out of scope. */
-void note_out_of_scope(struct inquiry *inquiry, uint64_t threads);
+void note_out_of_scope(struct request *request, uint64_t threads);
 
-enum readiness answer_groups(struct inquiry *inquiry, const Hd__Page *page);
-enum readiness answer_threads(struct inquiry *inquiry, const Hd__ThreadQuery *query);
-enum readiness answer_thread(struct inquiry *inquiry, const Hd__Focus *focus);
-enum readiness answer_locals(struct inquiry *inquiry, const Hd__Focus *focus);
-enum readiness answer_evaluate(struct inquiry *inquiry, const Hd__Evaluate *evaluate);
-enum readiness answer_mark(struct inquiry *inquiry, const Hd__Mark *request);
-enum readiness answer_assign(struct inquiry *inquiry, const Hd__Assign *request);
-enum readiness answer_paint(struct inquiry *inquiry, const Hd__Paint *paint);
+enum readiness answer_groups(struct request *request, const Hd__Page *page);
+enum readiness answer_threads(struct request *request, const Hd__ThreadQuery *query);
+enum readiness answer_thread(struct request *request, const Hd__Focus *focus);
+enum readiness answer_locals(struct request *request, const Hd__Focus *focus);
+enum readiness answer_evaluate(struct request *request, const Hd__Evaluate *evaluate);
+enum readiness answer_mark(struct request *request, const Hd__Mark *message);
+enum readiness answer_assign(struct request *request, const Hd__Assign *message);
+enum readiness answer_paint(struct request *request, const Hd__Paint *paint);
 
 void table_free(struct table *table);

@@ -9,7 +9,7 @@
 enum { THREADS_PER_PART = 1 << 16 };
 
 enum readiness scan_select(struct scan *scan, const Hd__Selection *selection, bool allow_padding) {
-  struct context *context = &scan->inquiry->context;
+  struct context *context = &scan->request->context;
   const struct symbols *symbols = context->symbols;
   scan->selection = selection;
   scan->stride = symbols->facts->group_size;
@@ -22,15 +22,16 @@ enum readiness scan_select(struct scan *scan, const Hd__Selection *selection, bo
   if (scan->padded)
     scan->stride = symbols->padded_size;
   struct formula *filter = must(arena_alloc(context->arena, sizeof *filter));
-  AWAIT(formula_prepare(scan, root, (struct binding){.purpose = AS_TEST}, filter));
+  AWAIT(formula_prepare(scan, root, (struct bind_options){.purpose = AS_TEST}, filter));
   scan->filter = filter;
   return READY;
 }
 
-enum readiness scan_demand(const struct scan *scan, const struct node *root, enum purpose purpose,
-                           enum need need, struct demand *demand) {
-  demand->need = need;
-  return formula_prepare(scan, root, (struct binding){.purpose = purpose}, &demand->formula);
+enum readiness scan_project(const struct scan *scan, const struct node *root, enum purpose purpose,
+                            enum need need, struct projection *projection) {
+  projection->need = need;
+  return formula_prepare(scan, root, (struct bind_options){.purpose = purpose},
+                         &projection->formula);
 }
 
 struct part {
@@ -60,11 +61,11 @@ static void apply_filter(struct part *part) {
     batch_gather(batch, batch, passed, count);
 }
 
-static void meet_demands(struct part *part) {
+static void evaluate_projections(struct part *part) {
   const struct batch *batch = part->batch;
   bool missing[BATCH_THREADS] = {0}, any = false;
-  for (size_t d = 0; d < part->scan->demand_count; d++) {
-    const cell *status = (part->results[d] = evaluator_run(part->evaluators[d], batch)).status;
+  for (size_t d = 0; d < part->scan->projection_count; d++) {
+    const datum *status = (part->results[d] = evaluator_run(part->evaluators[d], batch)).status;
     any |= status != zero_column;
     for (size_t i = 0; status != zero_column && i < batch->count; i++)
       missing[i] |= status[i] == OUT_OF_SCOPE;
@@ -82,7 +83,7 @@ static void flush(struct part *part) {
     apply_filter(part);
   if (batch->count) {
     part->threads += batch->count + batch->extra;
-    meet_demands(part);
+    evaluate_projections(part);
     part->ended |= !part->scan->consume(part->scan->consumer, part->index, batch, part->results);
   }
   batch->count = batch->extra = 0;
@@ -91,7 +92,7 @@ static void flush(struct part *part) {
 static void scan_piece(struct part *part, struct piece piece) {
   struct range positions = piece.positions;
   uint32_t stride = part->scan->stride;
-  if (piece.alike) {
+  if (piece.uniform) {
     flush(part);
     batch_fill(part->batch, stride, &(struct range){positions.start, positions.start + 1});
     batch_fill(part->batch, stride, &(struct range){positions.end - 1, positions.end});
@@ -117,7 +118,7 @@ struct work {
 };
 
 static uint64_t piece_cost(const struct piece *piece) {
-  return piece->alike ? 1 : range_size(piece->positions);
+  return piece->uniform ? 1 : range_size(piece->positions);
 }
 
 static void scan_share(struct part *part, const struct work *work) {
@@ -140,20 +141,20 @@ static void scan_share(struct part *part, const struct work *work) {
 static void run_part(void *context, unsigned index) {
   struct work *work = context;
   const struct scan *scan = work->scan;
-  struct queries *queries = scan->inquiry->queries;
+  struct queries *queries = scan->request->queries;
   struct part part = {scan,
                       index,
                       batch_create(queries->debuggee, &queries->symbols),
                       scan->filter ? evaluator_create(scan->filter, false) : NULL,
-                      xalloc(scan->demand_count, sizeof *part.evaluators),
-                      .results = xalloc(scan->demand_count, sizeof *part.results)};
-  for (size_t d = 0; d < scan->demand_count; d++)
+                      xalloc(scan->projection_count, sizeof *part.evaluators),
+                      .results = xalloc(scan->projection_count, sizeof *part.results)};
+  for (size_t d = 0; d < scan->projection_count; d++)
     part.evaluators[d] =
-        evaluator_create(&scan->demands[d].formula, scan->demands[d].need == NEED_SCOPE);
+        evaluator_create(&scan->projections[d].formula, scan->projections[d].need == NEED_SCOPE);
   scan_share(&part, work);
   work->threads[index] = part.threads;
   work->out_of_scope[index] = part.out_of_scope;
-  for (size_t d = 0; d < scan->demand_count; d++)
+  for (size_t d = 0; d < scan->projection_count; d++)
     evaluator_free(part.evaluators[d]);
   evaluator_free(part.filter);
   free(part.evaluators);

@@ -1,4 +1,3 @@
-/* Each part of the scan fills a hash table of its own, and these are merged in order. */
 #include "daemon/worker/query/summary.h"
 
 #include "proto/base/alloc.h"
@@ -7,10 +6,10 @@
 #include <stdlib.h>
 
 enum readiness summary_add_key(struct summary *summary, const struct node *root) {
-  struct demand *demand = &summary->demands[summary->demand_count++];
-  AWAIT(scan_demand(summary->scan, root, AS_KEY, NEED_VALUES, demand));
+  struct projection *projection = &summary->projections[summary->projection_count++];
+  AWAIT(scan_project(summary->scan, root, AS_KEY, NEED_VALUES, projection));
   summary->fields[summary->key_count++] =
-      field_append(&summary->records.width, root, demand->formula.type);
+      field_append(&summary->records.width, root, projection->formula.type);
   summary->key_words = summary->records.width;
   return READY;
 }
@@ -25,12 +24,12 @@ enum readiness summary_add_aggregates(struct summary *summary, const struct node
     if (nodes_equal(summary->aggregates[i].field.node, root))
       return READY;
   if (summary->aggregate_count == MAX_EXPRESSIONS)
-    return blame(&summary->scan->inquiry->context, root->span,
-                 "a query can have at most %d aggregates", MAX_EXPRESSIONS);
+    return diagnose(&summary->scan->request->context, root->span,
+                    "a query can have at most %d aggregates", MAX_EXPRESSIONS);
   struct aggregate *aggregate = &summary->aggregates[summary->aggregate_count];
   AWAIT(aggregate_prepare(summary->scan, root, &summary->records.width, aggregate,
-                          &summary->demands[summary->demand_count]));
-  summary->demand_count += aggregate->kind != COUNT_ALL;
+                          &summary->projections[summary->projection_count]));
+  summary->projection_count += aggregate->kind != COUNT_ALL;
   summary->fields[summary->key_count + summary->aggregate_count++] = aggregate->field;
   return READY;
 }
@@ -55,7 +54,7 @@ struct grouping {
 };
 
 /* A sum over the words, so that a column of zeros can be skipped. */
-static inline uint64_t hash_term(cell value, size_t word) {
+static inline uint64_t hash_term(datum value, size_t word) {
   return (value ^ value >> 32) * (0x9e3779b97f4a7c15 * (2 * word * word * word + 1) ^ word << 17);
 }
 
@@ -83,20 +82,20 @@ static void make_room(struct index *index, size_t more) {
 }
 
 /* The record whose key is row `row` of the columns. It is added if there is none. */
-static inline uint32_t find(struct index *index, uint32_t hash, const cell *const *columns,
+static inline uint32_t find(struct index *index, uint32_t hash, const datum *const *columns,
                             size_t words, size_t row) {
   size_t at = hash & index->mask;
   for (; index->buckets[at].record; at = (at + 1) & index->mask) {
     if (index->buckets[at].hash != hash)
       continue;
-    const cell *record = record_at(&index->records, index->buckets[at].record - 1);
-    cell difference = 0;
+    const datum *record = record_at(&index->records, index->buckets[at].record - 1);
+    datum difference = 0;
     for (size_t word = 0; word < words; word++)
       difference |= record[word] ^ columns[word][row];
     if (!difference)
       return index->buckets[at].record - 1;
   }
-  cell *record = records_add(&index->records, 1);
+  datum *record = records_add(&index->records, 1);
   for (size_t word = 0; word < words; word++)
     record[word] = columns[word][row];
   index->buckets[at] = (struct bucket){hash, (uint32_t)index->records.count};
@@ -107,13 +106,14 @@ enum { MAX_KEY_WORDS = MAX_EXPRESSIONS * (MAX_LANES + 1) };
 
 /* Neighbours often have one key, so only the first of each run is looked up. */
 static void find_all(const struct summary *summary, struct index *index, size_t count,
-                     const struct results *keys, cell **records) {
-  const cell *columns[MAX_KEY_WORDS];
-  cell changes[BATCH_THREADS] = {1};
+                     const struct results *keys, datum **records) {
+  const datum *columns[MAX_KEY_WORDS];
+  datum changes[BATCH_THREADS] = {1};
   size_t words = 0;
   for (size_t key = 0; key < summary->key_count; key++)
     for (unsigned lane = 0; lane <= summary->fields[key].type->lanes; lane++) {
-      const cell *column = columns[words++] = lane ? keys[key].outputs[lane - 1] : keys[key].status;
+      const datum *column = columns[words++] =
+          lane ? keys[key].outputs[lane - 1] : keys[key].status;
       for (size_t i = column == zero_column ? count : 1; i < count; i++)
         changes[i] |= column[i] ^ column[i - 1];
     }
@@ -146,7 +146,7 @@ static bool add_batch(void *consumer, unsigned part, const struct batch *batch,
   const struct summary *summary = grouping->summary;
   struct index *index = &grouping->parts[part];
   size_t before = index->records.count;
-  cell *records[BATCH_THREADS];
+  datum *records[BATCH_THREADS];
   find_all(summary, index, batch->count, results, records);
   results += summary->key_count;
   for (size_t i = 0; i < summary->aggregate_count; i++) {
@@ -167,7 +167,7 @@ static void merge(const struct summary *summary, struct index *into, const struc
       sum += hash_term(record_at(from, i)[word], word);
     hashes[i] = hash_finish(sum);
   }
-  const cell *columns[MAX_KEY_WORDS];
+  const datum *columns[MAX_KEY_WORDS];
   for (size_t word = 0; from->count && word < summary->key_words; word++)
     columns[word] = from->words + word;
   make_room(into, from->count);
@@ -185,8 +185,8 @@ enum readiness summary_run(struct summary *summary, size_t most, bool *overflowe
   for (size_t i = 0; i < MAX_PARALLEL_PARTS; i++)
     grouping.parts[i].records.width = summary->records.width;
   struct scan *scan = summary->scan;
-  scan->demands = summary->demands;
-  scan->demand_count = summary->demand_count;
+  scan->projections = summary->projections;
+  scan->projection_count = summary->projection_count;
   scan->consume = add_batch;
   scan->consumer = &grouping;
   enum readiness result = scan_run(scan);

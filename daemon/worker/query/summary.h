@@ -1,4 +1,8 @@
-/* Grouping threads by keys: one record for each distinct set, with its aggregates. */
+/* A summary groups the threads of a scan by keys, as SQL's GROUP BY does. It has one record for
+ * each distinct set of keys, with those keys and then the aggregates of its threads.
+ *
+ * Each part of the scan fills a hash table of its own, without locks, and these are merged in order
+ * at the end. */
 #pragma once
 
 #include "daemon/worker/query/aggregate.h"
@@ -7,8 +11,8 @@
  * is one record, even for no threads. */
 struct summary {
   struct scan *scan;
-  struct demand demands[2 * MAX_EXPRESSIONS]; /* of the keys, and then of the aggregates */
-  size_t demand_count;
+  struct projection projections[2 * MAX_EXPRESSIONS]; /* of the keys, and then of the aggregates */
+  size_t projection_count;
   struct field fields[2 * MAX_EXPRESSIONS]; /* likewise */
   size_t key_count;
   size_t key_words;

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 struct question {
-  struct inquiry *inquiry;
+  struct request *request;
   struct table *table;
   struct scan scan;
   struct expressions keys;
@@ -21,7 +21,7 @@ void table_free(struct table *table) {
     return;
   arena_free(&table->arena);
   bytes_free(&table->question);
-  chosen_free(&table->chosen);
+  thread_set_free(&table->selected);
   records_free(&table->records);
   free(table->order);
   free(table);
@@ -35,16 +35,16 @@ void batch_add_record(struct batch *batch, const struct records *records, size_t
 }
 
 static enum readiness too_many_rows(const struct question *question) {
-  return problem_set(question->inquiry->context.problem, HD__STATUS__LIMIT,
+  return problem_set(question->request->context.problem, HD__STATUS__LIMIT,
                      "more than %lu rows cannot be grouped or sorted; narrow the filter",
                      MAX_RECORDS);
 }
 
 static enum readiness add_column(struct question *question, const struct expression *expression,
-                                 struct binding binding) {
+                                 struct bind_options options) {
   struct table *table = question->table;
   table->labels[table->column_count] = expression->label;
-  return formula_prepare(&question->scan, expression->root, binding,
+  return formula_prepare(&question->scan, expression->root, options,
                          &table->columns[table->column_count++]);
 }
 
@@ -52,7 +52,7 @@ static enum readiness add_column(struct question *question, const struct express
 
 static void store_for_all(struct question *question, struct records *records,
                           const struct formula *formula, const struct field *field) {
-  struct queries *queries = question->inquiry->queries;
+  struct queries *queries = question->request->queries;
   AUTO_FREE struct batch *batch = batch_create(queries->debuggee, &queries->symbols);
   struct evaluator *evaluator = evaluator_create(formula, false);
   for (size_t first = 0; first < records->count; first += batch->count) {
@@ -77,16 +77,16 @@ static enum readiness summarise(struct question *question) {
   for (size_t i = 0; i < order->count; i++)
     AWAIT(summary_add_aggregates(summary, order->items[i].root));
 
-  struct binding binding = {AS_VALUE, .fields = summary->fields,
-                            .field_count = summary->key_count + summary->aggregate_count};
+  struct bind_options options = {AS_VALUE, .fields = summary->fields,
+                                 .field_count = summary->key_count + summary->aggregate_count};
   for (size_t i = 0; i < keys->count; i++)
-    AWAIT(add_column(question, &keys->items[i], binding));
+    AWAIT(add_column(question, &keys->items[i], options));
   for (size_t i = 0; i < select->count; i++)
-    AWAIT(add_column(question, &select->items[i], binding));
-  binding.purpose = AS_KEY;
+    AWAIT(add_column(question, &select->items[i], options));
+  options.purpose = AS_KEY;
   struct formula sorters[MAX_EXPRESSIONS];
   for (size_t i = 0; i < order->count; i++) {
-    AWAIT(formula_prepare(&question->scan, order->items[i].root, binding, &sorters[i]));
+    AWAIT(formula_prepare(&question->scan, order->items[i].root, options, &sorters[i]));
     question->sort_fields[i] =
         field_append(&summary->records.width, order->items[i].root, sorters[i].type);
     question->sort_fields[i].descending = order->items[i].descending;
@@ -129,7 +129,7 @@ static bool collect(void *consumer, unsigned part, const struct batch *batch,
   /* The record of a thread that stands for others is written once for each of them. */
   for (size_t i = 0; batch->extra && i <= batch->extra; i++) {
     memmove(record_at(records, first + i), record_at(records, first + batch->extra),
-            records->width * sizeof(cell));
+            records->width * sizeof(datum));
     *record_at(records, first + i) = scan_position(&question->scan, batch, 0) + i;
   }
   return true;
@@ -147,7 +147,7 @@ static enum readiness sort_threads(struct question *question) {
   for (struct records *part = collector.parts; part < collector.parts + MAX_PARALLEL_PARTS;
        part++) {
     if (part->count && collector.total <= MAX_RECORDS)
-      memcpy(records_add(all, part->count), part->words, part->count * all->width * sizeof(cell));
+      memcpy(records_add(all, part->count), part->words, part->count * all->width * sizeof(datum));
     records_free(part);
   }
   AWAIT(collector.total > MAX_RECORDS ? too_many_rows(question) : result);
@@ -157,7 +157,7 @@ static enum readiness sort_threads(struct question *question) {
 
 static bool may_be_out_of_scope(const struct formula *formula) {
   for (size_t i = 0; i < formula->count; i++)
-    if (formula->routines[i].missing)
+    if (formula->bytecodes[i].missing)
       return true;
   return false;
 }
@@ -167,23 +167,24 @@ static enum readiness list_threads(struct question *question) {
   struct table *table = question->table;
   struct scan *scan = &question->scan;
   const struct expressions *order = &question->order;
-  struct demand *demands =
-      must(arena_array(&table->arena, order->count + question->select.count, sizeof *demands));
-  scan->demands = demands;
+  struct projection *projections =
+      must(arena_array(&table->arena, order->count + question->select.count, sizeof *projections));
+  scan->projections = projections;
   table->records.width = 1;
   for (size_t i = 0; i < order->count; i++) {
-    AWAIT(scan_demand(scan, order->items[i].root, AS_KEY, NEED_VALUES,
-                      &demands[scan->demand_count++]));
+    AWAIT(scan_project(scan, order->items[i].root, AS_KEY, NEED_VALUES,
+                       &projections[scan->projection_count++]));
     question->sort_fields[i] =
-        field_append(&table->records.width, order->items[i].root, demands[i].formula.type);
+        field_append(&table->records.width, order->items[i].root, projections[i].formula.type);
     question->sort_fields[i].descending = order->items[i].descending;
   }
   for (size_t i = 0; i < question->select.count; i++) {
-    AWAIT(add_column(question, &question->select.items[i], (struct binding){.purpose = AS_VALUE}));
+    AWAIT(add_column(question, &question->select.items[i],
+                     (struct bind_options){.purpose = AS_VALUE}));
     if (may_be_out_of_scope(&table->columns[i]))
-      demands[scan->demand_count++] = (struct demand){table->columns[i], NEED_SCOPE};
+      projections[scan->projection_count++] = (struct projection){table->columns[i], NEED_SCOPE};
   }
-  AWAIT(order->count ? sort_threads(question) : choose(scan, &table->chosen));
+  AWAIT(order->count ? sort_threads(question) : thread_set_collect(scan, &table->selected));
   table->rows = scan->threads;
   return READY;
 }
@@ -205,7 +206,7 @@ static bool has_aggregate(const struct expressions *list) {
 }
 
 static enum readiness parse_question(struct question *question, const Hd__ThreadQuery *query) {
-  struct context *context = &question->inquiry->context;
+  struct context *context = &question->request->context;
   AWAIT(scan_select(&question->scan, query->selection, true));
   AWAIT(parse_all(context, query->group_by, query->n_group_by, EXPRESSION_LIST, &question->keys));
   AWAIT(parse_all(context, query->select, query->n_select, EXPRESSION_LIST, &question->select));
@@ -219,11 +220,11 @@ static enum readiness parse_question(struct question *question, const Hd__Thread
   return parse_list(context, "count(), min($thread)", EXPRESSION_LIST, &question->select);
 }
 
-enum readiness table_compute(struct inquiry *inquiry, const Hd__ThreadQuery *query,
+enum readiness table_compute(struct request *request, const Hd__ThreadQuery *query,
                              struct table *table) {
-  struct inquiry lasting = *inquiry;
+  struct request lasting = *request;
   lasting.context.arena = &table->arena;
-  struct question question = {&lasting, table, .scan = {.inquiry = &lasting}};
+  struct question question = {&lasting, table, .scan = {.request = &lasting}};
   AWAIT(parse_question(&question, query));
   size_t columns = question.keys.count + question.select.count;
   table->labels = must(arena_array(&table->arena, columns, sizeof *table->labels));

@@ -8,7 +8,7 @@
 
 enum { SHOWN_ELEMENTS = 8 };
 
-static void print_elements(const struct printer *printer, const struct type *element, cell pointer,
+static void print_elements(const struct printer *printer, const struct type *element, datum pointer,
                            const uint64_t shape[TENSOR_MEMBERS]) {
   uint64_t length = shape[0] * shape[1] * shape[2] * shape[3];
   struct address address = address_of_pointer(pointer);
@@ -27,7 +27,7 @@ const char *print_tensor(const struct printer *printer, const Hd__Variable *data
   const struct type *type = &printer->symbols->types[data->type];
   bool in_buffer = type->kind == TYPE_POINTER && type->element->kind != TYPE_OPAQUE;
   uint64_t shape[TENSOR_MEMBERS];
-  cell pointer = POINTER_TO(data->object);
+  datum pointer = POINTER_TO(data->object);
   if (!stored ||
       memory_read(printer->reader, (struct address){stored->object, 0}, shape, sizeof shape) ||
       (in_buffer && !data->is_address &&

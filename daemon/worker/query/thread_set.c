@@ -14,7 +14,7 @@ struct cluster {
   uint64_t mask;
 };
 
-struct chooser {
+struct collector {
   const struct scan *scan;
   struct bytes parts[MAX_PARALLEL_PARTS];
 };
@@ -22,11 +22,11 @@ struct chooser {
 static bool add_batch(void *consumer, unsigned part, const struct batch *batch,
                       const struct results *results) {
   (void)results;
-  struct chooser *chooser = consumer;
+  struct collector *collector = consumer;
   struct cluster clusters[BATCH_THREADS], *last = clusters;
-  *last = (struct cluster){scan_position(chooser->scan, batch, 0), batch_weight(batch, 0), 0};
+  *last = (struct cluster){scan_position(collector->scan, batch, 0), batch_weight(batch, 0), 0};
   for (size_t i = 1; i < batch->count; i++) {
-    uint64_t position = scan_position(chooser->scan, batch, i), distance = position - last->first;
+    uint64_t position = scan_position(collector->scan, batch, i), distance = position - last->first;
     if (last->mask || distance != last->count) {
       if (distance < MASK_BITS)
         last->mask = (last->mask ? last->mask : (1UL << last->count) - 1) | 1UL << distance;
@@ -35,18 +35,18 @@ static bool add_batch(void *consumer, unsigned part, const struct batch *batch,
     }
     last->count++;
   }
-  must_succeed(
-      bytes_append(&chooser->parts[part], clusters, (size_t)(last + 1 - clusters) * sizeof *last));
+  must_succeed(bytes_append(&collector->parts[part], clusters,
+                            (size_t)(last + 1 - clusters) * sizeof *last));
   return true;
 }
 
-enum readiness choose(struct scan *scan, struct chosen *set) {
-  struct chooser chooser = {.scan = scan};
+enum readiness thread_set_collect(struct scan *scan, struct thread_set *set) {
+  struct collector collector = {.scan = scan};
   scan->consume = add_batch;
-  scan->consumer = &chooser;
+  scan->consumer = &collector;
   enum readiness result = scan_run(scan);
   scan->consumer = NULL;
-  for (struct bytes *part = chooser.parts; part < chooser.parts + MAX_PARALLEL_PARTS; part++) {
+  for (struct bytes *part = collector.parts; part < collector.parts + MAX_PARALLEL_PARTS; part++) {
     if (bytes_length(part))
       must_succeed(bytes_append(&set->clusters, bytes_front(part), bytes_length(part)));
     bytes_free(part);
@@ -54,17 +54,17 @@ enum readiness choose(struct scan *scan, struct chosen *set) {
   return result;
 }
 
-enum readiness choose_real_threads(struct scan *scan, const Hd__Selection *selection,
-                                   struct chosen *set) {
+enum readiness thread_set_select(struct scan *scan, const Hd__Selection *selection,
+                                 struct thread_set *set) {
   AWAIT(scan_select(scan, selection, false));
-  return choose(scan, set);
+  return thread_set_collect(scan, set);
 }
 
-void chosen_free(struct chosen *set) {
+void thread_set_free(struct thread_set *set) {
   bytes_free(&set->clusters);
 }
 
-bool chosen_next(struct chosen_cursor *cursor, struct range *run) {
+bool thread_set_next(struct thread_set_cursor *cursor, struct range *run) {
   const struct cluster *clusters = (const struct cluster *)bytes_front(&cursor->set->clusters);
   size_t count = bytes_length(&cursor->set->clusters) / sizeof *clusters;
   while (cursor->cluster < count && cursor->skip >= clusters[cursor->cluster].count)
@@ -86,11 +86,11 @@ bool chosen_next(struct chosen_cursor *cursor, struct range *run) {
   return true;
 }
 
-void chosen_by_group(const struct chosen *set, uint32_t group_size, group_chosen *report,
-                     void *context) {
+void thread_set_by_group(const struct thread_set *set, uint32_t group_size, group_visitor *report,
+                         void *context) {
   AUTO_FREE bool *flags = xalloc(group_size, sizeof *flags);
   struct range group = {0, 0}, run;
-  for (struct chosen_cursor cursor = {.set = set}; chosen_next(&cursor, &run);)
+  for (struct thread_set_cursor cursor = {.set = set}; thread_set_next(&cursor, &run);)
     while (range_size(run)) {
       if (run.start >= group.end) {
         if (group.end)

@@ -1,31 +1,38 @@
-/* The positions of the threads that a scan selected, kept compactly. */
+/* The set of threads that a scan selected, kept so that it can be gone through later, or a page at
+ * a time.
+ *
+ * It holds positions (see batch_fill()) in rising order, as clusters. A cluster is either a run of
+ * consecutive positions of any length, or a mask of up to 64 nearby ones. So a uniform piece of the
+ * grid (plan.h) takes one cluster however long it is, and a filter that passes every other thread
+ * takes one for each 32. */
 #pragma once
 
 #include "daemon/worker/query/scan.h"
 #include "proto/base/bytes.h"
 
 /* All zeros is empty. */
-struct chosen {
+struct thread_set {
   struct bytes clusters;
 };
 
-/* Runs the scan, with a consumer of its own. */
-enum readiness choose(struct scan *scan, struct chosen *set);
+/* Runs a scan that has no consumer yet, and adds the threads that pass to the set. */
+enum readiness thread_set_collect(struct scan *scan, struct thread_set *set);
 
-/* The same for a new scan, which leaves out unused lanes, so that positions are ids. */
-enum readiness choose_real_threads(struct scan *scan, const Hd__Selection *selection,
-                                   struct chosen *set);
-void chosen_free(struct chosen *set);
+/* The same for a scan that has no filter yet. It leaves out unused lanes, so positions are ids. */
+enum readiness thread_set_select(struct scan *scan, const Hd__Selection *selection,
+                                 struct thread_set *set);
+void thread_set_free(struct thread_set *set);
 
 /* Goes through a set in order. Start it with the set, and how many threads to skip. */
-struct chosen_cursor {
-  const struct chosen *set;
+struct thread_set_cursor {
+  const struct thread_set *set;
   uint64_t skip;
   size_t cluster;
 };
 
 /* The next run of consecutive positions; false at the end. */
-bool chosen_next(struct chosen_cursor *cursor, struct range *run);
+bool thread_set_next(struct thread_set_cursor *cursor, struct range *run);
 
-void chosen_by_group(const struct chosen *set, uint32_t group_size, group_chosen *report,
-                     void *context);
+/* Calls `report` for each group that has threads in the set. The positions must be ids. */
+void thread_set_by_group(const struct thread_set *set, uint32_t group_size, group_visitor *report,
+                         void *context);
