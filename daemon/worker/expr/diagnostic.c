@@ -1,12 +1,13 @@
 #include "daemon/worker/expr/diagnostic.h"
 
 #include "proto/base/alloc.h"
+#include "proto/base/edit_distance.h"
 #include "proto/base/text.h"
 
 #include <ctype.h>
 #include <sys/param.h>
 
-enum { MARGIN = 60, MAX_NAMES_LISTED = 60, MAX_GUESSED_LENGTH = 40 };
+enum { MARGIN = 60, MAX_NAMES_LISTED = 60 };
 
 static bool continues_character(char byte) {
   return (byte & 0xc0) == 0x80;
@@ -60,28 +61,9 @@ enum readiness diagnose(struct context *context, struct span span, const char *f
                      text_finish(&message, context->arena));
 }
 
-/* In letters added, dropped, changed or swapped. Case is free. */
-static size_t edit_distance(const char *a, size_t m, const char *b, size_t n) {
-  size_t cost[MAX_GUESSED_LENGTH + 1][MAX_GUESSED_LENGTH + 1];
-  for (size_t i = 0; i <= m; i++)
-    for (size_t j = 0; j <= n; j++) {
-      if (!i || !j) {
-        cost[i][j] = i + j;
-        continue;
-      }
-      size_t changed = cost[i - 1][j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
-      cost[i][j] = MIN(changed, MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-        cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
-    }
-  return cost[m][n];
-}
-
 void guess_consider(struct guess *guess, const char *name) {
   size_t typed = strlen(guess->typed), length = strlen(name);
-  if (typed > MAX_GUESSED_LENGTH || length > MAX_GUESSED_LENGTH)
-    return;
-  size_t distance = edit_distance(guess->typed, typed, name, length);
+  size_t distance = edit_distance(guess->typed, name);
   if (distance <= MAX(typed, length) / 3 && (!guess->best || distance < guess->distance))
     *guess = (struct guess){guess->typed, name, distance};
 }

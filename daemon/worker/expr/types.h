@@ -6,12 +6,14 @@
 #pragma once
 
 #include "proto/base/arena.h"
+#include "proto/base/scalar.h"
 #include "proto/program.pb-c.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-/* In the order of Hd__Scalar. */
+/* Short names for the numbers of proto/base/scalar.h. They rise by C's conversion rank, but for
+ * BOOL. */
 enum scalar { NO_SCALAR, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64, BOOL, SCALARS };
 
 enum { MAX_LANES = 16 };
@@ -51,7 +53,9 @@ const struct type *builtin_type(const char *name);
 const struct type *pointer_type(struct arena *arena, const struct type *element);
 
 static inline unsigned scalar_size(enum scalar scalar) {
-  static const uint8_t sizes[SCALARS] = {8, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 1};
+#define SIZE(number, name, kind, bytes) [number] = (bytes),
+  static const uint8_t sizes[SCALARS] = {[NO_SCALAR] = sizeof(uint64_t), SCALAR_TYPES(SIZE)};
+#undef SIZE
   return sizes[scalar];
 }
 
