@@ -66,6 +66,7 @@ struct leader {
   uint32_t slot;
   uint32_t first;
   uint32_t point;
+  const uint32_t *words; /* of the slot */
 };
 
 static inline bool can_go_on(uint32_t word) {
@@ -86,8 +87,11 @@ static inline Hd__ThreadFacts__State state_of(const struct batch *batch, size_t 
   if (!can_go_on(word))
     return plain[word & WORD_STATE];
   if (leader->slot != batch->slot[i] || local - leader->first >= width) {
-    *leader = (struct leader){.slot = batch->slot[i], .first = local - local % width};
-    const uint32_t *lane = batch->debuggee->words(batch->debuggee, leader->slot) + leader->first;
+    if (leader->slot != batch->slot[i])
+      leader->words = batch->debuggee->words(batch->debuggee, batch->slot[i]);
+    leader->slot = batch->slot[i];
+    leader->first = local - local % width;
+    const uint32_t *lane = leader->words + leader->first;
     while (!can_go_on(*lane))
       lane++;
     leader->point = WORD_POINT(*lane);

@@ -137,11 +137,28 @@ static void load_shared(const struct batch *batch, enum scalar scalar, const str
         data && offsets[i] <= wanted.end - size ? read_datum(scalar, size, data + offsets[i]) : 0;
 }
 
+/* The granule of a group's frames that was last asked for. Neighbours often want the same one. */
+struct granule {
+  uint32_t slot;
+  uint64_t start;
+  struct frame_column column;
+};
+
+static inline const uint8_t *private_address(struct granule *last, struct reader reader,
+                                             uint64_t offset) {
+  uint64_t start = offset - offset % FRAME_GRANULE;
+  if (last->slot != reader.slot || last->start != start)
+    *last = (struct granule){reader.slot, start,
+                             reader.debuggee->frame_column(reader.debuggee, reader.slot, start)};
+  return last->column.base + reader.local * last->column.stride + (offset - start);
+}
+
 /* All addresses are found before any is read, so that the cache misses overlap. */
 static void load_private(const struct batch *batch, enum scalar scalar, const struct extent *extent,
                          struct range run, const datum *offsets, datum *restrict out) {
   const unsigned size = scalar_size(scalar);
   const uint8_t *addresses[BATCH_THREADS];
+  struct granule last = {.slot = NO_SLOT};
   uint8_t copies[BATCH_THREADS][sizeof(datum)]; /* of values that lie across two granules */
   for (size_t i = run.start; i < run.end; i++) {
     struct reader reader = {batch->debuggee, slot_of(batch, i), batch->local[i]};
@@ -152,9 +169,7 @@ static void load_private(const struct batch *batch, enum scalar scalar, const st
       read_frame(reader, offset, copies[i], size);
       addresses[i] = copies[i];
     } else {
-      struct frame_column column =
-          reader.debuggee->frame_column(reader.debuggee, reader.slot, offset);
-      addresses[i] = column.base + reader.local * column.stride;
+      addresses[i] = private_address(&last, reader, offset);
       __builtin_prefetch(addresses[i]);
     }
   }
