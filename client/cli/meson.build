@@ -11,7 +11,7 @@ cli_core_sources = files(
   'support/claims.c', 'support/document.c', 'support/escape.c', 'support/failure.c',
   'support/output_file.c', 'support/quantity.c', 'support/sink.c', 'support/suggest.c',
   'support/table.c',
-  'inspect/cell.c', 'inspect/source_lines.c', 'inspect/thread.c',
+  'inspect/entry.c', 'inspect/source_lines.c', 'inspect/thread.c',
   'prompt/words.c',
 )
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "inspect/cell.h"
+#include "inspect/entry.h"
 #include "job/interrupt.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"

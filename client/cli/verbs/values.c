@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "inspect/cell.h"
+#include "inspect/entry.h"
 #include "inspect/inspection.h"
 #include "proto/base/alloc.h"
 #include "support/document.h"

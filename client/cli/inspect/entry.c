@@ -1,4 +1,4 @@
-#include "inspect/cell.h"
+#include "inspect/entry.h"
 
 #include <math.h>
 
