@@ -60,6 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   Hd__Selection selection = {.where = where};
   Hd__Evaluate evaluate = {.expression = expression};
+  Hd__Children children = {.expression = expression};
   Hd__ThreadQuery threads = {.selection = &selection,
                              .n_select = *expression != '\0',
                              .select = &expression,
@@ -76,6 +77,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   ask(machine, (Hd__Inspect){.body_case = HD__INSPECT__BODY_MARK, .mark = &mark});
   ask(machine, (Hd__Inspect){.body_case = HD__INSPECT__BODY_ASSIGN, .assign = &assign});
   ask(machine, (Hd__Inspect){.body_case = HD__INSPECT__BODY_EVALUATE, .evaluate = &evaluate});
+  ask(machine,
+      (Hd__Inspect){.body_case = HD__INSPECT__BODY_CHILDREN, .children = &children, .trees = true});
   ask(machine, (Hd__Inspect){.body_case = HD__INSPECT__BODY_THREADS, .threads = &threads});
   ask(machine, (Hd__Inspect){.body_case = HD__INSPECT__BODY_PAINT, .paint = &paint});
   break_if(machine, expression);

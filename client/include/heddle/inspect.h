@@ -232,16 +232,20 @@ HEDDLE_API heddle_status heddle_thread_get(heddle_connection *connection, uint64
                                            uint64_t thread, const heddle_thread_info **info);
 
 typedef struct heddle_value {
-  const char *name; /* a variable's, or the expression */
+  const char *name; /* a variable's, the expression, or a child's: "mass", "x", "[3]" */
   const char *type;
-  const heddle_cell *cell;
+  const heddle_cell *cell; /* of a large value, the text shows only the first parts */
+  const char *expression;  /* one that gives this value: "points[3].mass" */
+  uint64_t child_count;    /* see heddle_thread_children(); 0 from a daemon that lacks it */
+  bool indexed;            /* its children are elements, and not members or lanes */
 } heddle_value;
 
 typedef struct heddle_value_list {
   size_t count;
   const heddle_value *const *items;
   uint64_t thread;
-  const char *note; /* for the user, or "" */
+  const char *note;     /* for the user, or "" */
+  uint64_t total_count; /* of all pages; only children come in more than one */
 } heddle_value_list;
 
 /* The variables in scope, outermost first. Frame 0 is the innermost. */
@@ -253,6 +257,15 @@ HEDDLE_API heddle_status heddle_thread_locals(heddle_connection *connection, uin
 HEDDLE_API heddle_status heddle_thread_evaluate(heddle_connection *connection, uint64_t job,
                                                 uint64_t thread, uint32_t frame,
                                                 const char *expressions,
+                                                const heddle_value_list **values);
+
+/* A page of the members, lanes or elements of one expression's value, which costs only that page.
+ * A pointer's children are the elements from there to the end of its buffer or variable. The
+ * members of an anonymous struct or union count as those of the one around it. To go further down,
+ * pass a child's `expression`. `page` may be NULL. */
+HEDDLE_API heddle_status heddle_thread_children(heddle_connection *connection, uint64_t job,
+                                                uint64_t thread, uint32_t frame,
+                                                const char *expression, const heddle_page *page,
                                                 const heddle_value_list **values);
 
 /* ---- Sets of threads ------------------------------------------------------------------------- */

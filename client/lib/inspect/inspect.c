@@ -39,6 +39,14 @@ Hd__Page page_export(const heddle_page *page) {
   return message;
 }
 
+Hd__Focus focus_export(uint64_t thread, uint32_t frame) {
+  Hd__Focus focus = HD__FOCUS__INIT;
+  focus.chosen = thread != HEDDLE_STOP_THREAD;
+  focus.thread = focus.chosen ? thread : 0;
+  focus.frame = frame;
+  return focus;
+}
+
 heddle_status heddle_job_pause(heddle_connection *connection, uint64_t job) {
   REQUIRE(connection);
   Hd__Inspect question = INSPECT(job, PAUSE, pause, &nothing_message);

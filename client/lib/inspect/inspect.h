@@ -26,7 +26,11 @@ heddle_status inspect_malformed(void *result);
 heddle_status table_ask(heddle_connection *connection, Hd__Inspect *question,
                         const heddle_table **table);
 
-/* Fills in a cell, with the number that its text spells. */
-void cell_import(Hd__CellKind kind, const char *text, heddle_cell *cell);
+/* Fills in a table's entry or a value, with the number that its text spells. */
+void entry_import(Hd__CellKind kind, const char *text, heddle_cell *entry);
 
+/* A NULL page is the first, as large as fits. */
 Hd__Page page_export(const heddle_page *page);
+
+/* `thread` may be HEDDLE_STOP_THREAD. */
+Hd__Focus focus_export(uint64_t thread, uint32_t frame);

@@ -1,4 +1,4 @@
-/* Tables and their cells, which arrive as text. */
+/* Tables and their entries, which arrive as text. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/link/result.h"
 
@@ -14,21 +14,21 @@ static double parse_real(const char *text) {
   return real;
 }
 
-void cell_import(Hd__CellKind kind, const char *text, heddle_cell *cell) {
-  *cell = (heddle_cell){.kind = (heddle_cell_kind)kind, .text = text};
-  if (cell->kind == HEDDLE_CELL_REAL)
-    cell->real = parse_real(text);
-  else if (cell->kind == HEDDLE_CELL_BOOL)
-    cell->unsigned_integer = strcmp(text, "true") == 0;
-  else if (cell->kind == HEDDLE_CELL_INTEGER)
-    cell->unsigned_integer = strtoull(text, NULL, 10);
-  if (!cell->unsigned_integer)
+void entry_import(Hd__CellKind kind, const char *text, heddle_cell *entry) {
+  *entry = (heddle_cell){.kind = (heddle_cell_kind)kind, .text = text};
+  if (entry->kind == HEDDLE_CELL_REAL)
+    entry->real = parse_real(text);
+  else if (entry->kind == HEDDLE_CELL_BOOL)
+    entry->unsigned_integer = strcmp(text, "true") == 0;
+  else if (entry->kind == HEDDLE_CELL_INTEGER)
+    entry->unsigned_integer = strtoull(text, NULL, 10);
+  if (!entry->unsigned_integer)
     return;
-  cell->integer = (int64_t)cell->unsigned_integer;
-  cell->real = *text == '-' ? (double)cell->integer : (double)cell->unsigned_integer;
+  entry->integer = (int64_t)entry->unsigned_integer;
+  entry->real = *text == '-' ? (double)entry->integer : (double)entry->unsigned_integer;
 }
 
-static bool import_cells(const ProtobufCBinaryData *packed, heddle_cell **cells, size_t count) {
+static bool import_entries(const ProtobufCBinaryData *packed, heddle_cell **entries, size_t count) {
   size_t at = 0;
   for (size_t i = 0; i < count; i++) {
     if (packed->len - at < 2)
@@ -38,7 +38,7 @@ static bool import_cells(const ProtobufCBinaryData *packed, heddle_cell **cells,
     size_t length = strnlen(text, room);
     if (length == room)
       return false;
-    cell_import((Hd__CellKind)packed->data[at], text, cells[i]);
+    entry_import((Hd__CellKind)packed->data[at], text, entries[i]);
     at += length + 2;
   }
   return true;
@@ -55,14 +55,14 @@ heddle_status table_ask(heddle_connection *connection, Hd__Inspect *question,
     return inspect_malformed(result);
 
   size_t count = given->rows * given->n_columns;
-  heddle_cell **cells = item_pointers(result_arena(result), count, sizeof **cells);
+  heddle_cell **entries = item_pointers(result_arena(result), count, sizeof **entries);
   heddle_cell ***rows = arena_array(result_arena(result), given->rows, sizeof *rows);
-  if (!cells || !rows)
+  if (!entries || !rows)
     return result_abandon(result);
-  if (!import_cells(&given->cells, cells, count))
+  if (!import_entries(&given->cells, entries, count))
     return inspect_malformed(result);
   for (size_t row = 0; row < given->rows; row++)
-    rows[row] = cells + row * given->n_columns;
+    rows[row] = entries + row * given->n_columns;
   *result = (heddle_table){
       .column_count = given->n_columns,
       .columns = (const char *const *)given->columns,

@@ -5,9 +5,6 @@
 
 #include <inttypes.h>
 
-/* What is shown of one array, and of all the arrays in one value. */
-enum { MAX_ELEMENTS = 64, MAX_PARTS = 1024 };
-
 static void print_integer(struct bytes *text, uint64_t magnitude, bool negative) {
   char digits[24], *first = digits + sizeof digits;
   do
@@ -60,25 +57,26 @@ int64_t element_index(uint64_t offset, uint64_t element_size) {
 }
 
 /* One for each dimension of the object's variable, down to elements of `size` bytes. */
-static void print_indices(const struct printer *printer, struct address address, uint64_t size) {
-  const Hd__Resumable *map = printer->symbols->map;
+static void print_indices(struct bytes *text, const struct symbols *symbols, struct address address,
+                          uint64_t size) {
+  const Hd__Resumable *map = symbols->map;
   const struct type *type = &void_type;
   for (size_t i = 0; i < map->n_variables && type == &void_type; i++)
     if (map->variables[i]->object == address.object)
-      type = &printer->symbols->types[map->variables[i]->type];
+      type = &symbols->types[map->variables[i]->type];
   for (; type->kind == TYPE_ARRAY && type->element->size > size; type = type->element) {
     int64_t row = element_index(address.offset, type->element->size);
-    text_format(printer->text, "[%" PRId64 "]", row);
+    text_format(text, "[%" PRId64 "]", row);
     address.offset -= (uint64_t)row * type->element->size;
   }
-  text_format(printer->text, "[%" PRId64 "]", element_index(address.offset, size));
+  text_format(text, "[%" PRId64 "]", element_index(address.offset, size));
 }
 
-static void print_pointer(const struct printer *printer, datum pointer) {
-  const Hd__Resumable *map = printer->symbols->map;
+static void print_pointer(struct bytes *text, const struct symbols *symbols, datum pointer) {
+  const Hd__Resumable *map = symbols->map;
   struct address address = address_of_pointer(pointer);
   if (!address.object || address.object >= map->n_objects) {
-    text_format(printer->text, pointer ? "0x%" PRIx64 : "NULL", pointer);
+    text_format(text, pointer ? "0x%" PRIx64 : "NULL", pointer);
     return;
   }
   const Hd__Object *object = map->objects[address.object];
@@ -87,117 +85,35 @@ static void print_pointer(const struct printer *printer, datum pointer) {
   int64_t index = element_index(address.offset, size);
   uint64_t rest = address.offset - (uint64_t)index * size;
   bool is_single = element && object->space != HD__OBJECT__SPACE__BUFFER && object->size == size;
-  text_format(printer->text, "%s%s%s", rest ? "(char *)" : "", index || is_single ? "&" : "",
+  text_format(text, "%s%s%s", rest ? "(char *)" : "", index || is_single ? "&" : "",
               object_name(object));
   if (index)
-    print_indices(printer, address, size);
+    print_indices(text, symbols, address, size);
   if (rest)
-    text_format(printer->text, " + %" PRIu64, rest);
+    text_format(text, " + %" PRIu64, rest);
 }
 
-static Hd__CellKind print_status(struct bytes *text, datum status) {
-  if (status <= LAST_EMPTY)
-    return HD__CELL_KIND__CELL_EMPTY;
-  text_add(text, status_text(status));
-  return HD__CELL_KIND__CELL_ERROR;
-}
-
-static Hd__CellKind print_part(const struct printer *printer, const struct type *type,
-                               struct address address, size_t *parts);
-
-static void print_array(const struct printer *printer, const struct type *type,
-                        struct address address, size_t *parts) {
-  text_add(printer->text, "[");
-  for (uint64_t i = 0; i < type->count; i++, address.offset += type->element->size) {
-    text_add(printer->text, i ? ", " : "");
-    if (i == MAX_ELEMENTS || *parts >= MAX_PARTS) {
-      text_add(printer->text, "...");
-      break;
-    }
-    print_part(printer, type->element, address, parts);
-  }
-  text_add(printer->text, "]");
-}
-
-static void print_record(const struct printer *printer, const Hd__Type *record,
-                         struct address address, size_t *parts) {
-  text_add(printer->text, "{");
-  for (size_t i = 0; i < record->n_members; i++) {
-    const Hd__Member *member = record->members[i];
-    text_add(printer->text, i ? ", " : "");
-    if (*parts >= MAX_PARTS) {
-      text_add(printer->text, "...");
-      break;
-    }
-    if (*member->name)
-      text_format(printer->text, "%s: ", member->name);
-    print_part(printer, &printer->symbols->types[member->type],
-               (struct address){address.object, address.offset + member->offset}, parts);
-  }
-  text_add(printer->text, "}");
-}
-
-static Hd__CellKind print_part(const struct printer *printer, const struct type *type,
-                               struct address address, size_t *parts) {
-  ++*parts;
-  if (type->kind == TYPE_OPAQUE) {
-    text_format(printer->text, "<%s>", type->name);
-    return HD__CELL_KIND__CELL_TEXT;
-  }
-  if (type->kind == TYPE_ARRAY || type->kind == TYPE_STRUCT) {
-    enum status status = memory_read(printer->reader, address, NULL, 0);
-    if (status)
-      return print_status(printer->text, status);
-    if (type->kind == TYPE_ARRAY)
-      print_array(printer, type, address, parts);
-    else
-      print_record(printer, type->declaration, address, parts);
+Hd__CellKind print_leaf(struct bytes *text, const struct value *value) {
+  const struct type *type = value->type;
+  if (value->tensor_shape) {
+    text_add(text, value->tensor_shape);
     return HD__CELL_KIND__CELL_COMPOUND;
   }
-  datum lanes[MAX_LANES] = {0};
-  enum status status = HAS_VALUE;
-  unsigned size = scalar_size(type->scalar);
-  for (unsigned i = 0; i < type->lanes && !status; i++, address.offset += size) {
-    status = memory_read(printer->reader, address, &lanes[i], size);
-    lanes[i] = datum_wrap(type->scalar, lanes[i]);
-  }
-  return print_value(printer, type, status, lanes);
-}
-
-Hd__CellKind print_stored(const struct printer *printer, const struct type *type,
-                          struct address address) {
-  return print_part(printer, type, address, &(size_t){0});
-}
-
-Hd__CellKind print_value(const struct printer *printer, const struct type *type, datum status,
-                         const datum *lanes) {
-  if (status && type->kind != TYPE_OPAQUE)
-    return print_status(printer->text, status);
-  if (type->kind == TYPE_POINTER || type->kind == TYPE_TEXT) {
-    if (type->kind == TYPE_POINTER)
-      print_pointer(printer, *lanes);
-    else
-      text_add(printer->text, printer->symbols->texts[*lanes]);
+  if (type->kind == TYPE_OPAQUE) {
+    text_format(text, "<%s>", type->name);
     return HD__CELL_KIND__CELL_TEXT;
   }
-  if (type->kind != TYPE_NUMBER)
-    return print_stored(printer, type, address_of_pointer(*lanes));
-  if (type->lanes == 1)
-    return print_lane(printer->text, type, *lanes);
-  for (unsigned i = 0; i < type->lanes; i++) {
-    text_add(printer->text, i ? ", " : "(");
-    print_lane(printer->text, type, lanes[i]);
+  if (value->status > LAST_EMPTY) {
+    text_add(text, status_text(value->status));
+    return HD__CELL_KIND__CELL_ERROR;
   }
-  text_add(printer->text, ")");
-  return HD__CELL_KIND__CELL_COMPOUND;
-}
-
-Hd__CellKind print_result(struct bytes *text, const struct batch *batch, size_t index,
-                          const struct type *type, const struct results *results) {
-  datum lanes[MAX_LANES] = {0};
-  for (unsigned i = 0; i < type->lanes; i++)
-    lanes[i] = results->outputs[i][index];
-  struct printer printer = {
-      batch->symbols, {batch->debuggee, batch->slot[index], batch->local[index]}, text};
-  return print_value(&printer, type, results->status[index], lanes);
+  if (value->status)
+    return HD__CELL_KIND__CELL_EMPTY;
+  if (type->kind == TYPE_NUMBER)
+    return print_lane(text, type, value->lanes[0]);
+  if (type->kind == TYPE_POINTER)
+    print_pointer(text, value->symbols, value->lanes[0]);
+  else
+    text_add(text, value->symbols->texts[value->lanes[0]]);
+  return HD__CELL_KIND__CELL_TEXT;
 }

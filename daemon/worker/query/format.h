@@ -1,32 +1,22 @@
-/* Values as text. */
+/* The text of the values that have no parts: numbers, pointers, texts and errors. These are the
+ * leaves of a value's tree (tree.h).
+ *
+ * A number has the fewest digits that read back to it. A pointer is shown as C that would give it,
+ * such as `&tile[2][3]`, which takes the kernel's debug map and so cannot be left to a client. */
 #pragma once
 
-#include "daemon/worker/expr/evaluate.h"
-#include "daemon/worker/expr/memory.h"
+#include "daemon/worker/query/value.h"
 #include "proto/base/bytes.h"
 
-struct printer {
-  const struct symbols *symbols;
-  struct reader reader;
-  struct bytes *text;
-};
-
-/* These append to the text, and say how it reads. */
+/* These append to the text, and say how it reads. The value must not be compound. */
 Hd__CellKind print_scalar(struct bytes *text, enum scalar scalar, datum value);
-Hd__CellKind print_stored(const struct printer *printer, const struct type *type,
-                          struct address address);
+Hd__CellKind print_leaf(struct bytes *text, const struct value *value);
 
-/* A value as a bytecode gives it. */
-Hd__CellKind print_value(const struct printer *printer, const struct type *type, datum status,
-                         const datum *lanes);
-
-/* The result for the thread at an index of a batch. */
-Hd__CellKind print_result(struct bytes *text, const struct batch *batch, size_t index,
-                          const struct type *type, const struct results *results);
-
-/* What users call an object, and the type that it is counted in, or NULL. */
+/* What users call an object. */
 const char *object_name(const Hd__Object *object);
+
+/* The type in which an object's length and indices are counted, or NULL if that is bytes. */
 const Hd__Type *object_element(const Hd__Resumable *map, const Hd__Object *object);
 
-/* The element that a signed offset is in. */
+/* The index of the element that a signed offset is in, rounded down. */
 int64_t element_index(uint64_t offset, uint64_t element_size);

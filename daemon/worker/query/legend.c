@@ -140,8 +140,9 @@ Hd__Shade *legend_describe(const struct legend *legend, size_t shade, struct req
     entry->kind = HD__SHADE__KIND__SCALE;
     label_band(legend, shade, &label);
   } else {
-    struct printer printer = {.symbols = request->context.symbols, .text = &label};
-    print_value(&printer, legend->projection.formula.type, HAS_VALUE, &legend->values[shade]);
+    print_leaf(&label,
+               &(struct value){request->context.symbols, .type = legend->projection.formula.type,
+                               .lanes = {legend->values[shade]}});
   }
   entry->label = text_finish(&label, request->arena);
   return entry;

@@ -4,6 +4,7 @@
 #include "daemon/worker/query/table.h"
 
 #include "daemon/worker/query/format.h"
+#include "daemon/worker/query/tree.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 
@@ -12,13 +13,6 @@
 
 /* A page ends with the row that takes it past this. */
 enum { PAGE_BYTES = 8 << 20 };
-
-static struct range rows_asked(const Hd__Page *page) {
-  struct range rows = {page ? page->first : 0, UINT64_MAX};
-  if (page && page->count)
-    rows.end = rows.start + MIN(page->count, UINT64_MAX - rows.start);
-  return rows;
-}
 
 /* An entry's kind comes before its text, but is known only after it. */
 static size_t begin_entry(struct bytes *entries) {
@@ -101,8 +95,9 @@ static void write_page(struct request *request, const struct table *table, struc
     for (size_t i = 0; i < batch->count && bytes_length(&entries) < PAGE_BYTES; i++, answer->rows++)
       for (size_t c = 0; c < table->column_count; c++) {
         const struct type *type = formula_bytecode(&table->columns[c], batch->word[i])->type;
+        struct value value = value_of_result(batch, i, type, &results[c]);
         size_t start = begin_entry(&entries);
-        end_entry(&entries, start, print_result(&entries, batch, i, type, &results[c]));
+        end_entry(&entries, start, tree_print(&entries, &value));
       }
   }
   for (size_t c = 0; c < table->column_count; c++)
@@ -126,7 +121,7 @@ enum readiness answer_threads(struct request *request, const Hd__ThreadQuery *qu
     AWAIT(table_compute(request, query, table));
     must_succeed(bytes_append(&table->question, question, size + 1));
   }
-  write_page(request, table, rows_asked(query->page));
+  write_page(request, table, page_range(query->page, UINT64_MAX));
   return READY;
 }
 
@@ -160,7 +155,7 @@ enum readiness answer_groups(struct request *request, const Hd__Page *page) {
       "group", "x", "y", "z", "active", "stopped", "blocked", "faulted", "frozen", "completed"};
   const struct launch_facts *facts = request->context.symbols->facts;
   Hd__Table *answer = begin_answer(request, labels, GROUP_COLUMNS);
-  struct range rows = rows_asked(page);
+  struct range rows = page_range(page, UINT64_MAX);
   struct bytes entries = {0};
   for (struct range rest = {0, facts->groups}; range_size(rest);) {
     enum group_phase phase;

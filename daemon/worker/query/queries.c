@@ -49,6 +49,12 @@ enum readiness check_thread(struct request *request, uint64_t thread) {
                      threads - 1);
 }
 
+struct range page_range(const Hd__Page *page, uint64_t most) {
+  uint64_t first = page ? page->first : 0;
+  uint64_t count = page && page->count ? MIN(page->count, most) : most;
+  return (struct range){first, first + MIN(count, UINT64_MAX - first)};
+}
+
 void note_out_of_scope(struct request *request, uint64_t threads) {
   if (threads)
     request->answer->note =
@@ -84,6 +90,8 @@ static enum readiness dispatch(struct request *request, const Hd__Inspect *messa
     return answer_locals(request, message->locals);
   case HD__INSPECT__BODY_EVALUATE:
     return answer_evaluate(request, message->evaluate);
+  case HD__INSPECT__BODY_CHILDREN:
+    return answer_children(request, message->children);
   case HD__INSPECT__BODY_MARK:
     return answer_mark(request, message->mark);
   case HD__INSPECT__BODY_ASSIGN:
@@ -104,6 +112,7 @@ enum readiness queries_answer(struct queries *queries, const Hd__Inspect *messag
   struct request request = begin_request(queries, &scratch, problem);
   request.arena = arena;
   request.answer = answer;
+  request.wants_trees = message->trees;
   enum readiness result = dispatch(&request, message);
   arena_free(&scratch);
   return result;

@@ -21,7 +21,7 @@ void queries_free(struct queries *queries);
 /* Drops the kept table, because the threads have moved or changed. */
 void queries_forget(struct queries *queries);
 
-/* Serves groups, threads, thread, locals, evaluate, mark, assign and paint. */
+/* Serves groups, threads, thread, locals, evaluate, children, mark, assign and paint. */
 enum readiness queries_answer(struct queries *queries, const Hd__Inspect *message,
                               uint64_t default_thread, struct arena *arena, Hd__Inspected *answer,
                               struct problem *problem);

@@ -30,6 +30,7 @@ struct request {
   struct context context; /* its arena is for what the answer does not need */
   struct arena *arena;
   Hd__Inspected *answer;
+  bool wants_trees;
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `init` is a list in braces
@@ -46,6 +47,13 @@ struct range next_phase_run(struct debuggee *debuggee, struct range *groups,
 /* Sets a NOT_FOUND problem unless the grid has the thread. */
 enum readiness check_thread(struct request *request, uint64_t thread);
 
+/* Makes a batch of the focus's thread alone, and moves the context's place to its stack frame. */
+enum readiness focus_on(struct request *request, const Hd__Focus *focus,
+                        const struct batch **thread);
+
+/* The indices that a page asks for, but at most `most` of them. `page` may be NULL. */
+struct range page_range(const Hd__Page *page, uint64_t most);
+
 /* Sets the answer's note, if any threads were left out for a variable that is out of scope. */
 void note_out_of_scope(struct request *request, uint64_t threads);
 
@@ -54,6 +62,7 @@ enum readiness answer_threads(struct request *request, const Hd__ThreadQuery *qu
 enum readiness answer_thread(struct request *request, const Hd__Focus *focus);
 enum readiness answer_locals(struct request *request, const Hd__Focus *focus);
 enum readiness answer_evaluate(struct request *request, const Hd__Evaluate *evaluate);
+enum readiness answer_children(struct request *request, const Hd__Children *children);
 enum readiness answer_mark(struct request *request, const Hd__Mark *message);
 enum readiness answer_assign(struct request *request, const Hd__Assign *message);
 enum readiness answer_paint(struct request *request, const Hd__Paint *paint);
