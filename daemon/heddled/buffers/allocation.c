@@ -3,7 +3,6 @@
 #include "daemon/heddled/buffers/copies.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/devices/worker.h"
-#include "daemon/heddled/queue/quota.h"
 #include "proto/base/alloc.h"
 #include "proto/messages/rules.h"
 
@@ -153,7 +152,7 @@ struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer
         &buffer->arena,
         "a buffer of %" PRIu64 " bytes passes your limit of %" PRIu64 " (memory), of which %" PRIu64
         " were free\n'heddle buffers' and 'heddle jobs' show what you hold",
-        message->bytes, user_limits(user)->memory_bytes, quota_free_memory(user)));
+        message->bytes, user_limits(user)->memory_bytes, user_memory_free(user)));
   } else {
     buffer->allocation = allocation_create(user, memfd, message->bytes, !message->has_data);
     unset_mark(&buffer->allocation->unset, all, message->unset);

@@ -29,7 +29,7 @@ struct allocation {
   int memfd;
   uint64_t bytes;
   struct ranges on_host;
-  struct unset_bytes unset; /* kept up to date by checks.c */
+  struct unset_bytes unset; /* kept up to date by queue/unset_tracking.c */
   struct replica *replicas;
   bool pristine;       /* the host's copy is all zeros */
   bool outlives;       /* it has been kept, or given to a detached job */
@@ -40,8 +40,9 @@ struct allocation {
   /* Commands of different queues share it only to read. */
   unsigned users;
   unsigned writers;
-  const void *sole_queue; /* the queue of all its users, or NULL if there have been several */
-  uint64_t next_user;     /* the oldest command that it has turned away, or 0 */
+  const struct queue_view
+      *sole_queue;    /* the queue of all its users, or NULL if there have been several */
+  uint64_t next_user; /* the oldest command that it has turned away, or 0 */
 };
 
 /* What a client's handle or a label stands for. */

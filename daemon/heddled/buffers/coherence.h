@@ -16,6 +16,7 @@ struct use {
   uint32_t write_unit;   /* of a kernel's stores through it; see Argument in program.proto */
   bool writes;
   bool overwrites;         /* writes every byte, and needs none of the old ones */
+  bool tracks_unset;       /* the worker reports exactly which bytes the kernel writes */
   struct use *prev, *next; /* among its allocation's `writing` */
 };
 
@@ -24,6 +25,11 @@ struct uses {
   size_t count;
   bool locked;
   bool begun;
+};
+
+/* A queue, as the layers below it see it. Its address tells one queue from another. */
+struct queue_view {
+  const struct uses *oldest; /* of its oldest command, or NULL if it has none */
 };
 
 /* Visits the uses that have a buffer. */
@@ -35,7 +41,7 @@ struct uses {
 
 /* False while a command of another queue conflicts. Of the commands that wait, the one with the
  * lowest `serial` goes first. */
-bool uses_lock(struct uses *uses, const void *queue, uint64_t serial);
+bool uses_lock(struct uses *uses, const struct queue_view *queue, uint64_t serial);
 
 /* Also for a command that was only waiting. */
 void uses_unlock(struct uses *uses, uint64_t serial);

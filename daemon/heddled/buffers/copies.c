@@ -1,14 +1,13 @@
 #include "daemon/heddled/buffers/copies.h"
 
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/pool/pool.h"
-#include "daemon/heddled/queue/quota.h"
+#include "daemon/heddled/devices/worker.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 #include <utlist.h>
 
-uint64_t copies_bytes(const struct user *user) {
+static uint64_t copies_bytes(const struct user *user) {
   uint64_t bytes = 0;
   for (uint32_t id = 0; id < device_count; id++)
     for (const struct worker *worker = devices[id].workers; worker; worker = worker->next)
@@ -16,13 +15,22 @@ uint64_t copies_bytes(const struct user *user) {
   return bytes;
 }
 
+uint64_t user_memory_used(const struct user *user) {
+  return user->buffer_bytes + copies_bytes(user) + user->state_bytes;
+}
+
+uint64_t user_memory_free(const struct user *user) {
+  uint64_t limit = user_limits(user)->memory_bytes;
+  return limit - MIN(limit, user_memory_used(user));
+}
+
 /* A command that has yet to begin does not need its buffers' copies in workers other than its own.
  * A pinned worker may be one of its own too. */
 static bool is_idle(const struct replica *replica, const struct uses *uses,
                     const struct worker *own_worker) {
-  const struct worker_slot *slot = replica->worker->slot;
+
   unsigned own = 0;
-  if (!uses->begun && replica->worker != own_worker && !(slot && slot->pins))
+  if (!uses->begun && replica->worker != own_worker && !replica->worker->pins)
     FOR_EACH_USE (use, uses)
       own += use->buffer->allocation == replica->allocation;
   return replica->allocation->users == own;
@@ -51,7 +59,7 @@ static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct
 static enum readiness make_room(struct user *user, uint64_t bytes, const struct uses *uses,
                                 const struct worker *own_worker) {
   uint64_t limit = user_limits(user)->memory_bytes;
-  uint64_t wanted = limit == NO_LIMIT ? 0 : quota_used_memory(user) + bytes;
+  uint64_t wanted = limit == NO_LIMIT ? 0 : user_memory_used(user) + bytes;
   uint64_t lacking = wanted > limit ? wanted - limit : 0;
   bool busy = false;
   for (uint32_t id = 0; lacking && id < device_count; id++) {
@@ -103,7 +111,7 @@ enum readiness copies_reserve(const struct uses *uses, struct worker *worker,
                        " (memory), of which %" PRIu64
                        " were free\n'heddle buffers' and 'heddle jobs' show what you hold",
                        bytes, worker->device->id, user_limits(worker->user)->memory_bytes,
-                       quota_free_memory(worker->user));
+                       user_memory_free(worker->user));
   if (room == NOT_YET || !bytes)
     return room;
   FOR_EACH_USE (use, uses)

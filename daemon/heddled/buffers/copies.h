@@ -6,7 +6,9 @@
 
 #include "daemon/heddled/buffers/coherence.h"
 
-uint64_t copies_bytes(const struct user *user);
+/* What counts toward the limit: buffers, their device copies, and the state of resumable jobs. */
+uint64_t user_memory_used(const struct user *user);
+uint64_t user_memory_free(const struct user *user);
 
 /* Gives up idle copies until `bytes` are free. False if that is not enough. */
 bool copies_make_room(struct user *user, uint64_t bytes);

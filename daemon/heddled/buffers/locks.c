@@ -4,7 +4,7 @@
 
 #include <utlist.h>
 
-static bool may_lock(const struct use *use, const void *queue, uint64_t serial) {
+static bool may_lock(const struct use *use, const struct queue_view *queue, uint64_t serial) {
   const struct allocation *allocation = use->buffer->allocation;
   if (allocation->next_user && allocation->next_user < serial)
     return false;
@@ -12,7 +12,7 @@ static bool may_lock(const struct use *use, const void *queue, uint64_t serial) 
          !(use->writes ? allocation->users : allocation->writers);
 }
 
-bool uses_lock(struct uses *uses, const void *queue, uint64_t serial) {
+bool uses_lock(struct uses *uses, const struct queue_view *queue, uint64_t serial) {
   if (uses->locked)
     return true;
   bool free_to_go = true;

@@ -68,7 +68,7 @@ static bool is_usable(const struct build *build, const Hd__CacheEntry *entry) {
 static void looked_up(void *context, Hd__CacheEntry *entry) {
   struct build *build = context;
   build->cache_hit = entry && is_usable(build, entry);
-  tally_cache_lookup(build->cache_hit);
+  *(build->cache_hit ? &counters.cache_hits : &counters.cache_misses) += 1;
   if (build->cache_hit) {
     build->entry = entry;
     build->stage = BUILD_OVER;

@@ -2,17 +2,14 @@
 
 #include "daemon/heddled/clients/headroom.h"
 #include "daemon/heddled/clients/remote.h"
+#include "daemon/heddled/clients/trace.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/loop/log.h"
-#include "daemon/heddled/queue/command.h"
-#include "daemon/heddled/queue/waiters.h"
-#include "daemon/heddled/server/handles.h"
-#include "daemon/heddled/server/requests.h"
-#include "daemon/heddled/service/drain.h"
 #include "proto/base/alloc.h"
 #include "proto/transport/descriptors.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <utlist.h>
 
 enum { READ_BYTES = 32 * 1024, CONGESTED_BYTES = 1 << 20 };
@@ -22,6 +19,10 @@ enum { READ_BYTES = 32 * 1024, CONGESTED_BYTES = 1 << 20 };
  * reason. */
 enum { EXCESS_CONNECTIONS = 16 };
 
+/* How long a daemon that is shutting down waits for a client that may be about to fetch results. */
+#define FETCH_GRACE (3 * SECOND)
+
+static const struct session_handlers *handlers;
 static struct session *sessions;
 static struct session *dirty_sessions;
 static size_t open_count;
@@ -80,12 +81,7 @@ static void session_close(struct session *session) {
   if (session->user) {
     open_count--;
     session->user->clients--;
-    waiters_abandon(session);
-    jobs_abandon(session);
-    commands_abandon(session);
-    handles_release_all(session);
-    owner_drop(session->owner);
-    session->owner = NULL;
+    handlers->closed(session);
   }
   session_drop(session);
   loop_again();
@@ -124,6 +120,23 @@ void session_answer(struct session *session, uint64_t id, struct problem *proble
     reply.message = problem->message;
   session_send(session, &reply);
   problem_clear(problem);
+}
+
+struct pending_call *session_begin_call(struct session *session, uint64_t id) {
+  struct pending_call *call = xalloc(1, sizeof *call);
+  *call = (struct pending_call){session_retain(session), id};
+  session->pending_calls++;
+  return call;
+}
+
+void session_end_call(struct pending_call *call) {
+  call->session->pending_calls--;
+  session_drop(call->session);
+  free(call);
+}
+
+void session_expect_fetch(struct session *session) {
+  session->may_fetch_until = loop_now + FETCH_GRACE;
 }
 
 void session_notify(struct session *session, const char *text) {
@@ -189,8 +202,9 @@ static void stop_polling(void) {
   polled = NULL;
 }
 
-void sessions_init(void) {
+void sessions_init(const struct session_handlers *given) {
   static const struct poller poller = {poll_session, stop_polling};
+  handlers = given;
   loop_set_poller(&poller);
 }
 
@@ -220,7 +234,7 @@ static void on_read(struct task *task) {
     const char *wrong =
         result == FRAME_TOO_LARGE ? "a request is too large" : "a request is malformed";
     if (result == FRAME_OK)
-      wrong = request_handle(session, request);
+      wrong = handlers->request(session, request);
     if (wrong)
       session_reject(session, wrong);
   }
@@ -281,8 +295,7 @@ static void refuse_excess(const struct session *session, struct problem *problem
 static void assign(struct session *session, uid_t uid) {
   struct user *user = session->user = user_get(uid);
   uint64_t limit = user_limits(user)->connections;
-  session->owner = owner_create(user);
-  drain_await_fetch(session);
+  session_expect_fetch(session);
   session->excess = ++user->clients > limit;
   if (++open_count > MAX_CONNECTIONS)
     session_reject(session, "the daemon has too many connections");

@@ -23,26 +23,31 @@ enum {
 struct session {
   size_t references;
   bool closed;
-  struct user *user; /* NULL until a remote client has shown its token */
-  struct owner *owner;
-  struct trace *trace;   /* NULL unless it asked */
+  struct user *user;     /* NULL until a remote client has shown its token */
+  struct trace *trace;   /* NULL unless the client asked for one */
   struct remote *remote; /* NULL for a local client */
   int side_socket;       /* a local client's, once it has said hello; else -1 */
   bool excess;           /* its user had all the connections allowed when it came */
   bool starved;          /* the daemon was short of descriptors when it came */
   bool welcomed;
   bool takes_notices;
+  uint64_t may_fetch_until; /* see session_expect_fetch() */
+
+  /* What the higher layers hold for the client. The `closed` handler releases it. */
   uint64_t last_id;
+  struct owner *owner;
   struct handle *handles;
   struct command *events;
   struct job *tethered_jobs;
   struct waiter *waiters;
-  uint64_t *announced_jobs; /* the stopped jobs that it has been told it waits for */
-  size_t announced_job_count;
   size_t pending_commands;
   size_t pending_calls;
   size_t pending_inspections;
 
+  uint64_t *announced_jobs; /* the stopped jobs that it has been told it waits for */
+  size_t announced_job_count;
+
+  /* The stream, and the bytes on their way through it. */
   struct stream *stream;
   struct task read;
   struct task written;
@@ -56,7 +61,15 @@ struct session {
   struct session *dirty_prev, *dirty_next; /* among those with something to send */
 };
 
-void sessions_init(void);
+struct session_handlers {
+  /* Acts on a request, which lasts for the call. Returns NULL, or the rule of the protocol that the
+   * request breaks, which ends the connection. */
+  const char *(*request)(struct session *session, const Hd__Request *request);
+  /* Called once, when a connection that has a user closes. */
+  void (*closed)(struct session *session);
+};
+
+void sessions_init(const struct session_handlers *given);
 
 /* Takes the connection that has just come in. False if accepting failed. */
 bool session_accept(struct listener *listener, bool remote);
@@ -73,6 +86,20 @@ void session_send(struct session *session, const Hd__Reply *reply);
 
 /* A reply with no body. Clears the problem, which may be empty. */
 void session_answer(struct session *session, uint64_t id, struct problem *problem);
+
+/* A request whose answer comes in a later pass. It keeps the session from being freed, and counts
+ * among its `pending_calls`, until session_end_call() frees it. */
+struct pending_call {
+  struct session *session;
+  uint64_t id;
+};
+
+struct pending_call *session_begin_call(struct session *session, uint64_t id);
+void session_end_call(struct pending_call *call);
+
+/* Notes that the client may fetch results in a moment, for which a daemon that is shutting down
+ * waits. Call it even if the daemon is not: the signal may come between an end and the fetch. */
+void session_expect_fetch(struct session *session);
 
 /* Sends a sentence for the user, if the client asked for notices. */
 void session_notify(struct session *session, const char *text);

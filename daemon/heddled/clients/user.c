@@ -1,8 +1,5 @@
 #include "daemon/heddled/clients/user.h"
 
-#include "daemon/heddled/buffers/kept.h"
-#include "daemon/heddled/loop/loop.h"
-#include "daemon/heddled/queue/job.h"
 #include "proto/base/alloc.h"
 
 #include <grp.h>
@@ -74,27 +71,6 @@ bool user_is_administrator(const struct user *user, int side_socket) {
 
 void user_expects_expiry(struct user *user, uint64_t time) {
   user->next_expiry_check = MIN(user->next_expiry_check, time);
-}
-
-static void expire(struct user *user) {
-  bool reloaded = user->config_generation != config_generation;
-  user->config_generation = config_generation;
-  if (reloaded)
-    cache_trim(&user->cache);
-  if (reloaded || loop_now >= user->next_expiry_check) {
-    user->next_expiry_check = NO_LIMIT;
-    results_expire(user);
-    kept_expire(user);
-  }
-  if (user->next_expiry_check < NO_LIMIT)
-    loop_wake_at(user->next_expiry_check);
-  jobs_forget_old(user);
-}
-
-void users_advance(void) {
-  struct user *user;
-  LL_FOREACH (users, user)
-    expire(user);
 }
 
 const char *users_holdings(void) {

@@ -8,6 +8,8 @@
 
 #include <sys/types.h>
 
+enum job_outcome { JOB_DONE, JOB_FAILED, JOB_CANCELLED, JOB_OUTCOMES };
+
 struct user {
   uid_t uid;
   char *name; /* NULL until it is asked for */
@@ -20,14 +22,16 @@ struct user {
   size_t recent_job_count;
   struct job *jobs_with_results;
   size_t detached_jobs;
-  struct resumable *resumables; /* those under way */
-  uint64_t next_expiry_check;   /* nothing of the user's expires before this */
-  unsigned config_generation;   /* for which that holds */
+  struct job *resumable_jobs; /* from the start of their resumable build to their end */
+  uint64_t next_expiry_check; /* nothing of the user's expires before this */
+  unsigned config_generation; /* for which that holds */
 
   uint64_t clients;
   uint64_t jobs_queued;
   uint64_t jobs_running;
   uint64_t jobs_ended;
+  uint64_t job_outcomes[JOB_OUTCOMES];
+  uint64_t running_ns; /* of the jobs that have ended */
   uint64_t buffers;
   uint64_t buffer_bytes;
   uint64_t state_bytes; /* of resumable jobs */
@@ -52,8 +56,6 @@ bool user_is_administrator(const struct user *user, int side_socket);
 
 /* Sees to it that expiry is looked at again by then. */
 void user_expects_expiry(struct user *user, uint64_t time);
-
-void users_advance(void);
 
 /* What ending the daemon would lose, or NULL. */
 const char *users_holdings(void);

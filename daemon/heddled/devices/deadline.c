@@ -1,7 +1,6 @@
 #include "daemon/heddled/devices/deadline.h"
 
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <sys/param.h>
@@ -56,7 +55,7 @@ uint64_t deadline_allowance_ns(const Hd__Order *order) {
 
 void deadline_enforce(struct worker *worker) {
   /* A client that is slow to read a kernel's output holds up the worker on purpose. */
-  if (worker->printer && job_output_congested(worker->printer))
+  if (worker_output_congested(worker))
     worker->answered_at = 0;
   else if (!worker->answered_at)
     worker->answered_at = loop_now;

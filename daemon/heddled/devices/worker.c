@@ -1,13 +1,9 @@
 #include "daemon/heddled/devices/worker.h"
 
-#include "daemon/heddled/buffers/coherence.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/devices/deadline.h"
 #include "daemon/heddled/loop/log.h"
-#include "daemon/heddled/pool/pool.h"
-#include "daemon/heddled/pool/rescue.h"
-#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <signal.h>
@@ -202,7 +198,7 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
   bool fault = failure && failure->kind == HD__FAILURE__KIND__FAULTED;
   if (worker->fault || successes + (failure && !fault) > worker_operation_count(worker))
     return false;
-  if (worker->printer)
+  if (worker->output)
     helper_drain_output(&worker->helper);
 
   if (outcomes->cache_damaged)
@@ -261,7 +257,7 @@ static bool received(struct helper *helper, void *any) {
     return take_outcomes(worker, message->outcomes);
   if (message->body_case == HD__FROM_WORKER__BODY_HALTED ||
       message->body_case == HD__FROM_WORKER__BODY_SAVED)
-    return rescue_take(worker, message);
+    return worker->callbacks->rescue_message(worker, message);
   if (message->body_case == HD__FROM_WORKER__BODY_POLLED) {
     worker->polling = false;
     return true;
@@ -273,10 +269,10 @@ static bool received(struct helper *helper, void *any) {
 }
 
 static bool printed(struct helper *helper, const uint8_t *text, size_t length) {
-  struct job *job = CONTAINER_OF(helper, struct worker, helper)->printer;
-  if (job)
-    job_print(job, text, length);
-  return !job || !job_output_congested(job);
+  struct worker *worker = CONTAINER_OF(helper, struct worker, helper);
+  if (worker->output)
+    worker->output->write(worker->output, text, length);
+  return !worker_output_congested(worker);
 }
 
 static char *describe_death(const struct worker *worker, int wait_status) {
@@ -357,11 +353,9 @@ static void exited(struct helper *helper, int wait_status) {
   if (!worker->ready && (!worker->end_reason || loop_now >= worker->since + WORKER_START_LIMIT))
     device_set_failure(worker->device, message);
 
-  rescue_end(worker);
+  worker->callbacks->died(worker);
   fail_operations(worker, message, wait_status);
-  AUTO_FREE char *cause = xformat("the worker that held them ended: %s", message);
-  replicas_lose(worker, cause);
-  pool_forget(worker, message);
+  worker->callbacks->gone(worker, message);
   if (worker_worn_out(worker))
     cache_trim(&worker->user->cache);
 
@@ -390,7 +384,8 @@ void worker_send_start(struct helper *helper, const struct device *device, const
   helper_send(helper, &order.base, -1);
 }
 
-struct worker *worker_start(struct device *device, struct user *user, struct problem *problem) {
+struct worker *worker_start(struct device *device, struct user *user,
+                            const struct worker_callbacks *callbacks, struct problem *problem) {
   static const struct helper_class class = {WORKER_PROGRAM, &hd__from_worker__descriptor, received,
                                             printed, exited};
   static uint64_t last_serial;
@@ -405,6 +400,7 @@ struct worker *worker_start(struct device *device, struct user *user, struct pro
     free(worker);
     return NULL;
   }
+  worker->callbacks = callbacks;
   worker->device = device;
   worker->user = user;
   worker->serial = ++last_serial;

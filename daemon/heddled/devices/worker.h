@@ -56,8 +56,26 @@ typedef void operation_callback(void *context, const struct outcome *outcome);
 
 enum program_state { PROGRAM_ABSENT, PROGRAM_LOADING, PROGRAM_LOADED };
 
+/* Where the text that a kernel prints goes. */
+struct output_sink {
+  void (*write)(struct output_sink *sink, const uint8_t *text, size_t length);
+  /* Whether its reader is behind. The worker's output is then left unread, so the kernel waits. */
+  bool (*congested)(const struct output_sink *sink);
+};
+
+/* How a worker tells the layers above of what happens outside its operations. */
+struct worker_callbacks {
+  /* Takes a `halted` or a `saved`. Returns false if the message was not expected. */
+  bool (*rescue_message)(struct worker *worker, const Hd__FromWorker *message);
+  /* The process has died. Its unfinished operations fail next. */
+  void (*died)(struct worker *worker);
+  /* They have failed. The worker is freed after this call, so nothing may still point to it. */
+  void (*gone)(struct worker *worker, const char *cause);
+};
+
 struct worker {
   struct helper helper;
+  const struct worker_callbacks *callbacks;
   struct device *device;
   struct user *user;
   uint64_t serial;
@@ -83,17 +101,19 @@ struct worker {
   struct replica *replicas;
   uint64_t copy_bytes; /* in its device copies of buffers */
   struct loaded_program *programs;
-  struct job *printer; /* gets its output */
+  struct output_sink *output; /* NULL unless a kernel that prints is under way */
 
   /* The pool's. */
   struct worker_slot *slot;
   uint64_t since; /* when it was started, assigned or freed */
   bool draining;  /* its owner must give it up */
   bool writing_back;
+  unsigned pins;            /* how many jobs have state in it; see `struct pin` */
+  unsigned indefinite_pins; /* how many of those may stop, and so keep it for any time */
 
   /* The turns'. Its unfinished turns are all of one queue, and form one failure group. */
   struct turn *turns;
-  const void *queue;
+  const struct queue_view *queue;
   uint64_t failure_group;
   uint64_t contended_pass; /* when another queue last found it taken */
 
@@ -104,7 +124,8 @@ struct worker {
 void worker_send_start(struct helper *helper, const struct device *device, const char *scratch);
 
 /* NULL, with the problem set, if there is no process to be had. */
-struct worker *worker_start(struct device *device, struct user *user, struct problem *problem);
+struct worker *worker_start(struct device *device, struct user *user,
+                            const struct worker_callbacks *callbacks, struct problem *problem);
 
 /* `done` may be NULL. */
 void worker_send(struct worker *worker, const Hd__Order *order, operation_callback *done,
@@ -126,6 +147,10 @@ uint64_t worker_operation_limit_ns(const struct worker *worker);
 /* Whether it has been killed or is being rescued, and so takes no more work. */
 static inline bool worker_is_ending(const struct worker *worker) {
   return worker->helper.killed || worker->rescue;
+}
+
+static inline bool worker_output_congested(const struct worker *worker) {
+  return worker->output && worker->output->congested(worker->output);
 }
 
 /* Gives the worker's name for the memory. */

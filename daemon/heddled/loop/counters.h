@@ -1,30 +1,26 @@
-/* Counts that only the metrics need, of things that are gone by the time of a scrape. */
+/* Running totals for the metrics, of events that have left no other trace by the time of a scrape.
+ * Any layer adds to them, and service/metrics.c reads them. Totals for one user or one device are
+ * fields of `struct user` and `struct device`. */
 #pragma once
 
-#include "daemon/heddled/service/exposition.h"
+#include "proto/base/clock.h"
 
-#include <sys/types.h>
+enum { HISTOGRAM_BOUNDS = 9 };
+#define HISTOGRAM_FIRST_BOUND (100 * MICROSECOND)
 
-struct job;
-
-enum job_outcome { JOB_DONE, JOB_FAILED, JOB_CANCELLED, JOB_OUTCOMES };
-
-struct user_tally {
-  uint64_t jobs[JOB_OUTCOMES];
-  uint64_t running_ns;
+/* A histogram of durations, in which each bound is ten times the one before. All zeros is empty. */
+struct histogram {
+  uint64_t counts[HISTOGRAM_BOUNDS + 1]; /* not cumulative */
+  double seconds;
 };
 
-struct tally {
-  struct histogram queue_wait;
+void histogram_add(struct histogram *histogram, uint64_t ns);
+
+struct counters {
+  struct histogram queue_wait; /* of jobs that have run and ended, like `run_time` */
   struct histogram run_time;
   uint64_t cache_hits;
   uint64_t cache_misses;
 };
 
-extern struct tally tally;
-
-const struct user_tally *tally_of_user(uid_t uid);
-
-/* The job has just ended. */
-void tally_job(const struct job *job);
-void tally_cache_lookup(bool hit);
+extern struct counters counters;

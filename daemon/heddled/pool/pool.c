@@ -3,7 +3,6 @@
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/devices/deadline.h"
 #include "daemon/heddled/pool/rescue.h"
-#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <stdlib.h>
@@ -66,7 +65,29 @@ void owner_drop(struct owner *owner) {
   free(owner);
 }
 
-void pool_forget(struct worker *worker, const char *cause) {
+void pin_take(struct pin *pin, struct worker *worker, bool indefinite) {
+  *pin = (struct pin){worker->slot, worker->serial, indefinite};
+  worker->pins++;
+  worker->indefinite_pins += indefinite;
+}
+
+struct worker *pin_worker(const struct pin *pin) {
+  struct worker *worker = pin->slot ? pin->slot->worker : NULL;
+  return worker && worker->serial == pin->worker_serial && !worker->dead ? worker : NULL;
+}
+
+void pin_release(struct pin *pin) {
+  struct worker *worker = pin_worker(pin);
+  if (worker) {
+    worker->pins--;
+    worker->indefinite_pins -= pin->indefinite;
+  }
+  *pin = (struct pin){0};
+}
+
+static void forget_worker(struct worker *worker, const char *cause) {
+  AUTO_FREE char *loss = xformat("the worker that held them ended: %s", cause);
+  replicas_lose(worker, loss);
   struct worker_slot *slot = worker->slot;
   if (!slot)
     return;
@@ -110,9 +131,11 @@ static struct worker *find_warm(const struct worker_slot *slot, uint64_t program
 /* Two jobs that each hold a worker which the other needs would wait for ever, so a job that holds
  * one may pass the limit. */
 static uint64_t stretched(const struct worker_slot *slot, uint64_t limit) {
-  for (uint32_t id = 0; id < device_count; id++)
-    if (slot->owner->slots[id].pins)
+  for (uint32_t id = 0; id < device_count; id++) {
+    const struct worker *held = slot->owner->slots[id].worker;
+    if (held && held->pins)
       return 2 * limit;
+  }
   return limit;
 }
 
@@ -128,17 +151,18 @@ static bool may_start_worker(const struct worker_slot *slot) {
   size_t counted = 0;
   const struct worker *worker;
   DL_FOREACH (slot->device->workers, worker)
-    counted += !worker->slot || !worker->slot->resumables;
+    counted += !worker->indefinite_pins;
   return counted < stretched(slot, config.max_workers) && !user_has_all_it_may(slot);
 }
 
 /* False if the slot has to wait. */
 static bool try_to_fill(struct worker_slot *slot, uint64_t program, const struct uses *uses) {
+  static const struct worker_callbacks callbacks = {rescue_take, rescue_end, forget_worker};
   struct worker *worker = find_warm(slot, program, uses);
   if (!worker && !may_start_worker(slot))
     return false;
   if (!worker)
-    worker = worker_start(slot->device, slot->owner->user, &slot->problem);
+    worker = worker_start(slot->device, slot->owner->user, &callbacks, &slot->problem);
   if (worker)
     assign(slot, worker);
   else
@@ -169,7 +193,7 @@ enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const str
 /* An owner keeps a new worker until it has used it, or stopped inspecting. */
 static bool may_be_taken(const struct worker *worker) {
   const struct worker_slot *slot = worker->slot;
-  return slot && worker->ready && !worker->draining && !worker_is_ending(worker) && !slot->pins &&
+  return slot && worker->ready && !worker->draining && !worker_is_ending(worker) && !worker->pins &&
          (slot->served || (slot->wanted_pass < loop_pass && !worker_has_operations(worker)));
 }
 
@@ -245,7 +269,7 @@ static void tend(struct worker *worker) {
     return;
   if (!worker->ready && loop_due(worker->since + WORKER_START_LIMIT))
     worker_kill(worker, "its driver did not start in time");
-  if (!worker->printer || !job_output_congested(worker->printer))
+  if (!worker_output_congested(worker))
     helper_resume_output(&worker->helper);
   if (worker->draining && !worker_has_operations(worker))
     vacate(worker->slot);

@@ -13,9 +13,7 @@ struct worker_slot {
   struct owner *owner;
   struct device *device;
   struct worker *worker;
-  unsigned pins;       /* jobs that have state in the worker, and must keep it */
-  unsigned resumables; /* those of them that may stop, and so keep it for any time */
-  char *loss;          /* how the worker that they last had ended */
+  char *loss; /* how the last worker in it died, or NULL */
   bool waiting;
   bool served;                /* it has had a turn with this worker */
   uint64_t wanted_pass;       /* when its worker was last asked for */
@@ -43,8 +41,27 @@ static inline struct worker_slot *owner_slot(struct owner *owner, const struct d
 enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const struct uses *uses,
                            struct worker **found, struct problem *problem);
 
-/* The worker has died. */
-void pool_forget(struct worker *worker, const char *cause);
+/* A job's hold on a worker in which it has state. A pinned worker is not taken from its owner, but
+ * it may die. All zeros is a pin that is not held. */
+struct pin {
+  struct worker_slot *slot;
+  uint64_t worker_serial;
+  bool indefinite; /* the job may stop, so the worker does not count toward `max_workers` */
+};
+
+/* `worker` is in a slot whose owner outlasts the pin. */
+void pin_take(struct pin *pin, struct worker *worker, bool indefinite);
+
+/* Does nothing if the pin is not held. */
+void pin_release(struct pin *pin);
+
+/* A pin stays held when its worker dies, which is how its job learns of the loss. */
+static inline bool pin_is_held(const struct pin *pin) {
+  return pin->slot != NULL;
+}
+
+/* Returns NULL unless the pin is held and its worker lives. */
+struct worker *pin_worker(const struct pin *pin);
 
 /* Once a pass, after the turns have been given out. */
 void pool_advance(void);

@@ -1,9 +1,10 @@
 #include "daemon/heddled/pool/rescue.h"
 
-#include "daemon/heddled/queue/command.h"
+#include "daemon/heddled/buffers/coherence.h"
 #include "proto/base/alloc.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <utlist.h>
 
@@ -56,10 +57,10 @@ void rescue_start(struct worker *worker, const char *reason) {
 static struct ranges bytes_to_save(const struct replica *replica) {
   const struct worker *worker = replica->worker;
   const struct allocation *allocation = replica->allocation;
-  const struct queue *queue = worker->turns ? worker->queue : NULL;
+  const struct queue_view *queue = worker->turns ? worker->queue : NULL;
   struct ranges bytes = replica_dirty_bytes(replica);
   if (queue && allocation->sole_queue == queue) {
-    FOR_EACH_USE (use, &queue->commands->uses)
+    FOR_EACH_USE (use, queue->oldest)
       if (use->writes && use->buffer->allocation == allocation)
         ranges_remove(&bytes, use->range);
   } else {

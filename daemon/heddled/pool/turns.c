@@ -38,7 +38,7 @@ struct arbiter {
 
 static struct arbiter arbiters[MAX_DEVICES];
 
-bool turns_open(struct worker *worker, const void *queue) {
+bool turns_open(struct worker *worker, const struct queue_view *queue) {
   if (!worker->turns)
     return true;
   if (worker->queue != queue) {

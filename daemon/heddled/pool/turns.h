@@ -6,19 +6,23 @@
 
 struct turn;
 
+struct turn_request;
+
+/* Sends the turn's operations, if there still are any, and calls turn_add() for each. */
+typedef void turn_callback(struct turn_request *request, struct turn *turn);
+
 struct turn_request {
   struct worker_slot *slot; /* has a worker that is ready */
-  const void *queue;
+  const struct queue_view *queue;
   int priority;
   uint64_t estimate_ns;
   uint64_t since; /* when it first request; set by turns_request(), and cleared when it wins */
-  /* Calls turn_add() for each operation that it sends, if it still has any. */
-  void (*granted)(struct turn_request *request, struct turn *turn);
+  turn_callback *granted;
 };
 
 /* Whether `queue` could have a turn on the worker. A queue may have a second turn lined up, so that
  * the device does not wait for a round trip, unless another queue wants the worker. */
-bool turns_open(struct worker *worker, const void *queue);
+bool turns_open(struct worker *worker, const struct queue_view *queue);
 
 /* The request must last through the pass. */
 void turns_request(struct turn_request *request);

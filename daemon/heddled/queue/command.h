@@ -1,10 +1,18 @@
-/* Commands and their in-order queues: how a command is entered, ended, reported and cancelled.
- * advance.c moves them along in between. */
+/* A command is one thing that a client has asked to be done in order: a launch, a copy, a map and
+ * so on. This module creates commands, ends them, reports their ends and aborts them. What happens
+ * in between is up to a runner (runner.h), which the scheduler drives.
+ *
+ * A command releases its buffers, its program and its run as soon as it ends. The struct itself
+ * stays while its queue, a wait list or the client's event refers to it, for the sake of its
+ * outcome. */
 #pragma once
 
-#include "daemon/heddled/builds/program.h"
-#include "daemon/heddled/pool/turns.h"
 #include "daemon/heddled/queue/job.h"
+#include "daemon/heddled/queue/launch.h"
+#include "daemon/heddled/queue/mapping.h"
+#include "daemon/heddled/queue/order.h"
+#include "daemon/heddled/queue/queue.h"
+#include "daemon/heddled/queue/runner.h"
 
 enum command_kind {
   COMMAND_LAUNCH,
@@ -14,47 +22,14 @@ enum command_kind {
   COMMAND_MAP,
   COMMAND_UNMAP,
   COMMAND_MARKER,
-  COMMAND_USER_EVENT, /* is on no queue */
+  COMMAND_USER_EVENT, /* is on no queue, and has no runner */
 };
 
 enum command_state {
-  COMMAND_WAITING,
-  COMMAND_IN_FLIGHT, /* sent to a worker as one operation */
+  COMMAND_WAITING,   /* or running, for a runner that sends several operations */
+  COMMAND_IN_FLIGHT, /* sent to a worker as one operation, so the queue has gone on to the next */
   COMMAND_WITH_HOST, /* the client is doing its part */
-  COMMAND_ENDED,     /* one that was cancelled stays on its queue until its turn */
-};
-
-/* A range that the host has asked for. */
-struct mapping {
-  size_t references;
-  struct buffer *buffer;
-  struct range range;
-  bool writable;
-  bool granted;
-};
-
-struct launch {
-  struct program *program;
-  const Hd__Kernel *kernel;
-  struct job *job; /* NULL once the command has ended */
-  struct grid grid;
-  uint64_t *words; /* as in a Run; a buffer's memory is filled in for each worker */
-  ProtobufCBinaryData values;
-  Hd__ImageArgument **images;
-  size_t image_count;
-  uint64_t timeout_ns;
-  char **labels; /* by argument, to keep its buffer under; NULL if there are none */
-
-  /* The plan. */
-  uint32_t traits; /* on any of its devices */
-  uint64_t inputs;
-  uint64_t vector_width;   /* on its first device */
-  struct build *build;     /* for a launch that runs whole */
-  struct build **variants; /* by kind of device, for one that needs a prelude */
-  bool planned;
-
-  unsigned load_tries;
-  bool untimed; /* it was sent in a row of launches without events */
+  COMMAND_ENDED,     /* one that was cancelled stays on its queue until it is the oldest */
 };
 
 struct command {
@@ -63,30 +38,24 @@ struct command {
   enum command_state state;
   struct session *session;
   struct queue *queue;
-  struct owner *owner;
+  struct owner *owner; /* whose workers run it */
   uint64_t id;
-  uint64_t serial; /* across all clients */
-  uint64_t epoch;
-  bool report;
-  bool wants_turn; /* an unmap for which a remote client has yet to store the bytes */
-  bool awaited;    /* it is in a wait list */
-  bool needed;     /* it is a detached job, or one waits for it */
-  struct command **after;
-  size_t after_count;
-  struct uses uses;
-  struct problem problem;
-  struct problem abort; /* why it must end, once it has begun */
-  uint64_t kill_at;
-  struct rows rows;    /* of a map: all that the host writes in its range, or zeros if unknown */
-  uint64_t sent_bytes; /* of a map's range, to a remote client */
+  uint64_t serial; /* rises across all clients */
+  bool report;     /* the client has an event for it */
 
+  struct order order;
+  struct uses uses;
+  struct run *run; /* NULL once it has ended */
+
+  /* Where it runs; see command_place(). */
   struct device *device;
   uint64_t estimate_ns;
-  bool exclusive; /* shares no turn, and has none lined up behind it */
-  unsigned attempts;
-  struct turn *turn;
-  struct split *split;
-  struct resumable *resumable; /* beside a split only while it takes over from that */
+  bool exclusive; /* it shares no turn, and has none lined up behind it */
+
+  /* How it went. */
+  struct problem problem;
+  struct problem abort; /* why it must end early, once it has begun */
+  uint64_t kill_at;     /* when its worker may be ended for that, or 0 */
   uint64_t queued_ns;
   uint64_t started_ns;
   uint64_t ended_ns;
@@ -102,64 +71,35 @@ struct command {
       uint8_t pattern[MAX_PATTERN_BYTES];
       size_t pattern_bytes;
     } fill;
-    struct mapping *mapping; /* NULL for a map that holds the queue while the client copies */
+    struct {
+      struct mapping *mapping; /* NULL for a map that holds the queue while the client copies */
+      struct rows written;     /* all that the host writes in the range, or zeros if unknown */
+      bool host_stores;        /* a remote client has yet to store the bytes of this unmap */
+    } map;                     /* or unmap */
   };
 
   struct command *prev, *next; /* on its queue */
   UT_hash_handle hh;           /* among its session's events */
 };
 
-struct queue {
-  size_t references;
-  struct session *session;
-  uint64_t id;
-  int priority;
-  bool automatic; /* `devices` are those that may be chosen, not those that must take part */
-  uint32_t device_count;
-  struct device *devices[MAX_DEVICES];
-
-  struct command *commands; /* oldest first */
-  struct command *unsent;   /* the first that no worker has; those before it are in flight */
-  struct turn_request request;
-  struct problem failure; /* takes with it the later commands of `failed_epoch` */
-  uint64_t failed_epoch;
-  uint64_t unreported; /* the last command that succeeded, if the client has not been told */
-  bool aborting;       /* a command that is in flight has been asked to stop */
-  bool active;
-  struct queue *prev, *next; /* among the active ones */
-};
-
-/* The queues that have commands, or something to report. Each is retained. */
-extern struct queue *active_queues;
-
-struct queue *queue_retain(struct queue *queue);
-void queue_drop(struct queue *queue);
-
-/* With room for `extra` bytes after its uses. It is on no queue yet. */
+/* Makes a command that is on no queue yet. One allocation holds it, its first run, its uses, and
+ * `extra` bytes after those. */
 struct command *command_create(struct session *session, enum command_kind kind, uint64_t id,
-                               size_t use_count, size_t extra);
+                               const struct runner *runner, size_t use_count, size_t extra);
 struct command *command_retain(struct command *command);
 void command_drop(struct command *command);
 
-/* Takes over the reference. `queue` is NULL for a user event. */
+/* Appends it to the queue, which is NULL for a user event, and takes over the reference. */
 void command_enter(struct command *command, struct queue *queue);
 
 /* Ends it with its problem, if it has one. Unless it is the oldest, that must be a failure. */
 void command_end(struct command *command);
 
-/* Gives it the failure of an earlier command of its queue and epoch, if there has been one. */
-void command_inherit_failure(struct command *command);
-
-/* Takes an ended command off the head of its queue. */
-void command_retire(struct command *command);
-
-/* Asks it to end with that problem: at once if it has not begun. */
+/* Makes it fail with that problem: at once if it has not begun, and otherwise when its runner has
+ * wound it up. It may still succeed in the meantime. */
 void command_abort(struct command *command, Hd__Status status, const char *message);
 
-/* Ends the worker if it has not finished with the stopped command after a short grace. */
-void command_enforce_abort(struct command *command, struct worker *worker);
-
-/* Records where it runs and how long it should take. */
+/* Records where it runs and how long it should take, which counts toward that device's load. */
 void command_place(struct command *command, struct device *device, uint64_t estimate_ns);
 
 struct trace_tag command_tag(const struct command *command);
@@ -168,15 +108,19 @@ static inline struct job *command_job(const struct command *command) {
   return command->kind == COMMAND_LAUNCH ? command->launch.job : NULL;
 }
 
-/* Sends a Completion. */
-void command_report(struct command *command, bool turn);
+static inline bool command_is_oldest(const struct command *command) {
+  return command == command->queue->commands;
+}
 
-/* The client has gone: cancels all that no detached job needs. */
+/* Puts it in COMMAND_WITH_HOST, and tells the client to do its part. The client's signal ends it.
+ */
+void command_hand_to_host(struct command *command);
+
+/* Cancels the commands of a client that has gone, but for those that a detached job needs. */
 void commands_abandon(struct session *session);
 
-/* The client will not name this event again. */
-void command_forget(struct command *command);
+/* Returns the event with that id, or NULL if it has succeeded or been released. */
+struct command *command_find_event(struct session *session, uint64_t id);
 
-/* Records what the host wrote through a mapping, or that it never arrived. */
-void mapping_end(const struct mapping *mapping, bool arrived);
-void mapping_drop(struct mapping *mapping);
+/* Drops the client's event, which it will not name again. */
+void command_forget(struct command *command);

@@ -3,10 +3,9 @@
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/loop/counters.h"
+#include "daemon/heddled/queue/command.h"
 #include "daemon/heddled/queue/job_ids.h"
 #include "daemon/heddled/queue/waiters.h"
-#include "daemon/heddled/run/debug/resumable.h"
-#include "daemon/heddled/service/drain.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>
@@ -79,7 +78,7 @@ void jobs_abandon(struct session *session) {
   for (struct job *job; (job = session->tethered_jobs);) {
     job_tether(job, NULL);
     if (job->command)
-      job->command->needed = false;
+      job->command->order.needed = false;
     job_cancel(job, "its client has gone");
   }
 }
@@ -104,6 +103,10 @@ uint64_t job_running_ns(const struct job *job) {
   uint64_t end = job->held_since ? job->held_since : job->ended_at ? job->ended_at : loop_now;
   uint64_t elapsed_ns = job->started_at ? end - job->started_at : 0;
   return elapsed_ns - MIN(job->held_ns, elapsed_ns);
+}
+
+bool job_stays_stopped(const struct job *job) {
+  return job->stop && !job->pending_moves && !job->command->abort.status;
 }
 
 uint64_t job_groups_done(const struct job *job) {
@@ -155,6 +158,21 @@ static uint64_t results_expire_at(const struct job *job) {
   return job->collected_at ? MIN(expiry, job->collected_at + COLLECTED_LIFE) : expiry;
 }
 
+/* A resumable job may hold a buffer for any time, so one that is in the way is named. */
+static const char *explain_wait(const struct job *job, struct arena *arena) {
+  if (job->waiting_for != waiting_for_buffer)
+    return job->waiting_for;
+  const struct job *holder;
+  DL_FOREACH2 (job->user->resumable_jobs, holder, resumable_next) {
+    const struct use *use = uses_conflict(&holder->command->uses, &job->command->uses);
+    if (use)
+      return must(arena_format(arena, "a buffer that %sjob %" PRIu64 " %s as '%s'",
+                               holder->stop ? "stopped " : "", holder->id,
+                               use->writes ? "writes" : "reads", use->name));
+  }
+  return waiting_for_buffer;
+}
+
 Hd__Job *job_describe(struct job *job, struct arena *arena) {
   uint64_t end = job->ended_at ? job->ended_at : loop_now;
   Hd__Job *message = must(arena_alloc(arena, sizeof *message));
@@ -167,9 +185,7 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->path = (char *)job->path;
   message->unsplit_reason = or_empty(job->unsplit_reason);
   message->note = or_empty(job->note);
-  message->waiting_for =
-      or_empty(job->waiting_for == waiting_for_buffer ? resumable_explain_wait(job->command, arena)
-                                                      : job->waiting_for);
+  message->waiting_for = or_empty(explain_wait(job, arena));
   message->n_global = message->n_local = message->n_offset = job->grid.dimensions;
   message->global = job->grid.global;
   message->local = job->grid.local;
@@ -184,8 +200,8 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   if (job->ended_at && job->results)
     message->results_ns = MAX(results_expire_at(job), loop_now + 1) - loop_now;
   message->memory_bytes = job->command || job->results ? job->memory_bytes : 0;
-  if (job->command && job->command->resumable)
-    message->memory_bytes += job->command->resumable->state_bytes;
+  if (job->command)
+    message->memory_bytes += job->state_bytes;
   message->detached = job->detached;
   message->resumable = job->resumable;
   message->stop = job->stop;
@@ -209,7 +225,7 @@ void job_send_completion(struct job *job, struct session *session, uint64_t id,
   reply.status = problem->status;
   reply.message = or_empty(problem->message);
   session_send(session, &reply);
-  drain_await_fetch(session);
+  session_expect_fetch(session);
   arena_reset(&arena);
 }
 
@@ -238,19 +254,35 @@ void job_collect(struct job *job, char *const *arguments, size_t count, struct p
     user_expects_expiry(job->user, results_expire_at(job));
 }
 
+static enum job_outcome outcome_of(const struct job *job) {
+  if (job->problem.status == HD__STATUS__CANCELLED)
+    return JOB_CANCELLED;
+  return job->problem.status ? JOB_FAILED : JOB_DONE;
+}
+
+static void count_ended(const struct job *job) {
+  job->user->jobs_ended++;
+  job->user->job_outcomes[outcome_of(job)]++;
+  if (!job->started_at)
+    return;
+  uint64_t running_ns = job_running_ns(job);
+  job->user->running_ns += running_ns;
+  histogram_add(&counters.queue_wait, job->started_at - job->queued_at);
+  histogram_add(&counters.run_time, running_ns);
+}
+
 void job_end(struct job *job, const struct problem *problem) {
   struct user *user = job->user;
   if (problem->status)
     problem_copy(&job->problem, problem);
   *(job->started_at ? &user->jobs_running : &user->jobs_queued) -= 1;
-  user->jobs_ended++;
   job->command = NULL;
   job->listener = NULL;
   job->waiting_for = NULL;
   job->ended_at = loop_now;
   job->stop = NULL;
   problem_clear(&job->failed_pause);
-  tally_job(job);
+  count_ended(job);
   if (job->results) {
     DL_APPEND2(user->jobs_with_results, job, ended_prev, ended_next);
     user_expects_expiry(user, results_expire_at(job));

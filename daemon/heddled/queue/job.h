@@ -3,6 +3,7 @@
 
 #include "daemon/common/grid.h"
 #include "daemon/heddled/buffers/coherence.h"
+#include "daemon/heddled/devices/worker.h"
 #include "proto/base/bytes.h"
 
 #include <uthash.h>
@@ -35,6 +36,7 @@ struct job {
   bool tuned;
   bool unwanted;         /* it was asked to end, so its results go as soon as it does */
   uint64_t memory_bytes; /* of its buffers */
+  uint64_t state_bytes;  /* that a resumable job's threads and shadows may take in its worker */
 
   struct problem problem;
   const char *unsplit_reason;
@@ -56,6 +58,7 @@ struct job {
   unsigned pending_moves;      /* and not answered: its stop may be about to end */
   struct problem failed_pause; /* that nobody has been told of */
   struct waiter *waiters;
+  struct output_sink sink;
   struct bytes output;    /* of a detached job */
   size_t output_given;    /* to those who watched for a stop */
   bool output_incomplete; /* it has printed more than `output` could hold */
@@ -65,8 +68,9 @@ struct job {
 
   struct job *prev, *next;             /* among all the user's, by id */
   struct job *ended_prev, *ended_next; /* among the user's recent ones, or those holding results */
-  struct job *tether_prev, *tether_next; /* among those of its `tether` */
-  UT_hash_handle hh;                     /* among everybody's, by id */
+  struct job *tether_prev, *tether_next;       /* among those of its `tether` */
+  struct job *resumable_prev, *resumable_next; /* among the user's `resumable_jobs` */
+  UT_hash_handle hh;                           /* among everybody's, by id */
   const char *path;
   char kernel[];
 };
@@ -92,6 +96,9 @@ void job_start(struct job *job);
 /* Stops or restarts the clock of its running time. */
 void job_hold(struct job *job, bool held);
 uint64_t job_running_ns(const struct job *job);
+
+/* Whether it is stopped, and nobody has asked it to move or to end. */
+bool job_stays_stopped(const struct job *job);
 
 uint64_t job_groups_done(const struct job *job);
 Hd__Share *job_share(struct job *job, uint32_t device);

@@ -1,9 +1,12 @@
 #include "daemon/heddled/queue/launch.h"
 
+#include "daemon/heddled/buffers/kept.h"
+#include "daemon/heddled/clients/session.h"
+#include "daemon/heddled/queue/command.h"
 #include "proto/base/alloc.h"
 #include "proto/messages/image.h"
 
-bool images_bind(struct command *command, size_t index) {
+bool launch_bind_image(struct command *command, size_t index) {
   struct launch *launch = &command->launch;
   const struct buffer *buffer = command->uses.items[index].buffer;
   if (!buffer)
@@ -24,15 +27,23 @@ bool images_bind(struct command *command, size_t index) {
   return true;
 }
 
-void images_describe(const struct command *command, Hd__Run *run) {
-  run->n_images = command->launch.image_count;
-  run->images = command->launch.images;
-  for (size_t i = 0; i < run->n_images; i++)
-    run->images[i]->writes = command->uses.items[run->images[i]->argument].writes;
+void launch_keep_results(struct command *command) {
+  char **labels = command->launch.labels;
+  for (size_t i = 0; labels && i < command->uses.count && !command->problem.status; i++)
+    if (labels[i])
+      kept_put(command->session->user, labels[i], command->uses.items[i].buffer, &command->problem);
 }
 
-void images_free(struct launch *launch) {
+void launch_release(struct launch *launch, size_t argument_count) {
+  for (size_t i = 0; launch->labels && i < argument_count; i++)
+    free(launch->labels[i]);
+  for (uint32_t id = 0; launch->plan.variants && id < device_count; id++)
+    build_drop(launch->plan.variants[id]);
   for (size_t i = 0; i < launch->image_count; i++)
     free(launch->images[i]);
+  free(launch->labels);
+  free(launch->plan.variants);
   free(launch->images);
+  program_drop(launch->program);
+  *launch = (struct launch){0};
 }

@@ -1,25 +1,19 @@
 #include "daemon/heddled/queue/quota.h"
 
-#include "daemon/heddled/buffers/copies.h"
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
-uint64_t quota_used_memory(const struct user *user) {
-  return user->buffer_bytes + copies_bytes(user) + user->state_bytes;
-}
+static bool admission_closed;
 
-uint64_t quota_free_memory(const struct user *user) {
-  uint64_t limit = user_limits(user)->memory_bytes;
-  return limit - MIN(limit, quota_used_memory(user));
+void quota_close_admission(void) {
+  admission_closed = true;
 }
 
 enum readiness quota_admit(const struct command *command, struct problem *problem) {
   const struct user *user = command->launch.job->user;
-  if (lifetime_draining())
+  if (admission_closed)
     return problem_set(problem, HD__STATUS__NO_DAEMON,
                        "the daemon is shutting down, and takes no new jobs");
   if (user->jobs_queued > user_limits(user)->queued_jobs)

@@ -3,11 +3,10 @@
 
 #include "daemon/heddled/queue/command.h"
 
-/* In buffers, their device copies, and the state of resumable jobs. */
-uint64_t quota_used_memory(const struct user *user);
-uint64_t quota_free_memory(const struct user *user);
+/* Makes quota_admit() refuse every job from now on, since the daemon is shutting down. */
+void quota_close_admission(void);
 
-/* For a launch whose job has just been made. */
+/* Checks whether the user may have the job that has just been made for this launch. */
 enum readiness quota_admit(const struct command *command, struct problem *problem);
 
 /* Ends a job that has run, or been stopped, for too long. Takes any command, or NULL. */

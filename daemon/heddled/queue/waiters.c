@@ -44,7 +44,8 @@ static bool store_output(struct job *job, const uint8_t *text, size_t length) {
   return length <= room;
 }
 
-void job_print(struct job *job, const uint8_t *text, size_t length) {
+static void write_output(struct output_sink *sink, const uint8_t *text, size_t length) {
+  struct job *job = CONTAINER_OF(sink, struct job, sink);
   if (job->listener) {
     send_output(job, job->listener, text, length);
     return;
@@ -59,7 +60,8 @@ void job_print(struct job *job, const uint8_t *text, size_t length) {
   }
 }
 
-bool job_output_congested(const struct job *job) {
+static bool output_congested(const struct output_sink *sink) {
+  const struct job *job = CONTAINER_OF(sink, struct job, sink);
   if (!job->output_incomplete)
     return job->listener && session_congested(job->listener);
   const struct waiter *waiter;
@@ -67,6 +69,11 @@ bool job_output_congested(const struct job *job) {
     if (session_congested(waiter->session))
       return true;
   return false;
+}
+
+struct output_sink *job_output_sink(struct job *job) {
+  job->sink = (struct output_sink){write_output, output_congested};
+  return &job->sink;
 }
 
 static void give_stored_output(struct job *job, const struct waiter *waiter) {

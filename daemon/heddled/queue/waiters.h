@@ -19,10 +19,9 @@ void job_visit_waiters(const struct job *job,
 /* Forgets the watches of a connection that has closed. */
 void waiters_abandon(struct session *session);
 
-/* A detached job's waiters get all that it prints while they watch. Up to MAX_STORED_OUTPUT is
- * also stored for those who come later. */
-void job_print(struct job *job, const uint8_t *text, size_t length);
-
-/* Whether a client is behind in reading, so that the kernel should be made to wait. A waiter can
- * hold up a detached job only once the job has printed more than is stored. */
-bool job_output_congested(const struct job *job);
+/* Returns the sink for what the job's kernel prints.
+ *
+ * An ordinary job's output goes to its client, and the kernel waits while that is slow to read. A
+ * detached job's goes to its waiters, and up to MAX_STORED_OUTPUT is stored for those who come
+ * later. A slow waiter holds the kernel up only once it has printed more than can be stored. */
+struct output_sink *job_output_sink(struct job *job);

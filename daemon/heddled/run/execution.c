@@ -1,18 +1,46 @@
 #include "daemon/heddled/run/execution.h"
 
-#include "daemon/heddled/clients/session.h"
-#include "daemon/heddled/queue/launch.h"
+#include "daemon/heddled/pool/rescue.h"
+#include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>
 
-/* Nobody can ask for its own times, and a fault would name the same kernel as the launch before. */
-static bool may_go_untimed(const struct command *command, const struct worker *worker) {
-  const struct command *previous = command->prev;
-  return worker->device->info->type == HD__DEVICE__TYPE__GPU && !command->report &&
-         !command->session->trace && !command->launch.image_count &&
-         command != command->queue->commands && previous->turn == command->turn &&
-         previous->kind == COMMAND_LAUNCH && previous->launch.kernel == command->launch.kernel;
+/* How long an aborted command's operation may go on. It gets longer if the worker holds other data,
+ * which would have to be saved, or resumable jobs, which would be lost. */
+#define SHORT_GRACE (90 * MILLISECOND)
+#define LONG_GRACE (1000 * MILLISECOND)
+
+void command_request_turn(const struct command *command, struct turn_request *request,
+                          struct worker_slot *slot, uint64_t estimate_ns, turn_callback *granted) {
+  const struct queue *queue = command->queue;
+  if (!turns_open(slot->worker, &queue->view))
+    return;
+  *request = (struct turn_request){slot,        &queue->view,   queue->priority,
+                                   estimate_ns, request->since, granted};
+  turns_request(request);
+}
+
+void command_enforce_abort(struct command *command, struct worker *worker) {
+  if (!command->kill_at)
+    command->kill_at = loop_now + SHORT_GRACE;
+  if (worker_is_ending(worker) || !loop_due(command->kill_at))
+    return;
+  const struct job *job = command_job(command);
+  bool precious = rescue_has_data(worker) || (worker->indefinite_pins && !(job && job->resumable));
+  if (precious && !loop_due(command->kill_at - SHORT_GRACE + LONG_GRACE))
+    return;
+  AUTO_FREE char *reason = job ? xformat("job %" PRIu64 " had to be ended", job->id)
+                               : xstrdup("a command was cancelled");
+  rescue_start(worker, reason);
+}
+
+void command_damage_outputs(struct command *command) {
+  const struct job *job = command_job(command);
+  const char *how = command->problem.status == HD__STATUS__CANCELLED ? "was cancelled" : "failed";
+  AUTO_FREE char *cause = job ? xformat("job %" PRIu64 " (%s) %s", job->id, job->kernel, how)
+                              : xformat("a copy or a fill %s", how);
+  uses_damage(&command->uses, cause);
 }
 
 void launch_stage(struct command *command, struct worker *worker) {
@@ -33,17 +61,20 @@ Hd__Run launch_describe(struct command *command, struct range groups,
   run.n_arguments = 3 * command->uses.count;
   run.arguments = launch->words;
   run.values = launch->values;
-  images_describe(command, &run);
+  run.n_images = launch->image_count;
+  run.images = launch->images;
+  for (size_t i = 0; i < run.n_images; i++)
+    run.images[i]->writes = command->uses.items[run.images[i]->argument].writes;
   return run;
 }
 
-void launch_operation(struct command *command, struct worker *worker, Hd__Order order,
-                      struct range groups, operation_callback *done, void *context) {
+void launch_send_order(struct command *command, struct worker *worker, Hd__Order order,
+                       struct range groups, operation_callback *done, void *context) {
   struct launch *launch = &command->launch;
   order.failure_group = worker->failure_group;
-  if (launch->traits & HD__TRAIT__PRINTF) {
+  if (launch->plan.traits & HD__TRAIT__PRINTF) {
     helper_drain_output(&worker->helper);
-    worker->printer = launch->job;
+    worker->output = job_output_sink(launch->job);
   }
   worker_send(worker, &order, done, context);
   worker_trace(worker, command_tag(command), HD__SPAN__KIND__BATCH, groups);
@@ -51,12 +82,12 @@ void launch_operation(struct command *command, struct worker *worker, Hd__Order 
 }
 
 void launch_send(struct command *command, struct worker *worker, const struct build *build,
-                 struct range groups, operation_callback *done, void *context) {
+                 struct range groups, bool untimed, operation_callback *done, void *context) {
   uint64_t boxes[MAX_BOXES * 6];
   Hd__Run run = launch_describe(command, groups, boxes);
   run.program = build->id;
-  run.untimed = command->launch.untimed = may_go_untimed(command, worker);
-  launch_operation(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
+  run.untimed = untimed;
+  launch_send_order(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
 }
 
 void launch_explain(struct command *command, const struct outcome *outcome) {
@@ -74,14 +105,6 @@ void launch_explain(struct command *command, const struct outcome *outcome) {
               outcome->message);
 }
 
-void command_damage_outputs(struct command *command) {
-  const struct job *job = command_job(command);
-  const char *how = command->problem.status == HD__STATUS__CANCELLED ? "was cancelled" : "failed";
-  AUTO_FREE char *cause = job ? xformat("job %" PRIu64 " (%s) %s", job->id, job->kernel, how)
-                              : xformat("a copy or a fill %s", how);
-  uses_damage(&command->uses, cause);
-}
-
 struct rate *launch_rate(const struct launch *launch, const struct device *device) {
   const char *name = launch->kernel->name;
   uint64_t where[] = {device->kind, device->info->compute_units};
@@ -91,5 +114,5 @@ struct rate *launch_rate(const struct launch *launch, const struct device *devic
 
 void launch_observe(const struct launch *launch, const struct device *device, uint64_t elapsed_ns) {
   struct rate *rate = launch_rate(launch, device);
-  rate_observe(rate, grid_items(&launch->grid), launch->inputs, elapsed_ns);
+  rate_observe(rate, grid_items(&launch->grid), launch->plan.inputs, elapsed_ns);
 }

@@ -1,9 +1,8 @@
 #include "daemon/heddled/run/plan.h"
 
-#include "daemon/heddled/queue/quota.h"
+#include "daemon/heddled/buffers/copies.h"
 #include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/prelude.h"
-#include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"
 #include "proto/messages/splitting.h"
 
@@ -42,12 +41,12 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
   AWAIT(
       program_kernel(launch->program, launch->kernel, device, &build, &kernel, &command->problem));
   if (device == command->device) {
-    launch->build = build;
-    launch->vector_width = kernel->preferred_group_multiple;
+    launch->plan.build = build;
+    launch->plan.vector_width = kernel->preferred_group_multiple;
   }
-  if (build->entry->reflection->from_driver && !command->resumable)
+  if (build->entry->reflection->from_driver && !launch->job->resumable)
     job_note(launch->job, "only the driver understood the source, so it ran whole");
-  launch->traits |= kernel->traits;
+  launch->plan.traits |= kernel->traits;
   for (size_t i = 0; i < kernel->n_arguments; i++) {
     const Hd__Argument *argument = kernel->arguments[i];
     struct use *use = &command->uses.items[i];
@@ -62,13 +61,13 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
 
 static const char *why_not_cut(const struct launch *launch) {
   const struct grid *grid = &launch->grid;
-  const char *reason = traits_forbid_cutting(launch->traits);
+  const char *reason = traits_forbid_cutting(launch->plan.traits);
   return reason ? reason : grid_forbids_cutting(grid->global, grid->local, grid->offset);
 }
 
 static const char *why_not_spread(const struct launch *launch) {
   const char *reason = why_not_cut(launch);
-  return reason ? reason : traits_forbid_spreading(launch->traits);
+  return reason ? reason : traits_forbid_spreading(launch->plan.traits);
 }
 
 bool plan_spread_pays(const struct command *command, uint64_t left_ns) {
@@ -88,14 +87,14 @@ bool plan_spread_pays(const struct command *command, uint64_t left_ns) {
     }
   }
   return policy_spread_pays(left_ns, queue->device_count, policy_transfer_ns(bytes)) &&
-         copy_bytes <= quota_free_memory(command->owner->user);
+         copy_bytes <= user_memory_free(command->owner->user);
 }
 
 /* Counts this run toward the cost of the build, so that a kernel which is run often gets one. */
 static bool prelude_pays(const struct launch *launch, struct rate *rate, uint64_t expected_ns) {
-  if (!prelude_needed(launch->traits))
+  if (!prelude_needed(launch->plan.traits))
     return true;
-  uint64_t prelude = prelude_hash(launch->traits, &launch->grid);
+  uint64_t prelude = prelude_hash(launch->plan.traits, &launch->grid);
   rate->spent_ns = expected_ns + (rate->prelude == prelude ? rate->spent_ns : 0);
   rate->prelude = prelude;
   if (!expected_ns)
@@ -114,13 +113,13 @@ static void decide(struct command *command) {
   const struct queue *queue = command->queue;
   struct device *device = command->device;
   if (grid_has_partial_groups(&launch->grid) &&
-      (!traits_allow_partial_groups(launch->traits) || why_not_cut(launch)))
+      (!traits_allow_partial_groups(launch->plan.traits) || why_not_cut(launch)))
     make_groups_whole(launch);
   uint64_t groups = grid_groups(&launch->grid);
   uint64_t group_size = grid_group_size(&launch->grid);
-  bool loops = launch->traits & HD__TRAIT__LOOPS;
+  bool loops = launch->plan.traits & HD__TRAIT__LOOPS;
   struct rate *rate = launch_rate(launch, device);
-  uint64_t expected_ns = rate_predict(rate, grid_items(&launch->grid), launch->inputs, loops);
+  uint64_t expected_ns = rate_predict(rate, grid_items(&launch->grid), launch->plan.inputs, loops);
   uint64_t guess_ns =
       MAX(grid_items(&launch->grid) * LOOPLESS_NS_PER_ITEM / device->info->compute_units, GUESS_NS);
 
@@ -138,13 +137,14 @@ static void decide(struct command *command) {
     obstacle = "it is too short to pay for the build that a split needs";
   if (queue->device_count > 1 && !(spread && affordable))
     launch->job->unsplit_reason = obstacle ? obstacle : "more devices would not shorten it";
-  if (cut && affordable)
-    command->split = split_create(command, spread, expected_ns);
-  if (command->split && !expected_ns)
+  launch->plan.cut = cut && affordable;
+  launch->plan.spread = spread;
+  launch->plan.expected_ns = expected_ns;
+  if (launch->plan.cut && !expected_ns)
     guess_ns = POLICY_LONG_JOB_NS;
   command_place(command, device, expected_ns ? expected_ns : guess_ns);
-  command->exclusive = !expected_ns || command->split || launch->timeout_ns ||
-                       launch->job->detached || launch->traits & HD__TRAIT__PRINTF;
+  command->exclusive = !expected_ns || launch->plan.cut || launch->timeout_ns ||
+                       launch->job->detached || launch->plan.traits & HD__TRAIT__PRINTF;
 }
 
 /* A program that does not build with its prelude runs as one launch. */
@@ -152,25 +152,24 @@ static enum readiness await_variants(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
   bool all = !queue->automatic && !launch->job->unsplit_reason;
-  if (!launch->variants)
-    launch->variants = xalloc(device_count, sizeof(struct build *));
+  if (!launch->plan.variants)
+    launch->plan.variants = xalloc(device_count, sizeof(struct build *));
   enum readiness readiness = READY;
   struct problem problem = {0};
   for (uint32_t i = 0; i < (all ? queue->device_count : 1); i++) {
     uint32_t kind = queue->devices[i]->kind;
-    if (!launch->variants[kind]) {
-      AUTO_FREE char *prelude = prelude_text(launch->traits, &launch->grid);
-      launch->variants[kind] = build_start_variant(launch->program->builds[kind], prelude);
+    if (!launch->plan.variants[kind]) {
+      AUTO_FREE char *prelude = prelude_text(launch->plan.traits, &launch->grid);
+      launch->plan.variants[kind] = build_start_variant(launch->program->builds[kind], prelude);
     }
-    if (build_status(launch->variants[kind], &problem) == NOT_YET)
+    if (build_status(launch->plan.variants[kind], &problem) == NOT_YET)
       readiness = NOT_YET;
   }
   if (!problem.status)
     return readiness;
   problem_clear(&problem);
   launch->job->unsplit_reason = "it did not build with the prelude that a split needs";
-  split_free(command->split);
-  command->split = NULL;
+  launch->plan.cut = false;
   make_groups_whole(launch);
   return READY;
 }
@@ -179,10 +178,8 @@ static enum readiness plan_launch(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
   launch->job->waiting_for = "a build";
-  /* The rest of the plan is made only if it has to run as an ordinary job after all. */
-  if (command->resumable)
-    return learn_kernel(command, command->device);
-  if (!launch->planned) {
+
+  if (!launch->plan.decided) {
     AWAIT(learn_kernel(command, command->device));
     enum readiness others = READY;
     for (uint32_t i = 1; !queue->automatic && i < queue->device_count && !why_not_spread(launch);
@@ -191,19 +188,29 @@ static enum readiness plan_launch(struct command *command) {
         others = NOT_YET;
     if (others != READY)
       return command->problem.status ? FAILED : NOT_YET;
-    launch->inputs = rates_hash(rates_hash(1, launch->grid.global, sizeof launch->grid.global),
-                                launch->values.data, launch->values.len);
+    launch->plan.inputs = rates_hash(rates_hash(1, launch->grid.global, sizeof launch->grid.global),
+                                     launch->values.data, launch->values.len);
     decide(command);
-    launch->planned = true;
+    launch->plan.decided = true;
   }
-  bool in_pieces = command->split || grid_has_partial_groups(&launch->grid);
-  return in_pieces && prelude_needed(launch->traits) ? await_variants(command) : READY;
+  bool in_pieces = launch->plan.cut || grid_has_partial_groups(&launch->grid);
+  return in_pieces && prelude_needed(launch->plan.traits) ? await_variants(command) : READY;
+}
+
+static void place(struct command *command) {
+  if (command->device)
+    return;
+  uint64_t bytes = command->kind == COMMAND_LAUNCH ? 0 : range_size(command->uses.items[0].range);
+  command_place(command, choose_device(command), policy_transfer_ns(bytes));
 }
 
 enum readiness plan_command(struct command *command) {
-  if (!command->device) {
-    uint64_t bytes = command->kind == COMMAND_LAUNCH ? 0 : range_size(command->uses.items[0].range);
-    command_place(command, choose_device(command), policy_transfer_ns(bytes));
-  }
+  place(command);
   return command->kind == COMMAND_LAUNCH ? plan_launch(command) : READY;
+}
+
+enum readiness plan_on_one_device(struct command *command) {
+  place(command);
+  command->launch.job->waiting_for = "a build";
+  return learn_kernel(command, command->device);
 }

@@ -1,9 +1,10 @@
 #include "daemon/heddled/server/buffer_requests.h"
 
+#include "daemon/heddled/buffers/copies.h"
 #include "daemon/heddled/buffers/kept.h"
 #include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/devices/device.h"
 #include "daemon/heddled/queue/job.h"
-#include "daemon/heddled/queue/quota.h"
 #include "daemon/heddled/server/chunks.h"
 #include "daemon/heddled/server/handles.h"
 #include "proto/messages/image.h"
@@ -112,7 +113,7 @@ static void put(struct session *session, const Hd__KeptPut *message, struct prob
 static bool room_is_short(const struct user *user, const struct allocation *latest) {
   return descriptors_scarce(latest->memfd + RESERVED_DESCRIPTORS) ||
          user->buffers > user_limits(user)->buffers / 2 ||
-         quota_used_memory(user) > user_limits(user)->memory_bytes / 4;
+         user_memory_used(user) > user_limits(user)->memory_bytes / 4;
 }
 
 static void confirm(struct session *session, uint64_t handle, struct problem *problem) {

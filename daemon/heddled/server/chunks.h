@@ -4,10 +4,6 @@
 
 #include "daemon/heddled/queue/command.h"
 
-/* Sends the next part of a map's range, as fast as the client reads. READY once all has gone, or if
- * none has to. */
-enum readiness chunks_send(struct command *command);
-
 /* Gives NULL, or the rule that was broken. */
 const char *chunks_store(struct session *session, const Hd__Store *message);
 

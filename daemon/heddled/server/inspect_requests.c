@@ -56,7 +56,7 @@ static enum readiness pass_on(struct session *session, uint64_t id, const struct
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a connection can have %d inspection requests under way",
                        MAX_PENDING_INSPECTIONS);
-  inspect_queue_add(job->command->resumable, session, id, request);
+  inspect_queue_add(command_resumable(job->command), session, id, request);
   return NOT_YET;
 }
 
@@ -66,8 +66,8 @@ static enum readiness pause_job(struct session *session, uint64_t id, struct job
                                 const Hd__Inspect *request, struct problem *problem) {
   if (!job->resumable)
     AWAIT(attach_start(job->command, problem));
-  struct resumable *resumable = job->command->resumable;
-  if (job->pending_moves || (job->started_at && !resumable->begun))
+  struct resumable *resumable = command_resumable(job->command);
+  if (job->pending_moves || (job->started_at && !resumable_is_accepted(resumable)))
     return pass_on(session, id, job, request, problem);
   resumable_pause(resumable);
   return READY;
@@ -82,6 +82,7 @@ static enum readiness serve(struct session *session, uint64_t id, const Hd__Insp
     return FAILED;
   AWAIT(inspect_check(job, request, problem));
   const struct command *command = job->command;
+  const struct resumable *resumable = command_resumable(command);
   switch (request->body_case) {
   case HD__INSPECT__BODY_KERNEL:
     facts_of_kernel(command, arena, answer);
@@ -91,7 +92,7 @@ static enum readiness serve(struct session *session, uint64_t id, const Hd__Insp
   case HD__INSPECT__BODY_PAUSE:
     return pause_job(session, id, job, request, problem);
   case HD__INSPECT__BODY_GROUPS:
-    if (command->resumable && command->resumable->begun)
+    if (resumable && resumable_is_accepted(resumable))
       return pass_on(session, id, job, request, problem);
     facts_of_groups(command, request->groups, arena, answer);
     return READY;

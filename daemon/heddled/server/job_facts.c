@@ -1,7 +1,6 @@
 #include "daemon/heddled/server/job_facts.h"
 
-#include "daemon/heddled/run/debug/resumable.h"
-#include "daemon/heddled/run/split/split.h"
+#include "daemon/heddled/run/scheduler/attach.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 
@@ -18,13 +17,10 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 static size_t groups_under_way(const struct command *command,
-                               struct placed_groups runs[MAX_DEVICES]) {
-  if (command->state == COMMAND_IN_FLIGHT) {
-    runs[0] = (struct placed_groups){{0, grid_groups(&command->launch.grid)}, command->device->id};
-    return 1;
-  }
-  size_t count = command->split ? split_batches(command->split, runs) : 0;
-  qsort(runs, count, sizeof *runs, compare_starts);
+                               struct placed_groups placed[MAX_DEVICES]) {
+  const struct runner *runner = command->run->runner;
+  size_t count = runner->running_groups ? runner->running_groups(command->run, placed) : 0;
+  qsort(placed, count, sizeof *placed, compare_starts);
   return count;
 }
 
@@ -39,15 +35,15 @@ static uint64_t local_memory_bytes(const struct command *command) {
 
 void facts_of_kernel(const struct command *command, struct arena *arena, Hd__Inspected *answer) {
   const struct launch *launch = &command->launch;
-  const struct resumable *resumable = command->resumable;
+  const struct resumable *resumable = command_resumable(command);
   struct job *job = launch->job;
   Hd__KernelFacts *facts = must(arena_alloc(arena, sizeof *facts));
   hd__kernel_facts__init(facts);
   facts->name = job->kernel;
   facts->path = (char *)job->path;
-  facts->traits = launch->traits | launch->kernel->traits;
+  facts->traits = launch->plan.traits | launch->kernel->traits;
   facts->vector_width = (uint32_t)MAX(
-      launch->build ? launch->vector_width : launch->kernel->preferred_group_multiple, 1);
+      launch->plan.build ? launch->plan.vector_width : launch->kernel->preferred_group_multiple, 1);
   facts->n_global = facts->n_local = facts->n_offset = job->grid.dimensions;
   facts->global = job->grid.global;
   facts->local = job->grid.local;
@@ -56,42 +52,39 @@ void facts_of_kernel(const struct command *command, struct arena *arena, Hd__Ins
   facts->groups_done = job_groups_done(job);
   facts->local_memory_bytes = local_memory_bytes(command);
 
-  struct placed_groups runs[MAX_DEVICES];
+  struct placed_groups placed[MAX_DEVICES];
   bool used[MAX_DEVICES] = {false};
-  for (size_t i = 0, count = groups_under_way(command, runs); i < count; i++) {
-    facts->active_groups += range_size(runs[i].groups);
-    used[runs[i].device] = true;
+  for (size_t i = 0, count = groups_under_way(command, placed); i < count; i++) {
+    facts->active_groups += range_size(placed[i].groups);
+    used[placed[i].device] = true;
   }
   for (size_t i = 0; i < job->share_count; i++)
     used[job->shares[i].device] = true;
   facts->devices = must(arena_array(arena, device_count, sizeof *facts->devices));
   for (uint32_t id = 0; id < device_count; id++)
-    if (resumable && resumable->begun ? command->device->id == id : used[id])
+    if (resumable && resumable_is_accepted(resumable) ? command->device->id == id : used[id])
       facts->devices[facts->n_devices++] = id;
-  if (resumable) {
-    facts->active_groups += resumable->active_groups;
-    facts->max_active_groups = resumable->max_active_groups;
-    facts->frame_bytes = resumable->frame_bytes;
-  }
+  if (resumable)
+    resumable_describe(resumable, facts);
   answer->body_case = HD__INSPECTED__BODY_KERNEL;
   answer->kernel = facts;
 }
 
-static void add_integer(struct bytes *cells, uint64_t value) {
-  char cell[24];
-  int length = snprintf(cell, sizeof cell, "%c%" PRIu64, HD__CELL_KIND__CELL_INTEGER, value);
-  must_succeed(bytes_append(cells, cell, (size_t)length + 1));
+static void add_integer(struct bytes *text, uint64_t value) {
+  char digits[24];
+  int length = snprintf(digits, sizeof digits, "%c%" PRIu64, HD__CELL_KIND__CELL_INTEGER, value);
+  must_succeed(bytes_append(text, digits, (size_t)length + 1));
 }
 
-static void add_group(struct bytes *cells, const struct grid *grid, uint64_t group,
+static void add_group(struct bytes *text, const struct grid *grid, uint64_t group,
                       uint32_t device) {
-  add_integer(cells, group);
+  add_integer(text, group);
   for (int axis = 0; axis < 3; axis++) {
     uint64_t extent = grid_groups_on(grid, axis);
-    add_integer(cells, group % extent);
+    add_integer(text, group % extent);
     group /= extent;
   }
-  add_integer(cells, device);
+  add_integer(text, device);
 }
 
 void facts_of_groups(const struct command *command, const Hd__Page *page, struct arena *arena,
@@ -103,21 +96,21 @@ void facts_of_groups(const struct command *command, const Hd__Page *page, struct
   table->n_columns = sizeof columns / sizeof *columns;
   table->columns = columns;
 
-  struct placed_groups runs[MAX_DEVICES];
-  struct bytes cells = {0};
+  struct placed_groups placed[MAX_DEVICES];
+  struct bytes text = {0};
   uint64_t most = page->count ? MIN(page->count, MAX_PAGE_ROWS) : MAX_PAGE_ROWS;
-  for (size_t i = 0, count = groups_under_way(command, runs); i < count; i++) {
-    uint64_t size = range_size(runs[i].groups);
+  for (size_t i = 0, count = groups_under_way(command, placed); i < count; i++) {
+    uint64_t size = range_size(placed[i].groups);
     for (uint64_t at = page->first - MIN(page->first, table->total_rows);
          at < size && table->rows < most; at++, table->rows++)
-      add_group(&cells, grid, runs[i].groups.start + at, runs[i].device);
+      add_group(&text, grid, placed[i].groups.start + at, placed[i].device);
     table->total_rows += size;
-    table->threads += grid_items_in(grid, runs[i].groups);
+    table->threads += grid_items_in(grid, placed[i].groups);
   }
-  table->cells.len = bytes_length(&cells);
+  table->cells.len = bytes_length(&text);
   if (table->rows)
-    table->cells.data = must(arena_copy(arena, bytes_front(&cells), table->cells.len));
-  bytes_free(&cells);
+    table->cells.data = must(arena_copy(arena, bytes_front(&text), table->cells.len));
+  bytes_free(&text);
   answer->body_case = HD__INSPECTED__BODY_TABLE;
   answer->table = table;
 }

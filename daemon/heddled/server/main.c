@@ -7,12 +7,13 @@
 #include "daemon/heddled/devices/worker.h"
 #include "daemon/heddled/loop/log.h"
 #include "daemon/heddled/loop/offload.h"
+#include "daemon/heddled/queue/expiry.h"
 #include "daemon/heddled/queue/job_ids.h"
 #include "daemon/heddled/run/scheduler/scheduler.h"
 #include "daemon/heddled/server/build_requests.h"
 #include "daemon/heddled/server/listen.h"
+#include "daemon/heddled/server/requests.h"
 #include "daemon/heddled/service/blocked_clients.h"
-#include "daemon/heddled/service/drain.h"
 #include "daemon/heddled/service/health.h"
 #include "daemon/heddled/service/http.h"
 #include "daemon/heddled/service/lifetime.h"
@@ -39,7 +40,7 @@ static bool find_devices(void) {
 
 static void open_for_clients(void) {
   headroom_reserve();
-  sessions_init();
+  sessions_init(&request_handlers);
   listen_start();
   lifetime_announce_ready();
   job_ids_open();
@@ -67,9 +68,9 @@ static void serve(void) {
     blocked_clients_advance();
     helpers_flush();
     sessions_flush();
-    users_advance();
+    expiry_advance();
     listen_advance();
-    drain_advance();
+
     http_advance();
     return_free_memory();
   }

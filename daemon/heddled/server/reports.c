@@ -5,7 +5,6 @@
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/queue/command.h"
-#include "daemon/heddled/server/submit.h"
 #include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 
@@ -102,7 +101,7 @@ static void report_job(struct session *session, const Hd__Request *request, stru
   if (request->body_case == HD__REQUEST__BODY_JOB_GET) {
     job = job_find(session->user, request->job_get, &problem);
   } else {
-    const struct command *command = session_event(session, request->event_job);
+    const struct command *command = command_find_event(session, request->event_job);
     job = command ? command_job(command) : NULL;
   }
   if (!job) {
@@ -126,34 +125,16 @@ static void report_trace(struct session *session, uint64_t id) {
   trace_clear(session->trace);
 }
 
-struct cache_call {
-  struct session *session;
-  uint64_t id;
-};
-
-static struct cache_call *begin_call(struct session *session, uint64_t id) {
-  struct cache_call *call = xalloc(1, sizeof *call);
-  *call = (struct cache_call){session_retain(session), id};
-  session->pending_calls++;
-  return call;
-}
-
-static void end_call(struct cache_call *call) {
-  call->session->pending_calls--;
-  session_drop(call->session);
-  free(call);
-}
-
 static void report_cache(void *context, Hd__CacheState *state) {
-  struct cache_call *call = context;
+  struct pending_call *call = context;
   session_send(call->session, &(Hd__Reply)REPLY(call->id, CACHE, cache, state));
-  end_call(call);
+  session_end_call(call);
 }
 
 static void report_cleared(void *context) {
-  struct cache_call *call = context;
+  struct pending_call *call = context;
   session_answer(call->session, call->id, &(struct problem){0});
-  end_call(call);
+  session_end_call(call);
 }
 
 bool report_request(struct session *session, const Hd__Request *request) {
@@ -179,10 +160,10 @@ bool report_request(struct session *session, const Hd__Request *request) {
     report_trace(session, id);
     break;
   case HD__REQUEST__BODY_CACHE_QUERY:
-    cache_describe(&user->cache, report_cache, begin_call(session, id));
+    cache_describe(&user->cache, report_cache, session_begin_call(session, id));
     break;
   case HD__REQUEST__BODY_CACHE_CLEAR:
-    cache_clear(&user->cache, report_cleared, begin_call(session, id));
+    cache_clear(&user->cache, report_cleared, session_begin_call(session, id));
     break;
   default:
     return false;

@@ -30,6 +30,7 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
   }
   if (!session_admit(session, id, hello->token))
     return NULL;
+  session->owner = owner_create(session->user);
   session->takes_notices = hello->notices;
   if (lifetime_gives_way_to(session, hello->can_start_daemon))
     return NULL;
@@ -59,7 +60,7 @@ static void cancel(struct command *command) {
 }
 
 static void release(struct session *session, uint64_t id) {
-  struct command *event = session_event(session, id);
+  struct command *event = command_find_event(session, id);
   if (event && event->state == COMMAND_ENDED)
     command_forget(event);
   handle_release(session, id);
@@ -164,7 +165,7 @@ static void answer(struct session *session, const Hd__Request *request) {
   session_answer(session, id, &problem);
 }
 
-const char *request_handle(struct session *session, const Hd__Request *request) {
+static const char *handle_request(struct session *session, const Hd__Request *request) {
   uint64_t id = request->id;
   bool hello = request->body_case == HD__REQUEST__BODY_HELLO;
   if (id <= session->last_id)
@@ -189,7 +190,7 @@ const char *request_handle(struct session *session, const Hd__Request *request) 
   case HD__REQUEST__BODY_CREATE_USER_EVENT:
     return submit_user_event(session, id);
   case HD__REQUEST__BODY_CANCEL:
-    cancel(session_event(session, request->cancel));
+    cancel(command_find_event(session, request->cancel));
     return NULL;
   case HD__REQUEST__BODY_RELEASE:
     release(session, request->release);
@@ -199,3 +200,14 @@ const char *request_handle(struct session *session, const Hd__Request *request) 
     return NULL;
   }
 }
+
+static void release_session(struct session *session) {
+  waiters_abandon(session);
+  jobs_abandon(session);
+  commands_abandon(session);
+  handles_release_all(session);
+  owner_drop(session->owner);
+  session->owner = NULL;
+}
+
+const struct session_handlers request_handlers = {handle_request, release_session};

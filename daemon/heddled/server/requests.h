@@ -3,5 +3,4 @@
 
 #include "daemon/heddled/clients/session.h"
 
-/* Gives NULL, or the rule of the protocol that the request breaks. */
-const char *request_handle(struct session *session, const Hd__Request *request);
+extern const struct session_handlers request_handlers;

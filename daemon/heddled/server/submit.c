@@ -2,18 +2,13 @@
 
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/queue/command.h"
-#include "daemon/heddled/queue/launch.h"
 #include "daemon/heddled/queue/quota.h"
 #include "daemon/heddled/run/debug/resumable.h"
+#include "daemon/heddled/run/host/host.h"
+#include "daemon/heddled/run/unsplit/unsplit.h"
 #include "daemon/heddled/server/handles.h"
 #include "proto/base/alloc.h"
 #include "proto/messages/image.h"
-
-struct command *session_event(struct session *session, uint64_t id) {
-  struct command *command;
-  HASH_FIND(hh, session->events, &id, sizeof id, command);
-  return command;
-}
 
 const char *submit_queue(struct session *session, uint64_t id, const Hd__CreateQueue *message) {
   uint64_t seen = 0;
@@ -81,7 +76,7 @@ static const char *bind_arguments(struct command *command, const Hd__Launch *mes
       words[1] = given;
     } else if (given && !set_use(command, i, given, 0, UINT64_MAX, argument->may_write)) {
       return "a launch has an argument that is no buffer of this connection";
-    } else if (argument->kind == HD__ARGUMENT__KIND__IMAGE && !images_bind(command, i)) {
+    } else if (argument->kind == HD__ARGUMENT__KIND__IMAGE && !launch_bind_image(command, i)) {
       return "a launch has an argument that is no image of the right type";
     } else {
       struct use *use = &command->uses.items[i];
@@ -122,8 +117,9 @@ static const char *parse_launch(struct session *session, uint64_t id, const Hd__
     return "a launch has the wrong number of arguments, or too large ones";
 
   size_t word_bytes = 3 * sizeof(uint64_t) * message->n_arguments;
-  struct command *command = *made = command_create(
-      session, COMMAND_LAUNCH, id, message->n_arguments, word_bytes + message->values.len);
+  struct command *command = *made =
+      command_create(session, COMMAND_LAUNCH, id, &unsplit_runner, message->n_arguments,
+                     word_bytes + message->values.len);
   struct launch *launch = &command->launch;
   launch->program = program_retain(program);
   launch->kernel = kernel;
@@ -156,8 +152,10 @@ static void create_job(struct command *command, const struct queue *queue,
   FOR_EACH_USE (use, &command->uses)
     job->memory_bytes += range_size(use->range);
   quota_admit(command, &command->problem);
-  if (message->resume && !command->problem.status)
-    resumable_create(command, message->resume, &command->problem);
+  if (message->resume && !command->problem.status) {
+    struct run *resumable = resumable_create(command, message->resume, &command->problem);
+    command->run = resumable ? resumable : command->run;
+  }
   if (detach && user->detached_jobs >= MAX_DETACHED_JOBS)
     problem_set(&command->problem, HD__STATUS__LIMIT,
                 "a user can have %d detached jobs; cancel those whose results are done with",
@@ -169,7 +167,7 @@ static void create_job(struct command *command, const struct queue *queue,
   job_detach(job, &command->uses);
   if (message->tethered)
     job_tether(job, command->session);
-  command->needed = true;
+  command->order.needed = true;
   owner_drop(command->owner);
   command->owner = owner_create(user);
 }
@@ -226,23 +224,20 @@ static const char *parse_map(struct command *command, const Hd__Map *message) {
                        rows->slice_pitch) != message->bytes)
     return "a map has rows that do not span its range";
   if (rows)
-    command->rows =
+    command->map.written =
         (struct rows){rows->width, rows->height, rows->depth, rows->row_pitch, rows->slice_pitch};
   if (!message->mapping)
     return NULL;
-  command->mapping = xalloc(1, sizeof *command->mapping);
-  *command->mapping = (struct mapping){.references = 2,
-                                       .buffer = buffer_retain(use->buffer),
-                                       .range = use->range,
-                                       .writable = writes};
-  return handle_add(command->session, message->mapping, HANDLE_MAPPING, command->mapping);
+  command->map.mapping = mapping_create(use->buffer, use->range, writes);
+  return handle_add(command->session, message->mapping, HANDLE_MAPPING,
+                    mapping_retain(command->map.mapping));
 }
 
 static const char *parse_unmap(struct command *command, uint64_t handle) {
-  command->mapping = handle_find(command->session, handle, HANDLE_MAPPING);
-  if (!command->mapping)
+  command->map.mapping = handle_find(command->session, handle, HANDLE_MAPPING);
+  if (!command->map.mapping)
     return "an unmap names no mapping";
-  command->mapping->references++;
+  mapping_retain(command->map.mapping);
   handle_release(command->session, handle);
   return NULL;
 }
@@ -254,20 +249,24 @@ static const char *parse(struct session *session, uint64_t id, const Hd__Command
   case HD__COMMAND__ACTION_LAUNCH:
     return parse_launch(session, id, message->launch, made);
   case HD__COMMAND__ACTION_COPY:
-    return parse_copy(*made = command_create(session, COMMAND_COPY, id, 2, 0), message->copy);
+    return parse_copy(*made = command_create(session, COMMAND_COPY, id, &unsplit_runner, 2, 0),
+                      message->copy);
   case HD__COMMAND__ACTION_FILL:
-    return parse_fill(*made = command_create(session, COMMAND_FILL, id, 1, 0), message->fill);
+    return parse_fill(*made = command_create(session, COMMAND_FILL, id, &unsplit_runner, 1, 0),
+                      message->fill);
   case HD__COMMAND__ACTION_MAP:
-    return parse_map(*made = command_create(session, COMMAND_MAP, id, 1, 0), message->map);
+    return parse_map(*made = command_create(session, COMMAND_MAP, id, &host_runner, 1, 0),
+                     message->map);
   case HD__COMMAND__ACTION_UNMAP:
-    return parse_unmap(*made = command_create(session, COMMAND_UNMAP, id, 0, 0), message->unmap);
+    return parse_unmap(*made = command_create(session, COMMAND_UNMAP, id, &host_runner, 0, 0),
+                       message->unmap);
   case HD__COMMAND__ACTION_PREFETCH:
-    *made = command_create(session, COMMAND_PREFETCH, id, 1, 0);
+    *made = command_create(session, COMMAND_PREFETCH, id, &unsplit_runner, 1, 0);
     return set_use(*made, 0, message->prefetch, 0, UINT64_MAX, false)
                ? NULL
                : "a prefetch names no buffer";
   default:
-    *made = command_create(session, COMMAND_MARKER, id, 0, 0);
+    *made = command_create(session, COMMAND_MARKER, id, &host_runner, 0, 0);
     if (message->action_case != HD__COMMAND__ACTION_MARKER)
       problem_set(&(*made)->problem, HD__STATUS__UNSUPPORTED,
                   "heddled " HEDDLE_VERSION " does not know this command");
@@ -280,13 +279,13 @@ static void add_wait_list(struct command *command, const Hd__Command *message) {
     problem_set(&command->problem, HD__STATUS__DEPENDENCY_FAILED,
                 "not run, because an event that it waited for failed: %.4000s", message->doomed);
   if (message->n_after)
-    command->after = xalloc(message->n_after, sizeof(struct command *));
+    command->order.after = xalloc(message->n_after, sizeof(struct command *));
   for (size_t i = 0; i < message->n_after; i++) {
-    struct command *earlier = session_event(command->session, message->after[i]);
+    struct command *earlier = command_find_event(command->session, message->after[i]);
     if (!earlier)
       continue;
-    earlier->awaited = true;
-    command->after[command->after_count++] = command_retain(earlier);
+    earlier->order.awaited = true;
+    command->order.after[command->order.after_count++] = command_retain(earlier);
   }
 }
 
@@ -309,9 +308,10 @@ const char *submit_command(struct session *session, uint64_t id, const Hd__Comma
       command_drop(command);
     return wrong;
   }
-  command->epoch = message->epoch;
+  command->order.epoch = message->epoch;
   command->report = message->report;
-  command->wants_turn = message->wants_turn;
+  if (command->kind == COMMAND_UNMAP)
+    command->map.host_stores = message->wants_turn;
   add_wait_list(command, message);
   if (command->kind == COMMAND_LAUNCH)
     create_job(command, queue, message->launch);
@@ -322,20 +322,20 @@ const char *submit_command(struct session *session, uint64_t id, const Hd__Comma
 const char *submit_user_event(struct session *session, uint64_t id) {
   if (too_many_events(session))
     return "too many events are pending";
-  struct command *command = command_create(session, COMMAND_USER_EVENT, id, 0, 0);
+  struct command *command = command_create(session, COMMAND_USER_EVENT, id, NULL, 0, 0);
   command->report = true;
   command_enter(command, NULL);
   return NULL;
 }
 
 const char *submit_signal(struct session *session, const Hd__Signal *message) {
-  struct command *command = session_event(session, message->event);
+  struct command *command = command_find_event(session, message->event);
   if (!command || (command->kind != COMMAND_USER_EVENT && command->state != COMMAND_WITH_HOST))
     return "a signal names no event that is waiting for one";
   if (command->kind == COMMAND_MAP)
     uses_commit(&command->uses, NULL);
   else if (command->kind == COMMAND_UNMAP)
-    mapping_end(command->mapping, true);
+    mapping_end(command->map.mapping, true);
   else if (message->outcome)
     problem_set(&command->problem, message->outcome, "the program failed a user event");
   command_end(command);

@@ -8,6 +8,3 @@ const char *submit_queue(struct session *session, uint64_t id, const Hd__CreateQ
 const char *submit_command(struct session *session, uint64_t id, const Hd__Command *message);
 const char *submit_user_event(struct session *session, uint64_t id);
 const char *submit_signal(struct session *session, const Hd__Signal *message);
-
-/* The event with that id, unless it has succeeded or been released. */
-struct command *session_event(struct session *session, uint64_t id);

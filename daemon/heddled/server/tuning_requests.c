@@ -5,31 +5,20 @@
 #include "daemon/heddled/server/handles.h"
 #include "daemon/heddled/tuning/file.h"
 #include "daemon/heddled/tuning/tuning.h"
-#include "proto/base/alloc.h"
 
 enum { MAX_TUNING_RESULT_BYTES = 64 << 10 };
 
-struct call {
-  struct session *session;
-  uint64_t id;
-};
-
 static void answer(void *context, Hd__WinnerList *list, struct problem *problem) {
-  struct call *call = context;
+  struct pending_call *call = context;
   if (problem->status)
     session_answer(call->session, call->id, problem);
   else
     session_send(call->session, &(Hd__Reply)REPLY(call->id, WINNERS, winners, list));
-  call->session->pending_calls--;
-  session_drop(call->session);
-  free(call);
+  session_end_call(call);
 }
 
 static void start(struct session *session, uint64_t id, struct tuning_change change) {
-  struct call *call = xalloc(1, sizeof *call);
-  *call = (struct call){session_retain(session), id};
-  session->pending_calls++;
-  tuning_update(session->user->uid, change, answer, call);
+  tuning_update(session->user->uid, change, answer, session_begin_call(session, id));
 }
 
 static void put(struct session *session, uint64_t id, const Hd__WinnerPut *message) {

@@ -2,8 +2,8 @@
 
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/clients/user.h"
+#include "daemon/heddled/queue/command.h"
 #include "daemon/heddled/queue/waiters.h"
-#include "daemon/heddled/run/debug/resumable.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>
@@ -16,11 +16,6 @@ struct blocker {
   const struct job *holder;
   const char *what; /* that it holds */
 };
-
-static const struct job *if_stopped(const struct resumable *resumable) {
-  const struct job *job = resumable->command->launch.job;
-  return job->stop && !job->pending_moves && !resumable->command->abort.status ? job : NULL;
-}
 
 /* A client is told of each stopped job once. */
 static void tell(struct session *session, const void *context) {
@@ -54,13 +49,13 @@ static void tell_all_behind(const struct command *first, const struct blocker *b
 
 /* Two readers can share a buffer, but not while a writer that came between them is waiting. */
 static const struct use *use_in_the_way(const struct command *holder,
-                                        const struct command *waiter) {
-  if (waiter->uses.locked)
+                                        const struct command *blocked) {
+  if (blocked->uses.locked)
     return NULL;
   FOR_EACH_USE (held, &holder->uses) {
     const struct allocation *allocation = held->buffer->allocation;
-    bool behind_writer = allocation->next_user && allocation->next_user < waiter->serial;
-    FOR_EACH_USE (wanted, &waiter->uses)
+    bool behind_writer = allocation->next_user && allocation->next_user < blocked->serial;
+    FOR_EACH_USE (wanted, &blocked->uses)
       if (wanted->buffer->allocation == allocation &&
           (held->writes || wanted->writes || behind_writer))
         return held;
@@ -69,25 +64,25 @@ static const struct use *use_in_the_way(const struct command *holder,
 }
 
 static void explain_queue(const struct queue *queue, const struct job *holder) {
-  const struct command *waiter = queue->unsent;
-  if (waiter == holder->command) {
-    tell_all_behind(waiter->next, &(struct blocker){holder, "the queue"});
+  const struct command *blocked = queue->unsent;
+  if (blocked == holder->command) {
+    tell_all_behind(blocked->next, &(struct blocker){holder, "the queue"});
     return;
   }
-  const struct use *held = waiter ? use_in_the_way(holder->command, waiter) : NULL;
+  const struct use *held = blocked ? use_in_the_way(holder->command, blocked) : NULL;
   if (!held)
     return;
   AUTO_FREE char *what = xformat("a needed buffer as its argument '%s'", held->name);
-  tell_all_behind(waiter, &(struct blocker){holder, what});
+  tell_all_behind(blocked, &(struct blocker){holder, what});
 }
 
 /* Builds and jobs alike wait when stopped jobs have all the workers that a user may have. */
 static void explain_workers(const struct user *user, const struct job *holder) {
   const struct device *device = holder->command->device;
   uint64_t held = 0;
-  const struct resumable *resumable;
-  DL_FOREACH (user->resumables, resumable)
-    held += if_stopped(resumable) && resumable->command->device == device;
+  const struct job *job;
+  DL_FOREACH2 (user->resumable_jobs, job, resumable_next)
+    held += job_stays_stopped(job) && job->command->device == device;
   if (held < user_limits(user)->workers)
     return;
   struct blocker blocker = {holder,
@@ -97,10 +92,10 @@ static void explain_workers(const struct user *user, const struct job *holder) {
       tell(session, &blocker);
   const struct queue *queue;
   DL_FOREACH (active_queues, queue) {
-    const struct command *waiter = queue->unsent;
-    if (queue->session->user == user && waiter && waiter->owner &&
-        owner_slot(waiter->owner, device)->waiting)
-      tell_all_behind(waiter, &blocker);
+    const struct command *blocked = queue->unsent;
+    if (queue->session->user == user && blocked && blocked->owner &&
+        owner_slot(blocked->owner, device)->waiting)
+      tell_all_behind(blocked, &blocker);
   }
 }
 
@@ -116,10 +111,9 @@ void blocked_clients_advance(void) {
   static uint64_t search_at;
   bool searched = false;
   for (const struct user *user = users_first(); user; user = user->next) {
-    const struct resumable *resumable;
-    DL_FOREACH (user->resumables, resumable) {
-      const struct job *holder = if_stopped(resumable);
-      if (!holder)
+    const struct job *holder;
+    DL_FOREACH2 (user->resumable_jobs, holder, resumable_next) {
+      if (!job_stays_stopped(holder))
         continue;
       if (!loop_due(search_at))
         return;

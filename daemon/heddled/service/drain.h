@@ -1,18 +1,11 @@
-/* What a daemon that has been asked to stop still owes its clients.
+/* Decides when a daemon that has been asked to shut down has finished its work.
  *
- * Every command is owed its end. The daemon cannot know what a client will fetch after that, so a
- * connection that is new, or has been told of an end, is owed a moment more unless it closes. */
+ * Every command gets to run to its end. The daemon cannot know what a client will fetch after that,
+ * so it also waits a moment for each open connection that is new, or has just been told of an end.
+ * Stopped jobs are cancelled, since they would never end and others may be queued behind them. */
 #pragma once
 
 #include <stdbool.h>
 
-struct session;
-
-/* Call it whether or not the daemon drains: the signal may come between an end and the fetch. */
-void drain_await_fetch(struct session *session);
-
-/* Once a pass. */
-void drain_advance(void);
-
-/* Once a pass while draining. Cancels stopped jobs, which others may be queued behind. */
+/* Call it once a pass while draining. */
 bool drain_finished(void);

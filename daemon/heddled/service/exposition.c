@@ -7,16 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define FIRST_BOUND (100 * MICROSECOND)
-
-void histogram_add(struct histogram *histogram, uint64_t ns) {
-  size_t bucket = 0;
-  for (uint64_t bound = FIRST_BOUND; bucket < HISTOGRAM_BOUNDS && ns > bound; bound *= 10)
-    bucket++;
-  histogram->counts[bucket]++;
-  histogram->seconds += (double)ns / SECOND;
-}
-
 static __attribute__((format(printf, 2, 3))) void put(struct exposition *out, const char *format,
                                                       ...) {
   va_list arguments;
@@ -65,7 +55,7 @@ void expose_seconds(struct exposition *out, const char *const *labels, uint64_t 
 
 void expose_histogram(struct exposition *out, const struct histogram *histogram) {
   uint64_t count = 0;
-  uint64_t bound = FIRST_BOUND;
+  uint64_t bound = HISTOGRAM_FIRST_BOUND;
   for (size_t bucket = 0; bucket < HISTOGRAM_BOUNDS; bucket++, bound *= 10) {
     count += histogram->counts[bucket];
     put(out, "%s_bucket{le=\"%g\"} %" PRIu64 "\n", out->family, (double)bound / SECOND, count);

@@ -1,20 +1,11 @@
 /* Prometheus's text format, version 0.0.4. */
 #pragma once
 
+#include "daemon/heddled/loop/counters.h"
 #include "proto/base/bytes.h"
 
 /* Names and values in turn: LABELS("user", name). Values may be any bytes. */
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-enum { HISTOGRAM_BOUNDS = 9 };
-
-/* Of durations, with bounds at the powers of ten from 100 µs. All zeros is empty. */
-struct histogram {
-  uint64_t counts[HISTOGRAM_BOUNDS + 1]; /* not cumulative */
-  double seconds;
-};
-
-void histogram_add(struct histogram *histogram, uint64_t ns);
 
 struct exposition {
   struct bytes *text;

@@ -5,6 +5,7 @@
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/loop/helper.h"
 #include "daemon/heddled/loop/log.h"
+#include "daemon/heddled/queue/quota.h"
 #include "daemon/heddled/service/drain.h"
 #include "daemon/heddled/service/health.h"
 #include "daemon/heddled/service/inherited.h"
@@ -39,6 +40,7 @@ static uint64_t drain_deadline;
 static void end(void) {
   if (phase < DRAINING)
     notify_stopping(WIND_UP_TIME);
+  quota_close_admission();
   phase = ENDING;
 }
 
@@ -47,6 +49,7 @@ static void begin_drain(void) {
            (double)config.drain_ns / SECOND);
   notify_stopping(config.drain_ns + WIND_UP_TIME);
   drain_deadline = loop_now + config.drain_ns;
+  quota_close_admission();
   phase = DRAINING;
 }
 

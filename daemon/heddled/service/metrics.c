@@ -1,9 +1,9 @@
 #include "daemon/heddled/service/metrics.h"
 
 #include "daemon/heddled/clients/user.h"
-#include "daemon/heddled/loop/counters.h"
 #include "daemon/heddled/pool/pool.h"
 #include "daemon/heddled/queue/job.h"
+#include "daemon/heddled/service/exposition.h"
 #include "daemon/heddled/service/lifetime.h"
 #include "proto/base/alloc.h"
 
@@ -49,8 +49,8 @@ static void write_daemon(struct exposition *out) {
   expose_family(out, "heddle_ready", "gauge", "Whether the daemon takes jobs.");
   expose_count(out, NULL, !lifetime_why_unready());
   expose_family(out, "heddle_cache_lookups_total", "counter", "Lookups in the kernel cache.");
-  expose_count(out, LABELS("result", "hit"), tally.cache_hits);
-  expose_count(out, LABELS("result", "miss"), tally.cache_misses);
+  expose_count(out, LABELS("result", "hit"), counters.cache_hits);
+  expose_count(out, LABELS("result", "miss"), counters.cache_misses);
 }
 
 static uint64_t count_stopped_jobs(const struct user *user) {
@@ -76,14 +76,14 @@ static void write_jobs(struct exposition *out) {
   for (struct user *user = users_first(); user; user = user->next)
     for (size_t i = 0; i < JOB_OUTCOMES; i++)
       expose_count(out, LABELS("user", user_name(user), "outcome", outcomes[i]),
-                   tally_of_user(user->uid)->jobs[i]);
+                   user->job_outcomes[i]);
   expose_family(out, "heddle_user_run_seconds_total", "counter", "Running time of ended jobs.");
   for (struct user *user = users_first(); user; user = user->next)
-    expose_seconds(out, LABELS("user", user_name(user)), tally_of_user(user->uid)->running_ns);
+    expose_seconds(out, LABELS("user", user_name(user)), user->running_ns);
   expose_family(out, "heddle_job_wait_seconds", "histogram", "How long ended jobs were queued.");
-  expose_histogram(out, &tally.queue_wait);
+  expose_histogram(out, &counters.queue_wait);
   expose_family(out, "heddle_job_run_seconds", "histogram", "How long ended jobs ran.");
-  expose_histogram(out, &tally.run_time);
+  expose_histogram(out, &counters.run_time);
 }
 
 static void write_users(struct exposition *out) {

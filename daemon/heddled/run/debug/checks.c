@@ -1,6 +1,5 @@
 #include "daemon/heddled/run/debug/checks.h"
 
-#include "daemon/heddled/run/debug/resumable.h"
 #include "proto/base/alloc.h"
 
 #include <string.h>
@@ -29,20 +28,16 @@ enum readiness checks_admit(const struct command *command, const Hd__Checks *che
   return READY;
 }
 
-/* Whether the worker keeps track of the unset bytes of a launch's buffer arguments. */
-static bool checks_unset(const struct command *command) {
-  const Hd__Checks *checks = command->resumable ? command->resumable->resume->checks : NULL;
-  return checks && checks->kinds & KIND_BIT(UNINITIALIZED);
-}
-
-static bool is_image(const struct command *command, const struct use *use) {
-  return command->launch.kernel->arguments[use - command->uses.items]->kind ==
-         HD__ARGUMENT__KIND__IMAGE;
+void checks_track_unset(struct command *command, const Hd__Checks *checks) {
+  Hd__Argument *const *arguments = command->launch.kernel->arguments;
+  FOR_EACH_USE (use, &command->uses)
+    use->tracks_unset = checks->kinds & KIND_BIT(UNINITIALIZED) &&
+                        arguments[use - command->uses.items]->kind != HD__ARGUMENT__KIND__IMAGE;
 }
 
 void checks_send_unset(const struct command *command, struct worker *worker) {
   FOR_EACH_USE (use, &command->uses) {
-    if (!checks_unset(command) || is_image(command, use))
+    if (!use->tracks_unset)
       continue;
     struct range rest = use->range;
     for (struct unset_piece piece;
@@ -63,41 +58,12 @@ void checks_send_unset(const struct command *command, struct worker *worker) {
   }
 }
 
-static struct rows rows_of(const Hd__Copy *copy, const Hd__Place *place) {
-  return (struct rows){copy->width, copy->height, copy->depth, place->row_pitch,
-                       place->slice_pitch};
-}
-
-static void track_copy(const struct command *command) {
-  const Hd__Copy *copy = &command->copy.message;
-  const struct use *source = &command->uses.items[0];
-  const struct use *target = &command->uses.items[1];
-  unset_copy(&target->buffer->allocation->unset, target->range.start, rows_of(copy, copy->target),
-             &source->buffer->allocation->unset, source->range.start, rows_of(copy, copy->source));
-}
-
-void checks_track_writes(const struct command *command) {
-  static const struct unset_bytes all_set;
-  if (command->kind == COMMAND_COPY) {
-    track_copy(command);
-    return;
-  }
-  FOR_EACH_USE (use, &command->uses) {
-    struct unset_bytes *unset = &use->buffer->allocation->unset;
-    if (!use->writes || (checks_unset(command) && !is_image(command, use)))
-      continue;
-    if (command->rows.width)
-      unset_copy(unset, use->range.start, command->rows, &all_set, 0, command->rows);
-    else
-      unset_mark(unset, use->range, false);
-  }
-}
-
 /* A piece that does not fit its argument is ignored, since a kernel may have damaged the worker. */
 static void take_unset(const struct uses *uses, const Hd__Unset *unset) {
   const struct use *use = unset->argument < uses->count ? &uses->items[unset->argument] : NULL;
   uint64_t bytes = unset->end - unset->start;
-  if (!use || !use->buffer || unset->start >= unset->end || unset->end > range_size(use->range) ||
+  if (!use || !use->tracks_unset || unset->start >= unset->end ||
+      unset->end > range_size(use->range) ||
       (unset->bits.len && (bytes > UNSET_LEAF_BYTES || unset->bits.len != howmany(bytes, 8))))
     return;
   struct unset_piece piece = {
@@ -121,10 +87,9 @@ static void take_report(struct job *job, Hd__CheckReport report) {
                    : must(arena_clone(&job->check_arena, &report.base));
 }
 
-void checks_take(struct resumable *resumable, const Hd__Progress *progress) {
-  const struct command *command = resumable->command;
+void checks_take(const struct command *command, const Hd__Progress *progress) {
   if (progress->check)
     take_report(command->launch.job, *progress->check);
-  for (size_t i = 0; i < progress->n_unset && checks_unset(command); i++)
+  for (size_t i = 0; i < progress->n_unset; i++)
     take_unset(&command->uses, progress->unset[i]);
 }

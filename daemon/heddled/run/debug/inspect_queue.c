@@ -2,6 +2,7 @@
 
 #include "daemon/heddled/clients/session.h"
 #include "daemon/heddled/queue/waiters.h"
+#include "daemon/heddled/run/debug/state.h"
 #include "daemon/heddled/run/execution.h"
 #include "proto/base/alloc.h"
 
@@ -57,7 +58,7 @@ void inspect_queue_add(struct resumable *resumable, struct session *session, uin
   inspection->id = id;
   inspection->request = must(arena_clone(&inspection->arena, &request->base));
   session->pending_inspections++;
-  resumable->command->launch.job->pending_moves += request->body_case == HD__INSPECT__BODY_MOVE;
+  resumable->run.command->launch.job->pending_moves += request->body_case == HD__INSPECT__BODY_MOVE;
   DL_APPEND(resumable->inspections, inspection);
 }
 
@@ -65,7 +66,7 @@ void inspect_queue_add(struct resumable *resumable, struct session *session, uin
 static void answer(struct resumable *resumable, Hd__Inspected *inspected, struct problem *problem) {
   static Hd__Inspected nothing = HD__INSPECTED__INIT;
   struct inspection *inspection = resumable->inspections;
-  struct job *job = resumable->command->launch.job;
+  struct job *job = resumable->run.command->launch.job;
   if (problem->status)
     session_answer(inspection->session, inspection->id, problem);
   else
@@ -80,12 +81,6 @@ static void answer(struct resumable *resumable, Hd__Inspected *inspected, struct
   free(inspection);
 }
 
-void resumable_pause(struct resumable *resumable) {
-  bool stops_anyway = resumable->resume->stop_at_entry && !resumable->stops;
-  if (!resumable->halt && !resumable->command->launch.job->stop && !stops_anyway)
-    resumable->halt = HD__STOP__REASON__PAUSE;
-}
-
 bool inspect_queue_has_pause(const struct resumable *resumable) {
   const struct inspection *inspection;
   DL_FOREACH (resumable->inspections, inspection)
@@ -97,9 +92,9 @@ bool inspect_queue_has_pause(const struct resumable *resumable) {
 void inspect_queue_fail_all(struct resumable *resumable) {
   while (resumable->inspections) {
     struct problem problem = {0};
-    if (resumable->problem.status && !resumable->command->abort.status)
+    if (resumable->problem.status && !resumable->run.command->abort.status)
       problem_copy(&problem, &resumable->problem);
-    inspect_check(resumable->command->launch.job, resumable->inspections->request, &problem);
+    inspect_check(resumable->run.command->launch.job, resumable->inspections->request, &problem);
     answer(resumable, NULL, &problem);
   }
 }
@@ -134,7 +129,7 @@ static void return_buffers(struct inspection *inspection, const struct uses *use
 
 static void take_effect(struct resumable *resumable, const Hd__Inspect *request,
                         const Hd__Inspected *inspected) {
-  struct job *job = resumable->command->launch.job;
+  struct job *job = resumable->run.command->launch.job;
   if (request->body_case == HD__INSPECT__BODY_ADD_BREAKPOINT)
     resumable->breakpoints++;
   if (request->body_case == HD__INSPECT__BODY_DELETE_BREAKPOINT && inspected &&
@@ -156,10 +151,10 @@ static void answered(void *context, const struct outcome *outcome) {
   /* The driver may have failed between two of an assignment's writes. */
   bool half_assigned = inspection->promoted && (outcome->status == HD__STATUS__DEVICE_FAILED ||
                                                 outcome->status == HD__STATUS__NO_MEMORY);
-  if (half_assigned && !resumable->command->abort.status)
-    launch_explain(resumable->command, outcome);
+  if (half_assigned && !resumable->run.command->abort.status)
+    launch_explain(resumable->run.command, outcome);
   if (inspection->promoted && !half_assigned)
-    return_buffers(inspection, &resumable->command->uses, outcome);
+    return_buffers(inspection, &resumable->run.command->uses, outcome);
   if (outcome->kind == OPERATION_DONE)
     take_effect(resumable, inspection->request, inspected);
   else
@@ -168,7 +163,7 @@ static void answered(void *context, const struct outcome *outcome) {
 }
 
 static void send_inspection(struct resumable *resumable, struct worker *worker) {
-  const struct uses *uses = &resumable->command->uses;
+  const struct uses *uses = &resumable->run.command->uses;
   Hd__Ask message = HD__ASK__INIT;
   message.inspect = resumable->inspections->request;
   if (message.inspect->body_case == HD__INSPECT__BODY_ASSIGN) {
@@ -184,7 +179,7 @@ void inspect_queue_advance(struct resumable *resumable, struct worker *worker) {
   while (resumable->inspections && !resumable->inspecting) {
     const Hd__Inspect *request = resumable->inspections->request;
     struct problem problem = {0};
-    inspect_check(resumable->command->launch.job, request, &problem);
+    inspect_check(resumable->run.command->launch.job, request, &problem);
     if (request->body_case == HD__INSPECT__BODY_ADD_BREAKPOINT &&
         resumable->breakpoints >= MAX_BREAKPOINTS)
       problem_set(&problem, HD__STATUS__LIMIT, "a job can have %d breakpoints; delete some first",

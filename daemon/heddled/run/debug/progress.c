@@ -3,9 +3,8 @@
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/run/debug/checks.h"
-#include "daemon/heddled/run/debug/resumable.h"
+#include "daemon/heddled/run/debug/state.h"
 #include "daemon/heddled/run/execution.h"
-#include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"
 
 #include <sys/param.h>
@@ -16,9 +15,9 @@ static char *clip(struct arena *arena, const char *text) {
 }
 
 static void take_figures(struct resumable *resumable, const Hd__Progress *progress) {
-  struct job *job = resumable->command->launch.job;
+  struct job *job = resumable->run.command->launch.job;
   uint64_t done = MIN(MAX(progress->groups_done, resumable->groups_done), resumable->groups);
-  job_share(job, resumable->command->device->id)->groups += done - resumable->groups_done;
+  job_share(job, resumable->run.command->device->id)->groups += done - resumable->groups_done;
   resumable->groups_done = done;
   resumable->active_groups = progress->active_groups;
   resumable->max_active_groups = progress->max_active_groups;
@@ -30,7 +29,7 @@ static void take_figures(struct resumable *resumable, const Hd__Progress *progre
 }
 
 static void take_stop(struct resumable *resumable, Hd__Stop stop) {
-  struct command *command = resumable->command;
+  struct command *command = resumable->run.command;
   struct job *job = command->launch.job;
   struct arena *arena = &resumable->stop_arena;
   arena_reset(arena);
@@ -47,9 +46,9 @@ static void take_stop(struct resumable *resumable, Hd__Stop stop) {
 }
 
 static void take_progress(struct resumable *resumable, const Hd__Progress *progress) {
-  struct command *command = resumable->command;
+  struct command *command = resumable->run.command;
   take_figures(resumable, progress);
-  checks_take(resumable, progress);
+  checks_take(command, progress);
   resumable->ended = progress->ended;
   if (progress->ended && *progress->fault)
     problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s failed: %.4000s",
@@ -60,7 +59,7 @@ static void take_progress(struct resumable *resumable, const Hd__Progress *progr
 
 void progress_of_begin(void *context, const struct outcome *outcome) {
   struct resumable *resumable = context;
-  struct command *command = resumable->command;
+  struct command *command = resumable->run.command;
   struct job *job = command->launch.job;
   resumable->busy = false;
   if (outcome->kind == OPERATION_REFUSED) {
@@ -70,7 +69,7 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
   /* A Begin runs nothing, so another worker can repeat it. */
   if (outcome->worker->dead && resumable->tries < MAX_TRIES && !command->abort.status) {
     uses_abandon(&command->uses);
-    resumable_unpin(resumable);
+    pin_release(&resumable->pin);
     return;
   }
   if (!outcome->progress) {
@@ -79,11 +78,10 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
                 outcome->message ? outcome->message : "the worker did not describe it");
     return;
   }
-  resumable->begun = command->exclusive = true;
-  resumable->state_bytes = MIN(outcome->progress->state_bytes, command->device->info->memory_bytes);
-  job->user->state_bytes += resumable->state_bytes;
-  split_free(command->split);
-  command->split = NULL;
+  resumable->accepted = command->exclusive = true;
+  job->state_bytes = MIN(outcome->progress->state_bytes, command->device->info->memory_bytes);
+  job->user->state_bytes += job->state_bytes;
+
   job->cache_hit &= resumable->build->cache_hit;
   job->waiting_for = "its turn on the device";
   job->expected_end = 0;
@@ -95,11 +93,11 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
 
 void progress_of_advance(void *context, const struct outcome *outcome) {
   struct resumable *resumable = context;
-  struct command *command = resumable->command;
+  struct command *command = resumable->run.command;
   struct job *job = command->launch.job;
   const Hd__Progress *progress = outcome->progress;
   resumable->busy = false;
-  outcome->worker->printer = NULL;
+  outcome->worker->output = NULL;
 
   /* The rest of the operation went on the driver's building. */
   uint64_t elapsed_ns = outcome->ended_ns - outcome->started_ns;

@@ -1,70 +1,49 @@
-/* A launch that runs in the resumable build, on one device, and may stop.
+/* The runner for a launch in the resumable build, which is how a job is debugged or checked.
  *
- * It waits for the compiler's build, its buffers and a worker, and sends a Begin. From then until
- * it ends it keeps its locks and pins that worker. It runs as Advance operations, each under a
- * turn; while it is stopped it has none. It is freed only when its worker has no operation of it.
+ * The worker keeps the state of the kernel's threads, and runs them for a bounded time whenever it
+ * is told to. The daemon's side of one such job goes like this:
  *
- * progress.c takes in what the operations report, asks.c passes on its user's requests, and
- * attach.c gives an ordinary job a resumable part. */
+ *   1. It waits for the compiler's resumable build, for its buffers and for a worker.
+ *   2. It sends a Begin. From then until it ends, it keeps its locks and pins that worker.
+ *   3. Once the worker has accepted the Begin, it sends one Advance after another, each under a
+ *      turn. Each is answered with the job's progress (progress.c).
+ *   4. If that says that a thread has stopped, at a breakpoint say, no more turns are asked for.
+ *      The user's requests go to the worker (inspect_queue.h), until one moves the threads again.
+ *
+ * The threads live in the worker, so the job fails if that dies after step 2. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
 
-/* Of one user, from their first build to their end. Each may keep a worker beyond `max_workers`. */
+/* How many one user may have, from their first build to their end. Each may keep a worker beyond
+ * `max_workers`. */
 enum { MAX_RESUMABLE_JOBS = 64 };
 
-struct resumable {
-  struct command *command;
-  struct arena arena;
-  Hd__Resume *resume;
-  struct build *build;
-  struct problem problem; /* why it cannot begin */
-  bool attached;          /* its job was an ordinary one, and goes on as such if it cannot begin */
-  uint64_t give_up_at;    /* on that job's batches */
+struct resumable;
 
-  uint64_t worker_serial; /* of the worker that it has pinned, or 0 */
-  unsigned tries;         /* how many Begins have been sent */
-  bool busy;              /* a Begin or an Advance is under way */
-  bool begun;             /* the worker has accepted it */
-  bool may_have_written;  /* some of it may have run */
-  bool ended;
-  struct turn_request request;
-  struct turn *turn;
-  Hd__Stop__Reason halt;
-  uint64_t moved_at_ns; /* the job's running time at the last move */
-  uint64_t stops;
-  struct arena stop_arena;
+/* Makes a run for a launch that has its job, and marks the job as resumable. The caller puts the
+ * run in the command. Returns NULL, with the problem set, if the launch passes a limit. */
+struct run *resumable_create(struct command *command, const Hd__Resume *resume,
+                             struct problem *problem);
 
-  uint64_t groups; /* that it has to run */
-  uint64_t groups_done;
-  uint64_t active_groups;
-  uint64_t max_active_groups;
-  uint64_t frame_bytes;
-  uint64_t state_bytes; /* that its threads and shadows may take, which count as its user's */
+/* Returns NULL if the run is another runner's. */
+struct resumable *resumable_of(struct run *run);
 
-  struct inspection *inspections; /* oldest first; only that one may be with the worker */
-  bool inspecting;
-  uint64_t breakpoints;
+/* Whether the worker has accepted the Begin, and so can answer for the job's threads. */
+bool resumable_is_accepted(const struct resumable *resumable);
 
-  struct resumable *prev, *next; /* among its user's, once it is under way */
-};
+/* Makes it stop after the Advance under way, unless it has stopped or is about to. */
+void resumable_pause(struct resumable *resumable);
 
-/* Gives a launch, which has its job, a resumable part, unless it passes a limit. */
-enum readiness resumable_create(struct command *command, const Hd__Resume *resume,
-                                struct problem *problem);
+/* Adds the figures of the worker's last report. */
+void resumable_describe(const struct resumable *resumable, Hd__KernelFacts *facts);
 
-/* Takes NULL. Refuses the requests that still wait, and takes it from its command. */
-void resumable_free(struct resumable *resumable);
+/* Does steps 1 and 2, for only the groups in `todo`, or all if that is NULL. Call it in each pass
+ * until the run is accepted. Returns NOT_YET, or FAILED if it cannot begin. The runner does this by
+ * itself; it is for a caller that has another way to run the launch. */
+enum readiness resumable_begin(struct resumable *resumable, const struct ranges *todo,
+                               struct problem *problem);
 
-/* Gives up the worker that it has pinned, if any. */
-void resumable_unpin(struct resumable *resumable);
-
-/* NULL unless it has pinned one, and that worker lives. */
-struct worker *resumable_worker(const struct resumable *resumable);
-
-/* Once a pass, when its command is planned and the oldest of its queue. Anything but NOT_YET means
- * that the command is over. */
-enum readiness resumable_advance(struct resumable *resumable);
-
-/* What a command waits for that cannot lock its buffers. */
-const char *resumable_explain_wait(const struct command *command, struct arena *arena);
+/* Frees a run that was never accepted, and whose launch goes on without it. Its queued requests
+ * fail with `reason`. */
+void resumable_withdraw(struct resumable *resumable, const struct problem *reason);

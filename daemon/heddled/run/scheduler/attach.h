@@ -1,16 +1,17 @@
-/* Turning an ordinary job into a resumable one that stops at once.
+/* Turns an ordinary job into a resumable one that stops at once, which is what pausing it means.
  *
- * Its split, if it has one, comes to rest, and stays until the worker has accepted the remaining
- * groups. So a job whose resumable build fails goes on as it was. */
+ * For the time of the switch the command has an attach run, which holds both its ordinary run and a
+ * new resumable one. A split is suspended, and once it is at rest the resumable run begins with the
+ * remaining groups. The ordinary run is released only when the worker has accepted those. So if the
+ * resumable build fails, or a batch never ends, the job goes on as it was. */
 #pragma once
 
 #include "daemon/heddled/run/debug/resumable.h"
 
-/* Gives an ordinary launch a resumable part, unless it is running as one launch. */
+/* Starts the switch. Fails if the job is running as one launch, or cannot be resumable. */
 enum readiness attach_start(struct command *command, struct problem *problem);
 
-/* In place of split_advance(), until the split is at rest. */
-enum readiness attach_await_batches(struct resumable *resumable);
-
-/* Frees the resumable part, and tells whoever asked for the pause of its problem. Gives NOT_YET. */
-enum readiness attach_give_up(struct resumable *resumable);
+/* Returns the resumable run of an unfinished launch, even during the switch, or NULL if it has
+ * none.
+ */
+struct resumable *command_resumable(const struct command *command);

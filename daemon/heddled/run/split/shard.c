@@ -5,17 +5,12 @@
 
 #include <sys/param.h>
 
-struct worker *shard_worker(const struct shard *shard) {
-  struct worker *worker = shard->slot->worker;
-  return worker && worker->serial == shard->worker_serial && !worker->dead ? worker : NULL;
-}
-
 bool shard_has_room(const struct shard *shard) {
   return !shard->gone && !shard->operations;
 }
 
 void shard_undo(struct shard *shard) {
-  struct job *job = shard->split->command->launch.job;
+  struct job *job = shard->split->run.command->launch.job;
   if (shard->ran.count)
     job_share(job, shard->slot->device->id)->groups -= ranges_size(&shard->ran);
   ranges_add_all(&shard->split->todo, &shard->ran);
@@ -23,15 +18,14 @@ void shard_undo(struct shard *shard) {
 }
 
 void shard_leave(struct shard *shard) {
-  struct worker *worker = shard_worker(shard);
+  struct worker *worker = pin_worker(&shard->pin);
   merge_detach(&shard->split->merge, shard->copies, worker);
   if (worker)
     worker->copy_bytes -= shard->private_bytes;
   shard->private_bytes = 0;
   shard->reserved = false;
   shard->copies = NULL;
-  shard->slot->pins -= shard->worker_serial != 0;
-  shard->worker_serial = 0;
+  pin_release(&shard->pin);
   ranges_clear(&shard->ran);
 }
 
@@ -40,8 +34,8 @@ void shard_lose(struct shard *shard, const char *cause) {
   const struct device *device = shard->slot->device;
   if (split->private_copies || !device->in_place) {
     AUTO_FREE char *note = xformat("device %u was lost, and its groups ran again", device->id);
-    if (shard->worker_serial)
-      job_note(split->command->launch.job, note);
+    if (pin_is_held(&shard->pin))
+      job_note(split->run.command->launch.job, note);
     shard_undo(shard);
   }
   shard_leave(shard);
@@ -49,22 +43,20 @@ void shard_lose(struct shard *shard, const char *cause) {
   shard->owed_a_batch = false;
   problem_clear(&split->loss);
   problem_set(&split->loss, HD__STATUS__DEVICE_FAILED, "kernel %s failed: %s",
-              split->command->launch.kernel->name, cause);
+              split->run.command->launch.kernel->name, cause);
   /* Shards that have had their look in this pass may now have more to do. */
   loop_again();
 }
 
 enum readiness shard_join(struct shard *shard) {
-  struct command *command = shard->split->command;
+  struct command *command = shard->split->run.command;
   struct problem problem = {0};
-  struct worker *worker = shard_worker(shard);
+  struct worker *worker = pin_worker(&shard->pin);
   enum readiness readiness = READY;
   if (!worker)
     readiness = pool_worker(shard->slot, shard->build->id, &command->uses, &worker, &problem);
-  if (readiness == READY && !shard->worker_serial) {
-    shard->worker_serial = worker->serial;
-    shard->slot->pins++;
-  }
+  if (readiness == READY && !pin_is_held(&shard->pin))
+    pin_take(&shard->pin, worker, false);
   shard->slot->wanted_pass = loop_pass;
   if (readiness == READY)
     readiness = worker_is_ending(worker)
@@ -99,9 +91,10 @@ static uint64_t next_batch_size(const struct shard *shard) {
       paces[count++] = other->pace;
   }
   uint64_t left = ranges_size(&split->todo);
-  uint64_t groups = grid_groups(&split->command->launch.grid);
-  uint64_t most = count > 1 ? policy_largest_shared_batch(groups, split->expected_ns)
-                            : policy_largest_batch(groups, split->expected_ns);
+  const struct launch *launch = &split->run.command->launch;
+  uint64_t groups = grid_groups(&launch->grid);
+  uint64_t most = count > 1 ? policy_largest_shared_batch(groups, launch->plan.expected_ns)
+                            : policy_largest_batch(groups, launch->plan.expected_ns);
   uint64_t size = policy_batch(paces, count, self, left, most);
   if (shard->owed_a_batch)
     return MIN(size, MAX(left / (owed + 1), 1));
@@ -111,7 +104,7 @@ static uint64_t next_batch_size(const struct shard *shard) {
 /* Points the launch's arguments at this shard's memories. */
 static void bind_memories(struct shard *shard, struct worker *worker) {
   struct split *split = shard->split;
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   struct trace_tag tag = command_tag(command);
   if (split->private_copies && !shard->copies)
     shard->copies = merge_attach(&split->merge, worker, tag);
@@ -123,7 +116,7 @@ static void bind_memories(struct shard *shard, struct worker *worker) {
 }
 
 static void record_batch(struct shard *shard, struct range groups, const struct outcome *outcome) {
-  struct command *command = shard->split->command;
+  struct command *command = shard->split->run.command;
   struct job *job = command->launch.job;
   uint64_t elapsed_ns = outcome->ended_ns - outcome->started_ns;
   ranges_add(&shard->ran, groups);
@@ -141,11 +134,11 @@ static void record_batch(struct shard *shard, struct range groups, const struct 
 
 static void operation_failed(struct shard *shard, const struct outcome *outcome,
                              bool host_untouched) {
-  struct command *command = shard->split->command;
+  struct command *command = shard->split->run.command;
   bool elsewhere = outcome->kind == OPERATION_UNSTARTED || (outcome->blameless && host_untouched);
   if (command->abort.status || command->problem.status || shard->gone)
     return;
-  if (elsewhere && !(command->launch.traits & HD__TRAIT__PRINTF))
+  if (elsewhere && !(command->launch.plan.traits & HD__TRAIT__PRINTF))
     shard_lose(shard, outcome->message);
   else
     launch_explain(command, outcome);
@@ -155,7 +148,7 @@ static void batch_ended(void *context, const struct outcome *outcome) {
   struct shard *shard = context;
   struct split *split = shard->split;
   shard->operations--;
-  outcome->worker->printer = NULL;
+  outcome->worker->output = NULL;
   turn_operation_ended(shard->turn, outcome, false);
   shard->turn = NULL;
   if (outcome->kind == OPERATION_DONE) {
@@ -174,8 +167,8 @@ static void batch_ended(void *context, const struct outcome *outcome) {
 static void send_batch(struct turn_request *request, struct turn *turn) {
   struct shard *shard = CONTAINER_OF(request, struct shard, request);
   struct split *split = shard->split;
-  struct command *command = split->command;
-  struct worker *worker = shard_worker(shard);
+  struct command *command = split->run.command;
+  struct worker *worker = pin_worker(&shard->pin);
   uint64_t size = next_batch_size(shard);
   if (!size || !split->todo.count)
     return;
@@ -189,7 +182,7 @@ static void send_batch(struct turn_request *request, struct turn *turn) {
   bind_memories(shard, worker);
   if (!command->uses.begun)
     uses_begin(&command->uses);
-  launch_send(command, worker, shard->build, next, batch_ended, shard);
+  launch_send(command, worker, shard->build, next, false, batch_ended, shard);
   turn_add(turn, request->estimate_ns);
   shard->operations++;
   shard->folded = false;
@@ -201,15 +194,14 @@ static void send_batch(struct turn_request *request, struct turn *turn) {
 }
 
 void shard_request_turn(struct shard *shard) {
-  const struct queue *queue = shard->split->command->queue;
+
   uint64_t size = next_batch_size(shard);
-  if (!size || !turns_open(shard_worker(shard), queue))
+  if (!size)
     return;
   uint64_t estimate_ns =
       shard->pace.fixed_ns + (uint64_t)MIN(shard->pace.ns_per_group * (double)size, 1e15);
-  shard->request = (struct turn_request){
-      shard->slot, queue, queue->priority, estimate_ns, shard->request.since, send_batch};
-  turns_request(&shard->request);
+  command_request_turn(shard->split->run.command, &shard->request, shard->slot, estimate_ns,
+                       send_batch);
 }
 
 static void fold_ended(void *context, const struct outcome *outcome) {
@@ -223,7 +215,7 @@ static void fold_ended(void *context, const struct outcome *outcome) {
 
 static void apply_ended(void *context, const struct outcome *outcome) {
   struct shard *shard = context;
-  struct command *command = shard->split->command;
+  struct command *command = shard->split->run.command;
   shard->operations--;
   command->ended_ns = MAX(command->ended_ns, outcome->ended_ns);
   if (outcome->kind != OPERATION_DONE)
@@ -232,7 +224,7 @@ static void apply_ended(void *context, const struct outcome *outcome) {
 
 void shard_merge(struct shard *shard, bool apply) {
   struct split *split = shard->split;
-  merge_send(&split->merge, shard->copies, split->command, shard_worker(shard), apply,
+  merge_send(&split->merge, shard->copies, split->run.command, pin_worker(&shard->pin), apply,
              apply ? apply_ended : fold_ended, shard);
   shard->operations += (unsigned)split->merge.count;
   shard->folded = true;

@@ -13,20 +13,8 @@
        shard++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-struct split *split_create(struct command *command, bool spread, uint64_t expected_ns) {
-  struct split *split =
-      xalloc(1, sizeof *split + command->queue->device_count * sizeof *split->shards);
-  uint64_t groups = grid_groups(&command->launch.grid);
-  split->command = command;
-  split->spread = spread;
-  split->may_widen = !spread;
-  split->expected_ns = expected_ns;
-  ranges_add(&split->todo, (struct range){0, groups});
-  return split;
-}
-
-bool split_has_begun(const struct split *split) {
-  return split->begun;
+void split_suspend(struct split *split, bool suspended) {
+  split->suspended = suspended;
 }
 
 bool split_is_at_rest(const struct split *split) {
@@ -37,17 +25,8 @@ const struct ranges *split_todo(const struct split *split) {
   return &split->todo;
 }
 
-size_t split_batches(const struct split *split, struct placed_groups batches[MAX_DEVICES]) {
-  size_t count = 0;
-  for (const struct shard *shard = split->shards; shard < split->shards + split->shard_count;
-       shard++)
-    if (shard->turn)
-      batches[count++] = (struct placed_groups){shard->batch, shard->slot->device->id};
-  return count;
-}
-
 static void add_shard(struct split *split, struct device *device) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   const struct launch *launch = &command->launch;
   uint64_t groups = grid_groups(&launch->grid);
   bool named = !command->queue->automatic && split->spread && !split->begun;
@@ -55,14 +34,15 @@ static void add_shard(struct split *split, struct device *device) {
   *shard = (struct shard){
       .split = split,
       .slot = owner_slot(command->owner, device),
-      .build = (launch->variants ? launch->variants : launch->program->builds)[device->kind],
+      .build =
+          (launch->plan.variants ? launch->plan.variants : launch->program->builds)[device->kind],
       .owed_a_batch = named && split->shard_count < groups,
       .pace = {.kind = device->kind + 1,
                .gpu = device->info->type == HD__DEVICE__TYPE__GPU,
                .wave = device_wave(device, grid_group_size(&launch->grid))},
   };
   if (device->kind == command->device->kind)
-    shard->pace.ns_per_group = (double)split->expected_ns / (double)groups;
+    shard->pace.ns_per_group = (double)launch->plan.expected_ns / (double)groups;
   if (device != command->device)
     device->placed_ns += POLICY_LONG_JOB_NS;
   split->private_copies |= split->spread && !device->in_place;
@@ -70,7 +50,7 @@ static void add_shard(struct split *split, struct device *device) {
 }
 
 static enum readiness open_stage(struct split *split) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   const struct queue *queue = command->queue;
   split->stage_open = true;
   for (uint32_t i = 0; i < (split->spread ? queue->device_count : 1); i++)
@@ -82,7 +62,7 @@ static enum readiness open_stage(struct split *split) {
 static void close_stage(struct split *split) {
   FOR_EACH_SHARD (shard, split) {
     shard_leave(shard);
-    if (shard->slot->device != split->command->device)
+    if (shard->slot->device != split->run.command->device)
       shard->slot->device->placed_ns -= POLICY_LONG_JOB_NS;
   }
   merge_free(&split->merge);
@@ -90,18 +70,9 @@ static void close_stage(struct split *split) {
   split->stage_open = split->private_copies = split->conflict = split->applied = false;
 }
 
-void split_free(struct split *split) {
-  if (!split)
-    return;
-  close_stage(split);
-  ranges_clear(&split->todo);
-  problem_clear(&split->loss);
-  free(split);
-}
-
 /* The worker whose memory holds the stage's writes, or NULL for the host. */
 static struct worker *stage_home(const struct split *split) {
-  return split->spread ? NULL : shard_worker(&split->shards[0]);
+  return split->spread ? NULL : pin_worker(&split->shards[0].pin);
 }
 
 static enum readiness next_stage(struct split *split, bool spread) {
@@ -112,10 +83,10 @@ static enum readiness next_stage(struct split *split, bool spread) {
 }
 
 static enum readiness fail(struct split *split) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   bool busy = false;
   FOR_EACH_SHARD (shard, split) {
-    struct worker *worker = shard_worker(shard);
+    struct worker *worker = pin_worker(&shard->pin);
     busy |= shard->operations > 0;
     /* Only a batch can be endless. */
     if (shard->turn && worker)
@@ -131,7 +102,7 @@ static enum readiness fail(struct split *split) {
 }
 
 static enum readiness succeed(struct split *split) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   struct job *job = command->launch.job;
   uses_commit(&command->uses, stage_home(split));
 
@@ -154,19 +125,19 @@ static enum readiness succeed(struct split *split) {
 static enum readiness undo_stage(struct split *split, bool spread) {
   FOR_EACH_SHARD (shard, split)
     shard_undo(shard);
-  uses_abandon(&split->command->uses);
+  uses_abandon(&split->run.command->uses);
   return next_stage(split, spread);
 }
 
 static enum readiness commit_stage(struct split *split, bool spread) {
-  if (split->command->uses.begun)
-    uses_commit(&split->command->uses, stage_home(split));
+  if (split->run.command->uses.begun)
+    uses_commit(&split->run.command->uses, stage_home(split));
   return next_stage(split, spread);
 }
 
 /* No shard is busy, and either all groups have run or the split is to rest. */
 static enum readiness finish_stage(struct split *split) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   if (split->conflict) {
     command->launch.job->unsplit_reason =
         "devices wrote different values to the same place, so it ran again on one";
@@ -199,15 +170,15 @@ static enum readiness come_to_rest(struct split *split) {
   bool lost = false;
   FOR_EACH_SHARD (shard, split)
     lost |= shard->gone;
-  bool in_place = !split->private_copies && split->command->device->in_place;
+  bool in_place = !split->private_copies && split->run.command->device->in_place;
   return lost && !in_place && !split->applied ? undo_stage(split, split->spread)
                                               : finish_stage(split);
 }
 
 static enum readiness restart(struct split *split) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   if (++split->restarts == MAX_TRIES ||
-      (split->begun && command->launch.traits & HD__TRAIT__PRINTF)) {
+      (split->begun && command->launch.plan.traits & HD__TRAIT__PRINTF)) {
     problem_copy(&command->problem, &split->loss);
     return fail(split);
   }
@@ -220,17 +191,17 @@ static enum readiness restart(struct split *split) {
 static bool should_widen(const struct split *split) {
   const struct pace *pace = &split->shards[0].pace;
   double left_ns = pace->best_ns_per_group * (double)ranges_size(&split->todo);
-  return split->may_widen && plan_spread_pays(split->command, (uint64_t)MIN(left_ns, 1e17));
+  return split->may_widen && plan_spread_pays(split->run.command, (uint64_t)MIN(left_ns, 1e17));
 }
 
 static enum readiness widen(struct split *split) {
   split->may_widen = false;
-  split->command->launch.job->unsplit_reason = NULL;
+  split->run.command->launch.job->unsplit_reason = NULL;
   return commit_stage(split, true);
 }
 
 static enum readiness run_shards(struct split *split) {
-  struct command *command = split->command;
+  struct command *command = split->run.command;
   struct job *job = command->launch.job;
   bool ready[MAX_DEVICES] = {false};
   bool any = false;
@@ -252,12 +223,13 @@ static enum readiness run_shards(struct split *split) {
   return NOT_YET;
 }
 
-enum readiness split_advance(struct split *split) {
-  struct command *command = split->command;
+static enum readiness advance(struct run *run) {
+  struct split *split = CONTAINER_OF(run, struct split, run);
+  struct command *command = run->command;
   if (command->abort.status || command->problem.status)
     return fail(split);
   command->launch.job->waiting_for = waiting_for_buffer;
-  if (!uses_lock(&command->uses, command->queue, command->serial))
+  if (!command_lock(command))
     return NOT_YET;
   command->launch.job->waiting_for = NULL;
   if (!split->stage_open && open_stage(split) == FAILED)
@@ -266,18 +238,67 @@ enum readiness split_advance(struct split *split) {
   bool busy = false;
   bool alive = false;
   FOR_EACH_SHARD (shard, split) {
-    if (shard->worker_serial && !shard_worker(shard) && !split->applied)
+    if (pin_is_held(&shard->pin) && !pin_worker(&shard->pin) && !split->applied)
       shard_lose(shard, shard->slot->loss);
     busy |= shard->operations > 0;
     alive |= !shard->gone;
   }
   if (!busy && !split->todo.count)
     return finish_stage(split);
-  if (command->resumable)
+  if (split->suspended)
     return busy ? NOT_YET : come_to_rest(split);
   if (!alive)
     return restart(split);
   if (should_widen(split))
     return busy ? NOT_YET : widen(split);
   return split->todo.count && run_shards(split) == FAILED ? fail(split) : NOT_YET;
+}
+
+/* Its command was prepared before it was cut. */
+static enum readiness prepare(struct run *run) {
+  (void)run;
+  return READY;
+}
+
+static bool has_begun(const struct run *run) {
+  return CONTAINER_OF(run, struct split, run)->begun;
+}
+
+static size_t running_groups(const struct run *run, struct placed_groups placed[MAX_DEVICES]) {
+  struct split *split = CONTAINER_OF(run, struct split, run);
+  size_t count = 0;
+  FOR_EACH_SHARD (shard, split)
+    if (shard->turn)
+      placed[count++] = (struct placed_groups){shard->batch, shard->slot->device->id};
+  return count;
+}
+
+static void release(struct run *run) {
+  struct split *split = CONTAINER_OF(run, struct split, run);
+  close_stage(split);
+  ranges_clear(&split->todo);
+  problem_clear(&split->loss);
+  free(split);
+}
+
+static const struct runner split_runner = {
+    .prepare = prepare,
+    .advance = advance,
+    .has_begun = has_begun,
+    .running_groups = running_groups,
+    .release = release,
+};
+
+struct run *split_create(struct command *command) {
+  struct split *split =
+      xalloc(1, sizeof *split + command->queue->device_count * sizeof *split->shards);
+  split->run = (struct run){&split_runner, command};
+  split->spread = command->launch.plan.spread;
+  split->may_widen = !split->spread;
+  ranges_add(&split->todo, (struct range){0, grid_groups(&command->launch.grid)});
+  return &split->run;
+}
+
+struct split *split_of(struct run *run) {
+  return run->runner == &split_runner ? CONTAINER_OF(run, struct split, run) : NULL;
 }

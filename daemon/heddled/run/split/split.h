@@ -1,40 +1,45 @@
-/* A launch that runs in batches, on one device or several.
+/* The runner for a launch that is cut into batches of work groups, on one device or several.
  *
- * It goes through stages, each with a fixed set of devices, called shards:
- *  - One shard, or several that share the host's memory, work directly on the directory's buffers.
+ * A driver cannot interrupt a kernel, so a long launch would keep everybody else off its device,
+ * and could be cancelled only by killing its worker. A split sends it as many short launches
+ * instead, each under a turn of its own. `todo` holds the groups that have not run. Each device
+ * that takes part is a *shard*, and takes its next batch from `todo` whenever it is free, so a
+ * faster device does more of the work.
+ *
+ * A split goes through *stages*, each with a fixed set of shards, in one of two ways:
+ *
+ *  - One shard, or several that share the host's memory, work directly on the buffers.
  *  - Otherwise each shard works on private copies of what the kernel writes, while the host's copy
- *    stays as it was. The changes are merged at the end, so a shard that is lost costs only time.
- * A job that turns out long takes on more shards in a new stage, and one whose shards wrote the
- * same bytes differently runs its stage again on one.
+ *    stays as it was. The changes are merged at the end (merge.h), so a lost shard costs only time.
  *
- * While its command has a resumable part, it starts no batch, closes its stage and rests. */
+ * For example, a kernel with 10,000 groups that has never run is given to two GPUs on `auto`:
+ *
+ *   1. The first stage has one shard. Its batches grow from one wave, and tell the kernel's speed.
+ *   2. After 1,500 groups it is clear that both devices would be quicker. The stage's writes are
+ *      committed, and a second stage starts with two shards and private copies.
+ *   3. When `todo` is empty, each shard folds its changes into one delta, and the last applies that
+ *      to the host's copy. The launch has succeeded.
+ *
+ * Had the two changed the same bytes differently, their copies would have been dropped, and the
+ * 8,500 groups of the second stage would have run again on one device. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
 
-/* With `spread` it starts on all of the queue's devices, else on the command's. `expected_ns` is
- * for one device, or 0. */
-struct split *split_create(struct command *command, bool spread, uint64_t expected_ns);
+struct split;
 
-/* Takes NULL. No worker may have an operation of it. */
-void split_free(struct split *split);
+/* Makes a run for a launch whose plan is to cut it, and which is the oldest of its queue. */
+struct run *split_create(struct command *command);
 
-bool split_has_begun(const struct split *split);
+/* Returns NULL if the run is another runner's. */
+struct split *split_of(struct run *run);
 
-/* Whether all that it has run is in the directory's buffers, and it holds no worker. */
+/* While it is suspended, a split starts no batch. It lets those under way end, merges what they
+ * wrote, and so comes to rest. It still has to be advanced until then. */
+void split_suspend(struct split *split, bool suspended);
+
+/* Whether all that it has run is in the buffers, and it holds no worker. */
 bool split_is_at_rest(const struct split *split);
 
-/* The groups that have not run. */
+/* Returns the groups that have not run. */
 const struct ranges *split_todo(const struct split *split);
-
-struct placed_groups {
-  struct range groups;
-  uint32_t device;
-};
-
-/* Gives the number of batches under way. */
-size_t split_batches(const struct split *split, struct placed_groups batches[MAX_DEVICES]);
-
-/* Once a pass. Anything but NOT_YET means that it is over, and that no worker has an operation of
- * it. */
-enum readiness split_advance(struct split *split);

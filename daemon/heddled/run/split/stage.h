@@ -8,8 +8,8 @@ struct shard {
   struct split *split;
   struct worker_slot *slot;
   struct build *build;
-  uint64_t worker_serial; /* of the worker that it has pinned, or 0 */
-  bool owed_a_batch;      /* it was named, so it must take part */
+  struct pin pin;    /* held once it has joined */
+  bool owed_a_batch; /* it was named, so it must take part */
   bool gone;
   bool folded;
   unsigned load_tries;
@@ -25,13 +25,14 @@ struct shard {
 };
 
 struct split {
-  struct command *command;
+  struct run run;
   bool begun;
+  bool suspended;
   bool may_have_written; /* a batch may have half run */
   bool spread;           /* the stage has all the queue's devices */
   bool may_widen;
   unsigned restarts;
-  uint64_t expected_ns;
+
   struct ranges todo; /* groups that no shard has run or is running */
 
   bool stage_open;
@@ -43,9 +44,6 @@ struct split {
   size_t shard_count;
   struct shard shards[];
 };
-
-/* NULL unless it has joined, and that worker lives. */
-struct worker *shard_worker(const struct shard *shard);
 
 bool shard_has_room(const struct shard *shard);
 
