@@ -81,6 +81,30 @@ static void cells_carry_their_numbers(void **state) {
   heddle_free(values);
 }
 
+static void children_come_a_page_at_a_time(void **state) {
+  struct tile tile = stop_in_helper(*state);
+  const heddle_value_list *roots, *page;
+  assert_ok(heddle_thread_evaluate(tile.connection, tile.job, 70, 1, "x + 6, t", &roots));
+  const heddle_value *x = roots->items[0], *t = roots->items[1];
+  assert_true(roots->total_count == 2 && x->indexed && x->child_count == THREADS - 6);
+  assert_true(!t->indexed && t->child_count == 2);
+
+  assert_ok(heddle_thread_children(tile.connection, tile.job, 70, 1, x->expression,
+                                   &(heddle_page){200, 2}, &page));
+  assert_true(page->count == 2 && page->total_count == THREADS - 6);
+  assert_true(page->items[1]->cell->real == 207 && !page->items[1]->child_count);
+  assert_string_equal(page->items[1]->name, "[201]");
+  assert_string_equal(page->items[1]->expression, "(x + 6)[201]");
+  heddle_free(page);
+
+  assert_ok(heddle_thread_children(tile.connection, tile.job, 70, 1, t->expression, NULL, &page));
+  assert_true(page->count == 2 && page->items[0]->cell->integer == 70);
+  assert_string_equal(page->items[1]->expression, "t.weight");
+  assert_string_equal(page->items[1]->type, "float");
+  heddle_free(page);
+  heddle_free(roots);
+}
+
 static void tables_are_filtered_sorted_and_paged(void **state) {
   struct tile tile = stop_in_helper(*state);
   const heddle_thread_range ranges[] = {{3, 1}, {100, 10}};
@@ -207,6 +231,7 @@ static void mistakes_cost_nothing(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(cells_carry_their_numbers),
+      TEST(children_come_a_page_at_a_time),
       TEST(tables_are_filtered_sorted_and_paged),
       TEST(the_kernel_and_a_thread_are_described),
       TEST(threads_are_moved_changed_and_frozen),
