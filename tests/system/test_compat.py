@@ -18,7 +18,7 @@ def ending(struct, addition):
 class Baselines(SystemTest):
     def setUp(self):
         super().setUp()
-        for part in ("client/include", "proto", "tests/compat"):
+        for part in ("client/include", "deploy", "proto", "tests/compat"):
             shutil.copytree(SOURCE_DIR / part, self.directory / part)
 
     def compare(self, *options, status=0):
