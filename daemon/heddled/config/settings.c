@@ -3,7 +3,8 @@
 #include "daemon/heddled/config/uid.h"
 #include "daemon/heddled/loop/log.h"
 #include "proto/base/alloc.h"
-#include "proto/base/clock.h"
+#include "proto/base/duration.h"
+#include "proto/base/text.h"
 #include "proto/messages/rules.h"
 #include "proto/transport/address.h"
 
@@ -17,8 +18,6 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#define MINUTE (60 * SECOND)
-#define HOUR (60 * MINUTE)
 #define MAX_ID (UINT32_MAX - 1)
 
 struct config settings_defaults(void) {
@@ -39,7 +38,7 @@ struct config settings_defaults(void) {
                  .build_ns = 10 * MINUTE,
                  .build_bytes = UINT64_C(4) << 30,
                  .stopped_ns = NO_LIMIT,
-                 .result_ns = 24 * HOUR,
+                 .result_ns = DAY,
                  .kept_ns = NO_LIMIT},
       .ready_descriptor = -1,
   };
@@ -56,9 +55,6 @@ static const struct unit byte_units[] = {
     {"M", 1 << 20},   {"MiB", 1 << 20},         {"G", 1 << 30},
     {"GiB", 1 << 30}, {"T", UINT64_C(1) << 40}, {"TiB", UINT64_C(1) << 40},
     {NULL, 0}};
-static const struct unit time_units[] = {
-    {"ms", MILLISECOND}, {"s", SECOND},    {"m", MINUTE}, {"min", MINUTE},
-    {"h", HOUR},         {"d", 24 * HOUR}, {NULL, 0}};
 
 static bool parse_number(const char *text, int base, const struct unit *units, uint64_t least,
                          uint64_t most, uint64_t *value) {
@@ -79,7 +75,7 @@ typedef const char *reader(const char *text, void *field);
 
 static const char *read_flag(const char *text, void *flag) {
   static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
-  for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+  for (size_t i = 0; i < COUNT(words); i++) {
     if (strcasecmp(text, words[i]) == 0) {
       *(bool *)flag = i % 2;
       return NULL;
@@ -93,9 +89,11 @@ static const char *read_size(const char *text, void *bytes) {
                                                                 : "a size such as 512M or 2G";
 }
 
-static const char *read_time(const char *text, void *nanoseconds) {
-  return parse_number(text, 10, time_units, 1, NO_LIMIT, nanoseconds) ? NULL
-                                                                      : "a time such as 30s or 5m";
+static const char *read_time(const char *text, void *field) {
+  uint64_t *nanoseconds = field;
+  return duration_parse(text, DURATION_NEEDS_UNIT, nanoseconds) && *nanoseconds <= NO_LIMIT
+             ? NULL
+             : "a time such as 30s or 5m";
 }
 
 static const char *read_count(const char *text, void *count) {
@@ -135,12 +133,11 @@ static const char *read_path(const char *text, void *field) {
 }
 
 static const char *read_another_path(const char *text, void *field) {
-  char **list = field;
+
   AUTO_FREE char *path = NULL;
   if (read_path(text, &path))
     return "a path";
-  AUTO_FREE char *earlier = *list;
-  *list = earlier ? xformat("%s:%s", earlier, path) : xstrdup(path);
+  text_join(field, ":", path);
   return NULL;
 }
 
@@ -225,8 +222,7 @@ static const struct setting {
 };
 
 #define FOR_EACH_SETTING(setting)                                                                  \
-  for (const struct setting *(setting) = table; (setting) < table + sizeof table / sizeof *table;  \
-       (setting)++)
+  for (const struct setting *(setting) = table; (setting) < table + COUNT(table); (setting)++)
 
 static bool is_limit(const struct setting *setting) {
   return strcmp(setting->section, "limits") == 0;

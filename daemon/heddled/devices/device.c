@@ -56,7 +56,7 @@ static enum readiness add_partitions(const Hd__Device *found, uint32_t discovery
 static bool better(const Hd__Device *a, const Hd__Device *b) {
   static const Hd__Device__Type order[] = {HD__DEVICE__TYPE__GPU, HD__DEVICE__TYPE__ACCELERATOR,
                                            HD__DEVICE__TYPE__CPU};
-  for (size_t i = 0; i < sizeof order / sizeof *order; i++)
+  for (size_t i = 0; i < COUNT(order); i++)
     if ((a->type == order[i]) != (b->type == order[i]))
       return a->type == order[i];
   return (uint64_t)a->compute_units * MAX(a->clock_mhz, 1) >

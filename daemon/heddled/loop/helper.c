@@ -202,7 +202,7 @@ static void on_errors(struct event_source *source) {
 
 static bool is_from_systemd(const char *variable) {
   static const char *const prefixes[] = {"NOTIFY_SOCKET=", "WATCHDOG_", "JOURNAL_STREAM="};
-  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+  for (size_t i = 0; i < COUNT(prefixes); i++)
     if (strncmp(variable, prefixes[i], strlen(prefixes[i])) == 0)
       return true;
   return false;

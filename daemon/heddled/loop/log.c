@@ -33,7 +33,7 @@ static bool send_to_journal(int priority, const struct log_subject *subject, con
     fields[count++] = xformat("HEDDLE_DEVICE=%u", subject->device);
     fields[count++] = xformat("HEDDLE_WORKER=%d", subject->worker);
   }
-  struct iovec parts[sizeof fields / sizeof *fields];
+  struct iovec parts[COUNT(fields)];
   for (int i = 0; i < count; i++)
     parts[i] = (struct iovec){fields[i], strlen(fields[i])};
   bool sent = sd_journal_sendv(parts, count) >= 0;

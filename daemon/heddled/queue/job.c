@@ -7,6 +7,7 @@
 #include "daemon/heddled/queue/job_ids.h"
 #include "daemon/heddled/queue/waiters.h"
 #include "proto/base/alloc.h"
+#include "proto/base/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -133,9 +134,7 @@ Hd__Share *job_share(struct job *job, uint32_t device) {
 void job_note(struct job *job, const char *note) {
   if (job->note && (strlen(job->note) > MAX_NOTE_BYTES || strstr(job->note, note)))
     return;
-  char *longer = job->note ? xformat("%s; %s", job->note, note) : xstrdup(note);
-  free(job->note);
-  job->note = longer;
+  text_join(&job->note, "; ", note);
 }
 
 static Hd__Job__State state_of(const struct job *job) {
@@ -376,13 +375,10 @@ struct buffer *job_result(struct job *job, const char *argument, struct problem 
                 job->detached ? "they have been given up" : "only a detached job keeps them");
     return NULL;
   }
-  AUTO_FREE char *names = xstrdup("");
-  for (size_t i = 0; i < job->result_count; i++) {
-    char *longer = xformat("%s%s%s", names, i ? ", " : "", job->results[i].argument);
-    free(names);
-    names = longer;
-  }
+  AUTO_FREE char *names = NULL;
+  for (size_t i = 0; i < job->result_count; i++)
+    text_join(&names, ", ", job->results[i].argument);
   problem_set(problem, HD__STATUS__NOT_FOUND, "job %" PRIu64 " has no buffer '%.100s'; it has: %s",
-              job->id, argument, *names ? names : "none");
+              job->id, argument, names ? names : "none");
   return NULL;
 }

@@ -93,7 +93,7 @@ void facts_of_groups(const struct command *command, const Hd__Page *page, struct
   const struct grid *grid = &command->launch.grid;
   Hd__Table *table = must(arena_alloc(arena, sizeof *table));
   hd__table__init(table);
-  table->n_columns = sizeof columns / sizeof *columns;
+  table->n_columns = COUNT(columns);
   table->columns = columns;
 
   struct placed_groups placed[MAX_DEVICES];

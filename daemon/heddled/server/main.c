@@ -19,6 +19,7 @@
 #include "daemon/heddled/service/lifetime.h"
 #include "daemon/heddled/service/monitor.h"
 #include "daemon/heddled/service/real_drivers.h"
+#include "proto/base/text.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -48,7 +49,7 @@ static void open_for_clients(void) {
     log_line("warning: this kernel lacks Landlock or seccomp, so kernels run unconfined");
   for (size_t i = 0; i < config.listen_count; i++)
     log_info("listening at %s with %u device%s", config.listen[i], device_count,
-             device_count == 1 ? "" : "s");
+             text_plural(device_count));
 }
 
 /* glibc would keep all that the busiest moment needed. */

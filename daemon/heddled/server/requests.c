@@ -14,6 +14,7 @@
 #include "daemon/heddled/server/submit.h"
 #include "daemon/heddled/server/tuning_requests.h"
 #include "daemon/heddled/service/lifetime.h"
+#include "proto/base/array.h"
 #include "proto/messages/source.h"
 
 /* Builds, and calls about the cache or winners, that one connection may have under way. */
@@ -43,7 +44,7 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
   Hd__Welcome welcome = HD__WELCOME__INIT;
   welcome.version = PROTOCOL_VERSION;
   char *features[] = {FEATURE_LINKING};
-  welcome.n_features = sizeof features / sizeof *features;
+  welcome.n_features = COUNT(features);
   welcome.features = features;
   welcome.n_devices = device_count;
   welcome.devices = infos;

@@ -6,6 +6,7 @@
 #include "daemon/heddled/loop/loop.h"
 #include "daemon/heddled/service/notify.h"
 #include "proto/base/alloc.h"
+#include "proto/base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,13 +47,11 @@ static void retry_ended(struct retry *retry) {
   loop_again();
 }
 
+/* `found` has at least one device. */
 static char *names_of(const Hd__Ready *found) {
-  char *names = xstrdup("");
-  for (size_t i = 0; i < found->n_devices; i++) {
-    char *longer = xformat("%s%s%s", names, i ? ", " : "", found->devices[i]->name);
-    free(names);
-    names = longer;
-  }
+  char *names = NULL;
+  for (size_t i = 0; i < found->n_devices; i++)
+    text_join(&names, ", ", found->devices[i]->name);
   return names;
 }
 

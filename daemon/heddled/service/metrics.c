@@ -87,7 +87,7 @@ static void write_jobs(struct exposition *out) {
 }
 
 static void write_users(struct exposition *out) {
-  for (size_t i = 0; i < sizeof user_fields / sizeof *user_fields; i++) {
+  for (size_t i = 0; i < COUNT(user_fields); i++) {
     const struct field *field = &user_fields[i];
     expose_family(out, field->name, field->type, field->help);
     for (struct user *user = users_first(); user; user = user->next)
@@ -122,10 +122,10 @@ static void write_workers(struct exposition *out) {
   expose_family(out, "heddle_workers", "gauge", "Worker processes.");
   for (const struct device *device = devices; device < devices + device_count; device++) {
     AUTO_FREE char *id = xformat("%u", device->id);
-    for (size_t i = 0; i < sizeof states / sizeof *states; i++)
+    for (size_t i = 0; i < COUNT(states); i++)
       expose_count(out, LABELS("device", id, "state", states[i]), count_workers(device, states[i]));
   }
-  for (size_t i = 0; i < sizeof device_fields / sizeof *device_fields; i++) {
+  for (size_t i = 0; i < COUNT(device_fields); i++) {
     const struct field *field = &device_fields[i];
     expose_family(out, field->name, field->type, field->help);
     for (const struct device *device = devices; device < devices + device_count; device++) {

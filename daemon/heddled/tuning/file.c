@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define AUTO_JSON __attribute__((cleanup(json_decrefp)))
+#define AUTO_JSON AUTO(json_decrefp)
 #define WAY_OUT "\nrepair it, or move it away to start afresh"
 
 enum { FILE_VERSION = 1 };
