@@ -1,7 +1,23 @@
-/* The buffer directory: allocations, the copies that workers hold, and which bytes of each copy are
- * current. Bytes that are current in no copy are damaged.
+/* The buffer directory, which knows where the current value of every byte of every buffer is.
  *
- * The daemon holds each allocation's memfd, and never maps it. */
+ * An *allocation* is one memfd, which is the host's copy of the bytes. The daemon holds the
+ * descriptor and passes it to workers, but never maps it. A *buffer* is a range of an allocation,
+ * so a slice and its parent share one, and stay coherent. A *replica* is an allocation as one
+ * worker has it attached. On a device with memory of its own, that is a second copy of the bytes.
+ *
+ * The allocation's `on_host` and each replica's `current` say which bytes of that copy are up to
+ * date. Data moves only when a command needs it (coherence.h). For example, with a buffer of 100
+ * bytes and one GPU:
+ *
+ *     after                                      on_host       the GPU's replica
+ *     the client creates it                      0-100         none
+ *     a kernel reads it, which uploads it        0-100         0-100
+ *     a kernel writes the slice 0-40             40-100        0-100
+ *     the client reads 0-10, which downloads it  0-10, 40-100  0-100
+ *     the worker crashes                         0-10, 40-100  none
+ *
+ * Bytes 10 to 40 are now current nowhere. Such bytes are *damaged*: a command that needs them
+ * fails, until something overwrites them. So stale data never passes for a result. */
 #pragma once
 
 #include "daemon/common/problem.h"
@@ -58,13 +74,14 @@ struct buffer {
 struct allocation *allocation_retain(struct allocation *allocation);
 void allocation_drop(struct allocation *allocation);
 
-/* `cause` completes "... was lost when". */
+/* Records why bytes were lost, for the message of a command that needs them. `cause` completes "its
+ * bytes were lost when". */
 void allocation_note_damage(struct allocation *allocation, const char *cause);
 
-/* The bytes of `range` that are not current on the host, to be cleared. */
+/* Returns the bytes of `range` that are not current on the host. The caller clears the result. */
 struct ranges allocation_off_host(const struct allocation *allocation, struct range range);
 
-/* The first damaged bytes in `range`. */
+/* Finds the first damaged bytes in `range`. Returns false if there are none. */
 bool allocation_find_damage(const struct allocation *allocation, struct range range,
                             struct range *damaged);
 
@@ -80,15 +97,16 @@ void replica_subtract(const struct replica *replica, struct ranges *set);
 /* Whether it has current bytes that the host lacks. */
 bool replica_dirty(const struct replica *replica);
 
-/* Those bytes, to be cleared. */
+/* Returns those bytes. The caller clears the result. */
 struct ranges replica_dirty_bytes(const struct replica *replica);
 void replica_drop(struct replica *replica);
 
 /* Retains the allocation and copies the layout. */
 struct buffer *buffer_create(struct allocation *allocation, struct range range,
                              const Hd__Layout *layout);
-/* A buffer that is all of a new allocation, unless that passes the user's limit on memory, or
- * `memfd` is -1. Takes over `memfd`. */
+
+/* Makes a buffer that is all of a new allocation, and takes over `memfd`. If that passes one of the
+ * user's limits, or `memfd` is -1, the buffer has a `refusal` and no allocation. */
 struct buffer *buffer_admit(struct user *user, int memfd, const Hd__CreateBuffer *message);
 
 struct buffer *buffer_slice(const struct buffer *parent, struct range range,

@@ -1,9 +1,17 @@
-/* Moving data to where a command needs it, and recording what the command did to it.
+/* Moves data to where a command needs it, and records in the directory what the command did to it.
  *
- * A command goes through uses_lock(), uses_fetch(), use_stage(), uses_begin(), then one of
- * uses_commit(), uses_damage() and uses_abandon(), then uses_unlock(). Data stays where it was last
- * written, and goes from one device to another through the host. A `worker` of NULL means the host.
- */
+ * A *use* is one range of a buffer that a command reads or writes. A command's uses go through
+ * these calls, in order:
+ *
+ *     uses_lock()     waits until no command of another queue conflicts
+ *     uses_fetch()    downloads the bytes that only some other worker has
+ *     use_stage()     uploads the bytes that this worker lacks
+ *     uses_begin()    notes that the outputs are being written
+ *     uses_commit()   on success; else uses_damage(), or uses_abandon() if nothing was written
+ *     uses_unlock()
+ *
+ * Data stays where it was last written, and goes from one device to another through the host.
+ * Wherever a function takes a `worker`, NULL means the host. */
 #pragma once
 
 #include "daemon/heddled/buffers/allocation.h"
@@ -39,14 +47,14 @@ struct queue_view {
     if (each->buffer)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* False while a command of another queue conflicts. Of the commands that wait, the one with the
- * lowest `serial` goes first. */
+/* Returns false while a command of another queue conflicts. Of the commands that wait, the one with
+ * the lowest `serial` goes first. */
 bool uses_lock(struct uses *uses, const struct queue_view *queue, uint64_t serial);
 
-/* Also for a command that was only waiting. */
+/* Releases the locks. A command that was only waiting for them must call it too. */
 void uses_unlock(struct uses *uses, uint64_t serial);
 
-/* READY once the host or `worker` has all the bytes that the uses need. */
+/* Returns READY once the host or `worker` has all the bytes that the uses need. */
 enum readiness uses_fetch(const struct uses *uses, struct worker *worker, struct trace_tag tag,
                           struct problem *problem);
 
@@ -58,12 +66,18 @@ void allocation_upload(struct allocation *allocation, struct worker *worker, uin
                        struct range range, struct trace_tag tag);
 
 void uses_begin(struct uses *uses);
+
+/* Records that the outputs are now current where the worker keeps them, and nowhere else. */
 void uses_commit(struct uses *uses, struct worker *worker);
+
+/* Records that the outputs may be half written, and so are current nowhere. */
 void uses_damage(struct uses *uses, const char *cause);
+
+/* Records that nothing was written after all. */
 void uses_abandon(struct uses *uses);
 
-/* Makes a reading use of a command that has begun a writing one. False if another command has the
- * allocation, or its bytes are on their way somewhere. */
+/* Makes a reading use of a command that has begun a writing one. Returns false if another command
+ * has the allocation, or its bytes are on their way somewhere. */
 bool use_promote(const struct uses *uses, struct use *use);
 
 /* Undoes that, for a use that has not been written after all. */
@@ -77,12 +91,17 @@ uint64_t uses_distance(const struct uses *uses, const struct worker *worker, boo
 
 /* The host has written, or is writing, these bytes outside any command. */
 void allocation_host_wrote(struct allocation *allocation, struct range range);
+
+/* Marks these bytes as damaged. */
 void allocation_lose(struct allocation *allocation, struct range range, const char *cause);
 
-/* Sends the downloads of the bytes that only this replica has. False if they have to wait. */
+/* Sends the downloads of the bytes that only this replica has. Returns false if they have to
+ * wait. */
 bool replica_write_back(struct replica *replica);
 
-/* Gets a worker ready for another owner. True once all the downloads that this needs are sent. */
+/* Gets a worker ready for another owner. Returns true once all the downloads that this needs are
+ * sent. */
 bool replicas_write_back(struct worker *worker);
 
+/* Drops the replicas of a worker that has died. Bytes that only it held are damaged. */
 void replicas_lose(struct worker *worker, const char *cause);

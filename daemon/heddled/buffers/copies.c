@@ -36,7 +36,7 @@ static bool is_idle(const struct replica *replica, const struct uses *uses,
   return replica->allocation->users == own;
 }
 
-/* Gives the bytes that are still lacking. */
+/* Returns the bytes that are still lacking. */
 static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct uses *uses,
                            const struct worker *own_worker) {
   struct replica *replica;
@@ -55,7 +55,7 @@ static uint64_t evict_from(struct worker *worker, uint64_t lacking, const struct
   return lacking;
 }
 
-/* NOT_YET if there is no room, but a worker that holds copies is still busy. */
+/* Returns NOT_YET if there is no room, but a worker that holds copies is still busy. */
 static enum readiness make_room(struct user *user, uint64_t bytes, const struct uses *uses,
                                 const struct worker *own_worker) {
   uint64_t limit = user_limits(user)->memory_bytes;

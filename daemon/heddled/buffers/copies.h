@@ -1,7 +1,8 @@
-/* Device copies of buffers, as part of their user's limit on memory.
+/* Holds each user to the limit on memory, toward which device copies of buffers count.
  *
- * A copy has the size of its whole allocation. Copies that no command is using only save transfers,
- * so they are given up, oldest first, when a new buffer or copy would pass the limit. */
+ * A copy has the size of its whole allocation. One that no command is using only saves transfers.
+ * So when a new buffer or copy would pass the limit, idle copies are written back and given up,
+ * oldest first. */
 #pragma once
 
 #include "daemon/heddled/buffers/coherence.h"
@@ -10,12 +11,12 @@
 uint64_t user_memory_used(const struct user *user);
 uint64_t user_memory_free(const struct user *user);
 
-/* Gives up idle copies until `bytes` are free. False if that is not enough. */
+/* Gives up idle copies until `bytes` are free. Returns false if that is not enough. */
 bool copies_make_room(struct user *user, uint64_t bytes);
 
-/* READY once the worker has a copy of each allocation of `uses`, which are locked. NOT_YET while
- * commands that are under way may still free the room. It may start downloads, so it comes before
- * uses_fetch().
+/* Returns READY once the worker has a copy of each allocation of `uses`, which are locked. Returns
+ * NOT_YET while commands that are under way may still free the room. It may start downloads, so it
+ * comes before uses_fetch().
  *
  * `private_bytes` is NULL, unless the allocations that are written get private copies instead of
  * replicas. Their size is then added to it and to the worker's `copy_bytes`, and the caller takes

@@ -1,4 +1,10 @@
-/* Which commands may use an allocation at once. */
+/* Decides which commands may use an allocation at the same time. coherence.h declares the
+ * functions.
+ *
+ * Each allocation has a readers-writer lock that is held by queues: commands of one queue never
+ * conflict, since they run in order. A command takes all of its locks at once or none, so there are
+ * no deadlocks. An allocation remembers the oldest command that it has turned away, and admits no
+ * younger one first, so a writer is not starved. */
 #include "daemon/heddled/buffers/coherence.h"
 #include "daemon/heddled/loop/loop.h"
 

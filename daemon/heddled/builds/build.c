@@ -79,7 +79,7 @@ static void looked_up(void *context, Hd__CacheEntry *entry) {
   }
 }
 
-/* Gives the build under way with that key, or a new one, which the caller must complete. */
+/* Returns the build under way with that key, or a new one, which the caller must complete. */
 static struct build *join_or_start(struct user *user, struct device *device, struct key key) {
   struct build *build;
   HASH_FIND(hh, under_way, &key, sizeof key, build);
@@ -289,7 +289,7 @@ static void enforce_time_limit(struct build *build) {
                 (double)limit_ns / SECOND);
 }
 
-/* What the process has to itself. */
+/* Returns the process's resident memory, less what it shares with others. */
 static uint64_t private_bytes(pid_t process) {
   AUTO_FREE char *path = xformat("/proc/%d/statm", process);
   uint64_t resident = 0;
@@ -354,7 +354,7 @@ void builds_advance(void) {
   HASH_ITER (hh, under_way, build, next) {
     enum build_stage before = build->stage;
     advance(build);
-    /* The queues have had their look in this pass. */
+    /* The queues that wait for it have already been advanced in this pass. */
     if (build->stage != before)
       loop_again();
     if (build->stage == BUILD_OVER)

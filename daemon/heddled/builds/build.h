@@ -1,9 +1,12 @@
-/* Builds: one source, for one kind of device, with or without a prelude; or the resumable form
- * of one of its kernels, which ends at the compiler.
+/* A *build* turns one source into a program for one kind of device. A *variant* is a build with a
+ * prelude before the source. A build can also make the resumable form of one kernel, and then ends
+ * after the compiler.
  *
- * A build looks in the cache; on a miss it runs the compiler, then the driver, then fills the
- * cache. It has a worker to itself meanwhile, so a driver that crashes on it harms no one's
- * buffers. Those who ask for the same build while it is under way share it. */
+ * A build first looks in the cache. On a miss it runs the compiler, then has a worker's driver
+ * build the result, and fills the cache. It is an owner with a worker to itself, so a driver that
+ * crashes on the source harms no one's buffers. Callers that ask for the same build while it is
+ * under way share it, and poll build_status(). A finished build can be loaded into any worker of
+ * its user and kind of device. */
 #pragma once
 
 #include "daemon/heddled/builds/compile.h"
@@ -51,21 +54,23 @@ struct build {
 
 struct build *build_start(struct user *user, struct source *source, struct device *device);
 
-/* `base` is ready. */
+/* Starts or joins the build of the same source with a prelude before it. `base` has succeeded. */
 struct build *build_start_variant(struct build *base, const char *prelude);
 
-/* `base` is ready, and was made from `source`. The result is in `entry->resumable`. */
+/* Starts or joins the making of a kernel's resumable form, which ends up in `entry->resumable`.
+ * `base` has succeeded, and was made from `source`. */
 struct build *build_start_resumable(const struct build *base, struct source *source,
                                     const char *kernel, uint32_t checks);
 
 struct build *build_retain(struct build *build);
 void build_drop(struct build *build);
 
-/* READY also for a build that found a header missing: see `entry->missing`. */
+/* Returns READY if the build has succeeded, or has found a header missing: see `entry->missing`. */
 enum readiness build_status(const struct build *build, struct problem *problem);
 
-/* READY once the worker has the program. The build is ready. A load that fails is tried again, in
- * whichever worker is given next; `tries` counts them for one command, and starts at 0. */
+/* Returns READY once the worker has the program. The build is ready. A load that fails is tried
+ * again, in whichever worker is given next; `tries` counts them for one command, and starts at
+ * 0. */
 enum readiness build_load(struct build *build, struct worker *worker, unsigned *tries,
                           struct problem *problem);
 

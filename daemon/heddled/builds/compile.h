@@ -1,4 +1,9 @@
-/* One run of heddle-compiler. */
+/* Runs heddle-compiler once, for one build, in a scratch directory that is removed afterwards.
+ *
+ * The compiler may need to know how the device's own preprocessor treats the source. It then sends
+ * a *probe*, a small kernel that the build has a worker run, and waits for its output. In the end
+ * it sends one result and exits. The build polls the fields of `struct compilation` for each of
+ * these. */
 #pragma once
 
 #include "daemon/common/compiler.pb-c.h"
@@ -19,11 +24,12 @@ struct compilation {
   struct problem problem; /* why it ended without a result */
 };
 
-/* NOT_YET while as many are running as there are cores. `resumable_kernel` may be NULL. */
+/* Starts the compiler. Returns NOT_YET while as many are running as there are cores.
+ * `resumable_kernel` is NULL for an ordinary build. */
 enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
                                  const struct source *source, char *resumable_kernel,
                                  uint32_t checks, const Hd__Device *device, struct arena *arena,
                                  struct problem *problem);
 
-/* `output` is NULL if the probe failed. */
+/* Answers the probe. `output` is NULL if the driver could not build it. */
 void compilation_answer(struct compilation *compilation, const ProtobufCBinaryData *output);

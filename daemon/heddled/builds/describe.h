@@ -1,4 +1,6 @@
-/* Putting together what the compiler and the driver each say of a program. */
+/* Puts together what the compiler and the driver each say of a program. The compiler knows the
+ * kernels' types and traits, but only the driver knows their limits on the device. If the compiler
+ * could not read the source, the driver's description and log are all that there is. */
 #pragma once
 
 #include "daemon/common/worker.pb-c.h"

@@ -1,4 +1,6 @@
-/* What a worker's driver is given for a source: its options, and how to link its parts. */
+/* Works out what a worker's driver is given with a program's text: the options for each part, and
+ * how to link the parts. The compiler has already applied the preprocessor's options, so those are
+ * left out. */
 #pragma once
 
 #include "daemon/common/compiler.pb-c.h"

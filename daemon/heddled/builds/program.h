@@ -1,5 +1,6 @@
 /* What a client's program handle stands for: its sources, and a build for each kind of device that
- * has needed one. */
+ * has needed one. The first build is for the device that the client named, and describes the
+ * kernels to it. The others are started when a launch first goes to another kind of device. */
 #pragma once
 
 #include "daemon/heddled/builds/build.h"
@@ -16,8 +17,9 @@ struct program *program_create(struct user *user, struct source *source, struct 
 struct program *program_retain(struct program *program);
 void program_drop(struct program *program);
 
-/* The build for `device`, and its idea of one of the first build's kernels. Fails if a macro of
- * that device's makes the kernel take other arguments. */
+/* Gets the build for `device`, starting it if need be, and in `twin` that build's description of
+ * `kernel`, which is one of the first build's. Fails if a macro of that device's makes the kernel
+ * take other arguments. */
 enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
                               struct device *device, struct build **build, const Hd__Kernel **twin,
                               struct problem *problem);

@@ -49,7 +49,7 @@ static char *entry_path(const char *directory, const struct key *key) {
   return xformat("%s/%s" ENTRY_SUFFIX, directory, key_text(key).digits);
 }
 
-/* NULL if the file is not a sound entry. */
+/* Returns NULL if the file is not a sound entry. */
 static Hd__CacheEntry *parse_entry(FILE *file, struct key *key, struct arena *arena) {
   struct stat status;
   struct header header;
@@ -113,7 +113,7 @@ bool make_directories(const char *path) {
   return true;
 }
 
-/* Gives the bytes in a tree's files. Follows no links, since users' code writes these trees. */
+/* Returns the bytes in a tree's files. Follows no links, since users' code writes these trees. */
 static uint64_t walk_tree(const char *path, bool removing) {
   uint64_t bytes = 0;
   FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
@@ -243,7 +243,7 @@ void store_trim(const char *directory, uint64_t limit) {
   arena_free(&arena);
 }
 
-/* NULL for an entry that only records a missing header. */
+/* Returns NULL for an entry that only records a missing header. */
 static Hd__CacheItem *describe_entry(const struct item *item, struct arena *arena) {
   struct arena scratch = {0};
   struct key key;

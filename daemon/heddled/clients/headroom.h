@@ -1,5 +1,7 @@
-/* Keeps descriptors free, so that a daemon which is running out of them can still start workers for
- * the clients that it has, and tell new clients why it refuses them. */
+/* Keeps some file descriptors free. Every connection and every buffer takes one, so a busy daemon
+ * can run out. New connections are refused a little before that, so that it can still start workers
+ * for the clients that it has. One spare descriptor lets it accept a connection even at the limit,
+ * to tell the client why it is refused. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,5 +15,6 @@ bool headroom_is_low(void);
 /* Closes the descriptor that was set aside, so that one more connection can be accepted. */
 void headroom_make(void);
 
-/* The sentence for a client that is refused, to be freed. It is logged too, now and then. */
+/* Returns the message for a client that is refused, which the caller frees. It is logged too, now
+ * and then. */
 char *headroom_refusal(void);

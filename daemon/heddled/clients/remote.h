@@ -1,6 +1,10 @@
-/* The way in for remote clients: the daemon's certificate, and the *unauthenticated*, whose
- * connections have not yet shown a token. Visitors belong to no user and count against no other
- * limit. */
+/* The part of a session that only remote clients have: TLS, and authentication by token.
+ *
+ * A remote connection is *unauthenticated* until its hello has shown a known token. It belongs to
+ * no user until then, so no user's limits apply. This module therefore bounds the number of such
+ * connections, how long they may stay, and the time that their handshakes take from the loop. At a
+ * reload it reads the certificate and the tokens again, and closes the connections whose tokens
+ * have been revoked. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"
@@ -12,7 +16,7 @@ enum {
   MAX_UNAUTHENTICATED_BYTES = 4096 /* of requests not yet handled */
 };
 
-/* A session's part in this. */
+/* What a session has only if it is remote. */
 struct remote {
   struct session *session;
   struct tls *tls;
@@ -32,15 +36,16 @@ void remotes_advance(void);
 /* When the next connection may be accepted. Handshakes run on the loop, so they are rationed. */
 uint64_t remotes_next_accept_at(void);
 
-/* Makes a visitor of a new connection. Past the limit, the oldest visitor has to go. */
+/* Starts TLS on a new connection. If too many are unauthenticated, the oldest is closed in this
+ * pass. */
 struct remote *remote_create(struct session *session);
 void remote_free(struct remote *remote);
 
-/* Logs why a visitor is turned away, unless there have been many of late. */
+/* Logs why an unauthenticated connection is turned away, unless there have been many of late. */
 void remote_log_refusal(const struct remote *remote, const char *reason);
 
 /* Decrypts what has arrived into the session's inbox, or rejects the session. */
 void remote_decrypt(struct remote *remote);
 
-/* False if nobody has that token. */
+/* Authenticates the connection. Returns false if nobody has that token. */
 bool remote_admit(struct remote *remote, const char *token);

@@ -272,7 +272,7 @@ static void send_more(struct session *session) {
   }
 }
 
-/* A farewell gets only the room that the socket has at once. */
+/* A rejected session is closed here, so it is told only as much as its socket takes at once. */
 void sessions_flush(void) {
   struct session *session;
   struct session *next;

@@ -1,5 +1,12 @@
-/* One client's connection. A client that breaks the protocol loses its connection, and nothing else
- * is affected. The struct outlives the connection for as long as commands refer to it. */
+/* One client's connection: accepting it, cutting its bytes into requests, and sending replies.
+ *
+ * This module does not know what requests mean. It passes each to the `session_handlers`, which the
+ * server provides. Replies gather in an outbox and are written at the end of the pass, so any layer
+ * may send one at any time. A remote client's bytes also go through TLS (remote.h).
+ *
+ * A client that breaks the protocol loses its connection, and nothing else is affected. Commands
+ * and pending calls hold references to the struct, so it may outlive the connection. Sending to it
+ * then does nothing. */
 #pragma once
 
 #include "daemon/common/problem.h"
@@ -12,7 +19,7 @@ enum {
   MAX_UNREAD_BYTES = 128 << 20,
 };
 
-/* An initialiser: REPLY(id, JOB, job, &job). */
+/* Initialises a reply with a body, as in REPLY(id, JOB, job, &job). */
 #define REPLY(request, CASE, field, value)                                                         \
   {                                                                                                \
     .base = PROTOBUF_C_MESSAGE_INIT(&hd__reply__descriptor), .id = (request),                      \
@@ -71,20 +78,22 @@ struct session_handlers {
 
 void sessions_init(const struct session_handlers *given);
 
-/* Takes the connection that has just come in. False if accepting failed. */
+/* Takes the connection that has just come in. Returns false if accepting failed. */
 bool session_accept(struct listener *listener, bool remote);
 
-/* Settles whose connection it is, at its hello. False, with the client told why, if it may not
- * stay. */
+/* Settles whose connection it is, at its hello. Returns false, with the client told why, if it may
+ * not stay. */
 bool session_admit(struct session *session, uint64_t id, const char *token);
 
 struct session *session_retain(struct session *session);
 void session_drop(struct session *session);
 
-/* Goes out at the end of the pass. Does nothing once the connection is closed. */
+/* Queues a reply, which goes out at the end of the pass. Does nothing once the connection is
+ * closed. */
 void session_send(struct session *session, const Hd__Reply *reply);
 
-/* A reply with no body. Clears the problem, which may be empty. */
+/* Sends a reply that has only the problem's status and message, and clears the problem. An empty
+ * problem means success. */
 void session_answer(struct session *session, uint64_t id, struct problem *problem);
 
 /* A request whose answer comes in a later pass. It keeps the session from being freed, and counts
@@ -108,6 +117,7 @@ void session_notify(struct session *session, const char *text);
 void session_reject(struct session *session, const char *reason);
 void session_refuse(struct session *session, Hd__Status status, const char *reason);
 
+/* Whether the client is far behind in reading, so that bulk data for it should wait. */
 bool session_congested(const struct session *session);
 
 struct session *sessions_first(void);

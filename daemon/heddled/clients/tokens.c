@@ -55,7 +55,7 @@ static const char *version_in(char *line) {
   return value;
 }
 
-/* Gives NULL, or the mistake. That never quotes the line, where a token may have been pasted. */
+/* Returns NULL, or the mistake. That never quotes the line, where a token may have been pasted. */
 static const char *add_entry(struct table *table, char *line) {
   char *rest;
   const char *user = strtok_r(line, BLANKS, &rest);
@@ -79,7 +79,7 @@ static const char *add_entry(struct table *table, char *line) {
   return NULL;
 }
 
-/* False if the file as a whole is of no use. */
+/* Returns false if the file as a whole is of no use. */
 static bool read_table(FILE *file, const char *path, struct table *table, bool *flawless) {
   AUTO_FREE char *text = NULL;
   size_t capacity = 0;

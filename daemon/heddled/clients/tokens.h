@@ -1,5 +1,6 @@
-/* The tokens file, which says what user each token stands for. It holds only their hashes.
- * docs/guides/remote.md has the format. */
+/* The tokens with which remote clients prove who they are. The tokens file maps the SHA-256 of each
+ * token to a user, so reading the file reveals no token. This module keeps a copy of it in memory.
+ * docs/guides/remote.md gives the format. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +16,8 @@ struct token {
  * no typing error keeps a revoked token alive. A file that cannot be read changes nothing. */
 bool tokens_load(const char *path);
 
-/* The time that it takes tells nothing about the known tokens but their number. */
+/* Looks a token up. The time that this takes tells nothing about the known tokens but their
+ * number. */
 bool tokens_find(const char *text, struct token *found);
 
 /* Whether it is still in the file, for the same user. */

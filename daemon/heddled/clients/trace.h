@@ -1,4 +1,6 @@
-/* What a connection's commands did on the devices, for those who ask. */
+/* A timeline of what one connection's commands did on the devices, kept only if the client asked
+ * for it. Each traced operation that succeeds adds a span, until the client collects them. Spans
+ * past MAX_SPANS are only counted. */
 #pragma once
 
 #include "proto/base/arena.h"

@@ -40,7 +40,7 @@ const char *user_name(struct user *user) {
   return user->name;
 }
 
-/* Gives their number. */
+/* Returns their number. */
 static size_t find_groups(const struct user *user, int side_socket, gid_t groups[NGROUPS_MAX + 1]) {
   if (side_socket < 0) {
     const struct passwd *account = getpwuid(user->uid);

@@ -1,4 +1,8 @@
-/* All that the daemon holds for one uid. Users last as long as the daemon. */
+/* All that the daemon holds for one uid, across its connections: its cache, its kept buffers, its
+ * jobs, its accounts with the scheduler and its totals.
+ *
+ * A user is created at its first use and lasts as long as the daemon, so pointers to it need no
+ * references. The lists in it belong to the higher layers whose types they have. */
 #pragma once
 
 #include "daemon/heddled/cache/cache.h"
@@ -51,11 +55,13 @@ static inline const struct limits *user_limits(const struct user *user) {
   return config_limits(user->uid);
 }
 
-/* `side_socket` tells the groups of a local client's process; it is -1 for a remote one. */
+/* Whether the user may act on others' jobs, and shut the daemon down. `side_socket` tells the
+ * groups of a local client's process; it is -1 for a remote one. */
 bool user_is_administrator(const struct user *user, int side_socket);
 
-/* Sees to it that expiry is looked at again by then. */
+/* Notes that something of the user's expires at `time`, so that queue/expiry.c looks for it
+ * then. */
 void user_expects_expiry(struct user *user, uint64_t time);
 
-/* What ending the daemon would lose, or NULL. */
+/* Names something that ending the daemon would lose, such as "kept buffers", or returns NULL. */
 const char *users_holdings(void);

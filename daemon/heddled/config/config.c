@@ -73,7 +73,8 @@ struct reading {
   char *complaint; /* about that line; reading ends there */
 };
 
-/* What an editor would not show, and inih would take as part of a name or a value. */
+/* Finds characters that an editor would not show, and that inih would take as part of a name or a
+ * value. */
 static const char *find_unseen_mistake(const char *line) {
   const char *ending = line + strcspn(line, "\r");
   if (ending[strspn(ending, "\r\n")])
@@ -120,7 +121,7 @@ static int take_setting(void *context, const char *section, const char *name, co
   return true;
 }
 
-/* These give NULL, or a complaint to be freed. */
+/* Like the other readers here, it returns NULL, or a complaint that the caller frees. */
 static char *read_file(struct config *settings) {
   struct reading reading = {settings, fopen(origin.path, "re"), 0, NULL};
   if (!reading.file)
@@ -175,7 +176,7 @@ static const struct option options[] = {
     {0},
 };
 
-/* Handles all but the settings, which have to wait for the file. Gives the file, or NULL. */
+/* Handles all but the settings, which have to wait for the file. Returns the file, or NULL. */
 static const char *read_modes(void) {
   const char *path = NULL;
   for (int option;

@@ -1,5 +1,9 @@
-/* The daemon's settings: defaults, then the file, then the command line. Any thread may read those
- * that a reload leaves alone; the rest are the loop's. docs/reference/daemon.md describes each. */
+/* The daemon's settings, in the global `config`. They come from the defaults, then the file, then
+ * the command line, each overriding the last. docs/reference/daemon.md describes them.
+ *
+ * A reload changes only some of them, and only the loop's thread may read those. The rest are
+ * constant, and any thread may read them. A module that derives something from the settings
+ * compares `config_generation` to learn of a reload. */
 #pragma once
 
 #include <stdbool.h>
@@ -68,15 +72,15 @@ struct config {
 extern struct config config;
 extern unsigned config_generation; /* counts the reloads */
 
-/* Exits with a message if anything is wrong, and after --help or --version. The arguments must
- * last.
- */
+/* Reads the settings, and keeps `arguments` for reloads. Exits with a message if anything is wrong,
+ * and after --help or --version. */
 void config_load(int count, char **arguments);
 
-/* Reads the file again. False, with the reason logged and no setting changed, if it is wrong. */
+/* Reads the file again. Returns false, with the reason logged and no setting changed, if it is
+ * wrong. */
 bool config_reload(void);
 
-/* Valid until the next reload. */
+/* Returns the user's limits, which are valid until the next reload. */
 const struct limits *config_limits(uid_t uid);
 
 /* Whether other users can connect. */

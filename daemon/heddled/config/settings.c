@@ -70,7 +70,7 @@ static bool parse_number(const char *text, int base, const struct unit *units, u
   return false;
 }
 
-/* Each gives NULL, or what the value should have been. */
+/* Parses the text into the field. Returns NULL, or what the value should have been. */
 typedef const char *reader(const char *text, void *field);
 
 static const char *read_flag(const char *text, void *flag) {
@@ -237,7 +237,7 @@ static void *field_of(void *owner, const struct setting *setting) {
   return (char *)owner + setting->offset;
 }
 
-/* NULL if there is no such user. */
+/* Returns NULL if there is no such user. */
 static struct limits *limits_of_user(struct config *settings, const char *name) {
   uid_t uid;
   if (!uid_parse(name, &uid))

@@ -1,4 +1,9 @@
-/* The devices that the daemon offers. Once they have been found, the list does not change. */
+/* The devices that the daemon offers. Each is an OpenCL device, or a partition of the CPU's cores.
+ *
+ * The list is made once, from the first device discovery, and never changes, so pointers into it
+ * stay valid and arrays can be sized by it. Devices of one *kind* have the same driver and model,
+ * and so share builds. A device that works *in place* uses the host's copy of a buffer directly.
+ * Any other has copies of its own. */
 #pragma once
 
 #include "daemon/common/problem.h"
@@ -35,17 +40,20 @@ struct device {
 extern struct device *devices;
 extern uint32_t device_count;
 
-/* Makes the devices from a worker's discovery, which found some, as the configuration asks. */
+/* Makes the devices from those that discovery found, which are at least one, as the configuration
+ * asks. */
 enum readiness devices_create(Hd__Device *const *found, size_t count, struct problem *problem);
 
-/* Compares what a new worker found with the discovery. A driver that has been upgraded since gives
- * the device a new identity, and so new cache keys. False if it is another device altogether. */
+/* Compares what a new worker found with what discovery did. A driver that has been upgraded since
+ * gives the device a new identity, and so new cache keys. Returns false if it is another device
+ * altogether. */
 bool device_confirm(struct device *device, const Hd__Device *found);
 
-/* A worker has failed to start for that reason, or has started if it is NULL. */
+/* Records why a worker failed to start on the device, or with NULL, that one has started. */
 void device_set_failure(struct device *device, const char *failure);
 
-/* Counts what has not been counted of that span, since workers' operations overlap. */
+/* Adds a span to the device's busy time. Workers' operations overlap, so only the part that is not
+ * yet counted is added. */
 void device_note_busy(struct device *device, uint64_t from, uint64_t until);
 
 /* How many groups of that size the device runs at once. */

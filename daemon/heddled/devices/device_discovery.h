@@ -1,5 +1,6 @@
-/* Looking at devices, through a worker that lives just for that: the daemon never loads a driver.
- */
+/* Finds the machine's devices, or tests whether one of them can be opened. The daemon never loads a
+ * driver, so it starts a worker for just this purpose, takes its one answer, and kills it.
+ * service/health.c decides when to do so. */
 #pragma once
 
 #include "daemon/common/worker.pb-c.h"
@@ -13,7 +14,7 @@ typedef void discovery_callback(struct device *device, const Hd__Ready *found, c
  * returns, unless the discoveries are abandoned. */
 void discovery_start(struct device *device, discovery_callback *done);
 
-/* Once a pass. */
+/* Call it once a pass. */
 void discovery_advance(void);
 
 void discovery_abandon(void);

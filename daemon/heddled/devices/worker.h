@@ -1,5 +1,14 @@
-/* The daemon's side of one worker process: the operations it has been sent, and how each ended.
- * Every operation's callback runs exactly once, in order, even if the worker dies. */
+/* The daemon's side of one worker process, which holds an OpenCL context for one user on one
+ * device.
+ *
+ * The daemon sends it orders (worker.proto). An order that gets an answer is an *operation*: a
+ * kernel's run, a transfer or a program's loading, for example. The worker does them in order, and
+ * reports their outcomes in groups, at each flush. This module keeps the unanswered ones in a
+ * queue, and matches the outcomes to them.
+ *
+ * Every operation's callback runs exactly once, in order, even if the worker dies. The outcome then
+ * tells as well as is known whether the operation had begun, from which the caller decides whether
+ * to repeat it or to count its outputs as damaged. */
 #pragma once
 
 #include "daemon/common/ranges.h"
@@ -15,7 +24,7 @@
  * the old one is in doubt. A worker that is killed twice over is probably killed for its memory. */
 enum { MAX_TRIES = 3 };
 
-/* An initialiser: ORDER(RUN, run, &run). */
+/* Initialises an order, as in ORDER(RUN, run, &run). */
 #define ORDER(CASE, field, value)                                                                  \
   {                                                                                                \
     .base = PROTOBUF_C_MESSAGE_INIT(&hd__order__descriptor), .body_case = HD__ORDER__BODY_##CASE,  \
@@ -24,12 +33,12 @@ enum { MAX_TRIES = 3 };
 
 enum outcome_kind {
   OPERATION_DONE,
-  OPERATION_REFUSED,  /* it changed nothing */
-  OPERATION_CONFLICT, /* of a fold */
-  /* The worker is dead: */
-  OPERATION_FAULTED,   /* of this operation, which may have half run */
+  OPERATION_REFUSED,  /* it failed, and changed nothing */
+  OPERATION_CONFLICT, /* a fold found bytes that two devices had changed differently */
+  /* With these, the worker has died: */
+  OPERATION_FAULTED,   /* because of this operation, which may have half run */
   OPERATION_UNSTARTED, /* before this operation began */
-  OPERATION_LOST,      /* of something unknown; this operation may have run in part or whole */
+  OPERATION_LOST,      /* for some other reason; any part of this operation may have run */
 };
 
 struct outcome {
@@ -94,16 +103,15 @@ struct worker {
   size_t unflushed;      /* how many of the last operations have no flush after them */
   size_t kernels;        /* how many of the operations are Runs */
   uint64_t allowance_ns; /* the sum over the operations; see deadline.h */
-  uint64_t
-      answered_at; /* since when the oldest operation has been waited for, or 0 if not yet known */
-  uint64_t overdue_at; /* when that operation was found to be late, or 0 */
+  uint64_t answered_at;  /* since when the oldest has been waited for, or 0 if not yet known */
+  uint64_t overdue_at;   /* when that operation was found to be late, or 0 */
   uint64_t next_memory;
   struct replica *replicas;
   uint64_t copy_bytes; /* in its device copies of buffers */
   struct loaded_program *programs;
   struct output_sink *output; /* NULL unless a kernel that prints is under way */
 
-  /* The pool's. */
+  /* These belong to pool/pool.c. */
   struct worker_slot *slot;
   uint64_t since; /* when it was started, assigned or freed */
   bool draining;  /* its owner must give it up */
@@ -111,7 +119,8 @@ struct worker {
   unsigned pins;            /* how many jobs have state in it; see `struct pin` */
   unsigned indefinite_pins; /* how many of those may stop, and so keep it for any time */
 
-  /* The turns'. Its unfinished turns are all of one queue, and form one failure group. */
+  /* These belong to pool/turns.c. Its unfinished turns are all of one queue, and form one failure
+   * group. */
   struct turn *turns;
   const struct queue_view *queue;
   uint64_t failure_group;
@@ -120,14 +129,14 @@ struct worker {
   struct worker *prev, *next;
 };
 
-/* A new process's first order: to open that device, or to list them all if it is NULL. */
+/* Sends a new process its first order: to open that device, or to list them all if it is NULL. */
 void worker_send_start(struct helper *helper, const struct device *device, const char *scratch);
 
-/* NULL, with the problem set, if there is no process to be had. */
+/* Returns NULL, with the problem set, if there is no process to be had. */
 struct worker *worker_start(struct device *device, struct user *user,
                             const struct worker_callbacks *callbacks, struct problem *problem);
 
-/* `done` may be NULL. */
+/* Sends an operation. `done` is called with its outcome, and may be NULL. */
 void worker_send(struct worker *worker, const Hd__Order *order, operation_callback *done,
                  void *context);
 
@@ -140,8 +149,8 @@ void worker_flush(struct worker *worker);
 size_t worker_operation_count(const struct worker *worker);
 bool worker_has_operations(const struct worker *worker);
 
-/* How long the oldest operation may take. NO_LIMIT or more if there is no limit, or no operation.
- */
+/* Returns how long the oldest operation may take: NO_LIMIT or more if it has no limit, or if there
+ * is none. */
 uint64_t worker_operation_limit_ns(const struct worker *worker);
 
 /* Whether it has been killed or is being rescued, and so takes no more work. */
@@ -153,7 +162,7 @@ static inline bool worker_output_congested(const struct worker *worker) {
   return worker->output && worker->output->congested(worker->output);
 }
 
-/* Gives the worker's name for the memory. */
+/* Has the worker map the memfd, and returns the number by which later orders name that memory. */
 uint64_t worker_attach(struct worker *worker, int memfd, uint64_t bytes, bool in_place);
 void worker_detach(struct worker *worker, uint64_t memory);
 
@@ -164,7 +173,8 @@ void worker_set_program(struct worker *worker, uint64_t id, enum program_state s
  * or it has loaded many programs, which PoCL never unloads. */
 bool worker_worn_out(const struct worker *worker);
 
-/* `reason` completes "the worker was stopped because". */
+/* Records why the daemon is ending the worker, unless a reason is known. `reason` completes "the
+ * worker was stopped because". */
 void worker_set_end_reason(struct worker *worker, const char *reason);
 void worker_kill(struct worker *worker, const char *reason);
 void workers_kill_all(const char *reason);

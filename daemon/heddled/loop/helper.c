@@ -105,7 +105,7 @@ char *helper_stamp(const char *program) {
   return xformat("%lld %lld", (long long)status.st_size, (long long)status.st_mtime);
 }
 
-/* Reads once. False if there was nothing; the source is closed at the end of the stream. */
+/* Reads once. Returns false if there was nothing; the source is closed at the end of the stream. */
 static bool read_some(struct event_source *source, void *room, size_t size, size_t *length) {
   if (source->descriptor < 0)
     return false;

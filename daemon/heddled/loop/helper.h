@@ -1,5 +1,12 @@
-/* The daemon's end of a helper process: a worker or a compiler. Helpers handle users' code, so
- * nothing that they send is trusted, and one that sends what is no message is killed. */
+/* The daemon's end of a *helper*: a child process that is a worker or a compiler.
+ *
+ * This module starts the process, exchanges framed messages with it over a socketpair, reads its
+ * standard output and error, and reaps it. What the messages mean is up to its `helper_class`.
+ * Nothing here blocks: outgoing messages gather in a buffer and are written at the end of the pass.
+ *
+ * Helpers handle users' code, so nothing that they send is trusted, and one that breaks the
+ * protocol is killed. Each has a process group of its own, so killing it also ends whatever it has
+ * started. */
 #pragma once
 
 #include "daemon/heddled/loop/loop.h"
@@ -12,9 +19,10 @@ struct helper;
 struct helper_class {
   const char *program;
   const ProtobufCMessageDescriptor *message_type;
-  /* The message lasts for the call. False if it breaks the protocol. */
+  /* The message lasts for the call. Returns false if it breaks the protocol. */
   bool (*received)(struct helper *helper, void *message);
-  /* Its standard output. False asks for no more until helper_resume_output(). May be NULL. */
+  /* Takes its standard output. Returning false asks for no more until helper_resume_output(). May
+   * be NULL. */
   bool (*printed)(struct helper *helper, const uint8_t *text, size_t length);
   /* The last call, made once the process is gone and all it sent has been handled. */
   void (*exited)(struct helper *helper, int wait_status);
@@ -37,42 +45,46 @@ struct helper {
   struct helper *prev, *next;
 };
 
-/* Changes whenever the program's file does. To be freed. */
+/* Returns a text that changes whenever the program's file does. The caller frees it. */
 char *helper_stamp(const char *program);
 
-/* `arguments` ends with NULL, and has room at its front for the program. False with errno set. */
+/* Starts the class's program. `arguments` ends with NULL, and its first element is left free for
+ * the program's path. On failure it returns false and sets errno. */
 bool helper_start(struct helper *helper, const struct helper_class *class, const char **arguments);
 
-/* Messages go out at the end of the pass. `descriptor` goes along, unless it is -1. It is not
- * duplicated, so sending works when the daemon has none to spare; close it with
+/* Queues a message, which goes out at the end of the pass. `descriptor` goes along, unless it is
+ * -1. It is not duplicated, so that sending works when the daemon has none to spare; close it with
  * helpers_close_when_sent(). */
 void helper_send(struct helper *helper, const ProtobufCMessage *message, int descriptor);
 
-/* Closes a descriptor as soon as no message is waiting to carry it. Takes -1. */
+/* Closes a descriptor as soon as no message is waiting to carry it. Does nothing for -1. */
 void helpers_close_when_sent(int descriptor);
 
 /* Hands over all the output written so far, even if it was paused. */
 void helper_drain_output(struct helper *helper);
 void helper_resume_output(struct helper *helper);
 
-/* What it has written to standard error so far says nothing of how it will end. */
+/* Discards what it has written to standard error so far, so that this is not quoted as the cause if
+ * it dies later. */
 void helper_forget_stderr_tail(struct helper *helper);
 
-/* With everything that it started. */
+/* Kills it, and every process that it has started. Its `exited` callback comes later. */
 void helper_kill(struct helper *helper);
 
-/* "SIGABRT (Aborted)", to be freed. */
+/* Returns a text such as "SIGABRT (Aborted)". The caller frees it. */
 char *helper_describe_signal(int number);
 
-/* "; it last wrote: ...", or "" if it wrote nothing, to be freed. */
+/* Returns "; it last wrote: ...", or "" if it wrote nothing. The caller frees it. */
 char *helper_describe_stderr_tail(const struct helper *helper);
 
-/* "was ended by SIGABRT: its last words", to be freed. */
+/* Returns a text such as "exited with status 1; it last wrote: ...". The caller frees it. */
 char *helper_describe_exit(const struct helper *helper, int wait_status);
 
-/* Once a pass. Sends their messages, continues those that have been stopped for long, and stops
- * waiting for those that outlive SIGKILL. */
+/* Call it once a pass. Sends their messages, continues those that have been stopped for long, and
+ * stops waiting for those that outlive SIGKILL. */
 void helpers_flush(void);
+
+/* Handles the helpers that have exited or been stopped. Call it on SIGCHLD. */
 void helpers_reap(void);
 void helpers_kill_all(void);
 bool helpers_running(void);

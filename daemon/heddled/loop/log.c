@@ -48,7 +48,7 @@ static bool send_to_journal(int priority, const struct log_subject *subject, con
 }
 #endif
 
-/* Gives the length of the UTF-8 sequence at `text`, or 0 if there is none. */
+/* Returns the length of the UTF-8 sequence at `text`, or 0 if there is none. */
 static size_t decode(const unsigned char *text, uint32_t *point) {
   static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
   *point = *text;

@@ -1,5 +1,6 @@
-/* The daemon's log: lines on standard error, or entries in the journal if that is where those go.
- * Messages may hold users' text, so each is made printable. Any thread may log. */
+/* The daemon's log. Messages go to standard error as lines, or to systemd's journal with extra
+ * fields if that is where standard error leads. They may hold users' text, so each is first made
+ * into one printable line. Any thread may log. */
 #pragma once
 
 #include <stdint.h>

@@ -17,7 +17,7 @@ struct user_queue {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t arrived = PTHREAD_COND_INITIALIZER;
-static struct user_queue *queues; /* in the order of their turns */
+static struct user_queue *queues; /* in the order in which they will be served */
 static size_t queue_count;
 
 static size_t unfinished, thread_count; /* the loop's own */

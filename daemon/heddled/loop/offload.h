@@ -1,6 +1,9 @@
-/* Work that may block, such as the cache's file operations. It is done on other threads, and
- * finishes on the loop. One user's offloads are done and finished in order, one at a time. Users
- * take turns at the threads, so a long line of offloads holds up nobody else. */
+/* Runs work that may block, such as the cache's file operations, on other threads, and then calls
+ * back on the loop.
+ *
+ * Each user has a queue of offloads, which are done and finished in order, one at a time. So a
+ * lookup sees an earlier insertion without any locking. The threads serve the users round robin, so
+ * one user's long queue does not hold up the others. */
 #pragma once
 
 #include "daemon/heddled/loop/loop.h"
@@ -19,5 +22,5 @@ struct offload {
 
 void offload_start(struct offload *offload);
 
-/* Whether any has not finished. */
+/* Whether any offload has yet to finish. */
 bool offload_pending(void);

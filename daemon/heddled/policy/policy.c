@@ -102,7 +102,8 @@ void policy_observe(struct pace *pace, uint64_t groups, uint64_t elapsed_ns, uin
   pace->last_groups = groups;
 }
 
-/* It takes two slow batches to bench a device, and the fastest never is. */
+/* Whether much faster devices would finish the job before this one had run a wave. It takes two
+ * slow batches to decide that, and the fastest device never sits out. */
 static bool sits_out(const struct pace *paces, size_t count, size_t self, uint64_t left) {
   const struct pace *pace = &paces[self];
   double faster_rate = 0;

@@ -1,8 +1,27 @@
-/* The scheduler's decisions, as pure functions over plain structs. All times are nanoseconds.
+/* The scheduler's decisions: who runs next, how large a batch is, and where a job goes. They are
+ * pure functions over plain structs, with no clock and no I/O, so tests/unit/heddled can simulate
+ * long runs in a moment. All times are in nanoseconds.
  *
- * Device time is given out in turns: a batch of a long job, or a run of short commands. Each device
- * keeps an account for every user, and each user one for every client. The next turn goes to the
- * user who has used least, and among that user's clients to the one that has. */
+ * Device time is given out in *turns*. A turn is one batch of a long job, or a run of short
+ * commands. A running kernel cannot be preempted, so sharing rests on keeping turns short and
+ * choosing well who has the next.
+ *
+ * That choice is fair queueing on two levels. Each device has an account for every user, and each
+ * user has one for every client. An account holds virtual time: the device time used, which for a
+ * client is weighted by its priority. The next turn goes to the user whose account is lowest, and
+ * among that user's clients to the lowest one. So more connections gain a user nothing.
+ *
+ * For example, Ann runs a long job in batches of 60 ms, while Bob launches kernels of 2 ms:
+ *
+ *     Ann    Bob    the next turn goes to
+ *       0      0    Ann, who asked first
+ *      60      0    Bob, thirty times over
+ *      60     60    Ann, who has waited longer
+ *     120     60    Bob again
+ *
+ * Each gets half of the device, and Bob never waits for more than one batch. Had Bob been idle for
+ * an hour, he would not get the device for an hour in return: an account counts as at most 10 ms
+ * below that of the last one served. Likewise one very long turn costs at most 200 ms of debt. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,8 +42,9 @@ enum { POLICY_GPU_BATCH_NS = 86000000 };
 
 /* ---- Fair share ---- */
 
-/* `used` is virtual time. `floor` is the time of the account below this one that last got a turn.
- * Accounts are held near their floor, so idleness earns little credit and a long turn little debt.
+/* `used` is virtual time. A device's account stands above its users', and a user's above its
+ * clients'. `floor` is the `used` of the last account below this one to get a turn. Accounts are
+ * held near the floor above them, so idleness earns little credit and a long turn little debt.
  */
 struct account {
   int64_t used;
@@ -32,25 +52,25 @@ struct account {
   int64_t ceiling; /* on `used`; fixed when a turn is granted, so that the others can catch up */
 };
 
-struct claim {
+/* A client's wish for a turn, as the accounts that would pay for it. */ struct claim {
   struct account *user;
   struct account *client; /* one for each priority */
-  int priority;           /* -1, 0 or 1; each operation is worth eight times the share */
+  int priority;           /* -1, 0 or 1; each level is worth eight times the share */
   uint64_t since;         /* breaks ties */
 };
 
 /* The index of the claim to serve next. `count` is above zero. */
 size_t policy_pick(const struct account *device, const struct claim *claims, size_t count);
 
-/* The claim has been given a turn. */
+/* Records that the claim has been given a turn. */
 void policy_grant(struct account *device, const struct claim *claim);
 
 /* A turn is charged its estimate when it starts, and the difference when it ends. */
 void policy_charge(const struct claim *claim, int64_t device_ns);
 
-/* What an operation that was expected to take `estimate_ns` is charged. The measured time of a tiny
- * operation is mostly luck, such as being preempted, which would make equal clients' shares
- * unequal. */
+/* Returns what to charge for an operation that was expected to take `estimate_ns`. The measured
+ * time of a tiny one is mostly luck, such as being preempted, which would make equal clients'
+ * shares unequal. */
 uint64_t policy_operation_cost(uint64_t estimate_ns, uint64_t measured_ns);
 
 /* ---- Admission ---- */

@@ -155,7 +155,7 @@ static bool may_start_worker(const struct worker_slot *slot) {
   return counted < stretched(slot, config.max_workers) && !user_has_all_it_may(slot);
 }
 
-/* False if the slot has to wait. */
+/* Returns false if the slot has to wait. */
 static bool try_to_fill(struct worker_slot *slot, uint64_t program, const struct uses *uses) {
   static const struct worker_callbacks callbacks = {rescue_take, rescue_end, forget_worker};
   struct worker *worker = find_warm(slot, program, uses);
@@ -203,7 +203,8 @@ static bool better_victim(const struct worker *a, const struct worker *b) {
   return a->since < b->since;
 }
 
-/* Sees to it that one worker is on its way to the line: with `whose`, one of that user's. */
+/* Makes sure that one worker is on its way out, for the sake of the slots that wait. If `whose` is
+ * given, it is one of that user's. */
 static void make_room(struct device *device, const struct user *whose) {
   struct worker *victim = NULL;
   struct worker *worker;

@@ -1,9 +1,26 @@
-/* Who has which worker.
+/* Decides who has which worker process.
  *
- * An owner (a connection, a detached job or a build) has a slot on each device, and at most one
- * worker in it. A worker that is given up stays warm for the same user, and never passes to
- * another. When a device has as many workers as it may, slots wait in line, and the workers held
- * longest are taken from their owners. Workers that hold resumable jobs are not counted. */
+ * An *owner* is a connection, a detached job or a build. It has a *slot* for each device, which
+ * holds at most one worker. A worker serves one owner at a time, so a kernel that crashes harms
+ * nobody else's commands. Starting a worker is slow, so one that is given up stays *warm*, with its
+ * programs loaded, for the next owner of the same user. It never passes to another user, since a
+ * kernel may have read or changed anything in it.
+ *
+ * A device has at most `max_workers`. Beyond that, slots wait in a queue, and the pool makes room
+ * for them: it kills a warm worker, or else takes one from its owner, preferring one that is idle
+ * and then the one held longest.
+ *
+ * For example, with a limit of one worker, Ann's connection has it when Bob launches a kernel:
+ *
+ *     1. Bob's command calls pool_worker(), which queues his slot and returns NOT_YET.
+ *     2. Ann's worker is marked as draining, and is given no more work.
+ *     3. When its operations have ended, it leaves her slot, and writes back the bytes that only
+ *        it holds.
+ *     4. It is not Bob's, so it is killed. A new one starts in his slot, and pool_worker() returns
+ *        READY once that has opened the device.
+ *
+ * Ann loses nothing, and her next command queues in the same way. A job that has state in a worker
+ * keeps it from being taken with a `struct pin`. */
 #pragma once
 
 #include "daemon/heddled/buffers/coherence.h"
@@ -36,8 +53,9 @@ static inline struct worker_slot *owner_slot(struct owner *owner, const struct d
   return &owner->slots[device->id];
 }
 
-/* The slot's worker, for use in this pass. Among warm workers, one that has the program loaded and
- * the data at hand is preferred; `program` may be 0 and `uses` NULL. */
+/* Gets the slot a worker, and returns READY once that can take operations. It is the caller's for
+ * this pass only, unless it is pinned. Among warm workers, one that has the program loaded and the
+ * data at hand is preferred; `program` may be 0 and `uses` NULL. */
 enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const struct uses *uses,
                            struct worker **found, struct problem *problem);
 
@@ -63,7 +81,8 @@ static inline bool pin_is_held(const struct pin *pin) {
 /* Returns NULL unless the pin is held and its worker lives. */
 struct worker *pin_worker(const struct pin *pin);
 
-/* Once a pass, after the turns have been given out. */
+/* Call it once a pass, after the turns have been given out. */
 void pool_advance(void);
 
+/* Returns a word for what the worker is doing, as the reports and the metrics show it. */
 const char *pool_worker_state(const struct worker *worker);

@@ -29,7 +29,7 @@ struct arbiter {
   size_t count;
   size_t capacity;
 
-  /* A client that waits for each kernel has no request in at the moment when its kernel ends, and
+  /* A client that waits for each kernel has no request at the moment when its kernel ends, and
    * would lose the device to a long batch every time. So a request is entered for it, briefly. */
   struct worker_slot *awaited; /* holds a reference to its owner */
   int awaited_priority;

@@ -141,7 +141,7 @@ void command_end(struct command *command) {
     send_completion(command);
   else if (queue && !told)
     queue->unreported = command->id;
-  /* A queue that waits for it may have had its look in this pass already. */
+  /* A queue that waits for it may already have been advanced in this pass. */
   if (command->order.awaited)
     loop_again();
 

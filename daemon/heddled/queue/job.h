@@ -1,4 +1,11 @@
-/* A job: what a user can see of a launch, from any connection, during it and for a while after. */
+/* A *job* is what a user can see of a launch, from any connection, while it runs and for a while
+ * after. It has an id, a state, times, notes and perhaps findings. The launch's command does the
+ * work and updates the job, and the job outlives it.
+ *
+ * An ordinary job ends with its connection. A *detached* one belongs to the user: it goes on
+ * without its client, and afterwards holds its buffers and output as *results* until they are given
+ * up or expire. A detached job may be *tethered* to a connection, and is then cancelled if that
+ * closes first. */
 #pragma once
 
 #include "daemon/common/grid.h"
@@ -18,7 +25,8 @@ enum {
 /* The most that a detached job's results stay once a client has stored all that it wrote. */
 #define COLLECTED_LIFE (600 * SECOND)
 
-/* A value of `waiting_for` that a description makes more precise. */
+/* A value of `waiting_for`. job_describe() replaces it by the name of the job in the way, if it
+ * can. */
 extern const char waiting_for_buffer[];
 
 struct job {
@@ -55,12 +63,12 @@ struct job {
   struct arena check_arena;
 
   Hd__Stop *stop;              /* NULL unless it is stopped */
-  unsigned pending_moves;      /* and not answered: its stop may be about to end */
-  struct problem failed_pause; /* that nobody has been told of */
+  unsigned pending_moves;      /* requests that may be about to end its stop */
+  struct problem failed_pause; /* why a pause failed, until somebody is told */
   struct waiter *waiters;
   struct output_sink sink;
   struct bytes output;    /* of a detached job */
-  size_t output_given;    /* to those who watched for a stop */
+  size_t output_given;    /* to those who waited for a stop */
   bool output_incomplete; /* it has printed more than `output` could hold */
   struct result *results; /* of a detached job */
   size_t result_count;
@@ -90,7 +98,7 @@ void job_cancel(struct job *job, const char *message);
 /* The connection has closed, so its tethered jobs are cancelled. */
 void jobs_abandon(struct session *session);
 
-/* Its kernel is about to run, for the first time or again. */
+/* Notes that its kernel is about to run, for the first time or again. */
 void job_start(struct job *job);
 
 /* Stops or restarts the clock of its running time. */
@@ -106,27 +114,30 @@ Hd__Share *job_share(struct job *job, uint32_t device);
 /* Adds a sentence to its note, unless it is there. */
 void job_note(struct job *job, const char *note);
 
-/* Tells its waiters. The job may be freed from the end of this pass on. */
+/* Records its outcome, and tells its waiters. The job may be freed from the end of this pass on. */
 void job_end(struct job *job, const struct problem *problem);
 
-/* The message points into the job. */
+/* Describes it as the protocol does. The message points into the job and the arena. */
 Hd__Job *job_describe(struct job *job, struct arena *arena);
 
 /* Sends a Completion for it, or for a command that has no job if it is NULL. */
 void job_send_completion(struct job *job, struct session *session, uint64_t id,
                          Hd__Completion *completion, const struct problem *problem);
 
-/* NULL, with the problem set, if the user has none with that id. */
+/* Returns NULL, with the problem set, if the user has none with that id. */
 struct job *job_find(struct user *user, uint64_t id, struct problem *problem);
 struct job *job_find_among_all(uint64_t id, struct problem *problem);
 struct buffer *job_result(struct job *job, const char *argument, struct problem *problem);
 
-/* Makes a detached job that has ended an ordinary old one. */
+/* Releases the buffers and the output of a detached job that has ended. */
 void job_drop_results(struct job *job);
 
 /* A client has stored these buffers. The results' life is cut to COLLECTED_LIFE only when no buffer
  * that the kernel may have written is left. */
 void job_collect(struct job *job, char *const *arguments, size_t count, struct problem *problem);
 
+/* Drops the user's results that have passed their `result_time`. */
 void results_expire(struct user *user);
+
+/* Frees the records of all but the user's most recent ended jobs. */
 void jobs_forget_old(struct user *user);

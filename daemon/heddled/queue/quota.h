@@ -1,4 +1,5 @@
-/* Holds users to their limits on memory, jobs and time. The pool sees to workers. */
+/* Holds users to their limits on waiting jobs and on a job's time. The limit on memory is enforced
+ * by buffers/copies.h, and that on workers by the pool. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"

@@ -30,7 +30,7 @@ static void note_lost_output(struct job *job) {
   job_note(job, "its output was cut off at the 4 MiB that the daemon stores of a detached job");
 }
 
-/* False if some of the text did not fit. */
+/* Returns false if some of the text did not fit. */
 static bool store_output(struct job *job, const uint8_t *text, size_t length) {
   size_t room = MAX_STORED_OUTPUT - bytes_length(&job->output);
   job->output_incomplete |= length > room;

@@ -1,4 +1,6 @@
-/* Those who wait for a job to end or to stop, and what its kernel prints for them. */
+/* A *waiter* is a client's request to be told when a job ends, or when it next stops. It may come
+ * from any connection of the job's user. This module answers waiters, and routes what a job's
+ * kernel prints to them or to the job's own client. */
 #pragma once
 
 #include "daemon/heddled/queue/job.h"
@@ -8,7 +10,7 @@
  * earlier one has. */
 void job_add_waiter(struct job *job, struct session *session, uint64_t id, bool until_stop);
 
-/* Completes the watches that its state now satisfies. */
+/* Answers the waiters that its state now satisfies. */
 void job_tell_waiters(struct job *job);
 
 /* Calls `visit` with the connection of each waiter. */
@@ -16,7 +18,7 @@ void job_visit_waiters(const struct job *job,
                        void (*visit)(struct session *session, const void *context),
                        const void *context);
 
-/* Forgets the watches of a connection that has closed. */
+/* Forgets the waiters of a connection that has closed. */
 void waiters_abandon(struct session *session);
 
 /* Returns the sink for what the job's kernel prints.

@@ -1,4 +1,7 @@
-/* The text that makes a kernel's id functions answer for the whole job while it runs in batches. */
+/* A *prelude* is OpenCL C that goes before a program which runs in batches. To the driver each
+ * batch is a launch of its own, so get_group_id() and its like would answer for the batch. The
+ * prelude redefines them to answer for the whole job. Its text is in the .cl files of this
+ * folder. */
 #pragma once
 
 #include "daemon/common/grid.h"

@@ -1,9 +1,14 @@
-/* Requests that bring buffers into a connection, or keep them beyond it. */
+/* Handles the requests that give a connection a buffer, or keep one beyond it. A local client makes
+ * the memfd itself, and descriptors travel either way over its side socket. For a remote client the
+ * daemon makes the memfd.
+ *
+ * Creating a buffer has no answer. One that passes a limit still gets its handle, and the refusal
+ * is reported when the client confirms or uses it. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"
 
-/* Gives NULL, or the rule that the request breaks. */
+/* Returns NULL, or the rule that the request breaks. */
 const char *buffer_request_create(struct session *session, uint64_t id,
                                   const Hd__CreateBuffer *message);
 

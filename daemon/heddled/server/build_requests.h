@@ -1,4 +1,6 @@
-/* Requests for programs, which are answered when their builds are over. */
+/* Handles the requests to build a program, and to describe one of its kernels on a given device.
+ * Either may need a build, so each waits in a list that is checked once a pass. The answer to a
+ * build also carries the program's stored tuning results. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"

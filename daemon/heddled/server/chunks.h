@@ -1,10 +1,10 @@
-/* Buffers' bytes to and from remote clients, which cannot map the memfds. A client is sent only the
- * range of a map whose turn has come, and may store only into one that it holds for writing. */
+/* Takes in buffers' bytes from remote clients, which cannot map the memfds. A client may store only
+ * into a range that it has been granted for writing. run/host/ sends bytes the other way. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
 
-/* Gives NULL, or the rule that was broken. */
+/* Returns NULL, or the rule that was broken. */
 const char *chunks_store(struct session *session, const Hd__Store *message);
 
 /* Gives the client a mapping of a new buffer, through which to store its first contents. */

@@ -73,7 +73,7 @@ static enum readiness pause_job(struct session *session, uint64_t id, struct job
   return READY;
 }
 
-/* NOT_YET if the job's resumable part will answer. */
+/* Returns NOT_YET if the job's resumable part will answer. */
 static enum readiness serve(struct session *session, uint64_t id, const Hd__Inspect *request,
                             struct arena *arena, Hd__Inspected *answer, struct problem *problem) {
   AWAIT(check_form(request, problem));

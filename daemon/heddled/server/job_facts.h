@@ -1,12 +1,13 @@
-/* What the daemon can say of any unfinished launch without inspecting a worker. Answers point into
- * the arena and the command. */
+/* Answers the inspection requests that need no worker, and so work for any unfinished launch: its
+ * kernel, the groups that are running, and its source. The answers point into the arena and the
+ * command. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
 
 void facts_of_kernel(const struct command *command, struct arena *arena, Hd__Inspected *answer);
 
-/* The groups in an ordinary launch's batches under way, or all of them if it runs whole. */
+/* Lists the groups in an ordinary launch's batches under way, or all of them if it is unsplit. */
 void facts_of_groups(const struct command *command, const Hd__Page *page, struct arena *arena,
                      Hd__Inspected *answer);
 

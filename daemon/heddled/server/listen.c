@@ -220,7 +220,7 @@ void listen_stop(void) {
   }
 }
 
-/* Gives its socket. */
+/* Returns its socket. */
 static int remove_unclaimed(struct side_connection *side) {
   int socket = side->socket;
   DL_DELETE(unclaimed, side);
@@ -259,7 +259,7 @@ static void accept_side_connections(int listener) {
   }
 }
 
-/* A client sends its ticket before its hello, so the side sockets need no watching. */
+/* A client sends its ticket before its hello, so the side sockets need not be in the loop. */
 int listen_redeem(uid_t uid, const ProtobufCBinaryData *ticket) {
   if (unclaimed && headroom_is_low())
     close_departed();

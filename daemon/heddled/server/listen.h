@@ -1,6 +1,11 @@
-/* The daemon's addresses. Each has an nng listener. A local one also has a side socket for
- * descriptors, and a lock file: nng replaces whatever it finds at a path, so the lock is what keeps
- * to one daemon. If those files are removed, as at a logout, a recall (see
+/* Listens at the daemon's addresses, and hands new connections to clients/session.h.
+ *
+ * Each address has an nng listener. nng cannot carry descriptors, so a local address also has a
+ * *side socket*. A client connects to both, and sends the same random *ticket* on each, by which
+ * the two connections are paired.
+ *
+ * A local address has a lock file too, since nng replaces whatever it finds at a path and would let
+ * a second daemon take over. If these files are removed, as at a logout, a recall (see
  * proto/transport/address.h) has them made again. */
 #pragma once
 
@@ -9,8 +14,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Takes the locks, after any daemon that is starting there has finished doing so. False if one runs
- * already. Exits on other failures. */
+/* Takes the locks, after any daemon that is starting there has finished doing so. Returns false if
+ * one runs already. Exits on other failures. */
 bool listen_claim(const char **taken_url);
 
 void listen_start(void);
@@ -19,5 +24,5 @@ void listen_advance(void);
 /* Removes the sockets and gives up the locks. It may be called again. */
 void listen_stop(void);
 
-/* The side socket on which that user sent that ticket, or -1. */
+/* Hands over the side connection on which that user sent that ticket, or returns -1. */
 int listen_redeem(uid_t uid, const ProtobufCBinaryData *ticket);

@@ -1,4 +1,6 @@
-/* heddled: owns the machine's OpenCL devices. docs/internals/architecture.md is the map. */
+/* heddled, the daemon that owns the machine's OpenCL devices. It reads its settings, claims its
+ * addresses, finds the devices, and then serves clients in passes (see loop/loop.h) until it is
+ * told to end. docs/internals/architecture.md is the map. */
 #include "daemon/common/sandbox/sandbox.h"
 #include "daemon/heddled/clients/headroom.h"
 #include "daemon/heddled/clients/user.h"
@@ -25,7 +27,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* False if the daemon is to end first. */
+/* Returns false if the daemon is to end first. */
 static bool find_devices(void) {
   loop_again();
   do {

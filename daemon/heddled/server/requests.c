@@ -17,7 +17,7 @@
 #include "proto/base/array.h"
 #include "proto/messages/source.h"
 
-/* Builds, and calls about the cache or winners, that one connection may have under way. */
+/* Builds, and calls about the cache or tuning, that one connection may have under way. */
 enum { MAX_PENDING_CALLS = 256 };
 
 static const char *greet(struct session *session, uint64_t id, const Hd__Hello *hello) {

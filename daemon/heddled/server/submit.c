@@ -34,7 +34,7 @@ const char *submit_queue(struct session *session, uint64_t id, const Hd__CreateQ
   return handle_add(session, id, HANDLE_QUEUE, queue);
 }
 
-/* `bytes` of UINT64_MAX means the whole buffer. False if there is no such range. */
+/* `bytes` of UINT64_MAX means the whole buffer. Returns false if there is no such range. */
 static bool set_use(struct command *command, size_t index, uint64_t handle, uint64_t offset,
                     uint64_t bytes, bool writes) {
   struct buffer *buffer = handle_find(command->session, handle, HANDLE_BUFFER);

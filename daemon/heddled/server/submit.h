@@ -1,5 +1,9 @@
-/* Turning a client's messages into queues and commands. Nothing in a message is trusted. Each
- * function returns NULL, or what is wrong with the message, which ends the connection. */
+/* Turns a client's messages into queues and commands. Nothing in a message is trusted: every
+ * handle, range and count is checked here, so that the layers below can rely on them.
+ *
+ * Each function returns NULL, or the rule that the message breaks, which ends the connection. A
+ * command that is well formed but cannot run, because of a limit say, is queued with its problem
+ * set, and fails in its place in the order. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"

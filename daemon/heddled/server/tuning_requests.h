@@ -1,4 +1,5 @@
-/* Requests that store, list and forget the winners of tuning. */
+/* Handles the requests that store, list and forget tuning results. Each is answered with the user's
+ * list, once tuning/tuning.h has read or changed the file. */
 #pragma once
 
 #include "daemon/heddled/clients/session.h"

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <utlist.h>
 
-/* A search visits every stalled command, so it is done only as often as a person would notice. */
+/* A search visits every blocked command, so it is done only as often as a person would notice. */
 #define SEARCH_INTERVAL (250 * MILLISECOND)
 
 struct blocker {

@@ -1,4 +1,6 @@
-/* Prometheus's text format, version 0.0.4. */
+/* Writes metrics in Prometheus's text format, version 0.0.4. The caller begins a family of metrics,
+ * and then adds its samples. This module does the formatting and the escaping, and knows nothing of
+ * what is measured. */
 #pragma once
 
 #include "daemon/heddled/loop/counters.h"

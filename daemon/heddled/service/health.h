@@ -1,16 +1,16 @@
-/* Finding the devices, and keeping track of whether they work.
+/* Finds the devices at the start, and keeps track of whether they work.
  *
- * A device is down from when a worker fails to start on it until one starts. The daemon tries that
- * by itself, less and less often. A daemon that systemd or a monitor watches also outlives finding
- * no device, and looks again; any other exits, so that its user sees why.
+ * A device is *down* from when a worker fails to start on it until one does start. The daemon tries
+ * that by itself, less and less often. If it finds no device at all, a daemon that runs under
+ * systemd or serves metrics keeps looking. Any other exits, so that its user sees why.
  *
- * Connections, programs and owners are all sized by the list of devices, so a list that has been
- * made is never changed. It takes a restart to offer a device that came late. */
+ * Connections, programs and owners are all sized by the list of devices, so the list is never
+ * changed once it has been made. It takes a restart to offer a device that came late. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Once a pass. The first call begins the search that creates the devices. */
+/* Call it once a pass. The first call begins the search that creates the devices. */
 void health_advance(void);
 
 /* Looks at the devices again soon. */

@@ -1,5 +1,6 @@
-/* Just enough HTTP for a scraper or a probe: one GET or HEAD on each connection, served from the
- * loop. Connections, the size of a request and the time that it may take are all bounded. */
+/* A minimal HTTP server for metrics and health checks. It answers one GET or HEAD on each
+ * connection, from the loop, and never blocks. The number of connections, the size of a request and
+ * the time that it may take are all bounded, so a stalled peer costs the daemon little. */
 #pragma once
 
 #include "proto/base/bytes.h"
@@ -16,8 +17,9 @@ enum http_status {
 /* Appends plain text to `body`. The path has lost its query. */
 typedef enum http_status http_handler(const char *path, struct bytes *body);
 
-/* `address` is numeric: "127.0.0.1:PORT" or "[::1]:PORT". False with errno set. */
+/* `address` is numeric: "127.0.0.1:PORT" or "[::1]:PORT". On failure it returns false and sets
+ * errno. */
 bool http_listen(const char *address, http_handler *handler);
 
-/* Once a pass. */
+/* Call it once a pass. */
 void http_advance(void);

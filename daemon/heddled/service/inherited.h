@@ -1,5 +1,6 @@
-/* What a daemon started on demand inherits from the client that happened to start it: resource
- * limits, cores and priorities. It serves all later clients too, so it must not keep them. */
+/* A daemon that is started on demand inherits resource limits, cores and priorities from whichever
+ * client happened to start it. It serves all later clients too, so this module undoes what it can,
+ * and names what it cannot. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,5 +9,5 @@
 void inherited_reset(void);
 
 /* Names a hard limit or a priority that could not be undone, and that holds the daemon more tightly
- * than it does that process of the same user. NULL if there is none. */
+ * than it does that process of the same user. Returns NULL if there is none. */
 const char *inherited_constraint(pid_t client);

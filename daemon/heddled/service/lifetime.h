@@ -1,4 +1,9 @@
-/* How the daemon's process starts, says that it is ready, and decides to end. */
+/* The life of the daemon's process: it starts, serves, perhaps drains, and ends.
+ *
+ * This module handles the signals. SIGHUP reloads the settings. SIGTERM starts a *drain*, in which
+ * no new job is taken and the others may finish (drain.h). SIGINT, or a second SIGTERM, ends the
+ * daemon at once. One that a client started on demand also ends when it has been idle for a while,
+ * and one under systemd ends so as to be restarted if its devices have changed. */
 #pragma once
 
 #include "daemon/common/problem.h"
@@ -12,10 +17,10 @@ struct session;
  * before any thread starts. */
 void lifetime_begin(void);
 
-/* Clients can connect. */
+/* Tells whoever started the daemon that clients can connect. */
 void lifetime_announce_ready(void);
 
-/* The directory of its socket has been made anew, so the log there has to be too. */
+/* Opens an on-demand daemon's log again, after the directory of its socket has been made anew. */
 void lifetime_reopen_log(void);
 
 /* A daemon started on demand may be held by its first client's hard limits. If a client that is
@@ -29,7 +34,7 @@ const char *lifetime_why_unready(void);
 /* Whether it is waiting for its jobs to end, and takes no more. */
 bool lifetime_draining(void);
 
-/* Once a pass. It also keeps systemd informed. */
+/* Whether the daemon should now end. Call it once a pass, since it also keeps systemd informed. */
 bool lifetime_over(void);
 int lifetime_exit_status(void);
 

@@ -1,5 +1,6 @@
-/* What the daemon tells systemd. All of it does nothing in a build without systemd, and in a daemon
- * that systemd did not start. */
+/* Tells systemd how the daemon is doing, through sd_notify(): that it is ready, reloading or
+ * stopping, and that its loop is alive. These functions do nothing in a build without systemd, or
+ * in a daemon that systemd did not start. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +11,7 @@ void notify_init(void);
 /* Whether a service manager listens, which can also start the daemon again. */
 bool notify_supervised(void);
 
-/* Start-up, or a reload, is over. */
+/* Reports that start-up, or a reload, is over. */
 void notify_ready(void);
 void notify_reloading(void);
 
@@ -20,5 +21,5 @@ void notify_stopping(uint64_t patience_ns);
 /* One line for `systemctl status`. It is sent only if it has changed. */
 void notify_status(const char *status);
 
-/* Once a pass: feeds the watchdog, which so notices a loop that is stuck. */
+/* Call it once a pass: feeds the watchdog, which so notices a loop that is stuck. */
 void notify_advance(void);

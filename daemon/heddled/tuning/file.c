@@ -57,7 +57,7 @@ static bool read_texts(const json_t *array, struct arena *arena, size_t *count, 
   return valid;
 }
 
-/* NULL if it is no tuning result, and then `error` says why. */
+/* Returns NULL if it is no tuning result, and then `error` says why. */
 static Hd__Winner *read_result(json_t *object, struct arena *arena, json_error_t *error) {
   Hd__Winner result = HD__WINNER__INIT;
   json_t *extent;
@@ -160,7 +160,7 @@ static json_t *path_text(const char *path) {
   return text ? text : json_string(plain);
 }
 
-/* False if some of its text is not UTF-8. */
+/* Returns false if some of its text is not UTF-8. */
 static bool write_result(FILE *stream, const Hd__Winner *result) {
   json_t *macros = must(json_array());
   bool valid = true;

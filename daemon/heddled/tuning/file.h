@@ -1,5 +1,8 @@
-/* One user's file of winners, whose format docs/guides/tuning.md gives. These functions block, and
- * keep no state. A file that is not understood is reported, and stays as it is. */
+/* Reads and writes one user's file of tuning results, whose format docs/guides/tuning.md gives. The
+ * protocol and the file call such a result a winner.
+ *
+ * These functions block, and keep no state. People may edit the file, so one that is not understood
+ * is reported and left as it is. */
 #pragma once
 
 #include "daemon/common/problem.h"
@@ -16,5 +19,5 @@ enum readiness tuning_file_read(Hd__WinnerList *list, struct arena *arena, struc
 enum readiness tuning_file_write(const Hd__WinnerList *list, int directory,
                                  struct problem *problem);
 
-/* Whether it has all that a tuning result needs. */
+/* Whether it has a kernel, and sizes and macros that a launch could use. */
 bool tuning_result_valid(const Hd__Winner *result);

@@ -27,7 +27,7 @@ struct update {
   void *context;
 };
 
-/* Winners that would compete for the same launches get the same id. */
+/* Results that would compete for the same launches get the same id. */
 static char *id_of(const Hd__Winner *result, struct arena *arena) {
   unsigned classes[3] = {0};
   for (size_t axis = 0; axis < result->n_extent; axis++)

@@ -1,5 +1,8 @@
-/* A user's winners, as the loop sees them. The daemon remembers none: each call is an offload that
- * reads the file, so several daemons may share one, and an edit counts at once. */
+/* A user's stored tuning results, as the loop sees them. A result is the fastest variant and group
+ * size that the tuner found for a kernel on a device.
+ *
+ * The daemon keeps none in memory. Each call is an offload that reads the file, and changes it
+ * under a lock. So several daemons may share the file, and an edit by hand counts at once. */
 #pragma once
 
 #include "daemon/common/problem.h"

@@ -10,7 +10,7 @@
  *   4. If that says that a thread has stopped, at a breakpoint say, no more turns are asked for.
  *      The user's requests go to the worker (inspect_queue.h), until one moves the threads again.
  *
- * The threads live in the worker, so the job fails if that dies after step 2. */
+ * The threads live in the worker, so the job fails if that dies after the Begin. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"
@@ -38,9 +38,9 @@ void resumable_pause(struct resumable *resumable);
 /* Adds the figures of the worker's last report. */
 void resumable_describe(const struct resumable *resumable, Hd__KernelFacts *facts);
 
-/* Does steps 1 and 2, for only the groups in `todo`, or all if that is NULL. Call it in each pass
- * until the run is accepted. Returns NOT_YET, or FAILED if it cannot begin. The runner does this by
- * itself; it is for a caller that has another way to run the launch. */
+/* Gathers what it needs and sends the Begin, for only the groups in `todo`, or all if that is NULL.
+ * Call it in each pass until the run is accepted. Returns NOT_YET, or FAILED if it cannot begin.
+ * The runner does this by itself; it is for a caller that has another way to run the launch. */
 enum readiness resumable_begin(struct resumable *resumable, const struct ranges *todo,
                                struct problem *problem);
 

@@ -1,5 +1,10 @@
-/* The daemon's side of private copies: which allocations a launch writes, the copy that each shard
- * has of them, and the operations that merge those. See Merge in worker.proto. */
+/* Combines what several devices wrote to their private copies of a buffer.
+ *
+ * Each shard gets a copy of every allocation that the launch writes, while the host's copy keeps
+ * the original bytes. At the end each shard *folds* its changes into a shared *delta*, which finds
+ * any bytes that two of them changed differently. One shard then *applies* the delta to the host's
+ * copy. The workers do the comparing (see Merge in worker.proto), and this module sends the
+ * orders. */
 #pragma once
 
 #include "daemon/heddled/queue/command.h"

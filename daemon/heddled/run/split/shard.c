@@ -1,3 +1,5 @@
+/* Runs one device's part of a split: gets it a worker, sizes and sends its batches one at a time,
+ * and deals with the loss of that worker. stage.h declares the functions. */
 #include "daemon/heddled/buffers/copies.h"
 #include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/split/stage.h"
@@ -44,7 +46,7 @@ void shard_lose(struct shard *shard, const char *cause) {
   problem_clear(&split->loss);
   problem_set(&split->loss, HD__STATUS__DEVICE_FAILED, "kernel %s failed: %s",
               split->run.command->launch.kernel->name, cause);
-  /* Shards that have had their look in this pass may now have more to do. */
+  /* Shards that have already been advanced in this pass may now have more to do. */
   loop_again();
 }
 

@@ -1,5 +1,5 @@
-/* The state of a split, shared by split.c, which goes from stage to stage, and shard.c, which runs
- * one device's batches. */
+/* The state of a split, which only the files of this folder see. split.c goes from stage to stage,
+ * and shard.c runs one device's batches. */
 #pragma once
 
 #include "daemon/heddled/run/split/merge.h"
@@ -40,18 +40,20 @@ struct split {
   bool conflict;
   bool applied;
   struct merge merge;
-  struct problem loss; /* why the last shard to go went */
+  struct problem loss; /* why the most recently lost shard was lost */
   size_t shard_count;
   struct shard shards[];
 };
 
+/* Whether it is still in the stage, and its worker has no operation of it. */
 bool shard_has_room(const struct shard *shard);
 
 /* Gets the shard a worker with the program loaded, and room for its copies. A shard that cannot
  * have one is lost. */
 enum readiness shard_join(struct shard *shard);
 
-/* Bids for a batch, if there is one for it. The shard has joined, and has room. */
+/* Asks for a turn for its next batch, if there is one for it. The shard has joined, and has
+ * room. */
 void shard_request_turn(struct shard *shard);
 
 /* Sends the operations of a fold, or of the final write. */
@@ -63,4 +65,5 @@ void shard_lose(struct shard *shard, const char *cause);
 /* Puts the groups that it ran in this stage back among those to do. */
 void shard_undo(struct shard *shard);
 
+/* Releases the shard's worker and its private copies. */
 void shard_leave(struct shard *shard);
