@@ -6,10 +6,10 @@
 #include "command_line.h"
 #include "job/interrupt.h"
 #include "proto/base/alloc.h"
-#include "support/claims.h"
 #include "support/document.h"
 #include "support/failure.h"
-#include "support/sink.h"
+#include "support/overwrite_guard.h"
+#include "support/writer.h"
 
 static void print_common_options(bool prints_table) {
   puts("\nCommon options:\n"

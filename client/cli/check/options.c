@@ -1,8 +1,8 @@
 #include "check/options.h"
 
 #include "check/kinds.h"
-#include "support/claims.h"
 #include "support/failure.h"
+#include "support/overwrite_guard.h"
 #include "support/quantity.h"
 
 enum {

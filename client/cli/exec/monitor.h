@@ -2,7 +2,7 @@
  * the start to monitor_stop(), all of it belongs to the link's thread. */
 #pragma once
 
-#include "check/tally.h"
+#include "check/summary.h"
 #include "exec/link.h"
 #include "support/table.h"
 

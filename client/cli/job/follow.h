@@ -1,7 +1,7 @@
 /* Follows a job to its next stop or its end, and reports on it. */
 #pragma once
 
-#include "check/tally.h"
+#include "check/summary.h"
 #include "job/results.h"
 #include "session.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "support/failure.h"
-#include "support/sink.h"
+#include "support/writer.h"
 
 static sigset_t held;
 static int holds;

@@ -6,7 +6,7 @@
 
 #include "arguments/arguments.h"
 #include "job/follow.h"
-#include "job/winner.h"
+#include "job/tuning_result.h"
 #include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"

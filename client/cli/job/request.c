@@ -8,8 +8,8 @@
 #include "job/report.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
-#include "support/claims.h"
 #include "support/failure.h"
+#include "support/overwrite_guard.h"
 #include "support/quantity.h"
 
 enum {

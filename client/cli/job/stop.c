@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "inspect/source_lines.h"
-#include "job/handover.h"
+#include "job/job_record.h"
 #include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/escape.h"

@@ -5,10 +5,10 @@
 #include "arguments/arguments.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
-#include "support/claims.h"
 #include "support/document.h"
 #include "support/escape.h"
 #include "support/failure.h"
+#include "support/overwrite_guard.h"
 #include "support/quantity.h"
 
 /* The programs built so far, by their files as the user spelled them. */

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "proto/base/alloc.h"
-#include "support/claims.h"
 #include "support/failure.h"
+#include "support/overwrite_guard.h"
 
 static bool cannot_write(const struct output_file *file, enum exit_status status, int error) {
   failure_set(status, "cannot write %s: %s", file->path, strerror(error));

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "support/sink.h"
+#include "support/writer.h"
 
 /* It must not move between open and close. */
 struct output_file {

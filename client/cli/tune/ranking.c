@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "job/progress.h"
-#include "job/winner.h"
+#include "job/tuning_result.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 #include "support/document.h"

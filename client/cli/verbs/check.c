@@ -2,10 +2,10 @@
 #include <stdlib.h>
 
 #include "check/finding.h"
-#include "check/tally.h"
+#include "check/summary.h"
 #include "job/follow.h"
-#include "job/handover.h"
 #include "job/interrupt.h"
+#include "job/job_record.h"
 #include "job/launch.h"
 #include "job/report.h"
 #include "job/stop.h"

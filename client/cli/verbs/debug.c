@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "job/handover.h"
 #include "job/interrupt.h"
+#include "job/job_record.h"
 #include "job/launch.h"
 #include "job/report.h"
 #include "prompt/prompt.h"

@@ -14,10 +14,10 @@
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 #include "session.h"
-#include "support/claims.h"
 #include "support/failure.h"
+#include "support/overwrite_guard.h"
 #include "support/quantity.h"
-#include "support/sink.h"
+#include "support/writer.h"
 
 enum setting {
   RESUMABLE,

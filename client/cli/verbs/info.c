@@ -3,8 +3,8 @@
 
 #include "arguments/arguments.h"
 #include "info/report.h"
+#include "job/tuning_result.h"
 #include "job/variants.h"
-#include "job/winner.h"
 #include "proto/base/alloc.h"
 #include "support/document.h"
 #include "support/failure.h"

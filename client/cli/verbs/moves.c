@@ -3,8 +3,8 @@
 
 #include "inspect/inspection.h"
 #include "job/follow.h"
-#include "job/handover.h"
 #include "job/interrupt.h"
+#include "job/job_record.h"
 #include "job/stop.h"
 #include "proto/base/alloc.h"
 #include "support/failure.h"

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "job/follow.h"
-#include "job/handover.h"
 #include "job/interrupt.h"
+#include "job/job_record.h"
 #include "job/launch.h"
 #include "job/report.h"
 #include "job/stop.h"

@@ -7,7 +7,7 @@
 #include "arguments/arguments.h"
 #include "command_line.h"
 #include "job/progress.h"
-#include "job/winner.h"
+#include "job/tuning_result.h"
 #include "proto/base/alloc.h"
 #include "support/failure.h"
 #include "support/quantity.h"

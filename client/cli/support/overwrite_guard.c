@@ -1,4 +1,4 @@
-#include "support/claims.h"
+#include "support/overwrite_guard.h"
 
 #include <errno.h>
 #include <libgen.h>

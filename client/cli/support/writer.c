@@ -1,4 +1,4 @@
-#include "support/sink.h"
+#include "support/writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "job/handover.h"
+#include "job/job_record.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "job/winner.h"
+#include "job/tuning_result.h"
 
 #include <stdlib.h>
 #include <string.h>

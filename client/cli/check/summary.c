@@ -1,4 +1,4 @@
-#include "check/tally.h"
+#include "check/summary.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
