@@ -9,7 +9,7 @@ cli_core_sources = files(
   'data/raw.c', 'data/rows.c', 'data/scalar.c', 'data/stream.c', 'data/table_options.c',
   'map/font.c', 'map/palette.c', 'map/png.c', 'map/terminal.c',
   'support/overwrite_guard.c', 'support/document.c', 'support/escape.c', 'support/failure.c',
-  'support/output_file.c', 'support/quantity.c', 'support/writer.c', 'support/suggest.c',
+  'support/output_file.c', 'support/path.c', 'support/quantity.c', 'support/signals.c', 'support/writer.c', 'support/suggest.c',
   'support/table.c',
   'inspect/entry.c', 'inspect/source_lines.c', 'inspect/thread.c',
   'prompt/words.c',

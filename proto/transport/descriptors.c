@@ -50,7 +50,9 @@ ssize_t descriptor_receive(int socket, void *data, size_t size, int *descriptor,
 }
 
 void descriptor_close(int *descriptor) {
+  int error = errno;
   if (*descriptor >= 0)
     close(*descriptor);
   *descriptor = -1;
+  errno = error;
 }

@@ -11,5 +11,6 @@ ssize_t descriptor_send(int socket, const void *data, size_t size, int descripto
  * runs past a message that carries one; any beyond the first are closed. */
 ssize_t descriptor_receive(int socket, void *data, size_t size, int *descriptor, int flags);
 
-/* Closes `*descriptor` unless it is -1, and makes it -1. */
+/* Closes `*descriptor` unless it is -1, and makes it -1. It leaves errno alone, so it can serve as
+ * a cleanup function on the way out from a failure. */
 void descriptor_close(int *descriptor);

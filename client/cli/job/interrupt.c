@@ -7,14 +7,14 @@
 #include <unistd.h>
 
 #include "support/failure.h"
-#include "support/writer.h"
+#include "support/signals.h"
 
 static sigset_t held;
 static int holds;
 static int taken;
 
 bool interrupt_hold(int *descriptor) {
-  held = sink_ending_signals();
+  held = signals_ending();
   *descriptor = signalfd(-1, &held, SFD_CLOEXEC);
   if (*descriptor < 0)
     return FAIL("cannot watch for signals: %s", strerror(errno));

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +12,7 @@
 #include "state_file.h"
 #include "support/document.h"
 #include "support/failure.h"
+#include "support/path.h"
 
 /* Nothing says when the daemon forgets a job, so records go once they are this old. */
 enum { RECORD_LIFE_SECONDS = 90 * 24 * 60 * 60 };
@@ -70,8 +70,8 @@ static json_t *pack_check(const struct check_settings *check) {
 }
 
 static void remove_old_records(const char *path) {
-  AUTO_FREE char *copy = xstrdup(path);
-  DIR *directory = opendir(dirname(copy));
+  AUTO_FREE char *name = path_directory(path);
+  DIR *directory = opendir(name);
   if (!directory)
     return;
   struct stat status;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <linux/limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,24 +12,15 @@
 #include <unistd.h>
 
 #include "proto/base/alloc.h"
+#include "proto/transport/descriptors.h"
 #include "support/failure.h"
 #include "support/overwrite_guard.h"
+#include "support/path.h"
+#include "support/signals.h"
 
 static bool cannot_write(const struct output_file *file, enum exit_status status, int error) {
   failure_set(status, "cannot write %s: %s", file->path, strerror(error));
   return false;
-}
-
-static char *directory_of(const char *path) {
-  AUTO_FREE char *copy = xstrdup(path);
-  return xstrdup(dirname(copy));
-}
-
-static void close_descriptor(const int *descriptor) {
-  int error = errno;
-  if (*descriptor >= 0)
-    close(*descriptor);
-  errno = error;
 }
 
 /* EINVAL comes from file systems that have nothing to sync. */
@@ -40,8 +30,8 @@ bool sync_contents(int descriptor) {
 
 /* A directory that may be written but not read cannot be opened for this. */
 bool sync_name(const char *path) {
-  AUTO_FREE char *name = directory_of(path);
-  AUTO(close_descriptor) int directory = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  AUTO_FREE char *name = path_directory(path);
+  AUTO(descriptor_close) int directory = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   return directory >= 0 ? sync_contents(directory) : errno == EACCES;
 }
 
@@ -55,7 +45,7 @@ static bool is_open_as(int descriptor, const struct stat *status) {
 
 static bool plan_replacement(struct output_file *file, const char *buffer) {
   file->target = path_resolve(file->path);
-  AUTO_FREE char *directory = file->target ? directory_of(file->target) : NULL;
+  AUTO_FREE char *directory = file->target ? path_directory(file->target) : NULL;
   if (!directory || access(directory, W_OK | X_OK) != 0)
     return cannot_write(file, STATUS_BAD_INPUT, errno);
   file->claim = claim_output(file->path, buffer);
@@ -86,7 +76,7 @@ bool output_file_plan_buffer(struct output_file *file, const char *path, const c
 
 /* A file that is missing or empty has nothing to lose. */
 static bool is_empty_or_starts_with(const char *path, const char *magic) {
-  AUTO(close_descriptor) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  AUTO(descriptor_close) int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0)
     return errno == ENOENT;
   AUTO_FREE char *start = xalloc(strlen(magic) + 1, 1);
@@ -139,12 +129,12 @@ static void inherit_access(struct output_file *file, int descriptor) {
 }
 
 static int open_temporary(struct output_file *file) {
-  AUTO_FREE char *directory = directory_of(file->target);
+  AUTO_FREE char *directory = path_directory(file->target);
   AUTO_FREE char *name = xformat("%s/.heddle-XXXXXX", directory);
-  sink_hold_signals();
+  signals_hold();
   int descriptor = mkostemp(name, O_CLOEXEC);
   if (descriptor < 0) {
-    sink_release_signals();
+    signals_release();
     return -1;
   }
   file->temporary = xstrdup(name);
@@ -155,7 +145,7 @@ static int open_temporary(struct output_file *file) {
 static void forget_temporary(struct output_file *file) {
   free(file->temporary);
   file->temporary = NULL;
-  sink_release_signals();
+  signals_release();
 }
 
 static void remove_temporary(struct output_file *file) {
@@ -201,8 +191,8 @@ bool output_file_close(struct output_file *file) {
 /* Only root can give a file away, so another user's file keeps its owner by keeping its inode. The
  * space is reserved first, so that a full disk leaves the old contents. */
 static bool copy_over_target(struct output_file *file) {
-  AUTO(close_descriptor) int from = open(file->temporary, O_RDONLY | O_CLOEXEC);
-  AUTO(close_descriptor) int to = open(file->target, O_WRONLY | O_CLOEXEC);
+  AUTO(descriptor_close) int from = open(file->temporary, O_RDONLY | O_CLOEXEC);
+  AUTO(descriptor_close) int to = open(file->target, O_WRONLY | O_CLOEXEC);
   off_t bytes = (off_t)file->sink.written;
   if (from < 0 || to < 0 ||
       (bytes && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, bytes) != 0 && errno != EOPNOTSUPP))

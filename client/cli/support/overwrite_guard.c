@@ -1,18 +1,13 @@
 #include "support/overwrite_guard.h"
 
-#include <errno.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <utlist.h>
 
 #include "proto/base/alloc.h"
 #include "support/failure.h"
-
-enum { MAX_LINKS = 40 };
+#include "support/path.h"
 
 struct claim {
   char *path;   /* as the user spelled it */
@@ -28,38 +23,6 @@ struct claim {
 static struct claim *inputs;
 static struct claim *outputs;
 
-static char *directory_of(const char *path) {
-  AUTO_FREE char *copy = xstrdup(path);
-  return xstrdup(dirname(copy));
-}
-
-/* realpath() would refuse a link to a file that does not exist yet. */
-static char *follow_links(const char *path) {
-  char *current = xstrdup(path);
-  for (int links = 0; links < MAX_LINKS; links++) {
-    char target[PATH_MAX] = {0};
-    if (readlink(current, target, sizeof target - 1) < 0)
-      break;
-    AUTO_FREE char *directory = directory_of(current);
-    free(current);
-    current = target[0] == '/' ? xstrdup(target) : xformat("%s/%s", directory, target);
-  }
-  return current;
-}
-
-char *path_resolve(const char *path) {
-  AUTO_FREE char *followed = follow_links(path);
-  const char *slash = strrchr(followed, '/');
-  const char *name = slash ? slash + 1 : followed;
-  if (!*name) {
-    errno = slash ? EISDIR : ENOENT;
-    return NULL;
-  }
-  AUTO_FREE char *relative = directory_of(followed);
-  AUTO_FREE char *directory = realpath(relative, NULL);
-  return directory ? xformat("%s/%s", directory, name) : NULL;
-}
-
 static struct claim *add(struct claim **list, const char *path, const char *buffer) {
   struct claim *claim = xalloc(1, sizeof *claim);
   claim->path = xstrdup(path);
@@ -67,7 +30,7 @@ static struct claim *add(struct claim **list, const char *path, const char *buff
   struct stat status = {0};
   bool exists = stat(path, &status) == 0;
   AUTO_FREE char *resolved = exists ? NULL : path_resolve(path);
-  AUTO_FREE char *directory = resolved ? directory_of(resolved) : NULL;
+  AUTO_FREE char *directory = resolved ? path_directory(resolved) : NULL;
   bool has_directory = directory && stat(directory, &status) == 0;
   claim->name = xstrdup(exists ? "" : has_directory ? strrchr(resolved, '/') : path);
   claim->device = status.st_dev;

@@ -26,7 +26,3 @@ bool claim_check(const struct claim *output);
 
 /* `output` may be NULL. */
 void claim_release(struct claim *output);
-
-/* The absolute path that `path` leads to through any links, even if nothing is there yet. Free it.
- * It is NULL, with errno set, if there is no such directory. */
-char *path_resolve(const char *path);

@@ -3,7 +3,6 @@
  * looks at the flag. Files and stdout are both written through one. */
 #pragma once
 
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,11 +19,6 @@ struct sink {
 
 FILE *sink_open(struct sink *sink);
 
-/* Blocks Ctrl-C, SIGTERM and SIGHUP until as many releases have followed. A signal that came
- * meanwhile then takes effect, unless the caller had blocked it too. */
-void sink_hold_signals(void);
-void sink_release_signals(void);
-
 /* Makes `stdout` a sink's stream. It has no fileno() from then on: use STDOUT_FILENO. */
 void stdout_init(void);
 
@@ -36,6 +30,3 @@ void stdout_set_interruptible(bool interruptible);
 
 /* Flushes stdout, and fails with the cause if any write to it has failed. */
 bool stdout_finish(void);
-
-/* Those of SIGINT, SIGTERM and SIGHUP that the process does not ignore. */
-sigset_t sink_ending_signals(void);
