@@ -1,4 +1,6 @@
-/* Splits the command line into a verb, options and operands, which may come in any order. */
+/* Splits the command line into a verb, options and operands, which may come in any order. It takes
+ * the options that all verbs share, such as --connect and --json, and leaves the verb's own in the
+ * invocation, in the order given. A mistyped verb or option gets a suggestion. */
 #pragma once
 
 #include "verb.h"

@@ -1,3 +1,6 @@
+/* The `heddle` command. main() parses the command line (command_line.h), runs one verb (verb.h),
+ * and reports its failure, if any (support/failure.h). The command reaches the daemon only through
+ * libheddle's public calls. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,11 +55,11 @@ static void print_version(enum output_format format) {
     puts("heddle " HEDDLE_VERSION);
 }
 
-static bool claim_credentials(const struct invocation *invocation) {
-  return claim_input(invocation->token_file, "the token file") &&
-         claim_input(getenv("HEDDLE_TOKEN_FILE"), "the token file") &&
-         claim_input(invocation->ca_file, "the CA file") &&
-         claim_input(getenv("HEDDLE_CA_FILE"), "the CA file");
+static bool guard_credentials(const struct invocation *invocation) {
+  return guard_input(invocation->token_file, "the token file") &&
+         guard_input(getenv("HEDDLE_TOKEN_FILE"), "the token file") &&
+         guard_input(invocation->ca_file, "the CA file") &&
+         guard_input(getenv("HEDDLE_CA_FILE"), "the CA file");
 }
 
 static bool dispatch(const struct invocation *invocation) {
@@ -67,7 +70,7 @@ static bool dispatch(const struct invocation *invocation) {
   else if (invocation->help)
     print_help(invocation->verb);
   else
-    return claim_credentials(invocation) && invocation->verb->run(invocation);
+    return guard_credentials(invocation) && invocation->verb->run(invocation);
   return true;
 }
 

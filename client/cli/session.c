@@ -70,12 +70,12 @@ bool session_add_queue(struct session *session, const heddle_queue_options *opti
   return library_ok(heddle_queue_create(session->connection, options, &session->queue));
 }
 
-bool session_watch(struct session *session, uint64_t job) {
-  if (session->watch && heddle_event_poll(session->watch) == HEDDLE_PENDING)
+bool session_watch_job(struct session *session, uint64_t job) {
+  if (session->job_watch && heddle_event_poll(session->job_watch) == HEDDLE_PENDING)
     return true;
-  heddle_event_release(session->watch);
-  session->watch = NULL;
-  return library_ok(heddle_job_watch_stop(session->connection, job, &session->watch));
+  heddle_event_release(session->job_watch);
+  session->job_watch = NULL;
+  return library_ok(heddle_job_watch_stop(session->connection, job, &session->job_watch));
 }
 
 static void learn_note(struct session *session, const heddle_job_info *job) {
@@ -85,7 +85,7 @@ static void learn_note(struct session *session, const heddle_job_info *job) {
 
 bool session_skip_note(struct session *session, uint64_t job) {
   AUTO_RESULT const heddle_job_info *info = NULL;
-  if (session->watch)
+  if (session->job_watch)
     return true;
   if (!library_ok(heddle_job_get(session->connection, job, &info)))
     return false;

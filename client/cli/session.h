@@ -1,4 +1,9 @@
-/* A command's connection to the daemon. Closing it releases every object made through it. */
+/* A command's connection to the daemon, with its queue and the job that it follows. The session
+ * also passes on what kernels print and what the daemon wants the user to know. Closing it releases
+ * every object that was made through it, so verbs seldom release their own.
+ *
+ * Calls of the library are wrapped in library_ok(), which turns a status into the command's
+ * failure. */
 #pragma once
 
 #include <heddle.h>
@@ -22,7 +27,7 @@ struct session {
   size_t captured_length;
   size_t captured_taken;
 
-  heddle_event *watch;
+  heddle_event *job_watch;
   atomic_bool muted; /* what kernels print is dropped */
   char *known_note;
 };
@@ -37,10 +42,10 @@ void session_close(struct session *session);
 /* Creates `queue`. `options` may be NULL. */
 bool session_add_queue(struct session *session, const heddle_queue_options *options);
 
-/* Makes `watch` an event for the job's next stop or its end. A session watches only one job. */
-bool session_watch(struct session *session, uint64_t job);
+/* Makes `job_watch` an event for the job's next stop or its end. A session watches only one job. */
+bool session_watch_job(struct session *session, uint64_t job);
 
-/* Passes over what the job has noted so far, unless it has been watched already. */
+/* Treats the job's note so far as told already, unless the session has been watching the job. */
 bool session_skip_note(struct session *session, uint64_t job);
 
 /* Tells stderr of what is new in the job's note. */
@@ -59,5 +64,6 @@ static inline bool library_ok(heddle_status status) {
   return status == HEDDLE_OK;
 }
 
+/* `AUTO_RESULT const heddle_job_info *job = NULL;` calls heddle_free() at the end of the scope. */
 void library_free_indirect(const void *pointer);
 #define AUTO_RESULT __attribute__((cleanup(library_free_indirect)))

@@ -1,4 +1,5 @@
-/* Files that the command keeps for itself from one run to the next. */
+/* Finds the files that the command keeps for itself from one run to the next, such as the prompt's
+ * history and job records. They lie where the XDG base directories put a program's state. */
 #pragma once
 
 /* The path of `name` in $XDG_STATE_HOME/heddle, else in ~/.local/state/heddle, to be freed. It is

@@ -1,4 +1,10 @@
-/* A command of `heddle`. To add one, define a verb under verbs/ and list it in verb.c. */
+/* A verb is one of the commands of `heddle`, such as `run` or `jobs`. It is a table of its name,
+ * help, options and operand counts, with a function to run. main() parses the command line against
+ * that table, so the function gets an invocation whose options are all known and whose operands are
+ * the right number. It returns true, or records a failure and returns false (support/failure.h).
+ *
+ * To add one, define it in a file under verbs/, declare it below, and list it in verb.c and
+ * meson.build. verbs/cancel.c is a short example. */
 #pragma once
 
 #include <getopt.h>

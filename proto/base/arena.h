@@ -1,5 +1,9 @@
-/* A bump allocator whose blocks are freed together. Messages are unpacked into one, with a cap,
- * because a few bytes of protobuf can ask for tens of times as much memory. */
+/* An arena is a bump allocator whose allocations are all freed together. It suits data with one
+ * lifetime and many pointers, such as a message with its strings and lists.
+ *
+ * Messages are unpacked into an arena with a cap, because a few bytes of protobuf can ask for tens
+ * of times as much memory. Every function returns NULL rather than end the process, so libheddle
+ * can use them. */
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>

@@ -1,4 +1,6 @@
-/* A growable byte queue: appended at the back, consumed from the front. */
+/* A growable queue of bytes, appended to at the back and consumed from the front. It serves as a
+ * connection's inbox and outbox, and as the storage of text that is being built (text.h). Growing
+ * may move the contents, so a pointer into it lasts only until the next reserve or append. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,8 +23,8 @@ static inline uint8_t *bytes_front(const struct bytes *bytes) {
   return bytes->data ? bytes->data + bytes->start : NULL;
 }
 
-/* Room for `size` more bytes, which count once the caller adds them to `end`. NULL without memory.
- */
+/* Makes room for `size` more bytes, which count once the caller adds them to `end`. Returns NULL if
+ * memory has run out. */
 uint8_t *bytes_reserve(struct bytes *bytes, size_t size);
 bool bytes_append(struct bytes *bytes, const void *data, size_t size);
 

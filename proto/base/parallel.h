@@ -1,4 +1,6 @@
-/* Spreading bulk memory work over cores: one core moves a fraction of what a GPU's link can. */
+/* Spreads bulk work on memory over several cores, since one core moves only a fraction of what a
+ * GPU's link can. Threads are started for each call and joined before it returns, so there is no
+ * pool. Small amounts are done on the calling thread. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,6 @@
-/* What both ends of the protocol know of images: their types, and the size of their pixels. */
+/* What both ends of the protocol know of images: their types, and the size of their pixels. The
+ * library uses it to refuse a bad description at once, and the daemon to check what a client
+ * sends. */
 #pragma once
 
 #include "proto/image.pb-c.h"

@@ -68,10 +68,10 @@ bool option_for_preprocessor(const char *option);
 /* Whether an allowed option is a -D or a -U of the macro that `definition`, NAME[=VALUE], names. */
 bool option_names_macro(const char *option, const char *definition);
 
-/* Whether a program with that fingerprint has any use for the winner. */
+/* Whether the tuning result is for a program with that fingerprint, with or without its macros. */
 bool winner_names_program(const Hd__Winner *winner, const char *fingerprint);
 
-/* Extents that round up to the same power of two share a winner. The class is above zero. */
+/* Extents that round up to the same power of two share a tuning result. The class is above zero. */
 static inline unsigned extent_class(uint64_t extent) {
   return extent > 1 ? 65 - (unsigned)__builtin_clzll(extent - 1) : 1;
 }

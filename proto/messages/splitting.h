@@ -1,5 +1,7 @@
-/* What keeps a job in one piece: the scheduler obeys it, and resource reports tell it. Each
- * function gives the reason, or NULL if it finds none. */
+/* The reasons why a job must run unsplit. A job may be cut into batches of groups, which run one
+ * after another, and those may be spread over several devices. The scheduler obeys these rules and
+ * resource reports quote them, so both share this module. Each function returns the reason as a
+ * phrase for the user, or NULL if it finds none. */
 #pragma once
 
 #include <stdint.h>

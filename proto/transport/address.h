@@ -1,4 +1,6 @@
-/* Where daemons listen. */
+/* Where daemons listen. A local daemon has a URL of the form ipc:///PATH, and beside that socket a
+ * side socket for passing memfds. A remote one has tls+tcp://HOST:PORT. The system service is at
+ * SYSTEM_URL, and a user's own daemon is in a directory that only that user can write. */
 #pragma once
 
 #include <stdbool.h>

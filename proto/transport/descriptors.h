@@ -1,4 +1,5 @@
-/* Passing file descriptors over Unix sockets. Nothing here raises SIGPIPE. */
+/* Passes file descriptors over Unix sockets, as SCM_RIGHTS messages. That is how a buffer's memfd
+ * gets from one process to another. Nothing here raises SIGPIPE. */
 #pragma once
 
 #include <stddef.h>

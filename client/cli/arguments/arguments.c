@@ -167,7 +167,7 @@ static bool share(const struct arguments *arguments, struct argument *argument) 
   const struct argument *owner = find(arguments, argument->value.name);
   if (!owner)
     return false;
-  argument->buffer = argument->value.slice_bytes && owner->whole ? owner->whole : owner->buffer;
+  argument->buffer = argument->value.slice_bytes && owner->parent ? owner->parent : owner->buffer;
   return owner->buffer ||
          REFUSE("'%s' is not a buffer that the kernel takes earlier", owner->info->name);
 }
@@ -181,8 +181,8 @@ static bool create(const struct arguments *arguments, struct argument *argument,
             ? share(arguments, argument)
             : buffer_value_create(value, session, argument->info->name, seed, &argument->buffer)))
     return false;
-  argument->whole = value->slice_bytes ? argument->buffer : NULL;
-  return !argument->whole || buffer_value_slice(value, argument->whole, &argument->buffer);
+  argument->parent = value->slice_bytes ? argument->buffer : NULL;
+  return !argument->parent || buffer_value_slice(value, argument->parent, &argument->buffer);
 }
 
 static bool bind(heddle_kernel *kernel, struct argument *argument) {

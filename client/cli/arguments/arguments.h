@@ -1,4 +1,9 @@
-/* Binds the NAME=VALUE words of a command line to a kernel's arguments. */
+/* Binds the NAME=VALUE words of a command line to a kernel's arguments.
+ *
+ * It goes in three phases, so that all mistakes are found before any large file is read.
+ * arguments_match() pairs words with arguments by name. arguments_parse() checks each value against
+ * its argument's type, with this folder's module for that kind of argument. arguments_load() then
+ * reads the files, and makes the buffers and images. */
 #pragma once
 
 #include "arguments/image_value.h"
@@ -11,8 +16,8 @@ struct argument {
   struct image_value image;
   struct tensor_value tensor;
   heddle_buffer *buffer;
-  heddle_buffer *whole; /* what `buffer` is a slice: of, or NULL */
-  bool borrowed;        /* from another variant, so it is left unset */
+  heddle_buffer *parent; /* what `buffer` was cut from by "slice:", or NULL */
+  bool borrowed;         /* from another variant, so it is left unset */
 };
 
 struct arguments {

@@ -175,7 +175,7 @@ bool buffer_value_create(const struct buffer_value *value, const struct session 
   return !target.mapping || library_ok(heddle_unmap(session->queue, target.buffer, target.mapping));
 }
 
-bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *whole,
+bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *parent,
                         heddle_buffer **slice) {
   const struct element *element = &value->element;
   if (value->slice_bytes % element->dtype.bytes != 0)
@@ -185,5 +185,5 @@ bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *whole,
   layout.rank = 1;
   layout.shape[0] = value->slice_bytes / element->dtype.bytes;
   return library_ok(
-      heddle_buffer_slice(whole, value->slice_offset, value->slice_bytes, &layout, slice));
+      heddle_buffer_slice(parent, value->slice_offset, value->slice_bytes, &layout, slice));
 }

@@ -1,6 +1,6 @@
-/* What a global or constant argument is given: @FILE, zeros:, iota:, random:, fill:, buf:, same: or
- * null, or a slice: of one of those. Parsing is cheap, so that every mistake is found before any
- * file is read. */
+/* The value of a global or constant argument: @FILE, zeros:, iota:, random:, fill:, buf:, same: or
+ * null, or a slice: of one of those. Parsing only records what was asked for, so that every mistake
+ * is found before any file is read. Creating the buffer comes later. */
 #pragma once
 
 #include "data/array.h"
@@ -37,6 +37,6 @@ void buffer_value_clear(struct buffer_value *value);
 bool buffer_value_create(const struct buffer_value *value, const struct session *session,
                          const char *argument, uint64_t seed, heddle_buffer **buffer);
 
-/* The part of `whole` that slice: names. */
-bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *whole,
+/* The part of `parent` that slice: names. */
+bool buffer_value_slice(const struct buffer_value *value, heddle_buffer *parent,
                         heddle_buffer **slice);

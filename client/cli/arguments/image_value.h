@@ -1,4 +1,5 @@
-/* What an image argument is given: image:SIZE[:FORMAT[:CONTENTS]], @FILE or buf:LABEL. */
+/* The value of an image argument: image:SIZE[:FORMAT[:CONTENTS]], @FILE or buf:LABEL. A file's own
+ * shape and type decide the image's size and format. As with buffers, parsing reads no file. */
 #pragma once
 
 #include "arguments/buffer_value.h"

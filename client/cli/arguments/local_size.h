@@ -1,5 +1,6 @@
-/* The size of a local argument: whole numbers, + - * /, parentheses, `$local` for the group's size
- * and `$local.x`, `.y` or `.z` for its extent on one axis. */
+/* Evaluates the size of a local argument, as in `tmp=local:2*$local`. An expression has whole
+ * numbers, + - * /, parentheses, `$local` for the group's size, and `$local.x`, `.y` or `.z` for
+ * its extent on one axis. */
 #pragma once
 
 #include <stdbool.h>

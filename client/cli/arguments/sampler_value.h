@@ -1,4 +1,5 @@
-/* What a sampler argument is given: "sampler:", then words such as linear, clamp and normalized. */
+/* Parses the value of a sampler argument. It is "sampler:", then words such as linear, clamp and
+ * normalized, which set the filter, the addressing mode and the kind of coordinates. */
 #pragma once
 
 #include <heddle.h>

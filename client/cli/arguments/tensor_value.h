@@ -1,5 +1,6 @@
-/* What a tensor argument is given: a buffer or an image, which brings its shape along, or
- * tensor:SHAPE[+OFFSET][:VALUE]. */
+/* The value of a tensor argument. It is either a buffer or an image, which brings its shape along,
+ * or tensor:SHAPE[+OFFSET][:VALUE], which states one. This module deals with the shape, and leaves
+ * the contents to buffer_value.h or image_value.h. */
 #pragma once
 
 #include "arguments/buffer_value.h"

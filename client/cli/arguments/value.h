@@ -1,4 +1,6 @@
-/* Values as they are typed: `7`, `1,2,3,4`, `{size: [640, 480], gain: 0.5}`. */
+/* Parses the value of a scalar, vector or struct argument, such as `7`, `1,2,3,4` or `{size: [640,
+ * 480], gain: 0.5}`. The argument's reflected type guides the parser, and gives each number its
+ * place. */
 #pragma once
 
 #include <heddle.h>

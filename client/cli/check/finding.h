@@ -1,4 +1,4 @@
-/* How one finding is described, to programs and to people. */
+/* Describes one finding of the checker: as JSON for programs, and as text for people. */
 #pragma once
 
 #include <heddle.h>

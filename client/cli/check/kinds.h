@@ -1,4 +1,5 @@
-/* Sets of kinds of findings, as options and suppression files spell them. */
+/* Parses lists of the kinds of findings, such as "race,out-of-bounds", as options and suppression
+ * files spell them. A set of kinds is a mask with one bit for each. */
 #pragma once
 
 #include <heddle.h>

@@ -42,7 +42,7 @@ static bool parse_option(struct check_settings *settings, const struct given_opt
   const char *value = option->value;
   switch (option->id) {
   case OPTION_SUPPRESS:
-    return claim_input(value, "the suppressions") &&
+    return guard_input(value, "the suppressions") &&
            suppressions_read(&settings->suppressions, value);
   case OPTION_REPORT:
     output_file_clear(&settings->report);

@@ -1,4 +1,5 @@
-/* The options that `check` and `exec --check` share. */
+/* Parses the options that `check` and `exec --check` share, into the library's check options and
+ * into what the command does with the findings: a report file and an exit status. */
 #pragma once
 
 #include "check/suppressions.h"

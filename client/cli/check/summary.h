@@ -1,5 +1,8 @@
-/* What a check has found over all of its launches, and how it ends. Findings of one kind and label,
- * in one kernel and on one line, count as one, which keeps the details of its first launch. */
+/* Collects what a check has found over all of its launches, and ends the check with a report and an
+ * exit status. `heddle check` has one launch, but a program under `heddle exec --check` may repeat
+ * a faulty one thousands of times. So findings of one kind and label, in one kernel and on one
+ * line, count as one, which keeps the details of its first launch. The summary also notes which
+ * suppressions were used, to warn of the others. */
 #pragma once
 
 #include <jansson.h>
@@ -7,14 +10,14 @@
 #include "check/options.h"
 
 /* Called for each finding that is new. */
-typedef void tally_listener(const heddle_job_info *job, const heddle_finding *finding,
-                            uint64_t launch);
+typedef void summary_listener(const heddle_job_info *job, const heddle_finding *finding,
+                              uint64_t launch);
 
-struct tally {
+struct check_summary {
   struct check_settings *settings;
-  tally_listener *on_finding; /* may be NULL */
-  json_t *findings;           /* by what makes them one, in the order found */
-  json_t *allowances;         /* by kind and place: the comment, or null once it has been used */
+  summary_listener *on_finding; /* may be NULL */
+  json_t *findings;             /* by what makes them one, in the order found */
+  json_t *allowances;           /* by kind and place: the comment, or null once it has been used */
   bool *used_suppressions;
   uint64_t launches;   /* checked to their end */
   uint64_t unfinished; /* launches that were not */
@@ -22,33 +25,35 @@ struct tally {
   uint64_t shadow_bytes; /* the most that a launch took */
 };
 
-void tally_init(struct tally *tally, struct check_settings *settings, tally_listener *on_finding);
-void tally_clear(struct tally *tally);
+void summary_init(struct check_summary *summary, struct check_settings *settings,
+                  summary_listener *on_finding);
+void summary_clear(struct check_summary *summary);
 
-/* Takes what a job has found so far. */
-void tally_preview(struct tally *tally, const heddle_job_info *job, uint64_t launch);
+/* Takes in the findings of a job that has not ended, without counting its launch. */
+void summary_preview(struct check_summary *summary, const heddle_job_info *job, uint64_t launch);
 
-/* Takes the last that will be heard of a job. */
-void tally_add(struct tally *tally, const heddle_job_info *job, uint64_t launch);
+/* Takes in a job's last description, and counts its launch as checked or as unfinished. */
+void summary_add(struct check_summary *summary, const heddle_job_info *job, uint64_t launch);
 
 /* The members of a report: "findings" and the rest. */
-json_t *tally_document(const struct tally *tally);
+json_t *summary_document(const struct check_summary *summary);
 
 /* The report of a check of one job, which may be NULL. Unless the command has `succeeded` so far,
  * the current failure is its "error". A stopped job's report has an "error" too. */
-json_t *tally_job_document(const struct tally *tally, const heddle_job_info *job, bool succeeded);
+json_t *summary_job_document(const struct check_summary *summary, const heddle_job_info *job,
+                             bool succeeded);
 
 /* Fails if the checker says that it may have missed findings in the job. */
-bool tally_require_complete(const heddle_job_info *job);
+bool summary_require_complete(const heddle_job_info *job);
 
-/* Tells stderr of what was unused, and sums up. */
-void tally_summarise(const struct tally *tally);
+/* Warns on stderr of unused suppressions, and prints the totals. */
+void summary_print(const struct check_summary *summary);
 
 /* Writes the file of --report, if there is one. */
-bool tally_save(const struct tally *tally, const json_t *document);
+bool summary_save(const struct check_summary *summary, const json_t *document);
 
 /* The exit status that the findings call for. */
-int tally_status(const struct tally *tally);
+int summary_status(const struct check_summary *summary);
 
 /* Fails with that status, unless it is 0. */
-bool tally_conclude(const struct tally *tally);
+bool summary_conclude(const struct check_summary *summary);

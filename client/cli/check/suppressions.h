@@ -1,5 +1,7 @@
-/* Suppression files, whose format docs/guides/checking.md gives. Users keep them, so version 1 must
- * stay readable. */
+/* Reads suppression files, whose lines name findings to hide. docs/guides/checking.md gives the
+ * format. Users keep these files, so version 1 must stay readable. The matching is not done here:
+ * the lines go with the launch, and each one's origin is kept so that an unused one can be
+ * reported. */
 #pragma once
 
 #include <heddle.h>

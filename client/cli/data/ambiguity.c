@@ -8,8 +8,8 @@
 
 #define DIGITS "0123456789"
 
-static bool spells(const char *cell, size_t number) {
-  return *cell && !cell[strspn(cell, DIGITS)] && strtoull(cell, NULL, 10) == number;
+static bool spells(const char *field, size_t number) {
+  return *field && !field[strspn(field, DIGITS)] && strtoull(field, NULL, 10) == number;
 }
 
 /* "12,5", "1.234,5", "1,5E-3" and "1 234 567" are each one number or several. */
@@ -17,17 +17,17 @@ static bool could_be_one_number(const struct row *row) {
   char separator = row->separator;
   if (row->count < 2)
     return false;
-  const char *digits = row->cells[0] + strspn(row->cells[0], "+-");
+  const char *digits = row->fields[0] + strspn(row->fields[0], "+-");
   const char *rest = digits + strspn(digits, DIGITS);
   while (separator == ',' && row->count == 2 && *digits != '0' && *rest == '.' &&
          strspn(rest + 1, DIGITS) == 3)
     rest += strlen(".000");
   if (*rest)
     return false;
-  if (separator == ',' && row->count == 2 && strspn(row->cells[1], DIGITS))
-    return !row->cells[1][strspn(row->cells[1], DIGITS "eE+-")];
+  if (separator == ',' && row->count == 2 && strspn(row->fields[1], DIGITS))
+    return !row->fields[1][strspn(row->fields[1], DIGITS "eE+-")];
   for (size_t i = 1; i < row->count; i++)
-    if (strspn(row->cells[i], DIGITS) != 3)
+    if (strspn(row->fields[i], DIGITS) != 3)
       return false;
   return separator == ',' || separator == ' ';
 }
@@ -37,16 +37,16 @@ void doubts_weigh(struct doubts *doubts, const struct row *row) {
     *doubts = (struct doubts){
         .one_number = true, .numbered_rows = true, .counts_up = true, .quoted = row->quoted};
   doubts->one_number = doubts->one_number && could_be_one_number(row);
-  doubts->zero_padded |= doubts->one_number && *row->cells[1] == '0' && row->cells[1][1];
+  doubts->zero_padded |= doubts->one_number && *row->fields[1] == '0' && row->fields[1][1];
   /* pandas counts from 0. R counts from 1, and quotes its row names. */
   doubts->numbered_rows = doubts->numbered_rows && row->count > 1 &&
-                          spells(row->cells[0], doubts->rows + doubts->quoted);
+                          spells(row->fields[0], doubts->rows + doubts->quoted);
   for (size_t i = 0; i < row->count && doubts->counts_up; i++)
-    doubts->counts_up = spells(row->cells[i], doubts->cells++);
+    doubts->counts_up = spells(row->fields[i], doubts->fields++);
   if (doubts->rows++ == 0)
     doubts->numbered_columns = doubts->counts_up;
   else if (row->count > 0)
-    *(row->cells[0][strspn(row->cells[0], "-" DIGITS)] ? &doubts->fractions : &doubts->whole) =
+    *(row->fields[0][strspn(row->fields[0], "-" DIGITS)] ? &doubts->fractions : &doubts->whole) =
         true;
 }
 

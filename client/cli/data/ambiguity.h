@@ -15,13 +15,13 @@
 
 struct doubts {
   bool one_number;       /* each row is one number, cut at its decimal or thousands marks */
-  bool zero_padded;      /* some cell after the first is like "05", which no program writes */
+  bool zero_padded;      /* some field after the first is like "05", which no program writes */
   bool numbered_columns; /* the first row is a heading */
   bool numbered_rows;    /* the first column is an index */
   bool quoted;           /* the first row starts with a quote */
-  bool counts_up;        /* the cells are 0, 1, 2 and so on throughout, as iota: makes them */
+  bool counts_up;        /* the fields are 0, 1, 2 and so on throughout, as iota: makes them */
   bool whole, fractions; /* the kinds of number below the first row */
-  size_t rows, cells;
+  size_t rows, fields;
 };
 
 /* What the rest of the file and the argument's type say of the rows. */
@@ -34,7 +34,7 @@ struct table_facts {
   size_t heading_width; /* 0 without a heading */
 };
 
-/* Takes in a row of data, before its cells are rewritten. `*doubts` starts as zeros. */
+/* Takes in a row of data, before its fields are rewritten. `*doubts` starts as zeros. */
 void doubts_weigh(struct doubts *doubts, const struct row *row);
 
 /* Refuses the table if a doubt stands. `name` is the file's, for a note. */

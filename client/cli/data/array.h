@@ -1,4 +1,5 @@
-/* Elements in memory, in C order, and where readers put them. */
+/* Arrays: elements in memory, in C order, with a shape. A reader does not allocate its array. It
+ * asks an array_sink, so that a file can be read straight into a buffer's pages. */
 #pragma once
 
 #include <heddle.h>

@@ -1,4 +1,5 @@
-/* Writes arrays as text. A failed write shows in the stream's error flag. */
+/* Writes an array as delimited text or as JSON. Each number gets the fewest digits that read back
+ * as the same value. A failed write shows in the stream's error flag. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,9 @@
-/* Chooses a data file's reader or writer by its name. */
+/* The way into this folder: reads or writes a data file, choosing the format by its name.
+ *
+ * All formats share one model. An element (element.h) is the buffer's type as a flat list of
+ * numbers. An array (array.h) is a shape and elements in memory. A reader is told the element,
+ * works out the shape, asks a sink for that much memory, and converts the file's numbers into it.
+ * None of this needs a daemon. */
 #pragma once
 
 #include <stdio.h>

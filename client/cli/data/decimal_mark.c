@@ -13,8 +13,8 @@ static bool hint_marks(const struct table_options *options) {
 }
 
 /* Removes each separator that has one to three digits before it and three after it. */
-static void remove_thousands_separators(char *cell, const char *separators) {
-  char *out = cell + strspn(cell, "+-");
+static void remove_thousands_separators(char *field, const char *separators) {
+  char *out = field + strspn(field, "+-");
   size_t leading = strspn(out, DIGITS);
   if (leading < 1 || leading > 3 || *out == '0')
     return;
@@ -26,33 +26,33 @@ static void remove_thousands_separators(char *cell, const char *separators) {
   memmove(out, in, strlen(in) + 1);
 }
 
-static bool could_separate_thousands(const char *cell, const char *mark) {
-  cell += strspn(cell, "+-");
-  return mark > cell && mark <= cell + 3 && *cell != '0' && strspn(mark + 1, DIGITS) == 3 &&
+static bool could_separate_thousands(const char *field, const char *mark) {
+  field += strspn(field, "+-");
+  return mark > field && mark <= field + 3 && *field != '0' && strspn(mark + 1, DIGITS) == 3 &&
          !mark[4];
 }
 
 bool decimal_marks_apply(struct decimal_marks *marks, const struct table_options *options,
-                         char *cell, size_t line) {
-  if (!strpbrk(cell, DIGITS) || cell[strspn(cell, DIGITS "+-eE.," SPACERS)])
+                         char *field, size_t line) {
+  if (!strpbrk(field, DIGITS) || field[strspn(field, DIGITS "+-eE.," SPACERS)])
     return true;
   enum table_answer comma = options->decimal_comma;
   if (comma)
-    remove_thousands_separators(cell, comma == ANSWER_YES ? "." SPACERS : "," SPACERS);
-  char *mark = strpbrk(cell, ".,");
-  if (strpbrk(cell, SPACERS) || (mark && strpbrk(mark + 1, ".,")))
-    return REFUSE("'%.40s' is not a plain number; it may have thousands separators", cell) ||
+    remove_thousands_separators(field, comma == ANSWER_YES ? "." SPACERS : "," SPACERS);
+  char *mark = strpbrk(field, ".,");
+  if (strpbrk(field, SPACERS) || (mark && strpbrk(mark + 1, ".,")))
+    return REFUSE("'%.40s' is not a plain number; it may have thousands separators", field) ||
            hint_marks(options);
   if (!mark)
     return true;
   if (comma && (*mark == ',') != (comma == ANSWER_YES))
-    return REFUSE("'%.40s' does not have the decimal mark that --table names", cell);
+    return REFUSE("'%.40s' does not have the decimal mark that --table names", field);
   if (marks->mark && marks->mark != *mark)
-    return REFUSE("'%.40s' and line %zu do not use one decimal mark", cell, marks->line) ||
+    return REFUSE("'%.40s' and line %zu do not use one decimal mark", field, marks->line) ||
            hint_marks(options);
   if (!marks->mark)
     *marks = (struct decimal_marks){*mark, line, comma != ANSWER_OPEN};
-  marks->certain |= !could_separate_thousands(cell, mark);
+  marks->certain |= !could_separate_thousands(field, mark);
   *mark = '.';
   return true;
 }

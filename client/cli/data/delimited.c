@@ -20,10 +20,10 @@ struct reader {
   struct rows rows;
   struct row row;
   struct heading heading;
-  size_t first;      /* the first cell of data in a row: 1 after an index */
+  size_t first;      /* the first field of data in a row: 1 after an index */
   size_t first_line; /* of the data; 0 until it starts */
   size_t width;
-  struct row gap; /* the first of the empty rows since the last one that had cells */
+  struct row gap; /* the first of the empty rows since the last one that had fields */
   size_t gaps;
   struct decimal_marks marks;
   struct doubts doubts;
@@ -38,49 +38,49 @@ static void reader_clear(struct reader *reader) {
   free(reader->elements);
 }
 
-static bool is_missing(const char *cell) {
+static bool is_missing(const char *field) {
   static const char *const markers[] = {"", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?"};
   for (size_t i = 0; i < COUNT(markers); i++)
-    if (strcasecmp(cell, markers[i]) == 0)
+    if (strcasecmp(field, markers[i]) == 0)
       return true;
   return false;
 }
 
 /* A spreadsheet shows an error as "#DIV/0!", "#NAME?" or "###". */
-static bool is_error(const char *cell) {
-  return *cell == '#' && strchr("!?#", cell[strlen(cell) - 1]);
+static bool is_error(const char *field) {
+  return *field == '#' && strchr("!?#", field[strlen(field) - 1]);
 }
 
-static bool is_number(const char *cell) {
-  return starts_like_number(cell) || scalar_is_number(cell);
+static bool is_number(const char *field) {
+  return starts_like_number(field) || scalar_is_number(field);
 }
 
 static bool starts_data(const struct reader *reader, const struct row *row) {
   const struct table_options *options = reader->options;
   if (options->heading == ANSWER_NO)
     return true;
-  /* pandas and R leave the cell above their row names empty, and may number the columns. */
-  bool heads_index = !*row->cells[0] && options->index != ANSWER_NO;
+  /* pandas and R leave the field above their row names empty, and may number the columns. */
+  bool heads_index = !*row->fields[0] && options->index != ANSWER_NO;
   if (row->count <= reader->first ||
       (!reader->heading.skipped_rows && (options->heading || heads_index)))
     return false;
   size_t numbers = 0;
   size_t words = 0;
   for (size_t i = reader->first; i < row->count; i++) {
-    numbers += is_number(row->cells[i]);
-    words += !is_number(row->cells[i]) && !is_missing(row->cells[i]) && !is_error(row->cells[i]);
+    numbers += is_number(row->fields[i]);
+    words += !is_number(row->fields[i]) && !is_missing(row->fields[i]) && !is_error(row->fields[i]);
   }
-  return !words || (numbers && (reader->heading.sources || is_number(row->cells[reader->first])));
+  return !words || (numbers && (reader->heading.sources || is_number(row->fields[reader->first])));
 }
 
-static bool read_cell(struct reader *reader, char *cell, heddle_scalar scalar, void *target) {
+static bool read_field(struct reader *reader, char *field, heddle_scalar scalar, void *target) {
   const struct table_options *options = reader->options;
-  if (!is_missing(cell))
-    return decimal_marks_apply(&reader->marks, options, cell, reader->row.line) &&
-           scalar_parse(scalar, cell, target);
+  if (!is_missing(field))
+    return decimal_marks_apply(&reader->marks, options, field, reader->row.line) &&
+           scalar_parse(scalar, field, target);
   if (options->gaps_are_nan == ANSWER_YES)
     return scalar_parse(scalar, "nan", target);
-  return (*cell ? REFUSE("'%s' is not a number", cell) : REFUSE("the cell is empty")) ||
+  return (*field ? REFUSE("'%s' is not a number", field) : REFUSE("the cell is empty")) ||
          table_options_hint(options, "such cells stand for NaN", "empty-as-nan");
 }
 
@@ -92,10 +92,10 @@ static bool store_row(struct reader *reader, const struct row *row) {
     const struct column *column = &element->columns[reader->numbers % element->column_count];
     if (column == element->columns)
       reader->elements = xgrow(reader->elements, index, element->dtype.bytes);
-    size_t cell = reader->heading.sources ? reader->heading.sources[i] : reader->first + i;
-    if (!read_cell(reader, cell < row->count ? row->cells[cell] : (char[]){""}, column->scalar,
-                   reader->elements + index * element->dtype.bytes + column->offset))
-      return FAILED_IN("line %zu, column %zu", row->line, cell + 1);
+    size_t field = reader->heading.sources ? reader->heading.sources[i] : reader->first + i;
+    if (!read_field(reader, field < row->count ? row->fields[field] : (char[]){""}, column->scalar,
+                    reader->elements + index * element->dtype.bytes + column->offset))
+      return FAILED_IN("line %zu, column %zu", row->line, field + 1);
   }
   return true;
 }
@@ -111,7 +111,7 @@ static bool store_gaps(struct reader *reader) {
   return true;
 }
 
-/* A row of empty cells may stand for missing values, and so may a blank line in a single column.
+/* A row of empty fields may stand for missing values, and so may a blank line in a single column.
  * Spreadsheets leave such rows at the end, so they count only once data follows, unless they
  * are quoted, as pandas' "" is. */
 static bool read_gap(struct reader *reader, const struct row *row) {
@@ -144,7 +144,7 @@ static bool read_row(struct reader *reader, const struct row *row) {
            (row->separator != ' ' && !options->gaps_are_nan &&
             table_options_hint(options, "empty cells stand for NaN", "empty-as-nan"));
   struct row data = *row;
-  data.cells += reader->first;
+  data.fields += reader->first;
   data.count -= reader->first;
   doubts_weigh(&reader->doubts, &data);
   return store_gaps(reader) &&

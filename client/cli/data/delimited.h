@@ -1,4 +1,8 @@
-/* Reads .csv, .tsv and .txt files as NumPy, pandas, R, spreadsheets and people save them. */
+/* Reads .csv, .tsv and .txt files as NumPy, pandas, R, spreadsheets and people save them.
+ *
+ * rows.h cuts the text into fields, heading.h deals with what stands above the data, and
+ * decimal_mark.h with the spelling of numbers. A file that could be read in two ways is refused
+ * (ambiguity.h), with a hint at the --table word that settles it (table_options.h). */
 #pragma once
 
 #include "data/array.h"

@@ -1,4 +1,6 @@
-/* A NumPy dtype as a tree: where the numbers lie within one item of an array. */
+/* A NumPy dtype as a tree of records, arrays and scalars, which says where the numbers lie within
+ * one item of an array. It describes the items of .npy files, and also kernels' structs (fields.h).
+ * element.h flattens it. */
 #pragma once
 
 #include <heddle.h>

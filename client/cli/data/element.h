@@ -1,4 +1,7 @@
-/* The type of a buffer's elements, or of a file's items, as a flat list of numbers. */
+/* An element is the type of a buffer's items, or of a file's, flattened into a list of columns: one
+ * for each number in it, with its offset and scalar type. A float has one column, a float4 four,
+ * and a struct one for each number in its members. Readers and writers work column by column, and
+ * so need not know about vectors, structs or padding. */
 #pragma once
 
 #include <heddle.h>

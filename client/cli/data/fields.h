@@ -1,4 +1,6 @@
-/* Spells a kernel's struct as a NumPy dtype. */
+/* Spells a kernel's struct as a NumPy dtype, such as "[('x', '<f4'), ('', '|V4')]". A buffer's
+ * layout carries that text, so a later command can print or save the buffer without having the
+ * kernel. */
 #pragma once
 
 #include <heddle.h>

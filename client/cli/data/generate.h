@@ -1,4 +1,5 @@
-/* The contents of made buffers. Each function writes every byte of `count` elements. */
+/* Makes the contents of iota:, random: and fill: buffers. Each function writes every byte of
+ * `count` elements, padding included. */
 #pragma once
 
 #include "data/element.h"

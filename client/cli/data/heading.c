@@ -15,10 +15,10 @@ static size_t find_name(const struct row *row, const char *name, size_t start) {
   size_t found = SIZE_MAX;
   for (size_t i = 0; i < row->count; i++) {
     size_t at = (start + i) % row->count;
-    const char *cell = row->cells[at] + (at ? 0 : strspn(row->cells[0], "#% "));
-    if (strcmp(cell, name) == 0)
+    const char *field = row->fields[at] + (at ? 0 : strspn(row->fields[0], "#% "));
+    if (strcmp(field, name) == 0)
       return at;
-    if (found == SIZE_MAX && strcasecmp(cell, name) == 0)
+    if (found == SIZE_MAX && strcasecmp(field, name) == 0)
       found = at;
   }
   return found;
@@ -27,7 +27,7 @@ static size_t find_name(const struct row *row, const char *name, size_t start) {
 /* NULL unless the row names every column of the element. */
 static size_t *match_names(const struct row *row, const struct element *element) {
   if (element->dtype.kind == DTYPE_SCALAR || row->count < element->column_count ||
-      (element_is_vector(element) && row->count > element->column_count + !*row->cells[0]))
+      (element_is_vector(element) && row->count > element->column_count + !*row->fields[0]))
     return NULL;
   size_t *sources = xalloc(element->column_count, sizeof *sources);
   for (size_t i = 0; i < element->column_count; i++) {
@@ -43,10 +43,10 @@ static size_t *match_names(const struct row *row, const struct element *element)
 /* Alone in its row and right under a heading, "about 5" is a value sooner than a second heading. */
 static bool may_be_data(const struct heading *above, const struct row *row) {
   for (size_t i = 0; i < row->count; i++)
-    if (starts_like_number(row->cells[i]) || scalar_is_number(row->cells[i]))
+    if (starts_like_number(row->fields[i]) || scalar_is_number(row->fields[i]))
       return true;
   return row->count == 1 && above->skipped_rows && above->row.count == 1 &&
-         above->row.line + 1 == row->line && strpbrk(row->cells[0], "0123456789");
+         above->row.line + 1 == row->line && strpbrk(row->fields[0], "0123456789");
 }
 
 void heading_offer(struct heading *heading, struct row *row, const struct element *element) {
@@ -90,7 +90,7 @@ static bool check_width(struct heading *heading, const struct row *first,
   }
   if (row->count > *width && first->separator != ' ' && heading->sources)
     *width = row->count;
-  /* A title is one cell, unless spaces separate the cells. */
+  /* A title is one field, unless spaces separate the fields. */
   bool is_title = !heading->sources && (row->count == 1 || first->separator == ' ') &&
                   !(is_one_short && first->quoted && !options->index);
   return row->count == *width || is_title ||
@@ -111,12 +111,12 @@ bool heading_fit(struct heading *heading, const struct row *first, const struct 
     row_clear(row);
   if (!row->count)
     return true;
-  if (!*row->cells[0] && !options->index && !heading->sources)
+  if (!*row->fields[0] && !options->index && !heading->sources)
     return REFUSE("line %zu: the first column has no heading, so it may be row numbers",
                   row->line) ||
            table_options_hint(options, "it holds row numbers", "index") ||
            table_options_hint(options, "it is data", "no-index");
-  bool is_vouched_for = heading->skipped_rows == 1 && (options->heading || !*row->cells[0]);
+  bool is_vouched_for = heading->skipped_rows == 1 && (options->heading || !*row->fields[0]);
   if (heading->may_be_data && !is_vouched_for)
     return REFUSE("line %zu mixes words and numbers, so it is a heading or damaged data\n"
                   "if it is a title, put '# ' before it",

@@ -10,7 +10,7 @@
 /* All zeros is none. */
 struct heading {
   struct row row;
-  size_t *sources;     /* if it names the members: for each of the element's columns, its cell */
+  size_t *sources;     /* if it names the members: for each of the element's columns, its field */
   size_t skipped_rows; /* all that were offered, but for comments */
   bool may_be_data;    /* so it is an error for the data to start right after it */
 };

@@ -1,4 +1,5 @@
-/* The Python literals that .npy headers and NumPy dtypes are written in. */
+/* Parses the Python literals that .npy headers and NumPy dtypes are written in: strings, whole
+ * numbers, booleans, lists, tuples and dicts. Nothing is evaluated. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* NumPy's .npy files. */
+/* Reads and writes NumPy's .npy files, which are a header (npy_header.h) and then the items.
+ * Reading converts the type, the byte order and Fortran order to the buffer's. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,5 @@
-/* The header of a NumPy .npy file, versions 1 to 3. */
+/* The header of a NumPy .npy file, in versions 1 to 3. It is a magic string, a length, and a Python
+ * dict that gives the dtype, the shape and the order of the axes. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,6 @@
-/* Pixels as a PNG file holds them. */
+/* A picture is pixels as a PNG file holds them, with one to four channels of 8 or 16 bits. This
+ * module reads and writes such files with libpng, and picture_array.h converts them to and from
+ * arrays. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-/* Between pictures and arrays. */
+/* Converts between pictures (picture.h) and arrays (array.h), so that a PNG file can fill a buffer,
+ * and a buffer or an image can be saved as one. */
 #pragma once
 
 #include "data/array.h"

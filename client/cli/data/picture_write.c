@@ -1,3 +1,4 @@
+/* Writes a picture as a PNG file, with libpng. */
 #include "data/picture.h"
 
 #include <png.h>

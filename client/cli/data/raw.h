@@ -1,4 +1,5 @@
-/* .bin files: elements exactly as the device lays them out, padding included. */
+/* Reads and writes .bin files. They hold elements exactly as the device lays them out, padding
+ * included, and nothing else, so their shape has one axis. */
 #pragma once
 
 #include <stdio.h>

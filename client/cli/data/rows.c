@@ -85,18 +85,18 @@ void rows_close(struct rows *rows) {
 
 void row_clear(struct row *row) {
   for (size_t i = 0; i < row->count; i++)
-    free(row->cells[i]);
-  free(row->cells);
+    free(row->fields[i]);
+  free(row->fields);
   *row = (struct row){0};
 }
 
 struct cutter {
   struct row *row;
-  bool drops_empty_cells;
-  bool ended; /* still false at a line's end if a quoted cell goes on */
+  bool drops_empty_fields;
+  bool ended; /* still false at a line's end if a quoted field goes on */
 };
 
-static void add_cell(void *bytes, size_t length, void *context) {
+static void add_field(void *bytes, size_t length, void *context) {
   const struct cutter *cutter = context;
   struct row *row = cutter->row;
   const char *text = bytes;
@@ -104,10 +104,10 @@ static void add_cell(void *bytes, size_t length, void *context) {
     text++;
   while (length > 0 && isspace((unsigned char)text[length - 1]))
     length--;
-  if (row->count > MAX_ROW_CELLS || (length == 0 && cutter->drops_empty_cells))
+  if (row->count > MAX_ROW_FIELDS || (length == 0 && cutter->drops_empty_fields))
     return;
-  row->cells = xgrow(row->cells, row->count, sizeof *row->cells);
-  row->cells[row->count++] = xstrndup(length ? text : "", length);
+  row->fields = xgrow(row->fields, row->count, sizeof *row->fields);
+  row->fields[row->count++] = xstrndup(length ? text : "", length);
 }
 
 static void end_row(int terminator, void *context) {
@@ -122,10 +122,10 @@ static void cut_comment(const char *text, struct cutter *cutter) {
   const char *mark = strpbrk(copy, ",;\t|");
   const char separators[] = {(mark ? mark : " ")[0], '\0'};
   cutter->row->separator = *separators;
-  cutter->drops_empty_cells = cutter->ended = true;
+  cutter->drops_empty_fields = cutter->ended = true;
   for (char *rest = strchr(copy, ':') ? strchr(copy, ':') + 1 : copy; rest;) {
-    char *cell = strsep(&rest, separators);
-    add_cell(cell, strlen(cell), cutter);
+    char *field = strsep(&rest, separators);
+    add_field(field, strlen(field), cutter);
   }
 }
 
@@ -137,21 +137,21 @@ bool rows_next(struct rows *rows, struct row *row) {
                       .comment = *rows->rest == '#' && strchr(" \r\n", rows->rest[1]),
                       .quoted = *rows->rest == '"',
                       .separator = rows->separator};
-  struct cutter cutter = {row, .drops_empty_cells = rows->separator == ' '};
+  struct cutter cutter = {row, .drops_empty_fields = rows->separator == ' '};
   for (; !cutter.ended; rows->rest = next_line(rows->rest), rows->line++) {
     size_t length = strcspn(rows->rest, "\r\n");
     if (!*rows->rest)
       return REFUSE("line %zu opens a quote that is never closed", row->line);
     if (row->comment)
       cut_comment(rows->rest + 1, &cutter);
-    else if (csv_parse(&rows->parser, rows->rest, length, add_cell, end_row, &cutter) != length ||
-             csv_parse(&rows->parser, "\n", 1, add_cell, end_row, &cutter) != 1)
+    else if (csv_parse(&rows->parser, rows->rest, length, add_field, end_row, &cutter) != length ||
+             csv_parse(&rows->parser, "\n", 1, add_field, end_row, &cutter) != 1)
       return REFUSE("line %zu: %s", row->line, csv_strerror(csv_error(&rows->parser)));
   }
   row->blank = row->count == 0 && !row->quoted;
   while (rows->options->gaps_are_nan != ANSWER_YES && row->count > 0 &&
-         !*row->cells[row->count - 1])
-    free(row->cells[--row->count]);
-  return row->count <= MAX_ROW_CELLS ||
-         REFUSE("line %zu has more than %d cells", row->line, MAX_ROW_CELLS);
+         !*row->fields[row->count - 1])
+    free(row->fields[--row->count]);
+  return row->count <= MAX_ROW_FIELDS ||
+         REFUSE("line %zu has more than %d cells", row->line, MAX_ROW_FIELDS);
 }

@@ -1,4 +1,5 @@
-/* Cuts delimited text into rows of cells, whatever its separator and line ends. */
+/* Cuts delimited text into rows of fields. It works out the separator, takes any kind of line end,
+ * and leaves quoting to libcsv. It does not interpret the fields. */
 #pragma once
 
 #include <csv.h>
@@ -7,11 +8,11 @@
 
 #include "data/table_options.h"
 
-enum { MAX_ROW_CELLS = 1 << 24 };
+enum { MAX_ROW_FIELDS = 1 << 24 };
 
 /* Cells are trimmed, and empty ones at the end are dropped unless they stand for NaN. */
 struct row {
-  char **cells;
+  char **fields;
   size_t count;
   size_t line;    /* where it starts, from 1; 0 after the last row */
   bool blank;     /* it has not even a separator or a quote */

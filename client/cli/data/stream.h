@@ -1,4 +1,5 @@
-/* Reading helpers that treat files and pipes alike. */
+/* Reads from a stream that may be a file or a pipe. A pipe cannot tell its length, so a reader that
+ * needs the length first has to take all of it into memory. */
 #pragma once
 
 #include <stdbool.h>

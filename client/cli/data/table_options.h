@@ -1,4 +1,5 @@
-/* What --table says about a text file. It settles what the file itself leaves open. */
+/* The words of --table, with which the user settles what a text file leaves open: whether it has a
+ * heading or an index, which decimal mark it uses, and what its gaps mean. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +12,7 @@ struct table_options {
   enum table_answer heading;       /* the first row is a heading, whatever it holds */
   enum table_answer index;         /* the first column holds row names, and is dropped */
   enum table_answer decimal_comma; /* else a point; the other mark may separate thousands */
-  enum table_answer gaps_are_nan;  /* empty cells and NA; else empty rows are skipped */
+  enum table_answer gaps_are_nan;  /* empty fields and NA; else empty rows are skipped */
 };
 
 /* Adds a list such as "heading,index" to `*options`. */

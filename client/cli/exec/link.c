@@ -13,9 +13,9 @@
 
 enum { WAKE, LISTENER, FIRST_PROCESS };
 
-static void watch(struct link *link, int descriptor) {
-  link->watched = xresize(link->watched, link->watched_count + 1, sizeof *link->watched);
-  link->watched[link->watched_count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
+static void add_polled(struct link *link, int descriptor) {
+  link->polled = xresize(link->polled, link->polled_count + 1, sizeof *link->polled);
+  link->polled[link->polled_count++] = (struct pollfd){.fd = descriptor, .events = POLLIN};
 }
 
 static bool send_packet(int process, const void *packet, size_t bytes) {
@@ -38,19 +38,19 @@ static bool greet(int process, const heddle_check_options *options) {
 
 /* Without a descriptor to spare, newcomers wait until another process has left. */
 static void admit(struct link *link) {
-  int process = accept4(link->watched[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
+  int process = accept4(link->polled[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
   if (process < 0 && errno == EMFILE)
-    link->watched[LISTENER].events = 0;
+    link->polled[LISTENER].events = 0;
   if (process < 0)
     return;
   if (link_peer_is_own_user(process) && greet(process, link->options))
-    watch(link, process);
+    add_polled(link, process);
   else
     close(process);
 }
 
 static void hear(struct link *link, size_t position) {
-  int process = link->watched[position].fd;
+  int process = link->polled[position].fd;
   struct link_news news;
   if (TEMP_FAILURE_RETRY(recv(process, &news, sizeof news, 0)) == sizeof news) {
     link->handlers.on_news(link->handlers.context, &news);
@@ -58,22 +58,22 @@ static void hear(struct link *link, size_t position) {
     return;
   }
   close(process);
-  link->watched[position] = link->watched[--link->watched_count];
-  link->watched[LISTENER].events = POLLIN;
+  link->polled[position] = link->polled[--link->polled_count];
+  link->polled[LISTENER].events = POLLIN;
 }
 
 static void *serve(void *argument) {
   struct link *link = argument;
   while (!link->stopping) {
-    if (poll(link->watched, link->watched_count, -1) < 0)
+    if (poll(link->polled, link->polled_count, -1) < 0)
       continue;
     eventfd_t wakes;
-    if (link->watched[WAKE].revents && eventfd_read(link->wake, &wakes) == 0)
+    if (link->polled[WAKE].revents && eventfd_read(link->wake, &wakes) == 0)
       link->handlers.on_wake(link->handlers.context);
-    for (size_t i = link->watched_count; i-- > FIRST_PROCESS;)
-      if (link->watched[i].revents)
+    for (size_t i = link->polled_count; i-- > FIRST_PROCESS;)
+      if (link->polled[i].revents)
         hear(link, i);
-    if (link->watched[LISTENER].revents)
+    if (link->polled[LISTENER].revents)
       admit(link);
   }
   return NULL;
@@ -105,9 +105,9 @@ bool link_open(struct link *link, const heddle_check_options *options,
                struct link_handlers handlers) {
   *link = (struct link){
       .options = options, .handlers = handlers, .wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
-  watch(link, link->wake);
+  add_polled(link, link->wake);
   int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  watch(link, listener);
+  add_polled(link, listener);
   return (link->wake >= 0 && listener >= 0 && listen_and_export(listener) && start_thread(link)) ||
          FAIL("cannot listen for the program's launches: %s", strerror(errno));
 }
@@ -127,8 +127,8 @@ void link_stop(struct link *link) {
 
 void link_close(struct link *link) {
   link_stop(link);
-  for (size_t i = 0; i < link->watched_count; i++)
-    if (link->watched[i].fd >= 0)
-      close(link->watched[i].fd);
-  free(link->watched);
+  for (size_t i = 0; i < link->polled_count; i++)
+    if (link->polled[i].fd >= 0)
+      close(link->polled[i].fd);
+  free(link->polled);
 }

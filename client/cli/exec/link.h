@@ -1,4 +1,6 @@
-/* This command's end of exec_link.h: a thread that serves the program's processes. */
+/* The command's end of the socket that client/common/exec_link.h describes. A thread accepts each
+ * process of the program, sends it the check's options, and passes its news of launches to a
+ * handler. */
 #pragma once
 
 #include <heddle.h>
@@ -18,8 +20,8 @@ struct link_handlers {
 struct link {
   const heddle_check_options *options;
   struct link_handlers handlers;
-  struct pollfd *watched; /* the wake-up, the listener, then the processes */
-  size_t watched_count;
+  struct pollfd *polled; /* the wake-up, the listener, then the processes */
+  size_t polled_count;
   int wake;
   pthread_t thread;
   bool serving;

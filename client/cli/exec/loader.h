@@ -1,4 +1,5 @@
-/* Steering the OpenCL loader of the programs that this process starts. */
+/* Makes a program use Heddle's OpenCL driver. OpenCL programs reach drivers through the ICD loader,
+ * which environment variables can steer, and the program inherits those from this process. */
 #pragma once
 
 #include <stdbool.h>

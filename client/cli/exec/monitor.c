@@ -15,13 +15,13 @@
 
 static_assert((int)MAX_GLOB_BYTES <= (int)LINK_GLOB_BYTES, "every suppression fits a packet");
 
-struct watched_launch {
+struct checked_launch {
   const struct link *link;
   uint64_t job;
   uint64_t number;
-  heddle_event *watch;
+  heddle_event *job_watch;
   atomic_bool ended; /* the library's thread has done with it */
-  struct watched_launch *prev, *next;
+  struct checked_launch *prev, *next;
 };
 
 static void print_finding(const heddle_job_info *job, const heddle_finding *finding,
@@ -48,7 +48,7 @@ static void count_failure(struct monitor *monitor, char *message) {
 
 /* Call it while heddle_error() says why. */
 static void count_lost(struct monitor *monitor, uint64_t number) {
-  monitor->tally.unfinished++;
+  monitor->summary.unfinished++;
   count_failure(
       monitor, xformat("the findings of launch %" PRIu64 " were lost: %s", number, heddle_error()));
 }
@@ -69,13 +69,13 @@ static const char *failure_of(const heddle_job_info *job) {
   }
 }
 
-static void take_in(struct monitor *monitor, const struct watched_launch *launch) {
+static void take_in(struct monitor *monitor, const struct checked_launch *launch) {
   AUTO_RESULT const heddle_job_info *job = NULL;
-  if (heddle_event_job(launch->watch, &job) != HEDDLE_OK) {
+  if (heddle_event_job(launch->job_watch, &job) != HEDDLE_OK) {
     count_lost(monitor, launch->number);
     return;
   }
-  tally_add(&monitor->tally, job, launch->number);
+  summary_add(&monitor->summary, job, launch->number);
   const char *failure = failure_of(job);
   if (failure)
     count_failure(monitor, xformat("launch %" PRIu64 ", of kernel %s, could not be %s: %s",
@@ -86,36 +86,36 @@ static void take_in(struct monitor *monitor, const struct watched_launch *launch
 
 static void take_in_ended(void *context) {
   struct monitor *monitor = context;
-  struct watched_launch *launch;
-  struct watched_launch *next;
+  struct checked_launch *launch;
+  struct checked_launch *next;
   DL_FOREACH_SAFE (monitor->launches, launch, next) {
     if (!launch->ended)
       continue;
     take_in(monitor, launch);
     DL_DELETE(monitor->launches, launch);
-    heddle_event_release(launch->watch);
+    heddle_event_release(launch->job_watch);
     free(launch);
   }
 }
 
-static void mark_ended(void *context, heddle_event *watch, heddle_status status) {
-  (void)watch, (void)status;
-  struct watched_launch *launch = context;
+static void mark_ended(void *context, heddle_event *job_watch, heddle_status status) {
+  (void)job_watch, (void)status;
+  struct checked_launch *launch = context;
   const struct link *link = launch->link;
   launch->ended = true;
   link_wake(link);
 }
 
 static void follow(struct monitor *monitor, const struct link_news *news) {
-  struct watched_launch *launch = xalloc(1, sizeof *launch);
-  *launch = (struct watched_launch){&monitor->link, news->job, .number = news->launch};
-  if (heddle_job_watch(monitor->connection, news->job, &launch->watch) == HEDDLE_OK &&
-      heddle_event_notify(launch->watch, mark_ended, launch) == HEDDLE_OK) {
+  struct checked_launch *launch = xalloc(1, sizeof *launch);
+  *launch = (struct checked_launch){&monitor->link, news->job, .number = news->launch};
+  if (heddle_job_watch(monitor->connection, news->job, &launch->job_watch) == HEDDLE_OK &&
+      heddle_event_notify(launch->job_watch, mark_ended, launch) == HEDDLE_OK) {
     DL_APPEND(monitor->launches, launch);
     return;
   }
   count_lost(monitor, news->launch);
-  heddle_event_release(launch->watch);
+  heddle_event_release(launch->job_watch);
   free(launch);
 }
 
@@ -125,11 +125,11 @@ static void preview(struct monitor *monitor, uint64_t id) {
   if (heddle_job_get(monitor->connection, id, &job) != HEDDLE_OK)
     return;
   take_in_ended(monitor);
-  const struct watched_launch *launch;
+  const struct checked_launch *launch;
   // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track of utlist's deletions
   DL_SEARCH_SCALAR(monitor->launches, launch, job, id);
   if (launch)
-    tally_preview(&monitor->tally, job, launch->number);
+    summary_preview(&monitor->summary, job, launch->number);
 }
 
 static void hear(void *context, const struct link_news *news) {
@@ -142,29 +142,29 @@ static void hear(void *context, const struct link_news *news) {
 bool monitor_start(struct monitor *monitor, heddle_connection *connection,
                    struct check_settings *settings) {
   monitor->connection = connection;
-  tally_init(&monitor->tally, settings,
-             settings->options.faults_only ? warn_of_fault : print_finding);
+  summary_init(&monitor->summary, settings,
+               settings->options.faults_only ? warn_of_fault : print_finding);
   return link_open(&monitor->link, &settings->options,
                    (struct link_handlers){hear, take_in_ended, monitor});
 }
 
 void monitor_stop(struct monitor *monitor) {
   link_stop(&monitor->link);
-  const struct watched_launch *launch;
+  const struct checked_launch *launch;
   DL_FOREACH (monitor->launches, launch)
     take_in(monitor, launch);
 }
 
 static bool judge(const struct monitor *monitor) {
-  const struct tally *tally = &monitor->tally;
+  const struct check_summary *summary = &monitor->summary;
   if (monitor->failures > 1)
     return FAIL("%s\n%" PRIu64 " launches could not be checked in all", monitor->first_failure,
                 monitor->failures);
   if (monitor->failures)
     return FAIL("%s", monitor->first_failure);
-  if (tally->launches || json_object_size(tally->findings))
+  if (summary->launches || json_object_size(summary->findings))
     return true;
-  if (tally->unfinished)
+  if (summary->unfinished)
     return FAIL("no kernel ran to its end, so nothing was checked\n"
                 "the program must wait for its launches, as clFinish() does");
   return FAIL("no kernel ran, so nothing was checked\n"
@@ -172,8 +172,8 @@ static bool judge(const struct monitor *monitor) {
 }
 
 int monitor_conclude(struct monitor *monitor, enum output_format format) {
-  AUTO_JSON json_t *document = tally_document(&monitor->tally);
-  tally_summarise(&monitor->tally);
+  AUTO_JSON json_t *document = summary_document(&monitor->summary);
+  summary_print(&monitor->summary);
   bool complete = judge(monitor);
   if (!complete) {
     json_object_set_new(document, "error", document_text(failure_message()));
@@ -181,15 +181,15 @@ int monitor_conclude(struct monitor *monitor, enum output_format format) {
   }
   if (format == OUTPUT_JSON)
     document_print(document);
-  bool saved = tally_save(&monitor->tally, document);
+  bool saved = summary_save(&monitor->summary, document);
   if (!saved)
     failure_report();
-  int status = tally_status(&monitor->tally);
+  int status = summary_status(&monitor->summary);
   return status || (complete && saved) ? status : STATUS_FAILED;
 }
 
 int monitor_conclude_skipping(const struct monitor *monitor) {
-  size_t faults = json_object_size(monitor->tally.findings) + monitor->tally.left_out;
+  size_t faults = json_object_size(monitor->summary.findings) + monitor->summary.left_out;
   if (!faults && !monitor->failures)
     return 0;
   if (faults)
@@ -204,11 +204,11 @@ int monitor_conclude_skipping(const struct monitor *monitor) {
 }
 
 void monitor_clear(struct monitor *monitor) {
-  struct watched_launch *launch;
-  struct watched_launch *next;
+  struct checked_launch *launch;
+  struct checked_launch *next;
   link_close(&monitor->link);
   DL_FOREACH_SAFE (monitor->launches, launch, next)
     free(launch);
-  tally_clear(&monitor->tally);
+  summary_clear(&monitor->summary);
   free(monitor->first_failure);
 }

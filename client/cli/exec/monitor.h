@@ -10,8 +10,8 @@
 struct monitor {
   heddle_connection *connection;
   struct link link;
-  struct tally tally;
-  struct watched_launch *launches; /* oldest first */
+  struct check_summary summary;
+  struct checked_launch *launches; /* oldest first */
   uint64_t failures;               /* launches that could not be checked */
   char *first_failure;
 };

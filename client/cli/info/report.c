@@ -133,17 +133,17 @@ static void add_rows(json_t *rows, json_t *report) {
 
 static void print_text(json_t *report) {
   static const struct table_column heading[] = {
-      {"signature", "kernel", CELL_PLAIN},        {"device", "device", CELL_PLAIN},
-      {"device_name", "device name", CELL_PLAIN}, {"architecture", "architecture", CELL_PLAIN},
-      {"global", "global", CELL_SIZES},           {"reads", "may read", CELL_PLAIN},
-      {"writes", "may write", CELL_PLAIN},        {"can_split", "can be split", CELL_PLAIN},
-      {"unsplit_reason", "because", CELL_PLAIN},  {0},
+      {"signature", "kernel", COLUMN_PLAIN},        {"device", "device", COLUMN_PLAIN},
+      {"device_name", "device name", COLUMN_PLAIN}, {"architecture", "architecture", COLUMN_PLAIN},
+      {"global", "global", COLUMN_SIZES},           {"reads", "may read", COLUMN_PLAIN},
+      {"writes", "may write", COLUMN_PLAIN},        {"can_split", "can be split", COLUMN_PLAIN},
+      {"unsplit_reason", "because", COLUMN_PLAIN},  {0},
   };
   static const struct table_column columns[] = {
-      {"label", "FIGURE", CELL_PLAIN},
-      {"shown", "VALUE", CELL_PLAIN},
-      {"provenance", "PROVENANCE", CELL_PLAIN},
-      {"basis", "BASIS", CELL_PLAIN},
+      {"label", "FIGURE", COLUMN_PLAIN},
+      {"shown", "VALUE", COLUMN_PLAIN},
+      {"provenance", "PROVENANCE", COLUMN_PLAIN},
+      {"basis", "BASIS", COLUMN_PLAIN},
       {0},
   };
   AUTO_JSON json_t *rows = must(json_array());

@@ -1,4 +1,5 @@
-/* Resource reports as JSON, text and CSV. */
+/* Shows the resource reports of `heddle info`. Each becomes a JSON document, from which the text
+ * and the CSV are drawn. */
 #pragma once
 
 #include <heddle.h>

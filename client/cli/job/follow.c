@@ -23,16 +23,16 @@ static void show_progress(heddle_event *event) {
 }
 
 static bool wait_for_end(heddle_event *event, int signals) {
-  struct pollfd watched[] = {{.events = POLLIN}, {.fd = signals, .events = POLLIN}};
-  if (!library_ok(heddle_event_descriptor(event, &watched[0].fd)))
+  struct pollfd polled[] = {{.events = POLLIN}, {.fd = signals, .events = POLLIN}};
+  if (!library_ok(heddle_event_descriptor(event, &polled[0].fd)))
     return false;
   for (int timeout = progress_is_wanted() ? FIRST_PROGRESS_MS : -1;;) {
-    int ready = poll(watched, COUNT(watched), timeout);
+    int ready = poll(polled, COUNT(polled), timeout);
     if (ready < 0 && errno != EINTR)
       return FAIL("cannot wait for the job: %s", strerror(errno));
-    if (watched[1].revents && !interrupt_check())
+    if (polled[1].revents && !interrupt_check())
       return false;
-    if (watched[0].revents)
+    if (polled[0].revents)
       return true;
     if (ready == 0) {
       show_progress(event);
@@ -72,8 +72,8 @@ bool follow_wait(const struct followed_job *job) {
 
 static json_t *make_document(const struct followed_job *job, const heddle_job_info *info,
                              bool succeeded) {
-  if (job->tally)
-    return tally_job_document(job->tally, info, succeeded);
+  if (job->summary)
+    return summary_job_document(job->summary, info, succeeded);
   json_t *document = job_document(info);
   if (!succeeded)
     json_object_set_new(document, "error", document_text(failure_message()));
@@ -105,13 +105,13 @@ bool follow_report(struct followed_job *job, bool succeeded, struct results *res
     session_tell_note(job->session, info);
   if (!wants_json)
     describe(job, info, stopped, results->format);
-  if (job->tally)
-    tally_add(job->tally, info, 1);
-  bool fetched =
-      succeeded && !stopped && tally_require_complete(info) && results_fetch(results, job->session);
+  if (job->summary)
+    summary_add(job->summary, info, 1);
+  bool fetched = succeeded && !stopped && summary_require_complete(info) &&
+                 results_fetch(results, job->session);
 
   AUTO_JSON json_t *document = make_document(job, info, stopped || fetched);
-  bool saved = !job->tally || tally_save(job->tally, document);
+  bool saved = !job->summary || summary_save(job->summary, document);
   if (!saved)
     json_object_set_new(document, "error", document_text(failure_message()));
   if (wants_json)
@@ -120,7 +120,7 @@ bool follow_report(struct followed_job *job, bool succeeded, struct results *res
     results_print(results, document);
   else if (wants_json)
     document_print(document);
-  if (job->tally && !stopped && !wants_json)
-    tally_summarise(job->tally);
+  if (job->summary && !stopped && !wants_json)
+    summary_print(job->summary);
   return saved && (stopped || fetched);
 }

@@ -1,4 +1,6 @@
-/* Follows a job to its next stop or its end, and reports on it. */
+/* Follows a job to its next stop or its end, and reports on it. Every verb that waits for a job
+ * ends here, so they all show progress, react to Ctrl-C, describe a stop and deliver results in one
+ * way. */
 #pragma once
 
 #include "check/summary.h"
@@ -19,7 +21,7 @@ struct followed_job {
   enum on_interrupt on_interrupt;
   bool split_was_asked;
   const heddle_thread_info *focus; /* a stop shows this thread's place; may be NULL */
-  struct tally *tally;             /* of the `heddle check` that left the job; may be NULL */
+  struct check_summary *summary;   /* of the `heddle check` that left the job; may be NULL */
 
   /* From follow_report(). */
   uint64_t id;

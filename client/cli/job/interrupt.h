@@ -1,5 +1,7 @@
-/* Ctrl-C, SIGTERM and SIGHUP end the command at once, except while it holds them back to cancel a
- * job or to remove half-written files. Signals that it was started to ignore stay ignored. */
+/* Lets the command tidy up before a signal ends it. Ctrl-C, SIGTERM and SIGHUP normally end it at
+ * once. Code that has a job to cancel holds them back, polls a descriptor for them, and fails in
+ * the ordinary way when one arrives. main() then dies by that signal. Signals that the command was
+ * started to ignore stay ignored. */
 #pragma once
 
 #include <stdbool.h>

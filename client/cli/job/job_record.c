@@ -30,15 +30,15 @@ static json_t *pack_bytes(const char *text) {
   return bytes;
 }
 
-/* The handover owns the text. */
-static const char *unpack_bytes(struct handover *handover, const char *prefix,
+/* The record owns the text. */
+static const char *unpack_bytes(struct job_record *record, const char *prefix,
                                 const json_t *bytes) {
   char *text = xalloc(strlen(prefix) + json_array_size(bytes) + 1, 1);
   char *end = stpcpy(text, prefix);
   for (size_t i = 0; i < json_array_size(bytes); i++)
     end[i] = (char)json_integer_value(json_array_get(bytes, i));
-  handover->texts = xgrow(handover->texts, handover->text_count, sizeof *handover->texts);
-  return handover->texts[handover->text_count++] = text;
+  record->texts = xgrow(record->texts, record->text_count, sizeof *record->texts);
+  return record->texts[record->text_count++] = text;
 }
 
 /* ---- Leaving a job --------------------------------------------------------------------------- */
@@ -47,7 +47,7 @@ static json_t *pack_results(const struct results *results) {
   json_t *items = must(json_array());
   for (size_t i = 0; results && i < results->count; i++) {
     const struct result *result = &results->items[i];
-    if (handover_keeps(result))
+    if (job_record_can_hold(result))
       json_array_append_new(
           items, must(json_pack("{so si so*}", "name", document_text(result->name), "format",
                                 (int)result->format, "file",
@@ -82,33 +82,33 @@ static void remove_old_records(const char *path) {
   closedir(directory);
 }
 
-static bool write_record(const char *path, const json_t *record) {
+static bool write_record(const char *path, const json_t *document) {
   AUTO(output_file_clear) struct output_file file = {0};
   if (!output_file_plan_document(&file, path, DOCUMENT_JSON) || !output_file_open(&file))
     return false;
-  json_dumpf(record, file.stream, JSON_COMPACT);
+  json_dumpf(document, file.stream, JSON_COMPACT);
   return output_file_close(&file) && output_file_commit(&file);
 }
 
-static bool add_record(const heddle_job_info *job, const json_t *record) {
+static bool add_record(const heddle_job_info *job, const json_t *document) {
   AUTO_FREE char *path = record_path(job);
   if (!path)
     return FAIL("neither XDG_STATE_HOME nor HOME is set");
   state_file_prepare(path);
   remove_old_records(path);
-  return write_record(path, record);
+  return write_record(path, document);
 }
 
 /* A job is worth inspecting even if its options cannot be recorded. */
-bool handover_leave(struct session *session, uint64_t job, const struct results *results,
-                    const struct check_settings *check) {
+bool job_record_leave(struct session *session, uint64_t job, const struct results *results,
+                      const struct check_settings *check) {
   AUTO_RESULT const heddle_job_info *info = NULL;
   if (!library_ok(heddle_job_get(session->connection, job, &info)))
     return false;
-  AUTO_JSON json_t *record = must(json_pack("{so so*}", "results", pack_results(results), "check",
-                                            check ? pack_check(check) : NULL));
-  bool is_needed = check || json_array_size(json_object_get(record, "results"));
-  if (is_needed && !add_record(info, record)) {
+  AUTO_JSON json_t *document = must(json_pack("{so so*}", "results", pack_results(results), "check",
+                                              check ? pack_check(check) : NULL));
+  bool is_needed = check || json_array_size(json_object_get(document, "results"));
+  if (is_needed && !add_record(info, document)) {
     note("the command that finishes job %" PRIu64 " will not know this one's options: %s\n"
          "point XDG_STATE_HOME at a directory that you can write",
          job, failure_message());
@@ -119,50 +119,50 @@ bool handover_leave(struct session *session, uint64_t job, const struct results 
 
 /* ---- Finishing a job ------------------------------------------------------------------------- */
 
-static bool refuse_record(const struct handover *handover, const char *cause) {
+static bool refuse_record(const struct job_record *record, const char *cause) {
   return FAIL("cannot read the job's options in %s: %s\nremove that file to go on without them",
-              handover->path, cause);
+              record->path, cause);
 }
 
-static bool unpack_suppression(struct handover *handover, json_t *item) {
+static bool unpack_suppression(struct job_record *record, json_t *item) {
   json_t *file = NULL;
   json_t *text = NULL;
   json_int_t line = 0;
   if (json_unpack(item, "{so sI so}", "file", &file, "line", &line, "text", &text) != 0)
-    return refuse_record(handover, "it is damaged");
-  return suppressions_add(&handover->check.suppressions, unpack_bytes(handover, "", file),
-                          (size_t)line, unpack_bytes(handover, "", text));
+    return refuse_record(record, "it is damaged");
+  return suppressions_add(&record->check.suppressions, unpack_bytes(record, "", file), (size_t)line,
+                          unpack_bytes(record, "", text));
 }
 
-static bool unpack_check(struct handover *handover, json_t *check) {
+static bool unpack_check(struct job_record *record, json_t *check) {
   json_t *suppressions = NULL;
   json_t *report = NULL;
   int kinds = 0;
   if (json_unpack(check, "{si si so s?o}", "kinds", &kinds, "error_status",
-                  &handover->check.error_status, "suppressions", &suppressions, "report",
+                  &record->check.error_status, "suppressions", &suppressions, "report",
                   &report) != 0)
-    return refuse_record(handover, "it is damaged");
-  handover->check.options.kinds = (uint32_t)kinds;
+    return refuse_record(record, "it is damaged");
+  record->check.options.kinds = (uint32_t)kinds;
   for (size_t i = 0; i < json_array_size(suppressions); i++)
-    if (!unpack_suppression(handover, json_array_get(suppressions, i)))
+    if (!unpack_suppression(record, json_array_get(suppressions, i)))
       return false;
   return !report ||
-         output_file_plan_document(&handover->check.report, unpack_bytes(handover, "", report),
+         output_file_plan_document(&record->check.report, unpack_bytes(record, "", report),
                                    DOCUMENT_JSON) ||
          FAILED_IN("the check's --report");
 }
 
-bool handover_read(struct handover *handover, const heddle_job_info *job) {
-  *handover = (struct handover){.path = job->tag ? record_path(job) : NULL};
-  if (!handover->path || access(handover->path, F_OK) != 0)
+bool job_record_read(struct job_record *record, const heddle_job_info *job) {
+  *record = (struct job_record){.path = job->tag ? record_path(job) : NULL};
+  if (!record->path || access(record->path, F_OK) != 0)
     return true;
   json_error_t error;
-  handover->record = json_load_file(handover->path, 0, &error);
-  if (!handover->record)
-    return refuse_record(handover, error.text);
-  json_t *check = json_object_get(handover->record, "check");
-  handover->is_check = check != NULL;
-  return !check || unpack_check(handover, check);
+  record->document = json_load_file(record->path, 0, &error);
+  if (!record->document)
+    return refuse_record(record, error.text);
+  json_t *check = json_object_get(record->document, "check");
+  record->is_check = check != NULL;
+  return !check || unpack_check(record, check);
 }
 
 static bool has_file_for(const struct results *results, size_t count, const char *name) {
@@ -173,9 +173,9 @@ static bool has_file_for(const struct results *results, size_t count, const char
 }
 
 /* The prefix lets a file of any name through, and the recorded format then takes its place. */
-static bool add_file(struct handover *handover, struct results *results, const char *name,
+static bool add_file(struct job_record *record, struct results *results, const char *name,
                      const json_t *file, enum data_format format) {
-  if (!results_add_file(results, name, unpack_bytes(handover, "bin:", file))) {
+  if (!results_add_file(results, name, unpack_bytes(record, "bin:", file))) {
     failure_prefix("the job's --out %s", name);
     return FAILED_WITH_HINT("'heddle wait' with --out %s=FILE writes it elsewhere", name);
   }
@@ -183,9 +183,9 @@ static bool add_file(struct handover *handover, struct results *results, const c
   return true;
 }
 
-bool handover_add_results(struct handover *handover, struct results *results) {
+bool job_record_add_results(struct job_record *record, struct results *results) {
   size_t own = results->count;
-  const json_t *items = json_object_get(handover->record, "results");
+  const json_t *items = json_object_get(record->document, "results");
   for (size_t i = 0; i < json_array_size(items); i++) {
     const char *name = NULL;
     json_t *file = NULL;
@@ -193,35 +193,35 @@ bool handover_add_results(struct handover *handover, struct results *results) {
     if (json_unpack(json_array_get(items, i), "{ss si s?o}", "name", &name, "format", &format,
                     "file", &file) != 0 ||
         (file && (format <= DATA_UNNAMED || format > DATA_PNG)))
-      return refuse_record(handover, "it is damaged");
+      return refuse_record(record, "it is damaged");
     if (!file && !own)
       results_add_print(results, name);
     else if (file && !has_file_for(results, own, name) &&
-             !add_file(handover, results, name, file, (enum data_format)format))
+             !add_file(record, results, name, file, (enum data_format)format))
       return false;
   }
   return true;
 }
 
 /* If this fails, the outputs are merely written again. */
-void handover_settle(struct handover *handover) {
-  if (!handover->record)
+void job_record_mark_written(struct job_record *record) {
+  if (!record->document)
     return;
-  if (!handover->is_check) {
-    unlink(handover->path);
+  if (!record->is_check) {
+    unlink(record->path);
     return;
   }
-  bool had_results = json_object_del(handover->record, "results") == 0;
-  json_object_del(json_object_get(handover->record, "check"), "report");
+  bool had_results = json_object_del(record->document, "results") == 0;
+  json_object_del(json_object_get(record->document, "check"), "report");
   if (had_results)
-    write_record(handover->path, handover->record);
+    write_record(record->path, record->document);
 }
 
-void handover_clear(struct handover *handover) {
-  check_settings_clear(&handover->check);
-  for (size_t i = 0; i < handover->text_count; i++)
-    free(handover->texts[i]);
-  free(handover->texts);
-  json_decref(handover->record);
-  free(handover->path);
+void job_record_clear(struct job_record *record) {
+  check_settings_clear(&record->check);
+  for (size_t i = 0; i < record->text_count; i++)
+    free(record->texts[i]);
+  free(record->texts);
+  json_decref(record->document);
+  free(record->path);
 }

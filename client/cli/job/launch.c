@@ -82,7 +82,7 @@ bool launch_prepare(struct request *request, struct session *session, heddle_ker
   bool tuned = false;
   if (!session_add_queue(session, &request->queue) ||
       !variants_build(request, session, &variants) ||
-      !winner_take(request, session, &variants, &chosen, &tuned) ||
+      !tuning_result_take(request, session, &variants, &chosen, &tuned) ||
       (!tuned && !variants_choose(&variants, request, session, &chosen)))
     return false;
   *kernel = variants.kernels[chosen];
@@ -101,7 +101,7 @@ bool launch_for_inspection(const struct request *request, struct session *sessio
       !library_ok(heddle_event_job(event, &info)))
     return false;
   *job = info->id;
-  return session_watch(session, *job);
+  return session_watch_job(session, *job);
 }
 
 void launch_discard(struct session *session, uint64_t job) {

@@ -1,4 +1,6 @@
-/* From a request to a job, for `run` and `debug`. */
+/* Takes a parsed request (request.h) to a kernel that is ready to launch. It builds the program,
+ * picks the variant and the local size, binds the arguments and checks the outputs. The cheap
+ * checks come first, so that a typing mistake is found before a large file is read. */
 #pragma once
 
 #include "job/request.h"
@@ -7,7 +9,7 @@
 bool launch_prepare(struct request *request, struct session *session, heddle_kernel **kernel);
 
 /* Launches a resumable job, and has the session watch it. However the command ends, the job ends
- * with it, unless handover_leave() has been called. */
+ * with it, unless job_record_leave() has been called. */
 bool launch_for_inspection(const struct request *request, struct session *session,
                            heddle_kernel *kernel, uint64_t *job);
 

@@ -1,4 +1,5 @@
-/* A progress bar on the last line of stderr. Any thread may call these. */
+/* A progress bar on the last line of stderr, if that is a terminal. What kernels print arrives on
+ * the library's thread and must not be mixed into the bar, so any thread may call these. */
 #pragma once
 
 #include <heddle.h>

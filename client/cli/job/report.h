@@ -1,4 +1,4 @@
-/* How a job is described, to programs and to people. */
+/* Describes a job: as a JSON document for programs, and as a summary on stderr for people. */
 #pragma once
 
 #include <heddle.h>

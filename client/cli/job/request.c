@@ -214,7 +214,7 @@ static bool add_linked_part(struct request *request, const char *path) {
       heddle_build_options, .path = path,
       .options = request->build_words + request->build_word_count);
   request->linked[at] = &request->linked_parts[at];
-  return claim_input(path, "a source of the kernel");
+  return guard_input(path, "a source of the kernel");
 }
 
 static const char *compiler_flag(int letter) {
@@ -291,7 +291,7 @@ static const char *file_of(const struct invocation *invocation, const char *name
 }
 
 /* This goes by the words alone, so that a clash with an output is found before anything runs. */
-static bool claim_operands(const struct invocation *invocation) {
+static bool guard_operands(const struct invocation *invocation) {
   for (size_t i = 1; i < invocation->operand_count; i++) {
     const char *word = invocation->operands[i];
     AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
@@ -299,9 +299,9 @@ static bool claim_operands(const struct invocation *invocation) {
     const char *given = file_of(invocation, same ? same : name);
     struct data_file file;
     if (given && *given && data_file_name(given, &file))
-      claim_buffer_input(strcmp(file.path, "-") == 0 ? "/dev/stdin" : file.path, name);
+      guard_buffer_input(strcmp(file.path, "-") == 0 ? "/dev/stdin" : file.path, name);
   }
-  return claim_input(invocation->operands[0], "the kernel's source");
+  return guard_input(invocation->operands[0], "the kernel's source");
 }
 
 bool request_parse(const struct invocation *invocation, struct request *request) {
@@ -322,7 +322,7 @@ bool request_parse(const struct invocation *invocation, struct request *request)
   request->build.link_options = request->link_options;
   request->launch.keep = request->keep;
   request->launch.breakpoints = request->breakpoints;
-  if (!claim_operands(invocation))
+  if (!guard_operands(invocation))
     return false;
   for (size_t i = 0; i < invocation->option_count; i++)
     if (!parse_option(request, &invocation->options[i]))

@@ -1,4 +1,7 @@
-/* The options of `run`, and of any verb that launches a kernel the same way. */
+/* A request is all that the command line says about one launch: the file and kernel, the build
+ * options, the grid, the NAME=VALUE words and where the results go. `run`, `check`, `debug`, `info`
+ * and `tune` all parse theirs here, into the option structs of the library. Parsing needs no
+ * daemon, so a mistake in the options is found before one is started. */
 #pragma once
 
 #include <heddle.h>

@@ -1,5 +1,7 @@
-/* Delivers buffers to files (--out) and to stdout (--print), straight from their own pages. It
- * knows a buffer only by its layout, so it serves any job's and kept buffers alike. */
+/* Delivers buffers to files (--out) and to stdout (--print), straight from their own pages.
+ * Destinations are added while the options are parsed, checked before the launch, and written once
+ * the job is done. A buffer is known only by its layout, so this serves any job's buffers and kept
+ * ones alike. */
 #pragma once
 
 #include "data/data_file.h"

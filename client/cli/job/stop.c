@@ -61,13 +61,13 @@ void stop_write(FILE *stream, heddle_connection *connection, const heddle_job_in
   fflush(stream);
 }
 
-void stop_explain_results(uint64_t job, const struct results *results, bool handed_over) {
+void stop_explain_results(uint64_t job, const struct results *results, bool recorded) {
   for (size_t i = 0; i < results->count; i++)
-    handed_over &= handover_keeps(&results->items[i]);
+    recorded &= job_record_can_hold(&results->items[i]);
   if (results->count)
     note("the job has not ended, so there are no results yet\n"
          "%s 'heddle continue %" PRIu64 "' or 'heddle wait %" PRIu64 "'",
-         handed_over ? "they come from" : "give --out and --print to", job, job);
+         recorded ? "they come from" : "give --out and --print to", job, job);
 }
 
 void stop_suggest_commands(uint64_t job) {

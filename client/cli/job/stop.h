@@ -1,4 +1,5 @@
-/* How a stopped job is described, to programs and to people. */
+/* Describes a stopped job: as JSON for programs, and for people as the place, the reason, the
+ * source around it and the commands to try next. */
 #pragma once
 
 #include "job/results.h"
@@ -16,6 +17,7 @@ void stop_write(FILE *stream, heddle_connection *connection, const heddle_job_in
 void stop_write_context(FILE *stream, heddle_connection *connection, uint64_t job, const char *file,
                         uint32_t line);
 
-/* These write notes. Results that were `handed_over` are in the job's record: see handover.h. */
-void stop_explain_results(uint64_t job, const struct results *results, bool handed_over);
+/* These write notes: what will become of the results, and what to try next. Results that are
+ * `recorded` are in the job's record (job_record.h). */
+void stop_explain_results(uint64_t job, const struct results *results, bool recorded);
 void stop_suggest_commands(uint64_t job);

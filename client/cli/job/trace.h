@@ -1,4 +1,5 @@
-/* Writes what the devices did as a timeline for Perfetto or chrome://tracing. */
+/* Writes the file of --trace: the batches and transfers of each device, as a timeline that Perfetto
+ * and chrome://tracing can show. */
 #pragma once
 
 #include <heddle.h>

@@ -64,8 +64,8 @@ static void tell(const heddle_winner *winner) {
   note("tuned: %s in groups of %s%s%s", winner->kernel, local, *macros ? ", with " : "", macros);
 }
 
-bool winner_take(struct request *request, const struct session *session, struct variants *variants,
-                 size_t *chosen, bool *taken) {
+bool tuning_result_take(struct request *request, const struct session *session,
+                        struct variants *variants, size_t *chosen, bool *taken) {
   AUTO_RESULT const heddle_winner *winner = NULL;
   const heddle_variants list = {variants->count, variants->kernels};
   heddle_status status =

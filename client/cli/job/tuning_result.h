@@ -1,12 +1,14 @@
-/* What `heddle tune` stored, for a launch that gives no --local. */
+/* Applies what `heddle tune` stored to a launch that gives no --local. The library applies a stored
+ * local size by itself, but cannot rebuild a program with the stored macros, nor evaluate a
+ * `local:` size for that group. This module does both first. */
 #pragma once
 
 #include "job/variants.h"
 
-/* Takes the winner's macros, variant and size, all or none. If it does, `variants` are built with
+/* Takes the result's macros, variant and size, all or none. If it does, `variants` are built with
  * those macros and `*chosen` is the one that won; otherwise the request becomes untuned. */
-bool winner_take(struct request *request, const struct session *session, struct variants *variants,
-                 size_t *chosen, bool *taken);
+bool tuning_result_take(struct request *request, const struct session *session,
+                        struct variants *variants, size_t *chosen, bool *taken);
 
 /* The options with a -D added for each macro. Free the result's `options`. */
 heddle_build_options build_with_macros(heddle_build_options build, const char *const *macros,

@@ -48,7 +48,7 @@ bool variants_build_file(const struct request *request, const struct session *se
     return false;
   write_log(info->log);
   for (size_t i = 0; i < info->file_count; i++)
-    if (!claim_input(info->files[i], i ? "a header of the kernel" : "the kernel's source"))
+    if (!guard_input(info->files[i], i ? "a header of the kernel" : "the kernel's source"))
       return false;
   return true;
 }

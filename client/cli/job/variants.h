@@ -1,4 +1,7 @@
-/* The KERNEL operand: one name, or variants such as `a,b,other.cl:c`. */
+/* Builds what the KERNEL operand names. That is one kernel, or a list of variants such as
+ * `a,b,other.cl:c`, which compute the same thing and may lie in different files. The library
+ * chooses among them for the grid. Variants may differ in their arguments, so each gets only the
+ * NAME=VALUE words that are meant for it. */
 #pragma once
 
 #include "job/request.h"

@@ -1,4 +1,4 @@
-/* A tiny font of capitals, for a picture's legend. */
+/* A font of capitals, three pixels by five, in which the legend of a map's PNG file is written. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,6 @@
-/* How each shade of a map looks, in colour and without. */
+/* Chooses how a map looks. `heddle map` gets a picture from the daemon, in which each cell has one
+ * of a few shades. This module gives each shade a colour, a character for terminals without colour,
+ * and a caption. */
 #pragma once
 
 #include <heddle.h>

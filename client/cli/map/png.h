@@ -1,4 +1,5 @@
-/* A map as a PNG file: the grid at the top left, and the legend below it. */
+/* Draws a map (see palette.h) as a PNG file, with the grid at the top left and the legend below
+ * it. */
 #pragma once
 
 #include <stdio.h>

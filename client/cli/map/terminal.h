@@ -1,4 +1,5 @@
-/* A map on stdout. In colour, a character holds two cells, one above the other. */
+/* Draws a map (see palette.h) on stdout. In colour, a character holds two of its cells, one above
+ * the other. Otherwise each is its shade's character. */
 #pragma once
 
 #include "map/palette.h"

@@ -1,4 +1,6 @@
-/* The one JSON document that a command prints with --json. */
+/* Builds and prints JSON. With --json, a command prints exactly one document on stdout, even if it
+ * fails. Verbs build that document with jansson whatever the format is, and tables for people are
+ * drawn from it (table.h), so the formats cannot disagree. */
 #pragma once
 
 #include <jansson.h>
@@ -11,7 +13,7 @@
 
 #define AUTO_JSON __attribute__((cleanup(json_decrefp)))
 
-/* Values that are valid whatever they are made from. NULL text is null. */
+/* These never fail, whatever bytes or numbers they are given. NULL text becomes null. */
 json_t *document_text(const char *text);
 json_t *document_bytes(const char *text, size_t length);
 json_t *document_count(uint64_t count);
@@ -26,7 +28,7 @@ void document_print(const json_t *object);
 /* Writes it, indented, for a file that people may read too. */
 void document_write(FILE *stream, const json_t *object);
 
-/* document_print() in two steps, so that members too large to build in memory can be written
+/* document_print() in two halves. Members too large to build in memory can be written in
  * between. */
 void document_open(const json_t *object);
 void document_close(void);

@@ -1,4 +1,7 @@
-/* Text from users, files and the daemon stays text wherever it is shown. */
+/* Makes text safe to show. Names and messages come from users, files and the daemon, and may hold
+ * control characters or bytes that are not UTF-8. Written as they are, those could drive the
+ * terminal, break a JSON document or start a spreadsheet's formula. All such text goes through
+ * here. */
 #pragma once
 
 #include <stddef.h>

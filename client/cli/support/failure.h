@@ -1,5 +1,13 @@
-/* Why the command is failing. A function that fails records the reason here and returns false; its
- * callers add context on the way up, and main() reports it. For the main thread only. */
+/* How the command fails. A function that fails records the reason and an exit status here, and
+ * returns false. Its callers may add context or a hint on the way up, and main() prints the result:
+ *
+ *     return REFUSE("'%s' is not a number", text);
+ *     ...
+ *     return parse(text) || FAILED_IN("argument '%s'", name);
+ *
+ * That gives "error: argument 'n': 'x' is not a number", and exit status 2. REFUSE is for bad
+ * input, and FAIL for anything else. There is one current failure, which only the main thread may
+ * use. */
 #pragma once
 
 #include <stdbool.h>

@@ -48,8 +48,8 @@ static bool plan_replacement(struct output_file *file, const char *buffer) {
   AUTO_FREE char *directory = file->target ? path_directory(file->target) : NULL;
   if (!directory || access(directory, W_OK | X_OK) != 0)
     return cannot_write(file, STATUS_BAD_INPUT, errno);
-  file->claim = claim_output(file->path, buffer);
-  return file->claim;
+  file->guard = guard_output(file->path, buffer);
+  return file->guard;
 }
 
 bool output_file_plan_buffer(struct output_file *file, const char *path, const char *buffer) {
@@ -165,23 +165,23 @@ static int open_descriptor(struct output_file *file) {
 }
 
 bool output_file_open(struct output_file *file) {
-  if (file->claim && !claim_check(file->claim))
+  if (file->guard && !guard_recheck(file->guard))
     return false;
   int descriptor = open_descriptor(file);
   if (descriptor < 0)
     return cannot_write(file, STATUS_FAILED, errno);
-  file->sink = (struct sink){descriptor, .syncs = file->target != NULL, .interruptible = true};
-  file->stream = sink_open(&file->sink);
+  file->writer = (struct writer){descriptor, .syncs = file->target != NULL, .interruptible = true};
+  file->stream = writer_open(&file->writer);
   return true;
 }
 
 bool output_file_close(struct output_file *file) {
   fclose(file->stream);
   file->stream = NULL;
-  int error = file->sink.error;
-  if (!error && file->temporary && !sync_contents(file->sink.descriptor))
+  int error = file->writer.error;
+  if (!error && file->temporary && !sync_contents(file->writer.descriptor))
     error = errno;
-  if (close(file->sink.descriptor) != 0 && !error)
+  if (close(file->writer.descriptor) != 0 && !error)
     error = errno;
   if (error)
     remove_temporary(file);
@@ -193,7 +193,7 @@ bool output_file_close(struct output_file *file) {
 static bool copy_over_target(struct output_file *file) {
   AUTO(descriptor_close) int from = open(file->temporary, O_RDONLY | O_CLOEXEC);
   AUTO(descriptor_close) int to = open(file->target, O_WRONLY | O_CLOEXEC);
-  off_t bytes = (off_t)file->sink.written;
+  off_t bytes = (off_t)file->writer.written;
   if (from < 0 || to < 0 ||
       (bytes && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, bytes) != 0 && errno != EOPNOTSUPP))
     return cannot_write(file, STATUS_FAILED, errno);
@@ -222,10 +222,10 @@ bool output_file_commit(struct output_file *file) {
 void output_file_clear(struct output_file *file) {
   if (file->stream) {
     fclose(file->stream);
-    close(file->sink.descriptor);
+    close(file->writer.descriptor);
   }
   remove_temporary(file);
-  claim_release(file->claim);
+  guard_release(file->guard);
   free(file->target);
   *file = (struct output_file){0};
 }

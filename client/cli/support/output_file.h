@@ -1,7 +1,10 @@
-/* A file that appears whole or not at all: it is written under a temporary name beside its place,
- * synced, and then renamed. It keeps the owner, group and permissions of the file that it replaces,
- * and it never replaces one of the command's inputs or other outputs (support/claims.h). What
- * cannot be replaced (a pipe, a device, stdout) is written in place.
+/* An output file that appears complete or not at all. It is written under a temporary name beside
+ * its place, synced, and then renamed. It keeps the owner, group and permissions of the file that
+ * it replaces, and it never replaces one of the command's inputs or other outputs
+ * (overwrite_guard.h). What cannot be replaced (a pipe, a device, stdout) is written in place.
+ *
+ * Plan a file before the job runs, so that a bad path costs no work. Then open it, write to its
+ * stream, close it and commit it.
  *
  * Signals that would end the command are held back while a temporary file exists. One of them makes
  * the write fail, and takes effect once the temporary file is removed. */
@@ -19,8 +22,8 @@ struct output_file {
   char *temporary; /* from open to commit */
   FILE *standard;  /* stdout or stderr, if that is what the path names */
   FILE *stream;    /* from open to close */
-  struct claim *claim;
-  struct sink sink;
+  struct guarded_file *guard;
+  struct writer writer;
   bool has_other_owner; /* the temporary file could not be given the target's owner and group */
 };
 

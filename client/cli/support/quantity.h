@@ -1,4 +1,5 @@
-/* Counts, sizes and durations, as people type and read them. */
+/* Counts, sizes and durations, as people type and read them. The parsers record why they refuse a
+ * text (failure.h), and the formatters choose a unit that suits the amount. */
 #pragma once
 
 #include <stdbool.h>

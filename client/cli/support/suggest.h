@@ -1,4 +1,6 @@
-/* "Did you mean": offer each known name, then add the closest to the failure. */
+/* "Did you mean" hints. Start a suggestion with what the user typed, offer it each known name, and
+ * then add the closest to the failure. A name is close if about a third of its letters, or fewer,
+ * need an edit. */
 #pragma once
 
 #include <stdbool.h>

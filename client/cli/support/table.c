@@ -26,10 +26,10 @@ static char *scalar_text(const json_t *value) {
   return xstrdup("");
 }
 
-static char *plain_text(const json_t *value, enum cell_style style) {
+static char *plain_text(const json_t *value, enum column_style style) {
   if (!json_is_array(value))
     return scalar_text(value);
-  const char *separator = style == CELL_SIZES ? "x" : " ";
+  const char *separator = style == COLUMN_SIZES ? "x" : " ";
   char *text = xstrdup("");
   for (size_t i = 0; i < json_array_size(value); i++) {
     AUTO_FREE char *before = text;
@@ -41,9 +41,9 @@ static char *plain_text(const json_t *value, enum cell_style style) {
 
 static char *shown_text(const struct table_column *column, const json_t *row) {
   const json_t *value = json_object_get(row, column->key);
-  if (column->style == CELL_BYTES && json_is_integer(value))
+  if (column->style == COLUMN_BYTES && json_is_integer(value))
     return bytes_format((uint64_t)json_integer_value(value));
-  if (column->style == CELL_SECONDS && json_is_real(value))
+  if (column->style == COLUMN_SECONDS && json_is_real(value))
     return seconds_format(json_real_value(value));
   AUTO_FREE char *text = plain_text(value, column->style);
   return text_escape(text, strlen(text), TEXT_LINE);

@@ -1,4 +1,6 @@
-/* Shows an array of JSON objects as a table, so that --json, --csv and the terminal agree. */
+/* Shows an array of JSON objects as a table, so that --json, --csv and the terminal agree. A verb
+ * lists its columns, each with the member that it shows and a style, and passes its document to
+ * table_print(). */
 #pragma once
 
 #include <jansson.h>
@@ -6,13 +8,15 @@
 
 enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 
-/* How people see a cell. CSV always has the plain number. */
-enum cell_style { CELL_PLAIN, CELL_BYTES, CELL_SECONDS, CELL_SIZES };
+/* How people see a column's values. CSV always has the plain number. */
+enum column_style { COLUMN_PLAIN, COLUMN_BYTES, COLUMN_SECONDS, COLUMN_SIZES };
+
+#define CELL_PLAIN COLUMN_PLAIN
 
 struct table_column {
   const char *key;     /* in each row's object, and the CSV heading; NULL ends the list */
   const char *heading; /* for people; NULL shows the column only in CSV */
-  enum cell_style style;
+  enum column_style style;
 };
 
 void table_write_text(FILE *stream, const struct table_column *columns, const json_t *rows);

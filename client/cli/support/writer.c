@@ -13,37 +13,37 @@
 /* A slow disk takes about 10 ms for a chunk, and under a second for a sync. */
 enum { CHUNK_BYTES = 1 << 20, SYNC_BYTES = 64 << 20 };
 
-static struct sink standard_output = {.descriptor = STDOUT_FILENO};
+static struct writer standard_output = {.descriptor = STDOUT_FILENO};
 
 /* Gives an errno value, or 0. */
-static int write_chunk(struct sink *sink, const char *data, size_t bytes, size_t *done) {
-  if (sink->interruptible && sink->written && signals_pending())
+static int write_chunk(struct writer *writer, const char *data, size_t bytes, size_t *done) {
+  if (writer->interruptible && writer->written && signals_pending())
     return EINTR;
-  ssize_t count = TEMP_FAILURE_RETRY(write(sink->descriptor, data, MIN(bytes, CHUNK_BYTES)));
+  ssize_t count = TEMP_FAILURE_RETRY(write(writer->descriptor, data, MIN(bytes, CHUNK_BYTES)));
   if (count < 0)
     return errno;
   *done += (size_t)count;
-  sink->written += (uint64_t)count;
-  bool sync_is_due = sink->syncs && sink->written % SYNC_BYTES < (uint64_t)count;
-  return sync_is_due && fdatasync(sink->descriptor) != 0 && errno != EINVAL ? errno : 0;
+  writer->written += (uint64_t)count;
+  bool sync_is_due = writer->syncs && writer->written % SYNC_BYTES < (uint64_t)count;
+  return sync_is_due && fdatasync(writer->descriptor) != 0 && errno != EINVAL ? errno : 0;
 }
 
 static ssize_t write_all(void *cookie, const char *data, size_t bytes) {
-  struct sink *sink = cookie;
-  for (size_t done = 0; done < bytes && !sink->error;)
-    sink->error = write_chunk(sink, data + done, bytes - done, &done);
-  return sink->error ? 0 : (ssize_t)bytes;
+  struct writer *writer = cookie;
+  for (size_t done = 0; done < bytes && !writer->error;)
+    writer->error = write_chunk(writer, data + done, bytes - done, &done);
+  return writer->error ? 0 : (ssize_t)bytes;
 }
 
-FILE *sink_open(struct sink *sink) {
-  return must(fopencookie(sink, "w", (cookie_io_functions_t){.write = write_all}));
+FILE *writer_open(struct writer *writer) {
+  return must(fopencookie(writer, "w", (cookie_io_functions_t){.write = write_all}));
 }
 
 void stdout_init(void) {
   /* If it is closed, its number will soon belong to the daemon's socket. */
   if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
     standard_output.descriptor = -1;
-  stdout = sink_open(&standard_output);
+  stdout = writer_open(&standard_output);
   if (isatty(STDOUT_FILENO))
     setlinebuf(stdout);
 }

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* It must not move while its stream is open. Closing the stream leaves the descriptor open. */
-struct sink {
+struct writer {
   int descriptor;
   bool syncs; /* it syncs as it goes, so that the last sync, which no signal can end, is short */
   atomic_bool interruptible; /* a long write fails with EINTR once an ending signal is pending */
@@ -17,9 +17,9 @@ struct sink {
   uint64_t written;
 };
 
-FILE *sink_open(struct sink *sink);
+FILE *writer_open(struct writer *writer);
 
-/* Makes `stdout` a sink's stream. It has no fileno() from then on: use STDOUT_FILENO. */
+/* Makes `stdout` a writer's stream. It has no fileno() from then on: use STDOUT_FILENO. */
 void stdout_init(void);
 
 /* STDOUT_FILENO, or -1 if the command started with it closed. */

@@ -79,12 +79,12 @@ void ranking_show_progress(const heddle_tune_progress *progress, uint32_t dimens
 /* ---- The result ------------------------------------------------------------------------------ */
 
 static const struct table_column columns[] = {
-    {"rank", "RANK", CELL_PLAIN},     {"kernel", "KERNEL", CELL_PLAIN},
-    {"file", NULL, CELL_PLAIN},       {"macros", "MACROS", CELL_PLAIN},
-    {"local", "LOCAL", CELL_SIZES},   {"seconds", "TIME", CELL_SECONDS},
-    {"ratio", "RATIO", CELL_PLAIN},   {"runs", "RUNS", CELL_PLAIN},
-    {"reference", NULL, CELL_PLAIN},  {"outcome", "OUTCOME", CELL_PLAIN},
-    {"reason", "REASON", CELL_PLAIN}, {0},
+    {"rank", "RANK", COLUMN_PLAIN},     {"kernel", "KERNEL", COLUMN_PLAIN},
+    {"file", NULL, COLUMN_PLAIN},       {"macros", "MACROS", COLUMN_PLAIN},
+    {"local", "LOCAL", COLUMN_SIZES},   {"seconds", "TIME", COLUMN_SECONDS},
+    {"ratio", "RATIO", COLUMN_PLAIN},   {"runs", "RUNS", COLUMN_PLAIN},
+    {"reference", NULL, COLUMN_PLAIN},  {"outcome", "OUTCOME", COLUMN_PLAIN},
+    {"reason", "REASON", COLUMN_PLAIN}, {0},
 };
 
 static json_t *trial_document(const heddle_tuning *tuning, size_t index, uint32_t dimensions) {

@@ -1,4 +1,5 @@
-/* How a tuning is shown, while it runs and afterwards. */
+/* Shows a tuning: its progress on stderr while it runs, and the ranking of the candidates
+ * afterwards. */
 #pragma once
 
 #include <heddle.h>

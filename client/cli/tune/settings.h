@@ -1,4 +1,6 @@
-/* The options of `heddle tune`. */
+/* Parses the options of `heddle tune`. Those that describe the launch make a request, as for `run`
+ * (job/request.h). The others, such as sweeps, sizes and tolerances, make the library's tune
+ * options. */
 #pragma once
 
 #include "job/request.h"

@@ -10,12 +10,12 @@
 #include "support/failure.h"
 
 static const struct table_column columns[] = {
-    {"id", "ID", CELL_PLAIN},         {"file", "FILE", CELL_PLAIN},
-    {"variants", NULL, CELL_PLAIN},   {"grid", "GRID", CELL_SIZES},
-    {"kernel", "KERNEL", CELL_PLAIN}, {"macros", "MACROS", CELL_PLAIN},
-    {"local", "LOCAL", CELL_SIZES},   {"seconds", "TIME", CELL_SECONDS},
-    {"tuned", "TUNED", CELL_PLAIN},   {"device", "DEVICE", CELL_PLAIN},
-    {"driver", NULL, CELL_PLAIN},     {0},
+    {"id", "ID", COLUMN_PLAIN},         {"file", "FILE", COLUMN_PLAIN},
+    {"variants", NULL, COLUMN_PLAIN},   {"grid", "GRID", COLUMN_SIZES},
+    {"kernel", "KERNEL", COLUMN_PLAIN}, {"macros", "MACROS", COLUMN_PLAIN},
+    {"local", "LOCAL", COLUMN_SIZES},   {"seconds", "TIME", COLUMN_SECONDS},
+    {"tuned", "TUNED", COLUMN_PLAIN},   {"device", "DEVICE", COLUMN_PLAIN},
+    {"driver", NULL, COLUMN_PLAIN},     {0},
 };
 
 static json_t *winner_document(const heddle_winner *winner) {

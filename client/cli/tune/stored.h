@@ -1,4 +1,4 @@
-/* `heddle tune --list` and `--forget`. */
+/* Lists and forgets the user's stored tuning results, for `heddle tune --list` and `--forget`. */
 #pragma once
 
 #include "verb.h"

@@ -10,9 +10,9 @@
 #include "support/quantity.h"
 
 static const struct table_column columns[] = {
-    {"number", "NUMBER", CELL_PLAIN},       {"file", "FILE", CELL_PLAIN},
-    {"line", "LINE", CELL_PLAIN},           {"function", "FUNCTION", CELL_PLAIN},
-    {"condition", "CONDITION", CELL_PLAIN}, {0},
+    {"number", "NUMBER", COLUMN_PLAIN},       {"file", "FILE", COLUMN_PLAIN},
+    {"line", "LINE", COLUMN_PLAIN},           {"function", "FUNCTION", COLUMN_PLAIN},
+    {"condition", "CONDITION", COLUMN_PLAIN}, {0},
 };
 
 static json_t *list_document(const struct inspection *inspection,

@@ -1,3 +1,5 @@
+/* The verb buffers, which lists, fetches and removes the buffers that the daemon keeps under
+ * labels. */
 #include <string.h>
 
 #include "command_line.h"
@@ -6,10 +8,10 @@
 #include "support/document.h"
 
 static const struct table_column columns[] = {
-    {"label", "LABEL", CELL_PLAIN},     {"type", "TYPE", CELL_PLAIN},
-    {"shape", "SHAPE", CELL_SIZES},     {"bytes", "SIZE", CELL_BYTES},
-    {"on_host", "ON HOST", CELL_PLAIN}, {"devices", "ON DEVICES", CELL_PLAIN},
-    {"damaged", "DAMAGED", CELL_PLAIN}, {0},
+    {"label", "LABEL", COLUMN_PLAIN},     {"type", "TYPE", COLUMN_PLAIN},
+    {"shape", "SHAPE", COLUMN_SIZES},     {"bytes", "SIZE", COLUMN_BYTES},
+    {"on_host", "ON HOST", COLUMN_PLAIN}, {"devices", "ON DEVICES", COLUMN_PLAIN},
+    {"damaged", "DAMAGED", COLUMN_PLAIN}, {0},
 };
 
 static json_t *describe(const char *label, const heddle_layout *layout, uint64_t bytes) {

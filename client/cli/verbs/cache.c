@@ -1,3 +1,4 @@
+/* The verb cache, which shows or clears the user's cache of built programs in the daemon. */
 #include <string.h>
 
 #include "command_line.h"
@@ -6,16 +7,16 @@
 #include "support/document.h"
 
 static const struct table_column totals[] = {
-    {"directory", "directory", CELL_PLAIN},
-    {"bytes", "size", CELL_BYTES},
-    {"limit_bytes", "limit", CELL_BYTES},
+    {"directory", "directory", COLUMN_PLAIN},
+    {"bytes", "size", COLUMN_BYTES},
+    {"limit_bytes", "limit", COLUMN_BYTES},
     {0},
 };
 
 static const struct table_column columns[] = {
-    {"key", NULL, CELL_PLAIN},        {"last_used", "LAST USED", CELL_PLAIN},
-    {"bytes", "SIZE", CELL_BYTES},    {"file", "FILE", CELL_PLAIN},
-    {"device", "DEVICE", CELL_PLAIN}, {0},
+    {"key", NULL, COLUMN_PLAIN},        {"last_used", "LAST USED", COLUMN_PLAIN},
+    {"bytes", "SIZE", COLUMN_BYTES},    {"file", "FILE", COLUMN_PLAIN},
+    {"device", "DEVICE", COLUMN_PLAIN}, {0},
 };
 
 static json_t *describe(const heddle_cache_info *cache) {

@@ -1,3 +1,4 @@
+/* The verb cancel, which ends a job by its id and waits until it has ended. */
 #include <inttypes.h>
 
 #include "job/report.h"

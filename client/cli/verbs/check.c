@@ -23,7 +23,7 @@ struct check {
   struct request request;
   struct check_settings settings;
   heddle_buffer_mode *modes;
-  struct tally tally;
+  struct check_summary summary;
   struct session session;
   const heddle_job_info *job; /* at its stop or its end; NULL if it never came to one */
   bool stays;                 /* stopped, for inspection */
@@ -32,7 +32,7 @@ struct check {
 static void check_clear(struct check *check) {
   heddle_free(check->job);
   session_close(&check->session);
-  tally_clear(&check->tally);
+  summary_clear(&check->summary);
   free(check->modes);
   check_settings_clear(&check->settings);
   request_clear(&check->request);
@@ -93,7 +93,7 @@ static bool judge_stop(struct check *check) {
 }
 
 static bool judge(struct check *check, bool waited) {
-  heddle_status described = heddle_event_job(check->session.watch, &check->job);
+  heddle_status described = heddle_event_job(check->session.job_watch, &check->job);
   if (described != HEDDLE_OK)
     return waited && library_ok(described);
   if (check->job->status == HEDDLE_BUILD_FAILED)
@@ -102,14 +102,14 @@ static bool judge(struct check *check, bool waited) {
     return false;
   if (!check->job->check && !check->job->stop)
     return FAIL("the daemon ran the kernel without checking it: is it older than this command?");
-  return check->job->stop ? judge_stop(check) : tally_require_complete(check->job);
+  return check->job->stop ? judge_stop(check) : summary_require_complete(check->job);
 }
 
 /* If the command is killed, an earlier check's report must not pass for this one's. */
 static bool save_unfinished_report(const struct check *check) {
-  AUTO_JSON json_t *document = tally_document(&check->tally);
+  AUTO_JSON json_t *document = summary_document(&check->summary);
   json_object_set_new(document, "error", document_text("the check has not finished"));
-  return !check->settings.report.target || tally_save(&check->tally, document);
+  return !check->settings.report.target || summary_save(&check->summary, document);
 }
 
 /* The job stays only if it stops for inspection. */
@@ -123,12 +123,12 @@ static bool run_job(const struct invocation *invocation, struct check *check) {
       !interrupt_hold(&signals))
     return false;
   bool launched = launch_for_inspection(&check->request, session, kernel, &followed.id);
-  followed.event = session->watch;
+  followed.event = session->job_watch;
   bool succeeded =
       launched && save_unfinished_report(check) && judge(check, follow_wait(&followed));
   if (check->stays)
     succeeded = check->stays =
-        handover_leave(session, followed.id, &check->request.results, &check->settings);
+        job_record_leave(session, followed.id, &check->request.results, &check->settings);
   if (launched && !check->stays)
     launch_discard(session, followed.id);
   interrupt_release(signals);
@@ -136,7 +136,7 @@ static bool run_job(const struct invocation *invocation, struct check *check) {
 }
 
 static json_t *make_document(struct check *check, bool succeeded) {
-  json_t *document = tally_job_document(&check->tally, check->job, succeeded);
+  json_t *document = summary_job_document(&check->summary, check->job, succeeded);
   if (!succeeded && check->job && check->job->stop) {
     bool timed_out = check->job->stop->reason == HEDDLE_STOP_TIMEOUT;
     json_object_set_new(document, "state", document_text(job_state_name(HEDDLE_JOB_FAILED)));
@@ -163,7 +163,7 @@ static void print_outcome(struct check *check, json_t *document, bool delivered)
   if (check->stays)
     stop_write(results->format == OUTPUT_CSV ? stderr : stdout, check->session.connection,
                check->job, NULL);
-  tally_summarise(&check->tally);
+  summary_print(&check->summary);
   if (check->stays) {
     stop_explain_results(check->job->id, results, true);
     stop_suggest_commands(check->job->id);
@@ -176,22 +176,22 @@ static bool run(const struct invocation *invocation) {
   AUTO(check_clear) struct check check = {0};
   if (!parse(invocation, &check))
     return false;
-  tally_init(&check.tally, &check.settings,
-             invocation->format == OUTPUT_TEXT ? print_finding : NULL);
+  summary_init(&check.summary, &check.settings,
+               invocation->format == OUTPUT_TEXT ? print_finding : NULL);
   bool succeeded = run_job(invocation, &check);
-  if (!succeeded && !check.session.watch && failure_status() == STATUS_BAD_INPUT)
+  if (!succeeded && !check.session.job_watch && failure_status() == STATUS_BAD_INPUT)
     return false;
   if (check.job)
-    tally_add(&check.tally, check.job, 1);
+    summary_add(&check.summary, check.job, 1);
   if (succeeded && !check.stays)
     succeeded = results_fetch(&check.request.results, &check.session);
   AUTO_JSON json_t *document = make_document(&check, succeeded);
-  bool saved = tally_save(&check.tally, document);
+  bool saved = summary_save(&check.summary, document);
   if (!saved)
     json_object_set_new(document, "error", document_text(failure_message()));
   if (check.job)
     print_outcome(&check, document, succeeded && !check.stays);
-  return succeeded && saved && tally_conclude(&check.tally);
+  return succeeded && saved && summary_conclude(&check.summary);
 }
 
 const struct verb check_verb = {

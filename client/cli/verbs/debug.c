@@ -56,8 +56,8 @@ static bool debug(const struct invocation *invocation) {
   bool succeeded = launch_for_inspection(&request, &session, kernel, &prompt.inspection.job) &&
                    prompt_converse(&prompt, invocation, "wait", signals);
   bool detaches = prompt.leaving == DETACHING;
-  bool stays =
-      detaches && handover_leave(&session, prompt.inspection.job, prompt.inspection.results, NULL);
+  bool stays = detaches &&
+               job_record_leave(&session, prompt.inspection.job, prompt.inspection.results, NULL);
   leave(&prompt, stays);
   interrupt_release(signals);
   return succeeded && stays == detaches;

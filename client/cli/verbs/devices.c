@@ -1,21 +1,22 @@
+/* The verb devices, which lists the daemon's devices with their ids and limits. */
 #include "proto/base/alloc.h"
 #include "session.h"
 #include "support/document.h"
 
 static const struct table_column columns[] = {
-    {"id", "ID", CELL_PLAIN},
-    {"type", "TYPE", CELL_PLAIN},
-    {"name", "NAME", CELL_PLAIN},
-    {"compute_units", "UNITS", CELL_PLAIN},
-    {"memory_bytes", "MEMORY", CELL_BYTES},
-    {"max_buffer_bytes", NULL, CELL_BYTES},
-    {"local_memory_bytes", "LOCAL", CELL_BYTES},
-    {"max_group_size", "GROUP", CELL_PLAIN},
-    {"shares_memory", NULL, CELL_PLAIN},
-    {"automatic", "AUTO", CELL_PLAIN},
-    {"vendor", NULL, CELL_PLAIN},
-    {"platform", "PLATFORM", CELL_PLAIN},
-    {"driver_version", NULL, CELL_PLAIN},
+    {"id", "ID", COLUMN_PLAIN},
+    {"type", "TYPE", COLUMN_PLAIN},
+    {"name", "NAME", COLUMN_PLAIN},
+    {"compute_units", "UNITS", COLUMN_PLAIN},
+    {"memory_bytes", "MEMORY", COLUMN_BYTES},
+    {"max_buffer_bytes", NULL, COLUMN_BYTES},
+    {"local_memory_bytes", "LOCAL", COLUMN_BYTES},
+    {"max_group_size", "GROUP", COLUMN_PLAIN},
+    {"shares_memory", NULL, COLUMN_PLAIN},
+    {"automatic", "AUTO", COLUMN_PLAIN},
+    {"vendor", NULL, COLUMN_PLAIN},
+    {"platform", "PLATFORM", COLUMN_PLAIN},
+    {"driver_version", NULL, COLUMN_PLAIN},
     {0},
 };
 

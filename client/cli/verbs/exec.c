@@ -197,15 +197,15 @@ static bool parse_settings(const struct invocation *invocation, struct settings 
 }
 
 /* A report must not replace the program, its script or its data. */
-static bool claim_command(const struct invocation *invocation) {
+static bool guard_command(const struct invocation *invocation) {
   for (size_t i = 0; i < invocation->operand_count; i++) {
     const char *word = invocation->operands[i];
     const char *value = strchr(word, '='); /* as in --input=FILE */
-    if (!claim_input(word, i ? "an argument of the program" : "the program") ||
-        (value && !claim_input(value + 1, "an argument of the program")))
+    if (!guard_input(word, i ? "an argument of the program" : "the program") ||
+        (value && !guard_input(value + 1, "an argument of the program")))
       return false;
   }
-  return claim_input("/dev/stdin", "the program's input");
+  return guard_input("/dev/stdin", "the program's input");
 }
 
 /* This writes, so it comes only once the whole command line has been accepted. */
@@ -255,7 +255,7 @@ static bool run_program(const struct invocation *invocation, struct child_ending
   AUTO(monitor_clear) struct monitor monitor = {0};
   AUTO(session_close) struct session session = {0};
   AUTO_FREE char *driver = NULL;
-  if (!parse_settings(invocation, &settings) || !claim_command(invocation) ||
+  if (!parse_settings(invocation, &settings) || !guard_command(invocation) ||
       !loader_find_driver(&driver) || !session_open(&session, invocation, 0) ||
       !prepare_directories(&settings))
     return false;

@@ -20,13 +20,13 @@ static const struct option options[] = {
 };
 
 static const struct table_column columns[] = {
-    {"text", "size", CELL_PLAIN},
-    {"total", "total", CELL_PLAIN},
-    {"dimensions", "dimensions", CELL_PLAIN},
-    {"hash", "hash", CELL_PLAIN},
-    {"valid", "valid", CELL_PLAIN},
-    {"groups", "groups", CELL_SIZES},
-    {"divides", "divides", CELL_PLAIN},
+    {"text", "size", COLUMN_PLAIN},
+    {"total", "total", COLUMN_PLAIN},
+    {"dimensions", "dimensions", COLUMN_PLAIN},
+    {"hash", "hash", COLUMN_PLAIN},
+    {"valid", "valid", COLUMN_PLAIN},
+    {"groups", "groups", COLUMN_SIZES},
+    {"divides", "divides", COLUMN_PLAIN},
     {0},
 };
 

@@ -1,3 +1,4 @@
+/* The verb info. It builds a file, and reports the resources of its kernels on each device. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@
 #include "support/document.h"
 #include "support/failure.h"
 
-struct survey {
+struct info_command {
   struct request request;
   struct session session;
   heddle_kernel **kernels; /* the session owns them */
@@ -18,12 +19,12 @@ struct survey {
   json_t *reports;
 };
 
-static void survey_clear(struct survey *survey) {
-  json_decref(survey->reports);
-  free(survey->kernels);
-  free(survey->infos);
-  session_close(&survey->session);
-  request_clear(&survey->request);
+static void info_command_clear(struct info_command *command) {
+  json_decref(command->reports);
+  free(command->kernels);
+  free(command->infos);
+  session_close(&command->session);
+  request_clear(&command->request);
 }
 
 /* Without KERNEL, the request's is empty. */
@@ -42,40 +43,40 @@ static bool parse(const struct invocation *invocation, struct request *request) 
   return parsed;
 }
 
-static void add_kernel(struct survey *survey, heddle_kernel *kernel,
+static void add_kernel(struct info_command *command, heddle_kernel *kernel,
                        const heddle_kernel_info *info) {
-  survey->kernels = xgrow(survey->kernels, survey->kernel_count, sizeof(heddle_kernel *));
-  survey->infos = xgrow(survey->infos, survey->kernel_count, sizeof(heddle_kernel_info *));
-  survey->kernels[survey->kernel_count] = kernel;
-  survey->infos[survey->kernel_count++] = info;
+  command->kernels = xgrow(command->kernels, command->kernel_count, sizeof(heddle_kernel *));
+  command->infos = xgrow(command->infos, command->kernel_count, sizeof(heddle_kernel_info *));
+  command->kernels[command->kernel_count] = kernel;
+  command->infos[command->kernel_count++] = info;
 }
 
 /* Builds with a stored winner's macros if `run` would. Where the devices have no winner in common,
  * each report still takes the size of its own. */
-static bool take_winner(struct survey *survey, struct variants *variants) {
-  struct request request = survey->request;
+static bool take_tuning_result(struct info_command *command, struct variants *variants) {
+  struct request request = command->request;
   size_t chosen = 0;
   bool taken = false;
   return !request.extent_option ||
-         (session_add_queue(&survey->session, &request.queue) &&
-          winner_take(&request, &survey->session, variants, &chosen, &taken));
+         (session_add_queue(&command->session, &request.queue) &&
+          tuning_result_take(&request, &command->session, variants, &chosen, &taken));
 }
 
-static bool add_named_kernels(struct survey *survey) {
+static bool add_named_kernels(struct info_command *command) {
   struct variants variants;
-  if (!variants_build(&survey->request, &survey->session, &variants) ||
-      !take_winner(survey, &variants))
+  if (!variants_build(&command->request, &command->session, &variants) ||
+      !take_tuning_result(command, &variants))
     return false;
   for (size_t i = 0; i < variants.count; i++)
-    add_kernel(survey, variants.kernels[i], variants.infos[i]);
+    add_kernel(command, variants.kernels[i], variants.infos[i]);
   return true;
 }
 
-static bool add_all_kernels(struct survey *survey) {
+static bool add_all_kernels(struct info_command *command) {
   heddle_program *program = NULL;
   const heddle_program_info *info = NULL;
-  const struct request *request = &survey->request;
-  if (!variants_build_file(request, &survey->session, request->build.path, &program) ||
+  const struct request *request = &command->request;
+  if (!variants_build_file(request, &command->session, request->build.path, &program) ||
       !library_ok(heddle_program_describe(program, &info)))
     return false;
   if (!info->kernel_count)
@@ -84,77 +85,78 @@ static bool add_all_kernels(struct survey *survey) {
     heddle_kernel *kernel = NULL;
     if (!library_ok(heddle_kernel_create(program, info->kernels[i]->name, &kernel)))
       return false;
-    add_kernel(survey, kernel, info->kernels[i]);
+    add_kernel(command, kernel, info->kernels[i]);
   }
   return true;
 }
 
 /* A word that no kernel takes is given to each, to be refused. */
-static bool size_local_arguments(const struct survey *survey, size_t position,
+static bool size_local_arguments(const struct info_command *command, size_t position,
                                  const heddle_resources *resources) {
-  const struct request *request = &survey->request;
+  const struct request *request = &command->request;
   const heddle_grid grid = {.local = {resources->threads_per_group_x.value,
                                       resources->threads_per_group_y.value,
                                       resources->threads_per_group_z.value}};
   size_t count = 0;
   AUTO_FREE const char **words =
-      variants_words_among(survey->infos, survey->kernel_count, position, request, &count);
-  return arguments_set_locals(survey->kernels[position], words, count, &grid);
+      variants_words_among(command->infos, command->kernel_count, position, request, &count);
+  return arguments_set_locals(command->kernels[position], words, count, &grid);
 }
 
 /* The first report gives the group size, on which the sizes of local arguments may depend. */
-static bool report_kernel(struct survey *survey, size_t position,
+static bool report_kernel(struct info_command *command, size_t position,
                           const heddle_device_info *device) {
-  heddle_kernel *kernel = survey->kernels[position];
-  const heddle_launch_options *launch = &survey->request.launch;
+  heddle_kernel *kernel = command->kernels[position];
+  const heddle_launch_options *launch = &command->request.launch;
   AUTO_RESULT const heddle_resources *first = NULL;
   AUTO_RESULT const heddle_resources *resources = NULL;
   heddle_status status = heddle_kernel_resources(kernel, device->id, launch, &first);
-  if (status == HEDDLE_INVALID && survey->kernel_count > 1) {
+  if (status == HEDDLE_INVALID && command->kernel_count > 1) {
     const char *reason = heddle_error();
-    note("the sizes given are left out for %s: %.*s", survey->infos[position]->name,
+    note("the sizes given are left out for %s: %.*s", command->infos[position]->name,
          (int)strcspn(reason, "\n"), reason);
     launch = NULL;
     status = heddle_kernel_resources(kernel, device->id, launch, &first);
   }
-  if (!library_ok(status) || !size_local_arguments(survey, position, first) ||
+  if (!library_ok(status) || !size_local_arguments(command, position, first) ||
       !library_ok(heddle_kernel_resources(kernel, device->id, launch, &resources)))
     return false;
-  json_array_append_new(survey->reports, info_document(survey->infos[position], device, resources));
+  json_array_append_new(command->reports,
+                        info_document(command->infos[position], device, resources));
   return true;
 }
 
 /* Automatic devices are all of one kind, so the first stands for them. */
-static bool report_on_devices(struct survey *survey, size_t position) {
-  const heddle_devices *chosen = &survey->request.queue.devices;
+static bool report_on_devices(struct info_command *command, size_t position) {
+  const heddle_devices *chosen = &command->request.queue.devices;
   bool listed = chosen->placement == HEDDLE_PLACE_LIST;
   uint32_t count = chosen->count;
-  if (!listed && !library_ok(heddle_device_count(survey->session.connection, &count)))
+  if (!listed && !library_ok(heddle_device_count(command->session.connection, &count)))
     return false;
   for (uint32_t i = 0; i < count; i++) {
     const heddle_device_info *device = NULL;
     if (!library_ok(
-            heddle_device_get(survey->session.connection, listed ? chosen->ids[i] : i, &device)))
+            heddle_device_get(command->session.connection, listed ? chosen->ids[i] : i, &device)))
       return false;
     if (chosen->placement != HEDDLE_PLACE_AUTO) {
-      if (!report_kernel(survey, position, device))
+      if (!report_kernel(command, position, device))
         return false;
     } else if (device->automatic) {
-      return report_kernel(survey, position, device);
+      return report_kernel(command, position, device);
     }
   }
   return true;
 }
 
 static bool run(const struct invocation *invocation) {
-  AUTO(survey_clear) struct survey survey = {.reports = must(json_array())};
-  if (!parse(invocation, &survey.request) || !session_open(&survey.session, invocation, 0) ||
-      !(*survey.request.kernel ? add_named_kernels : add_all_kernels)(&survey))
+  AUTO(info_command_clear) struct info_command command = {.reports = must(json_array())};
+  if (!parse(invocation, &command.request) || !session_open(&command.session, invocation, 0) ||
+      !(*command.request.kernel ? add_named_kernels : add_all_kernels)(&command))
     return false;
-  for (size_t i = 0; i < survey.kernel_count; i++)
-    if (!report_on_devices(&survey, i))
+  for (size_t i = 0; i < command.kernel_count; i++)
+    if (!report_on_devices(&command, i))
       return false;
-  info_print(invocation->format, survey.reports);
+  info_print(invocation->format, command.reports);
   return true;
 }
 

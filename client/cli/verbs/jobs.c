@@ -1,3 +1,4 @@
+/* The verb jobs, which lists jobs once, or with --watch again whenever the list changes. */
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -17,25 +18,25 @@ enum { OPTION_WATCH = FIRST_VERB_OPTION, OPTION_ALL };
 enum { WATCH_INTERVAL_MS = 500, LINES_AROUND_ROWS = 2 };
 
 static const struct table_column columns[] = {
-    {"job", "JOB", CELL_PLAIN},
-    {"user", "USER", CELL_PLAIN},
-    {"state", "STATE", CELL_PLAIN},
-    {"kernel", "KERNEL", CELL_PLAIN},
-    {"global", "GLOBAL", CELL_SIZES},
-    {"local", NULL, CELL_SIZES},
-    {"groups", "GROUPS", CELL_PLAIN},
-    {"groups_done", "DONE", CELL_PLAIN},
-    {"seconds", "TIME", CELL_SECONDS},
-    {"remaining_seconds", "LEFT", CELL_SECONDS},
-    {"memory_bytes", "MEMORY", CELL_BYTES},
-    {"devices", "DEVICES", CELL_PLAIN},
-    {"priority", NULL, CELL_PLAIN},
-    {"detached", NULL, CELL_PLAIN},
-    {"file", "FILE", CELL_PLAIN},
-    {"cause", "CAUSE", CELL_PLAIN},
-    {"waiting_for", "WAITING FOR", CELL_PLAIN},
-    {"error", NULL, CELL_PLAIN},
-    {"stopped_at", "STOPPED AT", CELL_PLAIN},
+    {"job", "JOB", COLUMN_PLAIN},
+    {"user", "USER", COLUMN_PLAIN},
+    {"state", "STATE", COLUMN_PLAIN},
+    {"kernel", "KERNEL", COLUMN_PLAIN},
+    {"global", "GLOBAL", COLUMN_SIZES},
+    {"local", NULL, COLUMN_SIZES},
+    {"groups", "GROUPS", COLUMN_PLAIN},
+    {"groups_done", "DONE", COLUMN_PLAIN},
+    {"seconds", "TIME", COLUMN_SECONDS},
+    {"remaining_seconds", "LEFT", COLUMN_SECONDS},
+    {"memory_bytes", "MEMORY", COLUMN_BYTES},
+    {"devices", "DEVICES", COLUMN_PLAIN},
+    {"priority", NULL, COLUMN_PLAIN},
+    {"detached", NULL, COLUMN_PLAIN},
+    {"file", "FILE", COLUMN_PLAIN},
+    {"cause", "CAUSE", COLUMN_PLAIN},
+    {"waiting_for", "WAITING FOR", COLUMN_PLAIN},
+    {"error", NULL, COLUMN_PLAIN},
+    {"stopped_at", "STOPPED AT", COLUMN_PLAIN},
     {0},
 };
 

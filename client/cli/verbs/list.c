@@ -1,3 +1,4 @@
+/* The verb list. It shows a job's source as the daemon has it, whatever has become of the files. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* The verb map. The daemon reduces a job's threads to a small picture, and map/ draws that. */
 #include "inspect/inspection.h"
 #include "map/png.h"
 #include "map/terminal.h"

@@ -67,7 +67,7 @@ static bool find_first(const struct inspection *inspection, const heddle_selecti
 static bool move_focus(struct inspection *inspection, const struct invocation *invocation,
                        const heddle_selection *selection, const heddle_thread_info **focus) {
   AUTO_RESULT const heddle_job_info *info = NULL;
-  if (!library_ok(heddle_event_job(inspection->session->watch, &info)))
+  if (!library_ok(heddle_event_job(inspection->session->job_watch, &info)))
     return false;
   if (!info->stop)
     return true;
@@ -84,12 +84,12 @@ static bool move_focus(struct inspection *inspection, const struct invocation *i
 }
 
 static bool has_come(const struct inspection *inspection) {
-  return heddle_event_poll(inspection->session->watch) != HEDDLE_PENDING;
+  return heddle_event_poll(inspection->session->job_watch) != HEDDLE_PENDING;
 }
 
 /* A job that stops or ends by itself meanwhile needs no pause. */
 static bool ask_to_pause(const struct inspection *inspection) {
-  return session_watch(inspection->session, inspection->job) &&
+  return session_watch_job(inspection->session, inspection->job) &&
          (library_ok(heddle_job_pause(inspection->connection, inspection->job)) ||
           has_come(inspection));
 }
@@ -117,9 +117,9 @@ static bool ask_to_move(const struct inspection *inspection, const struct invoca
 /* A watch for a stop hears only new output, but a job that has ended gives all of it to a shell. */
 static bool start_waiting(const struct inspection *inspection) {
   if (inspection->at_prompt || status_of(inspection) == HEDDLE_PENDING)
-    return session_watch(inspection->session, inspection->job);
+    return session_watch_job(inspection->session, inspection->job);
   return library_ok(
-      heddle_job_watch(inspection->connection, inspection->job, &inspection->session->watch));
+      heddle_job_watch(inspection->connection, inspection->job, &inspection->session->job_watch));
 }
 
 static bool set_off(const struct inspection *inspection, const struct invocation *invocation,
@@ -131,7 +131,8 @@ static bool set_off(const struct inspection *inspection, const struct invocation
     return false;
   if (invocation->verb == &pause_verb)
     return ask_to_pause(inspection);
-  return ask_to_move(inspection, invocation, selection) && session_watch(session, inspection->job);
+  return ask_to_move(inspection, invocation, selection) &&
+         session_watch_job(session, inspection->job);
 }
 
 /* Tells the daemon which buffers have arrived, so that it need not keep them for long. If that
@@ -144,39 +145,39 @@ static void collect(const struct inspection *inspection, const struct results *r
 }
 
 /* Takes up what the command that launched the job left to be done. */
-static bool take_over(const struct inspection *inspection, struct handover *handover, bool waited,
+static bool take_over(const struct inspection *inspection, struct job_record *record, bool waited,
                       struct results *own) {
   AUTO_RESULT const heddle_job_info *info = NULL;
-  if (heddle_event_job(inspection->session->watch, &info) != HEDDLE_OK ||
+  if (heddle_event_job(inspection->session->job_watch, &info) != HEDDLE_OK ||
       info->state < HEDDLE_JOB_STOPPED)
     return true;
-  if (!handover_read(handover, info))
+  if (!job_record_read(record, info))
     return false;
   return !waited || info->state != HEDDLE_JOB_DONE ||
-         (handover_add_results(handover, own) && open_buffers(inspection, own));
+         (job_record_add_results(record, own) && open_buffers(inspection, own));
 }
 
 /* The results that `debug` was given stand in for a command that names none. */
 static bool report(struct inspection *inspection, const struct invocation *invocation,
                    struct followed_job *job, bool waited, struct results *own) {
-  AUTO(handover_clear) struct handover handover = {0};
-  AUTO(tally_clear) struct tally tally = {0};
-  if (!take_over(inspection, &handover, waited, own))
+  AUTO(job_record_clear) struct job_record record = {0};
+  AUTO(summary_clear) struct check_summary summary = {0};
+  if (!take_over(inspection, &record, waited, own))
     return false;
-  if (handover.is_check) {
-    tally_init(&tally, &handover.check, NULL);
-    job->tally = &tally;
+  if (record.is_check) {
+    summary_init(&summary, &record.check, NULL);
+    job->summary = &summary;
   }
   struct results *results = inspection->results && !own->count ? inspection->results : own;
   results->format = invocation->format;
   bool succeeded = follow_report(job, waited, results);
-  job->tally = NULL;
+  job->summary = NULL;
   bool delivered =
       succeeded && job->state == HEDDLE_JOB_DONE && fflush(stdout) == 0 && !ferror(stdout);
   if (delivered)
     collect(inspection, results);
   if (delivered || job->state > HEDDLE_JOB_DONE)
-    handover_settle(&handover);
+    job_record_mark_written(&record);
   inspection->ended = job->state >= HEDDLE_JOB_DONE;
   if (inspection->ended && results == inspection->results)
     inspection->results = NULL;
@@ -189,8 +190,8 @@ static bool report(struct inspection *inspection, const struct invocation *invoc
   }
   if (!succeeded || !job->has_findings)
     return succeeded;
-  if (handover.is_check)
-    return tally_conclude(&tally);
+  if (record.is_check)
+    return summary_conclude(&summary);
   failure_set_reported(STATUS_FAILED);
   return false;
 }
@@ -204,7 +205,7 @@ static bool inspect(struct inspection *inspection, const struct invocation *invo
     return false;
   bool only_watches = invocation->verb == &wait_verb && !inspection->at_prompt;
   bool under_way = set_off(inspection, invocation, &selection);
-  struct followed_job job = {inspection->session, inspection->session->watch,
+  struct followed_job job = {inspection->session, inspection->session->job_watch,
                              .on_interrupt = only_watches ? INTERRUPT_LEAVES : INTERRUPT_PAUSES};
   bool waited = under_way && follow_wait(&job);
   interrupt_release(signals);

@@ -1,3 +1,6 @@
+/* The verb run. It parses a request (job/request.h), prepares the kernel (job/launch.h), launches
+ * it, and follows the job to its end and its results (job/follow.h). A job that stops instead is
+ * left in the daemon, for other commands to inspect and finish (job/job_record.h). */
 #include <inttypes.h>
 
 #include "job/follow.h"
@@ -52,12 +55,12 @@ static bool run_resumable(struct request *request, struct session *session, hedd
   if (!interrupt_hold(&signals))
     return false;
   bool launched = launch_for_inspection(request, session, kernel, &job.id);
-  job.event = session->watch;
+  job.event = session->job_watch;
   bool waited = launched && follow_wait(&job);
   AUTO_RESULT const heddle_job_info *info = NULL;
   bool stays = waited && heddle_event_job(job.event, &info) == HEDDLE_OK && info->stop;
   if (stays)
-    waited = stays = handover_leave(session, job.id, &request->results, NULL);
+    waited = stays = job_record_leave(session, job.id, &request->results, NULL);
   if (launched && !stays)
     launch_discard(session, job.id);
   interrupt_release(signals);

@@ -1,3 +1,4 @@
+/* The verb shutdown, which ends the user's own daemon. */
 #include "command_line.h"
 #include "proto/base/alloc.h"
 #include "session.h"

@@ -1,30 +1,31 @@
+/* The verb status, which describes the daemon and the user's share of it. */
 #include "proto/base/alloc.h"
 #include "session.h"
 #include "support/document.h"
 
 static const struct table_column fields[] = {
-    {"running", "running", CELL_PLAIN},
-    {"version", "version", CELL_PLAIN},
-    {"url", "url", CELL_PLAIN},
-    {"pid", "pid", CELL_PLAIN},
-    {"on_demand", "on demand", CELL_PLAIN},
-    {"sandboxed", "sandboxed", CELL_PLAIN},
-    {"uptime_seconds", "uptime", CELL_SECONDS},
-    {"clients", "clients", CELL_PLAIN},
-    {"jobs_queued", "jobs queued", CELL_PLAIN},
-    {"jobs_running", "jobs running", CELL_PLAIN},
-    {"jobs_ended", "jobs ended", CELL_PLAIN},
-    {"buffers", "buffers", CELL_PLAIN},
-    {"buffer_bytes", "in buffers", CELL_BYTES},
-    {"uploaded_bytes", "uploaded", CELL_BYTES},
-    {"downloaded_bytes", "downloaded", CELL_BYTES},
+    {"running", "running", COLUMN_PLAIN},
+    {"version", "version", COLUMN_PLAIN},
+    {"url", "url", COLUMN_PLAIN},
+    {"pid", "pid", COLUMN_PLAIN},
+    {"on_demand", "on demand", COLUMN_PLAIN},
+    {"sandboxed", "sandboxed", COLUMN_PLAIN},
+    {"uptime_seconds", "uptime", COLUMN_SECONDS},
+    {"clients", "clients", COLUMN_PLAIN},
+    {"jobs_queued", "jobs queued", COLUMN_PLAIN},
+    {"jobs_running", "jobs running", COLUMN_PLAIN},
+    {"jobs_ended", "jobs ended", COLUMN_PLAIN},
+    {"buffers", "buffers", COLUMN_PLAIN},
+    {"buffer_bytes", "in buffers", COLUMN_BYTES},
+    {"uploaded_bytes", "uploaded", COLUMN_BYTES},
+    {"downloaded_bytes", "downloaded", COLUMN_BYTES},
     {0},
 };
 
 static const struct table_column worker_columns[] = {
-    {"pid", "WORKER", CELL_PLAIN},
-    {"device", "DEVICE", CELL_PLAIN},
-    {"state", "STATE", CELL_PLAIN},
+    {"pid", "WORKER", COLUMN_PLAIN},
+    {"device", "DEVICE", COLUMN_PLAIN},
+    {"state", "STATE", COLUMN_PLAIN},
     {0},
 };
 

@@ -1,3 +1,5 @@
+/* The verb token. It makes a random token for a remote user, and the hash by which the daemon
+ * knows it. It needs no daemon. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>

@@ -33,7 +33,7 @@ static void json_values_are_always_valid(void **state) {
 static void tables_keep_text_as_text(void **state) {
   (void)state;
   static const struct table_column columns[] = {
-      {"name", "NAME", CELL_PLAIN}, {"bytes", "SIZE", CELL_BYTES}, {0}};
+      {"name", "NAME", COLUMN_PLAIN}, {"bytes", "SIZE", COLUMN_BYTES}, {0}};
   AUTO_JSON json_t *rows = json_pack("[{ss si} {ss si}]", "name", "=A1,\"", "bytes", 1536, "name",
                                      "\u6e29\n", "bytes", 1);
   char text[256] = {0};
