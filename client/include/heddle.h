@@ -63,7 +63,7 @@ typedef enum heddle_status {
   HEDDLE_NO_MEMORY = 12,         /* the host or the device is out of memory */
   HEDDLE_UNSUPPORTED = 13,       /* the daemon or the device cannot do this */
   HEDDLE_FORKED = 14,            /* called in a child of the process that connected */
-  HEDDLE_DENIED = 15,            /* not this user's to do */
+  HEDDLE_DENIED = 15,            /* this user is not allowed to do that */
   HEDDLE_SYSTEM = 16,            /* a system call failed */
   HEDDLE_PENDING = 17            /* no failure: the event has not completed yet */
 } heddle_status;
@@ -490,7 +490,7 @@ HEDDLE_API heddle_status heddle_queue_finish(heddle_queue *queue);
 /* Commands enqueued behind a running one travel together. This sends them now. */
 HEDDLE_API heddle_status heddle_queue_flush(heddle_queue *queue);
 
-/* Its commands still run. */
+/* The queue's pending commands still run. */
 HEDDLE_API void heddle_queue_release(heddle_queue *queue);
 
 /* Every enqueueing call ends with two arguments that may be NULL: `after`, events that must succeed
@@ -612,9 +612,9 @@ HEDDLE_API heddle_status heddle_enqueue_unmap(heddle_queue *queue, heddle_buffer
                                               void *host, const heddle_wait_list *after,
                                               heddle_event **done);
 
-/* A map, the host's work and the unmap as one command. At its turn, `callback` gets the range's
- * bytes on the library's thread, and the queue goes on when it returns. It is not called if the
- * command fails. */
+/* A map, the host's work and the unmap as one command. When the queue reaches it, `callback` gets
+ * the range's bytes on the library's thread, and the queue goes on when that returns. It is not
+ * called if the command fails. */
 typedef void heddle_visit_callback(void *context, void *bytes);
 HEDDLE_API heddle_status heddle_enqueue_visit(heddle_queue *queue, heddle_buffer *buffer,
                                               uint64_t offset, uint64_t bytes, heddle_access access,
@@ -683,7 +683,8 @@ HEDDLE_API heddle_status heddle_user_event_complete(heddle_event *event, heddle_
 
 /* Fails a user event on purpose. The commands that wait for it, and those that are already queued
  * behind them, end with HEDDLE_DEPENDENCY_FAILED. That is no failure of their queues, whose later
- * commands run. `*behind`, unless it is NULL, gets the number of the second kind. */
+ * commands run. `*behind`, unless it is NULL, gets the number of those that were only queued
+ * behind. */
 HEDDLE_API heddle_status heddle_user_event_withdraw(heddle_event *event, size_t *behind);
 
 HEDDLE_API void heddle_event_release(heddle_event *event);
@@ -747,7 +748,8 @@ typedef struct heddle_job_list {
   uint64_t left_out;                   /* the newest jobs, past the limit on one list */
 } heddle_job_list;
 
-/* The job behind a launch's or a watch's event, as it stands. Free `*info` with heddle_free(). */
+/* Describes the job behind an event from heddle_launch() or heddle_job_watch(), as it stands. Free
+ * `*info` with heddle_free(). */
 HEDDLE_API heddle_status heddle_event_job(heddle_event *event, const heddle_job_info **info);
 
 /* The user's jobs, from any connection: unfinished and recent ones. Free with heddle_free(). */
@@ -756,7 +758,8 @@ HEDDLE_API heddle_status heddle_job_get(heddle_connection *connection, uint64_t 
 HEDDLE_API heddle_status heddle_job_query(heddle_connection *connection,
                                           const heddle_job_list **list);
 
-/* Every user's. HEDDLE_DENIED unless the caller is one of the daemon's administrators. */
+/* Lists every user's jobs. HEDDLE_DENIED unless the caller is one of the daemon's
+ * administrators. */
 HEDDLE_API heddle_status heddle_job_query_all(heddle_connection *connection,
                                               const heddle_job_list **list);
 

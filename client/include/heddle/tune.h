@@ -1,7 +1,6 @@
-/* Tuning: timing a kernel's local sizes, variants and macros, and the winners that the daemon keeps
- * for later launches. <heddle.h> includes this file, and its rules hold here. See
- * docs/guides/tuning.md.
- */
+/* Tuning: timing a kernel's local sizes, variants and macros. The fastest combination is the
+ * winner, which the daemon keeps for later launches. <heddle.h> includes this file, and its rules
+ * hold here. See docs/guides/tuning.md. */
 #ifndef HEDDLE_TUNE_H
 #define HEDDLE_TUNE_H
 
@@ -124,10 +123,11 @@ typedef struct heddle_winner {
   int64_t time; /* seconds since the epoch */
 } heddle_winner;
 
-/* The winner for a launch of these variants, without asking the daemon, and the position of its
- * kernel. A launch takes its size once the program is built with its `macros`, which are none if it
- * has been, and the local arguments are as they were for that size. HEDDLE_NOT_FOUND if there is
- * none, and HEDDLE_DAMAGED if the user's winners could not be read. Free with heddle_free(). */
+/* Finds the winner for a launch of these variants, without asking the daemon, and gives the
+ * position of its kernel. A launch takes the winner's size only if the program is built with its
+ * macros, and the local arguments are as they were for that size. `macros` is empty if the program
+ * has them already. HEDDLE_NOT_FOUND if there is no winner, and HEDDLE_DAMAGED if the user's
+ * winners could not be read. Free with heddle_free(). */
 HEDDLE_API heddle_status heddle_winner_find(heddle_queue *queue,
                                             const struct heddle_variants *variants,
                                             const heddle_launch_options *launch,
@@ -139,7 +139,7 @@ typedef struct heddle_winner_list {
   const heddle_winner *const *items; /* newest first */
 } heddle_winner_list;
 
-/* All the user's. Free `*list` with heddle_free(). */
+/* Lists all of the user's winners. Free `*list` with heddle_free(). */
 HEDDLE_API heddle_status heddle_winner_query(heddle_connection *connection,
                                              const heddle_winner_list **list);
 
