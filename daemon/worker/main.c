@@ -5,9 +5,9 @@
 #include "daemon/worker/device/programs.h"
 #include "daemon/worker/device/rescue.h"
 #include "daemon/worker/device/run.h"
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 #include "daemon/worker/device/transfer.h"
-#include "daemon/worker/engine/orders.h"
+#include "daemon/worker/engine/jobs.h"
 #include "proto/base/alloc.h"
 #include "proto/base/clock.h"
 

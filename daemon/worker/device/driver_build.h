@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/common/worker.pb-c.h"
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* `ending` follows the first part's text. Unless `*program` is NULL afterwards, the caller releases
  * it. After an error, it is whichever program has the log. */

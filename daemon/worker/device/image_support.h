@@ -1,7 +1,7 @@
 /* What a device can do with images. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 #include "proto/messages/image.h"
 
 cl_mem_object_type image_object_type(Hd__Image__Type type);

@@ -8,7 +8,7 @@
  * launches, then images_write_back(), all on one queue. None of this is a step. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* Whether the argument is an image or a sampler. An image's words name a memory, as a buffer's do.
  */

@@ -4,7 +4,7 @@
  * its buffer faults and does not write to the next one. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 #include <uthash.h>
 

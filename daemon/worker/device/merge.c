@@ -2,7 +2,7 @@
 
 #include "daemon/worker/device/delta.h"
 #include "daemon/worker/device/memory.h"
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 #include "proto/base/clock.h"
 #include "proto/base/parallel.h"
 

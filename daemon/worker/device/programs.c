@@ -2,7 +2,7 @@
 
 #include "daemon/worker/device/driver_build.h"
 #include "daemon/worker/device/signatures.h"
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 #include "daemon/worker/device/usage_log.h"
 #include "proto/base/alloc.h"
 #include "proto/base/clock.h"

@@ -2,7 +2,7 @@
  * daemon replaces a worker that has loaded many. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* A step. */
 bool programs_load(const struct opencl *cl, const Hd__Load *load);

@@ -1,7 +1,7 @@
 #include "daemon/worker/device/rescue.h"
 
 #include "daemon/worker/device/memory.h"
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 
 #include <pthread.h>
 #include <signal.h>

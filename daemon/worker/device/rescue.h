@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/common/uplink.h"
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* Blocks the signals that announce a `halt` and a poll. Call it before any thread starts. */
 void rescue_block_signals(void);

@@ -5,7 +5,7 @@
 #include "daemon/worker/device/images.h"
 #include "daemon/worker/device/memory.h"
 #include "daemon/worker/device/programs.h"
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 
 #include <inttypes.h>
 

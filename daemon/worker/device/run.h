@@ -1,7 +1,7 @@
 /* Launching kernels. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* A step. */
 bool run_kernel(const struct opencl *cl, const Hd__Run *run);

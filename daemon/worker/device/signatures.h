@@ -2,7 +2,7 @@
  * compiler's reflection when clang has rejected a source that the driver accepts. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* The program was built from source with -cl-kernel-arg-info. */
 Hd__Reflection *signatures_read(const struct opencl *cl, cl_program program, struct arena *arena);

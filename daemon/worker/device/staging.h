@@ -6,7 +6,7 @@
  * does not define what happens when several queues write one buffer at once. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 enum direction { TO_DEVICE, TO_HOST };
 

@@ -1,7 +1,7 @@
 /* Moving bytes: between the host and the device, and on the device. Each function is a step. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 bool transfer_upload(const struct opencl *cl, const Hd__Transfer *transfer);
 bool transfer_download(const struct opencl *cl, const Hd__Transfer *transfer);

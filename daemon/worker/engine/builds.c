@@ -1,7 +1,7 @@
 /* Has the driver build specialised texts, and keeps the latest. The driver's own cache on disk
  * serves other workers. */
 #include "daemon/worker/device/programs.h"
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 #include "daemon/worker/engine/engine.h"
 #include "proto/base/clock.h"
 

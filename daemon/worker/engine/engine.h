@@ -5,8 +5,8 @@
  * it has finished. At most `window` groups hold slots or are `admitted`. */
 #pragma once
 
-#include "daemon/worker/engine/mirror.h"
-#include "daemon/worker/engine/spare.h"
+#include "daemon/worker/engine/host_view.h"
+#include "daemon/worker/engine/buffer_cache.h"
 #include "daemon/worker/query/queries.h"
 #include "proto/base/alloc.h"
 #include "proto/base/bytes.h"

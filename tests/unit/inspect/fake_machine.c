@@ -1,6 +1,6 @@
 #include "fake_machine.h"
 
-#include "daemon/worker/instruments/check/wording.h"
+#include "daemon/worker/instruments/check/hit_text.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>

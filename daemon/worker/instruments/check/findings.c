@@ -1,6 +1,6 @@
 /* Turns the check buffer's records into a report: one finding for each suspect that was hit. */
 #include "daemon/worker/instruments/check/checker.h"
-#include "daemon/worker/instruments/check/wording.h"
+#include "daemon/worker/instruments/check/hit_text.h"
 #include "proto/base/text.h"
 
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
  *
  * shadows.c chooses a grain so that all the bytes of one cell start with the same state. */
 #include "daemon/common/unset.h"
-#include "daemon/worker/engine/orders.h"
+#include "daemon/worker/engine/jobs.h"
 #include "daemon/worker/instruments/check/checker.h"
 
 #include <sys/param.h>

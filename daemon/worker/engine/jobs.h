@@ -1,7 +1,7 @@
 /* The worker's resumable jobs. See worker.proto. Each step reports its own success, or refuses. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* Keeps a piece for the Begin that follows. It is no step. */
 void resumable_take_unset(const Hd__Unset *piece);

@@ -1,4 +1,4 @@
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 
 #include "daemon/worker/device/memory.h"
 #include "proto/base/alloc.h"

@@ -1,7 +1,7 @@
 /* Setting a job up on its device, and taking it down. */
 #include "daemon/worker/device/memory.h"
 #include "daemon/worker/instruments/check/checker.h"
-#include "daemon/worker/instruments/check/wording.h"
+#include "daemon/worker/instruments/check/hit_text.h"
 
 #include <sys/param.h>
 

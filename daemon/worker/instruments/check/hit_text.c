@@ -1,4 +1,4 @@
-#include "daemon/worker/instruments/check/wording.h"
+#include "daemon/worker/instruments/check/hit_text.h"
 
 #include "daemon/worker/query/format.h"
 #include "proto/base/text.h"

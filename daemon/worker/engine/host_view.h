@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/common/ranges.h"
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 #include "daemon/worker/device/image_support.h"
 #include "proto/base/alloc.h"

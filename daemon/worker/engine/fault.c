@@ -1,5 +1,5 @@
 /* Reads from a faulted thread's frame what it tried. */
-#include "daemon/worker/instruments/check/wording.h"
+#include "daemon/worker/instruments/check/hit_text.h"
 
 #include "proto/base/text.h"
 

@@ -1,7 +1,7 @@
 /* Finding, describing and opening OpenCL devices. */
 #pragma once
 
-#include "daemon/worker/device/refusal.h"
+#include "daemon/worker/device/last_error.h"
 #include "proto/base/arena.h"
 #include "proto/messages/rules.h"
 

@@ -1,7 +1,7 @@
 /* A buffer that one job leaves to the next: allocating on a GPU takes longer than a short job. */
 #pragma once
 
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 #define MAX_SPARE_BYTES ((size_t)512 << 20)
 

@@ -1,6 +1,6 @@
-#include "daemon/worker/engine/orders.h"
+#include "daemon/worker/engine/jobs.h"
 
-#include "daemon/worker/device/steps.h"
+#include "daemon/worker/device/operations.h"
 #include "daemon/worker/instruments/check/checker.h"
 #include "proto/base/clock.h"
 

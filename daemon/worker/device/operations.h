@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/common/uplink.h"
-#include "daemon/worker/device/opencl.h"
+#include "daemon/worker/device/discovery.h"
 
 /* Keeps both pointers, and arranges for a crash to be reported as a fault of the step under way. */
 void steps_init(struct uplink *link, const struct opencl *cl);

@@ -1,4 +1,4 @@
-#include "daemon/worker/engine/mirror.h"
+#include "daemon/worker/engine/host_view.h"
 
 #include "proto/base/alloc.h"
 

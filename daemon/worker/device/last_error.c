@@ -1,4 +1,4 @@
-#include "daemon/worker/device/refusal.h"
+#include "daemon/worker/device/last_error.h"
 
 #include "proto/base/alloc.h"
 
