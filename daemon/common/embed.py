@@ -1,7 +1,11 @@
-"""Turns a file into a C header that holds it as a NUL-terminated array named after the file."""
+"""Turns a file into a C header that holds it as a NUL-terminated array named after the file.
 
+With --strip-comments, block comments are left out, except those that start with an @. It is for
+device code that is copied and hashed for every job, and has no comment marks inside strings.
+"""
+
+import argparse
 import re
-import sys
 from pathlib import Path
 
 BYTES_PER_LINE = 12
@@ -18,8 +22,15 @@ def header(name: str, data: bytes) -> str:
 
 
 def main() -> None:
-    source, target = map(Path, sys.argv[1:])
-    target.write_text(header(source.name, source.read_bytes()), encoding="ascii")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--strip-comments", action="store_true")
+    parser.add_argument("source", type=Path)
+    parser.add_argument("target", type=Path)
+    options = parser.parse_args()
+    data = options.source.read_bytes()
+    if options.strip_comments:
+        data = re.sub(rb"/\*(?!@).*?\*/", b" ", data, flags=re.DOTALL)
+    options.target.write_text(header(options.source.name, data), encoding="ascii")
 
 
 if __name__ == "__main__":

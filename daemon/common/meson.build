@@ -29,4 +29,8 @@ embed = generator(
   python, output: '@PLAINNAME@.h',
   arguments: [meson.current_source_dir() / 'embed.py', '@INPUT@', '@OUTPUT@'])
 
+embed_without_comments = generator(
+  python, output: '@PLAINNAME@.h',
+  arguments: [meson.current_source_dir() / 'embed.py', '--strip-comments', '@INPUT@', '@OUTPUT@'])
+
 subdir('sandbox')
