@@ -49,7 +49,7 @@ void grid_make_groups_whole(struct grid *grid) {
       grid->local[axis]--;
 }
 
-/* The groups in one step along each axis, and in the whole grid. */
+/* Gives the difference between the numbers of neighbouring groups on each axis, and the total. */
 static void strides_of(const struct grid *grid, uint64_t strides[4]) {
   strides[0] = 1;
   for (int axis = 0; axis < 3; axis++)
@@ -66,17 +66,17 @@ size_t grid_boxes(const struct grid *grid, struct range groups, uint64_t words[M
     uint32_t top = dimensions - 1;
     while (top && (groups.start % strides[top] || range_size(groups) < strides[top]))
       top--;
-    uint64_t steps =
+    uint64_t thickness =
         MIN(range_size(groups), strides[top + 1] - groups.start % strides[top + 1]) / strides[top];
     for (uint32_t axis = 0; axis < dimensions; axis++) {
       uint64_t before = groups.start % strides[axis + 1] / strides[axis] * grid->local[axis];
       uint64_t size =
-          axis < top ? grid->global[axis] : (axis == top ? steps : 1) * grid->local[axis];
+          axis < top ? grid->global[axis] : (axis == top ? thickness : 1) * grid->local[axis];
       words[count + axis] = grid->offset[axis] + before;
       words[count + dimensions + axis] = MIN(size, grid->global[axis] - before);
     }
     count += (size_t)2 * dimensions;
-    groups.start += steps * strides[top];
+    groups.start += thickness * strides[top];
   }
   return count;
 }

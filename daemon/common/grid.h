@@ -1,11 +1,17 @@
-/* A job's grid, and runs of its groups as boxes that a driver can launch. Groups are numbered with
- * x fastest. Where `local` does not divide `global`, the last group on that axis is partial. */
+/* A job's grid of work items, and ranges of its groups as boxes that a driver can launch.
+ *
+ * Groups are numbered with x fastest, so the scheduler can hand out work as plain ranges of
+ * numbers. A driver launches only rectangular boxes, though. In a grid of 4 by 3 groups, the range
+ * from 2 up to 9 is three boxes: the end of the first row, the second row, and the start of the
+ * third.
+ *
+ * Where `local` does not divide `global`, the last group on that axis is partial. */
 #pragma once
 
 #include "daemon/common/ranges.h"
 #include "proto/heddle.pb-c.h"
 
-/* Part of a row, rows, planes, rows, part of a row. */
+/* At worst a range is part of a row, some rows, some planes, some rows, and part of a row. */
 enum { MAX_BOXES = 5 };
 
 struct grid {
@@ -23,7 +29,7 @@ uint64_t grid_groups_on(const struct grid *grid, int axis);
 uint64_t grid_groups(const struct grid *grid);
 uint64_t grid_items(const struct grid *grid);
 
-/* The work items in a run of groups. */
+/* The work items in a range of groups. */
 uint64_t grid_items_in(const struct grid *grid, struct range groups);
 
 bool grid_has_partial_groups(const struct grid *grid);
@@ -35,6 +41,6 @@ void grid_make_groups_whole(struct grid *grid);
  * written. */
 size_t grid_boxes(const struct grid *grid, struct range groups, uint64_t words[MAX_BOXES * 6]);
 
-/* Moves the end of a run back to a whole row or plane, if that keeps most of it. Fewer boxes mean
+/* Moves the end of a range back to a whole row or plane, if that keeps most of it. Fewer boxes mean
  * fewer launches that leave part of the device idle. */
 struct range grid_trim(const struct grid *grid, struct range groups);

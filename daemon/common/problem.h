@@ -1,4 +1,8 @@
-/* Failures that go back to a client, and the answer of whatever may have to be asked again. */
+/* A problem is a failure that goes back to a client, with a status and a message for the user.
+ *
+ * A function that may fail takes the place for a problem, and returns an `enum readiness`. Besides
+ * success and failure, that can say that the work must wait. Nothing registers for a wake-up then:
+ * the daemon's loop simply calls the function again in a later pass. */
 #pragma once
 
 #include "proto/heddle.pb-c.h"

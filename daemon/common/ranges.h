@@ -1,5 +1,8 @@
-/* Sets of integers, kept as sorted, disjoint, half-open ranges: bytes of a buffer, groups of a job.
- */
+/* Sets of integers, such as the bytes of a buffer or the groups of a job.
+ *
+ * A set is an array of half-open ranges in rising order, of which none is empty and no two touch.
+ * Finding a number takes a binary search. The array has room at both ends, so a change near either
+ * end is quick however many ranges there are. */
 #pragma once
 
 #include <stdbool.h>

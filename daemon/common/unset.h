@@ -1,5 +1,5 @@
-/* Which bytes of an allocation nothing has written, for the checker. The set is exact however
- * scattered the bytes are.
+/* Records which bytes of an allocation nothing has written, for the checker. The set is exact
+ * however scattered the bytes are.
  *
  * It is a tree in which each node has 64 children, and each leaf has a bit for each of 4,096 bytes.
  * A subtree whose bytes are all set, or all unset, is not stored. So marking a range takes about
@@ -37,8 +37,8 @@ bool unset_next_piece(const struct unset_bytes *set, struct range *rest, struct 
 void unset_put(struct unset_bytes *set, const struct unset_piece *piece);
 
 /* Gives the rows of `target` that begin at `to` the state of those of `source` that begin at
- * `from`. Both have the same width, height and depth. They may be in one set, but must not overlap.
- */
+ * `from`. Both have the same width, height and depth. They may be in one set, but must not
+ * overlap. */
 void unset_copy(struct unset_bytes *target, uint64_t to, struct rows target_rows,
                 const struct unset_bytes *source, uint64_t from, struct rows source_rows);
 

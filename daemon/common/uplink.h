@@ -1,4 +1,6 @@
-/* A helper program's blocking connection to the daemon, which hands it over as descriptor 3. */
+/* The connection of a helper program, a worker or a compiler, to the daemon that started it. It is
+ * one end of a socketpair, which the helper inherits as descriptor 3. It carries framed protobuf
+ * messages, and descriptors beside them. Every call blocks. */
 #pragma once
 
 #include "proto/transport/frame.h"
