@@ -1,6 +1,11 @@
-/* What the resumable build's device code and the host agree on. This is both C and OpenCL C. */
-#ifndef HEDDLE_LAYOUT_H
-#define HEDDLE_LAYOUT_H
+/* How a resumable job's pointers, threads and reports are encoded. The compiler, the worker and the
+ * device code all rely on these, so this file is both C and OpenCL C.
+ *
+ * Each thread has a frame, which holds its private variables while it is stopped, and a 32-bit
+ * word, which says what it is doing and at which point of the kernel. Nothing in either is an
+ * address, so a thread can stop in one launch and go on in another. */
+#ifndef HEDDLE_FRAME_LAYOUT_H
+#define HEDDLE_FRAME_LAYOUT_H
 
 /* A pointer is its object's number shifted left by this, plus a signed offset in bytes. */
 #define POINTER_OBJECT_SHIFT 48
@@ -11,8 +16,8 @@
 
 /* An offset must never carry into the object's number, or wrap around to a valid one. So a pointer
  * that moves POINTER_REACH bytes (32 TiB) or more from its object is given the offset POINTER_FAR,
- * or its negative, and keeps it however it is moved later. No step that is taken at face value is
- * long enough to bring it back within reach. */
+ * or its negative, and keeps it however it is moved later. No distance that is taken at face value
+ * is long enough to bring it back within reach. */
 #define POINTER_REACH (1UL << 45)
 #define POINTER_LONGEST_STEP (2 * POINTER_REACH)
 #define POINTER_FAR (7 * POINTER_REACH / 2)
@@ -43,7 +48,7 @@
 /* That of the widest type. A local argument is padded to a multiple of it. */
 #define LOCAL_ALIGNMENT 128U
 
-/* A thread's word: its state, three flags, the level down to which it steps, and its point. */
+/* A thread's word: its state, three flags, the level at which it stops, and its point. */
 #define WORD_STATE 3U
 #define WORD_ACTIVE 0U
 #define WORD_BLOCKED 1U
@@ -57,20 +62,24 @@
 #define WORD_POINT_SHIFT 12
 #define WORD_POINT(word) ((word) >> WORD_POINT_SHIFT)
 
-/* The level of a thread that stops only at breakpoints, and a point's when it is one. See moves.c.
- */
+/* The level of a thread that stops only at breakpoints, and that of a point with a breakpoint.
+ * daemon/worker/engine/moves.h explains levels. */
 #define LEVEL_RUN 1U
 #define LEVEL_BREAKPOINT 0U
 
-/* A group's tally is the set of its threads' states and flags. */
-#define TALLY(word) (1U << ((word)&31U))
-#define TALLY_BLOCKED 0x22222222U
-#define TALLY_ENDED 0xcccc8888U
-#define TALLY_PASSES_BARRIER(tally)                                                                \
-  (!((tally) & ~(TALLY_BLOCKED | TALLY_ENDED)) && ((tally)&TALLY(WORD_BLOCKED)))
+/* A group is summed up by its state set, which has a bit for each combination of state and flags
+ * that one of its threads has. A thread has ended if it has completed, or has faulted and been
+ * given up. A group passes a barrier once every thread is blocked or has ended, and one of those
+ * that are blocked is free to run. */
+#define STATE_BIT(word) (1U << ((word)&31U))
+#define STATES_BLOCKED 0x22222222U
+#define STATES_ENDED 0xcccc8888U
+#define PASSES_BARRIER(states)                                                                     \
+  (!((states) & ~(STATES_BLOCKED | STATES_ENDED)) && ((states)&STATE_BIT(WORD_BLOCKED)))
 
 /* A launch's report: these words, then two for each group that has not finished. Those are its
- * place in the launch, with REPORT_UNTOUCHED if none of its threads has started, and its tally. */
+ * place in the launch, with REPORT_UNTOUCHED if none of its threads has started, and its state
+ * set. */
 #define REPORT_COUNT 0
 #define REPORT_BURNT 1    /* fuel, in units of 1 << BURNT_SHIFT */
 #define REPORT_DIVERGED 2 /* the point of a barrier that not all threads reached, or 0 */

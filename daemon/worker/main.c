@@ -1,14 +1,21 @@
-/* heddle-worker: one OpenCL context on one device, driven by the daemon. See worker.proto. */
+/* heddle-worker holds one OpenCL context on one device, and carries out the daemon's orders. It
+ * makes no decisions: what runs when, and which bytes must move, is all settled by the daemon.
+ *
+ * It enters its sandbox, opens the device, and then reads one order at a time and hands it to the
+ * module that serves it. worker.proto describes the orders. */
 #include "daemon/common/sandbox/sandbox.h"
+#include "daemon/worker/device/discovery.h"
 #include "daemon/worker/device/memory.h"
 #include "daemon/worker/device/merge.h"
+#include "daemon/worker/device/operations.h"
 #include "daemon/worker/device/programs.h"
 #include "daemon/worker/device/rescue.h"
 #include "daemon/worker/device/run.h"
-#include "daemon/worker/device/operations.h"
 #include "daemon/worker/device/transfer.h"
 #include "daemon/worker/engine/jobs.h"
+#include "daemon/worker/instruments/check/checker.h"
 #include "proto/base/alloc.h"
+#include "proto/base/array.h"
 #include "proto/base/clock.h"
 
 #include <fcntl.h>
@@ -20,8 +27,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* PoCL puts private arrays that live across a barrier on its threads' stacks, once per work item.
- */
+/* Every instrument that a resumable job can ask for. See engine/instrument.h. */
+static const struct instrument *const instruments[] = {&checker_instrument, NULL};
+
+/* PoCL puts private arrays that live across a barrier on its threads' stacks, once per work
+ * item. */
 #define THREAD_STACK_BYTES ((size_t)64 << 20)
 
 /* Devices in one PoCL process share its threads, so a partition is a process on its own cores. */
@@ -40,14 +50,14 @@ static void keep_to_cores(const Hd__Start *start) {
 static bool prepare_process(const Hd__Start *start) {
   static const char *const directories[] = {"POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME",
                                             "TMPDIR"};
-  for (size_t i = 0; i < sizeof directories / sizeof *directories; i++)
+  for (size_t i = 0; i < COUNT(directories); i++)
     setenv(directories[i], start->scratch, 1);
   /* Heddle's own driver may be registered on the machine, and then offers no platform. */
   setenv("HEDDLE_IN_WORKER", "1", 1);
   /* Held until exit: a daemon removes an old directory only when nobody has it locked. */
   int scratch = open(start->scratch, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (scratch < 0 || flock(scratch, LOCK_SH) < 0 || fchdir(scratch) < 0)
-    return refuse(HD__STATUS__SYSTEM, "cannot use %s: %m", start->scratch);
+    return fail_with(HD__STATUS__SYSTEM, "cannot use %s: %m", start->scratch);
   if (start->n_cores)
     keep_to_cores(start);
 
@@ -64,36 +74,37 @@ static bool prepare_process(const Hd__Start *start) {
                                                            .extra_readable = start->extra_readable,
                                                            .network = start->network});
   if (gap && start->require_sandbox)
-    return refuse(HD__STATUS__DENIED, "cannot enter the sandbox: %s", gap);
+    return fail_with(HD__STATUS__DENIED, "cannot enter the sandbox: %s", gap);
   return true;
 }
 
-static bool find_devices(const Hd__Start *start, struct opencl *cl, struct arena *arena,
+static bool find_devices(const Hd__Start *start, struct device *device, struct arena *arena,
                          Hd__Ready *ready) {
   cl_device_id devices[MAX_DEVICES];
-  size_t count = opencl_list(devices);
+  size_t count = discovery_list(devices);
   if (!start->survey && start->device >= count)
-    return refuse(HD__STATUS__DEVICE_FAILED, "the device is gone");
-  if (!start->survey && !opencl_open(devices[start->device], cl))
+    return fail_with(HD__STATUS__DEVICE_FAILED, "the device is gone");
+  if (!start->survey && !discovery_open(devices[start->device], device))
     return false;
   ready->devices = must(arena_array(arena, count, sizeof(Hd__Device *)));
   for (size_t i = 0; i < count; i++)
     if (start->survey || i == start->device)
       ready->devices[ready->n_devices++] =
-          opencl_describe(devices[i], start->survey ? NULL : cl, arena);
+          discovery_describe(devices[i], start->survey ? NULL : device, arena);
   return true;
 }
 
 /* True if there is a device to serve. */
-static bool start_up(struct uplink *link, struct opencl *cl) {
+static bool start_up(struct uplink *link, struct device *device) {
   const Hd__Order *order = uplink_receive(link, &hd__order__descriptor);
   if (!order || order->body_case != HD__ORDER__BODY_START)
     return false;
   struct arena arena = {0};
   Hd__Ready ready = HD__READY__INIT;
-  bool started = prepare_process(order->start) && find_devices(order->start, cl, &arena, &ready);
+  bool started =
+      prepare_process(order->start) && find_devices(order->start, device, &arena, &ready);
   if (!started)
-    ready.failure = refusal_get().message;
+    ready.failure = last_error_get().message;
   Hd__FromWorker message = HD__FROM_WORKER__INIT;
   message.body_case = HD__FROM_WORKER__BODY_READY;
   message.ready = &ready;
@@ -102,82 +113,84 @@ static bool start_up(struct uplink *link, struct opencl *cl) {
   return started && !order->start->survey;
 }
 
-static bool take_step(const struct opencl *cl, const Hd__Order *order) {
+/* Starts an operation, which then reports its own success. */
+static bool perform(const struct device *device, const Hd__Order *order) {
   switch (order->body_case) {
   case HD__ORDER__BODY_RUN:
-    return run_kernel(cl, order->run);
+    return run_kernel(device, order->run);
   case HD__ORDER__BODY_UPLOAD:
-    return transfer_upload(cl, order->upload);
+    return transfer_upload(device, order->upload);
   case HD__ORDER__BODY_DOWNLOAD:
-    return transfer_download(cl, order->download);
+    return transfer_download(device, order->download);
   case HD__ORDER__BODY_COPY:
-    return transfer_copy(cl, order->copy);
+    return transfer_copy(device, order->copy);
   case HD__ORDER__BODY_FILL:
-    return transfer_fill(cl, order->fill);
+    return transfer_fill(device, order->fill);
   case HD__ORDER__BODY_LOAD:
-    return programs_load(cl, order->load);
+    return programs_load(device, order->load);
   case HD__ORDER__BODY_FOLD:
-    return merge_fold(cl, order->fold);
+    return merge_fold(device, order->fold);
   case HD__ORDER__BODY_APPLY:
     return merge_apply(order->apply);
   case HD__ORDER__BODY_BEGIN:
-    return resumable_begin(cl, order->begin);
+    return jobs_begin(device, instruments, order->begin);
   case HD__ORDER__BODY_ADVANCE:
-    return resumable_advance(order->advance);
+    return jobs_advance(order->advance);
   case HD__ORDER__BODY_ASK:
-    return resumable_ask(order->ask);
+    return jobs_ask(order->ask);
   case HD__ORDER__BODY_WAIT:
-    steps_finish();
-    steps_report_done(clock_now(), NULL);
+    operations_finish();
+    operations_report_done(clock_now(), NULL);
     return true;
   default:
-    return refuse(HD__STATUS__UNSUPPORTED, "the worker does not know this order");
+    return fail_with(HD__STATUS__UNSUPPORTED, "the worker does not know this order");
   }
 }
 
-static void step_in_failure_group(const struct opencl *cl, const Hd__Order *order) {
-  static uint64_t refused_failure_group;
-  static Hd__Failure failure_group_refusal;
-  if (order->failure_group && order->failure_group == refused_failure_group) {
-    steps_report_failure(&failure_group_refusal);
+/* Once an operation has failed, the rest of its failure group are not run, and repeat its error. */
+static void perform_in_failure_group(const struct device *device, const Hd__Order *order) {
+  static uint64_t failed_group;
+  static Hd__Failure group_error;
+  if (order->failure_group && order->failure_group == failed_group) {
+    operations_report_failure(&group_error);
     return;
   }
   if (order->body_case != HD__ORDER__BODY_RUN || !order->run->untimed)
-    steps_end_untimed_row();
-  if (take_step(cl, order))
+    operations_end_untimed_series();
+  if (perform(device, order))
     return;
-  Hd__Failure refusal = refusal_get();
-  steps_report_failure(&refusal);
+  Hd__Failure error = last_error_get();
+  operations_report_failure(&error);
   if (order->failure_group) {
-    free(failure_group_refusal.message);
-    refused_failure_group = order->failure_group;
-    failure_group_refusal = refusal;
-    failure_group_refusal.message = xstrdup(refusal.message);
+    free(group_error.message);
+    failed_group = order->failure_group;
+    group_error = error;
+    group_error.message = xstrdup(error.message);
   }
 }
 
-static void obey(struct uplink *link, const struct opencl *cl, const Hd__Order *order) {
+static void obey(struct uplink *link, const struct device *device, const Hd__Order *order) {
   switch (order->body_case) {
   case HD__ORDER__BODY_ATTACH:
     memory_attach(order->attach, uplink_take_descriptor(link));
     break;
   case HD__ORDER__BODY_DETACH:
-    steps_finish();
+    operations_finish();
     memory_detach(order->detach);
     break;
   case HD__ORDER__BODY_END:
-    resumable_end(order->end);
+    jobs_end(order->end);
     break;
   case HD__ORDER__BODY_UNSET:
-    resumable_take_unset(order->unset);
+    unset_cells_receive(order->unset);
     break;
   case HD__ORDER__BODY_HALT:
     rescue_run();
   case HD__ORDER__BODY_FLUSH:
-    steps_finish();
+    operations_finish();
     break;
   default:
-    step_in_failure_group(cl, order);
+    perform_in_failure_group(device, order);
   }
 }
 
@@ -190,17 +203,17 @@ static void skip_exit_handlers(int status, void *unused) {
 
 int main(void) {
   static struct uplink link;
-  static struct opencl cl;
+  static struct device device;
   on_exit(skip_exit_handlers, NULL);
   rescue_block_signals();
   uplink_open(&link);
-  if (start_up(&link, &cl)) {
+  if (start_up(&link, &device)) {
     /* Again, since the last one runs first, and the drivers have now added theirs. */
     on_exit(skip_exit_handlers, NULL);
-    steps_init(&link, &cl);
-    rescue_init(&link, &cl);
+    operations_init(&link, &device);
+    rescue_init(&link, &device);
     for (const Hd__Order *order; (order = uplink_receive(&link, &hd__order__descriptor));)
-      obey(&link, &cl, order);
+      obey(&link, &device, order);
   }
   /* Drivers' exit handlers can take seconds, and there is nothing to save. */
   _exit(EXIT_SUCCESS);

@@ -1,26 +1,34 @@
 subdir('expr')
 subdir('query')
 
+# The tests of queries also use the engine's description of a fault.
 inspect_queries = declare_dependency(
   link_with: static_library(
-    'inspect-queries', expr_sources, query_sources,
-    'engine/fault.c', 'instruments/check/hit_text.c',
+    'inspect-queries', expr_sources, query_sources, 'engine/access_text.c', 'engine/fault.c',
     c_args: [strict, '-ftree-vectorize'], dependencies: [common, resumable_messages, libm]),
   dependencies: [common, resumable_messages, libm])
 
+# Whoever links this provides the device: the worker a real one, and the unit tests a fake.
+engine_dependencies = [inspect_queries, worker_messages,
+                       opencl.partial_dependency(compile_args: true)]
+engine = declare_dependency(
+  link_with: static_library(
+    'engine',
+    'engine/advance.c', 'engine/arguments.c', 'engine/breakpoints.c', 'engine/builds.c',
+    'engine/engine.c', 'engine/host_view.c', 'engine/inspection.c', 'engine/jobs.c',
+    'engine/launch.c', 'engine/layout.c', 'engine/locations.c', 'engine/moves.c', 'engine/pages.c',
+    'engine/run_state.c', 'engine/slots.c', 'engine/specialise.c', 'engine/stop.c',
+    embed_without_comments.process(
+      '../common/frame_layout.h', 'engine/cpu_form.cl', 'engine/gpu_form.cl', 'engine/runtime.cl'),
+    c_args: strict, dependencies: engine_dependencies),
+  dependencies: engine_dependencies)
+
 worker_sources = files(
-  'device/delta.c', 'device/driver_build.c', 'device/image_support.c', 'device/images.c',
-  'device/memory.c', 'device/merge.c', 'device/discovery.c', 'device/programs.c', 'device/last_error.c',
-  'device/rescue.c', 'device/run.c', 'device/signatures.c', 'device/staging.c', 'device/operations.c',
-  'device/transfer.c', 'device/usage_log.c',
-  'engine/advance.c', 'engine/breakpoints.c', 'engine/builds.c', 'engine/launch.c',
-  'engine/engine.c', 'engine/host_view.c', 'engine/moves.c', 'engine/jobs.c', 'engine/slots.c',
-  'engine/specialise.c', 'engine/stop.c', 'engine/inspection.c',
-  'instruments/check/checker.c', 'instruments/check/findings.c', 'instruments/check/shadows.c',
-  'instruments/check/unset_cells.c',
+  'device/delta.c', 'device/device.c', 'device/discovery.c', 'device/driver_build.c',
+  'device/image_support.c', 'device/images.c', 'device/last_error.c', 'device/memory.c',
+  'device/merge.c', 'device/operations.c', 'device/programs.c', 'device/rescue.c', 'device/run.c',
+  'device/signatures.c', 'device/staging.c', 'device/transfer.c', 'device/usage_log.c',
   'main.c',
 )
-worker_sources += embed.process(
-  '../common/frame_layout.h', 'engine/runtime.cl', 'engine/cpu_form.cl', 'engine/gpu_form.cl',
-  'instruments/check/check_buffer.h', 'instruments/check/hits.cl', 'instruments/check/cells.cl')
-worker_dependencies = [inspect_queries, sandbox, worker_messages, opencl]
+subdir('instruments/check')
+worker_dependencies = [engine, sandbox, opencl]

@@ -1,5 +1,5 @@
-/* The arithmetic of merging. A delta is the XOR of what devices left in a buffer with what it held
- * before, so zero means unchanged, and fresh pages are an empty delta. */
+/* The arithmetic behind merge.h. A delta is the XOR of what devices left in a buffer with what it
+ * held before. Zero therefore means unchanged, and fresh pages are an empty delta. */
 #pragma once
 
 #include <stdbool.h>

@@ -11,38 +11,38 @@
 enum { MAX_PLATFORMS = 16 };
 
 /* Every integer query fits, and the host is little-endian. 0 if the driver does not answer. */
-static uint64_t device_number(cl_device_id device, cl_device_info what) {
+static uint64_t device_number(cl_device_id id, cl_device_info what) {
   uint64_t value = 0;
-  clGetDeviceInfo(device, what, sizeof value, &value, NULL);
+  clGetDeviceInfo(id, what, sizeof value, &value, NULL);
   return value;
 }
 
-static char *device_text(cl_device_id device, cl_device_info what, struct arena *arena) {
+static char *device_text(cl_device_id id, cl_device_info what, struct arena *arena) {
   size_t size = 0;
-  clGetDeviceInfo(device, what, 0, NULL, &size);
+  clGetDeviceInfo(id, what, 0, NULL, &size);
   char *text = must(arena_alloc(arena, size + 1));
-  clGetDeviceInfo(device, what, size, text, NULL);
+  clGetDeviceInfo(id, what, size, text, NULL);
   return text;
 }
 
-static char *platform_text(cl_device_id device, cl_platform_info what, struct arena *arena) {
+static char *platform_text(cl_device_id id, cl_platform_info what, struct arena *arena) {
   cl_platform_id platform = NULL;
   size_t size = 0;
-  clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+  clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
   clGetPlatformInfo(platform, what, 0, NULL, &size);
   char *text = must(arena_alloc(arena, size + 1));
   clGetPlatformInfo(platform, what, size, text, NULL);
   return text;
 }
 
-static bool has_extension(cl_device_id device, const char *name) {
+static bool has_extension(cl_device_id id, const char *name) {
   struct arena arena = {0};
-  bool has = strstr(device_text(device, CL_DEVICE_EXTENSIONS, &arena), name);
+  bool has = strstr(device_text(id, CL_DEVICE_EXTENSIONS, &arena), name);
   arena_free(&arena);
   return has;
 }
 
-size_t opencl_list(cl_device_id devices[MAX_DEVICES]) {
+size_t discovery_list(cl_device_id devices[MAX_DEVICES]) {
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint platform_count = 0;
   size_t count = 0;
@@ -61,54 +61,57 @@ size_t opencl_list(cl_device_id devices[MAX_DEVICES]) {
 
 /* No query tells this: a remote CPU claims unified memory too. So the host and the device each
  * change a buffer behind the driver's back, twice, and must see the other's change. */
-static bool try_shared_memory(const struct opencl *cl) {
+static bool try_shared_memory(const struct device *device) {
   static alignas(4096) volatile cl_uint words[1024];
-  cl_mem buffer =
-      clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, sizeof words, (void *)words, NULL);
-  bool shared = buffer != NULL;
+  device_buffer buffer;
+  bool shared = !device_allocate(device, sizeof words, (void *)words, &buffer);
   for (cl_uint round = 1; round <= 2 && shared; round++) {
     words[0] = round;
     words[1] = 0;
-    clEnqueueCopyBuffer(cl->queue, buffer, buffer, 0, sizeof *words, sizeof *words, 0, NULL, NULL);
-    shared = clFinish(cl->queue) == CL_SUCCESS && words[1] == round;
+    device_enqueue_copy(device, buffer, 0, buffer, sizeof *words, sizeof *words, NULL);
+    shared = !device_finish(device) && words[1] == round;
   }
-  if (buffer)
-    clReleaseMemObject(buffer);
+  device_release_buffer(buffer);
   return shared;
 }
 
-static bool may_share_memory(cl_device_id device) {
-  return device_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU &&
-         device_number(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
+static bool may_share_memory(cl_device_id id) {
+  return device_number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU &&
+         device_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
 }
 
-bool opencl_open(cl_device_id device, struct opencl *cl) {
+bool discovery_open(cl_device_id id, struct device *device) {
   cl_int error;
-  *cl = (struct opencl){.device = device,
-                        .logs_usage = has_extension(device, "cl_nv_compiler_options"),
-                        .has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics") &&
-                                            has_extension(device, "cl_khr_int64_extended_atomics")};
-  cl->context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
+  *device =
+      (struct device){.id = id,
+                      .is_cpu = device_number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU,
+                      .compute_units = (uint32_t)device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS),
+                      .local_memory_bytes = device_number(id, CL_DEVICE_LOCAL_MEM_SIZE),
+                      .max_buffer_bytes = device_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+                      .logs_usage = has_extension(id, "cl_nv_compiler_options"),
+                      .has_wide_atomics = has_extension(id, "cl_khr_int64_base_atomics") &&
+                                          has_extension(id, "cl_khr_int64_extended_atomics")};
+  device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &error);
   if (!error)
-    cl->queue = clCreateCommandQueue(cl->context, device, CL_QUEUE_PROFILING_ENABLE, &error);
+    device->queue = clCreateCommandQueue(device->context, id, CL_QUEUE_PROFILING_ENABLE, &error);
   if (!error)
-    cl->rescue_queue = clCreateCommandQueue(cl->context, device, 0, &error);
-  cl->shares_memory = !error && may_share_memory(device) && try_shared_memory(cl);
-  return cl_succeeded(error, "open the device");
+    device->rescue_queue = clCreateCommandQueue(device->context, id, 0, &error);
+  device->shares_memory = !error && may_share_memory(id) && try_shared_memory(device);
+  return device_succeeded(error, "open the device");
 }
 
-static bool shares_memory(cl_device_id device) {
-  struct opencl cl;
-  if (!may_share_memory(device) || !opencl_open(device, &cl))
+static bool shares_memory(cl_device_id id) {
+  struct device device;
+  if (!may_share_memory(id) || !discovery_open(id, &device))
     return false;
-  clReleaseCommandQueue(cl.queue);
-  clReleaseCommandQueue(cl.rescue_queue);
-  clReleaseContext(cl.context);
-  return cl.shares_memory;
+  clReleaseCommandQueue(device.queue);
+  clReleaseCommandQueue(device.rescue_queue);
+  clReleaseContext(device.context);
+  return device.shares_memory;
 }
 
-static Hd__Device__Type type_of(cl_device_id device) {
-  uint64_t type = device_number(device, CL_DEVICE_TYPE);
+static Hd__Device__Type type_of(cl_device_id id) {
+  uint64_t type = device_number(id, CL_DEVICE_TYPE);
   if (type & CL_DEVICE_TYPE_GPU)
     return HD__DEVICE__TYPE__GPU;
   if (type & CL_DEVICE_TYPE_CPU)
@@ -118,88 +121,88 @@ static Hd__Device__Type type_of(cl_device_id device) {
 }
 
 /* Only a context can list formats. */
-static Hd__ImageLimits *describe_images(cl_device_id device, struct arena *arena) {
-  cl_context context = device_number(device, CL_DEVICE_IMAGE_SUPPORT)
-                           ? clCreateContext(NULL, 1, &device, NULL, NULL, NULL)
+static Hd__ImageLimits *describe_images(cl_device_id id, struct arena *arena) {
+  cl_context context = device_number(id, CL_DEVICE_IMAGE_SUPPORT)
+                           ? clCreateContext(NULL, 1, &id, NULL, NULL, NULL)
                            : NULL;
   if (!context)
     return NULL;
   Hd__ImageLimits *limits = must(arena_alloc(arena, sizeof *limits));
   hd__image_limits__init(limits);
-  limits->max_2d_width = device_number(device, CL_DEVICE_IMAGE2D_MAX_WIDTH);
-  limits->max_2d_height = device_number(device, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
-  limits->max_3d_width = device_number(device, CL_DEVICE_IMAGE3D_MAX_WIDTH);
-  limits->max_3d_height = device_number(device, CL_DEVICE_IMAGE3D_MAX_HEIGHT);
-  limits->max_3d_depth = device_number(device, CL_DEVICE_IMAGE3D_MAX_DEPTH);
-  limits->max_buffer_pixels = device_number(device, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
-  limits->max_layers = device_number(device, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
-  limits->max_read_arguments = (uint32_t)device_number(device, CL_DEVICE_MAX_READ_IMAGE_ARGS);
-  limits->max_write_arguments = (uint32_t)device_number(device, CL_DEVICE_MAX_WRITE_IMAGE_ARGS);
-  limits->max_samplers = (uint32_t)device_number(device, CL_DEVICE_MAX_SAMPLERS);
-  image_formats_list(context, platform_text(device, CL_PLATFORM_NAME, arena), arena, limits);
+  limits->max_2d_width = device_number(id, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+  limits->max_2d_height = device_number(id, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+  limits->max_3d_width = device_number(id, CL_DEVICE_IMAGE3D_MAX_WIDTH);
+  limits->max_3d_height = device_number(id, CL_DEVICE_IMAGE3D_MAX_HEIGHT);
+  limits->max_3d_depth = device_number(id, CL_DEVICE_IMAGE3D_MAX_DEPTH);
+  limits->max_buffer_pixels = device_number(id, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+  limits->max_layers = device_number(id, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE);
+  limits->max_read_arguments = (uint32_t)device_number(id, CL_DEVICE_MAX_READ_IMAGE_ARGS);
+  limits->max_write_arguments = (uint32_t)device_number(id, CL_DEVICE_MAX_WRITE_IMAGE_ARGS);
+  limits->max_samplers = (uint32_t)device_number(id, CL_DEVICE_MAX_SAMPLERS);
+  image_formats_list(context, platform_text(id, CL_PLATFORM_NAME, arena), arena, limits);
   clReleaseContext(context);
   return limits;
 }
 
-static Hd__NvidiaAttributes *describe_nvidia(cl_device_id device, struct arena *arena) {
-  if (!has_extension(device, "cl_nv_device_attribute_query"))
+static Hd__NvidiaAttributes *describe_nvidia(cl_device_id id, struct arena *arena) {
+  if (!has_extension(id, "cl_nv_device_attribute_query"))
     return NULL;
   Hd__NvidiaAttributes *nvidia = must(arena_alloc(arena, sizeof *nvidia));
   hd__nvidia_attributes__init(nvidia);
-  nvidia->capability_major = (uint32_t)device_number(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
-  nvidia->capability_minor = (uint32_t)device_number(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
-  nvidia->warp_size = (uint32_t)device_number(device, CL_DEVICE_WARP_SIZE_NV);
-  nvidia->registers_per_group = (uint32_t)device_number(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+  nvidia->capability_major = (uint32_t)device_number(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
+  nvidia->capability_minor = (uint32_t)device_number(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+  nvidia->warp_size = (uint32_t)device_number(id, CL_DEVICE_WARP_SIZE_NV);
+  nvidia->registers_per_group = (uint32_t)device_number(id, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
   return nvidia;
 }
 
-/* Those of OpenCL 1.2, but for the two that are handles. */
-static void add_properties(cl_device_id device, Hd__Device *info, struct arena *arena) {
+/* Adds the raw answer to each device query of OpenCL 1.2, except the two that give handles. */
+static void add_properties(cl_device_id id, Hd__Device *info, struct arena *arena) {
   enum { FIRST = CL_DEVICE_TYPE, LAST = CL_DEVICE_PRINTF_BUFFER_SIZE };
   info->properties = must(arena_array(arena, LAST - FIRST + 1, sizeof(Hd__Property *)));
   for (cl_device_info name = FIRST; name <= LAST; name++) {
     size_t size;
     if (name == CL_DEVICE_PLATFORM || name == CL_DEVICE_PARENT_DEVICE ||
-        clGetDeviceInfo(device, name, 0, NULL, &size) != CL_SUCCESS)
+        clGetDeviceInfo(id, name, 0, NULL, &size) != CL_SUCCESS)
       continue;
     Hd__Property *property = must(arena_alloc(arena, sizeof *property));
     hd__property__init(property);
     property->name = name;
     property->value = (ProtobufCBinaryData){size, must(arena_alloc(arena, size + 1))};
-    clGetDeviceInfo(device, name, size, property->value.data, NULL);
+    clGetDeviceInfo(id, name, size, property->value.data, NULL);
     info->properties[info->n_properties++] = property;
   }
 }
 
-Hd__Device *opencl_describe(cl_device_id device, const struct opencl *open, struct arena *arena) {
+Hd__Device *discovery_describe(cl_device_id id, const struct device *open, struct arena *arena) {
   enum { MAX_AXES = 16 };
   Hd__Device *info = must(arena_alloc(arena, sizeof *info));
   hd__device__init(info);
-  info->type = type_of(device);
-  info->name = device_text(device, CL_DEVICE_NAME, arena);
-  info->vendor = device_text(device, CL_DEVICE_VENDOR, arena);
-  info->platform = platform_text(device, CL_PLATFORM_NAME, arena);
-  info->platform_version = platform_text(device, CL_PLATFORM_VERSION, arena);
-  info->driver_version = device_text(device, CL_DRIVER_VERSION, arena);
-  info->opencl_c_version = device_text(device, CL_DEVICE_OPENCL_C_VERSION, arena);
-  info->extensions = device_text(device, CL_DEVICE_EXTENSIONS, arena);
-  info->memory_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-  info->max_buffer_bytes = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  info->local_memory_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE);
-  info->max_constant_bytes = device_number(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
-  info->max_group_size = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
-  info->compute_units = (uint32_t)device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS);
-  info->clock_mhz = (uint32_t)device_number(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  info->slice_alignment = (uint32_t)device_number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY;
-  info->address_bits = (uint32_t)device_number(device, CL_DEVICE_ADDRESS_BITS);
-  info->shares_memory = open ? open->shares_memory : shares_memory(device);
-  info->images = open ? NULL : describe_images(device, arena);
-  info->nvidia = describe_nvidia(device, arena);
+  info->type = type_of(id);
+  info->name = device_text(id, CL_DEVICE_NAME, arena);
+  info->vendor = device_text(id, CL_DEVICE_VENDOR, arena);
+  info->platform = platform_text(id, CL_PLATFORM_NAME, arena);
+  info->platform_version = platform_text(id, CL_PLATFORM_VERSION, arena);
+  info->driver_version = device_text(id, CL_DRIVER_VERSION, arena);
+  info->opencl_c_version = device_text(id, CL_DEVICE_OPENCL_C_VERSION, arena);
+  info->extensions = device_text(id, CL_DEVICE_EXTENSIONS, arena);
+  info->memory_bytes = device_number(id, CL_DEVICE_GLOBAL_MEM_SIZE);
+  info->max_buffer_bytes = device_number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  info->local_memory_bytes = device_number(id, CL_DEVICE_LOCAL_MEM_SIZE);
+  info->max_constant_bytes = device_number(id, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  info->max_group_size = device_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  info->compute_units = (uint32_t)device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS);
+  info->clock_mhz = (uint32_t)device_number(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+  info->slice_alignment = (uint32_t)device_number(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY;
+  info->address_bits = (uint32_t)device_number(id, CL_DEVICE_ADDRESS_BITS);
+  info->shares_memory = open ? open->shares_memory : shares_memory(id);
+  info->images = open ? NULL : describe_images(id, arena);
+  info->nvidia = describe_nvidia(id, arena);
   if (!open)
-    add_properties(device, info, arena);
+    add_properties(id, info, arena);
   info->n_max_group_extent = 3;
   info->max_group_extent = must(arena_array(arena, MAX_AXES, sizeof(size_t)));
-  clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),
+  clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),
                   info->max_group_extent, NULL);
   return info;
 }

@@ -53,10 +53,10 @@ bool image_parameter_works(cl_device_id device, cl_kernel kernel, cl_uint index)
   clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
   clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
   return strcmp(name, POCL_PLATFORM) != 0 ||
-         refuse(HD__STATUS__UNSUPPORTED,
-                "PoCL misreads an image or a sampler that is declared through a typedef, as "
-                "parameter %u is by '%s'\nspell out its type in the kernel's parameters",
-                index, type);
+         fail_with(HD__STATUS__UNSUPPORTED,
+                   "PoCL misreads an image or a sampler that is declared through a typedef, as "
+                   "parameter %u is by '%s'\nspell out its type in the kernel's parameters",
+                   index, type);
 }
 
 void image_formats_list(cl_context context, const char *platform, struct arena *arena,
@@ -76,32 +76,31 @@ void image_formats_list(cl_context context, const char *platform, struct arena *
 
 /* As for buffers, each side must see the other's change, twice. The rows are short and unaligned,
  * which is when a driver is most likely to make a copy. */
-static bool try_in_place(const struct opencl *cl) {
+static bool try_in_place(const struct device *device) {
   enum { WIDTH = 3 };
   static volatile cl_uint pixels[2 * WIDTH];
   cl_image_desc description = {
       .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = WIDTH, .image_height = 2};
-  cl_mem image =
-      clCreateImage(cl->context, CL_MEM_USE_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8},
-                    &description, (void *)pixels, NULL);
+  cl_mem image = clCreateImage(device->context, CL_MEM_USE_HOST_PTR,
+                               &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &description,
+                               (void *)pixels, NULL);
   bool shared = image != NULL;
   for (cl_uint round = 1; round <= 2 && shared; round++) {
     pixels[0] = round;
     pixels[WIDTH] = 0;
-    clEnqueueCopyImage(cl->queue, image, image, (size_t[]){0, 0, 0}, (size_t[]){0, 1, 0},
+    clEnqueueCopyImage(device->queue, image, image, (size_t[]){0, 0, 0}, (size_t[]){0, 1, 0},
                        (size_t[]){1, 1, 1}, 0, NULL, NULL);
-    shared = clFinish(cl->queue) == CL_SUCCESS && pixels[WIDTH] == round;
+    shared = !device_finish(device) && pixels[WIDTH] == round;
   }
-  if (image)
-    clReleaseMemObject(image);
+  device_release_buffer(image);
   return shared;
 }
 
-bool images_work_in_place(const struct opencl *cl) {
+bool images_work_in_place(const struct device *device) {
   static bool tried;
   static bool in_place;
   if (!tried)
-    in_place = try_in_place(cl);
+    in_place = try_in_place(device);
   tried = true;
   return in_place;
 }

@@ -1,7 +1,9 @@
-/* What a device can do with images. */
+/* Finds out what a device can do with images. Drivers claim some things that do not work, so the
+ * answers rest on a trial where one is possible, and on known faults otherwise. */
 #pragma once
 
-#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/device/device.h"
+#include "proto/base/arena.h"
 #include "proto/messages/image.h"
 
 cl_mem_object_type image_object_type(Hd__Image__Type type);
@@ -11,7 +13,7 @@ void image_formats_list(cl_context context, const char *platform, struct arena *
                         Hd__ImageLimits *limits);
 
 /* Whether an image made with CL_MEM_USE_HOST_PTR needs no map or unmap to be coherent. */
-bool images_work_in_place(const struct opencl *cl);
+bool images_work_in_place(const struct device *device);
 
-/* Refuses an image or sampler parameter that the driver would take for a plain pointer. */
+/* Fails for an image or sampler parameter that the driver would take for a plain pointer. */
 bool image_parameter_works(cl_device_id device, cl_kernel kernel, cl_uint index);

@@ -26,7 +26,7 @@ bool images_has_argument(const Hd__Run *run, size_t index) {
   return words_of(run, index)[0] == HD__WORD__SAMPLER_WORD || find_argument(run, index);
 }
 
-static bool get_sampler(const struct opencl *cl, uint64_t word, void **handle) {
+static bool get_sampler(const struct device *device, uint64_t word, void **handle) {
   static const cl_addressing_mode modes[] = {CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP,
                                              CL_ADDRESS_NONE, CL_ADDRESS_REPEAT,
                                              CL_ADDRESS_MIRRORED_REPEAT};
@@ -34,28 +34,28 @@ static bool get_sampler(const struct opencl *cl, uint64_t word, void **handle) {
   cl_int error = CL_SUCCESS;
   if (!samplers[word])
     samplers[word] = clCreateSampler(
-        cl->context, (word & HD__SAMPLER_BIT__NORMALIZED) != 0,
+        device->context, (word & HD__SAMPLER_BIT__NORMALIZED) != 0,
         modes[word / HD__SAMPLER_BIT__ADDRESSING],
         word & HD__SAMPLER_BIT__LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &error);
   *handle = samplers[word];
-  return cl_succeeded(error, "make a sampler");
+  return device_succeeded(error, "make a sampler");
 }
 
-static struct view *find_view(const struct memory *memory, uint64_t offset,
-                              const Hd__Image *image) {
-  struct view *view;
+static struct image_view *find_view(const struct memory *memory, uint64_t offset,
+                                    const Hd__Image *image) {
+  struct image_view *view;
   DL_FOREACH (memory->views, view)
     if (view->offset == offset && image_equal(&view->description, image))
       break;
   return view;
 }
 
-static cl_int create_image(const struct opencl *cl, struct view *view, void *pages) {
+static cl_int create_image(const struct device *device, struct image_view *view, void *pages) {
   const Hd__Image *image = &view->description;
   cl_mem_flags flags = pages ? CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE;
   cl_int error = CL_SUCCESS;
   if (image->type == HD__IMAGE__TYPE__IMAGE_1D_BUFFER) {
-    view->backing = clCreateBuffer(cl->context, flags, view->bytes, pages, &error);
+    view->backing = clCreateBuffer(device->context, flags, view->bytes, pages, &error);
     flags = CL_MEM_READ_WRITE;
     pages = NULL;
   }
@@ -70,23 +70,23 @@ static cl_int create_image(const struct opencl *cl, struct view *view, void *pag
       .image_array_size = type->layered ? image->extent[type->axes - 1] : 0,
       .buffer = view->backing};
   view->image =
-      clCreateImage(cl->context, flags, &(cl_image_format){image->order, image->channel_type},
+      clCreateImage(device->context, flags, &(cl_image_format){image->order, image->channel_type},
                     &description, pages, &error);
   return error;
 }
 
-static bool add_view(const struct opencl *cl, struct memory *memory, uint64_t offset,
-                     const Hd__Image *image, struct view **added) {
-  struct view *view = xalloc(1, sizeof *view);
-  *view = (struct view){.offset = offset,
-                        .bytes = image_bytes(image),
-                        .description = *image,
-                        .extent = {image->extent[0], image->extent[1], image->extent[2]},
-                        .in_place = memory->in_place && images_work_in_place(cl)};
+static bool add_view(const struct device *device, struct memory *memory, uint64_t offset,
+                     const Hd__Image *image, struct image_view **added) {
+  struct image_view *view = xalloc(1, sizeof *view);
+  *view = (struct image_view){.offset = offset,
+                              .bytes = image_bytes(image),
+                              .description = *image,
+                              .extent = {image->extent[0], image->extent[1], image->extent[2]},
+                              .in_place = memory->in_place && images_work_in_place(device)};
   view->description.extent = view->extent;
   DL_PREPEND(memory->views, view);
-  cl_int error = create_image(cl, view, view->in_place ? memory->host + offset : NULL);
-  if (!cl_succeeded(error, "make an image on the device")) {
+  cl_int error = create_image(device, view, view->in_place ? memory->host + offset : NULL);
+  if (!device_succeeded(error, "make an image on the device")) {
     memory_drop_view(memory, view);
     return false;
   }
@@ -95,12 +95,12 @@ static bool add_view(const struct opencl *cl, struct memory *memory, uint64_t of
 }
 
 /* NVIDIA's driver copies only the first layer between a buffer and an array of 1D images. */
-static bool goes_through_host(const struct view *view) {
+static bool goes_through_host(const struct image_view *view) {
   return view->description.type == HD__IMAGE__TYPE__IMAGE_1D_ARRAY;
 }
 
 static cl_int copy_through_host(cl_command_queue queue, const struct memory *memory,
-                                const struct view *view, bool to_image, cl_event *event) {
+                                const struct image_view *view, bool to_image, cl_event *event) {
   cl_int error;
   void *pixels =
       clEnqueueMapBuffer(queue, memory->buffer, CL_TRUE, to_image ? CL_MAP_READ : CL_MAP_WRITE,
@@ -116,7 +116,7 @@ static cl_int copy_through_host(cl_command_queue queue, const struct memory *mem
 }
 
 /* The host, and other workers, change a memory that is in place without this worker's knowledge. */
-static bool refresh(cl_command_queue queue, const struct memory *memory, struct view *view) {
+static bool refresh(cl_command_queue queue, const struct memory *memory, struct image_view *view) {
   if (view->in_place || (view->current && !memory->in_place))
     return true;
   cl_int error = goes_through_host(view) ? copy_through_host(queue, memory, view, true, NULL)
@@ -126,32 +126,31 @@ static bool refresh(cl_command_queue queue, const struct memory *memory, struct 
                      : clEnqueueCopyBufferToImage(queue, memory->buffer, view->image, view->offset,
                                                   origin, view->extent, 0, NULL, NULL);
   view->current = !error;
-  return cl_succeeded(error, "copy pixels into an image");
+  return device_succeeded(error, "copy pixels into an image");
 }
 
-bool images_argument(const struct opencl *cl, cl_command_queue queue, const Hd__Run *run,
-                     size_t index, void **handle) {
+bool images_argument(const struct device *device, const Hd__Run *run, size_t index, void **handle) {
   const uint64_t *words = words_of(run, index);
   const Hd__ImageArgument *argument = find_argument(run, index);
   if (!argument)
-    return get_sampler(cl, words[1], handle);
+    return get_sampler(device, words[1], handle);
 
   struct memory *memory;
-  if (!memory_to_read(cl, words[0], words[1], words[2], &memory))
+  if (!memory_to_read(device, words[0], words[1], words[2], &memory))
     return false;
-  struct view *view = find_view(memory, words[1], argument->image);
+  struct image_view *view = find_view(memory, words[1], argument->image);
   if (view) {
     DL_DELETE(memory->views, view);
     DL_PREPEND(memory->views, view);
-  } else if (!add_view(cl, memory, words[1], argument->image, &view)) {
+  } else if (!add_view(device, memory, words[1], argument->image, &view)) {
     return false;
   }
   view->bound = true;
   *handle = view->image;
-  return refresh(queue, memory, view);
+  return refresh(device->queue, memory, view);
 }
 
-static cl_int copy_back(cl_command_queue queue, struct memory *memory, struct view *view,
+static cl_int copy_back(cl_command_queue queue, struct memory *memory, struct image_view *view,
                         cl_event *last) {
   cl_event event = NULL;
   cl_int error =
@@ -173,8 +172,8 @@ static cl_int copy_back(cl_command_queue queue, struct memory *memory, struct vi
 static void trim_views(struct memory *memory) {
   uint64_t bytes = 0;
   size_t count = 0;
-  struct view *view;
-  struct view *next;
+  struct image_view *view;
+  struct image_view *next;
   DL_FOREACH_SAFE (memory->views, view, next) {
     bytes += view->bytes;
     bool surplus = ++count > MAX_VIEWS || bytes > VIEW_BYTES_PER_BYTE * memory->bytes;
@@ -192,13 +191,14 @@ static struct memory *memory_of(const Hd__Run *run, size_t index) {
              : NULL;
 }
 
-static struct view *view_of(const Hd__Run *run, const Hd__ImageArgument *argument,
-                            struct memory **memory) {
+static struct image_view *view_of(const Hd__Run *run, const Hd__ImageArgument *argument,
+                                  struct memory **memory) {
   *memory = memory_of(run, argument->argument);
   return *memory ? find_view(*memory, words_of(run, argument->argument)[1], argument->image) : NULL;
 }
 
-cl_int images_write_back(cl_command_queue queue, const Hd__Run *run, cl_event *last) {
+device_error images_write_back(const struct device *device, const Hd__Run *run,
+                               device_event *last) {
   struct memory *memory;
   /* A buffer argument may have been written since an image on its bytes was refreshed. */
   for (size_t i = 0; run->n_images && i < run->n_arguments / 3; i++) {
@@ -209,14 +209,14 @@ cl_int images_write_back(cl_command_queue queue, const Hd__Run *run, cl_event *l
 
   cl_int error = CL_SUCCESS;
   for (size_t i = 0; i < run->n_images && !error; i++) {
-    struct view *view = view_of(run, run->images[i], &memory);
+    struct image_view *view = view_of(run, run->images[i], &memory);
     if (view && run->images[i]->writes && !view->in_place)
-      error = copy_back(queue, memory, view, last);
+      error = copy_back(device->queue, memory, view, last);
     if (view)
       trim_views(memory);
   }
   for (size_t i = 0; i < run->n_images; i++) {
-    struct view *view = view_of(run, run->images[i], &memory);
+    struct image_view *view = view_of(run, run->images[i], &memory);
     if (view)
       view->bound = false;
   }

@@ -7,7 +7,7 @@
 static Hd__Status latest_status;
 static char *latest_message;
 
-void refusal_set(Hd__Status status, const char *format, ...) {
+void last_error_set(Hd__Status status, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *message = xvformat(format, arguments);
@@ -17,14 +17,20 @@ void refusal_set(Hd__Status status, const char *format, ...) {
   latest_status = status;
 }
 
-Hd__Failure refusal_get(void) {
+bool fail_with_problem(struct problem *problem) {
+  last_error_set(problem->status, "%s", problem->message);
+  problem_clear(problem);
+  return false;
+}
+
+Hd__Failure last_error_get(void) {
   Hd__Failure failure = HD__FAILURE__INIT;
   failure.status = latest_status;
   failure.message = latest_message;
   return failure;
 }
 
-const char *cl_error_name(cl_int error) {
+const char *device_error_name(device_error error) {
 #define NAMED(name)                                                                                \
   case name:                                                                                       \
     return #name
@@ -56,11 +62,11 @@ const char *cl_error_name(cl_int error) {
   }
 }
 
-bool cl_succeeded(cl_int error, const char *action) {
+bool device_succeeded(device_error error, const char *action) {
   if (error == CL_SUCCESS)
     return true;
   bool full = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY;
-  return refuse(full ? HD__STATUS__NO_MEMORY : HD__STATUS__DEVICE_FAILED,
-                "cannot %s: %sthe driver gave %s (%d)", action,
-                full ? "the device is out of memory; " : "", cl_error_name(error), error);
+  return fail_with(full ? HD__STATUS__NO_MEMORY : HD__STATUS__DEVICE_FAILED,
+                   "cannot %s: %sthe driver gave %s (%d)", action,
+                   full ? "the device is out of memory; " : "", device_error_name(error), error);
 }

@@ -1,13 +1,14 @@
 #include "daemon/worker/device/memory.h"
 
 #include "proto/base/alloc.h"
+#include "proto/messages/rules.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <utlist.h>
 
-/* Only address space is spent on it. */
+/* The guard on each side of a memory. It costs only address space. */
 #define GUARD_BYTES ((size_t)64 << 20)
 
 /* More than any kernel has arguments, so that a launch never loses a slice that it is using. */
@@ -59,21 +60,19 @@ void memory_attach(const Hd__Attach *attach, int memfd) {
 
 static void drop_slice(struct memory *memory, struct slice *slice) {
   DL_DELETE(memory->slices, slice);
-  clReleaseMemObject(slice->buffer);
+  device_release_buffer(slice->buffer);
   free(slice);
 }
 
-void memory_drop_view(struct memory *memory, struct view *view) {
+void memory_drop_view(struct memory *memory, struct image_view *view) {
   DL_DELETE(memory->views, view);
-  if (view->image)
-    clReleaseMemObject(view->image);
-  if (view->backing)
-    clReleaseMemObject(view->backing);
+  device_release_buffer(view->image);
+  device_release_buffer(view->backing);
   free(view);
 }
 
 void memory_changed(struct memory *memory, uint64_t offset, uint64_t bytes) {
-  struct view *view;
+  struct image_view *view;
   DL_FOREACH (memory->views, view)
     if (view->offset < offset + bytes && offset < view->offset + view->bytes)
       view->current = false;
@@ -89,8 +88,7 @@ void memory_detach(uint64_t id) {
     memory_drop_view(memory, memory->views);
   while (memory->slices)
     drop_slice(memory, memory->slices);
-  if (memory->buffer)
-    clReleaseMemObject(memory->buffer);
+  device_release_buffer(memory->buffer);
   unmap_guarded(memory->host, memory->bytes);
   unmap_guarded(memory->own_pages, memory->bytes);
   free(memory);
@@ -100,48 +98,46 @@ bool memory_find(uint64_t id, uint64_t offset, uint64_t bytes, struct memory **f
   struct memory *memory;
   HASH_FIND(hh, memories, &id, sizeof id, memory);
   if (!memory || !range_fits(offset, bytes, memory->bytes))
-    return refuse(HD__STATUS__INVALID, "the worker has no such buffer");
+    return fail_with(HD__STATUS__INVALID, "the worker has no such buffer");
   if (!memory->host)
-    return refuse(HD__STATUS__NO_MEMORY, "the worker cannot map a buffer of %" PRIu64 " bytes",
-                  memory->bytes);
+    return fail_with(HD__STATUS__NO_MEMORY, "the worker cannot map a buffer of %" PRIu64 " bytes",
+                     memory->bytes);
   *found = memory;
   return true;
 }
 
-static bool create_buffer(const struct opencl *cl, struct memory *memory) {
+static bool create_buffer(const struct device *device, struct memory *memory) {
   uint8_t *pages = memory->in_place ? memory->host : NULL;
-  if (!memory->in_place && cl->shares_memory) {
+  if (!memory->in_place && device->shares_memory) {
     if (!memory->own_pages)
       memory->own_pages = map_guarded(-1, memory->bytes);
     pages = memory->own_pages;
     memory->still_zero = pages != NULL;
   }
-  cl_int error;
-  memory->buffer = clCreateBuffer(cl->context, pages ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE,
-                                  memory->bytes, pages, &error);
-  return cl_succeeded(error, "make a buffer on the device");
+  return device_succeeded(device_allocate(device, memory->bytes, pages, &memory->buffer),
+                          "make a buffer on the device");
 }
 
-bool memory_to_read(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,
+bool memory_to_read(const struct device *device, uint64_t id, uint64_t offset, uint64_t bytes,
                     struct memory **memory) {
   if (!memory_find(id, offset, bytes, memory))
     return false;
   (*memory)->still_zero = false;
-  return (*memory)->buffer || create_buffer(cl, *memory);
+  return (*memory)->buffer || create_buffer(device, *memory);
 }
 
-bool memory_on_device(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,
+bool memory_on_device(const struct device *device, uint64_t id, uint64_t offset, uint64_t bytes,
                       struct memory **memory) {
-  if (!memory_to_read(cl, id, offset, bytes, memory))
+  if (!memory_to_read(device, id, offset, bytes, memory))
     return false;
   memory_changed(*memory, offset, bytes);
   return true;
 }
 
-bool memory_slice(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_t bytes,
-                  cl_mem *buffer) {
+bool memory_slice(const struct device *device, uint64_t id, uint64_t offset, uint64_t bytes,
+                  device_buffer *buffer) {
   struct memory *memory;
-  if (!memory_on_device(cl, id, offset, bytes, &memory))
+  if (!memory_on_device(device, id, offset, bytes, &memory))
     return false;
   *buffer = memory->buffer;
   if (bytes == memory->bytes)
@@ -162,7 +158,7 @@ bool memory_slice(const struct opencl *cl, uint64_t id, uint64_t offset, uint64_
     cl_int error;
     cl_mem part = clCreateSubBuffer(memory->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
                                     &(cl_buffer_region){offset, bytes}, &error);
-    if (!cl_succeeded(error, "make a sub-buffer"))
+    if (!device_succeeded(error, "make a sub-buffer"))
       return false;
     slice = xalloc(1, sizeof *slice);
     *slice = (struct slice){.offset = offset, .bytes = bytes, .buffer = part};

@@ -37,7 +37,7 @@ static void merge_pieces(void *context, unsigned part) {
 static bool prepare(const Hd__Merge *merge, struct work *work) {
   struct memory *memory;
   struct memory *delta;
-  steps_finish();
+  operations_finish();
   if (!memory_find(merge->memory, merge->offset, merge->bytes, &memory) ||
       !memory_find(merge->delta, 0, merge->bytes, &delta))
     return false;
@@ -48,29 +48,29 @@ static bool prepare(const Hd__Merge *merge, struct work *work) {
   return true;
 }
 
-bool merge_fold(const struct opencl *cl, const Hd__Merge *merge) {
+bool merge_fold(const struct device *device, const Hd__Merge *merge) {
   struct work work;
   struct memory *memory;
   if (!prepare(merge, &work) ||
-      !memory_on_device(cl, merge->memory, merge->offset, merge->bytes, &memory))
+      !memory_on_device(device, merge->memory, merge->offset, merge->bytes, &memory))
     return false;
   uint64_t started = clock_now();
   cl_int error;
-  void *mapped = clEnqueueMapBuffer(cl->queue, memory->buffer, CL_TRUE, CL_MAP_READ, merge->offset,
-                                    merge->bytes, 0, NULL, NULL, &error);
-  if (!cl_succeeded(error, "read a buffer from the device"))
+  void *mapped = clEnqueueMapBuffer(device->queue, memory->buffer, CL_TRUE, CL_MAP_READ,
+                                    merge->offset, merge->bytes, 0, NULL, NULL, &error);
+  if (!device_succeeded(error, "read a buffer from the device"))
     return false;
   work.device = mapped;
   parallel_run(parallel_parts(work.bytes), merge_pieces, &work);
-  clEnqueueUnmapMemObject(cl->queue, memory->buffer, mapped, 0, NULL, NULL);
-  clFinish(cl->queue);
+  clEnqueueUnmapMemObject(device->queue, memory->buffer, mapped, 0, NULL, NULL);
+  device_finish(device);
 
   Hd__Failure conflict = HD__FAILURE__INIT;
   conflict.kind = HD__FAILURE__KIND__CONFLICT;
   if (work.conflict)
-    steps_report_failure(&conflict);
+    operations_report_failure(&conflict);
   else
-    steps_report_done(started, NULL);
+    operations_report_done(started, NULL);
   return true;
 }
 
@@ -80,6 +80,6 @@ bool merge_apply(const Hd__Merge *merge) {
     return false;
   uint64_t started = clock_now();
   parallel_run(parallel_parts(work.bytes), merge_pieces, &work);
-  steps_report_done(started, NULL);
+  operations_report_done(started, NULL);
   return true;
 }

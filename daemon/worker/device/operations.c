@@ -2,6 +2,7 @@
 
 #include "daemon/worker/device/memory.h"
 #include "proto/base/alloc.h"
+#include "proto/base/array.h"
 #include "proto/base/clock.h"
 
 #include <pthread.h>
@@ -13,22 +14,23 @@
 #include <unistd.h>
 
 /* Fixed, so that the fault handler never sees it move. */
-enum { MAX_STEPS = 1024 };
+enum { MAX_PENDING = 1024 };
 
 static struct {
   struct uplink *link;
-  const struct opencl *cl;
+  const struct device *device;
   struct {
-    cl_event first; /* NULL for an untimed step, whose `last` is the marker after its row */
+    cl_event first; /* NULL for an untimed operation, whose `last` is the marker after its series */
     cl_event last;
     cl_event computed; /* NULL unless copies follow it */
-  } steps[MAX_STEPS];
+  } items[MAX_PENDING];
   atomic_size_t count;
-  size_t untimed;      /* steps at the end that have no event yet */
-  atomic_bool partial; /* the step after these has enqueued a command, and has not been added */
+  size_t untimed; /* operations at the end that have no event yet */
+  atomic_bool
+      partial; /* the operation after these has enqueued a command, and has not been added */
   atomic_bool cache_damaged;
-  uint64_t times[2 * MAX_STEPS];
-  uint64_t copy_back_ns[MAX_STEPS];
+  uint64_t times[2 * MAX_PENDING];
+  uint64_t copy_back_ns[MAX_PENDING];
 } pending;
 
 /* The main thread holds this at all times, except while it waits for the device. */
@@ -59,8 +61,8 @@ static uint64_t device_time(cl_event event, cl_profiling_info what) {
   return time;
 }
 
-/* A device has a clock of its own. A step has ended by now, so the least difference seen lately
- * ties the two together, however late this step was looked at. */
+/* A device has a clock of its own. An operation has ended by now, so the least difference seen
+ * lately ties the two together, however late this operation was looked at. */
 static uint64_t on_host_clock(uint64_t device_end, uint64_t now) {
   enum { DRIFT = 4096 }; /* the clocks part by less than one in this many */
   static int64_t difference;
@@ -75,12 +77,12 @@ static void record_times(size_t count) {
   uint64_t now = clock_now();
   for (size_t i = 0; i < count;) {
     size_t end = i + 1;
-    while (end < count && pending.steps[end].last == pending.steps[i].last)
+    while (end < count && pending.items[end].last == pending.items[i].last)
       end++;
-    uint64_t ended = device_time(pending.steps[i].last, CL_PROFILING_COMMAND_END);
+    uint64_t ended = device_time(pending.items[i].last, CL_PROFILING_COMMAND_END);
     uint64_t started = i ? MIN(pending.times[2 * i - 1], ended) : ended;
-    if (pending.steps[i].first)
-      started = MIN(device_time(pending.steps[i].first, CL_PROFILING_COMMAND_START), ended);
+    if (pending.items[i].first)
+      started = MIN(device_time(pending.items[i].first, CL_PROFILING_COMMAND_START), ended);
     for (uint64_t each = (ended - started) / (end - i); i < end; i++) {
       pending.times[2 * i] = started;
       pending.times[2 * i + 1] = started += each;
@@ -97,10 +99,10 @@ static Hd__Outcomes copy_back_times(size_t count) {
   outcomes.copy_back_ns = pending.copy_back_ns;
   for (size_t i = 0; i < count; i++) {
     pending.copy_back_ns[i] = 0;
-    if (!pending.steps[i].computed)
+    if (!pending.items[i].computed)
       continue;
-    uint64_t computed = device_time(pending.steps[i].computed, CL_PROFILING_COMMAND_END);
-    uint64_t copied = device_time(pending.steps[i].last, CL_PROFILING_COMMAND_END);
+    uint64_t computed = device_time(pending.items[i].computed, CL_PROFILING_COMMAND_END);
+    uint64_t copied = device_time(pending.items[i].last, CL_PROFILING_COMMAND_END);
     pending.copy_back_ns[i] = copied - MIN(computed, copied);
     outcomes.n_copy_back_ns = i + 1;
   }
@@ -115,27 +117,27 @@ static cl_int status_of(cl_event event) {
 
 static size_t count_successes(size_t count) {
   size_t successes = 0;
-  while (successes < count && status_of(pending.steps[successes].last) == CL_COMPLETE)
+  while (successes < count && status_of(pending.items[successes].last) == CL_COMPLETE)
     successes++;
   return successes;
 }
 
-/* Whether a step has begun, given that an earlier one has not succeeded. */
-static bool later_step_has_begun(size_t index, bool previous_has_begun) {
-  cl_event previous = pending.steps[index - 1].last;
-  if (previous_has_begun && previous == pending.steps[index].last)
+/* Whether an operation has begun, given that an earlier one has not succeeded. */
+static bool later_one_has_begun(size_t index, bool previous_has_begun) {
+  cl_event previous = pending.items[index - 1].last;
+  if (previous_has_begun && previous == pending.items[index].last)
     return true;
-  cl_int status = status_of(pending.steps[index].first);
+  cl_int status = status_of(pending.items[index].first);
   return status == CL_RUNNING || status == CL_COMPLETE || status_of(previous) == CL_COMPLETE;
 }
 
-/* Counts the steps from the first that has not succeeded to the last that may have begun. The
- * device goes on with its queue until the process is gone, so call memory_freeze() first: a step
- * that is then seen not to have begun can never change the host's buffers. */
+/* Counts the operations from the first that has not succeeded to the last that may have begun. The
+ * device goes on with its queue until the process is gone, so call memory_freeze() first: an
+ * operation that is then seen not to have begun can never change the host's buffers. */
 static uint32_t count_begun(size_t successes, size_t count) {
   size_t end = MIN(successes + 1, count);
   for (size_t i = end; i < count; i++)
-    if (later_step_has_begun(i, i == end))
+    if (later_one_has_begun(i, i == end))
       end = i + 1;
   return (uint32_t)(end - successes) + (end == count && pending.partial);
 }
@@ -145,8 +147,8 @@ static void begin_last_report(void) {
     pause();
 }
 
-/* A driver's thread can crash on a step before the main thread has recorded that step. The main
- * thread may never come to wait, so this gives it only a moment. */
+/* A driver's thread can crash on an operation before the main thread has recorded that operation.
+ * The main thread may never come to wait, so this gives it only a moment. */
 static void let_main_thread_catch_up(void) {
   uint64_t until = clock_now() + 200 * MILLISECOND;
   while (gettid() != getpid() && pthread_mutex_trylock(&control) != 0 && clock_now() < until)
@@ -179,37 +181,37 @@ static void on_fault(int signal_number, siginfo_t *info, void *context) {
   size_t successes = count_successes(count);
   /* PoCL loads a kernel's code from its cache just before it runs it, and may crash on that. */
   bool preparing = successes < count && !failure.memory &&
-                   status_of(pending.steps[successes].first) > CL_RUNNING;
+                   status_of(pending.items[successes].first) > CL_RUNNING;
   failure.begun = preparing ? 0 : MAX(count_begun(successes, count), 1);
   report_fault(successes, &failure);
 }
 
-void steps_watch_for_faults(void) {
+void operations_watch_for_faults(void) {
   static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT};
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
-  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+  for (size_t i = 0; i < COUNT(faults); i++)
     sigaction(faults[i], &action, NULL);
 }
 
-void steps_init(struct uplink *link, const struct opencl *cl) {
+void operations_init(struct uplink *link, const struct device *device) {
   pending.link = link;
-  pending.cl = cl;
+  pending.device = device;
   pthread_mutex_lock(&control);
-  steps_watch_for_faults();
+  operations_watch_for_faults();
 }
 
-/* Reports the oldest steps, which the driver has been waited for with the result `error`. */
+/* Reports the oldest operations, which the driver has been waited for with the result `error`. */
 static void retire(size_t count, cl_int error) {
   size_t successes = count_successes(count);
   if (error || successes < count) {
     begin_last_report();
     memory_freeze();
     successes = MIN(successes, count - 1);
-    error = error ? error : status_of(pending.steps[successes].last);
+    error = error ? error : status_of(pending.items[successes].last);
     Hd__Failure failure = HD__FAILURE__INIT;
     failure.message =
         xformat("the device faulted with %s (%d), which an access out of bounds causes",
-                cl_error_name(error), error);
+                device_error_name(error), error);
     failure.begun = count_begun(successes, pending.count);
     report_fault(successes, &failure);
   }
@@ -219,108 +221,108 @@ static void retire(size_t count, cl_int error) {
   pending.count = 0;
   send_results(count, copy_back_times(count));
   for (size_t i = 0; i < count; i++) {
-    if (pending.steps[i].computed && pending.steps[i].computed != pending.steps[i].first)
-      clReleaseEvent(pending.steps[i].computed);
-    if (pending.steps[i].first && pending.steps[i].first != pending.steps[i].last)
-      clReleaseEvent(pending.steps[i].first);
-    if (i + 1 == count || pending.steps[i].last != pending.steps[i + 1].last)
-      clReleaseEvent(pending.steps[i].last);
+    if (pending.items[i].computed && pending.items[i].computed != pending.items[i].first)
+      clReleaseEvent(pending.items[i].computed);
+    if (pending.items[i].first && pending.items[i].first != pending.items[i].last)
+      clReleaseEvent(pending.items[i].first);
+    if (i + 1 == count || pending.items[i].last != pending.items[i + 1].last)
+      clReleaseEvent(pending.items[i].last);
   }
-  memmove(pending.steps, pending.steps + count, left * sizeof *pending.steps);
+  memmove(pending.items, pending.items + count, left * sizeof *pending.items);
   pending.count = left;
 }
 
-/* If there is no marker to be had, the row has no event, and counts as failed. */
-void steps_end_untimed_row(void) {
+/* If there is no marker to be had, the series has no event, and counts as failed. */
+void operations_end_untimed_series(void) {
   cl_event marker = NULL;
   if (pending.untimed)
-    clEnqueueMarkerWithWaitList(pending.cl->queue, 0, NULL, &marker);
+    clEnqueueMarkerWithWaitList(pending.device->queue, 0, NULL, &marker);
   for (; pending.untimed; pending.untimed--)
-    pending.steps[pending.count - pending.untimed].last = marker;
+    pending.items[pending.count - pending.untimed].last = marker;
 }
 
-void steps_add_untimed(void) {
+void operations_add_untimed(void) {
   pending.untimed++;
-  steps_add(NULL, NULL);
+  operations_add(NULL, NULL);
 }
 
-void steps_finish(void) {
+void operations_finish(void) {
   if (!pending.count)
     return;
-  steps_end_untimed_row();
+  operations_end_untimed_series();
   pthread_mutex_unlock(&control);
-  cl_int error = clFinish(pending.cl->queue);
+  cl_int error = device_finish(pending.device);
   pthread_mutex_lock(&control);
   (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
   retire(pending.count, error);
 }
 
-void steps_add(cl_event first, cl_event last) {
-  steps_add_with_copy_back(first, NULL, last);
+void operations_add(device_event first, device_event last) {
+  operations_add_with_copy_back(first, NULL, last);
 }
 
-void steps_add_with_copy_back(cl_event first, cl_event computed, cl_event copied) {
-  pending.steps[pending.count].first = first;
-  pending.steps[pending.count].computed = computed;
-  pending.steps[pending.count].last = copied;
+void operations_add_with_copy_back(device_event first, device_event computed, device_event copied) {
+  pending.items[pending.count].first = first;
+  pending.items[pending.count].computed = computed;
+  pending.items[pending.count].last = copied;
   pending.count++;
   pending.partial = false;
-  if (pending.count == MAX_STEPS)
-    steps_finish();
+  if (pending.count == MAX_PENDING)
+    operations_finish();
 }
 
-bool steps_enqueued(cl_int error, const char *action) {
-  if (cl_succeeded(error, action))
+bool operations_enqueued(device_error error, const char *action) {
+  if (device_succeeded(error, action))
     pending.partial = true;
   if (!error || !pending.partial)
     return !error;
-  Hd__Failure failure = refusal_get();
-  steps_finish();
+  Hd__Failure failure = last_error_get();
+  operations_finish();
   failure.begun = 1;
   report_fault(0, &failure);
 }
 
-bool steps_report_results(uint64_t started_ns, const Hd__Outcomes *results) {
+bool operations_report_results(uint64_t started_ns, const Hd__Outcomes *results) {
   pending.times[0] = started_ns;
   pending.times[1] = clock_now();
   return send_results(1, *results);
 }
 
-bool steps_report_done(uint64_t started_ns, Hd__Loaded *loaded) {
+bool operations_report_done(uint64_t started_ns, Hd__Loaded *loaded) {
   Hd__Outcomes results = HD__OUTCOMES__INIT;
   results.loaded = loaded;
-  return steps_report_results(started_ns, &results);
+  return operations_report_results(started_ns, &results);
 }
 
-void steps_report_failure(Hd__Failure *failure) {
-  steps_finish();
+void operations_report_failure(Hd__Failure *failure) {
+  operations_finish();
   send_outcomes(0, failure);
 }
 
-void steps_note_damaged_cache(void) {
+void operations_note_damaged_cache(void) {
   pending.cache_damaged = true;
 }
 
-void steps_take_over(void) {
+void operations_take_over(void) {
   pthread_mutex_lock(&control);
 }
 
-void steps_hand_back(void) {
+void operations_hand_back(void) {
   pthread_mutex_unlock(&control);
 }
 
-void steps_report_ended(bool for_good) {
-  /* A main thread that goes on needs a step to report. */
+void operations_report_ended(bool for_good) {
+  /* The main thread expects to find something pending when its wait ends, so leave it the last. */
   size_t ended = count_successes(pending.count);
   while (!for_good && ended &&
-         pending.steps[ended - 1].last == pending.steps[pending.count - 1].last)
+         pending.items[ended - 1].last == pending.items[pending.count - 1].last)
     ended--;
   if (ended)
     retire(ended, CL_SUCCESS);
 }
 
-void steps_quit(void) {
-  steps_watch_for_faults();
+void operations_quit(void) {
+  operations_watch_for_faults();
   begin_last_report();
   memory_freeze();
   size_t successes = count_successes(pending.count);

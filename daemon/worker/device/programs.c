@@ -1,11 +1,13 @@
 #include "daemon/worker/device/programs.h"
 
 #include "daemon/worker/device/driver_build.h"
-#include "daemon/worker/device/signatures.h"
 #include "daemon/worker/device/operations.h"
+#include "daemon/worker/device/signatures.h"
 #include "daemon/worker/device/usage_log.h"
 #include "proto/base/alloc.h"
+#include "proto/base/array.h"
 #include "proto/base/clock.h"
+#include "proto/messages/rules.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -28,11 +30,11 @@ struct program {
 
 static struct program *programs;
 
-/* PoCL adds all of LLVM's remarks since the process began, on whatever programs, to a link error.
- */
+/* PoCL adds all of LLVM's remarks since the process began, on whatever programs, to a link
+ * error. */
 static void drop_remarks(char *log) {
   static const char *const openings[] = {"ignoring debug info with", "<unknown>:0:0: "};
-  for (size_t i = 0; i < sizeof openings / sizeof *openings; i++) {
+  for (size_t i = 0; i < COUNT(openings); i++) {
     for (char *at = log; (at = strstr(at, openings[i]));) {
       const char *rest = strchrnul(at, '\n');
       memmove(at, rest, strlen(rest) + 1);
@@ -40,16 +42,16 @@ static void drop_remarks(char *log) {
   }
 }
 
-static char *build_log(const struct opencl *cl, cl_program program, struct arena *arena) {
+static char *build_log(const struct device *device, cl_program program, struct arena *arena) {
   size_t size = 0;
-  clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   char *log = must(arena_alloc(arena, size + 1));
-  clGetProgramBuildInfo(program, cl->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
   return log;
 }
 
-static char *log_for_users(const struct opencl *cl, cl_program program, struct arena *arena) {
-  char *log = build_log(cl, program, arena);
+static char *log_for_users(const struct device *device, cl_program program, struct arena *arena) {
+  char *log = build_log(device, program, arena);
   usage_log_strip(log);
   log[strnlen(log, MAX_LOG_BYTES)] = '\0';
   drop_remarks(log);
@@ -57,22 +59,22 @@ static char *log_for_users(const struct opencl *cl, cl_program program, struct a
 }
 
 /* NULL if the driver rejects it. */
-static cl_program from_binary(const struct opencl *cl, const Hd__Load *load) {
+static cl_program from_binary(const struct device *device, const Hd__Load *load) {
   const unsigned char *binary = load->binary.data;
-  cl_program program = clCreateProgramWithBinary(cl->context, 1, &cl->device, &load->binary.len,
+  cl_program program = clCreateProgramWithBinary(device->context, 1, &device->id, &load->binary.len,
                                                  &binary, NULL, NULL);
-  if (!program || clBuildProgram(program, 1, &cl->device, load->options, NULL, NULL) == CL_SUCCESS)
+  if (!program || clBuildProgram(program, 1, &device->id, load->options, NULL, NULL) == CL_SUCCESS)
     return program;
   clReleaseProgram(program);
   return NULL;
 }
 
-static bool build_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+static bool build_source(const struct device *device, const Hd__Load *load, struct arena *arena,
                          Hd__Loaded *loaded, cl_program *built) {
   /* A line break keeps an empty source from being an error. */
   cl_program program;
-  cl_int error = driver_build(cl, load, "\n", &program);
-  loaded->log = program ? log_for_users(cl, program, arena) : "";
+  cl_int error = driver_build(device, load, "\n", &program);
+  loaded->log = program ? log_for_users(device, program, arena) : "";
   if (!error) {
     *built = program;
     return true;
@@ -80,12 +82,12 @@ static bool build_source(const struct opencl *cl, const Hd__Load *load, struct a
   if (program)
     clReleaseProgram(program);
   if (error == CL_LINK_PROGRAM_FAILURE && load->linking && !loaded->log[strspn(loaded->log, " \n")])
-    return refuse(HD__STATUS__BUILD_FAILED, "%sthe driver could not link the program's parts",
-                  load->linking->suspects);
+    return fail_with(HD__STATUS__BUILD_FAILED, "%sthe driver could not link the program's parts",
+                     load->linking->suspects);
   if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE ||
       error == CL_LINK_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
-    return refuse(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
-  return cl_succeeded(error, "build the program");
+    return fail_with(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
+  return device_succeeded(error, "build the program");
 }
 
 static bool has_kernels(cl_program program) {
@@ -97,9 +99,9 @@ static bool has_kernels(cl_program program) {
 /* A damaged file in a driver's cache looks like a mistake in the source, or, if PoCL finds it
  * empty, like a source without kernels. Options are part of that cache's key, so a second build
  * with a macro never used before tells these apart. */
-static bool from_source(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+static bool from_source(const struct device *device, const Hd__Load *load, struct arena *arena,
                         Hd__Loaded *loaded, cl_program *built) {
-  bool failed = !build_source(cl, load, arena, loaded, built);
+  bool failed = !build_source(device, load, arena, loaded, built);
   if (!failed && ((load->linking && load->linking->compile_only) || has_kernels(*built)))
     return true;
   if (!failed)
@@ -107,19 +109,20 @@ static bool from_source(const struct opencl *cl, const Hd__Load *load, struct ar
   Hd__Load uncached = *load;
   uncached.options = must(
       arena_format(arena, "%s -DHEDDLE_FRESH_%d_%" PRIu64, load->options, getpid(), clock_now()));
-  if (!build_source(cl, &uncached, arena, loaded, built))
+  if (!build_source(device, &uncached, arena, loaded, built))
     return false;
   if (failed || has_kernels(*built))
-    steps_note_damaged_cache();
+    operations_note_damaged_cache();
   return true;
 }
 
-bool programs_build(const struct opencl *cl, const char *source, const char *options,
-                    cl_program *built) {
+bool programs_build(const struct device *device, const char *source, const char *options,
+                    device_program *built) {
   struct arena arena = {0};
   Hd__Load load = {.source = (char *)source, .options = (char *)options};
-  bool done = from_source(cl, &load, &arena, &(Hd__Loaded)HD__LOADED__INIT, built);
+  bool done = from_source(device, &load, &arena, &(Hd__Loaded)HD__LOADED__INIT, built);
   arena_free(&arena);
+  operations_watch_for_faults();
   return done;
 }
 
@@ -133,48 +136,48 @@ static ProtobufCBinaryData binary_of(cl_program program, struct arena *arena) {
   return binary;
 }
 
-static bool run_probe(const struct opencl *cl, cl_program program, struct arena *arena,
+static bool run_probe(const struct device *device, cl_program program, struct arena *arena,
                       ProtobufCBinaryData *answer) {
   char *output = must(arena_alloc(arena, PROBE_BYTES));
   size_t one = 1;
   cl_int error;
   cl_kernel kernel = clCreateKernel(program, "heddle_probe", &error);
-  if (!cl_succeeded(error, "find the probe"))
+  if (!device_succeeded(error, "find the probe"))
     return false;
-  cl_mem buffer = clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, PROBE_BYTES, output, &error);
+  device_buffer buffer;
+  error = device_allocate_copy(device, PROBE_BYTES, output, &buffer);
   if (!error)
     error = clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
   if (!error)
-    error = clEnqueueNDRangeKernel(cl->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+    error = device_enqueue_launch(device, kernel, 1, NULL, &one, &one, NULL);
   if (!error)
-    error = clEnqueueReadBuffer(cl->queue, buffer, CL_TRUE, 0, PROBE_BYTES, output, 0, NULL, NULL);
-  if (buffer)
-    clReleaseMemObject(buffer);
-  clReleaseKernel(kernel);
+    error = device_read(device, buffer, 0, PROBE_BYTES, output);
+  device_release_buffer(buffer);
+  device_release_kernel(kernel);
   *answer = (ProtobufCBinaryData){strnlen(output, PROBE_BYTES), (uint8_t *)output};
-  return cl_succeeded(error, "run the probe");
+  return device_succeeded(error, "run the probe");
 }
 
 /* NVIDIA's driver logs nothing when its own cache serves a build. A kernel with a name never used
  * before makes it compile the others again, in a program that is then thrown away. */
-static const char *log_of_fresh_build(const struct opencl *cl, const Hd__Load *load,
+static const char *log_of_fresh_build(const struct device *device, const Hd__Load *load,
                                       struct arena *arena) {
   AUTO_FREE char *novelty = xformat("\n\n__kernel void heddle_fresh_%d_%" PRIu64
                                     "(__global int *heddle_out) { *heddle_out = 0; }\n",
                                     getpid(), clock_now());
   cl_program program;
-  driver_build(cl, load, novelty, &program);
+  driver_build(device, load, novelty, &program);
   if (!program)
     return "";
-  const char *log = build_log(cl, program, arena);
+  const char *log = build_log(device, program, arena);
   clReleaseProgram(program);
   return log;
 }
 
-static void measure(const struct opencl *cl, const Hd__Load *load, cl_program program,
+static void measure(const struct device *device, const Hd__Load *load, cl_program program,
                     struct arena *arena, Hd__Reflection *reflection) {
-  if (!usage_log_read(build_log(cl, program, arena), reflection, arena))
-    usage_log_read(log_of_fresh_build(cl, load, arena), reflection, arena);
+  if (!usage_log_read(build_log(device, program, arena), reflection, arena))
+    usage_log_read(log_of_fresh_build(device, load, arena), reflection, arena);
 }
 
 static void keep(uint64_t id, cl_program handle) {
@@ -190,17 +193,17 @@ static void keep(uint64_t id, cl_program handle) {
   HASH_ADD(hh, programs, id, sizeof id, program);
 }
 
-static bool load_into(const struct opencl *cl, const Hd__Load *load, struct arena *arena,
+static bool load_into(const struct device *device, const Hd__Load *load, struct arena *arena,
                       Hd__Loaded *loaded) {
-  cl_program program = load->binary.len ? from_binary(cl, load) : NULL;
+  cl_program program = load->binary.len ? from_binary(device, load) : NULL;
   if (program) {
     keep(load->program, program);
     return true;
   }
-  if (!from_source(cl, load, arena, loaded, &program))
+  if (!from_source(device, load, arena, loaded, &program))
     return false;
   if (load->probe) {
-    bool ran = run_probe(cl, program, arena, &loaded->probe_output);
+    bool ran = run_probe(device, program, arena, &loaded->probe_output);
     clReleaseProgram(program);
     return ran;
   }
@@ -210,42 +213,42 @@ static bool load_into(const struct opencl *cl, const Hd__Load *load, struct aren
     clReleaseProgram(program);
     return true;
   }
-  loaded->reflection = signatures_read(cl, program, arena);
+  loaded->reflection = signatures_read(device, program, arena);
   loaded->binary = binary_of(program, arena);
-  if (load->measure && cl->logs_usage)
-    measure(cl, load, program, arena, loaded->reflection);
+  if (load->measure && device->logs_usage)
+    measure(device, load, program, arena, loaded->reflection);
   keep(load->program, program);
   return true;
 }
 
-bool programs_load(const struct opencl *cl, const Hd__Load *load) {
-  steps_finish();
+bool programs_load(const struct device *device, const Hd__Load *load) {
+  operations_finish();
   uint64_t started = clock_now();
   struct arena arena = {0};
   Hd__Loaded loaded = HD__LOADED__INIT;
   /* Every load has the same options, so that the driver's cache serves the later ones. */
   Hd__Load verbose = *load;
-  if (cl->logs_usage)
+  if (device->logs_usage)
     verbose.options = must(arena_format(&arena, "%s -cl-nv-verbose", load->options));
-  bool done = load_into(cl, &verbose, &arena, &loaded);
-  if (done && !steps_report_done(started, &loaded))
-    done = refuse(HD__STATUS__LIMIT, "the built program is too large");
+  bool done = load_into(device, &verbose, &arena, &loaded);
+  if (done && !operations_report_done(started, &loaded))
+    done = fail_with(HD__STATUS__LIMIT, "the built program is too large");
   arena_free(&arena);
-  steps_watch_for_faults();
+  operations_watch_for_faults();
   return done;
 }
 
-bool programs_find_kernel(uint64_t id, const char *name, cl_kernel *found) {
+bool programs_find_kernel(uint64_t id, const char *name, device_kernel *found) {
   struct program *program;
   struct kernel *kernel;
   HASH_FIND(hh, programs, &id, sizeof id, program);
   if (!program)
-    return refuse(HD__STATUS__INVALID, "the worker has not loaded the program");
+    return fail_with(HD__STATUS__INVALID, "the worker has not loaded the program");
   HASH_FIND_STR(program->kernels, name, kernel);
   if (!kernel) {
     cl_int error;
     cl_kernel handle = clCreateKernel(program->handle, name, &error);
-    if (!cl_succeeded(error, "find the kernel"))
+    if (!device_succeeded(error, "find the kernel"))
       return false;
     kernel = xalloc(1, sizeof *kernel);
     kernel->name = xstrdup(name);

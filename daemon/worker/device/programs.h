@@ -1,14 +1,18 @@
-/* The programs loaded into this worker. PoCL never unloads a kernel, so neither does this: the
- * daemon replaces a worker that has loaded many. */
+/* The programs that the daemon has had this worker load, by id, and their kernels. A program comes
+ * from a cached binary if the driver accepts that, and from its source otherwise.
+ *
+ * Nothing is ever unloaded, because PoCL never unloads a kernel. The daemon replaces a worker that
+ * has loaded many. */
 #pragma once
 
-#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/device/device.h"
 
-/* A step. */
-bool programs_load(const struct opencl *cl, const Hd__Load *load);
+/* Builds a program, and reports its log, its binary and its kernels. This is an operation. */
+bool programs_load(const struct device *device, const Hd__Load *load);
 
-/* Builds a program that the caller keeps. The refusal has the driver's log. */
-bool programs_build(const struct opencl *cl, const char *source, const char *options,
-                    cl_program *built);
+/* Builds a program that the caller keeps. If it fails, the last error is the driver's log. */
+bool programs_build(const struct device *device, const char *source, const char *options,
+                    device_program *built);
 
-bool programs_find_kernel(uint64_t program, const char *name, cl_kernel *kernel);
+/* The kernel lasts as long as the process. */
+bool programs_find_kernel(uint64_t program, const char *name, device_kernel *kernel);

@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 static struct uplink *daemon_link;
-static const struct opencl *device;
+static const struct device *own_device;
 static sigset_t signals;
 
-/* Drops the orders before the next one of either kind. */
+/* Waits for an order of either kind, and drops those that come before it. */
 static const Hd__Order *await_order(Hd__Order__BodyCase one, Hd__Order__BodyCase other) {
   for (const Hd__Order *order; (order = uplink_receive(daemon_link, &hd__order__descriptor));) {
     if (order->body_case == one || order->body_case == other)
@@ -29,14 +29,14 @@ static const Hd__Order *await_order(Hd__Order__BodyCase one, Hd__Order__BodyCase
  * through a sub-buffer, and a sub-buffer must start at an aligned offset. */
 static bool read_beside_kernel(const Hd__Transfer *transfer, uint8_t *host) {
   cl_uint alignment_bits = NBBY;
-  clGetDeviceInfo(device->device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits,
+  clGetDeviceInfo(own_device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits,
                   &alignment_bits, NULL);
   uint64_t lead = transfer->offset % MAX(alignment_bits / NBBY, 1);
   cl_mem slice;
-  return memory_slice(device, transfer->memory, transfer->offset - lead, lead + transfer->bytes,
+  return memory_slice(own_device, transfer->memory, transfer->offset - lead, lead + transfer->bytes,
                       &slice) &&
-         clEnqueueReadBuffer(device->rescue_queue, slice, CL_TRUE, lead, transfer->bytes, host, 0,
-                             NULL, NULL) == CL_SUCCESS;
+         clEnqueueReadBuffer(own_device->rescue_queue, slice, CL_TRUE, lead, transfer->bytes, host,
+                             0, NULL, NULL) == CL_SUCCESS;
 }
 
 static bool save(const Hd__Transfer *transfer) {
@@ -51,7 +51,7 @@ static bool save(const Hd__Transfer *transfer) {
 }
 
 void rescue_run(void) {
-  steps_report_ended(true);
+  operations_report_ended(true);
   Hd__FromWorker message = HD__FROM_WORKER__INIT;
   message.body_case = HD__FROM_WORKER__BODY_HALTED;
   message.halted = &(Hd__Empty)HD__EMPTY__INIT;
@@ -59,14 +59,14 @@ void rescue_run(void) {
     uplink_send(daemon_link, &message.base);
     const Hd__Order *order = await_order(HD__ORDER__BODY_SAVE, HD__ORDER__BODY_QUIT);
     if (order->body_case == HD__ORDER__BODY_QUIT)
-      steps_quit();
+      operations_quit();
     message.body_case = HD__FROM_WORKER__BODY_SAVED;
     message.saved = save(order->save);
   }
 }
 
 static void answer_poll(void) {
-  steps_report_ended(false);
+  operations_report_ended(false);
   Hd__FromWorker message = HD__FROM_WORKER__INIT;
   message.body_case = HD__FROM_WORKER__BODY_POLLED;
   message.polled = &(Hd__Empty)HD__EMPTY__INIT;
@@ -79,11 +79,11 @@ static void *stand_by(void *unused) {
     siginfo_t info;
     if (sigwaitinfo(&signals, &info) < 0 || info.si_pid != getppid())
       continue;
-    steps_take_over();
+    operations_take_over();
     if (info.si_signo == SIGUSR1)
       break;
     answer_poll();
-    steps_hand_back();
+    operations_hand_back();
   }
   await_order(HD__ORDER__BODY_HALT, HD__ORDER__BODY_HALT);
   rescue_run();
@@ -97,9 +97,9 @@ void rescue_block_signals(void) {
 }
 
 /* Without the thread, a `halt` may go unanswered, and the daemon then kills the worker. */
-void rescue_init(struct uplink *link, const struct opencl *cl) {
+void rescue_init(struct uplink *link, const struct device *device) {
   daemon_link = link;
-  device = cl;
+  own_device = device;
   pthread_t thread;
   if (pthread_create(&thread, NULL, stand_by, NULL) == 0)
     pthread_detach(thread);

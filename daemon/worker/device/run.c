@@ -4,8 +4,8 @@
 #include "daemon/worker/device/image_support.h"
 #include "daemon/worker/device/images.h"
 #include "daemon/worker/device/memory.h"
-#include "daemon/worker/device/programs.h"
 #include "daemon/worker/device/operations.h"
+#include "daemon/worker/device/programs.h"
 
 #include <inttypes.h>
 
@@ -18,14 +18,15 @@ struct piece {
   size_t local[3];
 };
 
-static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__Run *run) {
+static bool set_arguments(const struct device *device, device_kernel kernel, const Hd__Run *run) {
+  struct kernel_call call = {.kernel = kernel};
   const uint8_t *values = run->values.data;
-  for (cl_uint i = 0; i < run->n_arguments / 3; i++) {
+  for (uint32_t i = 0; i < run->n_arguments / 3; i++) {
     const uint64_t *words = &run->arguments[(size_t)3 * i];
-    cl_mem buffer = NULL;
+    device_buffer buffer = NULL;
     void *handle = NULL;
     const void *value = &buffer;
-    size_t size = sizeof(cl_mem);
+    size_t size = sizeof(device_buffer);
     if (words[0] == HD__WORD__VALUE_BYTES) {
       value = values;
       size = words[2];
@@ -34,37 +35,37 @@ static bool set_arguments(const struct opencl *cl, cl_kernel kernel, const Hd__R
       value = NULL;
       size = words[2];
     } else if (images_has_argument(run, i)) {
-      if (!image_parameter_works(cl->device, kernel, i) ||
-          !images_argument(cl, cl->queue, run, i, &handle))
+      if (!image_parameter_works(device->id, kernel, i) ||
+          !images_argument(device, run, i, &handle))
         return false;
       value = &handle;
     } else if (words[0] != HD__WORD__NULL_POINTER &&
-               !memory_slice(cl, words[0], words[1], words[2], &buffer)) {
+               !memory_slice(device, words[0], words[1], words[2], &buffer)) {
       return false;
     }
-    cl_int error = clSetKernelArg(kernel, i, size, value);
-    if (error)
-      return refuse(HD__STATUS__INVALID, "the driver refused argument %u of %s with %s (%d)", i,
-                    run->kernel, cl_error_name(error), error);
+    kernel_call_add(&call, value, size);
+    if (call.error)
+      return fail_with(HD__STATUS__INVALID, "the driver refused argument %u of %s with %s (%d)", i,
+                       run->kernel, device_error_name(call.error), call.error);
   }
   return true;
 }
 
 /* NVIDIA reports a limit of 256 for kernels that take more, so it is only consulted afterwards. */
-static bool refuse_launch(const struct opencl *cl, cl_kernel kernel, const Hd__Run *run,
-                          cl_int error) {
+static bool explain_failed_launch(const struct device *device, device_kernel kernel,
+                                  const Hd__Run *run, device_error error) {
   size_t limit = 0;
   uint64_t size = 1;
   for (size_t axis = 0; axis < run->n_local; axis++)
     size *= run->local[axis];
-  clGetKernelWorkGroupInfo(kernel, cl->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit,
+  clGetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit,
                            NULL);
   if (size > limit && (error == CL_INVALID_WORK_GROUP_SIZE || error == CL_OUT_OF_RESOURCES))
-    return refuse(HD__STATUS__INVALID,
-                  "groups of %" PRIu64 " work items are too large for %s on this device\n"
-                  "a local size of at most %zu in all works",
-                  size, run->kernel, limit);
-  return cl_succeeded(error, "launch the kernel");
+    return fail_with(HD__STATUS__INVALID,
+                     "groups of %" PRIu64 " work items are too large for %s on this device\n"
+                     "a local size of at most %zu in all works",
+                     size, run->kernel, limit);
+  return device_succeeded(error, "launch the kernel");
 }
 
 /* OpenCL 1.2 launches only whole groups, so a box is cut on each axis into its whole groups and
@@ -93,40 +94,40 @@ static size_t cut_pieces(const Hd__Run *run, struct piece pieces[MAX_PIECES]) {
   return count;
 }
 
-/* Gives the events of the first and the last piece, unless the step is untimed. */
-static bool launch_pieces(const struct opencl *cl, cl_kernel kernel, const Hd__Run *run,
-                          cl_event *first, cl_event *last) {
+/* Gives the events of the first and the last piece, unless the operation is untimed. */
+static bool launch_pieces(const struct device *device, device_kernel kernel, const Hd__Run *run,
+                          device_event *first, device_event *last) {
   struct piece pieces[MAX_PIECES];
   for (size_t i = 0, count = cut_pieces(run, pieces); i < count; i++) {
     const struct piece *piece = &pieces[i];
     bool wanted = !run->untimed && (i == 0 || i + 1 == count);
-    cl_int error = clEnqueueNDRangeKernel(cl->queue, kernel, run->dimensions, piece->offset,
-                                          piece->size, piece->local, 0, NULL, wanted ? last : NULL);
+    device_error error = device_enqueue_launch(device, kernel, run->dimensions, piece->offset,
+                                               piece->size, piece->local, wanted ? last : NULL);
     if (error && i == 0)
-      return refuse_launch(cl, kernel, run, error);
-    steps_enqueued(error, "launch the kernel");
+      return explain_failed_launch(device, kernel, run, error);
+    operations_enqueued(error, "launch the kernel");
     if (i == 0)
       *first = *last;
   }
   return true;
 }
 
-bool run_kernel(const struct opencl *cl, const Hd__Run *run) {
-  cl_kernel kernel;
-  cl_event first = NULL;
-  cl_event last = NULL;
+bool run_kernel(const struct device *device, const Hd__Run *run) {
+  device_kernel kernel;
+  device_event first = NULL;
+  device_event last = NULL;
   if (!programs_find_kernel(run->program, run->kernel, &kernel) ||
-      !set_arguments(cl, kernel, run) || !launch_pieces(cl, kernel, run, &first, &last))
+      !set_arguments(device, kernel, run) || !launch_pieces(device, kernel, run, &first, &last))
     return false;
 
-  cl_event copied = NULL;
-  steps_enqueued(images_write_back(cl->queue, run, first ? &copied : NULL),
-                 "copy pixels out of an image");
+  device_event copied = NULL;
+  operations_enqueued(images_write_back(device, run, first ? &copied : NULL),
+                      "copy pixels out of an image");
   if (run->untimed)
-    steps_add_untimed();
+    operations_add_untimed();
   else if (copied)
-    steps_add_with_copy_back(first, last, copied);
+    operations_add_with_copy_back(first, last, copied);
   else
-    steps_add(first, last);
+    operations_add(first, last);
   return true;
 }

@@ -1,44 +1,31 @@
 #include "daemon/worker/device/signatures.h"
 
 #include "proto/base/alloc.h"
+#include "proto/base/scalar.h"
+#include "proto/messages/rules.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct reader {
-  const struct opencl *cl;
+  const struct device *device;
   struct arena *arena;
   Hd__Reflection *reflection;
 };
 
 /* Gives built-in scalars and vectors their layout; any other type stays opaque. */
 static void recognise(Hd__Type *type) {
-  static const struct {
-    const char *name;
-    Hd__Scalar scalar;
-    uint64_t size;
-  } scalars[] = {
-      {"char", HD__SCALAR__CHAR, 1},     {"uchar", HD__SCALAR__UCHAR, 1},
-      {"short", HD__SCALAR__SHORT, 2},   {"ushort", HD__SCALAR__USHORT, 2},
-      {"int", HD__SCALAR__INT, 4},       {"uint", HD__SCALAR__UINT, 4},
-      {"long", HD__SCALAR__LONG, 8},     {"ulong", HD__SCALAR__ULONG, 8},
-      {"half", HD__SCALAR__HALF, 2},     {"float", HD__SCALAR__FLOAT, 4},
-      {"double", HD__SCALAR__DOUBLE, 8},
-  };
   size_t letters = strcspn(type->name, "0123456789");
   char *end;
   uint64_t lanes = strtoul(type->name + letters, &end, 10);
   bool vector = lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16;
-  if (*end || (type->name[letters] && !vector))
+  unsigned scalar = scalar_named(type->name, letters);
+  if (*end || (type->name[letters] && !vector) || !scalar || scalar == HD__SCALAR__BOOL)
     return;
-  for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
-    if (strlen(scalars[i].name) != letters || strncmp(type->name, scalars[i].name, letters) != 0)
-      continue;
-    type->kind = vector ? HD__TYPE__KIND__VECTOR : HD__TYPE__KIND__SCALAR;
-    type->scalar = scalars[i].scalar;
-    type->count = vector ? lanes : 1;
-    type->size = scalars[i].size * (lanes == 3 ? 4 : type->count);
-  }
+  type->kind = vector ? HD__TYPE__KIND__VECTOR : HD__TYPE__KIND__SCALAR;
+  type->scalar = scalar;
+  type->count = vector ? lanes : 1;
+  type->size = scalar_traits(scalar)->bytes * (lanes == 3 ? 4 : type->count);
 }
 
 static char *argument_text(struct reader *reader, cl_kernel kernel, cl_uint index,
@@ -106,7 +93,7 @@ static Hd__Argument *read_argument(struct reader *reader, cl_kernel kernel, cl_u
 static uint64_t group_number(const struct reader *reader, cl_kernel kernel,
                              cl_kernel_work_group_info what) {
   uint64_t value = 0;
-  clGetKernelWorkGroupInfo(kernel, reader->cl->device, what, sizeof value, &value, NULL);
+  clGetKernelWorkGroupInfo(kernel, reader->device->id, what, sizeof value, &value, NULL);
   return value;
 }
 
@@ -130,7 +117,7 @@ static Hd__Kernel *read_kernel(struct reader *reader, cl_kernel handle) {
     kernel->arguments[i] = read_argument(reader, handle, i);
 
   kernel->required_group_size = must(arena_array(reader->arena, 3, sizeof(size_t)));
-  clGetKernelWorkGroupInfo(handle, reader->cl->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+  clGetKernelWorkGroupInfo(handle, reader->device->id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                            3 * sizeof(size_t), kernel->required_group_size, NULL);
   kernel->n_required_group_size = kernel->required_group_size[0] ? 3 : 0;
   kernel->traits = HD__TRAIT__UNTRACED | HD__TRAIT__LOOPS | HD__TRAIT__PRINTF;
@@ -141,7 +128,8 @@ static Hd__Kernel *read_kernel(struct reader *reader, cl_kernel handle) {
   return kernel;
 }
 
-Hd__Reflection *signatures_read(const struct opencl *cl, cl_program program, struct arena *arena) {
+Hd__Reflection *signatures_read(const struct device *device, cl_program program,
+                                struct arena *arena) {
   cl_uint count = 0;
   clCreateKernelsInProgram(program, 0, NULL, &count);
   cl_kernel *handles = must(arena_array(arena, count, sizeof(cl_kernel)));
@@ -156,7 +144,7 @@ Hd__Reflection *signatures_read(const struct opencl *cl, cl_program program, str
   reflection->from_driver = true;
   reflection->types = must(arena_array(arena, arguments, sizeof(Hd__Type *)));
   reflection->kernels = must(arena_array(arena, count, sizeof(Hd__Kernel *)));
-  struct reader reader = {cl, arena, reflection};
+  struct reader reader = {device, arena, reflection};
   for (cl_uint i = 0; i < count; i++) {
     reflection->kernels[reflection->n_kernels++] = read_kernel(&reader, handles[i]);
     clReleaseKernel(handles[i]);

@@ -1,8 +1,11 @@
-/* What the driver says of a program's kernels. It supplies their limits, and stands in for the
- * compiler's reflection when clang has rejected a source that the driver accepts. */
+/* Asks the driver about a program's kernels. The answer supplies their limits on this device. It
+ * also stands in for the compiler's reflection when clang has rejected a source that the driver
+ * accepts. */
 #pragma once
 
-#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/device/device.h"
+#include "proto/base/arena.h"
 
 /* The program was built from source with -cl-kernel-arg-info. */
-Hd__Reflection *signatures_read(const struct opencl *cl, cl_program program, struct arena *arena);
+Hd__Reflection *signatures_read(const struct device *device, cl_program program,
+                                struct arena *arena);

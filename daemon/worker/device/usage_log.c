@@ -9,6 +9,7 @@
 #include "daemon/worker/device/usage_log.h"
 
 #include "proto/base/alloc.h"
+#include "proto/base/array.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -84,7 +85,7 @@ bool usage_log_read(const char *log, Hd__Reflection *reflection, struct arena *a
 static bool is_for_users(const char *line, size_t length) {
   /* The last is said of every kernel, whatever its source. */
   static const char *const marks[] = {"ptxas info ", FRAME, "is a kernel, so overriding noinline"};
-  for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+  for (size_t i = 0; i < COUNT(marks); i++)
     if (memmem(line, length, marks[i], strlen(marks[i])))
       return false;
   return true;

@@ -1,4 +1,5 @@
-/* The lines that NVIDIA's assembler adds to a build log under -cl-nv-verbose. */
+/* Reads how many registers and how much memory each kernel uses. OpenCL has no query for that, but
+ * NVIDIA's assembler writes it to the build log under -cl-nv-verbose. */
 #pragma once
 
 #include "proto/base/arena.h"

@@ -1,8 +1,8 @@
-/* Has the driver build specialised texts, and keeps the latest. The driver's own cache on disk
- * serves other workers. */
+#include "daemon/worker/engine/builds.h"
+
 #include "daemon/worker/device/programs.h"
-#include "daemon/worker/device/operations.h"
 #include "daemon/worker/engine/engine.h"
+#include "proto/base/alloc.h"
 #include "proto/base/clock.h"
 
 #include <uthash.h>
@@ -11,76 +11,70 @@ enum { MAX_BUILDS = 64 };
 
 struct build {
   char *key; /* the options and the text */
-  cl_kernel kernel;
+  device_kernel kernel;
   UT_hash_handle hh;
 };
 
-static struct build *builds; /* least recently used first */
+static struct build *cache; /* least recently used first */
 
-static bool compile(struct machine *machine, const char *text, const char *options,
-                    cl_kernel *kernel) {
-  cl_program program;
-  bool built = programs_build(machine->cl, text, options, &program);
-  steps_watch_for_faults();
-  if (!built) {
-    AUTO_FREE char *log = xstrdup(refusal_get().message);
-    return refuse(HD__STATUS__BUILD_FAILED,
-                  "the driver could not build %s in its resumable form:\n%s",
-                  machine->facts.map->kernel, log);
+static bool compile(struct engine *engine, const char *text, device_kernel *kernel) {
+  device_program program;
+  if (!programs_build(engine->device, text, engine->builds.options, &program)) {
+    AUTO_FREE char *log = xstrdup(last_error_get().message);
+    return fail_with(HD__STATUS__BUILD_FAILED,
+                     "the driver could not build %s in its resumable form:\n%s",
+                     engine->facts.map->kernel, log);
   }
-  cl_int error;
-  *kernel = clCreateKernel(program, "heddle_resume", &error);
-  clReleaseProgram(program);
-  if (!cl_succeeded(error, "find the resumable kernel"))
+  if (!device_succeeded(device_take_kernel(program, "heddle_resume", kernel),
+                        "find the resumable kernel"))
     return false;
-  if (launch_empty(machine, *kernel))
+  if (launch_empty(engine, *kernel))
     return true;
-  clReleaseKernel(*kernel);
+  device_release_kernel(*kernel);
   return false;
 }
 
 static void make_room(void) {
-  struct build *oldest = builds;
-  if (HASH_COUNT(builds) < MAX_BUILDS)
+  struct build *oldest = cache;
+  if (HASH_COUNT(cache) < MAX_BUILDS)
     return;
-  HASH_DEL(builds, oldest);
-  clReleaseKernel(oldest->kernel);
+  HASH_DEL(cache, oldest);
+  device_release_kernel(oldest->kernel);
   free(oldest->key);
   free(oldest);
 }
 
-static bool find_or_compile(struct machine *machine, enum build_kind kind, cl_kernel *kernel) {
-  AUTO_FREE char *text = specialise(machine, kind);
-  AUTO_FREE char *options = xformat("%s -w", machine->options);
-  AUTO_FREE char *key = xformat("%s\n%s", options, text);
+static bool find_or_compile(struct engine *engine, enum build_kind kind, device_kernel *kernel) {
+  AUTO_FREE char *text = specialise(engine, kind);
+  AUTO_FREE char *key = xformat("%s\n%s", engine->builds.options, text);
   struct build *build;
-  HASH_FIND_STR(builds, key, build);
+  HASH_FIND_STR(cache, key, build);
   if (build) {
-    HASH_DEL(builds, build);
+    HASH_DEL(cache, build);
   } else {
-    cl_kernel made;
-    if (!compile(machine, text, options, &made))
+    device_kernel made;
+    if (!compile(engine, text, &made))
       return false;
     make_room();
     build = xalloc(1, sizeof *build);
     build->key = xstrdup(key);
     build->kernel = made;
   }
-  HASH_ADD_STR(builds, key, build);
-  clRetainKernel(*kernel = build->kernel);
+  HASH_ADD_STR(cache, key, build);
+  *kernel = device_retain_kernel(build->kernel);
   return true;
 }
 
-bool builds_get(struct machine *machine, enum build_kind kind, cl_kernel *kernel) {
+bool builds_get(struct engine *engine, enum build_kind kind, device_kernel *kernel) {
+  struct builds *builds = &engine->builds;
   uint64_t started = clock_now();
-  bool ready = machine->kernels[kind] || find_or_compile(machine, kind, &machine->kernels[kind]);
-  machine->building_ns += clock_now() - started;
-  *kernel = machine->kernels[kind];
+  bool ready = builds->kernels[kind] || find_or_compile(engine, kind, &builds->kernels[kind]);
+  builds->building_ns += clock_now() - started;
+  *kernel = builds->kernels[kind];
   return ready;
 }
 
-void builds_forget(struct machine *machine, enum build_kind kind) {
-  if (machine->kernels[kind])
-    clReleaseKernel(machine->kernels[kind]);
-  machine->kernels[kind] = NULL;
+void builds_forget(struct builds *builds, enum build_kind kind) {
+  device_release_kernel(builds->kernels[kind]);
+  builds->kernels[kind] = NULL;
 }

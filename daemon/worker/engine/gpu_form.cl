@@ -1,6 +1,11 @@
-/* One work item for each thread. A barrier leaves the kernel's text for the uniform loop here, which
- * holds the only real ones; registers go to the frame only when the launch ends. The comments with
- * an @ are replaced by the kernel's text. */
+/* The resumable kernel as a GPU runs it, with one work item for each thread.
+ *
+ * All work items of a group must reach the same real barrier, but a thread that has stopped or
+ * faulted never gets to the user's. So a barrier leaves the kernel's text, like any other stop, for
+ * the uniform loop here, which holds the only real ones. There the threads vote on their states. If
+ * they are all at a barrier, they jump back in. Otherwise the launch is over for the group, and
+ * only then do registers go to the frames, and local memory to the slot. runtime.cl explains the
+ * macros and the gaps. */
 
 void synchronise(void) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -8,7 +13,7 @@ void synchronise(void) {
 
 __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
-  local uint sample, disputed_round, voted_tally, voted_lowest, voted_highest;
+  local uint sample, disputed_round, voted_states, voted_lowest, voted_highest;
   const uint place = (uint)get_group_id(0);
   const uint item = (uint)get_local_id(0);
   if (place >= count)
@@ -26,9 +31,9 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
 #else
   global uchar *const locals = (global uchar *)parked_locals;
 #endif
-#if HAS_LOCAL_CELLS
+#if HAS_INSTRUMENT_LOCALS
   if (fresh_word) {
-    for (uint i = LOCAL_CELLS_AT / sizeof(ulong) + item; i < local_bytes / sizeof(ulong);
+    for (uint i = INSTRUMENT_LOCALS_AT / sizeof(ulong) + item; i < local_bytes / sizeof(ulong);
          i += GROUP_SIZE)
       ((LOCAL ulong *)locals)[i] = 0;
     synchronise();
@@ -38,7 +43,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   uint word = QUICK || fresh_word ? fresh_word : words[item];
   const uint level = LEVEL_OF(word);
   const bool idle = OUT_OF_TIME;
-  int fuel = ration;
+  int fuel = thread_fuel;
   /*@declarations*/
   if (!QUICK && WORD_POINT(word)) {
     /*@restore*/
@@ -46,7 +51,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   if (item == 0)
     disputed_round = 0;
 
-  uint tally, highest;
+  uint states, highest;
   for (uint round_number = 1;; round_number++) {
     if (RUNNABLE(word) && !idle) {
       /*@resume*/
@@ -63,24 +68,24 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     if (word != sample)
       disputed_round = round_number;
     if (item == 0) {
-      voted_tally = voted_highest = 0;
+      voted_states = voted_highest = 0;
       voted_lowest = UINT_MAX;
     }
     synchronise();
     uint lowest = highest = word;
-    tally = TALLY(word);
+    states = STATE_BIT(word);
     if (disputed_round == round_number) {
-      atomic_or(&voted_tally, tally);
+      atomic_or(&voted_states, states);
       atomic_min(&voted_lowest, word);
       atomic_max(&voted_highest, word);
       synchronise();
-      tally = voted_tally;
+      states = voted_states;
       lowest = voted_lowest;
       highest = voted_highest;
     }
-    if (!HAS_BARRIERS || !TALLY_PASSES_BARRIER(tally))
+    if (!HAS_BARRIERS || !PASSES_BARRIER(states))
       break;
-    if (has_diverged(tally, lowest, highest)) {
+    if (has_diverged(states, lowest, highest)) {
 #if FINDS_DIVERGENCE
       words[item] = word;
       synchronise();
@@ -92,11 +97,11 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     word = past_barrier(word);
   }
 
-  report_burnt(report, (uint)(ration - fuel));
-  if (!(tally & ~TALLY_ENDED))
+  report_burnt(report, (uint)(thread_fuel - fuel));
+  if (!(states & ~STATES_ENDED))
     return;
   if (item == 0)
-    report_group(report, place, tally, tally == TALLY(WORD_ACTIVE) && !WORD_POINT(highest));
+    report_group(report, place, states, states == STATE_BIT(WORD_ACTIVE) && !WORD_POINT(highest));
   words[item] = word;
   /*@save*/
   if (QUICK) {

@@ -1,54 +1,58 @@
-/* The host's view of bytes on the device: the very pages if the two share them, else a copy that is
- * fetched on demand and written back, a chunk at a time. */
+/* Lets the host read and change a buffer on the device, between launches, as if it were an array.
+ *
+ * If the device works on the host's pages, a view is just their address. Otherwise it is a
+ * write-back cache. A chunk is fetched when it is first read, and changed chunks go back before the
+ * next launch. A launch makes every chunk stale at no cost, by raising a generation number.
+ *
+ * A failed transfer does not stop the reader, which may be one of many threads. The error is kept,
+ * and the caller looks at it when the whole query is done. */
 #pragma once
 
 #include "daemon/common/ranges.h"
-#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/device/device.h"
 
 #include <stdatomic.h>
 
-/* What the mirrors of one job have in common. */
-struct mirrors {
-  cl_command_queue queue;
-  unsigned generation;  /* from 1; raising it makes every copy stale */
-  _Atomic cl_int error; /* the first that a transfer met */
-  struct mirror *dirty;
+/* What the views of one job have in common. */
+struct host_views {
+  const struct device *device;
+  unsigned generation;        /* from 1; raising it makes every fetched chunk stale */
+  _Atomic device_error error; /* that a transfer has met */
+  struct host_view *dirty;    /* those with chunks to write back */
 };
 
-/* The host has the rows side by side. On the device they start at `origin`, `pitch` apart. */
-struct layout {
-  size_t origin;
-  size_t row_bytes; /* a power of two */
+/* A view of one stripe of a buffer: `bytes` at `offset` within each row of `pitch` bytes. The host
+ * has those parts side by side. All zeros means the whole buffer. */
+struct stripe {
+  size_t offset;
+  size_t bytes; /* a power of two */
   size_t pitch;
 };
 
-struct mirror {
-  struct mirrors *family;
-  cl_mem buffer; /* not retained */
+struct host_view {
+  struct host_views *views;
+  device_buffer buffer; /* not retained */
   size_t bytes;
-  struct layout layout;
+  struct stripe stripe;
   uint8_t *host;
-  atomic_uint *generations; /* by chunk; NULL if the pages are shared */
+  atomic_uint *generations; /* in which each chunk was fetched; NULL if the pages are shared */
   struct ranges changed;    /* chunks */
-  struct mirror *next_dirty;
+  struct host_view *next_dirty;
 };
 
-/* Zeroed pages that cost nothing until they are touched. */
-void *pages_reserve(size_t bytes);
-void *pages_reserve_dense(size_t bytes); /* for those that are touched in long runs */
-void pages_release(void *pages, size_t bytes);
+void host_views_init(struct host_views *views, const struct device *device);
 
-struct mirror mirror_share(uint8_t *pages);
+/* Sends all changes to the device, and waits for that. */
+void host_views_write_back(struct host_views *views);
 
-/* A `layout` of zeros is the buffer's start, with no gaps. */
-struct mirror mirror_copy(struct mirrors *family, cl_mem buffer, size_t bytes,
-                          struct layout layout);
+struct host_view host_view_of_pages(uint8_t *pages);
+struct host_view host_view_of_buffer(struct host_views *views, device_buffer buffer, size_t bytes,
+                                     struct stripe stripe);
 
-/* Takes one that is all zeros, and leaves it so. It has nothing to write back. */
-void mirror_free(struct mirror *mirror);
+/* The view must have nothing to write back. It may be all zeros, and is left so. */
+void host_view_free(struct host_view *view);
 
-/* Both give the start of the whole. Several threads may read at once. */
-const uint8_t *mirror_read(struct mirror *mirror, struct range range);
-uint8_t *mirror_change(struct mirror *mirror, struct range range);
-
-void mirrors_write_back(struct mirrors *family);
+/* Both give the address of the view's byte 0, but only `range` may be used. Several threads may
+ * read at once. */
+const uint8_t *host_view_read(struct host_view *view, struct range range);
+uint8_t *host_view_change(struct host_view *view, struct range range);

@@ -1,115 +1,74 @@
-/* The debuggee's operations: reading and changing a stopped job's threads and memory. */
-#include "daemon/worker/engine/engine.h"
+#include "daemon/worker/engine/inspection.h"
 
-static struct machine *machine_of(struct debuggee *debuggee) {
-  return (struct machine *)debuggee;
+#include "daemon/worker/engine/fault.h"
+
+#include <string.h>
+
+static struct engine *engine_of(struct debuggee *debuggee) {
+  return (struct engine *)debuggee;
 }
 
-enum group_phase machine_group(const struct machine *machine, uint64_t group, uint32_t *slot) {
-  uint32_t held = machine->slots.by_group[group];
-  if (held) {
-    *slot = held - 1;
-    return GROUP_ACTIVE;
-  }
-  return ranges_cover(&machine->waiting, (struct range){group, group + 1}) ? GROUP_NOT_STARTED
-                                                                           : GROUP_COMPLETED;
+static enum group_phase group_phase(struct debuggee *debuggee, uint64_t group, uint32_t *slot) {
+  return run_state_phase(&engine_of(debuggee)->state, group, slot);
 }
 
 static uint64_t phase_end(struct debuggee *debuggee, uint64_t group) {
-  struct machine *machine = machine_of(debuggee);
-  struct range rest = {group, machine->facts.groups};
+  const struct run_state *state = &engine_of(debuggee)->state;
+  struct range rest = {group, state->groups};
   struct range waiting;
-  return ranges_next_piece(&machine->waiting, &rest, &waiting) && waiting.start == group
-             ? waiting.end
-             : group + 1;
+  return ranges_next_piece(&state->waiting, &rest, &waiting) && waiting.start == group ? waiting.end
+                                                                                       : group + 1;
 }
 
-static struct range part_of(uint32_t slot, size_t slot_bytes) {
-  return (struct range){slot * slot_bytes, (slot + UINT64_C(1)) * slot_bytes};
-}
-
-const uint32_t *machine_words(struct machine *machine, uint32_t slot) {
-  struct store *words = &machine->slots.words;
-  struct range part = part_of(slot, words->slot_bytes);
-  return (const uint32_t *)(mirror_read(&words->mirror, part) + part.start);
-}
-
-uint32_t *machine_change_words(struct machine *machine, uint32_t slot) {
-  struct store *words = &machine->slots.words;
-  struct range part = part_of(slot, words->slot_bytes);
-  return (uint32_t *)(mirror_change(&words->mirror, part) + part.start);
-}
-
-/* One granule of every frame. Of two threads that make it at once, one gives way. */
-static struct mirror *column_mirror(struct machine *machine, uint64_t granule) {
-  struct slots *slots = &machine->slots;
-  struct mirror *known = slots->columns[granule];
-  if (known)
-    return known;
-  size_t row_bytes = (size_t)machine->lanes * FRAME_GRANULE;
-  struct mirror *made = xalloc(1, sizeof *made);
-  *made = mirror_copy(&machine->mirrors, slots->frames.buffer,
-                      (size_t)slots->capacity * machine->slot_threads * FRAME_GRANULE,
-                      (struct layout){granule * row_bytes, row_bytes,
-                                      machine->lanes * machine->facts.map->frame_bytes});
-  if (atomic_compare_exchange_strong(&slots->columns[granule], &known, made))
-    return made;
-  mirror_free(made);
-  free(made);
-  return known;
-}
-
-static struct frame_column find_column(struct machine *machine, uint32_t slot, uint64_t offset,
-                                       bool to_change) {
-  const struct store *frames = &machine->slots.frames;
-  if (machine->shared)
-    return (struct frame_column){frames->pages + slot * frames->slot_bytes + offset,
-                                 machine->facts.map->frame_bytes};
-  struct mirror *mirror = column_mirror(machine, offset / FRAME_GRANULE);
-  struct range part = part_of(slot, (size_t)machine->slot_threads * FRAME_GRANULE);
-  const uint8_t *all = to_change ? mirror_change(mirror, part) : mirror_read(mirror, part);
-  return (struct frame_column){all + part.start + offset % FRAME_GRANULE, FRAME_GRANULE};
+static const uint32_t *words(struct debuggee *debuggee, uint32_t slot) {
+  return slots_words(&engine_of(debuggee)->slots, slot);
 }
 
 static struct frame_column frame_column(struct debuggee *debuggee, uint32_t slot, uint64_t offset) {
-  return find_column(machine_of(debuggee), slot, offset, false);
+  return slots_column(&engine_of(debuggee)->slots, slot, offset, false);
 }
 
-uint64_t machine_object_size(const struct machine *machine, uint64_t object) {
-  return object < machine->facts.map->n_objects ? machine->objects[2 * object + 1] : 0;
+static uint64_t object_size(struct debuggee *debuggee, uint64_t object) {
+  return arguments_object_size(&engine_of(debuggee)->arguments, object);
 }
 
-/* Of a local object or a buffer. `*start` is where it lies in the mirror. */
-static struct mirror *mirror_of(struct machine *machine, uint32_t slot, uint32_t object,
-                                uint64_t *start) {
-  if (machine->facts.map->objects[object]->space != HD__OBJECT__SPACE__LOCAL) {
-    const struct binding *binding = &machine->bindings[machine->argument_of[object]];
+static struct binding *binding_of(struct engine *engine, uint32_t object) {
+  return &engine->arguments.bindings[engine->arguments.argument_of[object]];
+}
+
+/* Gives the view that holds a local object or a buffer, and where in it the object starts. */
+static struct host_view *view_of(struct engine *engine, uint32_t slot, uint32_t object,
+                                 uint64_t *start) {
+  if (engine->facts.map->objects[object]->space != HD__OBJECT__SPACE__LOCAL) {
+    const struct binding *binding = binding_of(engine, object);
     *start = binding->start;
-    return &binding->first->mirror;
+    return &binding->first->view;
   }
-  *start = machine->objects[(size_t)2 * object] + slot * machine->slots.locals.slot_bytes;
-  return &machine->slots.locals.mirror;
+  struct slot_array *locals = &engine->slots.arrays[SLOT_LOCALS];
+  *start = slot * locals->slot_bytes + arguments_object_offset(&engine->arguments, object);
+  return &locals->view;
 }
 
 static const uint8_t *read_object(struct debuggee *debuggee, uint32_t slot, uint32_t object,
                                   struct range wanted) {
-  struct machine *machine = machine_of(debuggee);
-  if (machine->facts.map->objects[object]->space == HD__OBJECT__SPACE__CONSTANT ||
-      !machine_object_size(machine, object))
-    return machine->constants + machine->facts.map->objects[object]->offset;
+  struct engine *engine = engine_of(debuggee);
+  const Hd__Object *home = engine->facts.map->objects[object];
+  if (home->space == HD__OBJECT__SPACE__CONSTANT || !object_size(debuggee, object))
+    return engine->arguments.constants + home->offset;
   uint64_t start;
-  struct mirror *mirror = mirror_of(machine, slot, object, &start);
-  return mirror_read(mirror, (struct range){start + wanted.start, start + wanted.end}) + start;
+  struct host_view *view = view_of(engine, slot, object, &start);
+  return host_view_read(view, (struct range){start + wanted.start, start + wanted.end}) + start;
 }
 
 static enum readiness write_object(struct debuggee *debuggee, uint32_t slot, uint32_t thread,
                                    uint32_t object, uint64_t offset, const void *data, size_t size,
                                    struct problem *problem) {
-  struct machine *machine = machine_of(debuggee);
-  const Hd__Object *home = machine->facts.map->objects[object];
+  struct engine *engine = engine_of(debuggee);
+  const Hd__Object *home = engine->facts.map->objects[object];
   if (home->space == HD__OBJECT__SPACE__PRIVATE) {
     for (size_t i = 0; i < size; i++) {
-      struct frame_column column = find_column(machine, slot, home->offset + offset + i, true);
+      struct frame_column column =
+          slots_column(&engine->slots, slot, home->offset + offset + i, true);
       ((uint8_t *)column.base)[thread * column.stride] = ((const uint8_t *)data)[i];
     }
     return READY;
@@ -120,7 +79,7 @@ static enum readiness write_object(struct debuggee *debuggee, uint32_t slot, uin
                        "is not running",
                        home->name);
   if (home->space == HD__OBJECT__SPACE__BUFFER) {
-    struct binding *binding = &machine->bindings[machine->argument_of[object]];
+    struct binding *binding = binding_of(engine, object);
     if (!binding->assignable)
       return problem_set(problem, HD__STATUS__INVALID,
                          "'%s' cannot be changed while another job is reading that buffer",
@@ -128,36 +87,34 @@ static enum readiness write_object(struct debuggee *debuggee, uint32_t slot, uin
     binding->assigned = true;
   }
   uint64_t start;
-  struct mirror *mirror = mirror_of(machine, slot, object, &start);
+  struct host_view *view = view_of(engine, slot, object, &start);
   start += offset;
-  memcpy(mirror_change(mirror, (struct range){start, start + size}) + start, data, size);
+  memcpy(host_view_change(view, (struct range){start, start + size}) + start, data, size);
   return READY;
 }
 
 static uint8_t *marks(struct debuggee *debuggee) {
-  return machine_of(debuggee)->marks;
+  return engine_of(debuggee)->marks;
 }
 
-static enum group_phase group_phase(struct debuggee *debuggee, uint64_t group, uint32_t *slot) {
-  return machine_group(machine_of(debuggee), group, slot);
+static char *describe_fault(struct debuggee *debuggee, uint64_t thread, struct arena *arena) {
+  FOR_EACH_HOOK(use, engine_of(debuggee), describe_fault) {
+    char *text = use->hooks->describe_fault(use->self, thread, arena);
+    if (text)
+      return text;
+  }
+  return fault_describe(debuggee, thread, arena);
 }
 
-static const uint32_t *group_words(struct debuggee *debuggee, uint32_t slot) {
-  return machine_words(machine_of(debuggee), slot);
-}
-
-static uint64_t object_size(struct debuggee *debuggee, uint64_t object) {
-  return machine_object_size(machine_of(debuggee), object);
-}
-
-struct debuggee machine_debuggee(const struct machine *machine) {
-  return (struct debuggee){.facts = &machine->facts,
+struct debuggee inspection_debuggee(const struct engine *engine) {
+  return (struct debuggee){.facts = &engine->facts,
                            .group_phase = group_phase,
                            .phase_end = phase_end,
-                           .words = group_words,
+                           .words = words,
                            .frame_column = frame_column,
                            .object_size = object_size,
                            .object = read_object,
                            .write = write_object,
-                           .marks = marks};
+                           .marks = marks,
+                           .describe_fault = describe_fault};
 }

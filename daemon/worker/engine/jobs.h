@@ -1,14 +1,18 @@
-/* The worker's resumable jobs. See worker.proto. Each step reports its own success, or refuses. */
+/* The worker's resumable jobs, by id, and the daemon's orders about them (see worker.proto).
+ *
+ * A job begins, advances until it stops or ends, answers requests at any time between those orders,
+ * and is ended by the daemon. Each order but the last is an operation: it reports its own success,
+ * or sets the last error and returns false. A worker can hold many jobs, since a stopped one keeps
+ * nothing running. */
 #pragma once
 
-#include "daemon/worker/device/discovery.h"
+#include "daemon/worker/engine/instrument.h"
 
-/* Keeps a piece for the Begin that follows. It is no step. */
-void resumable_take_unset(const Hd__Unset *piece);
+/* `instruments` ends with NULL. The job exists even if a breakpoint or the build then fails. */
+bool jobs_begin(const struct device *device, const struct instrument *const *instruments,
+                const Hd__Begin *begin);
+bool jobs_advance(const Hd__Advance *order);
+bool jobs_ask(const Hd__Ask *ask);
 
-bool resumable_begin(const struct opencl *cl, const Hd__Begin *begin);
-bool resumable_advance(const Hd__Advance *order);
-bool resumable_ask(const Hd__Ask *ask);
-
-/* Takes any id. */
-void resumable_end(uint64_t id);
+/* Does nothing if there is no such job. */
+void jobs_end(uint64_t id);

@@ -1,135 +1,144 @@
-/* One launch of the resumable kernel. */
+#include "daemon/worker/engine/launch.h"
+
 #include "daemon/worker/device/images.h"
-#include "daemon/worker/instruments/check/checker.h"
+#include "daemon/worker/engine/engine.h"
+#include "proto/base/alloc.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
+#include <utlist.h>
 
-/* Fuel is counted in trips round a loop. These make a launch take some tens of milliseconds. */
+/* Fuel is counted in trips round a loop. These make a launch take some tens of milliseconds. A
+ * launch's own fuel is for each compute unit, and is counted as the report counts it. */
 enum {
   SERIAL_GROUP_FUEL = 1 << 24,
   THREAD_FUEL = 1 << 18,
   BRIEF_FUEL = 16,
-  SERIAL_UNIT_ALLOWANCE = 1 << (24 - BURNT_SHIFT),
-  UNIT_ALLOWANCE = 1 << (28 - BURNT_SHIFT),
+  SERIAL_LAUNCH_FUEL = 1 << (24 - BURNT_SHIFT),
+  LAUNCH_FUEL = 1 << (28 - BURNT_SHIFT),
 };
 
-/* As many unfinished groups come with the report's header. */
+/* So many entries are read along with the report's header. More take a second read. */
 enum { FIRST_ENTRIES = 256 };
 
-struct setter {
-  cl_kernel kernel;
-  cl_uint next;
-  cl_int error;
-};
+/* The size of the kernel's `scratch` if it is not used, since a local argument cannot be empty. */
+enum { UNUSED_SCRATCH_BYTES = 16 };
 
-static void set_bytes(struct setter *setter, const void *value, size_t bytes) {
-  cl_int error = clSetKernelArg(setter->kernel, setter->next++, bytes, value);
-  setter->error = setter->error ? setter->error : error;
+static size_t report_bytes(size_t entries) {
+  return REPORT_HEADER * sizeof(uint32_t) + entries * sizeof(struct unfinished);
 }
 
-#define SET(setter, type, value) set_bytes(setter, &(type){value}, sizeof(type))
+device_error launcher_create(struct engine *engine) {
+  const struct device *device = engine->device;
+  struct launcher *launcher = &engine->launcher;
+  size_t groups = launcher->next_groups = engine->layout.max_launch_groups;
+  device_error error =
+      device_allocate(device, engine->facts.map->n_points, NULL, &launcher->levels);
+  if (!error)
+    error = device_allocate(device, 2 * groups * sizeof(uint64_t), NULL, &launcher->work);
+  return error ? error : device_allocate(device, report_bytes(groups), NULL, &launcher->report);
+}
 
-static void set_launch_parameters(struct setter *setter, const struct machine *machine,
-                                  const struct batch *batch) {
-  const struct slots *slots = &machine->slots;
-  const struct grid *grid = &machine->facts.grid;
-  cl_mem buffers[] = {slots->words.buffer,
-                      slots->frames.buffer,
-                      slots->locals.buffer,
-                      machine->device_constants,
-                      machine->device_objects,
-                      machine->device_levels,
-                      machine->work,
-                      machine->report,
-                      machine->checker ? machine->checker->check_buffer : NULL};
-  for (size_t i = 0; i < sizeof buffers / sizeof(cl_mem); i++)
-    SET(setter, cl_mem, buffers[i]);
-  set_bytes(setter, NULL, machine->real_local_memory ? slots->locals.slot_bytes : sizeof(cl_uint4));
-  SET(setter, cl_uint, batch->count);
-  SET(setter, cl_uint, batch->work != NULL);
-  SET(setter, cl_uint, batch->first_slot);
-  SET(setter, cl_ulong, batch->first_group);
-  SET(setter, cl_uint, batch->fresh ? machine->move.fresh_level << WORD_LEVEL_SHIFT : 0);
-  bool serial = machine->serial_groups;
-  cl_uint fuel = serial ? SERIAL_GROUP_FUEL / machine->facts.group_size : THREAD_FUEL;
-  SET(setter, cl_uint, batch->brief ? BRIEF_FUEL : fuel);
-  SET(setter, cl_uint, machine->compute_units * (serial ? SERIAL_UNIT_ALLOWANCE : UNIT_ALLOWANCE));
-  SET(setter, cl_uint, (cl_uint)slots->locals.slot_bytes);
+void launcher_free(struct launcher *launcher) {
+  device_release_buffer(launcher->levels);
+  device_release_buffer(launcher->work);
+  device_release_buffer(launcher->report);
+}
+
+/* This and the next follow LAUNCH_PARAMETERS in runtime.cl. */
+static void add_buffers(struct kernel_call *call, const struct engine *engine) {
+  const struct layout *layout = &engine->layout;
+  for (size_t i = 0; i < SLOT_ARRAYS; i++)
+    CALL_ADD(call, device_buffer, engine->slots.arrays[i].buffer.handle);
+  CALL_ADD(call, device_buffer, engine->arguments.device_constants);
+  CALL_ADD(call, device_buffer, engine->arguments.device_objects);
+  CALL_ADD(call, device_buffer, engine->launcher.levels);
+  CALL_ADD(call, device_buffer, engine->launcher.work);
+  CALL_ADD(call, device_buffer, engine->launcher.report);
+  for (const struct instrument_use *use = engine->instruments; use->hooks; use++)
+    CALL_ADD(call, device_buffer,
+             use->self && use->hooks->argument ? use->hooks->argument(use->self) : NULL);
+  kernel_call_add(call, NULL,
+                  layout->real_local_memory ? layout->local_bytes : UNUSED_SCRATCH_BYTES);
+}
+
+static void add_numbers(struct kernel_call *call, const struct engine *engine,
+                        const struct launch *launch) {
+  const struct grid *grid = &engine->facts.grid;
+  bool serial = engine->layout.serial_groups;
+  uint32_t fuel = serial ? SERIAL_GROUP_FUEL / engine->facts.group_size : THREAD_FUEL;
+  CALL_ADD(call, uint32_t, launch->count);
+  CALL_ADD(call, uint32_t, launch->work != NULL);
+  CALL_ADD(call, uint32_t, launch->first_slot);
+  CALL_ADD(call, uint64_t, launch->first_group);
+  CALL_ADD(call, uint32_t, launch->fresh ? engine->state.move.fresh_level << WORD_LEVEL_SHIFT : 0);
+  CALL_ADD(call, uint32_t, launch->brief ? BRIEF_FUEL : fuel);
+  CALL_ADD(call, uint32_t,
+           engine->device->compute_units * (serial ? SERIAL_LAUNCH_FUEL : LAUNCH_FUEL));
+  CALL_ADD(call, uint32_t, (uint32_t)engine->layout.local_bytes);
   for (int axis = 0; axis < 3; axis++)
-    SET(setter, cl_ulong, grid->global[axis] / grid->local[axis]);
+    CALL_ADD(call, uint64_t, grid->global[axis] / grid->local[axis]);
   for (int axis = 0; axis < 3; axis++)
-    SET(setter, cl_ulong, grid->offset[axis]);
+    CALL_ADD(call, uint64_t, grid->offset[axis]);
 }
 
-static bool set_users_argument(struct setter *setter, const struct machine *machine, size_t index) {
-  const Hd__Parameter *parameter = machine->facts.map->parameters[index];
-  const struct binding *binding = &machine->bindings[index];
-  const uint64_t *place = &machine->objects[(size_t)2 * parameter->object];
-  void *handle;
-  if (parameter->kind == HD__ARGUMENT__KIND__VALUE) {
-    if (*parameter->declaration)
-      set_bytes(setter, binding->value, binding->value_bytes);
-  } else if (images_has_argument(machine->run, index)) {
-    if (!images_argument(machine->cl, machine->cl->queue, machine->run, index, &handle))
-      return false;
-    SET(setter, void *, handle);
-  } else {
-    if (parameter->kind == HD__ARGUMENT__KIND__LOCAL)
-      SET(setter, cl_uint, (cl_uint)place[0]);
-    else
-      SET(setter, cl_mem, binding->buffer);
-    SET(setter, cl_ulong, place[1]);
-  }
-  return true;
+static bool enqueue(struct engine *engine, device_kernel kernel, const struct launch *launch) {
+  const struct device *device = engine->device;
+  struct kernel_call call = {.kernel = kernel};
+  add_buffers(&call, engine);
+  add_numbers(&call, engine, launch);
+  size_t local = engine->layout.serial_groups ? 1 : engine->facts.group_size;
+  size_t global = local * MAX(launch->count, 1);
+  return arguments_pass(&engine->arguments, device, &call) &&
+         device_succeeded(call.error, "set the resumable kernel's arguments") &&
+         device_succeeded(device_enqueue_launch(device, kernel, 1, NULL, &global, &local, NULL),
+                          "launch the resumable kernel") &&
+         device_succeeded(images_write_back(device, engine->arguments.run, NULL),
+                          "copy pixels out of an image");
 }
 
-static bool enqueue(struct machine *machine, cl_kernel kernel, const struct batch *batch) {
-  cl_command_queue queue = machine->cl->queue;
-  struct setter setter = {.kernel = kernel};
-  set_launch_parameters(&setter, machine, batch);
-  for (size_t i = 0; i < machine->facts.map->n_parameters; i++)
-    if (!set_users_argument(&setter, machine, i))
-      return false;
-  size_t local = machine->serial_groups ? 1 : machine->facts.group_size;
-  size_t global = local * MAX(batch->count, 1);
-  return cl_succeeded(setter.error, "set the resumable kernel's arguments") &&
-         cl_succeeded(
-             clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL),
-             "launch the resumable kernel") &&
-         cl_succeeded(images_write_back(queue, machine->run, NULL), "copy pixels out of an image");
+bool launch_empty(struct engine *engine, device_kernel kernel) {
+  return enqueue(engine, kernel, &(struct launch){0}) &&
+         device_succeeded(device_finish(engine->device), "launch the resumable kernel");
 }
 
-bool launch_empty(struct machine *machine, cl_kernel kernel) {
-  return enqueue(machine, kernel, &(struct batch){0}) &&
-         cl_succeeded(clFinish(machine->cl->queue), "launch the resumable kernel");
+/* Gives each point the lowest level of a thread that stops there. */
+static device_error upload_levels(struct engine *engine) {
+  const Hd__Resumable *map = engine->facts.map;
+  const struct move *move = &engine->state.move;
+  AUTO_FREE uint8_t *levels = xalloc(map->n_points, 1);
+  for (size_t i = 0; i < map->n_points; i++)
+    levels[i] =
+        (uint8_t)(2 * map->points[i]->depth + (map->points[i]->kind != HD__POINT__KIND__STATEMENT));
+  for (size_t i = 0; i < move->target_count; i++)
+    levels[move->targets[i]] = LEVEL_RUN;
+  const struct breakpoint *breakpoint;
+  LL_FOREACH (engine->breakpoints.list, breakpoint)
+    for (size_t i = 0; i < breakpoint->count && !breakpoint->tests; i++)
+      levels[breakpoint->points[i]] = LEVEL_BREAKPOINT;
+  engine->launcher.levels_current = true;
+  return device_write(engine->device, engine->launcher.levels, 0, map->n_points, levels);
 }
 
-static cl_int upload(struct machine *machine, const struct batch *batch) {
-  static const uint32_t header[REPORT_HEADER];
-  cl_command_queue queue = machine->cl->queue;
-  mirrors_write_back(&machine->mirrors);
-  cl_int error = machine->mirrors.error;
-  if (!error && batch->build == FULL_BUILD && !machine->levels_current) {
-    AUTO_FREE uint8_t *levels = breakpoints_levels(machine);
-    error = clEnqueueWriteBuffer(queue, machine->device_levels, CL_TRUE, 0,
-                                 machine->facts.map->n_points, levels, 0, NULL, NULL);
-    machine->levels_current = true;
-  }
-  if (!error && batch->work)
-    error =
-        clEnqueueWriteBuffer(queue, machine->work, CL_TRUE, 0,
-                             2 * sizeof *batch->work * batch->count, batch->work, 0, NULL, NULL);
+static device_error upload(struct engine *engine, const struct launch *launch) {
+  static const uint32_t empty_header[REPORT_HEADER];
+  const struct launcher *launcher = &engine->launcher;
+  host_views_write_back(&engine->views);
+  device_error error = engine->views.error;
+  if (!error && launch->build == FULL_BUILD && !launcher->levels_current)
+    error = upload_levels(engine);
+  if (!error && launch->work)
+    error = device_write(engine->device, launcher->work, 0,
+                         2 * sizeof *launch->work * launch->count, launch->work);
   return error ? error
-               : clEnqueueWriteBuffer(queue, machine->report, CL_FALSE, 0, sizeof header, header, 0,
-                                      NULL, NULL);
+               : device_enqueue_write(engine->device, launcher->report, 0, sizeof empty_header,
+                                      empty_header, NULL);
 }
 
-static bool read_report(const struct machine *machine, uint32_t *report, size_t entries) {
-  return cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, machine->report, CL_TRUE, 0,
-                                          (REPORT_HEADER + 2 * entries) * sizeof *report, report, 0,
-                                          NULL, NULL),
-                      "run the resumable kernel");
+static bool read_report(const struct engine *engine, uint32_t *report, size_t entries) {
+  return device_succeeded(
+      device_read(engine->device, engine->launcher.report, 0, report_bytes(entries), report),
+      "run the resumable kernel");
 }
 
 static int by_place(const void *a, const void *b) {
@@ -138,27 +147,40 @@ static int by_place(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-bool launch_batch(struct machine *machine, const struct batch *batch,
-                  const struct unfinished **unfinished, uint32_t *count) {
+/* Waits for the kernel to end. */
+static bool collect(struct engine *engine, const struct launch *launch,
+                    const struct unfinished **unfinished, uint32_t *count) {
   static uint32_t *report;
   static size_t room;
-  if (!report || room < batch->count)
-    report = xresize(report, REPORT_HEADER + 2 * (room = batch->count), sizeof *report);
-  cl_kernel kernel;
-  if (!builds_get(machine, batch->build, &kernel) ||
-      !cl_succeeded(upload(machine, batch), "copy the job's state to the device"))
-    return false;
-  machine->mirrors.generation++;
-  if (!enqueue(machine, kernel, batch) ||
-      !read_report(machine, report, MIN(batch->count, FIRST_ENTRIES)))
+  if (!report || room < launch->count)
+    report = xresize(report, report_bytes(room = launch->count), 1);
+  if (!read_report(engine, report, MIN(launch->count, FIRST_ENTRIES)))
     return false;
   (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
-  *count = MIN(report[REPORT_COUNT], batch->count);
-  if (*count > FIRST_ENTRIES && !read_report(machine, report, *count))
+  *count = MIN(report[REPORT_COUNT], launch->count);
+  if (*count > FIRST_ENTRIES && !read_report(engine, report, *count))
     return false;
-  if (!machine->diverged_at)
-    machine->diverged_at = report[REPORT_DIVERGED];
+  if (!engine->state.diverged_at)
+    engine->state.diverged_at = report[REPORT_DIVERGED];
   qsort(report + REPORT_HEADER, *count, sizeof **unfinished, by_place);
   *unfinished = (const struct unfinished *)(report + REPORT_HEADER);
+  return true;
+}
+
+bool launch_run(struct engine *engine, device_kernel kernel, const struct launch *launch,
+                const struct unfinished **unfinished, uint32_t *count) {
+  FOR_EACH_HOOK(use, engine, before_launch) {
+    if (!use->hooks->before_launch(use->self, launch))
+      return false;
+  }
+  if (!device_succeeded(upload(engine, launch), "copy the job's state to the device"))
+    return false;
+  engine->views.generation++;
+  if (!enqueue(engine, kernel, launch) || !collect(engine, launch, unfinished, count))
+    return false;
+  FOR_EACH_HOOK(use, engine, after_launch) {
+    if (!use->hooks->after_launch(use->self, launch))
+      return false;
+  }
   return true;
 }

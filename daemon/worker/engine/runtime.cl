@@ -1,5 +1,34 @@
-/* What a lowered kernel's text is written in terms of. specialise.c puts layout.h and the launch's
- * constants before this, and cpu_form.cl or gpu_form.cl after it. */
+/* The macros and functions that a resumable kernel is written in terms of.
+ *
+ * The compiler turns a kernel into straight text with labels and gotos, in which every call has
+ * been inlined. That text knows nothing of the device or the launch. It reaches memory, learns its
+ * coordinates and stops only through the macros here. In outline, `out[i] = x;` becomes:
+ *
+ *     if (UNLIKELY(!FITS(offset, 4, size_of_out)))
+ *       STRAY(3, 8, pointer);         // fault at point 8
+ *     *(global any_float *)(out + offset) = x;
+ *
+ * A thread stops with LEAVE, which puts the point and the reason into its word and jumps to the end
+ * of the text, where its registers are saved in its frame. To resume, it restores them, and a
+ * switch on its word jumps back to that point's label.
+ *
+ * specialise.c puts the whole together, in this order:
+ *
+ *   1. frame_layout.h
+ *   2. the job's constants, such as QUICK, LOCAL_X and FRAME_BYTES
+ *   3. the compiler's preamble, such as OBJECTS and FIRST_LOCAL
+ *   4. the instruments' constants
+ *   5. this file
+ *   6. the instruments' code
+ *   7. cpu_form.cl or gpu_form.cl, which is the kernel function, with the compiler's text inside it
+ *
+ * A comment that starts with an @ is a gap for specialise.c to fill. The build drops all others.
+ *
+ * Code inside the kernel function can use LAUNCH_PARAMETERS, and the running thread's `frame`,
+ * `locals`, `item` and `word`. An instrument that adds to local memory defines
+ * HAS_INSTRUMENT_LOCALS and INSTRUMENT_LOCALS_AT, and those bytes are then zeroed whenever a group
+ * starts. In a CHECKED job, the checker has its own GUARD, STRAY and FORBIDDEN, and its own way to
+ * report barrier divergence. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -34,17 +63,22 @@ ANY_TYPES(double)
 ANY_TYPES(half)
 #endif
 
+/* The frames of INTERLEAVE threads form a block. It holds the first granule of each, then the
+ * second of each, and so on. A vector in such a frame is not contiguous, and is accessed a lane at
+ * a time. */
 #define FRAME_OF(thread)                                                                           \
-  (frames + (thread) / LANES * (LANES * FRAME_BYTES) + (thread) % LANES * FRAME_GRANULE)
-#if LANES == 1
+  (frames + (thread) / INTERLEAVE * (INTERLEAVE * FRAME_BYTES) +                                   \
+   (thread) % INTERLEAVE * FRAME_GRANULE)
+#if INTERLEAVE == 1
 #define IN_FRAME(offset) (frame + (offset))
 #else
 #define IN_FRAME(offset)                                                                           \
-  (frame + ((uint)(offset) / FRAME_GRANULE * (FRAME_GRANULE * LANES) + (uint)(offset) % FRAME_GRANULE))
+  (frame + ((uint)(offset) / FRAME_GRANULE * (FRAME_GRANULE * INTERLEAVE) +                        \
+            (uint)(offset) % FRAME_GRANULE))
 #endif
 
-/* In a long kernel with a way in at every statement, the driver would take minutes to look for
- * loads that it can spare. It is told that there are none. */
+/* In a long kernel that can resume at every statement, the driver would take minutes to look for
+ * redundant loads. So in such a build they are volatile. */
 #if REGISTERS
 #define RESTRICT restrict
 #define OPAQUE
@@ -54,7 +88,7 @@ ANY_TYPES(half)
 #endif
 
 #define PRIVATE(type, offset) (*(OPAQUE global any_##type *)IN_FRAME(offset))
-#if LANES == 1
+#if INTERLEAVE == 1
 #define PRIVATE_VECTOR(n, t, at) (*(OPAQUE global loose_##t##n *)IN_FRAME(at))
 #define PRIVATE2(t, at) PRIVATE_VECTOR(2, t, at)
 #define PRIVATE4(t, at) PRIVATE_VECTOR(4, t, at)
@@ -70,18 +104,24 @@ ANY_TYPES(half)
 #define PRIVATE8(t, at) ((t##8)(PRIVATE4(t, at), PRIVATE4(t, at + 4 * sizeof(t))))
 #define PRIVATE16(t, at) ((t##16)(PRIVATE8(t, at), PRIVATE8(t, at + 8 * sizeof(t))))
 #define SET_PRIVATE2(t, at, v) PRIVATE(t, at) = (v).lo, PRIVATE(t, at + sizeof(t)) = (v).hi
-#define SET_PRIVATE4(t, at, v) SET_PRIVATE2(t, at, (v).lo), SET_PRIVATE2(t, at + 2 * sizeof(t), (v).hi)
-#define SET_PRIVATE8(t, at, v) SET_PRIVATE4(t, at, (v).lo), SET_PRIVATE4(t, at + 4 * sizeof(t), (v).hi)
-#define SET_PRIVATE16(t, at, v) SET_PRIVATE8(t, at, (v).lo), SET_PRIVATE8(t, at + 8 * sizeof(t), (v).hi)
+#define SET_PRIVATE4(t, at, v)                                                                     \
+  SET_PRIVATE2(t, at, (v).lo), SET_PRIVATE2(t, at + 2 * sizeof(t), (v).hi)
+#define SET_PRIVATE8(t, at, v)                                                                     \
+  SET_PRIVATE4(t, at, (v).lo), SET_PRIVATE4(t, at + 4 * sizeof(t), (v).hi)
+#define SET_PRIVATE16(t, at, v)                                                                    \
+  SET_PRIVATE8(t, at, (v).lo), SET_PRIVATE8(t, at + 8 * sizeof(t), (v).hi)
 #endif
 #define PRIVATE3(t, at) ((t##3)(PRIVATE2(t, at), PRIVATE(t, at + 2 * sizeof(t))))
 #define SET_PRIVATE3(t, at, v) SET_PRIVATE2(t, at, (v).xy), PRIVATE(t, at + 2 * sizeof(t)) = (v).z
 
+/* `objects` has an offset and a size for each object, then a word for each that belongs to the
+ * instruments, and then each one's displacement; see address_of(). */
 #define OBJECT_OFFSET(object) objects[2 * (object)]
 #define OBJECT_SIZE(object) objects[2 * (object) + 1]
 #define OBJECT_DISPLACEMENT(object) objects[3 * OBJECTS + (object)]
 
-#define CLAMPED(value, limit) ((value) > (limit) ? (limit) : (value) < -(limit) ? -(limit) : (value))
+#define CLAMPED(value, limit)                                                                      \
+  ((value) > (limit) ? (limit) : (value) < -(limit) ? -(limit) : (value))
 
 /* A long, as a ulong, whose high half is kept within `limit`. That takes a GPU two instructions. */
 #define HIGH_HALF_CLAMPED(value, limit)                                                            \
@@ -101,7 +141,7 @@ uint object_among(ulong pointer, uint first, uint end) {
 /* One comparison, once the compiler has moved what depends only on the size out of the way. */
 #define FITS(offset, bytes, size) ((offset) < ((size) >= (bytes) ? (size) - (bytes) + 1 : 0))
 
-/* What a pointer is worth in a comparison or as an integer. See `struct alias` in machine.h. */
+/* What a pointer is worth in a comparison or as an integer. See `struct alias` in debuggee.h. */
 ulong address_of(global const ulong *objects, ulong pointer) {
   return pointer + OBJECT_DISPLACEMENT(object_among(pointer, 1, FIRST_LOCAL));
 }
@@ -111,8 +151,8 @@ ulong address_of(global const ulong *objects, ulong pointer) {
 #endif
 
 /* The reverse, for an access through a pointer that was made from an integer. Of the arguments that
- * share the address, it prefers one that holds all the bytes, and then one that allows the action.
- */
+ * share the address, it prefers one that holds all the bytes, and then one that allows the
+ * action. */
 ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint action) {
   ulong pointer = address;
   uint best = 0;
@@ -129,6 +169,7 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
   return pointer;
 }
 
+/* These reach an object whose address space is only known at run time. */
 #define READABLE(object, offset, bytes)                                                            \
   ((object) < OBJECTS && FITS((ulong)(offset), bytes, OBJECT_SIZE(object)))
 #define IN_PRIVATE(type, object, offset) PRIVATE(type, OBJECT_OFFSET(object) + (offset))
@@ -181,11 +222,11 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
   if (UNLIKELY(--fuel < 0))                                                                        \
   LEAVE(point, WORD_ACTIVE)
 #define STOP_IF_ASKED(point)                                                                       \
-  if (UNLIKELY(((OPAQUE global const uchar *)levels)[point] <= level))                                                            \
+  if (UNLIKELY(((OPAQUE global const uchar *)levels)[point] <= level))                             \
   LEAVE(point, WORD_ARRIVED)
 #if !CHECKED
 #define GUARD(fits) 1
-#define STRAY(check_site, point, pointer)                                                              \
+#define STRAY(check_site, point, pointer)                                                          \
   do {                                                                                             \
     PRIVATE(ulong, 0) = (pointer);                                                                 \
     LEAVE(point, WORD_FAULTED);                                                                    \
@@ -197,10 +238,11 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
     goto left;                                                                                     \
   } while (0)
 
-#define RUNNABLE(word) (TALLY(word) == TALLY(WORD_ACTIVE))
+#define RUNNABLE(word) (STATE_BIT(word) == STATE_BIT(WORD_ACTIVE))
 #define LEVEL_OF(word) (QUICK ? LEVEL_RUN : (word) >> WORD_LEVEL_SHIFT & WORD_LEVEL_MAX)
 
-/* Completes the word that LEAVE has made. */
+/* Completes the word that LEAVE has made: it keeps the thread's level, and tells a breakpoint from
+ * the end of a step. */
 uint settled(uint word, uint level, global const uchar *levels) {
   if (!QUICK && (word & WORD_ARRIVED) && levels[WORD_POINT(word)] == LEVEL_BREAKPOINT)
     word ^= WORD_ARRIVED | WORD_STOPPED;
@@ -213,18 +255,17 @@ uint past_barrier(uint word) {
 
 /* ---- The launch ---- */
 
-/* launch.c sets these, in this order. With `listed`, `work` has a slot and a group for each place in
- * the launch; otherwise they count up from the first. With `fresh_word`, the groups have not
+/* launch.c sets these, in this order. With `listed`, `work` has a slot and a group for each place
+ * in the launch; otherwise they count up from the first. With `fresh_word`, the groups have not
  * started, and their threads all have that word. */
 #define LAUNCH_PARAMETERS                                                                          \
   global uint *RESTRICT all_words, global uchar *RESTRICT frames, global uchar *all_locals,        \
       global uchar *constants, global const ulong *RESTRICT objects,                               \
       global const uchar *RESTRICT levels, global const ulong *RESTRICT work,                      \
-      volatile global uint *RESTRICT report, global ulong *check_buffer, local uint4 *scratch,           \
-      uint count, uint listed,                                                                     \
-      uint first_slot, ulong first_group, uint fresh_word, int ration, uint allowance,             \
-      uint local_bytes, ulong groups_x, ulong groups_y, ulong groups_z, ulong offset_x,            \
-      ulong offset_y, ulong offset_z
+      volatile global uint *RESTRICT report, /*@instrument_parameters*/ local uint4 *scratch,      \
+      uint count, uint listed, uint first_slot, ulong first_group, uint fresh_word,                \
+      int thread_fuel, uint launch_fuel, uint local_bytes, ulong groups_x, ulong groups_y,         \
+      ulong groups_z, ulong offset_x, ulong offset_y, ulong offset_z
 
 #define FIND_GROUP(place)                                                                          \
   const ulong slot = listed ? work[2 * place] : first_slot + place;                                \
@@ -235,23 +276,24 @@ uint past_barrier(uint word) {
   const GROUP_NUMBER group_y = row - group_z * (GROUP_NUMBER)groups_y;                             \
   global uint *const words = all_words + slot * SLOT_THREADS
 
-/* A launch that has burnt its allowance starts nothing more, and so ends soon whatever its size. */
-#define OUT_OF_TIME (HAS_LOOPS && report[REPORT_BURNT] >= allowance)
+/* A launch that has burnt its fuel starts no more groups, and so ends soon whatever its size. */
+#define OUT_OF_TIME (HAS_LOOPS && report[REPORT_BURNT] >= launch_fuel)
 
 void report_burnt(volatile global uint *report, uint burnt) {
   if (HAS_LOOPS && burnt >> BURNT_SHIFT)
     atomic_add(report + REPORT_BURNT, burnt >> BURNT_SHIFT);
 }
 
-/* `lowest` and `highest` are among the words of a group that passes a barrier. */
-bool has_diverged(uint tally, uint lowest, uint highest) {
+/* Whether the threads of a group that passes a barrier are not all at the same one. `lowest` and
+ * `highest` are the extremes of their words. After a fault that is to be expected, and not
+ * reported. */
+bool has_diverged(uint states, uint lowest, uint highest) {
   return WORD_POINT(lowest) != WORD_POINT(highest) &&
-         !(tally & TALLY_ENDED & ~TALLY(WORD_COMPLETED));
+         !(states & STATES_ENDED & ~STATE_BIT(WORD_COMPLETED));
 }
 
-void report_group(volatile global uint *report, uint place, uint tally,
-                                bool untouched) {
+void report_group(volatile global uint *report, uint place, uint states, bool untouched) {
   uint entry = REPORT_HEADER + 2 * atomic_inc(report + REPORT_COUNT);
   report[entry] = place | (untouched ? REPORT_UNTOUCHED : 0);
-  report[entry + 1] = tally;
+  report[entry + 1] = states;
 }

@@ -1,24 +1,32 @@
-/* Makes the text that the driver builds, for one group size and one set of breakpoints. All texts
- * of a kernel lay its frames out alike, so a thread that one has stopped can go on in another. */
-#include "daemon/worker/instruments/check/checker.h"
+#include "daemon/worker/engine/specialise.h"
 
-#include "cells.cl.h"
-#include "check_buffer.h.h"
+#include "daemon/worker/engine/engine.h"
+#include "proto/base/alloc.h"
+#include "proto/base/array.h"
+
 #include "cpu_form.cl.h"
 #include "frame_layout.h.h"
 #include "gpu_form.cl.h"
-#include "hits.cl.h"
 #include "runtime.cl.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <string.h>
 #include <utlist.h>
 
-/* Each way into the text multiplies the driver's work on registers. */
+/* Each place where a thread can resume multiplies the driver's work on registers, so the full build
+ * of a longer kernel keeps every variable in the frame. */
 enum { MOST_STATEMENTS_WITH_REGISTERS = 100 };
 
-static bool uses_registers(const struct machine *machine, bool quick) {
-  return quick || machine->statements <= MOST_STATEMENTS_WITH_REGISTERS;
+static size_t count_points(const Hd__Resumable *map, Hd__Point__Kind kind) {
+  size_t count = 0;
+  for (size_t i = 0; i < map->n_points; i++)
+    count += map->points[i]->kind == kind;
+  return count;
+}
+
+static bool uses_registers(const struct engine *engine, bool quick) {
+  return quick || count_points(engine->facts.map, HD__POINT__KIND__STATEMENT) <=
+                      MOST_STATEMENTS_WITH_REGISTERS;
 }
 
 void constants_write(FILE *text, const struct constant *constants, size_t count) {
@@ -26,35 +34,41 @@ void constants_write(FILE *text, const struct constant *constants, size_t count)
     fprintf(text, "#define %s %" PRIu64 "\n", constants[i].name, constants[i].value);
 }
 
-static void write_constants(FILE *text, const struct machine *machine, bool quick) {
-  const struct launch_facts *facts = &machine->facts;
+static void write_constants(FILE *text, const struct engine *engine, bool quick) {
+  const struct launch_facts *facts = &engine->facts;
   const struct constant constants[] = {
-      {"CHECKED", machine->checker != NULL},
       {"QUICK", quick},
-      {"REGISTERS", uses_registers(machine, quick)},
+      {"REGISTERS", uses_registers(engine, quick)},
       {"DIMENSIONS", facts->grid.dimensions},
       {"LOCAL_X", facts->grid.local[0]},
       {"LOCAL_Y", facts->grid.local[1]},
       {"LOCAL_Z", facts->grid.local[2]},
-      {"LANES", machine->lanes},
-      {"SLOT_THREADS", machine->slot_threads},
-      {"FRAME_BYTES", facts->map->frame_bytes},
-      {"HAS_LOOPS", machine->has_loops},
-      {"HAS_BARRIERS", machine->has_barriers},
-      {"REAL_LOCAL_MEMORY", machine->real_local_memory},
+      {"INTERLEAVE", engine->layout.interleave},
+      {"SLOT_THREADS", engine->layout.slot_threads},
+      {"FRAME_BYTES", engine->layout.frame_bytes},
+      {"HAS_LOOPS", count_points(facts->map, HD__POINT__KIND__LOOP) > 0},
+      {"HAS_BARRIERS", count_points(facts->map, HD__POINT__KIND__BARRIER) > 0},
+      {"REAL_LOCAL_MEMORY", engine->layout.real_local_memory},
   };
-  constants_write(text, constants, sizeof constants / sizeof *constants);
+  for (const struct instrument_use *use = engine->instruments; use->hooks; use++)
+    fprintf(text, "#define %s %d\n", use->hooks->macro, use->self != NULL);
+  constants_write(text, constants, COUNT(constants));
   fprintf(text, "#define IF_QUICK(yes, no) (%s)\n", quick ? "yes" : "no");
   fprintf(text, "#define IF_REGISTERS(yes, no) (%s)\n",
-          uses_registers(machine, quick) ? "yes" : "no");
-  fprintf(text, "#define LOCAL %s\n", machine->real_local_memory ? "local" : "global");
+          uses_registers(engine, quick) ? "yes" : "no");
+  fprintf(text, "#define LOCAL %s\n", engine->layout.real_local_memory ? "local" : "global");
   fprintf(text, "#define GROUP_NUMBER %s\n", facts->groups > UINT32_MAX ? "ulong" : "uint");
   for (size_t i = 0; i < facts->map->n_parameters; i++) {
     uint32_t object = facts->map->parameters[i]->object;
     bool null = facts->map->objects[object]->space == HD__OBJECT__SPACE__BUFFER &&
-                !machine->bindings[i].buffer;
+                !engine->arguments.bindings[i].buffer;
     fprintf(text, "#define ADDRESS_%u POINTER_TO(%u)\n", object, null ? 0 : object);
   }
+}
+
+static void write_instrument_parameters(FILE *text, const struct engine *engine) {
+  for (const struct instrument_use *use = engine->instruments; use->hooks; use++)
+    fprintf(text, "%s, ", use->hooks->parameter);
 }
 
 static void write_parameters(FILE *text, const Hd__Resumable *map) {
@@ -74,9 +88,9 @@ static void write_resume(FILE *text, const Hd__Resumable *map, bool quick) {
   fputs("}\n", text);
 }
 
-static void write_tests(FILE *text, const struct machine *machine, uint32_t point, bool quick) {
+static void write_tests(FILE *text, const struct engine *engine, uint32_t point, bool quick) {
   const struct breakpoint *breakpoint;
-  LL_FOREACH (machine->breakpoints, breakpoint) {
+  LL_FOREACH (engine->breakpoints.list, breakpoint) {
     for (size_t i = 0; i < breakpoint->count; i++) {
       if (breakpoint->points[i] != point)
         continue;
@@ -90,8 +104,8 @@ static void write_tests(FILE *text, const struct machine *machine, uint32_t poin
     fprintf(text, "STOP_IF_ASKED(%u);\n", point);
 }
 
-static void write_body(FILE *text, const struct machine *machine, bool quick) {
-  const Hd__Resumable *map = machine->facts.map;
+static void write_body(FILE *text, const struct engine *engine, bool quick) {
+  const Hd__Resumable *map = engine->facts.map;
   uint32_t written = 0;
   for (uint32_t i = 0; i < map->n_points; i++) {
     const Hd__Point *point = map->points[i];
@@ -99,48 +113,61 @@ static void write_body(FILE *text, const struct machine *machine, bool quick) {
       continue;
     fprintf(text, "%.*s", (int)(point->splice - written), map->body + written);
     written = point->splice;
-    write_tests(text, machine, i, quick);
+    FOR_EACH_HOOK(use, engine, write_point) {
+      use->hooks->write_point(use->self, text, i);
+    }
+    write_tests(text, engine, i, quick);
   }
   fputs(map->body + written, text);
 }
 
-static void write_piece(FILE *text, const struct machine *machine, const char *name, bool quick) {
-  const Hd__Resumable *map = machine->facts.map;
+static void write_piece(FILE *text, const struct engine *engine, const char *name, bool quick) {
+  const Hd__Resumable *map = engine->facts.map;
   if (strcmp(name, "parameters") == 0)
     write_parameters(text, map);
+  else if (strcmp(name, "instrument_parameters") == 0)
+    write_instrument_parameters(text, engine);
   else if (strcmp(name, "resume") == 0)
     write_resume(text, map, quick);
   else if (strcmp(name, "body") == 0)
-    write_body(text, machine, quick);
+    write_body(text, engine, quick);
   else if (strcmp(name, "declarations") == 0)
     fputs(map->declarations, text);
   else if (strcmp(name, "park") == 0)
     fputs(map->park, text);
-  else if (uses_registers(machine, quick))
+  else if (uses_registers(engine, quick))
     fputs(strcmp(name, "save") == 0 ? map->save : map->restore, text);
 }
 
-char *specialise(const struct machine *machine, enum build_kind kind) {
+/* Copies device code, with each comment that starts with an @ replaced by the piece that it
+ * names. */
+static void write_template(FILE *text, const struct engine *engine, const char *code, bool quick) {
   static const char opening[] = "/*@";
+  for (const char *gap; (gap = strstr(code, opening)); code = strchr(gap + 1, '/') + 1) {
+    const char *start = gap + strlen(opening);
+    AUTO_FREE char *name = xformat("%.*s", (int)strcspn(start, "*"), start);
+    fprintf(text, "%.*s", (int)(gap - code), code);
+    write_piece(text, engine, name, quick);
+  }
+  fputs(code, text);
+}
+
+char *specialise(const struct engine *engine, enum build_kind kind) {
+  bool quick = kind == QUICK_BUILD;
   char *result;
   size_t size;
   FILE *text = must(open_memstream(&result, &size));
   fputs(frame_layout_h, text);
-  write_constants(text, machine, kind == QUICK_BUILD);
-  fputs(machine->facts.map->preamble, text);
-  if (machine->checker)
-    checker_write_constants(text, machine);
-  fputs(runtime_cl, text);
-  if (machine->checker)
-    fprintf(text, "%s%s%s", check_buffer_h, hits_cl, cells_cl);
-  const char *form = machine->serial_groups ? cpu_form_cl : gpu_form_cl;
-  for (const char *gap; (gap = strstr(form, opening)); form = strchr(gap + 1, '/') + 1) {
-    const char *start = gap + strlen(opening);
-    AUTO_FREE char *name = xformat("%.*s", (int)strcspn(start, "*"), start);
-    fprintf(text, "%.*s", (int)(gap - form), form);
-    write_piece(text, machine, name, kind == QUICK_BUILD);
+  write_constants(text, engine, quick);
+  fputs(engine->facts.map->preamble, text);
+  FOR_EACH_HOOK(use, engine, write_constants) {
+    use->hooks->write_constants(use->self, text);
   }
-  fputs(form, text);
+  write_template(text, engine, runtime_cl, quick);
+  FOR_EACH_HOOK(use, engine, write_code) {
+    use->hooks->write_code(use->self, text);
+  }
+  write_template(text, engine, engine->layout.serial_groups ? cpu_form_cl : gpu_form_cl, quick);
   must_succeed(fclose(text) == 0);
   return result;
 }

@@ -46,7 +46,6 @@ struct launch_facts {
   uint32_t group_size;
   uint32_t vector_width;
   uint32_t device;
-  uint64_t notes; /* where the checker's begin in a frame; 0 if the job is not checked */
   struct alias *aliases;
   size_t alias_count;
 };

@@ -1,6 +1,6 @@
 #include "fake_machine.h"
 
-#include "daemon/worker/instruments/check/hit_text.h"
+#include "daemon/worker/engine/fault.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>
@@ -217,7 +217,7 @@ struct machine *fake_machine(struct grid grid, struct range active) {
     machine->out[k] = (float)k / 2;
   machine->debuggee =
       (struct debuggee){&machine->facts, group_phase, phase_end,    words, frame_column,
-                        object_size,     read_object, write_object, marks, word_fault};
+                        object_size,     read_object, write_object, marks, fault_describe};
   machine->queries = queries_create(&machine->debuggee);
   return machine;
 }

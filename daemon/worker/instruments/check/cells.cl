@@ -1,42 +1,61 @@
-/* The shadow cells of local and global memory. docs/internals/checker.md explains the method.
+/* Finds races and reads of unset bytes in local and global memory, with shadow cells.
  *
- * Each access moves its cell from one state to the next in a single compare-and-swap, so accesses
- * have an order whatever the device does, and of two that race the later sees the earlier. A state:
+ * Each object is cut into pieces of its granularity, which is 1, 2, 4 or 8 bytes, and each piece
+ * has a 64-bit cell that sums up the accesses to it. A thread's epoch is the number of barriers
+ * that it has passed. Two accesses are ordered if one thread made both, or if they are in one group
+ * and in different epochs. Two that are not ordered race, unless both read, both are atomic, or
+ * both write the same value.
+ *
+ * Each access moves its cell from one state to the next in a single compare-and-swap. So accesses
+ * have an order whatever the device does, and of two that race the later sees the earlier. A state
+ * has:
  *
  *   SET      its bytes have a value
- *   thread, racer, epoch
+ *   thread, race site, epoch
  *            one access, which is a write if that epoch has had one
  *   NOW      the actions of that thread's group in that epoch
  *   EVER     the actions of the whole launch
  *   PEERS    NOW is shared with other threads, so it is a single action
  *   GROUPS   EVER is shared with other groups, and likewise
- *   MARK     about the last value written; writes of different values count as all three actions
+ *   HINT     about the last value written; writes of different values count as all three actions
  *
- * The access that a cell names may be by the very thread that goes on to race, so a second is kept.
- * A local cell has room for it in place of the mark. A buffer's goes among the check buffer's witnesses,
- * which are a cache: losing one loses a name, and never a finding. */
+ * For example, these accesses to one element of a buffer come from one group, except for the last:
+ *
+ *   thread 0 writes in epoch 0    the cell names thread 0, and NOW is WRITE
+ *   thread 1 reads in epoch 1     ordered by the barrier: the cell names thread 1, and NOW is READ
+ *   thread 2 reads in epoch 1     not ordered, but both read: PEERS is set
+ *   thread 1 writes in epoch 1    PEERS shows that another thread has read: a race
+ *   thread 64 reads               it is of another group, and EVER has a write: a race
+ *
+ * A finding names both threads. In the first race the cell names thread 1 itself, so a second
+ * access is kept, that of thread 2. A local cell has room for it in place of the hint. A buffer's
+ * goes among the check buffer's witnesses, which are a cache: losing one loses a name, and never a
+ * finding.
+ *
+ * The kernel's text uses the TOUCH macros at the end. They try pass_global() or pass_local() for
+ * the common cases, and leave the rest to a visit. See also docs/internals/checker.md. */
 
 #define ALL_ACTIONS 7UL
 #define NOW_OF(cell) ((cell) >> CELL_NOW_SHIFT & ALL_ACTIONS)
 #define EVER_OF(cell) ((cell) >> CELL_EVER_SHIFT & ALL_ACTIONS)
 #define CELL_NOW (ALL_ACTIONS << CELL_NOW_SHIFT)
 #define CELL_EVER (ALL_ACTIONS << CELL_EVER_SHIFT)
-#define CELL_MARK ((1UL << CELL_RACER_SHIFT) - (1UL << CELL_MARK_SHIFT))
-#define MARK_OF(cell) ((uint)(((cell)&CELL_MARK) >> CELL_MARK_SHIFT))
+#define CELL_HINT ((1UL << CELL_RACE_SITE_SHIFT) - (1UL << CELL_HINT_SHIFT))
+#define HINT_OF(cell) ((uint)(((cell)&CELL_HINT) >> CELL_HINT_SHIFT))
 
 /* A local cell has the thread's number within its group. */
-#define RACER_SHIFT(is_local) ((is_local) ? LOCAL_RACER_SHIFT : CELL_RACER_SHIFT)
-#define CELL_SECOND ((1UL << LOCAL_RACER_SHIFT) - (1UL << CELL_MARK_SHIFT))
-#define EPOCH_SHIFT(is_local) (RACER_SHIFT(is_local) + RACER_BITS)
+#define RACE_SITE_SHIFT(is_local) ((is_local) ? LOCAL_RACE_SITE_SHIFT : CELL_RACE_SITE_SHIFT)
+#define CELL_SECOND ((1UL << LOCAL_RACE_SITE_SHIFT) - (1UL << CELL_HINT_SHIFT))
+#define EPOCH_SHIFT(is_local) (RACE_SITE_SHIFT(is_local) + RACE_SITE_BITS)
 #define THREAD_SHIFT(is_local) (64 - ((is_local) ? ITEM_BITS : THREAD_BITS))
 #define LAST_EPOCH(is_local) ((1UL << (THREAD_SHIFT(is_local) - EPOCH_SHIFT(is_local))) - 1)
 #define CELL_EPOCH(is_local) (LAST_EPOCH(is_local) << EPOCH_SHIFT(is_local))
 #define THREAD_OF(cell, is_local) ((uint)((cell) >> THREAD_SHIFT(is_local)))
-#define RACER_MASK ((1U << RACER_BITS) - 1)
-#define RACER_OF(cell, is_local) ((uint)((cell) >> RACER_SHIFT(is_local)) & RACER_MASK)
+#define RACE_SITE_MASK ((1U << RACE_SITE_BITS) - 1)
+#define RACE_SITE_OF(cell, is_local) ((uint)((cell) >> RACE_SITE_SHIFT(is_local)) & RACE_SITE_MASK)
 #define BYTES_MASK(bytes) (~0UL >> (64 - 8 * (bytes)))
 
-/* What a step from one state to the next calls for. */
+/* The outcome of a change from one state to the next: what it has found, and what is left to do. */
 #define RACED 1U
 #define SAME_VALUE 2U
 #define ACROSS_GROUPS 4U
@@ -50,7 +69,7 @@
  * Unordered writes are a finding only if their values differ, and a cell has no room for a value
  * of more than one byte. So a writer compares its value with what the memory holds. That may be
  * the other writer's value, or an older one, if the other has changed the cell but not yet stored.
- * The mark tells which: it names one bit that the other's write flips, and that bit's new state.
+ * The hint tells which: it names one bit that the other's write flips, and that bit's new state.
  *
  * A writer that finds the older value cannot compare yet. Therefore, once it has changed the cell,
  * every writer stores with an atomic exchange, and whichever comes second gets the other's value
@@ -60,53 +79,53 @@
 #define WRITTEN(write) (write).x
 #define REPLACED(write) (write).y /* what the writer last saw in the memory */
 
-#define MARK_BIT_NUMBER 63U
-#define MARK_STATE_SHIFT 6
-#define MARK_FLIPS 128U /* without this, the write leaves the memory as it was */
+#define HINT_BIT_NUMBER 63U
+#define HINT_STATE_SHIFT 6
+#define HINT_FLIPS 128U /* without this, the write leaves the memory as it was */
 
-/* The mark of a single byte is the byte itself. */
-uint mark_for(ulong2 write, uint grain) {
+/* The hint of a single byte is the byte itself. */
+uint hint_for(ulong2 write, uint granularity) {
   const ulong flipped = WRITTEN(write) ^ REPLACED(write);
   const uint bit = 63 - (uint)clz(flipped | 1);
   const uint state = (uint)(WRITTEN(write) >> bit) & 1;
-  return grain == 1 ? (uint)WRITTEN(write)
-         : flipped  ? MARK_FLIPS | state << MARK_STATE_SHIFT | bit
-                    : 0;
+  return granularity == 1 ? (uint)WRITTEN(write)
+         : flipped        ? HINT_FLIPS | state << HINT_STATE_SHIFT | bit
+                          : 0;
 }
 
-bool agrees_with(ulong value, uint mark) {
-  return !(mark & MARK_FLIPS) ||
-         (value >> (mark & MARK_BIT_NUMBER) & 1) == (mark >> MARK_STATE_SHIFT & 1);
+bool agrees_with(ulong value, uint hint) {
+  return !(hint & HINT_FLIPS) ||
+         (value >> (hint & HINT_BIT_NUMBER) & 1) == (hint >> HINT_STATE_SHIFT & 1);
 }
 
 /* Whether a write's value is known to differ from the last one that the cell has seen. */
-bool is_new_value(ulong cell, ulong2 write, uint grain) {
-  const uint mark = MARK_OF(cell);
-  if (grain == 1)
-    return WRITTEN(write) != mark;
-  return !agrees_with(WRITTEN(write), mark) ||
-         WRITTEN(write) != REPLACED(write) && agrees_with(REPLACED(write), mark);
+bool is_new_value(ulong cell, ulong2 write, uint granularity) {
+  const uint hint = HINT_OF(cell);
+  if (granularity == 1)
+    return WRITTEN(write) != hint;
+  return !agrees_with(WRITTEN(write), hint) ||
+         WRITTEN(write) != REPLACED(write) && agrees_with(REPLACED(write), hint);
 }
 
 /* Defines these for one address space:
  *
- *   peek      reads a grain
- *   exchange  stores one atomically, and gives what was there. OpenCL has no atomics on two bytes,
+ *   peek      reads one cell's bytes
+ *   exchange  stores them atomically, and gives what was there. OpenCL has no atomics on two bytes,
  *             so those are swapped within their word.
  *   publish   makes a write that its cell has seen. If another has stored in the meantime, and the
  *             cell shows no race yet, it is false: the cell must see the write again. */
 #define DEFINE_VALUE_ACCESS(kind, space)                                                           \
-  ulong peek_##kind(volatile space uchar *data, uint grain) {                                      \
-    return grain == 8   ? *(volatile space any_ulong *)data                                        \
-           : grain == 4 ? *(volatile space any_uint *)data                                         \
-           : grain == 2 ? *(volatile space any_ushort *)data                                       \
-                        : 0;                                                                       \
+  ulong peek_##kind(volatile space uchar *data, uint granularity) {                                \
+    return granularity == 8   ? *(volatile space any_ulong *)data                                  \
+           : granularity == 4 ? *(volatile space any_uint *)data                                   \
+           : granularity == 2 ? *(volatile space any_ushort *)data                                 \
+                              : 0;                                                                 \
   }                                                                                                \
                                                                                                    \
-  ulong exchange_##kind(volatile space uchar *data, uint grain, ulong value) {                     \
-    if (grain == 8)                                                                                \
+  ulong exchange_##kind(volatile space uchar *data, uint granularity, ulong value) {               \
+    if (granularity == 8)                                                                          \
       return atom_xchg((volatile space ulong *)data, value);                                       \
-    if (grain == 4)                                                                                \
+    if (granularity == 4)                                                                          \
       return atomic_xchg((volatile space uint *)data, (uint)value);                                \
     const uint skipped = (uint)(size_t)data & 2;                                                   \
     volatile space uint *const word = (volatile space uint *)(data - skipped);                     \
@@ -120,11 +139,11 @@ bool is_new_value(ulong cell, ulong2 write, uint grain) {
   }                                                                                                \
                                                                                                    \
   bool publish_##kind(volatile space ulong *cell, volatile space uchar *data, ulong2 *write,       \
-                      uint grain) {                                                                \
+                      uint granularity) {                                                          \
     const ulong value = WRITTEN(*write), replaced = REPLACED(*write);                              \
-    if (grain == 1 || value == replaced)                                                           \
+    if (granularity == 1 || value == replaced)                                                     \
       return true;                                                                                 \
-    const ulong seen = exchange_##kind(data, grain, value);                                        \
+    const ulong seen = exchange_##kind(data, granularity, value);                                  \
     REPLACED(*write) = seen;                                                                       \
     return seen == replaced || NOW_OF(*cell) == ALL_ACTIONS;                                       \
   }
@@ -134,11 +153,11 @@ DEFINE_VALUE_ACCESS(local, LOCAL)
 /* ---- From one state to the next ---- */
 
 /* The state of a cell that has seen only this access. */
-ulong lone_cell(bool is_local, uint thread, uint racer, uint action, uint epoch, uint mark,
+ulong lone_cell(bool is_local, uint thread, uint race_site, uint action, uint epoch, uint hint,
                 bool unset) {
   return (ulong)thread << THREAD_SHIFT(is_local) |
          min((ulong)epoch, LAST_EPOCH(is_local)) << EPOCH_SHIFT(is_local) |
-         (ulong)racer << RACER_SHIFT(is_local) | mark << CELL_MARK_SHIFT |
+         (ulong)race_site << RACE_SITE_SHIFT(is_local) | hint << CELL_HINT_SHIFT |
          action << CELL_EVER_SHIFT | action << CELL_NOW_SHIFT | !unset;
 }
 
@@ -148,7 +167,7 @@ bool in_group(ulong cell, bool is_local, uint first) {
 }
 
 /* Whether a read or an atomic would leave the cell as it is, and find nothing. */
-bool is_old_news(ulong old, ulong mine, bool is_local, uint first) {
+bool changes_nothing(ulong old, ulong mine, bool is_local, uint first) {
   const ulong changes = old ^ mine;
   if (!RACES)
     return old & CELL_SET && EVER_OF(old) & EVER_OF(mine);
@@ -159,18 +178,20 @@ bool is_old_news(ulong old, ulong mine, bool is_local, uint first) {
 }
 
 /* An access that is not ordered after those with the actions `theirs`. */
-ulong join_strangers(ulong old, ulong mine, ulong theirs, bool new_value, ulong flag, uint *duties) {
+ulong join_unordered(ulong old, ulong mine, ulong theirs, bool new_value, ulong flag,
+                     uint *outcome) {
   const bool writes = NOW_OF(mine) == ACTION_WRITE;
   if (theirs != NOW_OF(mine) || new_value) {
-    *duties |= RACED;
+    *outcome |= RACED;
     return writes ? mine | CELL_NOW | CELL_EVER : old;
   }
-  *duties |= (writes ? SAME_VALUE : 0) | (old & flag ? 0 : KEEP_PEER);
+  *outcome |= (writes ? SAME_VALUE : 0) | (old & flag ? 0 : KEEP_PEER);
   return old | flag;
 }
 
 /* An access that is ordered after all earlier ones. */
-ulong follow(ulong old, ulong mine, bool same_epoch, bool new_value, bool is_local, uint *duties) {
+ulong join_ordered(ulong old, ulong mine, bool same_epoch, bool new_value, bool is_local,
+                   uint *outcome) {
   const bool writes = NOW_OF(mine) == ACTION_WRITE;
   const bool overwrites = same_epoch && NOW_OF(old) & ACTION_WRITE;
   const ulong mixed = new_value ? CELL_EVER | (overwrites ? CELL_NOW : 0) : 0;
@@ -178,31 +199,31 @@ ulong follow(ulong old, ulong mine, bool same_epoch, bool new_value, bool is_loc
   if (same_epoch && NOW_OF(old) & (NOW_OF(mine) | ACTION_WRITE))
     return old | actions | mine & (CELL_NOW | CELL_EVER);
   if (!writes && NOW_OF(old) != NOW_OF(mine) && (same_epoch || !is_local))
-    *duties |= KEEP_PAST;
-  /* Another group may have seen the older value, so a write of the same value keeps the mark. */
-  const bool marks = new_value || writes && !(EVER_OF(old) & ACTION_WRITE);
-  return mine & ~CELL_MARK | (marks ? mine : old) & CELL_MARK | actions;
+    *outcome |= KEEP_PAST;
+  /* Another group may have seen the older value, so a write of the same value keeps the hint. */
+  const bool new_hint = new_value || writes && !(EVER_OF(old) & ACTION_WRITE);
+  return mine & ~CELL_HINT | (new_hint ? mine : old) & CELL_HINT | actions;
 }
 
-ulong next_cell(ulong old, ulong mine, ulong2 write, uint grain, bool is_local, uint first,
-                uint *duties) {
+ulong next_cell(ulong old, ulong mine, ulong2 write, uint granularity, bool is_local, uint first,
+                uint *outcome) {
   const bool new_value =
-      NOW_OF(mine) & EVER_OF(old) & ACTION_WRITE && is_new_value(old, write, grain);
+      NOW_OF(mine) & EVER_OF(old) & ACTION_WRITE && is_new_value(old, write, granularity);
   const bool same_epoch = !((old ^ mine) & CELL_EPOCH(is_local)) &&
                           (mine & CELL_EPOCH(is_local)) != CELL_EPOCH(is_local);
   ulong next;
-  *duties = old & CELL_SET ? 0 : WAS_UNSET;
+  *outcome = old & CELL_SET ? 0 : WAS_UNSET;
   if (!RACES) {
     next = old | mine & CELL_EVER;
   } else if (!EVER_OF(old)) {
     next = mine;
   } else if (!is_local && (old & CELL_GROUPS || !in_group(old, false, first))) {
-    *duties |= ACROSS_GROUPS;
-    next = join_strangers(old, mine, EVER_OF(old), new_value, CELL_GROUPS, duties);
+    *outcome |= ACROSS_GROUPS;
+    next = join_unordered(old, mine, EVER_OF(old), new_value, CELL_GROUPS, outcome);
   } else if (same_epoch && (old & CELL_PEERS || THREAD_OF(old ^ mine, is_local))) {
-    next = join_strangers(old, mine, NOW_OF(old), new_value, CELL_PEERS, duties);
+    next = join_unordered(old, mine, NOW_OF(old), new_value, CELL_PEERS, outcome);
   } else {
-    next = follow(old, mine, same_epoch, new_value, is_local, duties);
+    next = join_ordered(old, mine, same_epoch, new_value, is_local, outcome);
   }
   return next & ~CELL_SET | (NOW_OF(mine) == ACTION_READ ? old : mine) & CELL_SET;
 }
@@ -210,19 +231,22 @@ ulong next_cell(ulong old, ulong mine, ulong2 write, uint grain, bool is_local, 
 /* ---- The second access of a cell ---- */
 
 ulong with_second(ulong local_cell, ulong second) {
-  const ulong name = (ulong)THREAD_OF(second, true) << RACER_BITS | RACER_OF(second, true);
-  return local_cell & ~CELL_SECOND | name << CELL_MARK_SHIFT;
+  const ulong name = (ulong)THREAD_OF(second, true) << RACE_SITE_BITS | RACE_SITE_OF(second, true);
+  return local_cell & ~CELL_SECOND | name << CELL_HINT_SHIFT;
 }
 
-ulong witness_of(uint thread, uint racer) {
-  return 1UL << WITNESS_TAG_SHIFT | (ulong)racer << WITNESS_RACER_SHIFT | thread;
+ulong witness_of(uint thread, uint race_site) {
+  return 1UL << WITNESS_TAG_SHIFT | (ulong)race_site << WITNESS_RACE_SITE_SHIFT | thread;
 }
 
 ulong named_in(ulong cell, bool is_local, uint first) {
-  return witness_of(THREAD_OF(cell, is_local) + (is_local ? first : 0), RACER_OF(cell, is_local));
+  return witness_of(THREAD_OF(cell, is_local) + (is_local ? first : 0),
+                    RACE_SITE_OF(cell, is_local));
 }
 
-/* `number` is a buffer's cell's, which has two places. A peer holds only for the epoch of `cell`. */
+/* Each buffer cell, by its `number`, has two places among the witnesses: one for a peer, and one
+ * for the past. Other cells share them, so each entry has a hashed tag. A peer's holds for one
+ * epoch. */
 ulong witness_tag(global const ulong *check_buffer, ulong number, ulong cell, bool past) {
   const ulong key = (check_buffer[CHECK_BUFFER_SALT] + number) * 0x9e3779b97f4a7c15UL +
                     (past ? 1 : cell & CELL_EPOCH(false));
@@ -230,84 +254,92 @@ ulong witness_tag(global const ulong *check_buffer, ulong number, ulong cell, bo
 }
 
 volatile global ulong *witness_place(global ulong *check_buffer, ulong number, bool past) {
-  return check_buffer + check_buffer[CHECK_BUFFER_WITNESSES_AT] + (2 * number + past & check_buffer[CHECK_BUFFER_WITNESS_MASK]);
+  return check_buffer + check_buffer[CHECK_BUFFER_WITNESSES_AT] +
+         (2 * number + past & check_buffer[CHECK_BUFFER_WITNESS_MASK]);
 }
 
-/* 0 if there is none. */
+/* Gives a cell's second access as a witness, or 0 if there is none. */
 ulong second_of(global ulong *check_buffer, ulong number, ulong cell, bool is_local, uint first,
                 bool past) {
   if (is_local) {
-    const uint name = (uint)((cell & CELL_SECOND) >> CELL_MARK_SHIFT);
+    const uint name = (uint)((cell & CELL_SECOND) >> CELL_HINT_SHIFT);
     const bool has_one = cell & CELL_PEERS ? NOW_OF(cell) != ACTION_WRITE
                                            : NOW_OF(cell) == (ACTION_READ | ACTION_ATOMIC);
-    return has_one ? witness_of(first + (name >> RACER_BITS), name & RACER_MASK) : 0;
+    return has_one ? witness_of(first + (name >> RACE_SITE_BITS), name & RACE_SITE_MASK) : 0;
   }
   const ulong kept = *witness_place(check_buffer, number, past);
   const bool holds = !((kept ^ witness_tag(check_buffer, number, cell, past)) >> WITNESS_TAG_SHIFT);
-  return holds && WITNESS_RACER(kept) < RACERS ? witness_of((uint)kept, WITNESS_RACER(kept)) : 0;
+  return holds && WITNESS_RACE_SITE(kept) < RACE_SITES
+             ? witness_of((uint)kept, WITNESS_RACE_SITE(kept))
+             : 0;
 }
 
 /* ---- Visits ---- */
 
-ulong traits_of(global const ulong *check_buffer, ulong witness) {
-  return check_buffer[RECORD_AT(check_buffer[RACER_AT(CHECK_SITES, SUSPECTS, WITNESS_RACER(witness))]) +
-                RECORD_TRAITS];
+ulong site_of(global const ulong *check_buffer, ulong witness) {
+  return check_buffer[RECORD_AT(check_buffer[RACE_SITE_AT(CHECK_SITES, FINDING_SITES,
+                                                          WITNESS_RACE_SITE(witness))]) +
+                      RECORD_SITE];
 }
 
 /* A race with an allowed line is put down to that line. True if the thread is to fault. */
-RARE bool record_race(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local,
-                     uint first, ulong old, ulong mine, uint duties, uint point, ulong pointer) {
-  if (!(duties & (RACED | (SAME_VALUES ? SAME_VALUE : 0))))
+COLD bool record_race(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local,
+                      uint first, ulong old, ulong mine, uint outcome, uint point, ulong pointer) {
+  if (!(outcome & (RACED | (SAME_VALUES ? SAME_VALUE : 0))))
     return false;
   const ulong self = named_in(mine, is_local, first);
   ulong rival = 0;
   for (uint i = 0; i < 3 && !rival; i++) {
-    const ulong witness =
-        i ? second_of(check_buffer, number, old, is_local, first, i == 2) : named_in(old, is_local, first);
-    const ulong action = traits_of(check_buffer, witness) & TRAIT_ACTION;
+    const ulong witness = i ? second_of(check_buffer, number, old, is_local, first, i == 2)
+                            : named_in(old, is_local, first);
+    const ulong action = site_of(check_buffer, witness) & SITE_ACTION;
     if ((action != NOW_OF(mine) || action == ACTION_WRITE) &&
-        (duties & ACROSS_GROUPS ? (uint)witness - first >= GROUP_SIZE : (uint)witness != (uint)self))
+        (outcome & ACROSS_GROUPS ? (uint)witness - first >= GROUP_SIZE
+                                 : (uint)witness != (uint)self))
       rival = witness;
   }
-  const ulong blamed = rival && traits_of(check_buffer, rival) & TRAIT_ALLOWED ? rival : self;
-  const uint check_site = check_buffer[RACER_AT(CHECK_SITES, SUSPECTS, WITNESS_RACER(blamed))] + !(duties & RACED);
-  return record_hit(check_buffer, frame, (uint)self | (rival ? 0 : RANK_POOR), check_site, point, pointer, rival,
-               duties & ACROSS_GROUPS);
+  const ulong blamed = rival && site_of(check_buffer, rival) & SITE_ALLOWED ? rival : self;
+  const uint check_site =
+      check_buffer[RACE_SITE_AT(CHECK_SITES, FINDING_SITES, WITNESS_RACE_SITE(blamed))] +
+      !(outcome & RACED);
+  return record_hit(check_buffer, frame, (uint)self | (rival ? 0 : RANK_POOR), check_site, point,
+                    pointer, rival, outcome & ACROSS_GROUPS);
 }
 
-uint conclude(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local, uint first,
-              ulong old, ulong mine, ulong2 write, uint grain, uint duties, uint point,
-              ulong pointer) {
+uint conclude(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local,
+              uint first, ulong old, ulong mine, ulong2 write, uint granularity, uint outcome,
+              uint point, ulong pointer) {
   /* This writer has stored first, so the other is the one that compares. */
-  if (grain > 1 && WRITTEN(write) != REPLACED(write))
-    duties &= ~SAME_VALUE;
+  if (granularity > 1 && WRITTEN(write) != REPLACED(write))
+    outcome &= ~SAME_VALUE;
   if (HAS_BARRIERS && (mine & CELL_EPOCH(is_local)) == CELL_EPOCH(is_local))
     check_buffer[CHECK_BUFFER_SATURATED] = 1;
   if (!is_local && old & ~mine & CELL_SET)
     check_buffer[CHECK_BUFFER_COPIED_UNSET] = 1;
-  if (duties & (RACED | SAME_VALUE) &&
-      record_race(check_buffer, frame, number, is_local, first, old, mine, duties, point, pointer))
-    duties |= FAULTS;
-  return duties;
+  if (outcome & (RACED | SAME_VALUE) &&
+      record_race(check_buffer, frame, number, is_local, first, old, mine, outcome, point, pointer))
+    outcome |= FAULTS;
+  return outcome;
 }
 
 /* A witness is kept before the swap, so that it is there for whoever sees the new state. */
-RARE uint visit_global(volatile global ulong *cell, ulong old, ulong mine,
-                       volatile global uchar *data, ulong2 write, uint grain, global ulong *check_buffer,
-                       global uchar *frame, uint first, uint point, ulong pointer) {
+COLD uint visit_global(volatile global ulong *cell, ulong old, ulong mine,
+                       volatile global uchar *data, ulong2 write, uint granularity,
+                       global ulong *check_buffer, global uchar *frame, uint first, uint point,
+                       ulong pointer) {
   const ulong number = cell - check_buffer;
-  uint duties;
+  uint outcome;
   for (;;) {
-    const ulong next = next_cell(old, mine, write, grain, false, first, &duties);
-    const bool past = duties & KEEP_PAST;
-    if (duties & (KEEP_PEER | KEEP_PAST))
+    const ulong next = next_cell(old, mine, write, granularity, false, first, &outcome);
+    const bool past = outcome & KEEP_PAST;
+    if (outcome & (KEEP_PEER | KEEP_PAST))
       *witness_place(check_buffer, number, past) =
           named_in(past ? old : mine, false, first) & (1UL << WITNESS_TAG_SHIFT) - 1 |
           witness_tag(check_buffer, number, old, past);
     const ulong seen = next == old ? old : atom_cmpxchg(cell, old, next);
-    if (seen == old && (duties & RACED || publish_global(cell, data, &write, grain)))
-      return conclude(check_buffer, frame, number, false, first, old, mine, write, grain, duties, point,
-                      pointer);
+    if (seen == old && (outcome & RACED || publish_global(cell, data, &write, granularity)))
+      return conclude(check_buffer, frame, number, false, first, old, mine, write, granularity,
+                      outcome, point, pointer);
     old = seen == old ? *cell : seen;
   }
 }
@@ -319,19 +351,19 @@ ulong swap_local(volatile LOCAL ulong *cell, ulong old, ulong next) {
   return old;
 }
 
-RARE uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatile LOCAL uchar *data,
-                      ulong2 write, uint grain, global ulong *check_buffer, global uchar *frame,
-                      uint first, uint point, ulong pointer) {
-  uint duties;
+COLD uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatile LOCAL uchar *data,
+                      ulong2 write, uint granularity, global ulong *check_buffer,
+                      global uchar *frame, uint first, uint point, ulong pointer) {
+  uint outcome;
   for (;;) {
-    ulong next = next_cell(old, mine, write, grain, true, first, &duties);
-    if (duties & (KEEP_PEER | KEEP_PAST) && NOW_OF(mine) != ACTION_WRITE)
-      next = with_second(next, duties & KEEP_PAST ? old : mine);
+    ulong next = next_cell(old, mine, write, granularity, true, first, &outcome);
+    if (outcome & (KEEP_PEER | KEEP_PAST) && NOW_OF(mine) != ACTION_WRITE)
+      next = with_second(next, outcome & KEEP_PAST ? old : mine);
     const ulong seen = next == old ? old : swap_local(cell, old, next);
     if (seen == old &&
-        (SERIAL_GROUPS || duties & RACED || publish_local(cell, data, &write, grain)))
-      return conclude(check_buffer, frame, 0, true, first, old, mine, write, grain, duties, point,
-                      pointer);
+        (SERIAL_GROUPS || outcome & RACED || publish_local(cell, data, &write, granularity)))
+      return conclude(check_buffer, frame, 0, true, first, old, mine, write, granularity, outcome,
+                      point, pointer);
     old = seen == old ? *cell : seen;
   }
 }
@@ -339,15 +371,15 @@ RARE uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatil
 /* These two are true if the access needs no visit. Otherwise `*old` is the cell's latest state. */
 
 bool pass_global(volatile global ulong *cell, ulong *old, ulong mine, volatile global uchar *data,
-                 ulong2 *write, uint grain, uint first) {
-  return NOW_OF(mine) != ACTION_WRITE && is_old_news(*old, mine, false, first);
+                 ulong2 *write, uint granularity, uint first) {
+  return NOW_OF(mine) != ACTION_WRITE && changes_nothing(*old, mine, false, first);
 }
 
 /* What a group does with a tile: one thread writes it, and after a barrier many read it. */
 bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOCAL uchar *data,
-                ulong2 *write, uint grain, uint first) {
+                ulong2 *write, uint granularity, uint first) {
   const bool writes = NOW_OF(mine) == ACTION_WRITE;
-  while (writes || !is_old_news(*old, mine, true, first)) {
+  while (writes || !changes_nothing(*old, mine, true, first)) {
     const ulong changes = *old ^ mine;
     ulong next = mine;
     if (!RACES || (mine & CELL_EPOCH(true)) == CELL_EPOCH(true) || !writes && changes & CELL_SET)
@@ -358,51 +390,54 @@ bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOC
       next = with_second(*old | CELL_PEERS, mine);
     }
     const ulong seen = swap_local(cell, *old, next);
-    if (seen == *old && (SERIAL_GROUPS || publish_local(cell, data, write, grain)))
+    if (seen == *old && (SERIAL_GROUPS || publish_local(cell, data, write, granularity)))
       return true;
     *old = seen == *old ? *cell : seen;
   }
   return true;
 }
 
-/* ---- What the kernel's text uses. GRAIN() is 0 for an object without cells. ---- */
+/* ---- What the kernel's text uses. GRANULARITY() is 0 for an object without cells. ---- */
 
-#define GRAIN_OR(object, otherwise) (GRAIN(object) ? GRAIN(object) : (otherwise))
-#define CELL_INDEX(object, offset) ((offset) >> (31 - clz((uint)GRAIN_OR(object, 1))))
+#define GRANULARITY_OR(object, otherwise) (GRANULARITY(object) ? GRANULARITY(object) : (otherwise))
+#define CELL_INDEX(object, offset) ((offset) >> (31 - clz((uint)GRANULARITY_OR(object, 1))))
 #define GLOBAL_NUMBER(object, offset) (objects[2 * OBJECTS + (object)] + CELL_INDEX(object, offset))
 #define LOCAL_NUMBER(object, offset) (FIRST_LOCAL_CELL(object) + (uint)CELL_INDEX(object, offset))
 #define IS_INPUT(object, offset)                                                                   \
-  (!GRAIN(object) || EVER_OF(check_buffer[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
+  (!GRANULARITY(object) || EVER_OF(check_buffer[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
 
-/* Adds the unit's unset bytes to `result`. `address` is where the unit lies in memory. */
+/* Passes an access of up to 8 bytes at `address` to each of its cells, and adds a mask of its unset
+ * bytes to `result`. */
 #define TOUCH(kind, space, is_local, cells, NUMBER, result, object, offset, address, bytes, point, \
-              racer, action, epoch, value, unset)                                                  \
-  for (uint part = 0; GRAIN(object) && part < (bytes); part += GRAIN(object)) {                    \
-    const uint grain = GRAIN_OR(object, 1);                                                        \
-    const ulong mask = BYTES_MASK(grain);                                                          \
+              race_site, action, epoch, value, unset)                                              \
+  for (uint part = 0; GRANULARITY(object) && part < (bytes); part += GRANULARITY(object)) {        \
+    const uint granularity = GRANULARITY_OR(object, 1);                                            \
+    const ulong mask = BYTES_MASK(granularity);                                                    \
     const uint first_thread = (uint)THREAD_ID - item;                                              \
     volatile space uchar *const data = (address) + part;                                           \
     ulong2 write = 0;                                                                              \
     if (RACES && action == ACTION_WRITE)                                                           \
-      write = (ulong2)((value) >> 8 * part & mask, peek_##kind(data, grain));                      \
-    const ulong mine = lone_cell(is_local, is_local ? item : (uint)THREAD_ID, racer, action,       \
-                                 epoch, mark_for(write, grain), !(~(unset) >> 8 * part & mask));   \
+      write = (ulong2)((value) >> 8 * part & mask, peek_##kind(data, granularity));                \
+    const ulong mine =                                                                             \
+        lone_cell(is_local, is_local ? item : (uint)THREAD_ID, race_site, action, epoch,           \
+                  hint_for(write, granularity), !(~(unset) >> 8 * part & mask));                   \
     volatile space ulong *const cell = (space ulong *)(cells) + NUMBER(object, (offset) + part);   \
     ulong old = *cell;                                                                             \
-    if (pass_##kind(cell, &old, mine, data, &write, grain, first_thread))                          \
+    if (pass_##kind(cell, &old, mine, data, &write, granularity, first_thread))                    \
       continue;                                                                                    \
-    const uint duties = visit_##kind(cell, old, mine, data, write, grain, check_buffer, frame,           \
-                                     first_thread, point, POINTER_TO(object) + (offset) + part);   \
-    result |= duties & WAS_UNSET ? mask << 8 * part : 0;                                           \
-    if (STOPS && duties & FAULTS)                                                                  \
+    const uint outcome =                                                                           \
+        visit_##kind(cell, old, mine, data, write, granularity, check_buffer, frame, first_thread, \
+                     point, POINTER_TO(object) + (offset) + part);                                 \
+    result |= outcome & WAS_UNSET ? mask << 8 * part : 0;                                          \
+    if (STOPS && outcome & FAULTS)                                                                 \
       LEAVE(point, WORD_FAULTED);                                                                  \
   }
 
-#define TOUCH_GLOBAL(result, object, offset, address, bytes, point, racer, action, epoch, value,   \
-                     unset)                                                                        \
-  TOUCH(global, global, false, check_buffer, GLOBAL_NUMBER, result, object, offset, address, bytes,      \
-        point, racer, action, epoch, value, unset)
-#define TOUCH_LOCAL(result, object, offset, address, bytes, point, racer, action, epoch, value,    \
-                    unset)                                                                         \
+#define TOUCH_GLOBAL(result, object, offset, address, bytes, point, race_site, action, epoch,      \
+                     value, unset)                                                                 \
+  TOUCH(global, global, false, check_buffer, GLOBAL_NUMBER, result, object, offset, address,       \
+        bytes, point, race_site, action, epoch, value, unset)
+#define TOUCH_LOCAL(result, object, offset, address, bytes, point, race_site, action, epoch,       \
+                    value, unset)                                                                  \
   TOUCH(local, LOCAL, true, locals, LOCAL_NUMBER, result, object, offset, address, bytes, point,   \
-        racer, action, epoch, value, unset)
+        race_site, action, epoch, value, unset)

@@ -1,16 +1,28 @@
-/* The host's part in a checked job. Functions that can fail return false, having made the worker's
- * refusal. See docs/internals/checker.md. */
+/* The checker is the instrument that looks for bugs: accesses out of bounds, races, reads of unset
+ * bytes, barrier divergence and the like. See docs/internals/checker.md.
+ *
+ * The compiler adds a test to the kernel for each thing that can go wrong on each line, and lists
+ * those check sites in its map. A thread that fails a test records a hit in the check buffer
+ * (hits.cl). Races and unset bytes are found with a shadow cell for every few bytes of memory
+ * (cells.cl). When the job stops or ends, the host reads the records. The check sites of one kind
+ * on one line share a finding site, and each finding site that has been hit becomes one finding.
+ *
+ * The rest of the worker needs only the first two declarations. */
 #pragma once
 
 #include "daemon/worker/engine/engine.h"
 #include "daemon/worker/instruments/check/check_buffer.h"
 #include "proto/messages/rules.h"
 
-#include <stdio.h>
+extern const struct instrument checker_instrument;
 
+/* Keeps a piece of a buffer's unset bytes for the Begin that follows. */
+void unset_cells_receive(const Hd__Unset *piece);
+
+/* The shadow cells of one object. */
 struct shadow {
-  uint32_t grain;      /* 0 if the object has no cells */
-  uint64_t first_cell; /* among the buffers' cells, or in a group's local memory */
+  uint32_t granularity; /* the bytes for each cell; 0 if the object has no cells */
+  uint64_t first_cell;  /* among the buffers' cells, or in a group's local memory */
 
   /* A buffer's unset bytes as it was launched, in rising order. */
   Hd__Unset **unset;
@@ -19,18 +31,19 @@ struct shadow {
 };
 
 struct checker {
+  struct engine *engine;
+  const Hd__Resumable *map;
   const Hd__Checks *checks;
   struct shadow *shadows; /* by object */
   uint64_t cells;         /* of all buffers */
   uint64_t shadowed_bytes;
-  size_t local_cells_at; /* a group's cells lie from here to the end of its local memory */
+  size_t hit_log_at; /* in a frame */
 
-  cl_mem check_buffer;
-  size_t check_buffer_bytes;
+  struct sized_buffer check_buffer;
   uint64_t *tables; /* the check buffer up to the witnesses, as it was last read */
   size_t table_words;
   uint64_t witnesses;
-  uint32_t racer_bits, thread_bits, item_bits, local_racer_shift;
+  uint32_t race_site_bits, thread_bits, item_bits, local_race_site_shift; /* of a cell's fields */
 
   struct arena unset_arena; /* holds the shadows' `unset` */
   struct {
@@ -48,48 +61,37 @@ static inline uint64_t first_buffer_cell(const struct checker *checker) {
   return checker->table_words + checker->witnesses;
 }
 
-static inline uint64_t checker_bytes(const struct checker *checker) {
+static inline uint64_t check_buffer_bytes(const struct checker *checker) {
   return (first_buffer_cell(checker) + checker->cells) * sizeof(uint64_t);
 }
 
-/* ---- checker.c ---- */
-
-/* Once the arguments are bound. Adds notes to the frames, and cells to the local memory. */
-bool checker_create(struct machine *machine, Hd__Resumable *map, const Hd__Begin *begin);
-
-/* Once the device is known. Takes what it needs from the budget. */
-bool checker_allocate(struct machine *machine, uint64_t *budget);
-
-/* Takes NULL. */
-void checker_free(struct machine *machine);
-
-/* The macros that hits.cl and cells.cl need. */
-void checker_write_constants(FILE *text, const struct machine *machine);
-
 /* ---- shadows.c ---- */
 
-void shadows_plan(struct machine *machine, const Hd__Begin *begin);
-
-/* For a group that the host starts. */
-void shadows_clear_group(struct machine *machine, uint32_t slot);
+/* Decides which objects get cells, and adds those of local objects to the engine's layout. */
+void shadows_plan(struct checker *checker, uint64_t job);
 
 /* ---- unset_cells.c ---- */
 
 /* Gives the shadows the pieces that the daemon has sent for the job. */
-void unset_cells_adopt(struct machine *machine, uint64_t job);
+void unset_cells_adopt(struct checker *checker, uint64_t job);
 
 /* Gives the buffers' cells their first state. */
-bool unset_cells_fill(struct machine *machine);
+bool unset_cells_fill(struct checker *checker);
 
-/* Once all groups are done and the findings have been read: lists the new state of the bytes that
- * the job may have changed. If that is too much for one message, this clears `progress->ended`, and
- * the next call goes on. */
-bool unset_cells_report(struct machine *machine, struct arena *arena, Hd__Progress *progress);
+/* Once all groups are done and the findings have been read, this lists the new state of the bytes
+ * that the job may have changed. If that is too much for one message, it clears `progress->ended`,
+ * and the next call goes on. */
+bool unset_cells_report(struct checker *checker, struct arena *arena, Hd__Progress *progress);
+
+/* ---- device_text.c: hooks of the instrument ---- */
+
+void checker_write_constants(void *self, FILE *text);
+void checker_write_code(void *self, FILE *text);
 
 /* ---- findings.c ---- */
 
-/* Whether a comment or a suppression covers the suspect. */
-bool suspect_is_allowed(const struct machine *machine, const Hd__Suspect *suspect);
+/* Whether a comment in the source or a suppression covers the finding site. */
+bool finding_is_allowed(const struct checker *checker, const Hd__Suspect *finding_site);
 
-/* Sets the progress's report, and adds to its notes, which have room for one more. */
-bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress *progress);
+/* Reads the check buffer, and sets the progress's report. It may add one note. */
+bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress *progress);

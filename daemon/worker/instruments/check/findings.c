@@ -1,10 +1,14 @@
-/* Turns the check buffer's records into a report: one finding for each suspect that was hit. */
+/* Turns the check buffer's records into a report, with one finding for each finding site that has
+ * been hit and that nothing allows. A finding's message has a clause for each of its first few
+ * check sites, and its example is the hit of the lowest thread. */
 #include "daemon/worker/instruments/check/checker.h"
 #include "daemon/worker/instruments/check/hit_text.h"
+#include "proto/base/alloc.h"
 #include "proto/base/text.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum { MAX_CLAUSES = 3 };
@@ -17,28 +21,29 @@ static bool matches_path(const char *glob, const char *path) {
 }
 
 static bool suppresses(const Hd__Resumable *map, const Hd__Suppression *suppression,
-                       const Hd__Suspect *suspect) {
-  return suppression->kinds >> suspect->kind & 1 &&
-         (!suppression->line || suppression->line == suspect->line) &&
+                       const Hd__Suspect *finding_site) {
+  return suppression->kinds >> finding_site->kind & 1 &&
+         (!suppression->line || suppression->line == finding_site->line) &&
          (!*suppression->kernel || fnmatch(suppression->kernel, map->kernel, 0) == 0) &&
-         matches_path(suppression->file, map->files[suspect->file]);
+         matches_path(suppression->file, map->files[finding_site->file]);
 }
 
-/* With `used`, which is by suppression, marks those that cover it, and its comments too. */
-static bool cover(const struct machine *machine, const Hd__Suspect *suspect, bool *used) {
-  const Hd__Resumable *map = machine->facts.map;
-  const Hd__Checks *checks = machine->checker->checks;
+/* Whether a comment or a suppression covers the finding site. If `used` is given, which has a flag
+ * for each suppression, all that cover it are noted as used. */
+static bool cover(const struct checker *checker, const Hd__Suspect *finding_site, bool *used) {
+  const Hd__Resumable *map = checker->map;
+  const Hd__Checks *checks = checker->checks;
   bool covered = false;
   for (size_t i = 0; i < map->n_allowances; i++) {
     Hd__Allowance *allowance = map->allowances[i];
-    if (allowance->kind != suspect->kind || allowance->line != suspect->line ||
-        !equal(allowance->file, map->files[suspect->file]))
+    if (allowance->kind != finding_site->kind || allowance->line != finding_site->line ||
+        !equal(allowance->file, map->files[finding_site->file]))
       continue;
     covered = true;
     allowance->used |= used != NULL;
   }
   for (size_t i = 0; i < checks->n_suppressions; i++) {
-    if (!suppresses(map, checks->suppressions[i], suspect))
+    if (!suppresses(map, checks->suppressions[i], finding_site))
       continue;
     covered = true;
     if (used)
@@ -47,18 +52,18 @@ static bool cover(const struct machine *machine, const Hd__Suspect *suspect, boo
   return covered;
 }
 
-bool suspect_is_allowed(const struct machine *machine, const Hd__Suspect *suspect) {
-  return cover(machine, suspect, NULL);
+bool finding_is_allowed(const struct checker *checker, const Hd__Suspect *finding_site) {
+  return cover(checker, finding_site, NULL);
 }
 
-static const uint64_t *record_of(const struct machine *machine, size_t check_site) {
-  return &machine->checker->tables[RECORD_AT(check_site)];
+static const uint64_t *record_of(const struct checker *checker, size_t check_site) {
+  return &checker->tables[RECORD_AT(check_site)];
 }
 
-static struct hit hit_of(const struct machine *machine, size_t check_site) {
-  const uint64_t *record = record_of(machine, check_site);
+static struct hit hit_of(const struct checker *checker, size_t check_site) {
+  const uint64_t *record = record_of(checker, check_site);
   const uint64_t *pieces = &record[RECORD_EXAMPLE];
-  struct hit hit = {.check_site = machine->facts.map->check_sites[check_site],
+  struct hit hit = {.check_site = checker->map->check_sites[check_site],
                     .thread = pieces[0] >> 32 & ~RANK_POOR,
                     .point = (uint32_t)pieces[0],
                     .low = record[RECORD_LOW],
@@ -78,10 +83,10 @@ static Hd__SourceLine *source_line(const Hd__Resumable *map, uint32_t scope, uin
   return made;
 }
 
-static Hd__Witness *witness(const struct machine *machine, uint64_t thread, uint32_t at,
+static Hd__Witness *witness(const struct checker *checker, uint64_t thread, uint32_t at,
                             const Hd__CheckSite *check_site, struct arena *arena) {
-  const Hd__Resumable *map = machine->facts.map;
-  const struct grid *grid = &machine->facts.grid;
+  const Hd__Resumable *map = checker->map;
+  const struct grid *grid = &checker->engine->facts.grid;
   const Hd__Point *point = map->points[at];
   Hd__Witness *made = must(arena_alloc(arena, sizeof *made));
   hd__witness__init(made);
@@ -90,7 +95,7 @@ static Hd__Witness *witness(const struct machine *machine, uint64_t thread, uint
   made->global_id = must(arena_array(arena, 9, sizeof(uint64_t)));
   made->local_id = made->global_id + 3;
   made->group_id = made->global_id + 6;
-  uint64_t group = thread / machine->facts.group_size;
+  uint64_t group = thread / checker->engine->facts.group_size;
   for (int axis = 0; axis < 3; axis++) {
     made->local_id[axis] = thread % grid->local[axis];
     made->group_id[axis] = group % grid_groups_on(grid, axis);
@@ -110,62 +115,63 @@ static Hd__Witness *witness(const struct machine *machine, uint64_t thread, uint
   return made;
 }
 
-/* The check site of the suspect with the best example. */
-static size_t best_check_site(const struct machine *machine, uint32_t suspect) {
-  const Hd__Resumable *map = machine->facts.map;
+/* Of a finding site's check sites, gives the one whose example has the lowest rank. */
+static size_t best_check_site(const struct checker *checker, uint32_t finding_site) {
+  const Hd__Resumable *map = checker->map;
   size_t best = SIZE_MAX;
   for (size_t i = 0; i < map->n_check_sites; i++)
-    if (map->check_sites[i]->suspect == suspect &&
+    if (map->check_sites[i]->suspect == finding_site &&
         (best == SIZE_MAX ||
-         record_of(machine, i)[RECORD_EXAMPLE] < record_of(machine, best)[RECORD_EXAMPLE]))
+         record_of(checker, i)[RECORD_EXAMPLE] < record_of(checker, best)[RECORD_EXAMPLE]))
       best = i;
   return best;
 }
 
-static void add_clause(struct bytes *text, struct machine *machine, size_t check_site) {
-  uint64_t threads = record_of(machine, check_site)[RECORD_THREADS];
-  struct hit hit = hit_of(machine, check_site);
+static void add_clause(struct bytes *text, struct checker *checker, size_t check_site) {
+  uint64_t threads = record_of(checker, check_site)[RECORD_THREADS];
+  struct hit hit = hit_of(checker, check_site);
   text_format(text, "%s%" PRIu64 " thread%s ", bytes_length(text) ? "; " : "", threads,
               threads == 1 ? "" : "s");
-  word_hit(text, &machine->debuggee, &hit);
+  hit_add_text(text, &checker->engine->debuggee, &hit);
 }
 
-/* The other races of a line would only repeat the first. */
-static char *word_finding(struct machine *machine, size_t best, struct arena *arena) {
-  const Hd__Resumable *map = machine->facts.map;
+/* Further races on the same object are left out, since they would only repeat the first. */
+static char *describe_finding(struct checker *checker, size_t best, struct arena *arena) {
+  const Hd__Resumable *map = checker->map;
   const Hd__CheckSite *first = map->check_sites[best];
   struct bytes text = {0};
-  add_clause(&text, machine, best);
+  add_clause(&text, checker, best);
   for (size_t i = 0, clauses = 1; i < map->n_check_sites && clauses < MAX_CLAUSES; i++) {
     const Hd__CheckSite *check_site = map->check_sites[i];
     if (i == best || check_site->suspect != first->suspect ||
-        !record_of(machine, i)[RECORD_THREADS] ||
+        !record_of(checker, i)[RECORD_THREADS] ||
         (is_race(check_site) && check_site->object == first->object))
       continue;
-    add_clause(&text, machine, i);
+    add_clause(&text, checker, i);
     clauses++;
   }
   return text_finish(&text, arena);
 }
 
-static uint64_t threads_of(const struct machine *machine, uint32_t suspect) {
-  return machine->checker->tables[SUSPECT_AT(machine->facts.map->n_check_sites, suspect)];
+static uint64_t threads_of(const struct checker *checker, uint32_t finding_site) {
+  return checker->tables[FINDING_SITE_AT(checker->map->n_check_sites, finding_site)];
 }
 
-static Hd__Finding *make_finding(struct machine *machine, uint32_t suspect, struct arena *arena) {
-  const Hd__Resumable *map = machine->facts.map;
-  size_t best = best_check_site(machine, suspect);
-  struct hit hit = hit_of(machine, best);
+static Hd__Finding *make_finding(struct checker *checker, uint32_t finding_site,
+                                 struct arena *arena) {
+  const Hd__Resumable *map = checker->map;
+  size_t best = best_check_site(checker, finding_site);
+  struct hit hit = hit_of(checker, best);
   Hd__Finding *finding = must(arena_alloc(arena, sizeof *finding));
   hd__finding__init(finding);
-  finding->kind = map->suspects[suspect]->kind;
-  finding->label = map->suspects[suspect]->label;
-  finding->threads = threads_of(machine, suspect);
-  finding->message = word_finding(machine, best, arena);
-  finding->example = witness(machine, hit.thread, hit.point, hit.check_site, arena);
+  finding->kind = map->suspects[finding_site]->kind;
+  finding->label = map->suspects[finding_site]->label;
+  finding->threads = threads_of(checker, finding_site);
+  finding->message = describe_finding(checker, best, arena);
+  finding->example = witness(checker, hit.thread, hit.point, hit.check_site, arena);
   const Hd__CheckSite *other = rival_of(map, &hit);
   if (other) {
-    finding->other = witness(machine, (uint32_t)hit.details[1], other->point, other, arena);
+    finding->other = witness(checker, (uint32_t)hit.details[1], other->point, other, arena);
     finding->other->n_stack = 1; /* cells know its line, but not who called it */
   }
   return finding;
@@ -183,23 +189,21 @@ static int by_line(const void *a, const void *b, void *context) {
                                      : strcmp(first->label, second->label);
 }
 
-bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress *progress) {
-  const Hd__Resumable *map = machine->facts.map;
-  const struct checker *checker = machine->checker;
+bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress *progress) {
+  const Hd__Resumable *map = checker->map;
   const Hd__Checks *checks = checker->checks;
-  if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, checker->check_buffer, CL_TRUE, 0,
-                                        checker->table_words * sizeof(uint64_t), checker->tables, 0,
-                                        NULL, NULL),
-                    "read the checker's findings"))
+  if (!device_succeeded(device_read(checker->engine->device, checker->check_buffer.handle, 0,
+                                    checker->table_words * sizeof(uint64_t), checker->tables),
+                        "read the checker's findings"))
     return false;
   AUTO_FREE bool *used = xalloc(checks->n_suppressions + 1, sizeof *used);
   AUTO_FREE uint32_t *found = xalloc(map->n_suspects + 1, sizeof *found);
   size_t count = 0;
   bool strayed = false;
   for (uint32_t i = 0; i < map->n_suspects; i++) {
-    if (threads_of(machine, i) && checks->kinds && !(checks->kinds >> map->suspects[i]->kind & 1))
+    if (threads_of(checker, i) && checks->kinds && !(checks->kinds >> map->suspects[i]->kind & 1))
       strayed = true;
-    else if (threads_of(machine, i) && !cover(machine, map->suspects[i], used))
+    else if (threads_of(checker, i) && !cover(checker, map->suspects[i], used))
       found[count++] = i;
   }
   qsort_r(found, count, sizeof *found, by_line, (void *)map);
@@ -208,7 +212,7 @@ bool findings_report(struct machine *machine, struct arena *arena, Hd__Progress 
   hd__check_report__init(report);
   report->findings = must(arena_array(arena, count + 1, sizeof(Hd__Finding *)));
   for (; report->n_findings < MIN(count, MAX_FINDINGS); report->n_findings++)
-    report->findings[report->n_findings] = make_finding(machine, found[report->n_findings], arena);
+    report->findings[report->n_findings] = make_finding(checker, found[report->n_findings], arena);
   report->left_out = count - report->n_findings;
   report->used_suppressions =
       must(arena_array(arena, checks->n_suppressions + 1, sizeof(uint32_t)));

@@ -1,4 +1,6 @@
-/* Saying what a thread did wrong, in the terms of the source. */
+/* Says what a thread did wrong, in the terms of the source. The sentence depends on the cause of
+ * the check site, which also gives the hit's details their meaning; see CheckSite in
+ * resumable.proto. */
 #pragma once
 
 #include "daemon/worker/expr/debuggee.h"
@@ -16,10 +18,7 @@ struct hit {
 };
 
 /* Adds a sentence without its subject: "wrote out[1000..1023], but out has 1000 floats". */
-void word_hit(struct bytes *text, struct debuggee *debuggee, const struct hit *hit);
-
-/* The same sentence for a thread that has faulted, from what it left in its frame. */
-char *word_fault(struct debuggee *debuggee, uint64_t thread, struct arena *arena);
+void hit_add_text(struct bytes *text, struct debuggee *debuggee, const struct hit *hit);
 
 static inline bool is_race(const Hd__CheckSite *check_site) {
   return check_site->cause == HD__CHECK_SITE__CAUSE__RACE ||
@@ -29,5 +28,5 @@ static inline bool is_race(const Hd__CheckSite *check_site) {
 /* The check site of the other access of a race, or NULL. */
 static inline const Hd__CheckSite *rival_of(const Hd__Resumable *map, const struct hit *hit) {
   uint64_t witness = is_race(hit->check_site) ? hit->details[1] : 0;
-  return witness ? map->check_sites[map->racers[WITNESS_RACER(witness)]] : NULL;
+  return witness ? map->check_sites[map->racers[WITNESS_RACE_SITE(witness)]] : NULL;
 }

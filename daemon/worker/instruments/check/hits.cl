@@ -1,18 +1,27 @@
-/* Records what check sites see. All of this is off the paths that a correct kernel takes. */
+/* Records hits. A hit is one thread failing the test of one check site.
+ *
+ * Any number of threads may hit a site at once, so nothing is appended to a list. Each site has a
+ * fixed record in the check buffer, which threads update with atomic increments and minima, and
+ * which therefore comes out the same under any schedule. A thread's hit log makes it count only
+ * once for each site, however often it fails there. The thread then goes on, unless the user has
+ * asked to stop.
+ *
+ * All of this is off the paths that a correct kernel takes. check_buffer.h has the layouts. */
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 
-#define RARE __attribute__((noinline))
-#define NOTE(index) PRIVATE(ulong, NOTES + sizeof(ulong) * (index))
+#define COLD __attribute__((noinline))
+#define HIT_LOG(index) PRIVATE(ulong, HIT_LOG_AT + sizeof(ulong) * (index))
 
-/* False if the thread has been counted there before. */
-bool take_note(global uchar *frame, uint bit) {
-  ulong bits = NOTE(NOTES_BITS + bit / 64);
-  NOTE(NOTES_BITS + bit / 64) = bits | 1UL << bit % 64;
+/* Sets a bit of the thread's hit log. False if it was set before. */
+bool log_first_hit(global uchar *frame, uint bit) {
+  ulong bits = HIT_LOG(HIT_LOG_BITS + bit / 64);
+  HIT_LOG(HIT_LOG_BITS + bit / 64) = bits | 1UL << bit % 64;
   return !(bits >> bit % 64 & 1);
 }
 
+/* Makes this hit the example, if no thread of a lower rank has offered one. */
 void offer_example(volatile global ulong *record, uint rank, uint point, ulong4 details) {
   ulong high = (ulong)rank << 32;
   if (high > record[RECORD_EXAMPLE])
@@ -25,39 +34,41 @@ void offer_example(volatile global ulong *record, uint rank, uint point, ulong4 
 }
 
 /* True if the thread is to fault. */
-RARE bool record_hit(volatile global ulong *check_buffer, global uchar *frame, uint rank, uint check_site,
-                uint point, ulong first, ulong second, ulong third) {
+COLD bool record_hit(volatile global ulong *check_buffer, global uchar *frame, uint rank,
+                     uint check_site, uint point, ulong first, ulong second, ulong third) {
   volatile global ulong *record = check_buffer + RECORD_AT(check_site);
-  const ulong traits = record[RECORD_TRAITS];
-  const uint suspect = (uint)(traits >> TRAIT_SUSPECT_SHIFT);
+  const ulong site = record[RECORD_SITE];
+  const uint finding_site = (uint)(site >> SITE_FINDING_SHIFT);
   const ulong owner = check_buffer[CHECK_BUFFER_SALT] ^ (rank & ~RANK_POOR);
-  if (NOTE(NOTES_OWNER) != owner) {
-    NOTE(NOTES_OWNER) = owner;
-    for (uint i = NOTES_BITS; i < NOTES_WORDS(CHECK_SITES, SUSPECTS); i++)
-      NOTE(i) = 0;
+  if (HIT_LOG(HIT_LOG_OWNER) != owner) {
+    HIT_LOG(HIT_LOG_OWNER) = owner;
+    for (uint i = HIT_LOG_BITS; i < HIT_LOG_WORDS(CHECK_SITES, FINDING_SITES); i++)
+      HIT_LOG(i) = 0;
   }
   if ((long)first < (long)record[RECORD_LOW])
     atom_min((volatile global long *)record + RECORD_LOW, (long)first);
   if ((long)first > (long)record[RECORD_HIGH])
     atom_max((volatile global long *)record + RECORD_HIGH, (long)first);
-  if (take_note(frame, check_site)) {
+  if (log_first_hit(frame, check_site)) {
     atom_inc(record + RECORD_THREADS);
     offer_example(record, rank, point, (ulong4)(first, second, third, 0));
-    if (take_note(frame, CHECK_SITES + suspect))
-      atom_inc(check_buffer + SUSPECT_AT(CHECK_SITES, suspect));
+    if (log_first_hit(frame, CHECK_SITES + finding_site))
+      atom_inc(check_buffer + FINDING_SITE_AT(CHECK_SITES, finding_site));
   }
-  if (!(traits & TRAIT_STOPS))
+  if (!(site & SITE_STOPS))
     return false;
-  NOTE(NOTES_CHECK_SITE) = check_site;
-  NOTE(NOTES_DETAILS) = first;
-  NOTE(NOTES_DETAILS + 1) = second;
-  NOTE(NOTES_DETAILS + 2) = third;
+  HIT_LOG(HIT_LOG_CHECK_SITE) = check_site;
+  HIT_LOG(HIT_LOG_DETAILS) = first;
+  HIT_LOG(HIT_LOG_DETAILS + 1) = second;
+  HIT_LOG(HIT_LOG_DETAILS + 2) = third;
   return true;
 }
 
-#define RECORD_HIT(check_site, point, first, second, third)                                                 \
+#define RECORD_HIT(check_site, point, first, second, third)                                        \
   do {                                                                                             \
-    if (record_hit(check_buffer, frame, (uint)THREAD_ID, check_site, point, first, second, third) && STOPS)       \
+    if (record_hit(check_buffer, frame, (uint)THREAD_ID, check_site, point, first, second,         \
+                   third) &&                                                                       \
+        STOPS)                                                                                     \
       LEAVE(point, WORD_FAULTED);                                                                  \
   } while (0)
 #define STRAY(check_site, point, pointer) RECORD_HIT(check_site, point, pointer, 0, 0)
@@ -65,21 +76,23 @@ RARE bool record_hit(volatile global ulong *check_buffer, global uchar *frame, u
 #define IN_PADDING(offset, bytes, size, alignment)                                                 \
   (FITS(offset, bytes, (size) + -(size) % LOCAL_ALIGNMENT) && (offset) % (alignment) == 0)
 
-/* By their bits, since a build may have been told that there are none. */
+/* These test the bits, since the user's options may let the driver assume that there are no
+ * NaNs. */
 #define IS_NAN_2(bits) (((bits)&0x7fffUL) > 0x7c00UL)
 #define IS_NAN_4(bits) (((bits)&0x7fffffffUL) > 0x7f800000UL)
 #define IS_NAN_8(bits) (((bits)&0x7fffffffffffffffUL) > 0x7ff0000000000000UL)
 
-/* For each thread of a group whose `words` are not all at one barrier. Gives its new word. Only a
- * thread that may be shown needs to count the others. */
-RARE uint record_divergence(volatile global ulong *check_buffer, global uchar *frame, uint thread,
-                           uint word, volatile global const uint *words) {
+/* Each thread of a group whose `words` are not all at one barrier calls this, and gets its new
+ * word. Only a thread that may become the example needs to count the others. */
+COLD uint record_divergence(volatile global ulong *check_buffer, global uchar *frame, uint thread,
+                            uint word, volatile global const uint *words) {
   if ((word & WORD_STATE) != WORD_BLOCKED)
     return word;
   const uint point = WORD_POINT(word);
   const uint check_site = BARRIER_CHECK_SITE(point);
   uint here = 0, ended = 0, other_point = 0;
-  const bool shown = STOPS || (ulong)thread << 32 <= check_buffer[RECORD_AT(check_site) + RECORD_EXAMPLE];
+  const bool shown =
+      STOPS || (ulong)thread << 32 <= check_buffer[RECORD_AT(check_site) + RECORD_EXAMPLE];
   for (uint i = 0; shown && i < GROUP_SIZE; i++) {
     const uint other = WORD_POINT(words[i]);
     here += other == point;
@@ -87,7 +100,7 @@ RARE uint record_divergence(volatile global ulong *check_buffer, global uchar *f
     other_point = other_point || other == point ? other_point : other;
   }
   return record_hit(check_buffer, frame, thread, check_site, point, (ulong)ended << 32 | here,
-               GROUP_SIZE - here - ended, other_point)
+                    GROUP_SIZE - here - ended, other_point)
              ? point << WORD_POINT_SHIFT | WORD_FAULTED
              : word;
 }

@@ -1,9 +1,11 @@
-/* Carries the state of a buffer's bytes from the daemon into the shadow cells, and back.
+/* Carries the knowledge of which bytes are unset from the daemon into the shadow cells, and back.
  *
- * shadows.c chooses a grain so that all the bytes of one cell start with the same state. */
+ * The daemon tracks those bytes between launches (daemon/common/unset.h). It sends them as pieces
+ * before a Begin, and gets their new state when the job has ended. shadows.c chooses each
+ * granularity so that all the bytes of one cell start with the same state. */
 #include "daemon/common/unset.h"
-#include "daemon/worker/engine/jobs.h"
 #include "daemon/worker/instruments/check/checker.h"
+#include "proto/base/alloc.h"
 
 #include <sys/param.h>
 
@@ -20,7 +22,7 @@ static struct {
   struct bytes pieces; /* pointers into the arena */
 } pending;
 
-void resumable_take_unset(const Hd__Unset *piece) {
+void unset_cells_receive(const Hd__Unset *piece) {
   Hd__Unset *copy = must(arena_clone(&pending.arena, &piece->base));
   must_succeed(bytes_append(&pending.pieces, &copy, sizeof(Hd__Unset *)));
 }
@@ -41,8 +43,7 @@ static uint64_t edges_of(const Hd__Unset *piece, uint64_t buffer_bytes) {
   return edges;
 }
 
-void unset_cells_adopt(struct machine *machine, uint64_t job) {
-  struct checker *checker = machine->checker;
+void unset_cells_adopt(struct checker *checker, uint64_t job) {
   size_t bytes = bytes_length(&pending.pieces);
   if (!bytes)
     return;
@@ -50,11 +51,12 @@ void unset_cells_adopt(struct machine *machine, uint64_t job) {
   for (size_t i = 0; i < bytes / sizeof(Hd__Unset *); i++) {
     if (pieces[i]->job != job) /* that job's Begin failed before it got here */
       continue;
-    uint32_t object = machine->facts.map->parameters[pieces[i]->argument]->object;
+    uint32_t object = checker->map->parameters[pieces[i]->argument]->object;
     struct shadow *shadow = &checker->shadows[object];
     if (!shadow->unset_count++)
       shadow->unset = &pieces[i];
-    shadow->unset_edges |= edges_of(pieces[i], machine_object_size(machine, object));
+    shadow->unset_edges |=
+        edges_of(pieces[i], arguments_object_size(&checker->engine->arguments, object));
   }
   checker->unset_arena = pending.arena;
   pending.arena = (struct arena){0};
@@ -62,75 +64,74 @@ void unset_cells_adopt(struct machine *machine, uint64_t job) {
 }
 
 /* The cells of a buffer's bytes, as bytes of the check buffer. */
-static struct range cells_of(const struct machine *machine, const struct shadow *shadow,
+static struct range cells_of(const struct checker *checker, const struct shadow *shadow,
                              struct range bytes) {
-  uint64_t first = first_buffer_cell(machine->checker) + shadow->first_cell;
-  return (struct range){(first + bytes.start / shadow->grain) * sizeof(uint64_t),
-                        (first + howmany(bytes.end, shadow->grain)) * sizeof(uint64_t)};
+  uint64_t first = first_buffer_cell(checker) + shadow->first_cell;
+  return (struct range){(first + bytes.start / shadow->granularity) * sizeof(uint64_t),
+                        (first + howmany(bytes.end, shadow->granularity)) * sizeof(uint64_t)};
 }
 
-static bool fill_alike(struct machine *machine, struct range cells, uint64_t cell) {
+static bool fill_alike(struct checker *checker, struct range cells, uint64_t cell) {
   return !range_size(cells) ||
-         cl_succeeded(clEnqueueFillBuffer(machine->cl->queue, machine->checker->check_buffer, &cell,
-                                          sizeof cell, cells.start, range_size(cells), 0, NULL,
-                                          NULL),
-                      "clear the shadow memory");
+         device_succeeded(device_enqueue_fill(checker->engine->device, checker->check_buffer.handle,
+                                              cells.start, range_size(cells), &cell, sizeof cell,
+                                              NULL),
+                          "clear the shadow memory");
 }
 
 /* The pieces have bits, and each starts where the one before it ends. */
-static bool fill_mixed(struct machine *machine, const struct shadow *shadow,
+static bool fill_mixed(struct checker *checker, const struct shadow *shadow,
                        Hd__Unset *const *pieces, size_t count) {
   struct range cells =
-      cells_of(machine, shadow, (struct range){pieces[0]->start, pieces[count - 1]->end});
+      cells_of(checker, shadow, (struct range){pieces[0]->start, pieces[count - 1]->end});
   AUTO_FREE uint64_t *states = xalloc(range_size(cells), 1);
   uint64_t *next = states;
   for (size_t i = 0; i < count; i++)
-    for (uint64_t offset = 0; offset < pieces[i]->end - pieces[i]->start; offset += shadow->grain)
+    for (uint64_t offset = 0; offset < pieces[i]->end - pieces[i]->start;
+         offset += shadow->granularity)
       *next++ = is_unset(pieces[i], offset) ? 0 : CELL_SET;
-  return cl_succeeded(clEnqueueWriteBuffer(machine->cl->queue, machine->checker->check_buffer,
-                                           CL_TRUE, cells.start, range_size(cells), states, 0, NULL,
-                                           NULL),
-                      "clear the shadow memory");
+  return device_succeeded(device_write(checker->engine->device, checker->check_buffer.handle,
+                                       cells.start, range_size(cells), states),
+                          "clear the shadow memory");
 }
 
-static bool fill_buffer(struct machine *machine, const struct shadow *shadow) {
+static bool fill_buffer(struct checker *checker, const struct shadow *shadow) {
   bool filled = true;
   for (size_t first = 0, end; filled && first < shadow->unset_count; first = end) {
     const Hd__Unset *piece = shadow->unset[first];
     end = first + 1;
     if (!piece->bits.len) {
-      filled = fill_alike(machine,
-                          cells_of(machine, shadow, (struct range){piece->start, piece->end}), 0);
+      filled = fill_alike(checker,
+                          cells_of(checker, shadow, (struct range){piece->start, piece->end}), 0);
       continue;
     }
     while (end < shadow->unset_count && shadow->unset[end]->bits.len &&
            shadow->unset[end]->start == shadow->unset[end - 1]->end &&
            shadow->unset[end]->end - piece->start <= WINDOW_BYTES)
       end++;
-    filled = fill_mixed(machine, shadow, shadow->unset + first, end - first);
+    filled = fill_mixed(checker, shadow, shadow->unset + first, end - first);
   }
   return filled;
 }
 
-bool unset_cells_fill(struct machine *machine) {
-  const struct checker *checker = machine->checker;
-  struct range all = {first_buffer_cell(checker) * sizeof(uint64_t), checker_bytes(checker)};
-  bool filled = fill_alike(machine, all, CELL_SET);
-  for (size_t i = 0; filled && i < machine->facts.map->n_objects; i++)
-    filled = !checker->shadows[i].grain || fill_buffer(machine, &checker->shadows[i]);
+bool unset_cells_fill(struct checker *checker) {
+  struct range all = {first_buffer_cell(checker) * sizeof(uint64_t), check_buffer_bytes(checker)};
+  bool filled = fill_alike(checker, all, CELL_SET);
+  for (size_t i = 0; filled && i < checker->map->n_objects; i++)
+    filled = !checker->shadows[i].granularity || fill_buffer(checker, &checker->shadows[i]);
   return filled;
 }
 
 /* Adds a piece for at most UNSET_LEAF_BYTES, or lengthens the last one. */
 static void list_piece(Hd__Progress *progress, struct arena *arena, uint32_t argument,
-                       struct range range, const uint64_t *cells, uint32_t grain) {
+                       struct range range, const uint64_t *cells, uint32_t granularity) {
   uint8_t bits[UNSET_LEAF_BYTES / 8] = {0};
-  size_t count = howmany(range_size(range), grain);
+  size_t count = howmany(range_size(range), granularity);
   size_t unset = 0;
   for (size_t i = 0; i < count; i++) {
     if (cells[i] & CELL_SET)
       continue;
-    bits[i * grain / 8] |= (uint8_t)(((1U << grain) - 1) << i * grain % 8);
+    bits[i * granularity / 8] |= (uint8_t)(((1U << granularity) - 1) << i * granularity % 8);
     unset++;
   }
   bool mixed = unset && unset < count;
@@ -152,28 +153,27 @@ static void list_piece(Hd__Progress *progress, struct arena *arena, uint32_t arg
   }
 }
 
-static bool list_window(struct machine *machine, struct arena *arena, Hd__Progress *progress,
+static bool list_window(struct checker *checker, struct arena *arena, Hd__Progress *progress,
                         const struct shadow *shadow, struct range window) {
-  struct range cells = cells_of(machine, shadow, window);
+  struct range cells = cells_of(checker, shadow, window);
   AUTO_FREE uint64_t *states = xresize(NULL, range_size(cells), 1);
-  if (!cl_succeeded(clEnqueueReadBuffer(machine->cl->queue, machine->checker->check_buffer, CL_TRUE,
-                                        cells.start, range_size(cells), states, 0, NULL, NULL),
-                    "read the shadow memory"))
+  if (!device_succeeded(device_read(checker->engine->device, checker->check_buffer.handle,
+                                    cells.start, range_size(cells), states),
+                        "read the shadow memory"))
     return false;
   for (uint64_t at = window.start; at < window.end; at += UNSET_LEAF_BYTES)
-    list_piece(progress, arena, machine->checker->reported.argument,
+    list_piece(progress, arena, checker->reported.argument,
                (struct range){at, MIN(at + UNSET_LEAF_BYTES, window.end)},
-               states + (at - window.start) / shadow->grain, shadow->grain);
+               states + (at - window.start) / shadow->granularity, shadow->granularity);
   return true;
 }
 
 /* The next bytes of the object to report: those that began unset, unless the kernel has copied
  * unset bytes to others. False if none are left. */
-static bool next_window(struct machine *machine, uint32_t object, struct range *window) {
-  struct checker *checker = machine->checker;
+static bool next_window(struct checker *checker, uint32_t object, struct range *window) {
   const struct shadow *shadow = &checker->shadows[object];
   uint64_t start = checker->reported.offset;
-  uint64_t end = machine_object_size(machine, object);
+  uint64_t end = arguments_object_size(&checker->engine->arguments, object);
   if (!checker->tables[CHECK_BUFFER_COPIED_UNSET]) {
     size_t *piece = &checker->reported.piece;
     while (*piece < shadow->unset_count && shadow->unset[*piece]->end <= start)
@@ -187,16 +187,15 @@ static bool next_window(struct machine *machine, uint32_t object, struct range *
   return start < end;
 }
 
-bool unset_cells_report(struct machine *machine, struct arena *arena, Hd__Progress *progress) {
-  const Hd__Resumable *map = machine->facts.map;
-  struct checker *checker = machine->checker;
+bool unset_cells_report(struct checker *checker, struct arena *arena, Hd__Progress *progress) {
+  const Hd__Resumable *map = checker->map;
   while (checks_for(checker, KIND_BIT(UNINITIALIZED)) &&
          checker->reported.argument < map->n_parameters) {
     uint32_t object = map->parameters[checker->reported.argument]->object;
     const struct shadow *shadow = &checker->shadows[object];
     struct range window;
-    if (!machine->bindings[checker->reported.argument].buffer || !map->objects[object]->written ||
-        !next_window(machine, object, &window)) {
+    if (!checker->engine->arguments.bindings[checker->reported.argument].buffer ||
+        !map->objects[object]->written || !next_window(checker, object, &window)) {
       checker->reported.argument++;
       checker->reported.piece = checker->reported.offset = 0;
       continue;
@@ -207,7 +206,7 @@ bool unset_cells_report(struct machine *machine, struct arena *arena, Hd__Progre
     }
     if (!progress->unset)
       progress->unset = must(arena_array(arena, PIECES_IN_REPORT, sizeof(Hd__Unset *)));
-    if (!list_window(machine, arena, progress, shadow, window))
+    if (!list_window(checker, arena, progress, shadow, window))
       return false;
     checker->reported.offset = window.end;
   }
