@@ -75,8 +75,8 @@ heddle_cli = executable(
 
 # Programs bring the loader, whose functions have the same names as the driver's own.
 heddle_icd = shared_module(
-  'heddle-icd', icd_sources, c_args: strict, include_directories: root,
-  dependencies: [heddle_dep, opencl.partial_dependency(compile_args: true), threads],
+  'heddle-icd', icd_sources, c_args: strict,
+  dependencies: [heddle_dep, wire, opencl.partial_dependency(compile_args: true), libm],
   link_args: ['-Wl,-Bsymbolic,-z,nodelete,--version-script=' + icd_exports],
   link_depends: icd_exports, install: true, install_rpath: '$ORIGIN')
 

@@ -2,6 +2,7 @@
 
 #include "capture_inputs.h"
 #include "program.h"
+#include "proto/base/scalar.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -102,54 +103,21 @@ static void put_build_options(FILE *line, const struct device_kernel *kernel) {
     fprintf(line, " --link-option=%s", program->link_options[i]);
 }
 
-static size_t scalar_bytes(const heddle_type *type) {
-  return type->size / (type->count == 3 ? 4 : type->count);
-}
-
-/* The shortest text that gives the same bits. There is none for a NaN. */
-static bool put_real(FILE *text, double value, bool single) {
-  char digits[32];
-  for (int precision = 6; precision <= 17 && !isnan(value); precision++) {
-    snprintf(digits, sizeof digits, "%.*g", precision, value);
-    if ((single ? strtof(digits, NULL) : strtod(digits, NULL)) == value)
-      return fputs(digits, text) >= 0;
-  }
-  return false;
-}
-
-static bool put_number(FILE *text, heddle_scalar scalar, const unsigned char *value, size_t bytes) {
-  union {
-    uint64_t whole;
-    float single;
-    double wide;
-  } bits = {0};
-  memcpy(&bits, value, bytes);
-  uint64_t sign = UINT64_C(1) << (8 * bytes - 1);
-  switch (scalar) {
-  case HEDDLE_CHAR:
-  case HEDDLE_SHORT:
-  case HEDDLE_INT:
-  case HEDDLE_LONG:
-    return fprintf(text, "%" PRId64, (int64_t)((bits.whole ^ sign) - sign)) > 0;
-  case HEDDLE_UCHAR:
-  case HEDDLE_USHORT:
-  case HEDDLE_UINT:
-  case HEDDLE_ULONG:
-    return fprintf(text, "%" PRIu64, bits.whole) > 0;
-  case HEDDLE_FLOAT:
-    return put_real(text, bits.single, true);
-  case HEDDLE_DOUBLE:
-    return put_real(text, bits.wide, false);
-  default:
+/* Writes text that gives the same bits. A NaN has none, and a half or a bool goes as bytes too. */
+static bool put_number(FILE *text, heddle_scalar scalar, const unsigned char *value) {
+  if (!scalar_traits(scalar) || scalar == HEDDLE_HALF || scalar == HEDDLE_BOOL ||
+      isnan(scalar_load(scalar, value)))
     return false;
-  }
+  char digits[SCALAR_TEXT_BYTES];
+  scalar_format(scalar, value, digits);
+  return fputs(digits, text) >= 0;
 }
 
 static bool put_literal(FILE *text, const heddle_type *type, const unsigned char *value);
 
 static bool put_part(FILE *text, const heddle_type *type, uint64_t i, const unsigned char *value) {
   if (type->kind == HEDDLE_TYPE_VECTOR)
-    return put_number(text, type->scalar, value + i * scalar_bytes(type), scalar_bytes(type));
+    return put_number(text, type->scalar, value + i * scalar_traits(type->scalar)->bytes);
   if (type->kind == HEDDLE_TYPE_ARRAY)
     return put_literal(text, type->element, value + i * type->element->size);
   const heddle_member *member = type->members[i];
@@ -160,7 +128,7 @@ static bool put_part(FILE *text, const heddle_type *type, uint64_t i, const unsi
 /* False if no literal is sure to give the same bytes. */
 static bool put_literal(FILE *text, const heddle_type *type, const unsigned char *value) {
   if (type->kind == HEDDLE_TYPE_SCALAR)
-    return put_number(text, type->scalar, value, type->size);
+    return put_number(text, type->scalar, value);
   if (type->kind == HEDDLE_TYPE_OPAQUE || type->kind == HEDDLE_TYPE_UNION)
     return false;
   const char *brackets = type->kind == HEDDLE_TYPE_STRUCT ? "{}" : "[]";

@@ -16,7 +16,7 @@ static const struct image_kind {
 };
 
 static const struct image_kind *kind_of(cl_mem_object_type object) {
-  for (size_t i = 0; i < COUNT_OF(kinds); i++)
+  for (size_t i = 0; i < COUNT(kinds); i++)
     if (kinds[i].object == object)
       return &kinds[i];
   return NULL;

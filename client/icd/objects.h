@@ -21,6 +21,7 @@
 
 #include "callbacks.h"
 #include "host_memory.h"
+#include "proto/base/array.h"
 
 #include <CL/cl_icd.h>
 #include <heddle.h>
@@ -28,8 +29,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Returns from the calling function unless the expression gives CL_SUCCESS. */
 #define TRY(expression)                                                                            \

@@ -31,7 +31,7 @@ static char *common_extensions(const struct _cl_device_id *first, size_t count) 
   char *text = NULL;
   size_t size;
   FILE *list = open_memstream(&text, &size);
-  for (size_t i = 0; list && i < COUNT_OF(language_extensions); i++) {
+  for (size_t i = 0; list && i < COUNT(language_extensions); i++) {
     bool common = true;
     for (size_t j = 0; j < count; j++)
       common &= strstr(first[j].info.extensions, language_extensions[i]) != NULL;

@@ -12,10 +12,10 @@ static const cl_addressing_mode modes[] = {
 static cl_int create(cl_context context, cl_bool normalized, cl_addressing_mode addressing,
                      cl_filter_mode filter, cl_sampler *made) {
   heddle_addressing mode = 0;
-  while (mode < COUNT_OF(modes) && modes[mode] != addressing)
+  while (mode < COUNT(modes) && modes[mode] != addressing)
     mode++;
   REQUIRE(is_a(context, CONTEXT), CL_INVALID_CONTEXT);
-  REQUIRE(mode < COUNT_OF(modes) && normalized <= CL_TRUE &&
+  REQUIRE(mode < COUNT(modes) && normalized <= CL_TRUE &&
               (filter == CL_FILTER_NEAREST || filter == CL_FILTER_LINEAR),
           CL_INVALID_VALUE);
   cl_sampler sampler = *made = object_create(sizeof *sampler, SAMPLER, context, NULL);
@@ -38,7 +38,7 @@ cl_sampler clCreateSamplerWithProperties(cl_context context, const cl_sampler_pr
                                          cl_int *error) {
   cl_uint values[] = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
   for (; list && list[0]; list += 2) {
-    if (list[0] - CL_SAMPLER_NORMALIZED_COORDS >= COUNT_OF(values))
+    if (list[0] - CL_SAMPLER_NORMALIZED_COORDS >= COUNT(values))
       return object_result(CL_INVALID_VALUE, &(cl_sampler){NULL}, error);
     values[list[0] - CL_SAMPLER_NORMALIZED_COORDS] = (cl_uint)list[1];
   }
