@@ -1,11 +1,13 @@
-/* A thread's value, for programs. Numbers keep the daemon's digits, which read back exactly. */
+/* Writes one entry of a table, or one value, as JSON or CSV. heddle.h calls it a heddle_cell. A
+ * number keeps the digits that it came with, which read back exactly, and never goes through a
+ * double. */
 #pragma once
 
 #include <heddle.h>
 #include <stdio.h>
 
-bool cell_is_number(const heddle_cell *cell);
+bool entry_is_number(const heddle_cell *entry);
 
-/* An empty cell is null. NaN, infinities and integers past 2^53 are strings. */
-void cell_write_json(FILE *stream, const heddle_cell *cell);
-void cell_write_csv(FILE *stream, const heddle_cell *cell);
+/* An empty entry is null. NaN, infinities and integers past 2^53 are strings. */
+void entry_write_json(FILE *stream, const heddle_cell *entry);
+void entry_write_csv(FILE *stream, const heddle_cell *entry);

@@ -1,5 +1,11 @@
-/* What the verbs that inspect a job share. A shell's command has one inspection to itself, and the
- * prompt keeps one from command to command. */
+/* What the verbs that inspect a job share: the inspection, and the options that choose threads, a
+ * frame or a page.
+ *
+ * Such a verb has an `inspect` function, which works the same from a shell and at the prompt. An
+ * inspection is what it works on: the job, and the focus, which is the thread and frame that a
+ * command means unless it names others. From a shell, inspection_run() makes one for the single
+ * command. The prompt keeps one from command to command, so that `thread 5` and `up` affect what
+ * follows. */
 #pragma once
 
 #include "job/results.h"

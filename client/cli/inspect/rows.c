@@ -67,7 +67,7 @@ static void write_text(struct printer *printer, const heddle_table *table, size_
     widen(&printer->columns[i], table->columns[i]);
     for (size_t row = 0; row < count; row++) {
       widen(&printer->columns[i], table->rows[row][i]->text);
-      printer->columns[i].numeric |= cell_is_number(table->rows[row][i]);
+      printer->columns[i].numeric |= entry_is_number(table->rows[row][i]);
     }
   }
   if (!printer->printed)
@@ -76,7 +76,7 @@ static void write_text(struct printer *printer, const heddle_table *table, size_
     write_text_row(printer, table, table->rows[row]);
 }
 
-/* A lone empty cell is quoted, since readers skip a blank line. */
+/* A lone empty entry is quoted, since readers skip a blank line. */
 static void write_csv(const struct printer *printer, const heddle_table *table, size_t count) {
   for (size_t i = 0; !printer->printed && i < printer->column_count; i++) {
     text_write_field(stdout, table->columns[i], ',');
@@ -84,7 +84,7 @@ static void write_csv(const struct printer *printer, const heddle_table *table, 
   }
   for (size_t row = 0; row < count; row++) {
     for (size_t i = 0; i < printer->column_count; i++) {
-      cell_write_csv(stdout, table->rows[row][i]);
+      entry_write_csv(stdout, table->rows[row][i]);
       if (printer->column_count == 1 && !*table->rows[row][i]->text)
         fputs("\"\"", stdout);
       putchar(i + 1 < printer->column_count ? ',' : '\n');
@@ -114,7 +114,7 @@ static void write_json(const struct printer *printer, const heddle_table *table,
     fputs(printer->printed + row ? ", {" : "{", stdout);
     for (size_t i = 0; i < printer->column_count; i++) {
       printf("%s%s: ", i ? ", " : "", printer->columns[i].key);
-      cell_write_json(stdout, table->rows[row][i]);
+      entry_write_json(stdout, table->rows[row][i]);
     }
     putchar('}');
   }

@@ -1,4 +1,8 @@
-/* Prints a table that the daemon gives a page at a time, so that its size does not matter. */
+/* Prints a table that the daemon gives a page at a time, as text, CSV or JSON.
+ *
+ * Each page is written and freed before the next is fetched, so a table of any size needs little
+ * memory. The price is that a column of text can grow wider on a later page. If a later page fails,
+ * the JSON is still closed, with an "error" member. */
 #pragma once
 
 #include "inspect/inspection.h"

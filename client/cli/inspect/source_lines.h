@@ -1,4 +1,6 @@
-/* A source's lines, numbered as the compiler numbers them. */
+/* Shows some lines of a kernel's source, for people or as JSON. Lines are numbered as the compiler
+ * numbers them, whichever line endings the file has, so that they agree with breakpoints and stops.
+ */
 #pragma once
 
 #include <heddle.h>

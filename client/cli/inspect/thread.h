@@ -1,4 +1,5 @@
-/* How one thread and its call stack are described. */
+/* The wording of a thread's state and of its call stack, which the verbs `thread` and `backtrace`
+ * share with the prompt's `up`, `down` and `frame`. */
 #pragma once
 
 #include <heddle.h>

@@ -1,5 +1,9 @@
-/* The prompt's commands: the verbs that inspect a job, gdb's names for them, and a few of its own.
- */
+/* Runs the commands that are typed at the prompt: the verbs that inspect a job, gdb's names for
+ * them, and a few of the prompt's own.
+ *
+ * A verb's line is rewritten to the command line that a shell would have given, and parsed as such.
+ * So with job 7, `p a[i] + 1 --thread 3` runs as `heddle print --thread=3 -- 7 'a[i] + 1'`, and a
+ * new verb needs no code here. A command may be shortened to any prefix that only it has. */
 #pragma once
 
 #include "inspect/inspection.h"

@@ -1,4 +1,6 @@
-/* What Tab offers: commands, their options, the variables in scope, and columns. */
+/* Decides what Tab offers at the prompt: a command at the start of a line, its options after a
+ * dash, and otherwise the columns and the variables in the focus's scope, which it asks the daemon
+ * for. */
 #pragma once
 
 #include "prompt/commands.h"

@@ -31,9 +31,9 @@ struct editor {
 
 /* As read(). A byte at a time leaves the rest of stdin to whoever reads it next. */
 static int read_byte(struct editor *editor, char *byte) {
-  struct pollfd watched[] = {{.fd = STDIN_FILENO, .events = POLLIN},
-                             {.fd = editor->signals, .events = POLLIN}};
-  while (poll(watched, COUNT(watched), -1) < 0 && errno == EINTR) {
+  struct pollfd polled[] = {{.fd = STDIN_FILENO, .events = POLLIN},
+                            {.fd = editor->signals, .events = POLLIN}};
+  while (poll(polled, COUNT(polled), -1) < 0 && errno == EINTR) {
   }
   editor->failed = !interrupt_check();
   ssize_t count = editor->failed ? -1 : read(STDIN_FILENO, byte, 1);

@@ -1,5 +1,8 @@
-/* Reads the prompt's lines from stdin: on a terminal with editing, history and completion. Held
- * signals end a read, so that the caller can put its job in order. */
+/* Reads the prompt's lines from stdin. On a terminal it uses libedit, for editing, history and
+ * completion, and otherwise it reads plain lines.
+ *
+ * It waits for input and for the held signals together. So Ctrl-C or a hang-up ends a read and not
+ * the process, and the caller can put its job in order. */
 #pragma once
 
 #include "inspect/inspection.h"

@@ -1,4 +1,5 @@
-/* Moves the prompt's focus through its thread's call stack. */
+/* The prompt's commands `up`, `down` and `frame`, which move the focus through its thread's call
+ * stack. They are not verbs, since a focus does not outlast a shell's command. */
 #pragma once
 
 #include "prompt/commands.h"

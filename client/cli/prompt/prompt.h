@@ -1,4 +1,6 @@
-/* The conversation of `debug` and `attach`. */
+/* The command loop of `heddle debug` and `heddle attach`. It takes lines from -x options and from
+ * stdin (editor.h), and runs them (commands.h), until one leaves or the input ends. On a terminal a
+ * mistyped command is only reported. In a script it also decides the exit status. */
 #pragma once
 
 #include "prompt/commands.h"

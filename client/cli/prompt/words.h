@@ -1,6 +1,9 @@
 /* Splits a line from the prompt as a shell would have, had its expressions been quoted. An
  * expression runs up to the next option. Quotes around the whole of one are removed, and any others
- * are its own. */
+ * are its own. For example:
+ *
+ *   --where state == "active" --limit 5    gives    --where=state == "active"    and    --limit=5
+ */
 #pragma once
 
 #include <getopt.h>

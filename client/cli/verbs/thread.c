@@ -1,4 +1,5 @@
-/* The verbs thread and backtrace. */
+/* The verbs `thread` and `backtrace`, which show one thread's state and coordinates, and its call
+ * stack. */
 #include <inttypes.h>
 
 #include "inspect/inspection.h"

@@ -1,3 +1,6 @@
+/* The verb `threads`. It passes its filter, columns, keys and order to the daemon as they were
+ * typed, and prints the table. Only the default view, in which equal threads are merged, has a
+ * layout of its own. */
 #include <string.h>
 
 #include "command_line.h"

@@ -1,4 +1,5 @@
-/* The verbs locals and print. */
+/* The verbs `locals` and `print`, which show one thread's variables, and the values of expressions
+ * in it. The library has already formatted each value. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -16,7 +17,7 @@ static void write_members(const heddle_value *value) {
   fputs(", \"type\": ", stdout);
   document_write_text(stdout, value->type);
   fputs(", \"value\": ", stdout);
-  cell_write_json(stdout, value->cell);
+  entry_write_json(stdout, value->cell);
 }
 
 static void write_json(const struct inspection *inspection, const heddle_value_list *list,
@@ -41,7 +42,7 @@ static void write_csv(const heddle_value_list *list) {
     putchar(',');
     text_write_field(stdout, list->items[i]->type, ',');
     putchar(',');
-    cell_write_csv(stdout, list->items[i]->cell);
+    entry_write_csv(stdout, list->items[i]->cell);
     putchar('\n');
   }
 }
@@ -82,10 +83,10 @@ static bool show_locals(struct inspection *inspection, const struct invocation *
 
 static bool require_values(const heddle_value_list *list) {
   for (size_t i = 0; i < list->count; i++) {
-    const heddle_cell *cell = list->items[i]->cell;
-    if (cell->kind == HEDDLE_CELL_EMPTY || cell->kind == HEDDLE_CELL_ERROR)
+    const heddle_cell *entry = list->items[i]->cell;
+    if (entry->kind == HEDDLE_CELL_EMPTY || entry->kind == HEDDLE_CELL_ERROR)
       return REFUSE("%s has no value in thread %" PRIu64 ": %s", list->items[i]->name, list->thread,
-                    cell->kind == HEDDLE_CELL_ERROR ? cell->text : "a variable is out of scope");
+                    entry->kind == HEDDLE_CELL_ERROR ? entry->text : "a variable is out of scope");
   }
   return true;
 }

@@ -1,4 +1,5 @@
-/* A resumable job's breakpoints. */
+/* Adds, lists and deletes a resumable job's breakpoints. The worker parses a breakpoint's place and
+ * condition, so they are sent as text. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/link/request.h"
 #include "client/lib/link/result.h"

@@ -1,5 +1,12 @@
-/* What the inspection calls share. Unlike the rest of the library, these expect the connection's
- * lock not to be held: their answers are taken apart without it. */
+/* What the calls of heddle/inspect.h share.
+ *
+ * Each call builds an Inspect message, sends it with inspect_call(), and fills in a public struct
+ * from the answer. The answer stays in the result's arena, so the struct can point into it without
+ * copying. An answer comes from a worker, so its counts and indices are checked before they are
+ * used.
+ *
+ * Unlike the rest of the library, these functions expect the connection's lock not to be held:
+ * inspect_call() takes it, and the answer is taken apart without it. */
 #pragma once
 
 #include "client/lib/link/connection.h"

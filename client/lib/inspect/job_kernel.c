@@ -1,4 +1,5 @@
-/* What any unfinished job can tell: its kernel, its active groups and its sources. */
+/* Asks what any unfinished job can tell, whether or not it is stopped: its kernel, its active
+ * groups and its sources. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/launch/grid.h"
 #include "client/lib/launch/program.h"

@@ -1,9 +1,10 @@
-/* The map of a stopped job's grid. */
+/* Fetches the picture of a stopped job's grid, and checks that each pixel has a shade in the
+ * legend, so that a caller can index it safely. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/link/request.h"
 #include "client/lib/link/result.h"
 
-enum { DEFAULT_CELLS = 512 };
+enum { DEFAULT_PIXELS = 512 };
 
 static bool picture_valid(const Hd__Picture *picture) {
   if ((uint64_t)picture->width * picture->height != picture->cells.len)
@@ -23,8 +24,8 @@ heddle_status heddle_threads_picture(heddle_connection *connection, uint64_t job
   Hd__Paint paint = HD__PAINT__INIT;
   TRY(OPTIONS_READ(heddle_picture_options, &known, options));
   TRY(request_text(known.expression, "expression", &paint.expression));
-  paint.max_width = known.max_width ? known.max_width : DEFAULT_CELLS;
-  paint.max_height = known.max_height ? known.max_height : DEFAULT_CELLS;
+  paint.max_width = known.max_width ? known.max_width : DEFAULT_PIXELS;
+  paint.max_height = known.max_height ? known.max_height : DEFAULT_PIXELS;
 
   Hd__Inspect question = INSPECT(job, PAINT, paint, &paint);
   heddle_picture *result;

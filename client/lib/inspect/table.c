@@ -1,4 +1,5 @@
-/* Tables and their entries, which arrive as text. */
+/* Unpacks a page of a table. Its entries arrive in one block, each as a byte for its kind, a text
+ * and a NUL. A number is also parsed, so that programs need not do so. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/link/result.h"
 

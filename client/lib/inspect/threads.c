@@ -1,4 +1,5 @@
-/* Questions and orders for sets of a stopped job's threads. */
+/* Queries, marks, assigns to and moves sets of a stopped job's threads. Expressions are sent as
+ * text, and the job's worker evaluates them. */
 #include "client/lib/inspect/inspect.h"
 #include "client/lib/link/request.h"
 
