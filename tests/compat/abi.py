@@ -14,9 +14,12 @@ from typing import Any, Iterator
 Node = dict[str, Any]
 Fact = tuple[str, str, list[str]]  # a name, a printf format, and the C expressions for it
 
+PACKAGES = Path(__file__).resolve().parents[2] / "deploy/packages"
+CLANG = "clang-" + subprocess.check_output([PACKAGES, "llvm-version"], text=True).strip()
+
 
 def clang(include: Path, source: str, *options: str) -> str:
-    return subprocess.run(["clang-16", "-std=c11", f"-I{include}", "-xc", "-", *options],
+    return subprocess.run([CLANG,  "-std=c11", f"-I{include}", "-xc", "-", *options],
                           input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
