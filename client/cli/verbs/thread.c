@@ -11,10 +11,10 @@
 #include "support/quantity.h"
 
 static const struct table_column frame_columns[] = {
-    {"frame", NULL, CELL_PLAIN},
-    {"function", NULL, CELL_PLAIN},
-    {"file", NULL, CELL_PLAIN},
-    {"line", NULL, CELL_PLAIN},
+    {"frame", NULL, COLUMN_PLAIN},
+    {"function", NULL, COLUMN_PLAIN},
+    {"file", NULL, COLUMN_PLAIN},
+    {"line", NULL, COLUMN_PLAIN},
     {0},
 };
 

@@ -30,12 +30,12 @@ static json_t *merged_row(const heddle_table *table, const heddle_cell *const *r
 
 static void write_merged(const heddle_table *table, size_t count) {
   static const struct table_column columns[] = {
-      {"count", "THREADS", CELL_PLAIN},
-      {"first", "FIRST", CELL_PLAIN},
-      {"state", "STATE", CELL_PLAIN},
-      {"place", "AT", CELL_PLAIN},
-      {"function", "IN", CELL_PLAIN},
-      {"marks", "MARKS", CELL_PLAIN},
+      {"count", "THREADS", COLUMN_PLAIN},
+      {"first", "FIRST", COLUMN_PLAIN},
+      {"state", "STATE", COLUMN_PLAIN},
+      {"place", "AT", COLUMN_PLAIN},
+      {"function", "IN", COLUMN_PLAIN},
+      {"marks", "MARKS", COLUMN_PLAIN},
       {0},
   };
   AUTO_JSON json_t *rows = must(json_array());
