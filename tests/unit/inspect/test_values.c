@@ -134,28 +134,57 @@ TEST(a_page_of_a_million_elements_reads_only_that_page) {
   assert_int_equal(ask_children("out", 0, 0)->values->n_items, 4096);
 }
 
-/* Makes `a` a short within so many levels of arrays. Those of more than one element overlap. */
-static void nest_arrays(size_t levels, uint64_t length) {
-  Hd__Resumable *map = arena_copy(&arena, machine->facts.map, sizeof *map);
-  map->variables = arena_copy(&arena, map->variables, map->n_variables * sizeof(Hd__Variable *));
-  Hd__Type **types = arena_array(&arena, map->n_types + levels, sizeof(Hd__Type *));
+/* Copies the map, with room for more types, and gives its variable `a` for the caller to change. */
+static Hd__Variable *redeclare_a(size_t new_types, Hd__Resumable **copy) {
+  Hd__Resumable *map = *copy = arena_copy(&arena, machine->facts.map, sizeof *map);
+  Hd__Type **types = arena_array(&arena, map->n_types + new_types, sizeof(Hd__Type *));
   map->types = memcpy(types, map->types, map->n_types * sizeof(Hd__Type *));
+  map->variables = arena_copy(&arena, map->variables, map->n_variables * sizeof(Hd__Variable *));
   Hd__Variable **a = map->variables;
   while (!equal((*a)->name, "a"))
     a++;
-  *a = arena_copy(&arena, *a, sizeof **a);
-  Hd__Type array = *types[(*a)->type];
-  (*a)->type = array.element;
-  array.count = length;
-  array.size = 0;
-  for (size_t i = 0; i < levels; i++) {
-    array.element = (*a)->type;
-    (*a)->type = (uint32_t)map->n_types;
-    types[map->n_types++] = arena_copy(&arena, &array, sizeof array);
-  }
+  return *a = arena_copy(&arena, *a, sizeof **a);
+}
+
+static uint32_t add_type(Hd__Resumable *map, Hd__Type type) {
+  map->types[map->n_types] = arena_copy(&arena, &type, sizeof type);
+  return (uint32_t)map->n_types++;
+}
+
+static void use_map(const Hd__Resumable *map) {
   machine->facts.map = map;
   queries_free(machine->queries);
   machine->queries = queries_create(&machine->debuggee);
+}
+
+/* Makes `a` a short within so many levels of arrays, whose elements all lie in one place. */
+static void nest_arrays(size_t levels, uint64_t length) {
+  Hd__Resumable *map;
+  Hd__Variable *a = redeclare_a(levels, &map);
+  Hd__Type array = *map->types[a->type];
+  array.count = length;
+  array.size = 0;
+  for (size_t i = 0; i < levels; i++)
+    array.element = a->type = add_type(map, array);
+  use_map(map);
+}
+
+TEST(the_children_of_a_tensor_start_at_its_offset) {
+  Hd__Resumable *map;
+  Hd__Variable *shape = redeclare_a(1, &map);
+  Hd__Type type = {.kind = HD__TYPE__KIND__STRUCT, .name = "heddle_tensor_shape"};
+  *shape = (Hd__Variable){.name = "out_shape",
+                          .type = add_type(map, type),
+                          .object = shape->object,
+                          .is_parameter = true};
+  use_map(map);
+  const uint64_t members[] = {1, 2, 3, 4, 10};
+  memcpy(machine->frames[0].a, members, sizeof members);
+  assert_string_equal(formatted(ask_trees("out")->items[0]),
+                      "1x2x3x4 at 10 [5, 5.5, 6, 6.5, 7, 7.5, 8, 8.5, ...]");
+  const Hd__Inspected *page = ask_children("out", 22, 0);
+  assert_answer(page, "[22]=16; [23]=16.5");
+  assert_string_equal(page->values->items[1]->expression, "tensor_flat(out, 23)");
 }
 
 TEST(a_deep_type_is_cut_off_where_the_formatter_still_takes_it) {
@@ -246,6 +275,7 @@ int main(void) {
       cmocka_unit_test_setup(children_are_members_lanes_or_elements, set_up),
       cmocka_unit_test_setup(each_child_has_an_expression_that_gives_it, set_up),
       cmocka_unit_test_setup(a_page_of_a_million_elements_reads_only_that_page, set_up),
+      cmocka_unit_test_setup(the_children_of_a_tensor_start_at_its_offset, set_up),
       cmocka_unit_test_setup(a_deep_type_is_cut_off_where_the_formatter_still_takes_it, set_up),
       cmocka_unit_test_setup(a_full_answer_goes_on_in_text_or_in_the_next_page, set_up),
       cmocka_unit_test(a_tree_that_is_too_deep_is_refused),
