@@ -1,6 +1,6 @@
 /* Writes the instructions in order, with a label for each block and each point, and gotos between.
  */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 #include <inttypes.h>
 

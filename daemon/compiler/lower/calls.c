@@ -1,6 +1,6 @@
 /* Calls to built-ins. Those that take only values are passed on to the driver's own. */
 #include "daemon/compiler/ir/mangling.h"
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 /* The runtime launches a grid of its own, so it answers these. */
 static const struct {

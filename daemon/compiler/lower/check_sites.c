@@ -1,6 +1,6 @@
 /* Lists the tests that the text makes, the lines that they are reported at, and the lines on which
  * the user has allowed a kind of finding. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 #include "daemon/compiler/lower/lines.h"
 
 #include <inttypes.h>

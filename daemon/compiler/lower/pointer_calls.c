@@ -1,7 +1,7 @@
 /* Built-ins that take pointers. The driver's own cannot follow ours, so each becomes checked
  * accesses around a call on values, or on a private temporary. */
 #include "daemon/compiler/ir/mangling.h"
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

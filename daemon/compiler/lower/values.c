@@ -1,5 +1,5 @@
 /* Constants, and the instructions that only compute. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 #include "daemon/compiler/lower/constants.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Counts the barriers that a thread has passed, for each kind of memory that they fence. Accesses
  * of one group in different epochs cannot race. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 enum { LOCAL_FENCE = 1, GLOBAL_FENCE = 2 };
 

@@ -1,5 +1,5 @@
 /* Checked loads and stores. An access is cut into the widest pieces that its alignment allows. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

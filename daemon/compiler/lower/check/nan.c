@@ -1,5 +1,5 @@
 /* The checks that need no shadow: subscripts, zero divisors and NaNs. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 #include <sys/param.h>
 

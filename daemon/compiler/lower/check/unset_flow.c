@@ -1,7 +1,7 @@
 /* Finds the cells and values that may be unset, wholly or in some lanes, so that only those pay for
  * a mask. A variable may be if some path leads from its declaration to a load without a store. A
  * vector may be if it was copied, in any number of moves, from memory or from such a variable. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 enum { MAX_MASK_REGISTERS = 32 };
 

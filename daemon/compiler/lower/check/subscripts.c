@@ -2,7 +2,7 @@
  * member, where the check of the whole object would let an overrun through. Only subscripts that
  * lead straight to an access count: a pointer may be one past the end. Subscripts of vectors are
  * marked too, with a null pointer. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 #include <llvm-c/DebugInfo.h>
 

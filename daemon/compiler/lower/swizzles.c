@@ -1,5 +1,5 @@
 /* Recognises what clang makes of swizzles on vectors in memory. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 /* The lanes of the first or the second operand that a shuffle takes. */
 static uint32_t shuffled_lanes(LLVMValueRef shuffle, unsigned operand) {

@@ -2,7 +2,7 @@
  * masks on, and any other use of an unset lane is a finding. A scalar is tested as it is loaded, so
  * only vectors have masks in flight. Memory is watch.c's. */
 #include "daemon/compiler/ir/metadata.h"
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 LLVMValueRef declared_variable(LLVMValueRef instruction) {
   if (!llvm_is_declaration(instruction) || debug_is_parameter(LLVMGetOperand(instruction, 1)))

@@ -3,7 +3,7 @@
  * A unit's unset bytes are a ulong with 0xff for each. The frame keeps just that, at a fixed
  * distance from the private object. Local memory and buffers have a cell for each grain of their
  * bytes, which also finds races; an object's grain is the largest that no access to it splits. */
-#include "daemon/compiler/lower/checking.h"
+#include "daemon/compiler/lower/check/checker.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
