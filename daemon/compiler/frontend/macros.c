@@ -2,6 +2,7 @@
  * name whose value a conditional uses brings in the names in all of its definitions. */
 #include "daemon/compiler/frontend/macros.h"
 
+#include "daemon/compiler/ir/builtins.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 
@@ -12,9 +13,6 @@
   "defined _Pragma __VA_ARGS__ __VA_OPT__ __LINE__ __FILE__ __FILE_NAME__ __BASE_FILE__ "          \
   "__DATE__ __TIME__ __TIMESTAMP__ __COUNTER__ __INCLUDE_LEVEL__ __building_module "
 #define COMPILER_QUERIES "__has_* __is_*"
-#define ID_FUNCTIONS                                                                               \
-  "get_work_dim get_global_id get_global_size get_global_offset get_group_id get_num_groups "      \
-  "get_local_id get_local_size"
 
 /* These matter wherever they are used. */
 static const char *const device_macros[] = {
@@ -52,7 +50,7 @@ struct surveyor {
 static void test_name(struct surveyor *surveyor, const char *name) {
   if (matches(name, OPERATORS COMPILER_QUERIES))
     return;
-  surveyor->survey.touches_id_functions |= matches(name, ID_FUNCTIONS);
+  surveyor->survey.touches_id_functions |= builtin_is_traced_id(name);
   surveyor->tests_reserved_name |= matches(name, "_* cl cl_* CL CL_*");
   struct macro *macro = table_at_name(&surveyor->macros, name);
   if (!macro->settled)
@@ -122,7 +120,7 @@ static void note_definitions(struct surveyor *surveyor, const struct source_file
     if (!matches(directive->name, "define undef") || !directive->count)
       continue;
     const char *name = directive->operands[0].spelling;
-    surveyor->survey.touches_id_functions |= matches(name, ID_FUNCTIONS);
+    surveyor->survey.touches_id_functions |= builtin_is_traced_id(name);
     struct macro *macro = table_at_name(&surveyor->macros, name);
     macro->settled |= from_options;
 

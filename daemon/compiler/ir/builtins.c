@@ -1,113 +1,133 @@
 #include "daemon/compiler/ir/builtins.h"
 
 #include "daemon/compiler/ir/ir.h"
+#include "daemon/compiler/ir/mangling.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 #include "proto/program.pb-c.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+/* The first row that matches counts. */
+static const struct builtin builtins[] = {
+    /* Where a thread is in the grid. */
+    {"get_work_dim", LOWER_ID, .text = "DIMENSIONS"},
+    {"get_global_id", LOWER_ID, .text = "GLOBAL_ID"},
+    {"get_global_size", LOWER_ID, .text = "GLOBAL_SIZE",
+     .traits = HD__TRAIT__GRID_SIZE | HD__TRAIT__GLOBAL_SIZE},
+    {"get_global_offset", LOWER_ID, .text = "GLOBAL_OFFSET", .traits = HD__TRAIT__GRID_SIZE},
+    {"get_num_groups", LOWER_ID, .text = "GROUP_COUNT", .traits = HD__TRAIT__GRID_SIZE},
+    {"get_group_id", LOWER_ID, .text = "GROUP_ID", .traits = HD__TRAIT__GROUP_ID},
+    {"get_local_id", LOWER_ID, .text = "LOCAL_ID", .traits = HD__TRAIT__LOCAL_ID},
+    {"get_local_size", LOWER_ID, .text = "LOCAL_SIZE", .traits = HD__TRAIT__LOCAL_ID},
+    {"get_enqueued_local_size", LOWER_ID, .text = "LOCAL_SIZE", .traits = HD__TRAIT__UNTRACED},
+    {"get_local_linear_id", LOWER_ID, .text = "FLAT_LOCAL_ID", .traits = HD__TRAIT__UNTRACED},
+    {"get_global_linear_id", LOWER_ID, .text = "FLAT_GLOBAL_ID", .traits = HD__TRAIT__UNTRACED},
 
-struct rule {
-  const char *names;
-  uint32_t traits;
-  enum pointer_use use;
+    /* Barriers and fences. */
+    {"barrier work_group_barrier", LOWER_BARRIER, .traits = HD__TRAIT__BARRIER},
+    {"wait_group_events", LOWER_BARRIER, .traits = HD__TRAIT__BARRIER, .fences_everything = true},
+    {"mem_fence read_mem_fence write_mem_fence", .lowering = LOWER_FENCE},
+    {"atomic_work_item_fence get_fence", .lowering = LOWER_REFUSED},
+
+    /* Memory. */
+    {"vload2 vload3 vload4 vload8 vload16", LOWER_VECTOR_MOVE, .pointers = POINTERS_READ,
+     .copies_lanes = true},
+    {"vstore2 vstore3 vstore4 vstore8 vstore16", LOWER_VECTOR_MOVE, .pointers = POINTERS_WRITTEN,
+     .copies_lanes = true},
+    {"vload*", LOWER_VECTOR_MOVE, .pointers = POINTERS_READ},
+    {"vstore*", LOWER_VECTOR_MOVE, .pointers = POINTERS_WRITTEN},
+    {"async_work_group_copy async_work_group_strided_copy", LOWER_ASYNC_COPY,
+     .traits = HD__TRAIT__BARRIER, .pointers = POINTERS_COPY},
+    {"llvm.memcpy.*", LOWER_COPY, .pointers = POINTERS_BYTE_COPY},
+    {"llvm.memset.*", LOWER_FILL, .pointers = POINTERS_BYTE_COPY},
+    {"llvm.memmove.*", LOWER_REFUSED, .pointers = POINTERS_BYTE_COPY},
+
+    /* Atomics: those of OpenCL C 1.2, and then C11's. */
+    {"atomic_xchg atom_xchg", LOWER_ATOMIC, .pointers = POINTERS_ATOMIC, .only_replaces = true},
+    {"atomic_add atomic_sub atomic_inc atomic_dec atomic_cmpxchg atomic_min atomic_max atomic_and "
+     "atomic_or atomic_xor atom_*",
+     LOWER_ATOMIC, .pointers = POINTERS_ATOMIC},
+    {"atomic_load*", LOWER_REFUSED, .pointers = POINTERS_ATOMIC_LOAD},
+    {"atomic_*", LOWER_REFUSED, .pointers = POINTERS_ATOMIC},
+
+    /* Images and output. */
+    {"get_image_*", .lowering = LOWER_PASS_ON},
+    {"read_image*", LOWER_PASS_ON, .pointers = POINTERS_READ},
+    {"write_image*", LOWER_PASS_ON, .traits = HD__TRAIT__WRITES_IMAGE, .pointers = POINTERS_WRITTEN,
+     .copies_lanes = true},
+    {"__translate_sampler_initializer", LOWER_SAMPLER, .is_implicit = true},
+    {"printf", LOWER_PRINTF, .traits = HD__TRAIT__PRINTF, .pointers = POINTERS_READ},
+
+    /* Mathematics. */
+    {"fract frexp lgamma_r modf remquo sincos", LOWER_TWO_RESULTS, .pointers = POINTERS_WRITTEN},
+    {"cross normalize fast_normalize shuffle shuffle2", LOWER_PASS_ON, .mixes_lanes = true},
+
+    /* What clang makes of a * b + c, and of its own __builtin_ functions. */
+    {"llvm.fmuladd.*", .lowering = LOWER_MULTIPLY_ADD},
+    {"llvm.fabs.* llvm.floor.* llvm.ceil.* llvm.trunc.* llvm.rint.* llvm.round.* llvm.sqrt.* "
+     "llvm.exp.* llvm.exp2.* llvm.exp10.* llvm.log.* llvm.log2.* llvm.log10.* llvm.sin.* "
+     "llvm.cos.* "
+     "llvm.tan.* llvm.asin.* llvm.acos.* llvm.atan.* llvm.sinh.* llvm.cosh.* llvm.tanh.*",
+     LOWER_TWIN, .arguments = 1},
+    {"llvm.pow.* llvm.copysign.* llvm.atan2.*", LOWER_TWIN, .arguments = 2},
+    {"llvm.fma.*", LOWER_TWIN, .arguments = 3},
+    {"llvm.minnum.*", LOWER_TWIN, .text = "fmin", .arguments = 2},
+    {"llvm.maxnum.*", LOWER_TWIN, .text = "fmax", .arguments = 2},
+    {"llvm.ctpop.*", LOWER_TWIN, .text = "popcount", .arguments = 1},
+    {"llvm.ctlz.*", LOWER_TWIN, .text = "clz", .arguments = 1},
+    {"llvm.expect.*", LOWER_TWIN, .text = "", .arguments = 1},
+    {"llvm.abs.*", LOWER_SIGNED_TWIN, .arguments = 1},
+    {"llvm.is.fpclass.*", .lowering = LOWER_CLASS_TEST},
+
+    /* Calls that change no result. */
+    {"llvm.dbg.*", LOWER_HINT, .is_implicit = true},
+    {"prefetch llvm.prefetch* llvm.assume llvm.lifetime.* llvm.experimental.noalias.*",
+     .lowering = LOWER_HINT},
+
+    /* The rest of what OpenCL C 1.2 lacks. */
+    {"llvm.stacksave* llvm.stackrestore* llvm.trap", .lowering = LOWER_REFUSED},
+    {"work_group_*", LOWER_REFUSED, .traits = HD__TRAIT__BARRIER},
+    {"get_* sub_group_* intel_* llvm.nvvm.* llvm.amdgcn.* llvm.r600.*", LOWER_REFUSED,
+     .traits = HD__TRAIT__UNTRACED},
 };
 
-/* In both tables, the first match counts. */
-static const struct rule mangled_rules[] = {
-    {"get_global_id get_work_dim get_image_* get_fence", HD__TRAIT__PLAIN, POINTERS_UNUSED},
-    {"get_group_id", HD__TRAIT__GROUP_ID, POINTERS_UNUSED},
-    {"get_global_size", HD__TRAIT__GRID_SIZE | HD__TRAIT__GLOBAL_SIZE, POINTERS_UNUSED},
-    {"get_num_groups get_global_offset", HD__TRAIT__GRID_SIZE, POINTERS_UNUSED},
-    {"get_local_id get_local_size", HD__TRAIT__LOCAL_ID, POINTERS_UNUSED},
-    {"get_* sub_group_* intel_*", HD__TRAIT__UNTRACED, POINTERS_UNUSED},
-    {"barrier wait_group_events work_group_*", HD__TRAIT__BARRIER, POINTERS_UNUSED},
-    {"async_work_group_copy async_work_group_strided_copy", HD__TRAIT__BARRIER, POINTERS_COPY},
-    {"mem_fence read_mem_fence write_mem_fence atomic_work_item_fence prefetch", HD__TRAIT__PLAIN,
-     POINTERS_UNUSED},
-    {"atomic_load*", HD__TRAIT__PLAIN, POINTERS_ATOMIC_LOAD},
-    {"atomic_* atom_*", HD__TRAIT__PLAIN, POINTERS_ATOMIC},
-    {"vload* read_image*", HD__TRAIT__PLAIN, POINTERS_READ},
-    {"vstore* fract frexp lgamma_r modf remquo sincos", HD__TRAIT__PLAIN, POINTERS_WRITTEN},
-    {"write_image*", HD__TRAIT__WRITES_IMAGE, POINTERS_WRITTEN},
-};
-
-static const struct rule plain_rules[] = {
-    {"printf", HD__TRAIT__PRINTF, POINTERS_READ},
-    {"llvm.memcpy.* llvm.memmove.* llvm.memset.*", HD__TRAIT__PLAIN, POINTERS_BYTE_COPY},
-    {"__translate_sampler_initializer llvm.lifetime.* llvm.dbg.* llvm.assume llvm.prefetch* "
-     "llvm.experimental.noalias.* llvm.stacksave* llvm.stackrestore* llvm.trap",
-     HD__TRAIT__PLAIN, POINTERS_UNUSED},
-    {"llvm.nvvm.* llvm.amdgcn.* llvm.r600.*", HD__TRAIT__UNTRACED, POINTERS_UNUSED},
-};
-
-static const struct rule *find_rule(const struct rule *rules, size_t count, const char *name) {
-  for (size_t i = 0; i < count; i++)
-    if (matches(name, rules[i].names))
-      return &rules[i];
+static const struct builtin *find_row(const char *name) {
+  for (size_t i = 0; i < COUNT(builtins); i++)
+    if (matches(name, builtins[i].names))
+      return &builtins[i];
   return NULL;
-}
-
-/* Steps over a length and that many characters, which start at `*name`. */
-static const char *skip_name(const char *mangled, const char **name) {
-  char *start;
-  size_t length = strtoul(mangled, &start, 10);
-  *name = start;
-  return start + strnlen(start, length);
-}
-
-/* Reads Itanium parameter types, in which "Dv4_" is a vector's width, "S0_" a type seen before,
- * and "Dh" a half. */
-static unsigned narrowest_scalar(const char *types) {
-  unsigned sizes = 8;
-  while (*types) {
-    const char *name;
-    if (isdigit((unsigned char)*types)) {
-      types = skip_name(types, &name);
-    } else if (starts_with(types, "Dv") || *types == 'S') {
-      types = strchrnul(types, '_');
-    } else if (starts_with(types, "Dh")) {
-      sizes |= 2;
-      types += 2;
-    } else {
-      sizes |= strchr("abch", *types)  ? 1
-               : strchr("st", *types)  ? 2
-               : strchr("ijf", *types) ? 4
-                                       : 8;
-      types++;
-    }
-  }
-  return sizes & -sizes;
 }
 
 /* clang gives the mathematical built-ins, and LLVM its arithmetic intrinsics, `memory(none)`. */
 static bool only_computes(LLVMValueRef function) {
-  LLVMAttributeRef memory =
-      LLVMGetEnumAttributeAtIndex(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                                  LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
+  LLVMAttributeRef memory = LLVMGetEnumAttributeAtIndex(
+      function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, ir_attribute("memory"));
   return memory && LLVMGetEnumAttributeValue(memory) == 0;
 }
 
-struct builtin builtin_describe(LLVMValueRef function) {
-  const char *symbol = ir_name(function);
-  struct builtin builtin = {.unit = 1};
-  const struct rule *rule;
-  if (starts_with(symbol, "_Z")) {
-    const char *start;
-    const char *types = skip_name(symbol + 2, &start);
-    AUTO_FREE char *name = xformat("%.*s", (int)(types - start), start);
-    rule = find_rule(mangled_rules, COUNT(mangled_rules), name);
-    builtin.unit = narrowest_scalar(types);
-  } else {
-    rule = find_rule(plain_rules, COUNT(plain_rules), symbol);
-  }
+const struct builtin *builtin_called(LLVMValueRef instruction) {
+  static const struct builtin pure = {.lowering = LOWER_PASS_ON};
+  static const struct builtin pure_intrinsic = {.lowering = LOWER_REFUSED};
+  static const struct builtin impure = {.lowering = LOWER_PASS_ON, .traits = HD__TRAIT__UNTRACED};
+  static const struct builtin unknown = {.lowering = LOWER_REFUSED, .traits = HD__TRAIT__UNTRACED};
 
-  if (rule) {
-    builtin.traits = rule->traits;
-    builtin.use = rule->use;
-  } else if (!matches(symbol, "_Z* llvm.*") || !only_computes(function)) {
-    builtin.traits = HD__TRAIT__UNTRACED;
-  }
-  return builtin;
+  const char *symbol = ir_callee_name(instruction);
+  if (!builtin_may_be(symbol))
+    return &unknown;
+  AUTO_FREE char *name = demangle_name(symbol);
+  const struct builtin *row = find_row(name);
+  if (row)
+    return row;
+  bool is_pure = only_computes(LLVMGetCalledValue(instruction));
+  if (is_mangled(symbol))
+    return is_pure ? &pure : &impure;
+  return is_pure && starts_with(symbol, "llvm.") ? &pure_intrinsic : &unknown;
+}
+
+bool builtin_may_be(const char *symbol) {
+  return is_mangled(symbol) || matches(symbol, "__* llvm.* printf");
+}
+
+bool builtin_is_traced_id(const char *name) {
+  const struct builtin *row = find_row(name);
+  return row && row->lowering == LOWER_ID && !(row->traits & HD__TRAIT__UNTRACED);
 }

@@ -1,5 +1,6 @@
 #include "daemon/compiler/ir/link.h"
 
+#include "daemon/compiler/ir/builtins.h"
 #include "daemon/compiler/ir/ir.h"
 #include "proto/base/text.h"
 
@@ -35,6 +36,6 @@ void link_list_undefined(LLVMModuleRef whole, struct bytes *suspects) {
   for (LLVMValueRef function = LLVMGetFirstFunction(whole); function;
        function = LLVMGetNextFunction(function))
     if (LLVMIsDeclaration(function) && LLVMGetFirstUse(function) &&
-        !matches(ir_name(function), "_Z* __* llvm.* printf"))
+        !builtin_may_be(ir_name(function)))
       text_format(suspects, "error: no part defines '%s'\n", ir_name(function));
 }

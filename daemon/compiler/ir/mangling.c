@@ -1,28 +1,32 @@
 #include "daemon/compiler/ir/mangling.h"
 
+#include "proto/base/alloc.h"
+#include "proto/program.pb-c.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
+/* A parameter adds at most its vector or atomic type, that with qualifiers, and a pointer to it. */
 enum { MAX_SUBSTITUTIONS = 3 * MAX_BUILTIN_PARAMETERS };
 
+#define ATOMIC_CODE "U7_Atomic"
+
 struct reader {
-  struct lowering *lowering;
   const char *at;
-  struct formal seen[MAX_SUBSTITUTIONS]; /* "S_" is the first, "S0_" the second */
+  struct parameter seen[MAX_SUBSTITUTIONS]; /* "S_" is the first, "S0_" the second */
   unsigned seen_count;
+  bool has_newer_types;
 };
 
 static const struct {
   const char *code;
-  const char *name;
-  LLVMTypeRef (*type)(LLVMContextRef);
-} scalars[] = {
-    {"c", "char", LLVMInt8TypeInContext},     {"a", "char", LLVMInt8TypeInContext},
-    {"h", "uchar", LLVMInt8TypeInContext},    {"s", "short", LLVMInt16TypeInContext},
-    {"t", "ushort", LLVMInt16TypeInContext},  {"i", "int", LLVMInt32TypeInContext},
-    {"j", "uint", LLVMInt32TypeInContext},    {"l", "long", LLVMInt64TypeInContext},
-    {"m", "ulong", LLVMInt64TypeInContext},   {"f", "float", LLVMFloatTypeInContext},
-    {"d", "double", LLVMDoubleTypeInContext}, {"Dh", "half", LLVMHalfTypeInContext},
+  Hd__Scalar scalar;
+} scalar_codes[] = {
+    {"c", HD__SCALAR__CHAR},  {"a", HD__SCALAR__CHAR},   {"h", HD__SCALAR__UCHAR},
+    {"s", HD__SCALAR__SHORT}, {"t", HD__SCALAR__USHORT}, {"i", HD__SCALAR__INT},
+    {"j", HD__SCALAR__UINT},  {"l", HD__SCALAR__LONG},   {"m", HD__SCALAR__ULONG},
+    {"Dh", HD__SCALAR__HALF}, {"f", HD__SCALAR__FLOAT},  {"d", HD__SCALAR__DOUBLE},
+    {"b", HD__SCALAR__BOOL},
 };
 
 static bool accept(struct reader *reader, const char *prefix) {
@@ -38,34 +42,35 @@ static unsigned read_number(struct reader *reader) {
   return (unsigned)number;
 }
 
-static char *read_name(struct reader *reader) {
-  unsigned stated = read_number(reader);
-  size_t length = strnlen(reader->at, stated);
-  reader->at += length;
-  return text_slice(reader->lowering->arena, reader->at - length, length);
+/* Reads a length and that many characters, and returns the first of those. */
+static const char *read_name(struct reader *reader) {
+  unsigned length = read_number(reader);
+  const char *name = reader->at;
+  reader->at += strnlen(name, length);
+  return name;
 }
 
-static bool remember(struct reader *reader, const struct formal *type) {
+static bool remember(struct reader *reader, const struct parameter *type) {
   if (reader->seen_count == MAX_SUBSTITUTIONS)
     return false;
   reader->seen[reader->seen_count++] = *type;
   return true;
 }
 
-static bool read_type(struct reader *reader, struct formal *type);
+static bool read_type(struct reader *reader, struct parameter *type);
 
-static bool read_vector(struct reader *reader, struct formal *type) {
+static bool read_vector(struct reader *reader, struct parameter *type) {
   unsigned lanes = read_number(reader);
-  if (!lanes || !accept(reader, "_") || !read_type(reader, type) || !type->name)
+  if (!lanes || !accept(reader, "_") || !read_type(reader, type) || !type->scalar)
     return false;
-  type->name = spell(reader->lowering, "%s%u", type->name, lanes);
-  type->type = LLVMVectorType(type->type, lanes);
+  type->lanes = lanes;
   return remember(reader, type);
 }
 
-static bool read_pointer(struct reader *reader, struct formal *type) {
+/* The qualifiers are an address space, then V for volatile and K for const. */
+static bool read_pointer(struct reader *reader, struct parameter *type) {
   const char *start = reader->at;
-  if (accept(reader, "U"))
+  if (!starts_with(reader->at, ATOMIC_CODE) && accept(reader, "U"))
     read_name(reader);
   reader->at += strspn(reader->at, "VK");
   bool qualified = reader->at != start;
@@ -75,42 +80,56 @@ static bool read_pointer(struct reader *reader, struct formal *type) {
   return remember(reader, type);
 }
 
-static bool read_type(struct reader *reader, struct formal *type) {
-  *type = (struct formal){0};
+static bool read_substitution(struct reader *reader, struct parameter *type) {
+  unsigned index = *reader->at == '_' ? 0 : read_number(reader) + 1;
+  if (index >= reader->seen_count)
+    return false;
+  *type = reader->seen[index];
+  return accept(reader, "_");
+}
+
+static bool read_type(struct reader *reader, struct parameter *type) {
+  *type = (struct parameter){.lanes = 1};
   if (accept(reader, "Dv"))
     return read_vector(reader, type);
   if (accept(reader, "P"))
     return read_pointer(reader, type);
-  if (accept(reader, "S")) {
-    unsigned index = *reader->at == '_' ? 0 : read_number(reader) + 1;
-    if (index >= reader->seen_count)
-      return false;
-    *type = reader->seen[index];
-    return accept(reader, "_");
+  if (accept(reader, "S"))
+    return read_substitution(reader, type);
+  if (accept(reader, ATOMIC_CODE)) {
+    reader->has_newer_types = true;
+    return read_type(reader, type) && remember(reader, type);
   }
-  if (isdigit((unsigned char)*reader->at))
-    return starts_with(read_name(reader), "ocl_") && remember(reader, type);
-  for (size_t i = 0; i < COUNT(scalars) && !type->name; i++)
-    if (accept(reader, scalars[i].code))
-      *type = (struct formal){
-          scalars[i].name, scalars[i].type(LLVMGetModuleContext(reader->lowering->module)), false};
-  return type->name;
+  if (isdigit((unsigned char)*reader->at)) {
+    reader->has_newer_types |= !starts_with(read_name(reader), "ocl_");
+    return remember(reader, type);
+  }
+  for (size_t i = 0; i < COUNT(scalar_codes) && !type->scalar; i++)
+    if (accept(reader, scalar_codes[i].code))
+      type->scalar = scalar_codes[i].scalar;
+  reader->has_newer_types |= !type->scalar || type->scalar == HD__SCALAR__BOOL;
+  return type->scalar || accept(reader, "v");
 }
 
-const char *plain_name(struct lowering *lowering, const char *name) {
-  struct reader reader = {.lowering = lowering, .at = name};
-  return accept(&reader, "_Z") ? read_name(&reader) : name;
+char *demangle_name(const char *symbol) {
+  struct reader reader = {.at = symbol};
+  if (!accept(&reader, "_Z"))
+    return xstrdup(symbol);
+  const char *name = read_name(&reader);
+  return xstrndup(name, (size_t)(reader.at - name));
 }
 
-bool demangle(struct lowering *lowering, const char *mangled, struct prototype *prototype) {
-  struct reader reader = {.lowering = lowering, .at = mangled};
+bool demangle_parameters(const char *symbol, struct prototype *prototype) {
+  struct reader reader = {.at = symbol};
+  *prototype = (struct prototype){0};
   if (!accept(&reader, "_Z"))
     return false;
-  *prototype = (struct prototype){.name = read_name(&reader)};
+  read_name(&reader);
   accept(&reader, "v");
   while (*reader.at)
     if (prototype->count == MAX_BUILTIN_PARAMETERS ||
         !read_type(&reader, &prototype->parameters[prototype->count++]))
       return false;
+  prototype->has_newer_types = reader.has_newer_types;
   return true;
 }

@@ -1,21 +1,43 @@
-/* Reads a built-in's parameter types from its Itanium name. LLVM's types have lost their signs, and
- * what pointers point to. */
+/* Reads the names that clang gives to overloaded functions, which is what nearly all of OpenCL's
+ * built-ins are.
+ *
+ * Such a symbol follows the Itanium C++ ABI: "_Z", the name with its length, and a code for the
+ * type of each parameter. It is the only place in the IR that says whether an integer is signed,
+ * and what a pointer points to.
+ *
+ *   _Z6vload4mPU3AS1Kf      vload4(ulong, const global float *)
+ *   _Z3maxDv2_jS_           max(uint2, uint2), where "S_" repeats the first compound type */
 #pragma once
 
-#include "daemon/compiler/lower/lowering.h"
+#include "proto/base/text.h"
 
+#include <stdbool.h>
+
+/* More than any built-in has. */
 enum { MAX_BUILTIN_PARAMETERS = 8 };
 
-struct formal {
-  const char *name; /* of the value or of what it points to, in OpenCL C; NULL for a handle */
-  LLVMTypeRef type; /* likewise */
+/* The type of a parameter or, for a pointer, of what it points to. */
+struct parameter {
+  unsigned scalar; /* see scalar.h; 0 for an image, a sampler, or any other type with a name */
+  unsigned lanes;
   bool is_pointer;
 };
 
 struct prototype {
-  const char *name;
   unsigned count;
-  struct formal parameters[MAX_BUILTIN_PARAMETERS];
+  struct parameter parameters[MAX_BUILTIN_PARAMETERS];
+  /* Some parameter has a type that no built-in of OpenCL C 1.2 takes: an atomic, an enum, a struct,
+   * a bool or a pointer to void. */
+  bool has_newer_types;
 };
 
-bool demangle(struct lowering *lowering, const char *mangled, struct prototype *prototype);
+static inline bool is_mangled(const char *symbol) {
+  return starts_with(symbol, "_Z");
+}
+
+/* The function's name as the source has it, which the caller frees. A symbol that is not mangled is
+ * its own name. */
+char *demangle_name(const char *symbol);
+
+/* False if the symbol is not mangled, or has codes that no built-in needs. */
+bool demangle_parameters(const char *symbol, struct prototype *prototype);

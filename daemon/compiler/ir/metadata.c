@@ -133,7 +133,7 @@ LLVMValueRef debug_declared_address(LLVMValueRef declaration) {
   LLVMValueRef address = NULL;
   if (LLVMGetMDNodeNumOperands(wrapped) == 1)
     LLVMGetMDNodeOperands(wrapped, &address);
-  return address;
+  return address && !LLVMIsUndef(address) ? address : NULL;
 }
 
 LLVMMetadataRef debug_block_parent(LLVMContextRef context, LLVMMetadataRef block) {

@@ -100,7 +100,7 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   unset_follow(lowering, instruction);
   if (llvm_is_declaration(instruction) || known_address(lowering, instruction, &object, &offset))
     return;
-  if (is_point(lowering, instruction, &kind)) {
+  if (is_point(instruction, &kind)) {
     write_point(lowering, kind);
     return;
   }

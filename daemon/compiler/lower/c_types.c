@@ -1,29 +1,36 @@
 #include "daemon/compiler/lower/c_types.h"
 
-static const struct scalar {
-  LLVMTypeKind kind;
-  unsigned bits; /* of an integer */
-  unsigned bytes;
-  const char *name;
-} scalars[] = {
-    {LLVMIntegerTypeKind, 1, 4, "uint"},    {LLVMIntegerTypeKind, 8, 1, "uchar"},
-    {LLVMIntegerTypeKind, 16, 2, "ushort"}, {LLVMIntegerTypeKind, 32, 4, "uint"},
-    {LLVMIntegerTypeKind, 64, 8, "ulong"},  {LLVMPointerTypeKind, 0, 8, "ulong"},
-    {LLVMHalfTypeKind, 0, 2, "half"},       {LLVMFloatTypeKind, 0, 4, "float"},
-    {LLVMDoubleTypeKind, 0, 8, "double"},
-};
+#include "proto/base/scalar.h"
 
-static const struct scalar *scalar_of(LLVMTypeRef type) {
+/* The OpenCL C type that stands for one lane, or NULL if there is none. */
+static const struct scalar_traits *scalar_of(LLVMTypeRef type) {
   unsigned lanes = lanes_of(type);
   if (type != lane_type(type) && lanes != 2 && lanes != 3 && lanes != 4 && lanes != 8 &&
       lanes != 16)
     return NULL;
-  LLVMTypeKind kind =
-      llvm_is_pointer(type) ? LLVMPointerTypeKind : LLVMGetTypeKind(lane_type(type));
-  for (size_t i = 0; i < COUNT(scalars); i++)
-    if (scalars[i].kind == kind && scalars[i].bits == integer_bits(type))
-      return &scalars[i];
-  return NULL;
+  if (llvm_is_pointer(lane_type(type)))
+    return scalar_traits(HD__SCALAR__ULONG);
+  switch (LLVMGetTypeKind(lane_type(type))) {
+  case LLVMIntegerTypeKind:
+    if (integer_bits(type) == 1)
+      return scalar_traits(HD__SCALAR__UINT);
+    return integer_bits(type) % 8
+               ? NULL
+               : scalar_traits(scalar_find(SCALAR_UNSIGNED, integer_bits(type) / 8));
+  case LLVMHalfTypeKind:
+    return scalar_traits(HD__SCALAR__HALF);
+  case LLVMFloatTypeKind:
+    return scalar_traits(HD__SCALAR__FLOAT);
+  case LLVMDoubleTypeKind:
+    return scalar_traits(HD__SCALAR__DOUBLE);
+  default:
+    return NULL;
+  }
+}
+
+static const char *vector_name(struct lowering *lowering, const struct scalar_traits *scalar,
+                               unsigned lanes) {
+  return lanes > 1 ? spell(lowering, "%s%u", scalar->name, lanes) : scalar->name;
 }
 
 bool is_c_type(LLVMTypeRef type) {
@@ -31,15 +38,14 @@ bool is_c_type(LLVMTypeRef type) {
 }
 
 unsigned lane_bytes(LLVMTypeRef type) {
-  const struct scalar *scalar = scalar_of(type);
-  return scalar ? scalar->bytes : 1;
+  const struct scalar_traits *scalar = scalar_of(type);
+  return scalar ? (unsigned)scalar->bytes : 1;
 }
 
 const char *c_type(struct lowering *lowering, LLVMTypeRef type) {
-  const struct scalar *scalar = scalar_of(type);
+  const struct scalar_traits *scalar = scalar_of(type);
   if (scalar)
-    return lanes_of(type) > 1 ? spell(lowering, "%s%u", scalar->name, lanes_of(type))
-                              : scalar->name;
+    return vector_name(lowering, scalar, lanes_of(type));
   char *name = LLVMPrintTypeToString(type);
   refuse(lowering, "it computes with a type that OpenCL C lacks, %s", name);
   LLVMDisposeMessage(name);
@@ -55,6 +61,21 @@ LLVMTypeRef integer_type(struct lowering *lowering, uint64_t bytes, unsigned lan
   LLVMTypeRef type =
       LLVMIntTypeInContext(LLVMGetModuleContext(lowering->module), 8 * (unsigned)bytes);
   return lanes > 1 ? LLVMVectorType(type, lanes) : type;
+}
+
+const char *parameter_c_type(struct lowering *lowering, const struct parameter *parameter) {
+  return vector_name(lowering, scalar_traits(parameter->scalar), parameter->lanes);
+}
+
+LLVMTypeRef parameter_type(struct lowering *lowering, const struct parameter *parameter) {
+  const struct scalar_traits *scalar = scalar_traits(parameter->scalar);
+  if (scalar->kind != SCALAR_REAL)
+    return integer_type(lowering, scalar->bytes, parameter->lanes);
+  LLVMContextRef context = LLVMGetModuleContext(lowering->module);
+  LLVMTypeRef type = parameter->scalar == HD__SCALAR__HALF    ? LLVMHalfTypeInContext(context)
+                     : parameter->scalar == HD__SCALAR__FLOAT ? LLVMFloatTypeInContext(context)
+                                                              : LLVMDoubleTypeInContext(context);
+  return parameter->lanes > 1 ? LLVMVectorType(type, parameter->lanes) : type;
 }
 
 const char *lane_text(struct lowering *lowering, const char *value, LLVMTypeRef type,

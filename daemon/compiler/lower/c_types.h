@@ -2,6 +2,7 @@
  * value is a uint that is 0 or 1; in a vector it is 0 or all ones. */
 #pragma once
 
+#include "daemon/compiler/ir/mangling.h"
 #include "daemon/compiler/lower/lowering.h"
 
 static inline unsigned lanes_of(LLVMTypeRef type) {
@@ -27,6 +28,11 @@ const char *signed_type(struct lowering *lowering, LLVMTypeRef type);
 
 /* An integer, or for several `lanes` a vector of them. */
 LLVMTypeRef integer_type(struct lowering *lowering, uint64_t bytes, unsigned lanes);
+
+/* The type of a built-in's parameter, or of what it points to, which must be a scalar or a vector.
+ * Its name in OpenCL C has the sign that the built-in expects. */
+const char *parameter_c_type(struct lowering *lowering, const struct parameter *parameter);
+LLVMTypeRef parameter_type(struct lowering *lowering, const struct parameter *parameter);
 
 /* One lane of a value whose text binds tightly; a scalar is its own lane. */
 const char *lane_text(struct lowering *lowering, const char *value, LLVMTypeRef type,

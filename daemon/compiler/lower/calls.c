@@ -2,42 +2,6 @@
 #include "daemon/compiler/ir/mangling.h"
 #include "daemon/compiler/lower/check/checker.h"
 
-/* The runtime launches a grid of its own, so it answers these. */
-static const struct {
-  const char *name;
-  const char *macro;
-} id_functions[] = {
-    {"get_global_id", "GLOBAL_ID"},
-    {"get_local_id", "LOCAL_ID"},
-    {"get_group_id", "GROUP_ID"},
-    {"get_global_size", "GLOBAL_SIZE"},
-    {"get_local_size", "LOCAL_SIZE"},
-    {"get_enqueued_local_size", "LOCAL_SIZE"},
-    {"get_num_groups", "GROUP_COUNT"},
-    {"get_global_offset", "GLOBAL_OFFSET"},
-    {"get_work_dim", "DIMENSIONS"},
-    {"get_local_linear_id", "FLAT_LOCAL_ID"},
-    {"get_global_linear_id", "FLAT_GLOBAL_ID"},
-};
-
-/* What clang's own __builtin_ functions become. */
-static const struct {
-  const char *intrinsics;
-  const char *name; /* NULL: the intrinsic's own */
-  unsigned arguments;
-} intrinsics[] = {
-    {"fabs sqrt floor ceil trunc rint round sin cos exp exp2 log log2 log10 exp10 tan asin acos "
-     "atan sinh cosh tanh",
-     NULL, 1},
-    {"pow copysign atan2", NULL, 2},
-    {"fma", NULL, 3},
-    {"minnum", "fmin", 2},
-    {"maxnum", "fmax", 2},
-    {"ctpop", "popcount", 1},
-    {"ctlz", "clz", 1},
-    {"expect", "", 1},
-};
-
 static const char *handle_text(struct lowering *lowering, LLVMValueRef handle) {
   uint32_t object = target_of(lowering, handle);
   if (!object || object == ANY_OBJECT)
@@ -51,10 +15,8 @@ const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
   for (unsigned i = first; i < end; i++) {
     LLVMValueRef argument = LLVMGetOperand(call, i);
     text_add(&text, i > first ? ", " : "");
-    if (!prototype)
-      text_add(&text, value_text(lowering, argument));
-    else if (prototype->parameters[i].name)
-      text_format(&text, "as_%s(%s)", prototype->parameters[i].name,
+    if (prototype->parameters[i].scalar)
+      text_format(&text, "as_%s(%s)", parameter_c_type(lowering, &prototype->parameters[i]),
                   value_text(lowering, argument));
     else
       text_add(&text, handle_text(lowering, argument));
@@ -110,37 +72,27 @@ static const char *write_class_test(struct lowering *lowering, LLVMValueRef call
   return NULL;
 }
 
-static const char *write_intrinsic(struct lowering *lowering, LLVMValueRef call, const char *full) {
-  const char *name = text_slice(lowering->arena, full, strcspn(full, "."));
-  if (matches(name, "memcpy memset")) {
-    write_byte_move(lowering, call, equal(name, "memcpy"));
-    return NULL;
-  }
-  if (starts_with(full, "is.fpclass."))
-    return write_class_test(lowering, call);
-  if (equal(name, "abs"))
-    return spell(lowering, "abs(%s)", signed_text(lowering, LLVMGetOperand(call, 0)));
-  if (equal(name, "fmuladd"))
-    return write_multiply_add(lowering, call);
-  for (size_t i = 0; i < COUNT(intrinsics); i++)
-    if (matches(name, intrinsics[i].intrinsics))
-      return spell(lowering, "%s(%s)", intrinsics[i].name ? intrinsics[i].name : name,
-                   arguments_text(lowering, call, NULL, 0, intrinsics[i].arguments));
-  refuse(lowering, "it calls clang's built-in %s", name);
-  return NULL;
+const char *called_name(struct lowering *lowering, LLVMValueRef call) {
+  const char *intrinsic = text_after(ir_callee_name(call), "llvm.");
+  return intrinsic ? text_slice(lowering->arena, intrinsic, strcspn(intrinsic, "."))
+                   : plain_name(lowering, ir_callee_name(call));
 }
 
-static const char *write_builtin(struct lowering *lowering, LLVMValueRef call,
-                                 const struct prototype *prototype) {
-  for (size_t i = 0; i < COUNT(id_functions); i++)
-    if (equal(prototype->name, id_functions[i].name))
-      return prototype->count
-                 ? spell(lowering, "%s(%s)", id_functions[i].macro, operand_text(lowering, call, 0))
-                 : id_functions[i].macro;
-  for (unsigned i = 0; i < prototype->count; i++)
-    if (prototype->parameters[i].is_pointer)
-      return write_pointer_call(lowering, call, prototype);
-  const char *text = spell(lowering, "%s(%s)", prototype->name,
+static const char *write_twin(struct lowering *lowering, LLVMValueRef call,
+                              const struct builtin *builtin) {
+  struct bytes text = {0};
+  text_format(&text, "%s(", builtin->text ? builtin->text : called_name(lowering, call));
+  for (unsigned i = 0; i < builtin->arguments; i++)
+    text_format(&text, "%s%s", i ? ", " : "",
+                (builtin->lowering == LOWER_SIGNED_TWIN ? signed_text : value_text)(
+                    lowering, LLVMGetOperand(call, i)));
+  text_add(&text, ")");
+  return text_finish(&text, lowering->arena);
+}
+
+static const char *pass_on(struct lowering *lowering, LLVMValueRef call,
+                           const struct prototype *prototype) {
+  const char *text = spell(lowering, "%s(%s)", called_name(lowering, call),
                            arguments_text(lowering, call, prototype, 0, prototype->count));
   if (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind)
     return spell(lowering, "as_%s(%s)", c_type(lowering, LLVMTypeOf(call)), text);
@@ -148,29 +100,81 @@ static const char *write_builtin(struct lowering *lowering, LLVMValueRef call,
   return NULL;
 }
 
-const char *write_call(struct lowering *lowering, LLVMValueRef call) {
-  const char *callee = ir_callee_name(call);
-  const char *name = plain_name(lowering, callee);
-  struct prototype prototype;
+static void refuse_call(struct lowering *lowering, LLVMValueRef call) {
+  const char *symbol = ir_callee_name(call);
   if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
     refuse(lowering, "it has inline assembly");
-  else if (!*callee)
+  else if (!*symbol)
     refuse(lowering, "it calls a block or a function pointer");
-  else if (starts_with(callee, "llvm."))
-    return write_intrinsic(lowering, call, callee + strlen("llvm."));
-  else if (equal(callee, INDEX_MARKER))
-    check_index(lowering, call);
-  else if (equal(callee, "printf"))
-    return write_printf(lowering, call);
-  else if (matches(name, "mem_fence read_mem_fence write_mem_fence"))
-    say(lowering, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
-  else if (name == callee)
-    refuse(lowering, "it calls %s, which has no body", name);
-  else if (matches(name, "work_group_* sub_group_* intel_*") || strstr(name, "_sub_group") ||
-           !demangle(lowering, callee, &prototype) ||
-           prototype.count != LLVMGetNumArgOperands(call))
-    refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks", name);
+  else if (starts_with(symbol, "llvm."))
+    refuse(lowering, "it calls clang's built-in %s", called_name(lowering, call));
+  else if (is_mangled(symbol))
+    refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks", called_name(lowering, call));
   else
-    return write_builtin(lowering, call, &prototype);
+    refuse(lowering, "it calls %s, which has no body", symbol);
+}
+
+/* Whether a call has the parameters that its lowering expects. A program may declare a function of
+ * its own with a built-in's name, and later versions of OpenCL C add overloads. */
+static bool has_known_overload(LLVMValueRef call, const struct builtin *builtin,
+                               struct prototype *prototype) {
+  if (!demangle_parameters(ir_callee_name(call), prototype) || prototype->has_newer_types ||
+      prototype->count != LLVMGetNumArgOperands(call))
+    return false;
+  bool takes_pointer = false;
+  for (unsigned i = 0; i < prototype->count; i++)
+    takes_pointer |= prototype->parameters[i].is_pointer;
+  return takes_pointer ==
+         (builtin->lowering != LOWER_PASS_ON && builtin->pointers != POINTERS_UNUSED);
+}
+
+const char *write_call(struct lowering *lowering, LLVMValueRef call) {
+  const struct builtin *builtin = builtin_called(call);
+  struct prototype prototype = {0};
+  if (equal(ir_callee_name(call), INDEX_MARKER)) {
+    check_index(lowering, call);
+    return NULL;
+  }
+  bool is_known =
+      !is_mangled(ir_callee_name(call)) || has_known_overload(call, builtin, &prototype);
+  switch (is_known ? builtin->lowering : LOWER_REFUSED) {
+  case LOWER_PASS_ON:
+    return pass_on(lowering, call, &prototype);
+  case LOWER_ID:
+    return prototype.count
+               ? spell(lowering, "%s(%s)", builtin->text, operand_text(lowering, call, 0))
+               : builtin->text;
+  case LOWER_PRINTF:
+    return write_printf(lowering, call);
+  case LOWER_VECTOR_MOVE:
+    return write_vector_move(lowering, call);
+  case LOWER_TWO_RESULTS:
+    return write_two_results(lowering, call, &prototype);
+  case LOWER_ATOMIC:
+    return write_atomic(lowering, call, &prototype);
+  case LOWER_ASYNC_COPY:
+    return write_async_copy(lowering, call, &prototype);
+  case LOWER_TWIN:
+  case LOWER_SIGNED_TWIN:
+    return write_twin(lowering, call, builtin);
+  case LOWER_MULTIPLY_ADD:
+    return write_multiply_add(lowering, call);
+  case LOWER_CLASS_TEST:
+    return write_class_test(lowering, call);
+  case LOWER_COPY:
+  case LOWER_FILL:
+    write_byte_move(lowering, call, builtin->lowering == LOWER_COPY);
+    break;
+  case LOWER_FENCE:
+    say(lowering, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    break;
+  case LOWER_REFUSED:
+    refuse_call(lowering, call);
+    break;
+  case LOWER_HINT: /* earlier passes have dealt with these three */
+  case LOWER_SAMPLER:
+  case LOWER_BARRIER:
+    break;
+  }
   return NULL;
 }

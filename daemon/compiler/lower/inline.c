@@ -74,10 +74,8 @@ static void promote_temporaries(struct lowering *lowering) {
 static void drop_hints(struct lowering *lowering) {
   for (LLVMValueRef at = ir_first(lowering->kernel), next; at; at = next) {
     next = ir_next(at);
-    bool is_stale = llvm_is_declaration(at) && !debug_declared_address(at);
-    if (is_stale ||
-        matches(ir_callee_name(at), "llvm.lifetime.* llvm.experimental.noalias.* llvm.assume "
-                                    "llvm.dbg.value llvm.dbg.label llvm.prefetch* _Z8prefetch*"))
+    bool declares = llvm_is_declaration(at) && debug_declared_address(at);
+    if (builtin_called(at)->lowering == LOWER_HINT && !declares)
       LLVMInstructionEraseFromParent(at);
   }
 }

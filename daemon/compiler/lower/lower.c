@@ -1,5 +1,6 @@
 #include "daemon/compiler/lower/lower.h"
 
+#include "daemon/compiler/ir/mangling.h"
 #include "daemon/compiler/lower/lines.h"
 #include "daemon/compiler/lower/lowering.h"
 #include "daemon/compiler/lower/scopes.h"
@@ -19,6 +20,11 @@ void refuse(struct lowering *lowering, const char *what, ...) {
   const char *file = LLVMGetDebugLocFilename(place, &length);
   lowering->refusal =
       spell(lowering, "%.*s:%u: error: %s", (int)length, file, LLVMGetDebugLocLine(place), cause);
+}
+
+const char *plain_name(struct lowering *lowering, const char *symbol) {
+  AUTO_FREE char *name = demangle_name(symbol);
+  return must(arena_string(lowering->arena, name));
 }
 
 void *array_grow(struct arena *arena, void *items, size_t count, size_t size) {

@@ -3,6 +3,7 @@
 
 #include "daemon/common/frame_layout.h"
 #include "daemon/common/resumable.pb-c.h"
+#include "daemon/compiler/ir/builtins.h"
 #include "daemon/compiler/ir/ir.h"
 #include "daemon/compiler/reflect/types.h"
 #include "proto/base/alloc.h"
@@ -125,10 +126,10 @@ static inline struct cell *variable_at(struct lowering *lowering, LLVMValueRef p
 }
 
 /* A built-in's name without its mangling; any other name as it is. */
-const char *plain_name(struct lowering *lowering, const char *name);
+const char *plain_name(struct lowering *lowering, const char *symbol);
 
 /* Whether a thread can leave and come back at this instruction, and as what kind of point. */
-bool is_point(struct lowering *lowering, LLVMValueRef instruction, Hd__Point__Kind *kind);
+bool is_point(LLVMValueRef instruction, Hd__Point__Kind *kind);
 
 /* Adds a private object. `alignment` may be more than frames give. */
 uint32_t add_private(struct lowering *lowering, uint64_t size, uint64_t alignment);

@@ -95,7 +95,7 @@ static void add_arguments(struct lowering *lowering, bool local) {
 /* Equal samplers are one object, so that a variable which is given either still has one target. */
 static void add_samplers(struct lowering *lowering) {
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
-    if (!equal(ir_callee_name(at), "__translate_sampler_initializer"))
+    if (builtin_called(at)->lowering != LOWER_SAMPLER)
       continue;
     struct facts *bits = facts_of(lowering, LLVMGetOperand(at, 0));
     if (!bits->target)

@@ -16,7 +16,7 @@ void number_instructions(struct lowering *lowering) {
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
       Hd__Point__Kind kind;
       *facts_of(lowering, at) = (struct facts){.order = ++order, .points = points};
-      points += is_point(lowering, at, &kind);
+      points += is_point(at, &kind);
     }
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
     for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++)

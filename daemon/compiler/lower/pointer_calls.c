@@ -7,10 +7,9 @@
 #include <stdlib.h>
 
 /* vload4, vstore_half_rte, vloada_half3, ... */
-static const char *write_vector_move(struct lowering *lowering, LLVMValueRef call,
-                                     const struct prototype *prototype) {
-  const char *name = prototype->name;
-  bool stores = starts_with(name, "vstore");
+const char *write_vector_move(struct lowering *lowering, LLVMValueRef call) {
+  const char *name = called_name(lowering, call);
+  bool stores = builtin_called(call)->pointers == POINTERS_WRITTEN;
   const char *half = strstr(name, "_half");
   unsigned lanes = (unsigned)strtoul(name + strcspn(name, "123456789"), NULL, 10);
   lanes = lanes ? lanes : 1;
@@ -44,7 +43,7 @@ static const char *write_vector_move(struct lowering *lowering, LLVMValueRef cal
 static struct place reach_parameter(struct lowering *lowering, LLVMValueRef call,
                                     const struct prototype *prototype, unsigned index,
                                     uint32_t action) {
-  LLVMTypeRef type = prototype->parameters[index].type;
+  LLVMTypeRef type = parameter_type(lowering, &prototype->parameters[index]);
   return place_reach(lowering, (struct reach){.pointer = LLVMGetOperand(call, index),
                                               .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
                                               .alignment = size_of(lowering, type),
@@ -52,29 +51,30 @@ static struct place reach_parameter(struct lowering *lowering, LLVMValueRef call
 }
 
 /* sincos, frexp, ...: the last parameter takes a second result. */
-static const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
-                                     const struct prototype *prototype) {
+const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
+                              const struct prototype *prototype) {
   unsigned last = prototype->count - 1;
-  const struct formal *formal = &prototype->parameters[last];
+  LLVMTypeRef type = parameter_type(lowering, &prototype->parameters[last]);
   struct place place = reach_parameter(lowering, call, prototype, last, ACTION_WRITE);
-  const char *second = let(lowering, formal->name, "0");
+  const char *second = let(lowering, parameter_c_type(lowering, &prototype->parameters[last]), "0");
   const char *first = let(lowering, c_type(lowering, LLVMTypeOf(call)),
-                          spell(lowering, "%s(%s, &%s)", prototype->name,
+                          spell(lowering, "%s(%s, &%s)", called_name(lowering, call),
                                 arguments_text(lowering, call, prototype, 0, last), second));
-  const char *bits = spell(lowering, "as_%s(%s)", c_type(lowering, formal->type), second);
-  watched_store(lowering, place, formal->type, all_lanes(formal->type), bits, "0");
+  const char *bits = spell(lowering, "as_%s(%s)", c_type(lowering, type), second);
+  watched_store(lowering, place, type, all_lanes(type), bits, "0");
   return first;
 }
 
-static const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
-                                const struct prototype *prototype) {
+const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
+                         const struct prototype *prototype) {
   struct place place = reach_parameter(lowering, call, prototype, 0, ACTION_ATOMIC);
   place.is_volatile = true;
-  watch_atomic(lowering, place, lane_bytes(prototype->parameters[0].type),
-               !matches(prototype->name, "atomic_xchg atom_xchg"));
+  watch_atomic(lowering, place, lane_bytes(parameter_type(lowering, &prototype->parameters[0])),
+               !builtin_called(call)->only_replaces);
   const char *result =
-      spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)), prototype->name,
-            place_pointer(lowering, place, prototype->parameters[0].name),
+      spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)),
+            called_name(lowering, call),
+            place_pointer(lowering, place, parameter_c_type(lowering, &prototype->parameters[0])),
             prototype->count > 1 ? ", " : "",
             arguments_text(lowering, call, prototype, 1, prototype->count));
   return place_guarded(lowering, place, LLVMTypeOf(call), result);
@@ -82,10 +82,10 @@ static const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
 
 /* Each thread copies its share at once, and waiting for the event is a barrier. A stride applies to
  * the side in global memory. */
-static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
-                                    const struct prototype *prototype) {
-  uint64_t bytes = size_of(lowering, prototype->parameters[0].type);
-  const char *strided = strstr(prototype->name, "strided")
+const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
+                             const struct prototype *prototype) {
+  uint64_t bytes = size_of(lowering, parameter_type(lowering, &prototype->parameters[0]));
+  const char *strided = strstr(called_name(lowering, call), "strided")
                             ? spell(lowering, "mad_sat((long)nth, %s, 0L)",
                                     signed_text(lowering, LLVMGetOperand(call, 3)))
                             : "nth";
@@ -105,20 +105,4 @@ static const char *write_async_copy(struct lowering *lowering, LLVMValueRef call
   watched_copy(lowering, places[0], places[1], bytes);
   say(lowering, "}");
   return "0";
-}
-
-const char *write_pointer_call(struct lowering *lowering, LLVMValueRef call,
-                               const struct prototype *prototype) {
-  const char *name = prototype->name;
-  if (matches(name, "vload* vstore*"))
-    return write_vector_move(lowering, call, prototype);
-  if (matches(name, "fract frexp lgamma_r modf remquo sincos"))
-    return write_two_results(lowering, call, prototype);
-  if (matches(name, "async_work_group_copy async_work_group_strided_copy"))
-    return write_async_copy(lowering, call, prototype);
-  if (matches(name, "atom_* atomic_add atomic_sub atomic_xchg atomic_inc atomic_dec "
-                    "atomic_cmpxchg atomic_min atomic_max atomic_and atomic_or atomic_xor"))
-    return write_atomic(lowering, call, prototype);
-  refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks", name);
-  return NULL;
 }

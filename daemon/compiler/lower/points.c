@@ -31,22 +31,19 @@ struct marking {
   unsigned statements;
 };
 
-bool is_point(struct lowering *lowering, LLVMValueRef instruction, Hd__Point__Kind *kind) {
-  const char *callee = ir_callee_name(instruction);
-  if (equal(callee, MARKER)) {
+bool is_point(LLVMValueRef instruction, Hd__Point__Kind *kind) {
+  if (equal(ir_callee_name(instruction), MARKER)) {
     *kind = (Hd__Point__Kind)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0));
     return true;
   }
   *kind = HD__POINT__KIND__BARRIER;
-  return starts_with(callee, "_Z") &&
-         matches(plain_name(lowering, callee), "barrier work_group_barrier wait_group_events");
+  return builtin_called(instruction)->lowering == LOWER_BARRIER;
 }
 
 /* 0 for an instruction that says nothing of where the thread is. */
 static unsigned line_of(const struct marking *marking, LLVMValueRef instruction) {
   bool plain_branch = LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction);
-  if (LLVMIsAPHINode(instruction) ||
-      matches(ir_callee_name(instruction), "llvm.dbg.* __translate_sampler_initializer") ||
+  if (LLVMIsAPHINode(instruction) || builtin_called(instruction)->is_implicit ||
       (plain_branch && !lines_jump(marking->lines, instruction)))
     return 0;
   return lines_statement(marking->lines, instruction);

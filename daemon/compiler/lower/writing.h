@@ -102,9 +102,14 @@ void cell_store(struct lowering *lowering, const struct cell *cell, LLVMTypeRef 
 
 /* Each gives the call's result, which binds loosely and must be used once, or NULL for none. */
 const char *write_call(struct lowering *lowering, LLVMValueRef call);
-struct prototype;
-const char *write_pointer_call(struct lowering *lowering, LLVMValueRef call,
-                               const struct prototype *prototype);
+const char *write_vector_move(struct lowering *lowering, LLVMValueRef call);
+const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
+                              const struct prototype *prototype);
+const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
+                         const struct prototype *prototype);
+const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
+                             const struct prototype *prototype);
+const char *called_name(struct lowering *lowering, LLVMValueRef call);
 const char *write_printf(struct lowering *lowering, LLVMValueRef call);
 
 /* The arguments from `first` up to `end`, as the built-in wants them, with commas between. */

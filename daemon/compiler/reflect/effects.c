@@ -5,9 +5,12 @@
 #include "daemon/compiler/ir/builtins.h"
 #include "daemon/compiler/ir/ir.h"
 #include "daemon/compiler/ir/loops.h"
+#include "daemon/compiler/ir/mangling.h"
 #include "daemon/compiler/reflect/origins.h"
+#include "proto/base/scalar.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { WIDEST_UNIT = 8 };
 
@@ -156,6 +159,18 @@ static void note_colour(struct tracer *tracer, LLVMValueRef call, const char *ca
   }
 }
 
+/* The fewest bytes that a built-in can write at a time, to judge by the types of its parameters. */
+static uint64_t narrowest_scalar(const char *symbol) {
+  struct prototype prototype;
+  if (!demangle_parameters(symbol, &prototype))
+    return 1;
+  uint64_t bytes = WIDEST_UNIT;
+  for (unsigned i = 0; i < prototype.count; i++)
+    if (prototype.parameters[i].scalar)
+      bytes = MIN(bytes, scalar_traits(prototype.parameters[i].scalar)->bytes);
+  return bytes;
+}
+
 static void note_call(struct tracer *tracer, LLVMValueRef call) {
   LLVMValueRef callee = LLVMIsAFunction(LLVMGetCalledValue(call));
   if (!callee) { /* inline assembly, an alias or a block */
@@ -166,17 +181,18 @@ static void note_call(struct tracer *tracer, LLVMValueRef call) {
     tracer->kernel->traits |= HD__TRAIT__LOOPS;
     return;
   }
-  struct builtin builtin = builtin_describe(callee);
-  tracer->kernel->traits |= builtin.traits;
+  const struct builtin *builtin = builtin_called(call);
+  tracer->kernel->traits |= builtin->traits;
   note_colour(tracer, call, ir_name(callee));
-  if (builtin.use == POINTERS_BYTE_COPY) {
+  if (builtin->pointers == POINTERS_BYTE_COPY) {
     note_byte_copy(tracer, call);
     return;
   }
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
     LLVMValueRef operand = LLVMGetOperand(call, i);
     if (ir_is_pointer(operand))
-      note_access(tracer, call, operand, access_through(builtin.use, i), builtin.unit);
+      note_access(tracer, call, operand, access_through(builtin->pointers, i),
+                  narrowest_scalar(ir_name(callee)));
   }
 }
 

@@ -4,9 +4,9 @@
  * other pointer that is loaded, or made from an integer, is unknown. */
 #include "daemon/compiler/reflect/origins.h"
 
+#include "daemon/compiler/ir/builtins.h"
 #include "daemon/compiler/ir/ir.h"
 #include "proto/base/alloc.h"
-#include "proto/base/text.h"
 
 #include <stdlib.h>
 
@@ -59,10 +59,9 @@ static bool keeps_only_pointers(LLVMValueRef address) {
       harmless = keeps_only_pointers(user);
     else if (LLVMIsAStoreInst(user))
       harmless = LLVMGetOperand(user, 0) != address && ir_is_pointer(LLVMGetOperand(user, 0));
-    else if (LLVMIsAIntrinsicInst(user))
-      harmless = starts_with(ir_name(LLVMGetCalledValue(user)), "llvm.lifetime.");
     else
-      harmless = LLVMIsALoadInst(user) != NULL;
+      harmless = LLVMIsALoadInst(user) ||
+                 (LLVMIsAIntrinsicInst(user) && builtin_called(user)->lowering == LOWER_HINT);
     if (!harmless)
       return false;
   }

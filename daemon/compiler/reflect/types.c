@@ -3,28 +3,19 @@
 #include "daemon/compiler/reflect/types.h"
 
 #include "proto/base/alloc.h"
+#include "proto/base/scalar.h"
 #include "proto/base/text.h"
 
+/* Debug information has C's names for the scalars. These are the ones that OpenCL C spells
+ * otherwise. */
 static const struct {
   const char *name;
   Hd__Scalar scalar;
-} scalars[] = {
-    {"char", HD__SCALAR__CHAR},
-    {"signed char", HD__SCALAR__CHAR},
-    {"unsigned char", HD__SCALAR__UCHAR},
-    {"short", HD__SCALAR__SHORT},
-    {"unsigned short", HD__SCALAR__USHORT},
-    {"int", HD__SCALAR__INT},
-    {"unsigned int", HD__SCALAR__UINT},
-    {"long", HD__SCALAR__LONG},
-    {"unsigned long", HD__SCALAR__ULONG},
-    {"half", HD__SCALAR__HALF},
-    {"__fp16", HD__SCALAR__HALF},
-    {"_Float16", HD__SCALAR__HALF},
-    {"float", HD__SCALAR__FLOAT},
-    {"double", HD__SCALAR__DOUBLE},
-    {"bool", HD__SCALAR__BOOL},
-    {"_Bool", HD__SCALAR__BOOL},
+} c_spellings[] = {
+    {"signed char", HD__SCALAR__CHAR},      {"unsigned char", HD__SCALAR__UCHAR},
+    {"unsigned short", HD__SCALAR__USHORT}, {"unsigned int", HD__SCALAR__UINT},
+    {"unsigned long", HD__SCALAR__ULONG},   {"__fp16", HD__SCALAR__HALF},
+    {"_Float16", HD__SCALAR__HALF},         {"_Bool", HD__SCALAR__BOOL},
 };
 
 struct known_type {
@@ -114,12 +105,14 @@ static char *name_of(struct arena *arena, LLVMValueRef node) {
 
 static Hd__Type describe_scalar(const struct debug_type *basic) {
   Hd__Type type = opaque(basic->name, basic->size);
-  for (size_t i = 0; i < COUNT(scalars); i++)
-    if (equal(basic->name, scalars[i].name)) {
-      type.kind = HD__TYPE__KIND__SCALAR;
-      type.scalar = scalars[i].scalar;
-      type.count = 1;
-    }
+  type.scalar = scalar_named(basic->name, strlen(basic->name));
+  for (size_t i = 0; i < COUNT(c_spellings); i++)
+    if (equal(basic->name, c_spellings[i].name))
+      type.scalar = c_spellings[i].scalar;
+  if (type.scalar) {
+    type.kind = HD__TYPE__KIND__SCALAR;
+    type.count = 1;
+  }
   return type;
 }
 

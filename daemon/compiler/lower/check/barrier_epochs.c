@@ -8,7 +8,7 @@ void add_epochs(struct lowering *lowering) {
   for (LLVMValueRef at = ir_first(lowering->kernel); at && CHECKS(lowering, RACE);
        at = ir_next(at)) {
     Hd__Point__Kind kind;
-    if (!is_point(lowering, at, &kind) || kind != HD__POINT__KIND__BARRIER)
+    if (!is_point(at, &kind) || kind != HD__POINT__KIND__BARRIER)
       continue;
     for (size_t i = 0; i < COUNT(lowering->epochs); i++)
       lowering->epochs[i] = add_counter(lowering, true);
@@ -23,7 +23,7 @@ void epochs_begin(struct lowering *lowering) {
 
 /* Waiting for an async copy orders both kinds of memory. */
 void epochs_pass(struct lowering *lowering, LLVMValueRef barrier, uint32_t point) {
-  bool waits = equal(plain_name(lowering, ir_callee_name(barrier)), "wait_group_events");
+  bool waits = builtin_called(barrier)->fences_everything;
   for (size_t local = 0; local < COUNT(lowering->epochs) && lowering->epochs[local]; local++) {
     const struct cell *epoch = lowering->epochs[local];
     cell_store(lowering, epoch, epoch->type,

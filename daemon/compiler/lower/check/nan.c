@@ -60,13 +60,12 @@ static const char *operation_of(struct lowering *lowering, LLVMValueRef instruct
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   if (opcode != LLVMCall)
     return opcode < COUNT(operators) ? operators[opcode] : NULL;
-  const char *name = plain_name(lowering, ir_callee_name(instruction));
-  if (starts_with(name, "llvm.fmuladd."))
+  const struct builtin *builtin = builtin_called(instruction);
+  if (builtin->lowering == LOWER_MULTIPLY_ADD)
     return "# * # + #";
-  if (matches(name, "read_image* vload*"))
+  if (builtin->pointers == POINTERS_READ)
     return NULL;
-  name += starts_with(name, "llvm.") ? strlen("llvm.") : 0;
-  const char *text = spell(lowering, "%.*s(", (int)strcspn(name, "."), name);
+  const char *text = spell(lowering, "%s(", called_name(lowering, instruction));
   for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++)
     text = spell(lowering, "%s%s%s", text, i ? ", " : "",
                  is_real(LLVMTypeOf(LLVMGetOperand(instruction, i))) ? "#" : "...");
@@ -76,7 +75,7 @@ static const char *operation_of(struct lowering *lowering, LLVMValueRef instruct
 static void check_lane(struct lowering *lowering, LLVMValueRef instruction, unsigned lane,
                        struct check_site check_site) {
   LLVMTypeRef type = LLVMTypeOf(instruction);
-  bool mixes_lanes = matches(check_site.operation, "cross* normalize* fast_normalize* shuffle*");
+  bool mixes_lanes = builtin_called(instruction)->mixes_lanes;
   const char *test = lane_is_nan(lowering, value_text(lowering, instruction), type, lane);
   const char *shown[SHOWN_OPERANDS] = {"0", "0", "0"};
   unsigned count = 0;

@@ -56,12 +56,12 @@ void mark_indices(struct lowering *lowering) {
   struct marking marking = {LLVMCreateBuilderInContext(context), lowering->module,
                             LLVMInt64TypeInContext(context)};
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
-    const char *callee = plain_name(lowering, ir_callee_name(at));
+    enum builtin_lowering call = builtin_called(at)->lowering;
     LLVMPositionBuilderBefore(marking.builder, at);
     LLVMSetCurrentDebugLocation2(marking.builder, LLVMInstructionGetDebugLoc(at));
-    if (LLVMIsALoadInst(at) || matches(callee, "atomic_* atom_* llvm.memcpy.*"))
+    if (LLVMIsALoadInst(at) || call == LOWER_ATOMIC || call == LOWER_COPY)
       mark_pointer(&marking, LLVMGetOperand(at, 0));
-    if (LLVMIsAStoreInst(at) || starts_with(callee, "llvm.memcpy."))
+    if (LLVMIsAStoreInst(at) || call == LOWER_COPY)
       mark_pointer(&marking, LLVMGetOperand(at, 1));
     if (LLVMIsAExtractElementInst(at) || LLVMIsAInsertElementInst(at))
       mark_lane(&marking, at);

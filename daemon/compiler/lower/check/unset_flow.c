@@ -104,7 +104,7 @@ static bool follow(struct lowering *lowering, LLVMValueRef at) {
     return false;
   if (LLVMIsALoadInst(at))
     return follow_load(lowering, at, LLVMGetOperand(at, 0));
-  if (matches(plain_name(lowering, ir_callee_name(at)), "vload2 vload3 vload4 vload8 vload16"))
+  if (builtin_called(at)->copies_lanes)
     return suspect(lowering, at, target_of(lowering, LLVMGetOperand(at, 1)));
   for (unsigned i = 0; moves_lanes(at) && i < ir_operand_count(at); i++) {
     const struct facts *source = facts_of(lowering, LLVMGetOperand(at, i));

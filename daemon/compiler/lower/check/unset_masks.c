@@ -81,9 +81,7 @@ static const char *moved_mask(struct lowering *lowering, LLVMValueRef move) {
 /* Lanes can be named only as they were loaded. */
 static void check_use(struct lowering *lowering, LLVMValueRef user, LLVMValueRef value) {
   const char *lanes = unset_lanes(lowering, value);
-  bool copies =
-      LLVMIsAStoreInst(user) || matches(plain_name(lowering, ir_callee_name(user)),
-                                        "vstore2 vstore3 vstore4 vstore8 vstore16 write_image*");
+  bool copies = LLVMIsAStoreInst(user) || builtin_called(user)->copies_lanes;
   if (LLVMIsAExtractElementInst(user))
     lanes = spell(lowering, "(%s & 1U << %s)", lanes, operand_text(lowering, user, 1));
   LLVMValueRef loaded = value;
