@@ -3,11 +3,15 @@
 #include "daemon/compiler/frontend/flatten.h"
 #include "daemon/compiler/frontend/frontend.h"
 #include "daemon/compiler/ir/link.h"
+#include "daemon/compiler/lower/check/check.h"
 #include "daemon/compiler/lower/lower.h"
 #include "daemon/compiler/reflect/reflect.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 #include "proto/messages/source.h"
+
+/* The one list of instruments. See lower/instrument.h. */
+static const struct instrument *const instruments[] = {&check_instrument, NULL};
 
 /* A part of the program, flattened. */
 struct part {
@@ -56,14 +60,17 @@ static void add_resumable(const struct part *parts, size_t count, Hd__CompileRes
     text_add(&texts, parts[i].text);
     text_add(&texts, "\n");
   }
-  const char *text = text_finish(&texts, arena);
+  struct lower_job job = {.module = module,
+                          .text = text_finish(&texts, arena),
+                          .request = request,
+                          .instruments = instruments};
   const Hd__Reflection *reflection = result->reflection;
-  const Hd__Resumable *resumable = NULL;
-  result->log =
-      must(arena_format(arena, "error: the program has no kernel %s", request->resumable_kernel));
   for (size_t i = 0; i < reflection->n_kernels; i++)
     if (equal(reflection->kernels[i]->name, request->resumable_kernel))
-      resumable = lower(arena, module, text, reflection->kernels[i], request->checks, &result->log);
+      job.kernel = reflection->kernels[i];
+  result->log =
+      must(arena_format(arena, "error: the program has no kernel %s", request->resumable_kernel));
+  const Hd__Resumable *resumable = job.kernel ? lower(arena, &job, &result->log) : NULL;
   if (!resumable)
     return;
   result->log = "";

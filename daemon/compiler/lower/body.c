@@ -1,8 +1,13 @@
-/* Writes the instructions in order, with a label for each block and each point, and gotos between.
- */
-#include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/body.h"
 
-#include <inttypes.h>
+#include "daemon/compiler/lower/calls.h"
+#include "daemon/compiler/lower/instrument.h"
+#include "daemon/compiler/lower/points.h"
+#include "daemon/compiler/lower/registers.h"
+#include "daemon/compiler/lower/scopes.h"
+#include "daemon/compiler/lower/swizzles.h"
+#include "daemon/compiler/lower/targets.h"
+#include "daemon/compiler/lower/values.h"
 
 static bool used_elsewhere(LLVMValueRef instruction) {
   for (LLVMUseRef use = LLVMGetFirstUse(instruction); use; use = LLVMGetNextUse(use))
@@ -15,17 +20,18 @@ static bool used_elsewhere(LLVMValueRef instruction) {
 static void define(struct lowering *lowering, LLVMValueRef instruction, const char *value) {
   const struct facts *facts = facts_of(lowering, instruction);
   const char *type = c_type(lowering, LLVMTypeOf(instruction));
-  if (facts->cell) {
-    cell_store(lowering, facts->cell, facts->cell->type, let(lowering, type, value));
+  if (facts->live) {
+    live_store(lowering, facts->live, facts->live->type, let(lowering, type, value));
   } else if (used_elsewhere(instruction)) {
     text_format(&lowering->declarations, "%s t%u;\n", type, facts->order);
-    say(lowering, "t%u = %s;", facts->order, value);
+    emit(lowering, "t%u = %s;", facts->order, value);
   } else {
-    say(lowering, "%s t%u = %s;", type, facts->order, value);
+    emit(lowering, "%s t%u = %s;", type, facts->order, value);
   }
 }
 
-/* An edge fills each phi's own variable, from which its block then defines it: all at once. */
+/* A block's phis all take their values at once, and one may read another. So an edge fills a second
+ * variable for each, from which the block then defines the phi. */
 static void write_edge(struct lowering *lowering, LLVMValueRef terminator, unsigned successor) {
   LLVMBasicBlockRef target = LLVMGetSuccessor(terminator, successor);
   for (LLVMValueRef phi = LLVMGetFirstInstruction(target); LLVMIsAPHINode(phi);
@@ -33,29 +39,29 @@ static void write_edge(struct lowering *lowering, LLVMValueRef terminator, unsig
     unsigned i = 0;
     while (LLVMGetIncomingBlock(phi, i) != LLVMGetInstructionParent(terminator))
       i++;
-    say(lowering, "phi%u = %s;", facts_of(lowering, phi)->order,
-        value_text(lowering, LLVMGetIncomingValue(phi, i)));
-    unset_pass_on(lowering, phi, LLVMGetIncomingValue(phi, i));
+    emit(lowering, "phi%u = %s;", facts_of(lowering, phi)->order,
+         value_text(lowering, LLVMGetIncomingValue(phi, i)));
+    CALL_INSTRUMENTS(lowering, at_edge, lowering, phi, LLVMGetIncomingValue(phi, i));
   }
-  say(lowering, "goto block%u;", facts_of(lowering, target)->order);
+  emit(lowering, "goto block%u;", facts_of(lowering, target)->order);
 }
 
 static void write_branch(struct lowering *lowering, LLVMValueRef branch) {
   if (LLVMIsConditional(branch)) {
-    say(lowering, "if (%s) {", value_text(lowering, LLVMGetCondition(branch)));
+    emit(lowering, "if (%s) {", value_text(lowering, LLVMGetCondition(branch)));
     write_edge(lowering, branch, 0);
-    say(lowering, "}");
+    emit(lowering, "}");
   }
   write_edge(lowering, branch, LLVMGetNumSuccessors(branch) - 1);
 }
 
 static void write_switch(struct lowering *lowering, LLVMValueRef instruction) {
-  say(lowering, "switch ((ulong)%s) {", operand_text(lowering, instruction, 0));
+  emit(lowering, "switch ((ulong)%s) {", operand_text(lowering, instruction, 0));
   for (unsigned i = 1; i < LLVMGetNumSuccessors(instruction); i++) {
-    say(lowering, "case %lluUL:", LLVMConstIntGetZExtValue(llvm_case_value(instruction, i)));
+    emit(lowering, "case %lluUL:", LLVMConstIntGetZExtValue(llvm_case_value(instruction, i)));
     write_edge(lowering, instruction, i);
   }
-  say(lowering, "}");
+  emit(lowering, "}");
   write_edge(lowering, instruction, 0);
 }
 
@@ -63,41 +69,40 @@ static void write_access(struct lowering *lowering, LLVMValueRef instruction) {
   bool writes = LLVMIsAStoreInst(instruction);
   LLVMValueRef pointer = LLVMGetOperand(instruction, writes);
   LLVMTypeRef type = LLVMTypeOf(writes ? LLVMGetOperand(instruction, 0) : instruction);
-  const struct cell *cell = variable_at(lowering, pointer);
+  const struct live_value *live = variable_at(lowering, pointer);
   const char *value = writes ? operand_text(lowering, instruction, 0) : NULL;
-  if (cell && writes) {
-    cell_store(lowering, cell, type, value);
-  } else if (cell) {
-    define(lowering, instruction, cell_load(lowering, cell, type));
+  if (live && writes) {
+    live_store(lowering, live, type, value);
+  } else if (live) {
+    define(lowering, instruction, live_load(lowering, live, type));
   } else {
-    struct place place =
-        place_reach(lowering, (struct reach){.pointer = pointer,
-                                             .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
-                                             .alignment = LLVMGetAlignment(instruction),
-                                             .action = writes ? ACTION_WRITE : ACTION_READ});
+    struct place place = place_resolve(
+        lowering, (struct reference){.pointer = pointer,
+                                     .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
+                                     .alignment = LLVMGetAlignment(instruction),
+                                     .action = writes ? ACTION_WRITE : ACTION_READ});
     place.is_volatile = LLVMGetVolatile(instruction);
     if (writes)
-      watched_store(lowering, place, type, lanes_written(instruction), value,
-                    unset_lanes(lowering, LLVMGetOperand(instruction, 0)));
+      access_store(lowering, place, type, lanes_written(instruction), value,
+                   LLVMGetOperand(instruction, 0));
     else
-      define(lowering, instruction, watched_load(lowering, place, type, lanes_read(instruction)));
+      define(lowering, instruction, access_load(lowering, place, type, lanes_read(instruction)));
   }
 }
 
 static void write_point(struct lowering *lowering, Hd__Point__Kind kind) {
   uint32_t point = add_point(lowering, kind);
-  if (kind == HD__POINT__KIND__BARRIER)
-    epochs_pass(lowering, lowering->at, point);
+  CALL_INSTRUMENTS(lowering, at_point, lowering, point);
   if (kind == HD__POINT__KIND__LOOP || kind == HD__POINT__KIND__BARRIER)
-    say(lowering, "%s(%u);", kind == HD__POINT__KIND__LOOP ? "BURN_FUEL" : "BARRIER", point);
-  say(lowering, "point%u:;", point);
+    emit(lowering, "%s(%u);", kind == HD__POINT__KIND__LOOP ? "BURN_FUEL" : "BARRIER", point);
+  emit(lowering, "point%u:;", point);
 }
 
 static void write_instruction(struct lowering *lowering, LLVMValueRef instruction) {
   Hd__Point__Kind kind;
   uint32_t object;
   uint64_t offset;
-  unset_follow(lowering, instruction);
+  CALL_INSTRUMENTS(lowering, before_instruction, lowering);
   if (llvm_is_declaration(instruction) || known_address(lowering, instruction, &object, &offset))
     return;
   if (is_point(instruction, &kind)) {
@@ -108,7 +113,7 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMRet:
   case LLVMUnreachable:
-    say(lowering, "COMPLETE;");
+    emit(lowering, "COMPLETE;");
     break;
   case LLVMBr:
     write_branch(lowering, instruction);
@@ -121,12 +126,13 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
     write_access(lowering, instruction);
     break;
   case LLVMPHI:
-    value = spell(lowering, "phi%u", facts_of(lowering, instruction)->order);
+    value = format(lowering, "phi%u", facts_of(lowering, instruction)->order);
     text_format(&lowering->declarations, "%s %s;\n", c_type(lowering, LLVMTypeOf(instruction)),
                 value);
     break;
   case LLVMCall:
-    value = write_call(lowering, instruction);
+    if (!starts_with(ir_callee_name(instruction), MARKER_PREFIX))
+      value = write_call(lowering, instruction);
     break;
   default:
     value = computation_text(lowering, instruction);
@@ -134,7 +140,7 @@ static void write_instruction(struct lowering *lowering, LLVMValueRef instructio
   if (!value)
     return;
   define(lowering, instruction, value);
-  check_for_new_nan(lowering, instruction);
+  CALL_INSTRUMENTS(lowering, after_value, lowering);
 }
 
 /* Each thread has its own copy of a struct that is passed by value. */
@@ -146,18 +152,16 @@ static void copy_struct_arguments(struct lowering *lowering) {
     place_copy(lowering, place_of_object(lowering, copy),
                place_of_object(lowering, lowering->map->parameters[i]->object),
                object_at(lowering, copy)->size);
-    watch_reset(lowering, copy, true);
+    CALL_INSTRUMENTS(lowering, at_struct_argument, lowering, copy);
   }
 }
 
 void write_body(struct lowering *lowering) {
   add_point(lowering, HD__POINT__KIND__ENTRY);
   copy_struct_arguments(lowering);
-  epochs_begin(lowering);
-  unset_begin(lowering);
-  check_arguments_for_nan(lowering);
+  CALL_INSTRUMENTS(lowering, at_entry, lowering);
   FOR_EACH_BLOCK (block, lowering->kernel) {
-    say(lowering, "block%u:;", facts_of(lowering, block)->order);
+    emit(lowering, "block%u:;", facts_of(lowering, block)->order);
     for (lowering->at = LLVMGetFirstInstruction(block); lowering->at && !lowering->refusal;
          lowering->at = LLVMGetNextInstruction(lowering->at))
       write_instruction(lowering, lowering->at);

@@ -30,7 +30,7 @@ static const struct scalar_traits *scalar_of(LLVMTypeRef type) {
 
 static const char *vector_name(struct lowering *lowering, const struct scalar_traits *scalar,
                                unsigned lanes) {
-  return lanes > 1 ? spell(lowering, "%s%u", scalar->name, lanes) : scalar->name;
+  return lanes > 1 ? format(lowering, "%s%u", scalar->name, lanes) : scalar->name;
 }
 
 bool is_c_type(LLVMTypeRef type) {
@@ -80,7 +80,14 @@ LLVMTypeRef parameter_type(struct lowering *lowering, const struct parameter *pa
 
 const char *lane_text(struct lowering *lowering, const char *value, LLVMTypeRef type,
                       unsigned lane) {
-  return lanes_of(type) > 1 ? spell(lowering, "%s.s%x", value, lane) : value;
+  return lanes_of(type) > 1 ? format(lowering, "%s.s%x", value, lane) : value;
+}
+
+const char *lane_bits(struct lowering *lowering, const char *value, LLVMTypeRef type,
+                      unsigned lane) {
+  return format(lowering, "(ulong)as_%s((%s)%s)",
+                c_type(lowering, integer_type(lowering, lane_bytes(type), 1)),
+                c_type(lowering, lane_type(type)), lane_text(lowering, value, type, lane));
 }
 
 const char *join_lanes(struct lowering *lowering, LLVMTypeRef type, const char *const *lanes) {

@@ -1,5 +1,11 @@
-/* How LLVM's types are spelt in OpenCL C. Integers are unsigned, and pointers are ulongs. A truth
- * value is a uint that is 0 or 1; in a vector it is 0 or all ones. */
+/* Maps LLVM's types to those of OpenCL C.
+ *
+ * Integers are unsigned, and pointers are ulongs. A truth value is a uint that is 0 or 1; in a
+ * vector it is 0 or all ones, as OpenCL's comparisons give it. A scalar counts as a vector of one
+ * lane.
+ *
+ *   i8    uchar        <4 x float>    float4
+ *   ptr   ulong        <2 x i1>       uint2 */
 #pragma once
 
 #include "daemon/compiler/ir/mangling.h"
@@ -13,12 +19,22 @@ static inline LLVMTypeRef lane_type(LLVMTypeRef type) {
   return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
 }
 
+static inline uint32_t all_lanes(LLVMTypeRef type) {
+  return (1U << lanes_of(type)) - 1;
+}
+
+static inline bool is_real(LLVMTypeRef type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));
+  return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
 /* The width of an integer or of a vector's integers; 0 for other types. */
 static inline unsigned integer_bits(LLVMTypeRef type) {
   type = lane_type(type);
   return LLVMGetTypeKind(type) == LLVMIntegerTypeKind ? LLVMGetIntTypeWidth(type) : 0;
 }
 
+/* Whether it is a scalar or a vector that OpenCL C has. */
 bool is_c_type(LLVMTypeRef type);
 unsigned lane_bytes(LLVMTypeRef type);
 
@@ -36,6 +52,10 @@ LLVMTypeRef parameter_type(struct lowering *lowering, const struct parameter *pa
 
 /* One lane of a value whose text binds tightly; a scalar is its own lane. */
 const char *lane_text(struct lowering *lowering, const char *value, LLVMTypeRef type,
+                      unsigned lane);
+
+/* One lane's bits, as a ulong. */
+const char *lane_bits(struct lowering *lowering, const char *value, LLVMTypeRef type,
                       unsigned lane);
 
 /* A value of `type` from the texts of its lanes. */

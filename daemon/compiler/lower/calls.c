@@ -1,61 +1,18 @@
-/* Calls to built-ins. Those that take only values are passed on to the driver's own. */
-#include "daemon/compiler/ir/mangling.h"
-#include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/calls.h"
 
-static const char *handle_text(struct lowering *lowering, LLVMValueRef handle) {
-  uint32_t object = target_of(lowering, handle);
-  if (!object || object == ANY_OBJECT)
-    refuse(lowering, "an image or a sampler is chosen at run time");
-  return spell(lowering, "handle%u", object);
-}
+#include "daemon/compiler/lower/pointer_calls.h"
+#include "daemon/compiler/lower/printf.h"
+#include "daemon/compiler/lower/values.h"
 
-const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
-                           const struct prototype *prototype, unsigned first, unsigned end) {
-  struct bytes text = {0};
-  for (unsigned i = first; i < end; i++) {
-    LLVMValueRef argument = LLVMGetOperand(call, i);
-    text_add(&text, i > first ? ", " : "");
-    if (prototype->parameters[i].scalar)
-      text_format(&text, "as_%s(%s)", parameter_c_type(lowering, &prototype->parameters[i]),
-                  value_text(lowering, argument));
-    else
-      text_add(&text, handle_text(lowering, argument));
-  }
-  return text_finish(&text, lowering->arena);
-}
-
-static struct place reach_bytes(struct lowering *lowering, LLVMValueRef call, unsigned index,
-                                uint64_t bytes) {
-  return place_reach(lowering, (struct reach){.pointer = LLVMGetOperand(call, index),
-                                              .bytes = bytes,
-                                              .alignment = ir_argument_alignment(call, index),
-                                              .action = index ? ACTION_READ : ACTION_WRITE});
-}
-
-static void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool copies) {
-  LLVMValueRef size = LLVMGetOperand(call, 2);
-  if (!LLVMIsAConstantInt(size)) {
-    refuse(lowering, "it calls memcpy or memset with a size that varies");
-    return;
-  }
-  uint64_t bytes = LLVMConstIntGetZExtValue(size);
-  if (bytes && copies) {
-    struct place source = reach_bytes(lowering, call, 1, bytes);
-    watched_copy(lowering, reach_bytes(lowering, call, 0, bytes), source, bytes);
-  } else if (bytes) {
-    watched_fill(lowering, reach_bytes(lowering, call, 0, bytes), operand_text(lowering, call, 1),
-                 bytes);
-  }
-}
-
-/* As one expression, so that the driver fuses it if it would have fused the user's. */
+/* Writes a * b + c as one expression, so that the driver fuses it if it would have fused the
+ * user's. */
 static const char *write_multiply_add(struct lowering *lowering, LLVMValueRef call) {
-  const char *text = spell(lowering, "%s * %s + %s", operand_text(lowering, call, 0),
-                           operand_text(lowering, call, 1), operand_text(lowering, call, 2));
+  const char *text = format(lowering, "%s * %s + %s", operand_text(lowering, call, 0),
+                            operand_text(lowering, call, 1), operand_text(lowering, call, 2));
   if (!lowering->fuses_explicitly)
     return text;
   const char *result = let(lowering, c_type(lowering, LLVMTypeOf(call)), "0");
-  say(lowering, "{\n#pragma OPENCL FP_CONTRACT ON\n%s = %s;\n}", result, text);
+  emit(lowering, "{\n#pragma OPENCL FP_CONTRACT ON\n%s = %s;\n}", result, text);
   return result;
 }
 
@@ -67,15 +24,9 @@ static const char *write_class_test(struct lowering *lowering, LLVMValueRef call
   } tests[] = {{0x003, "isnan"}, {0x204, "isinf"}, {0x1f8, "isfinite"}, {0x108, "isnormal"}};
   for (size_t i = 0; i < COUNT(tests) && lanes_of(LLVMTypeOf(call)) == 1; i++)
     if (tests[i].classes == LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)))
-      return spell(lowering, "%s(%s)", tests[i].test, operand_text(lowering, call, 0));
+      return format(lowering, "%s(%s)", tests[i].test, operand_text(lowering, call, 0));
   refuse(lowering, "it calls clang's built-in isfpclass");
   return NULL;
-}
-
-const char *called_name(struct lowering *lowering, LLVMValueRef call) {
-  const char *intrinsic = text_after(ir_callee_name(call), "llvm.");
-  return intrinsic ? text_slice(lowering->arena, intrinsic, strcspn(intrinsic, "."))
-                   : plain_name(lowering, ir_callee_name(call));
 }
 
 static const char *write_twin(struct lowering *lowering, LLVMValueRef call,
@@ -92,11 +43,11 @@ static const char *write_twin(struct lowering *lowering, LLVMValueRef call,
 
 static const char *pass_on(struct lowering *lowering, LLVMValueRef call,
                            const struct prototype *prototype) {
-  const char *text = spell(lowering, "%s(%s)", called_name(lowering, call),
-                           arguments_text(lowering, call, prototype, 0, prototype->count));
+  const char *text = format(lowering, "%s(%s)", called_name(lowering, call),
+                            arguments_text(lowering, call, prototype, 0, prototype->count));
   if (LLVMGetTypeKind(LLVMTypeOf(call)) != LLVMVoidTypeKind)
-    return spell(lowering, "as_%s(%s)", c_type(lowering, LLVMTypeOf(call)), text);
-  say(lowering, "%s;", text);
+    return format(lowering, "as_%s(%s)", c_type(lowering, LLVMTypeOf(call)), text);
+  emit(lowering, "%s;", text);
   return NULL;
 }
 
@@ -131,10 +82,6 @@ static bool has_known_overload(LLVMValueRef call, const struct builtin *builtin,
 const char *write_call(struct lowering *lowering, LLVMValueRef call) {
   const struct builtin *builtin = builtin_called(call);
   struct prototype prototype = {0};
-  if (equal(ir_callee_name(call), INDEX_MARKER)) {
-    check_index(lowering, call);
-    return NULL;
-  }
   bool is_known =
       !is_mangled(ir_callee_name(call)) || has_known_overload(call, builtin, &prototype);
   switch (is_known ? builtin->lowering : LOWER_REFUSED) {
@@ -142,7 +89,7 @@ const char *write_call(struct lowering *lowering, LLVMValueRef call) {
     return pass_on(lowering, call, &prototype);
   case LOWER_ID:
     return prototype.count
-               ? spell(lowering, "%s(%s)", builtin->text, operand_text(lowering, call, 0))
+               ? format(lowering, "%s(%s)", builtin->text, operand_text(lowering, call, 0))
                : builtin->text;
   case LOWER_PRINTF:
     return write_printf(lowering, call);
@@ -166,7 +113,7 @@ const char *write_call(struct lowering *lowering, LLVMValueRef call) {
     write_byte_move(lowering, call, builtin->lowering == LOWER_COPY);
     break;
   case LOWER_FENCE:
-    say(lowering, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    emit(lowering, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
     break;
   case LOWER_REFUSED:
     refuse_call(lowering, call);

@@ -1,5 +1,7 @@
 #include "daemon/compiler/lower/constants.h"
 
+#include "daemon/compiler/lower/targets.h"
+
 static uint64_t bits_of_real(LLVMValueRef value, uint64_t size) {
   LLVMTypeRef integer =
       LLVMIntTypeInContext(LLVMGetTypeContext(LLVMTypeOf(value)), 8U * (unsigned)size);

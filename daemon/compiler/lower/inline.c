@@ -1,11 +1,10 @@
-/* Makes the kernel the module's only function, in which only the user's variables and what is
- * addressed remain in memory. */
+#include "daemon/compiler/lower/inline.h"
+
 #include "daemon/compiler/ir/simplify.h"
-#include "daemon/compiler/lower/lowering.h"
 
 #include <llvm-c/DebugInfo.h>
 
-/* A thread's word has room for this many levels of stepping. */
+/* A thread's word holds the level down to which it steps, and each call takes two levels. */
 enum { MAX_CALL_DEPTH = WORD_LEVEL_MAX / 2 };
 
 struct visit {
@@ -13,6 +12,8 @@ struct visit {
   unsigned height; /* 0 until it is done */
 };
 
+/* Refuses what cannot be inlined. Returns how deep the calls from `function` nest, counting itself.
+ */
 static unsigned check_calls(struct lowering *lowering, struct table *visits, LLVMValueRef function,
                             unsigned depth) {
   struct visit *visit = table_at(visits, function);
@@ -50,13 +51,14 @@ static bool only_holds_pointer_argument(LLVMValueRef variable) {
   return stores == 1;
 }
 
-/* mem2reg leaves a variable alone if its address is passed to something. A pointer parameter of the
- * kernel that is never assigned to needs no memory, as scope 0 has it. */
+/* Runs mem2reg on all but the user's variables. It leaves a variable alone if its address is passed
+ * to a call, so each is passed to a marker meanwhile. A pointer parameter of the kernel that is
+ * never assigned to is promoted too: the debugger finds it among the arguments, in scope 0. */
 static void promote_temporaries(struct lowering *lowering) {
   LLVMContextRef context = LLVMGetModuleContext(lowering->module);
   LLVMTypeRef pointer = LLVMPointerTypeInContext(context, SPACE_PRIVATE);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false);
-  LLVMValueRef keep = LLVMAddFunction(lowering->module, "heddle.keep", type);
+  LLVMValueRef keep = LLVMAddFunction(lowering->module, MARKER_PREFIX "keep", type);
   LLVMBuilderRef builder = LLVMCreateBuilderInContext(context);
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
     LLVMValueRef variable = llvm_is_declaration(at) ? debug_declared_address(at) : NULL;
@@ -80,11 +82,24 @@ static void drop_hints(struct lowering *lowering) {
   }
 }
 
+/* clang declares every parameter, so a kernel with fewer declarations than parameters shows that
+ * this LLVM keeps them where llvm_versions.c does not look. To go on would give a kernel that runs,
+ * but that has no variables to inspect and none that could be found unset. */
+static void require_declarations(struct lowering *lowering) {
+  unsigned declarations = 0;
+  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    declarations += llvm_is_declaration(at) && debug_declared_address(at);
+  if (declarations < LLVMCountParams(lowering->kernel))
+    refuse(lowering, "its variables cannot be found in the output of " CLANG_PROGRAM
+                     "; build Heddle with another version of LLVM (-Dllvm=N)");
+}
+
 void inline_calls(struct lowering *lowering) {
   struct table visits = {.record_size = sizeof(struct visit)};
   check_calls(lowering, &visits, lowering->kernel, 0);
   table_free(&visits);
   lowering->at = NULL;
+  require_declarations(lowering);
   if (lowering->refusal)
     return;
   for (LLVMValueRef function = LLVMGetFirstFunction(lowering->module); function;

@@ -1,5 +1,12 @@
-/* Tells from the source's text what debug information does not: where statements begin. A wrong
- * guess costs only a stop too many or too few. */
+/* Reads the source's text for what debug information does not say: where statements begin.
+ *
+ * A statement that spans several lines should be one step of the debugger, but its instructions hop
+ * between those lines. So each line is mapped to the first line of its statement. This is a guess
+ * from punctuation, and a wrong one costs only a stop too many or too few.
+ *
+ *   4   sum = a[i] +       statement 4
+ *   5         b[i];        statement 4
+ *   6   i++;               statement 6 */
 #pragma once
 
 #include "daemon/compiler/ir/table.h"

@@ -1,7 +1,8 @@
-/* Finds the values that outlast a stop, and chooses the few that stay in registers while a thread
- * runs. Every register is saved and restored at every point, so the driver's work grows with their
- * number times the kernel's length: only a bound keeps a long kernel's build time linear. */
+#include "daemon/compiler/lower/live_values.h"
+
 #include "daemon/compiler/lower/c_types.h"
+#include "daemon/compiler/lower/objects.h"
+#include "daemon/compiler/lower/targets.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -13,31 +14,32 @@ enum {
   DEEPEST_WEIGHED_LOOP = 8
 };
 
+/* A use counts eight times as much for each loop around it. */
 static double weight_of(struct lowering *lowering, LLVMValueRef user) {
   uint32_t loops = facts_of(lowering, LLVMGetInstructionParent(user))->loops;
   return (double)(1U << LOOP_WEIGHT_BITS * MIN(loops, DEEPEST_WEIGHED_LOOP));
 }
 
-static struct cell *add_cell(struct lowering *lowering, LLVMValueRef value, LLVMTypeRef type,
-                             uint32_t object) {
-  struct cell *cell = must(arena_alloc(lowering->arena, sizeof *cell));
-  *cell = (struct cell){.type = type, .object = object};
+static struct live_value *add_live_value(struct lowering *lowering, LLVMValueRef value,
+                                         LLVMTypeRef type, uint32_t object) {
+  struct live_value *live = must(arena_alloc(lowering->arena, sizeof *live));
+  *live = (struct live_value){.type = type, .object = object};
   for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
-    cell->weight += weight_of(lowering, LLVMGetUser(use));
-  APPEND(lowering->arena, lowering->cells, lowering->cell_count, cell);
-  return facts_of(lowering, value)->cell = cell;
+    live->weight += weight_of(lowering, LLVMGetUser(use));
+  APPEND(lowering->arena, lowering->live_values, lowering->live_count, live);
+  return facts_of(lowering, value)->live = live;
 }
 
-struct cell *add_counter(struct lowering *lowering, bool in_register) {
-  struct cell *cell = must(arena_alloc(lowering->arena, sizeof *cell));
-  *cell = (struct cell){.type = integer_type(lowering, sizeof(uint32_t), 1),
-                        .object = add_private(lowering, sizeof(uint32_t), sizeof(uint32_t)),
-                        .in_register = in_register};
-  APPEND(lowering->arena, lowering->cells, lowering->cell_count, cell);
-  return cell;
+struct live_value *add_counter(struct lowering *lowering, bool in_register) {
+  struct live_value *live = must(arena_alloc(lowering->arena, sizeof *live));
+  *live = (struct live_value){.type = integer_type(lowering, sizeof(uint32_t), 1),
+                              .object = add_private(lowering, sizeof(uint32_t), sizeof(uint32_t)),
+                              .in_register = in_register};
+  APPEND(lowering->arena, lowering->live_values, lowering->live_count, live);
+  return live;
 }
 
-/* clang moves a vector of three as one of four. */
+/* Whether an access covers the whole variable. clang moves a vector of three as one of four. */
 static bool fills(LLVMTypeRef accessed, LLVMTypeRef declared) {
   return accessed == declared || (lanes_of(declared) == 3 && lanes_of(accessed) == 4 &&
                                   lane_type(accessed) == lane_type(declared));
@@ -57,18 +59,20 @@ static void consider_variable(struct lowering *lowering, LLVMValueRef variable) 
   }
   if (!is_c_type(type))
     return;
-  struct cell *cell = add_cell(lowering, variable, type, facts_of(lowering, variable)->object);
+  struct live_value *live =
+      add_live_value(lowering, variable, type, facts_of(lowering, variable)->object);
   if (stores == 1 && LLVMIsAArgument(stored) && !ir_is_pointer(stored))
-    cell->argument = stored;
+    live->argument = stored;
 }
 
 static bool has_point_after(struct lowering *lowering, const void *value_or_block,
                             LLVMBasicBlockRef block) {
-  return facts_of(lowering, LLVMGetBasicBlockTerminator(block))->points !=
-         facts_of(lowering, value_or_block)->points;
+  return facts_of(lowering, LLVMGetBasicBlockTerminator(block))->points_before !=
+         facts_of(lowering, value_or_block)->points_before;
 }
 
-/* Searches backward from the start of `block` as far as the value's definition. */
+/* Whether some path from a value's definition to the start of `block` has a point on it. The search
+ * goes backward from the block. */
 static bool point_on_the_way(struct lowering *lowering, LLVMValueRef value,
                              LLVMBasicBlockRef block) {
   uint32_t search = facts_of(lowering, value)->order;
@@ -95,13 +99,15 @@ static bool point_on_the_way(struct lowering *lowering, LLVMValueRef value,
 
 static bool crosses_point(struct lowering *lowering, LLVMValueRef value, LLVMValueRef user) {
   LLVMBasicBlockRef block = LLVMGetInstructionParent(user);
-  uint32_t points = facts_of(lowering, user)->points;
+  uint32_t points = facts_of(lowering, user)->points_before;
   if (block == LLVMGetInstructionParent(value))
-    return points != facts_of(lowering, value)->points;
-  return points != facts_of(lowering, block)->points || point_on_the_way(lowering, value, block);
+    return points != facts_of(lowering, value)->points_before;
+  return points != facts_of(lowering, block)->points_before ||
+         point_on_the_way(lowering, value, block);
 }
 
-/* A phi uses its operand at the end of the block from which it comes. */
+/* Whether a point lies between a value and one of its uses. A phi uses its operand at the end of
+ * the block from which it comes. */
 static bool is_carried(struct lowering *lowering, LLVMValueRef value) {
   for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
     LLVMValueRef user = LLVMGetUser(use);
@@ -117,8 +123,8 @@ static bool is_carried(struct lowering *lowering, LLVMValueRef value) {
 }
 
 static int heavier_first(const void *a, const void *b) {
-  const struct cell *first = *(struct cell *const *)a;
-  const struct cell *second = *(struct cell *const *)b;
+  const struct live_value *first = *(struct live_value *const *)a;
+  const struct live_value *second = *(struct live_value *const *)b;
   if (first->weight != second->weight)
     return first->weight > second->weight ? -1 : 1;
   return first->object < second->object ? -1 : 1;
@@ -127,19 +133,19 @@ static int heavier_first(const void *a, const void *b) {
 static void choose_registers(struct lowering *lowering) {
   unsigned registers = 0;
   unsigned lanes = 0;
-  if (lowering->cell_count)
-    qsort(lowering->cells, lowering->cell_count, sizeof(struct cell *), heavier_first);
-  for (size_t i = 0; i < lowering->cell_count && registers < MAX_REGISTERS; i++) {
-    struct cell *cell = lowering->cells[i];
-    if (cell->argument || lanes + lanes_of(cell->type) > MAX_REGISTER_LANES)
+  if (lowering->live_count)
+    qsort(lowering->live_values, lowering->live_count, sizeof(struct live_value *), heavier_first);
+  for (size_t i = 0; i < lowering->live_count && registers < MAX_REGISTERS; i++) {
+    struct live_value *live = lowering->live_values[i];
+    if (live->argument || lanes + lanes_of(live->type) > MAX_REGISTER_LANES)
       continue;
-    cell->in_register = true;
+    live->in_register = true;
     registers++;
-    lanes += lanes_of(cell->type);
+    lanes += lanes_of(live->type);
   }
 }
 
-void find_cells(struct lowering *lowering) {
+void find_live_values(struct lowering *lowering) {
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
     uint32_t object;
     uint64_t offset;
@@ -149,8 +155,8 @@ void find_cells(struct lowering *lowering) {
       consider_variable(lowering, at);
     else if (is_c_type(type) && !known_address(lowering, at, &object, &offset) &&
              is_carried(lowering, at))
-      add_cell(lowering, at, type,
-               add_private(lowering, lanes_of(type) * lane_bytes(type), lane_bytes(type)));
+      add_live_value(lowering, at, type,
+                     add_private(lowering, lanes_of(type) * lane_bytes(type), lane_bytes(type)));
   }
   choose_registers(lowering);
 }

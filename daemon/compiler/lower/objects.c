@@ -1,10 +1,13 @@
-/* Gives a number and a place to everything that a pointer can point into. */
+#include "daemon/compiler/lower/objects.h"
+
 #include "daemon/compiler/lower/constants.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
-enum { MAX_VARIABLES = 1 << 15, MAX_SPACE_BYTES = 16 << 20 };
+/* An object's number must fit above a pointer's offset: see POINTER_OBJECT_SHIFT. */
+enum { MAX_VARIABLES = 1 << 15 };
+
+enum { MAX_SPACE_BYTES = 16 << 20 };
 
 static uint32_t add_object(struct lowering *lowering, Hd__Object__Space space) {
   Hd__Resumable *map = lowering->map;
@@ -17,7 +20,7 @@ static uint32_t add_object(struct lowering *lowering, Hd__Object__Space space) {
   return (uint32_t)map->n_objects - 1;
 }
 
-/* `used` counts the bytes of the space. */
+/* Adds an object at the end of a space, of which `used` counts the bytes. */
 static uint32_t add_placed(struct lowering *lowering, Hd__Object__Space space, uint64_t *used,
                            uint64_t size, uint64_t alignment) {
   uint32_t number = add_object(lowering, space);
@@ -151,13 +154,4 @@ void find_objects(struct lowering *lowering) {
   add_frame(lowering);
   lowering->at = NULL;
   fill_constants(lowering);
-}
-
-void finish_frame(struct lowering *lowering) {
-  Hd__Resumable *map = lowering->map;
-  map->frame_bytes = roundup(map->frame_bytes, (uint64_t)FRAME_GRANULE);
-  if (!lowering->shadows_frame)
-    return;
-  text_format(&lowering->preamble, "#define PRIVATE_SHADOW %" PRIu64 "\n", map->frame_bytes);
-  map->frame_bytes *= 2;
 }

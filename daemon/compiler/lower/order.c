@@ -1,6 +1,6 @@
-/* Numbers the inlined kernel's instructions and blocks, and estimates how deep in loops each block
- * is: clang lays a loop out in one stretch, which ends with the edge back to its head. */
-#include "daemon/compiler/lower/lowering.h"
+#include "daemon/compiler/lower/order.h"
+
+#include "daemon/compiler/lower/points.h"
 
 static void count_loop(struct lowering *lowering, LLVMBasicBlockRef head, LLVMBasicBlockRef last) {
   for (LLVMBasicBlockRef block = head; block != last; block = LLVMGetNextBasicBlock(block))
@@ -12,10 +12,10 @@ void number_instructions(struct lowering *lowering) {
   uint32_t order = 0;
   uint32_t points = 0;
   FOR_EACH_BLOCK (block, lowering->kernel) {
-    *facts_of(lowering, block) = (struct facts){.order = ++order, .points = points};
+    *facts_of(lowering, block) = (struct facts){.order = ++order, .points_before = points};
     for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
       Hd__Point__Kind kind;
-      *facts_of(lowering, at) = (struct facts){.order = ++order, .points = points};
+      *facts_of(lowering, at) = (struct facts){.order = ++order, .points_before = points};
       points += is_point(at, &kind);
     }
     LLVMValueRef end = LLVMGetBasicBlockTerminator(block);

@@ -1,19 +1,18 @@
-/* Checked loads and stores. An access is cut into the widest pieces that its alignment allows. */
-#include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/places.h"
+
+#include "daemon/compiler/lower/check_sites.h"
+#include "daemon/compiler/lower/instrument.h"
+#include "daemon/compiler/lower/scopes.h"
+#include "daemon/compiler/lower/targets.h"
+#include "daemon/compiler/lower/values.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 enum { MAX_UNROLLED_UNITS = 8 };
 
-const char *let(struct lowering *lowering, const char *type, const char *value) {
-  const char *name = spell(lowering, "a%u", ++lowering->names);
-  say(lowering, "%s %s = %s;", type, name, value);
-  return name;
-}
-
 static const char *number(struct lowering *lowering, uint64_t value) {
-  return spell(lowering, "%" PRIu64 "UL", value);
+  return format(lowering, "%" PRIu64 "UL", value);
 }
 
 static bool is_argument(const Hd__Object *object) {
@@ -30,68 +29,66 @@ struct place place_of_object(struct lowering *lowering, uint32_t index) {
   if (object->space == HD__OBJECT__SPACE__PRIVATE)
     place.space = IN_FRAME;
   if (object->space == HD__OBJECT__SPACE__BUFFER)
-    place.base = spell(lowering, "buffer%u", index);
+    place.base = format(lowering, "buffer%u", index);
   if (object->space == HD__OBJECT__SPACE__LOCAL) {
     place.space = IN_LOCAL;
-    place.base = is_argument(object) ? spell(lowering, "(locals + offset%u)", index) : "locals";
+    place.base = is_argument(object) ? format(lowering, "(locals + offset%u)", index) : "locals";
   }
   return place;
 }
 
 struct place place_moved(struct lowering *lowering, struct place place, const char *bytes) {
-  place.offset = spell(lowering, "%s + %s", place.offset, bytes);
+  place.offset = format(lowering, "%s + %s", place.offset, bytes);
   if (place.within)
-    place.within = spell(lowering, "%s + %s", place.within, bytes);
+    place.within = format(lowering, "%s + %s", place.within, bytes);
+  return place;
+}
+
+struct place place_of_lane(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                           unsigned lane) {
+  place = place_moved(lowering, place, format(lowering, "%u", lane * lane_bytes(type)));
+  place.alignment = MIN(place.alignment, lane_bytes(type));
   return place;
 }
 
 static struct place place_within(struct lowering *lowering, uint32_t target, const char *offset) {
   struct place place = place_moved(lowering, place_of_object(lowering, target), offset);
   place.target = target;
-  place.object = spell(lowering, "%u", target);
+  place.object = format(lowering, "%u", target);
   place.within = offset;
   return place;
 }
 
-static void check(struct lowering *lowering, struct reach reach, const char *pointer,
-                  struct place *place) {
+static void check_bounds(struct lowering *lowering, struct reference reference, const char *pointer,
+                         struct place *place) {
   const Hd__Object *object =
       place->target == ANY_OBJECT ? NULL : object_at(lowering, place->target);
-  const char *size = !object               ? spell(lowering, "OBJECT_SIZE(%s)", place->object)
-                     : is_argument(object) ? spell(lowering, "size%u", place->target)
+  const char *size = !object               ? format(lowering, "OBJECT_SIZE(%s)", place->object)
+                     : is_argument(object) ? format(lowering, "size%u", place->target)
                                            : number(lowering, object->size);
-  const char *fits =
-      let(lowering, "bool",
-          spell(lowering, "FITS(%s, %s, %s)", place->within, number(lowering, reach.bytes), size));
-  const char *details = spell(lowering, "%s, 0, 0", pointer);
-  place->point = add_check_point(lowering);
-  place->guard = place->fits = spell(lowering, "GUARD(%s)", fits);
-  struct check_site check_site = CHECK_SITE(STRAY, .point = place->point, .object = place->target,
-                                            .action = reach.action, .size = reach.bytes);
-  uint32_t stray = lowering->map->points[place->point]->check_site =
-      add_check_site(lowering, check_site);
-  say(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
+  const char *fits = let(
+      lowering, "bool",
+      format(lowering, "FITS(%s, %s, %s)", place->within, number(lowering, reference.bytes), size));
+  place->point = add_access_point(lowering);
+  place->guard = format(lowering, "GUARD(%s)", fits);
+  struct check_site site = CHECK_SITE(STRAY, .point = place->point, .object = place->target,
+                                      .action = reference.action, .size = reference.bytes);
+  uint32_t stray = lowering->map->points[place->point]->check_site = add_check_site(lowering, site);
+  emit(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
+  place->pointer = pointer;
   place->size = size;
-  if (CHECKS(lowering, ACCESS_MODE) && (place->space == IN_GLOBAL || place->space == ANYWHERE)) {
-    check_site.cause = HD__CHECK_SITE__CAUSE__MODE;
-    sense(lowering, spell(lowering, "%s && FORBIDDEN(%s) & %u", fits, place->object, reach.action),
-          check_site, details);
-  }
-  if (CHECKS(lowering, MISALIGNED) && reach.alignment > 1) {
-    const char *excess = spell(lowering, "%s %% %" PRIu64, place->within, reach.alignment);
-    check_site.cause = HD__CHECK_SITE__CAUSE__ALIGNMENT;
-    check_site.size = reach.alignment;
-    sense(lowering, spell(lowering, "%s && %s", fits, excess), check_site, details);
-    say(lowering, "%s &= !(%s);", fits, excess);
-  }
+  place->in_bounds = fits;
   /* Drivers pad a local argument too, and some programs' results rely on that. So an access to the
    * padding, which has been reported above, is still made. */
   if (object && is_argument(object) && place->space == IN_LOCAL)
-    place->guard = spell(lowering, "GUARD(%s || IN_PADDING(%s, %s, %s, %" PRIu64 "))", fits,
-                         place->within, number(lowering, reach.bytes), size, reach.alignment);
+    place->guard =
+        format(lowering, "GUARD(%s || IN_PADDING(%s, %s, %s, %" PRIu64 "))", fits, place->within,
+               number(lowering, reference.bytes), size, reference.alignment);
 }
 
-static struct place reach_any(struct lowering *lowering, struct reach reach, const char *pointer) {
+/* Finds the object at run time, among those of the pointer's address space. */
+static struct place resolve_among_objects(struct lowering *lowering, struct reference reference,
+                                          const char *pointer) {
   static const char *const ranges[] = {
       [SPACE_PRIVATE] = "FIRST_PRIVATE, OBJECTS",
       [SPACE_GLOBAL] = "1, FIRST_LOCAL",
@@ -99,11 +96,11 @@ static struct place reach_any(struct lowering *lowering, struct reach reach, con
       [SPACE_LOCAL] = "FIRST_LOCAL, FIRST_PRIVATE",
       [SPACE_GENERIC] = "1, OBJECTS",
   };
-  enum address_space space = MIN(ir_space(reach.pointer), SPACE_GENERIC);
+  enum address_space space = MIN(ir_space(reference.pointer), SPACE_GENERIC);
   const char *object =
-      let(lowering, "uint", spell(lowering, "object_among(%s, %s)", pointer, ranges[space]));
+      let(lowering, "uint", format(lowering, "object_among(%s, %s)", pointer, ranges[space]));
   const char *offset =
-      let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%s)", pointer, object));
+      let(lowering, "ulong", format(lowering, "%s - POINTER_TO(%s)", pointer, object));
   struct place place = {.space = ANYWHERE,
                         .base = object,
                         .offset = offset,
@@ -112,58 +109,59 @@ static struct place reach_any(struct lowering *lowering, struct reach reach, con
                         .within = offset};
   if (space == SPACE_GLOBAL || space == SPACE_CONSTANT) {
     place.space = IN_GLOBAL;
-    place.base = let(lowering, "global uchar *", spell(lowering, "GLOBAL_BASE(%s)", object));
+    place.base = let(lowering, "global uchar *", format(lowering, "GLOBAL_BASE(%s)", object));
   } else if (space != SPACE_GENERIC) {
     place.space = space == SPACE_LOCAL ? IN_LOCAL : IN_FRAME;
     place.base = "locals";
     place.offset =
-        let(lowering, "ulong", spell(lowering, "OBJECT_OFFSET(%s) + %s", object, offset));
+        let(lowering, "ulong", format(lowering, "OBJECT_OFFSET(%s) + %s", object, offset));
   }
   return place;
 }
 
-static struct place reach_at_run_time(struct lowering *lowering, struct reach reach) {
-  const char *pointer = value_text(lowering, reach.pointer);
-  if (reach.index)
-    pointer = let(lowering, "ulong", advanced_text(lowering, pointer, reach.index, reach.stride));
-  uint32_t target = target_of(lowering, reach.pointer);
+static struct place resolve_at_run_time(struct lowering *lowering, struct reference reference) {
+  const char *pointer = value_text(lowering, reference.pointer);
+  if (reference.index)
+    pointer =
+        let(lowering, "ulong", advanced_text(lowering, pointer, reference.index, reference.stride));
+  uint32_t target = target_of(lowering, reference.pointer);
   if (target == ANY_OBJECT && lowering->takes_addresses)
     pointer =
         let(lowering, "ulong",
-            spell(lowering, "POINTER_OBJECT(%s) < OBJECTS ? %s : pointer_at(objects, %s, %s, %u)",
-                  pointer, pointer, pointer, number(lowering, reach.bytes), reach.action));
+            format(lowering, "POINTER_OBJECT(%s) < OBJECTS ? %s : pointer_at(objects, %s, %s, %u)",
+                   pointer, pointer, pointer, number(lowering, reference.bytes), reference.action));
   struct place place =
       target && target != ANY_OBJECT
           ? place_within(
                 lowering, target,
-                let(lowering, "ulong", spell(lowering, "%s - POINTER_TO(%u)", pointer, target)))
-          : reach_any(lowering, reach, pointer);
-  check(lowering, reach, pointer, &place);
+                let(lowering, "ulong", format(lowering, "%s - POINTER_TO(%u)", pointer, target)))
+          : resolve_among_objects(lowering, reference, pointer);
+  check_bounds(lowering, reference, pointer, &place);
   return place;
 }
 
-struct place place_reach(struct lowering *lowering, struct reach reach) {
+struct place place_resolve(struct lowering *lowering, struct reference reference) {
   uint32_t object;
   uint64_t offset;
   struct place place;
-  reach.alignment = MAX(reach.alignment, 1);
-  if (!reach.index && known_address(lowering, reach.pointer, &object, &offset) &&
-      range_fits(offset, reach.bytes, object_at(lowering, object)->size) &&
-      offset % reach.alignment == 0) {
+  reference.alignment = MAX(reference.alignment, 1);
+  if (!reference.index && known_address(lowering, reference.pointer, &object, &offset) &&
+      range_fits(offset, reference.bytes, object_at(lowering, object)->size) &&
+      offset % reference.alignment == 0) {
     place = place_within(lowering, object, number(lowering, offset));
-    place.point = lowering->checks ? add_check_point(lowering) : 0;
   } else {
-    place = reach_at_run_time(lowering, reach);
+    place = resolve_at_run_time(lowering, reference);
   }
-  place.alignment = reach.alignment;
+  place.alignment = reference.alignment;
+  CALL_INSTRUMENTS(lowering, at_place, lowering, &reference, &place);
   return place;
 }
 
 const char *place_pointer(struct lowering *lowering, struct place place, const char *type) {
   if (place.space != IN_LOCAL && place.space != IN_GLOBAL)
     refuse(lowering, "an atomic is applied to memory that may be private");
-  return spell(lowering, "(%s%s %s *)(%s + (%s))", place.is_volatile ? "volatile " : "",
-               place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
+  return format(lowering, "(%s%s %s *)(%s + (%s))", place.is_volatile ? "volatile " : "",
+                place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
 }
 
 /* One access, `bytes` past the place. With a `value`, it is a store. */
@@ -172,19 +170,21 @@ static const char *piece(struct lowering *lowering, struct place place, LLVMType
   const char *name = c_type(lowering, type);
   place = bytes ? place_moved(lowering, place, number(lowering, bytes)) : place;
   if (place.space == ANYWHERE)
-    return value ? spell(lowering, "POKE(%s, %s, %s, %s);\n", name, place.base, place.offset, value)
-                 : spell(lowering, "PEEK(%s, %s, %s)", name, place.base, place.offset);
+    return value
+               ? format(lowering, "POKE(%s, %s, %s, %s);\n", name, place.base, place.offset, value)
+               : format(lowering, "PEEK(%s, %s, %s)", name, place.base, place.offset);
   if (place.space == IN_FRAME && lanes_of(type) > 1) {
     const char *lane = c_type(lowering, lane_type(type));
-    return value ? spell(lowering, "SET_PRIVATE%u(%s, %s, %s);\n", lanes_of(type), lane,
-                         place.offset, value)
-                 : spell(lowering, "PRIVATE%u(%s, %s)", lanes_of(type), lane, place.offset);
+    return value ? format(lowering, "SET_PRIVATE%u(%s, %s, %s);\n", lanes_of(type), lane,
+                          place.offset, value)
+                 : format(lowering, "PRIVATE%u(%s, %s)", lanes_of(type), lane, place.offset);
   }
-  const char *memory = place.space == IN_FRAME
-                           ? spell(lowering, "PRIVATE(%s, %s)", name, place.offset)
-                           : spell(lowering, "(*%s)",
-                                   place_pointer(lowering, place, spell(lowering, "any_%s", name)));
-  return value ? spell(lowering, "%s = %s;\n", memory, value) : memory;
+  const char *memory =
+      place.space == IN_FRAME
+          ? format(lowering, "PRIVATE(%s, %s)", name, place.offset)
+          : format(lowering, "(*%s)",
+                   place_pointer(lowering, place, format(lowering, "any_%s", name)));
+  return value ? format(lowering, "%s = %s;\n", memory, value) : memory;
 }
 
 static bool in_one_piece(struct place place, LLVMTypeRef type) {
@@ -200,18 +200,18 @@ static const char *load_at(struct lowering *lowering, struct place place, LLVMTy
   if (in_one_piece(place, type))
     return piece(lowering, place, type, start, NULL);
   bool scalar = lanes_of(type) == 1;
-  LLVMTypeRef whole = scalar ? integer_type(lowering, 1, lane_bytes(type)) : type;
+  LLVMTypeRef vector = scalar ? integer_type(lowering, 1, lane_bytes(type)) : type;
   const char *lanes[MAX_LANES] = {0};
-  for (unsigned i = 0; i < lanes_of(whole) && i < MAX_LANES; i++)
-    lanes[i] = load_at(lowering, place, lane_type(whole), start + i * lane_bytes(whole));
-  const char *joined = join_lanes(lowering, whole, lanes);
-  return scalar ? spell(lowering, "as_%s%s", c_type(lowering, type), joined) : joined;
+  for (unsigned i = 0; i < lanes_of(vector) && i < MAX_LANES; i++)
+    lanes[i] = load_at(lowering, place, lane_type(vector), start + i * lane_bytes(vector));
+  const char *joined = join_lanes(lowering, vector, lanes);
+  return scalar ? format(lowering, "as_%s%s", c_type(lowering, type), joined) : joined;
 }
 
 const char *place_guarded(struct lowering *lowering, struct place place, LLVMTypeRef type,
                           const char *value) {
   const char *name = c_type(lowering, type);
-  return place.guard ? spell(lowering, "((%s)(%s ? %s : (%s)0))", name, place.guard, value, name)
+  return place.guard ? format(lowering, "((%s)(%s ? %s : (%s)0))", name, place.guard, value, name)
                      : value;
 }
 
@@ -226,7 +226,7 @@ static const char *store_at(struct lowering *lowering, struct place place, LLVMT
     return piece(lowering, place, type, start, value);
   if (lanes_of(type) == 1) {
     type = integer_type(lowering, 1, lane_bytes(type));
-    value = spell(lowering, "as_%s(%s)", c_type(lowering, type), value);
+    value = format(lowering, "as_%s(%s)", c_type(lowering, type), value);
   }
   struct bytes text = {0};
   for (unsigned i = 0; i < lanes_of(type); i++)
@@ -238,7 +238,7 @@ static const char *store_at(struct lowering *lowering, struct place place, LLVMT
 const char *place_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
                         const char *value) {
   const char *stores = store_at(lowering, place, type, 0, value);
-  return place.guard ? spell(lowering, "if (%s) {\n%s}\n", place.guard, stores) : stores;
+  return place.guard ? format(lowering, "if (%s) {\n%s}\n", place.guard, stores) : stores;
 }
 
 /* Stores the bytes of `source`, or without one a repeated `byte`. */
@@ -249,12 +249,12 @@ static void move_units(struct lowering *lowering, struct place target, const str
   LLVMTypeRef type = integer_type(lowering, unit, 1);
   bool unrolled = bytes / unit <= MAX_UNROLLED_UNITS;
   if (!unrolled)
-    say(lowering, "for (uint done = 0; done < %" PRIu64 "; done += %" PRIu64 ")", bytes, unit);
+    emit(lowering, "for (uint done = 0; done < %" PRIu64 "; done += %" PRIu64 ")", bytes, unit);
   for (uint64_t done = 0; done < (unrolled ? bytes : unit); done += unit) {
     const char *offset = unrolled ? number(lowering, done) : "done";
     const char *value =
         source ? place_load(lowering, place_moved(lowering, *source, offset), type)
-               : spell(lowering, "(%s)(%s * 0x0101010101010101UL)", c_type(lowering, type), byte);
+               : format(lowering, "(%s)(%s * 0x0101010101010101UL)", c_type(lowering, type), byte);
     text_add(&lowering->body,
              place_store(lowering, place_moved(lowering, target, offset), type, value));
   }

@@ -1,12 +1,10 @@
-/* Built-ins that take pointers. The driver's own cannot follow ours, so each becomes checked
- * accesses around a call on values, or on a private temporary. */
-#include "daemon/compiler/ir/mangling.h"
-#include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/pointer_calls.h"
 
-#include <inttypes.h>
+#include "daemon/compiler/lower/access.h"
+#include "daemon/compiler/lower/values.h"
+
 #include <stdlib.h>
 
-/* vload4, vstore_half_rte, vloada_half3, ... */
 const char *write_vector_move(struct lowering *lowering, LLVMValueRef call) {
   const char *name = called_name(lowering, call);
   bool stores = builtin_called(call)->pointers == POINTERS_WRITTEN;
@@ -16,67 +14,66 @@ const char *write_vector_move(struct lowering *lowering, LLVMValueRef call) {
   unsigned stride = lanes == 3 && half && half[-1] == 'a' ? 4 : lanes;
   LLVMTypeRef type =
       half ? integer_type(lowering, 2, lanes) : LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
-  struct place place = place_reach(
-      lowering, (struct reach){.pointer = LLVMGetOperand(call, stores + 1U),
-                               .index = signed_text(lowering, LLVMGetOperand(call, stores)),
-                               .stride = (uint64_t)stride * lane_bytes(type),
-                               .bytes = (uint64_t)lanes * lane_bytes(type),
-                               .alignment = lane_bytes(type),
-                               .action = stores ? ACTION_WRITE : ACTION_READ});
+  struct place place = place_resolve(
+      lowering, (struct reference){.pointer = LLVMGetOperand(call, stores + 1U),
+                                   .index = signed_text(lowering, LLVMGetOperand(call, stores)),
+                                   .stride = (uint64_t)stride * lane_bytes(type),
+                                   .bytes = (uint64_t)lanes * lane_bytes(type),
+                                   .alignment = lane_bytes(type),
+                                   .action = stores ? ACTION_WRITE : ACTION_READ});
   if (!stores && !half)
-    return watched_load(lowering, place, type, all_lanes(type));
+    return access_load(lowering, place, type, all_lanes(type));
   if (!stores)
-    return spell(lowering, "vload%s(0, (half *)&%s)", half,
-                 let(lowering, spell(lowering, "any_%s", c_type(lowering, type)),
-                     watched_load(lowering, place, type, all_lanes(type))));
+    return format(lowering, "vload%s(0, (half *)&%s)", half,
+                  let(lowering, format(lowering, "any_%s", c_type(lowering, type)),
+                      access_load(lowering, place, type, all_lanes(type))));
   const char *value = operand_text(lowering, call, 0);
   if (half) {
-    const char *bits = let(lowering, spell(lowering, "any_%s", c_type(lowering, type)), "0");
-    say(lowering, "vstore%s(%s, 0, (half *)&%s);", half, value, bits);
+    const char *bits = let(lowering, format(lowering, "any_%s", c_type(lowering, type)), "0");
+    emit(lowering, "vstore%s(%s, 0, (half *)&%s);", half, value, bits);
     value = bits;
   }
-  watched_store(lowering, place, type, all_lanes(type), value,
-                half ? "0" : unset_lanes(lowering, LLVMGetOperand(call, 0)));
+  access_store(lowering, place, type, all_lanes(type), value,
+               half ? NULL : LLVMGetOperand(call, 0));
   return NULL;
 }
 
-static struct place reach_parameter(struct lowering *lowering, LLVMValueRef call,
-                                    const struct prototype *prototype, unsigned index,
-                                    uint32_t action) {
+static struct place resolve_parameter(struct lowering *lowering, LLVMValueRef call,
+                                      const struct prototype *prototype, unsigned index,
+                                      uint32_t action) {
   LLVMTypeRef type = parameter_type(lowering, &prototype->parameters[index]);
-  return place_reach(lowering, (struct reach){.pointer = LLVMGetOperand(call, index),
-                                              .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
-                                              .alignment = size_of(lowering, type),
-                                              .action = action});
+  return place_resolve(lowering,
+                       (struct reference){.pointer = LLVMGetOperand(call, index),
+                                          .bytes = (uint64_t)lanes_of(type) * lane_bytes(type),
+                                          .alignment = size_of(lowering, type),
+                                          .action = action});
 }
 
-/* sincos, frexp, ...: the last parameter takes a second result. */
 const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
                               const struct prototype *prototype) {
   unsigned last = prototype->count - 1;
   LLVMTypeRef type = parameter_type(lowering, &prototype->parameters[last]);
-  struct place place = reach_parameter(lowering, call, prototype, last, ACTION_WRITE);
+  struct place place = resolve_parameter(lowering, call, prototype, last, ACTION_WRITE);
   const char *second = let(lowering, parameter_c_type(lowering, &prototype->parameters[last]), "0");
   const char *first = let(lowering, c_type(lowering, LLVMTypeOf(call)),
-                          spell(lowering, "%s(%s, &%s)", called_name(lowering, call),
-                                arguments_text(lowering, call, prototype, 0, last), second));
-  const char *bits = spell(lowering, "as_%s(%s)", c_type(lowering, type), second);
-  watched_store(lowering, place, type, all_lanes(type), bits, "0");
+                          format(lowering, "%s(%s, &%s)", called_name(lowering, call),
+                                 arguments_text(lowering, call, prototype, 0, last), second));
+  const char *bits = format(lowering, "as_%s(%s)", c_type(lowering, type), second);
+  access_store(lowering, place, type, all_lanes(type), bits, NULL);
   return first;
 }
 
 const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
                          const struct prototype *prototype) {
-  struct place place = reach_parameter(lowering, call, prototype, 0, ACTION_ATOMIC);
+  struct place place = resolve_parameter(lowering, call, prototype, 0, ACTION_ATOMIC);
   place.is_volatile = true;
-  watch_atomic(lowering, place, lane_bytes(parameter_type(lowering, &prototype->parameters[0])),
-               !builtin_called(call)->only_replaces);
+  access_atomic(lowering, place, parameter_type(lowering, &prototype->parameters[0]));
   const char *result =
-      spell(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)),
-            called_name(lowering, call),
-            place_pointer(lowering, place, parameter_c_type(lowering, &prototype->parameters[0])),
-            prototype->count > 1 ? ", " : "",
-            arguments_text(lowering, call, prototype, 1, prototype->count));
+      format(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)),
+             called_name(lowering, call),
+             place_pointer(lowering, place, parameter_c_type(lowering, &prototype->parameters[0])),
+             prototype->count > 1 ? ", " : "",
+             arguments_text(lowering, call, prototype, 1, prototype->count));
   return place_guarded(lowering, place, LLVMTypeOf(call), result);
 }
 
@@ -86,23 +83,47 @@ const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
                              const struct prototype *prototype) {
   uint64_t bytes = size_of(lowering, parameter_type(lowering, &prototype->parameters[0]));
   const char *strided = strstr(called_name(lowering, call), "strided")
-                            ? spell(lowering, "mad_sat((long)nth, %s, 0L)",
-                                    signed_text(lowering, LLVMGetOperand(call, 3)))
+                            ? format(lowering, "mad_sat((long)nth, %s, 0L)",
+                                     signed_text(lowering, LLVMGetOperand(call, 3)))
                             : "nth";
-  say(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += GROUP_SIZE) {",
-      operand_text(lowering, call, 2));
+  emit(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += GROUP_SIZE) {",
+       operand_text(lowering, call, 2));
   struct place places[2];
   for (unsigned side = 2; side-- > 0;) {
     LLVMValueRef pointer = LLVMGetOperand(call, side);
-    places[side] = place_reach(
-        lowering, (struct reach){.pointer = pointer,
-                                 .index = ir_space(pointer) == SPACE_LOCAL ? "nth" : strided,
-                                 .stride = bytes,
-                                 .bytes = bytes,
-                                 .alignment = bytes,
-                                 .action = side ? ACTION_READ : ACTION_WRITE});
+    places[side] = place_resolve(
+        lowering, (struct reference){.pointer = pointer,
+                                     .index = ir_space(pointer) == SPACE_LOCAL ? "nth" : strided,
+                                     .stride = bytes,
+                                     .bytes = bytes,
+                                     .alignment = bytes,
+                                     .action = side ? ACTION_READ : ACTION_WRITE});
   }
-  watched_copy(lowering, places[0], places[1], bytes);
-  say(lowering, "}");
+  access_copy(lowering, places[0], places[1], bytes);
+  emit(lowering, "}");
   return "0";
+}
+
+static struct place resolve_bytes(struct lowering *lowering, LLVMValueRef call, unsigned index,
+                                  uint64_t bytes) {
+  return place_resolve(lowering, (struct reference){.pointer = LLVMGetOperand(call, index),
+                                                    .bytes = bytes,
+                                                    .alignment = ir_argument_alignment(call, index),
+                                                    .action = index ? ACTION_READ : ACTION_WRITE});
+}
+
+void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool copies) {
+  LLVMValueRef size = LLVMGetOperand(call, 2);
+  if (!LLVMIsAConstantInt(size)) {
+    refuse(lowering, "it calls memcpy or memset with a size that varies");
+    return;
+  }
+  uint64_t bytes = LLVMConstIntGetZExtValue(size);
+  if (bytes && copies) {
+    struct place source = resolve_bytes(lowering, call, 1, bytes);
+    access_copy(lowering, resolve_bytes(lowering, call, 0, bytes), source, bytes);
+  } else if (bytes) {
+    access_fill(lowering, resolve_bytes(lowering, call, 0, bytes), operand_text(lowering, call, 1),
+                bytes);
+  }
 }

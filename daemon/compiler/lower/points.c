@@ -1,14 +1,11 @@
-/* Marks the places where a thread can stop, in each function, before any is inlined. The inliner
- * then gives every marker its call stack.
- *
- *  - A statement's point comes wherever control may arrive from another statement's line.
- *  - A call is followed by a point for `finish` to stop at.
- *  - Each cycle has an edge that leads back up the list of blocks. Its target burns fuel, and is a
- *    statement too if the loop, being on one line, would otherwise have none. */
+#include "daemon/compiler/lower/points.h"
+
 #include "daemon/compiler/lower/lines.h"
-#include "daemon/compiler/lower/lowering.h"
 
 #include <llvm-c/DebugInfo.h>
+
+/* Its argument is the kind of point. */
+#define POINT_MARKER MARKER_PREFIX "point"
 
 enum { UNREACHED = 0, SEVERAL_LINES = INT32_MAX };
 
@@ -32,7 +29,7 @@ struct marking {
 };
 
 bool is_point(LLVMValueRef instruction, Hd__Point__Kind *kind) {
-  if (equal(ir_callee_name(instruction), MARKER)) {
+  if (equal(ir_callee_name(instruction), POINT_MARKER)) {
     *kind = (Hd__Point__Kind)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0));
     return true;
   }
@@ -40,7 +37,7 @@ bool is_point(LLVMValueRef instruction, Hd__Point__Kind *kind) {
   return builtin_called(instruction)->lowering == LOWER_BARRIER;
 }
 
-/* 0 for an instruction that says nothing of where the thread is. */
+/* The first line of an instruction's statement, or 0 if it says nothing of where the thread is. */
 static unsigned line_of(const struct marking *marking, LLVMValueRef instruction) {
   bool plain_branch = LLVMIsABranchInst(instruction) && !LLVMIsConditional(instruction);
   if (LLVMIsAPHINode(instruction) || builtin_called(instruction)->is_implicit ||
@@ -64,7 +61,8 @@ static void mark(struct marking *marking, LLVMValueRef before, LLVMValueRef loca
   marking->statements += kind == HD__POINT__KIND__STATEMENT;
 }
 
-/* A statement's own variables are not in scope until it has run. */
+/* A statement's own variables are not in scope until it has run, so its point goes before their
+ * declarations. Returns the instruction before which it goes. */
 static LLVMValueRef before_declarations(const struct marking *marking, LLVMValueRef first,
                                         unsigned line) {
   for (LLVMValueRef previous; (previous = LLVMGetPreviousInstruction(first)); first = previous)
@@ -151,7 +149,7 @@ void mark_points(struct lowering *lowering) {
       .context = context,
       .marker_type = LLVMFunctionType(LLVMVoidTypeInContext(context), &kind, 1, false),
   };
-  marking.marker = LLVMAddFunction(lowering->module, MARKER, marking.marker_type);
+  marking.marker = LLVMAddFunction(lowering->module, POINT_MARKER, marking.marker_type);
   for (marking.function = LLVMGetFirstFunction(lowering->module); marking.function;
        marking.function = LLVMGetNextFunction(marking.function))
     if (!LLVMIsDeclaration(marking.function) && LLVMGetSubprogram(marking.function))

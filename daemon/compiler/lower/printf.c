@@ -1,6 +1,7 @@
-/* printf is the driver's own. It takes only literals for strings, so a pointer to one is turned
- * back into the literal. */
-#include "daemon/compiler/lower/writing.h"
+#include "daemon/compiler/lower/printf.h"
+
+#include "daemon/compiler/lower/targets.h"
+#include "daemon/compiler/lower/values.h"
 
 static const char *string_in(struct lowering *lowering, uint32_t object, uint64_t offset) {
   const Hd__Object *home = object_at(lowering, object);
@@ -16,7 +17,8 @@ static const char *quoted(struct lowering *lowering, const char *string) {
   return text_finish(&text, lowering->arena);
 }
 
-/* Every string of the program that `pointer` may point to, in turn. False after the last. */
+/* Moves `global`, which starts as NULL, to the next string of the program that `pointer` may point
+ * to. False after the last. */
 static bool next_candidate(struct lowering *lowering, LLVMValueRef pointer, LLVMValueRef *global) {
   uint32_t target = target_of(lowering, pointer);
   *global = *global ? LLVMGetNextGlobal(*global) : LLVMGetFirstGlobal(lowering->module);
@@ -46,9 +48,9 @@ static const char *string_argument(struct lowering *lowering, LLVMValueRef point
   for (LLVMValueRef global = NULL; next_candidate(lowering, pointer, &global);) {
     uint32_t object = facts_of(lowering, global)->object;
     const char *string = must((void *)string_in(lowering, object, 0));
-    text = spell(lowering,
-                 "%s - POINTER_TO(%u) <= %zu ? (constant char *)%s + (%s - POINTER_TO(%u)) : %s",
-                 value, object, strlen(string), quoted(lowering, string), value, object, text);
+    text = format(lowering,
+                  "%s - POINTER_TO(%u) <= %zu ? (constant char *)%s + (%s - POINTER_TO(%u)) : %s",
+                  value, object, strlen(string), quoted(lowering, string), value, object, text);
   }
   return text;
 }
@@ -90,8 +92,8 @@ const char *write_printf(struct lowering *lowering, LLVMValueRef call) {
   const char *text = "-1";
   for (LLVMValueRef global = NULL; next_candidate(lowering, pointer, &global);) {
     uint32_t object = facts_of(lowering, global)->object;
-    text = spell(lowering, "%s == POINTER_TO(%u) ? %s : %s", value_text(lowering, pointer), object,
-                 call_with(lowering, call, must((void *)string_in(lowering, object, 0))), text);
+    text = format(lowering, "%s == POINTER_TO(%u) ? %s : %s", value_text(lowering, pointer), object,
+                  call_with(lowering, call, must((void *)string_in(lowering, object, 0))), text);
   }
   return text;
 }

@@ -1,38 +1,37 @@
-/* Reads and writes cells, and moves those in registers to and from the frame.
- *
- * A parameter that is never assigned to takes no register. The quick build, whose threads nobody
- * has been able to change, reads the argument itself, and fills the frame only when it parks a
- * group. */
-#include "daemon/compiler/lower/writing.h"
+#include "daemon/compiler/lower/registers.h"
 
-static const char *from_frame(struct lowering *lowering, const struct cell *cell) {
-  return place_load(lowering, place_of_object(lowering, cell->object), cell->type);
+#include "daemon/compiler/lower/places.h"
+#include "daemon/compiler/lower/values.h"
+
+static const char *from_frame(struct lowering *lowering, const struct live_value *live) {
+  return place_load(lowering, place_of_object(lowering, live->object), live->type);
 }
 
-static const char *to_frame(struct lowering *lowering, const struct cell *cell, const char *value) {
-  return place_store(lowering, place_of_object(lowering, cell->object), cell->type, value);
+static const char *to_frame(struct lowering *lowering, const struct live_value *live,
+                            const char *value) {
+  return place_store(lowering, place_of_object(lowering, live->object), live->type, value);
 }
 
-const char *cell_load(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type) {
-  const char *value = from_frame(lowering, cell);
-  if (cell->in_register)
-    value = spell(lowering, "IF_REGISTERS(r%u, %s)", cell->object, value);
-  if (cell->argument)
-    value = spell(lowering, "IF_QUICK(%s, %s)", value_text(lowering, cell->argument), value);
-  if (type == cell->type)
+const char *live_load(struct lowering *lowering, const struct live_value *live, LLVMTypeRef type) {
+  const char *value = from_frame(lowering, live);
+  if (live->in_register)
+    value = format(lowering, "IF_REGISTERS(r%u, %s)", live->object, value);
+  if (live->argument)
+    value = format(lowering, "IF_QUICK(%s, %s)", value_text(lowering, live->argument), value);
+  if (type == live->type)
     return value;
-  return spell(lowering, "((%s)(%s, (%s)0))", c_type(lowering, type), value,
-               c_type(lowering, lane_type(type)));
+  return format(lowering, "((%s)(%s, (%s)0))", c_type(lowering, type), value,
+                c_type(lowering, lane_type(type)));
 }
 
-void cell_store(struct lowering *lowering, const struct cell *cell, LLVMTypeRef type,
+void live_store(struct lowering *lowering, const struct live_value *live, LLVMTypeRef type,
                 const char *value) {
-  value = type == cell->type ? value : spell(lowering, "%s.s012", value);
-  const char *stores = to_frame(lowering, cell, value);
-  if (cell->in_register)
-    say(lowering, "#if REGISTERS\nr%u = %s;\n#else\n%s#endif", cell->object, value, stores);
-  else if (cell->argument)
-    say(lowering, "#if !QUICK\n%s#endif", stores);
+  value = type == live->type ? value : format(lowering, "%s.s012", value);
+  const char *stores = to_frame(lowering, live, value);
+  if (live->in_register)
+    emit(lowering, "#if REGISTERS\nr%u = %s;\n#else\n%s#endif", live->object, value, stores);
+  else if (live->argument)
+    emit(lowering, "#if !QUICK\n%s#endif", stores);
   else
     text_add(&lowering->body, stores);
 }
@@ -41,18 +40,18 @@ void write_registers(struct lowering *lowering) {
   struct bytes restore = {0};
   struct bytes save = {0};
   struct bytes park = {0};
-  for (size_t i = 0; i < lowering->cell_count; i++) {
-    const struct cell *cell = lowering->cells[i];
-    if (!cell->in_register && !cell->argument)
+  for (size_t i = 0; i < lowering->live_count; i++) {
+    const struct live_value *live = lowering->live_values[i];
+    if (!live->in_register && !live->argument)
       continue;
-    const char *value = cell_load(lowering, cell, cell->type);
-    object_at(lowering, cell->object)->held_in = (char *)value;
-    text_add(cell->argument ? &park : &save, to_frame(lowering, cell, value));
-    if (cell->argument)
+    const char *value = live_load(lowering, live, live->type);
+    object_at(lowering, live->object)->held_in = (char *)value;
+    text_add(live->argument ? &park : &save, to_frame(lowering, live, value));
+    if (live->argument)
       continue;
-    text_format(&lowering->declarations, "%s r%u = 0;\n", c_type(lowering, cell->type),
-                cell->object);
-    text_format(&restore, "r%u = %s;\n", cell->object, from_frame(lowering, cell));
+    text_format(&lowering->declarations, "%s r%u = 0;\n", c_type(lowering, live->type),
+                live->object);
+    text_format(&restore, "r%u = %s;\n", live->object, from_frame(lowering, live));
   }
   lowering->map->restore = text_finish(&restore, lowering->arena);
   lowering->map->save = text_finish(&save, lowering->arena);

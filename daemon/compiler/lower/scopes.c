@@ -2,6 +2,7 @@
 
 #include <llvm-c/DebugInfo.h>
 
+/* A point's number must fit in a thread's word. */
 enum { MAX_POINTS = 1 << (32 - WORD_POINT_SHIFT) };
 
 static uint32_t file_of(struct lowering *lowering, LLVMMetadataRef scope) {

@@ -1,4 +1,8 @@
-/* The tree of blocks and inlined calls, in which points and variables have their places. */
+/* Builds the map's tree of scopes, and its list of points.
+ *
+ * A scope is a block, or one inlined call of a function. Each variable and each point lies in one.
+ * From a point's scope the debugger finds the variables that are visible there and, since a call's
+ * scope knows where it was called, the call stack that inlining has removed. */
 #pragma once
 
 #include "daemon/compiler/lower/lowering.h"
@@ -12,3 +16,12 @@ void scopes_begin(struct lowering *lowering);
 
 /* The number of a block or function within one inlined call; `inlined_at` is NULL in the kernel. */
 uint32_t scope_of(struct lowering *lowering, LLVMMetadataRef node, LLVMMetadataRef inlined_at);
+
+/* Adds a point at the instruction in hand and at the present end of the body, and returns its
+ * number. */
+uint32_t add_point(struct lowering *lowering, Hd__Point__Kind kind);
+
+/* Adds a point at which a thread may fault or a hit may be recorded, but at which none resumes. */
+static inline uint32_t add_access_point(struct lowering *lowering) {
+  return add_point(lowering, HD__POINT__KIND__ACCESS);
+}

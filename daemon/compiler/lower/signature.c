@@ -1,8 +1,6 @@
-/* Writes what comes before the kernel's body: its parameters, its samplers, and the macros that
- * tell runtime.cl about its objects. */
-#include "daemon/compiler/lower/writing.h"
+#include "daemon/compiler/lower/signature.h"
 
-#include <inttypes.h>
+#include "daemon/compiler/lower/c_types.h"
 
 /* clang's values for a sampler's parts. Drivers have their own, so they are written by name. */
 enum { NORMALISED = 1, ADDRESSING = 0xe, LINEAR = 0x20 };
@@ -15,19 +13,19 @@ static char *declaration_of(struct lowering *lowering, unsigned index) {
     facts_of(lowering, argument)->order = index;
     return ir_is_pointer(argument)
                ? ""
-               : spell(lowering, "%s argument%u", c_type(lowering, LLVMTypeOf(argument)), index);
+               : format(lowering, "%s argument%u", c_type(lowering, LLVMTypeOf(argument)), index);
   case HD__ARGUMENT__KIND__LOCAL:
-    return spell(lowering, "uint offset%u, ulong size%u", object, object);
+    return format(lowering, "uint offset%u, ulong size%u", object, object);
   case HD__ARGUMENT__KIND__SAMPLER:
-    return spell(lowering, "sampler_t handle%u", object);
+    return format(lowering, "sampler_t handle%u", object);
   case HD__ARGUMENT__KIND__IMAGE:
-    return spell(
+    return format(
         lowering, "%s %s handle%u",
         kernel_metadata_text(lowering->arena, lowering->kernel, "kernel_arg_access_qual", index),
         kernel_metadata_text(lowering->arena, lowering->kernel, "kernel_arg_base_type", index),
         object);
   default:
-    return spell(lowering, "global uchar *buffer%u, ulong size%u", object, object);
+    return format(lowering, "global uchar *buffer%u, ulong size%u", object, object);
   }
 }
 

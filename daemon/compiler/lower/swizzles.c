@@ -1,5 +1,6 @@
-/* Recognises what clang makes of swizzles on vectors in memory. */
-#include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/swizzles.h"
+
+#include "daemon/compiler/lower/points.h"
 
 /* The lanes of the first or the second operand that a shuffle takes. */
 static uint32_t shuffled_lanes(LLVMValueRef shuffle, unsigned operand) {
@@ -18,10 +19,12 @@ static uint32_t indexed_lane(LLVMValueRef vector, LLVMValueRef index) {
                                    : all_lanes(LLVMTypeOf(vector));
 }
 
+/* Whether only rearrangements and instruments' markers lie between the two. */
 static bool is_just_before(LLVMValueRef load, LLVMValueRef store) {
+  Hd__Point__Kind kind;
   LLVMValueRef at = LLVMGetNextInstruction(load);
   while (LLVMIsAShuffleVectorInst(at) || LLVMIsAInsertElementInst(at) ||
-         equal(ir_callee_name(at), INDEX_MARKER))
+         (starts_with(ir_callee_name(at), MARKER_PREFIX) && !is_point(at, &kind)))
     at = LLVMGetNextInstruction(at);
   return at == store;
 }

@@ -1,13 +1,12 @@
-/* Works out which object each pointer points into. An access with one target is checked against
- * that object alone, which is quick. The analysis ignores the order of statements, so it holds
- * wherever a thread resumes. */
-#include "daemon/compiler/lower/lowering.h"
+#include "daemon/compiler/lower/targets.h"
+
+#include "daemon/compiler/lower/live_values.h"
 
 static uint64_t advanced(uint64_t offset, uint64_t count, uint64_t stride) {
   return stride ? POINTER_ADVANCED(offset, count, stride) : offset;
 }
 
-uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_step *varies,
+uint64_t walk_indices(struct lowering *lowering, LLVMValueRef gep, varying_index *varies,
                       void *context) {
   LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
   uint64_t offset = 0;
@@ -66,12 +65,12 @@ static bool join(uint32_t *target, uint32_t other) {
   return *target != before;
 }
 
-/* True if anything was learnt. */
+/* Passes the targets of an instruction's operands on. Returns whether anything was learnt. */
 static bool trace(struct lowering *lowering, LLVMValueRef at) {
   if (LLVMIsAStoreInst(at)) {
-    struct cell *cell = variable_at(lowering, LLVMGetOperand(at, 1));
+    struct live_value *live = variable_at(lowering, LLVMGetOperand(at, 1));
     LLVMValueRef value = LLVMGetOperand(at, 0);
-    return cell && ir_is_pointer(value) && join(&cell->target, target_of(lowering, value));
+    return live && ir_is_pointer(value) && join(&live->target, target_of(lowering, value));
   }
   if (!ir_is_pointer(at) || keeps_target(at))
     return false;
@@ -82,9 +81,9 @@ static bool trace(struct lowering *lowering, LLVMValueRef at) {
       changed |= join(target, target_of(lowering, LLVMGetOperand(at, i)));
     return changed;
   }
-  const struct cell *cell =
+  const struct live_value *live =
       LLVMIsALoadInst(at) ? variable_at(lowering, LLVMGetOperand(at, 0)) : NULL;
-  return join(target, cell ? cell->target : ANY_OBJECT);
+  return join(target, live ? live->target : ANY_OBJECT);
 }
 
 void find_targets(struct lowering *lowering) {

@@ -1,30 +1,35 @@
-/* Constants, and the instructions that only compute. */
-#include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/values.h"
+
 #include "daemon/compiler/lower/constants.h"
+#include "daemon/compiler/lower/instrument.h"
+#include "daemon/compiler/lower/registers.h"
+#include "daemon/compiler/lower/targets.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
-/* `p++` and `p->member` are plain additions. One thread would need more than 2^38 such steps to
- * take a pointer from beyond its reach into any object. */
-enum { LONGEST_PLAIN_STEP = 256 };
+/* A constant move of up to this many bytes, as in `p++` and `p->member`, is a plain addition. One
+ * thread would need more than 2^38 of them to take a pointer from beyond its reach into any
+ * object. */
+enum { LONGEST_PLAIN_MOVE = 256 };
 
-/* With such a stride, an index's low 32 bits move a pointer by at most an eighth of its reach. */
+/* With such a stride, an index's low 32 bits move a pointer by at most an eighth of its reference.
+ */
 enum { LONGEST_CHEAP_STRIDE = POINTER_REACH / 8 >> 32 };
 
 static const char *literal(struct lowering *lowering, LLVMTypeRef type, uint64_t bits) {
   const char *raw = c_type(lowering, integer_type(lowering, lane_bytes(type), 1));
-  const char *number = spell(lowering, "((%s)%" PRIu64 "UL)", raw, bits);
+  const char *number = format(lowering, "((%s)%" PRIu64 "UL)", raw, bits);
   const char *name = c_type(lowering, type);
-  return equal(name, raw) ? number : spell(lowering, "as_%s%s", name, number);
+  return equal(name, raw) ? number : format(lowering, "as_%s%s", name, number);
 }
 
 static const char *constant_vector(struct lowering *lowering, LLVMValueRef value) {
   LLVMTypeRef type = LLVMTypeOf(value);
   const char *lanes[MAX_LANES] = {0};
   for (unsigned i = 0; i < lanes_of(type) && i < MAX_LANES; i++)
-    lanes[i] = spell(lowering, "%s%s", integer_bits(type) == 1 ? "-" : "",
-                     value_text(lowering, LLVMGetAggregateElement(value, i)));
+    lanes[i] = format(lowering, "%s%s", integer_bits(type) == 1 ? "-" : "",
+                      value_text(lowering, LLVMGetAggregateElement(value, i)));
   return join_lanes(lowering, type, lanes);
 }
 
@@ -35,31 +40,32 @@ const char *value_text(struct lowering *lowering, LLVMValueRef value) {
   if (type == lane_type(type) && constant_bits(lowering, value, &bits))
     return literal(lowering, type, bits);
   if (LLVMIsAConstantExpr(value))
-    return spell(lowering, "((%s)(%s))", c_type(lowering, type), computation_text(lowering, value));
+    return format(lowering, "((%s)(%s))", c_type(lowering, type),
+                  computation_text(lowering, value));
   if (LLVMIsAConstant(value) && type != lane_type(type))
     return constant_vector(lowering, value);
   if (LLVMIsAArgument(value) && ir_is_pointer(value))
-    return spell(lowering, "ADDRESS_%u", facts->target);
+    return format(lowering, "ADDRESS_%u", facts->target);
   if (LLVMIsAArgument(value))
-    return spell(lowering, "argument%u", facts->order);
+    return format(lowering, "argument%u", facts->order);
   if (!LLVMIsAInstruction(value))
     refuse(lowering, "it takes the address of %s", ir_name(value));
-  return facts->cell ? cell_load(lowering, facts->cell, type)
-                     : spell(lowering, "t%u", facts->order);
+  return facts->live ? live_load(lowering, facts->live, type)
+                     : format(lowering, "t%u", facts->order);
 }
 
 const char *signed_text(struct lowering *lowering, LLVMValueRef value) {
   LLVMTypeRef type = LLVMTypeOf(value);
   bool truth = integer_bits(type) == 1 && lanes_of(type) == 1;
-  return spell(lowering, "as_%s(%s%s)", signed_type(lowering, type), truth ? "-" : "",
-               value_text(lowering, value));
+  return format(lowering, "as_%s(%s%s)", signed_type(lowering, type), truth ? "-" : "",
+                value_text(lowering, value));
 }
 
 const char *address_text(struct lowering *lowering, LLVMValueRef pointer) {
   const char *text = value_text(lowering, pointer);
   bool may_be_buffer = !LLVMIsAConstant(pointer) && ir_space(pointer) != SPACE_PRIVATE &&
                        ir_space(pointer) != SPACE_LOCAL;
-  return may_be_buffer ? spell(lowering, "address_of(objects, %s)", text) : text;
+  return may_be_buffer ? format(lowering, "address_of(objects, %s)", text) : text;
 }
 
 /* Whether an instruction compares a pointer with NULL, or two pointers into one object. */
@@ -80,13 +86,14 @@ static const char *side(struct lowering *lowering, LLVMValueRef user, unsigned i
   return (is_signed ? signed_text : value_text)(lowering, operand);
 }
 
-/* A scalar converts by itself when it is assigned. */
+/* Converts a value to `type`, by way of its signed twin if asked. A scalar needs no cast back,
+ * since it converts by itself when it is assigned. */
 static const char *convert(struct lowering *lowering, LLVMTypeRef type, bool is_signed,
                            const char *value) {
   const char *own = c_type(lowering, type);
   const char *wanted = is_signed ? signed_type(lowering, type) : own;
-  return lanes_of(type) == 1 ? spell(lowering, "(%s)(%s)", wanted, value)
-                             : spell(lowering, "as_%s(convert_%s(%s))", own, wanted, value);
+  return lanes_of(type) == 1 ? format(lowering, "(%s)(%s)", wanted, value)
+                             : format(lowering, "as_%s(convert_%s(%s))", own, wanted, value);
 }
 
 static const char *const operators[] = {
@@ -96,6 +103,14 @@ static const char *const operators[] = {
     [LLVMOr] = "|",   [LLVMXor] = "^",
 };
 
+static const char *divisor_text(struct lowering *lowering, LLVMValueRef division) {
+  const char *text = operand_text(lowering, division, 1);
+  for (size_t i = 0; LLVMIsAInstruction(division) && i < lowering->instrument_count; i++)
+    if (lowering->instruments[i].hooks->at_division)
+      text = lowering->instruments[i].hooks->at_division(lowering, division, text);
+  return text;
+}
+
 static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpcode opcode) {
   LLVMTypeRef type = LLVMTypeOf(value);
   bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem || opcode == LLVMAShr;
@@ -103,23 +118,23 @@ static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpc
   bool narrow = lanes_of(type) == 1 && integer_bits(type) && integer_bits(type) < 32;
   const char *right = side(lowering, value, 1, is_signed);
   if (opcode == LLVMUDiv || opcode == LLVMURem)
-    right = checked_divisor(lowering, value);
+    right = divisor_text(lowering, value);
   if (opcode == LLVMSDiv || opcode == LLVMSRem)
     right =
-        spell(lowering, "as_%s(%s)", signed_type(lowering, type), checked_divisor(lowering, value));
-  const char *text = spell(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
-                           side(lowering, value, 0, is_signed), operators[opcode], right);
+        format(lowering, "as_%s(%s)", signed_type(lowering, type), divisor_text(lowering, value));
+  const char *text = format(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
+                            side(lowering, value, 0, is_signed), operators[opcode], right);
   if (narrow && integer_bits(type) == 1)
-    return spell(lowering, "(%s) & 1", text);
+    return format(lowering, "(%s) & 1", text);
   return is_signed && lanes_of(type) > 1
-             ? spell(lowering, "as_%s(%s)", c_type(lowering, type), text)
+             ? format(lowering, "as_%s(%s)", c_type(lowering, type), text)
              : text;
 }
 
 static const char *comparison(struct lowering *lowering, LLVMValueRef value, const char *symbol,
                               bool is_signed) {
-  return spell(lowering, "%s %s %s", side(lowering, value, 0, is_signed), symbol,
-               side(lowering, value, 1, is_signed));
+  return format(lowering, "%s %s %s", side(lowering, value, 0, is_signed), symbol,
+                side(lowering, value, 1, is_signed));
 }
 
 static const char *integer_comparison(struct lowering *lowering, LLVMValueRef value) {
@@ -135,11 +150,12 @@ static const char *real_comparison(struct lowering *lowering, LLVMValueRef value
   unsigned predicate = LLVMGetFCmpPredicate(value);
   bool negated = predicate > LLVMRealORD;
   unsigned ordered = negated ? LLVMRealPredicateTrue - predicate : predicate;
-  const char *test = *tests[ordered] != 'i' ? comparison(lowering, value, tests[ordered], false)
-                                            : spell(lowering, "%s(%s, %s)", tests[ordered],
-                                                    operand_text(lowering, value, 0),
-                                                    operand_text(lowering, value, ordered ? 1 : 0));
-  return negated ? spell(lowering, "!(%s)", test) : test;
+  const char *test =
+      *tests[ordered] != 'i'
+          ? comparison(lowering, value, tests[ordered], false)
+          : format(lowering, "%s(%s, %s)", tests[ordered], operand_text(lowering, value, 0),
+                   operand_text(lowering, value, ordered ? 1 : 0));
+  return negated ? format(lowering, "!(%s)", test) : test;
 }
 
 static const char *cast(struct lowering *lowering, LLVMValueRef value, LLVMOpcode opcode) {
@@ -148,10 +164,10 @@ static const char *cast(struct lowering *lowering, LLVMValueRef value, LLVMOpcod
   bool from_signed = opcode == LLVMSExt || opcode == LLVMSIToFP;
   const char *text = side(lowering, value, 0, from_signed);
   if (integer_bits(from) == 1 && !from_signed)
-    text = spell(lowering, "%s & 1U", text);
+    text = format(lowering, "%s & 1U", text);
   text = convert(lowering, type, opcode == LLVMFPToSI, text);
   if (integer_bits(type) == 1)
-    return spell(lowering, "%s(%s & 1U)", lanes_of(type) > 1 ? "-" : "", text);
+    return format(lowering, "%s(%s & 1U)", lanes_of(type) > 1 ? "-" : "", text);
   return text;
 }
 
@@ -161,10 +177,10 @@ static const char *choice(struct lowering *lowering, LLVMValueRef value) {
   const char *yes = operand_text(lowering, value, 1);
   const char *no = operand_text(lowering, value, 2);
   if (lanes_of(LLVMTypeOf(condition)) == 1)
-    return spell(lowering, "%s ? %s : %s", value_text(lowering, condition), yes, no);
-  return spell(lowering, "select(%s, %s, %s)", no, yes,
-               convert(lowering, integer_type(lowering, lane_bytes(type), lanes_of(type)), true,
-                       signed_text(lowering, condition)));
+    return format(lowering, "%s ? %s : %s", value_text(lowering, condition), yes, no);
+  return format(lowering, "select(%s, %s, %s)", no, yes,
+                convert(lowering, integer_type(lowering, lane_bytes(type), lanes_of(type)), true,
+                        signed_text(lowering, condition)));
 }
 
 static const char *lane_of(struct lowering *lowering, LLVMValueRef vector, unsigned lane) {
@@ -179,7 +195,7 @@ static const char *if_lane(struct lowering *lowering, LLVMValueRef index, unsign
                            const char *chosen, const char *other) {
   if (LLVMIsAConstantInt(index))
     return LLVMConstIntGetZExtValue(index) == lane ? chosen : other;
-  return spell(lowering, "(%s == %u ? %s : %s)", value_text(lowering, index), lane, chosen, other);
+  return format(lowering, "(%s == %u ? %s : %s)", value_text(lowering, index), lane, chosen, other);
 }
 
 static const char *extraction(struct lowering *lowering, LLVMValueRef value) {
@@ -187,15 +203,15 @@ static const char *extraction(struct lowering *lowering, LLVMValueRef value) {
   const char *text = lane_of(lowering, vector, 0);
   for (unsigned i = 1; i < lanes_of(LLVMTypeOf(vector)); i++)
     text = if_lane(lowering, LLVMGetOperand(value, 1), i, lane_of(lowering, vector, i), text);
-  return integer_bits(LLVMTypeOf(value)) == 1 ? spell(lowering, "%s & 1", text) : text;
+  return integer_bits(LLVMTypeOf(value)) == 1 ? format(lowering, "%s & 1", text) : text;
 }
 
 static const char *rearranged_lane(struct lowering *lowering, LLVMValueRef value, unsigned lane) {
   LLVMValueRef first = LLVMGetOperand(value, 0);
   if (ir_opcode(value) == LLVMInsertElement)
     return if_lane(lowering, LLVMGetOperand(value, 2), lane,
-                   spell(lowering, "%s%s", integer_bits(LLVMTypeOf(value)) == 1 ? "-" : "",
-                         operand_text(lowering, value, 1)),
+                   format(lowering, "%s%s", integer_bits(LLVMTypeOf(value)) == 1 ? "-" : "",
+                          operand_text(lowering, value, 1)),
                    lane_of(lowering, first, lane));
   unsigned width = lanes_of(LLVMTypeOf(first));
   int source = LLVMGetMaskValue(value, lane);
@@ -209,14 +225,14 @@ static const char *rearrangement(struct lowering *lowering, LLVMValueRef value) 
   LLVMTypeRef type = LLVMTypeOf(value);
   const char *lanes[MAX_LANES] = {0};
   for (unsigned i = 0; i < lanes_of(type) && i < MAX_LANES; i++)
-    lanes[i] = spell(lowering, "(%s)%s", c_type(lowering, lane_type(type)),
-                     rearranged_lane(lowering, value, i));
+    lanes[i] = format(lowering, "(%s)%s", c_type(lowering, lane_type(type)),
+                      rearranged_lane(lowering, value, i));
   return join_lanes(lowering, type, lanes);
 }
 
 const char *advanced_text(struct lowering *lowering, const char *pointer, const char *count,
                           uint64_t stride) {
-  return spell(lowering, "advanced(%s, %s, %" PRIu64 "UL)", pointer, count, stride);
+  return format(lowering, "advanced(%s, %s, %" PRIu64 "UL)", pointer, count, stride);
 }
 
 static bool is_access(LLVMValueRef user, LLVMValueRef pointer) {
@@ -237,14 +253,15 @@ static bool is_only_accessed(LLVMValueRef pointer, bool elements) {
   return true;
 }
 
-/* The steps from a pointer to one of its elements. The full test of each step, in advanced(), would
- * double the time of a tight loop. A pointer that goes straight to an access with one target can do
- * with less: the access is checked against that target, so a step only must not wrap around. */
-struct steps {
+/* The text of a getelementptr, as its indices are added. The full test of each move, in advanced(),
+ * would double the time of a tight loop. A pointer that goes straight to an access with one target
+ * can do with less: the access is checked against that target, so a move only must not wrap
+ * around. */
+struct indexing {
   const char *text;
   bool leads_to_access;
-  /* A far step may be cut to about this length, or 0 if it may not. It is then still far, and no
-   * other step of the access that is cut so can cancel it. */
+  /* A move that leads out of reach may be cut to about this length, or 0 if it may not. It then
+   * still leads out of reach, and no other move of the access that is cut so can cancel it. */
   uint64_t far_bytes;
 };
 
@@ -253,40 +270,64 @@ static bool fits_32_bits(LLVMValueRef index) {
   return lane_bytes(LLVMTypeOf(is_widened ? LLVMGetOperand(index, 0) : index)) <= sizeof(uint32_t);
 }
 
-static void add_step(struct lowering *lowering, void *context, LLVMValueRef index,
-                     uint64_t stride) {
-  struct steps *steps = context;
+static void add_index(struct lowering *lowering, void *context, LLVMValueRef index,
+                      uint64_t stride) {
+  struct indexing *indexing = context;
   const char *count = signed_text(lowering, index);
-  bool is_cheap = steps->leads_to_access && stride <= LONGEST_CHEAP_STRIDE;
+  bool is_cheap = indexing->leads_to_access && stride <= LONGEST_CHEAP_STRIDE;
   if (is_cheap && fits_32_bits(index))
-    steps->text = spell(lowering, "%s + (ulong)%s * %" PRIu64 "UL", steps->text, count, stride);
-  else if (is_cheap && steps->far_bytes)
-    steps->text = spell(lowering, "%s + HIGH_HALF_CLAMPED(%s, %" PRIu64 ") * %" PRIu64 "UL",
-                        steps->text, count, howmany(steps->far_bytes >> 32, stride), stride);
+    indexing->text =
+        format(lowering, "%s + (ulong)%s * %" PRIu64 "UL", indexing->text, count, stride);
+  else if (is_cheap && indexing->far_bytes)
+    indexing->text =
+        format(lowering, "%s + HIGH_HALF_CLAMPED(%s, %" PRIu64 ") * %" PRIu64 "UL", indexing->text,
+               count, howmany(indexing->far_bytes >> 32, stride), stride);
   else
-    steps->text = advanced_text(lowering, steps->text, count, stride);
+    indexing->text = advanced_text(lowering, indexing->text, count, stride);
 }
 
-static struct steps plan_steps(struct lowering *lowering, LLVMValueRef value) {
-  struct steps steps = {operand_text(lowering, value, 0), false, 0};
+static struct indexing plan_indexing(struct lowering *lowering, LLVMValueRef value) {
+  struct indexing indexing = {operand_text(lowering, value, 0), false, 0};
   uint32_t target = target_of(lowering, value);
   uint32_t object;
   uint64_t offset;
-  steps.leads_to_access = target && target != ANY_OBJECT && is_only_accessed(value, true);
+  indexing.leads_to_access = target && target != ANY_OBJECT && is_only_accessed(value, true);
   if (is_only_accessed(value, false))
-    steps.far_bytes = POINTER_LONGEST_STEP;
+    indexing.far_bytes = POINTER_LONGEST_STEP;
   else if (known_address(lowering, LLVMGetOperand(value, 0), &object, &offset) && !offset)
-    steps.far_bytes = POINTER_REACH + POINTER_REACH / 4;
-  return steps;
+    indexing.far_bytes = POINTER_REACH + POINTER_REACH / 4;
+  return indexing;
 }
 
 static const char *element_pointer(struct lowering *lowering, LLVMValueRef value) {
-  struct steps steps = plan_steps(lowering, value);
-  uint64_t offset = walk_indices(lowering, value, add_step, &steps);
-  const char *text = steps.text;
-  if (!IS_WITHIN(offset, LONGEST_PLAIN_STEP))
-    return advanced_text(lowering, text, spell(lowering, "%" PRId64 "L", (int64_t)offset), 1);
-  return offset ? spell(lowering, "%s + %" PRIu64 "UL", text, offset) : text;
+  struct indexing indexing = plan_indexing(lowering, value);
+  uint64_t offset = walk_indices(lowering, value, add_index, &indexing);
+  const char *text = indexing.text;
+  if (!IS_WITHIN(offset, LONGEST_PLAIN_MOVE))
+    return advanced_text(lowering, text, format(lowering, "%" PRId64 "L", (int64_t)offset), 1);
+  return offset ? format(lowering, "%s + %" PRIu64 "UL", text, offset) : text;
+}
+
+static const char *handle_text(struct lowering *lowering, LLVMValueRef handle) {
+  uint32_t object = target_of(lowering, handle);
+  if (!object || object == ANY_OBJECT)
+    refuse(lowering, "an image or a sampler is chosen at run time");
+  return format(lowering, "handle%u", object);
+}
+
+const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
+                           const struct prototype *prototype, unsigned first, unsigned end) {
+  struct bytes text = {0};
+  for (unsigned i = first; i < end; i++) {
+    LLVMValueRef argument = LLVMGetOperand(call, i);
+    text_add(&text, i > first ? ", " : "");
+    if (prototype->parameters[i].scalar)
+      text_format(&text, "as_%s(%s)", parameter_c_type(lowering, &prototype->parameters[i]),
+                  value_text(lowering, argument));
+    else
+      text_add(&text, handle_text(lowering, argument));
+  }
+  return text_finish(&text, lowering->arena);
 }
 
 const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
@@ -298,10 +339,10 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
     return cast(lowering, value, opcode);
   switch (opcode) {
   case LLVMFNeg:
-    return spell(lowering, "-%s", operand_text(lowering, value, 0));
+    return format(lowering, "-%s", operand_text(lowering, value, 0));
   case LLVMFRem:
-    return spell(lowering, "fmod(%s, %s)", operand_text(lowering, value, 0),
-                 operand_text(lowering, value, 1));
+    return format(lowering, "fmod(%s, %s)", operand_text(lowering, value, 0),
+                  operand_text(lowering, value, 1));
   case LLVMICmp:
     return convert(lowering, type, true, integer_comparison(lowering, value));
   case LLVMFCmp:
@@ -309,7 +350,7 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
   case LLVMBitCast:
   case LLVMAddrSpaceCast:
   case LLVMFreeze:
-    return spell(lowering, "as_%s(%s)", c_type(lowering, type), operand_text(lowering, value, 0));
+    return format(lowering, "as_%s(%s)", c_type(lowering, type), operand_text(lowering, value, 0));
   case LLVMSelect:
     return choice(lowering, value);
   case LLVMExtractElement:

@@ -1,5 +1,8 @@
-/* Lists the user's variables, and names the objects that they lie in. */
+#include "daemon/compiler/lower/variables.h"
+
+#include "daemon/compiler/lower/objects.h"
 #include "daemon/compiler/lower/scopes.h"
+#include "daemon/compiler/lower/targets.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -60,9 +63,11 @@ static void add_globals(struct lowering *lowering) {
   }
 }
 
-static uint32_t part_of(struct lowering *lowering, uint32_t whole, uint64_t offset, uint64_t size) {
+/* Adds an object for a variable that lies within another, as a result may that is built in place.
+ */
+static uint32_t part_of(struct lowering *lowering, uint32_t outer, uint64_t offset, uint64_t size) {
   uint32_t part = add_private(lowering, 0, 1);
-  object_at(lowering, part)->offset = object_at(lowering, whole)->offset + offset;
+  object_at(lowering, part)->offset = object_at(lowering, outer)->offset + offset;
   object_at(lowering, part)->size = size;
   return part;
 }
@@ -85,18 +90,6 @@ static void add_declared(struct lowering *lowering, LLVMValueRef declaration) {
                              LLVMDILocationGetInlinedAt(LLVMInstructionGetDebugLoc(declaration)));
   variable->order = facts_of(lowering, declaration)->order;
   variable->is_parameter = debug_is_parameter(LLVMGetOperand(declaration, 1));
-}
-
-/* clang declares every parameter, so a kernel with fewer declarations than parameters shows that
- * this LLVM keeps them where llvm_versions.c does not look. To go on would give a kernel that runs,
- * but that has no variables to inspect and none that could be found unset. */
-void require_declarations(struct lowering *lowering) {
-  unsigned declarations = 0;
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
-    declarations += llvm_is_declaration(at) && debug_declared_address(at);
-  if (declarations < LLVMCountParams(lowering->kernel))
-    refuse(lowering, "its variables cannot be found in the output of " CLANG_PROGRAM
-                     "; build Heddle with another version of LLVM (-Dllvm=N)");
 }
 
 void name_variables(struct lowering *lowering) {

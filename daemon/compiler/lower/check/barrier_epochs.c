@@ -1,37 +1,44 @@
-/* Counts the barriers that a thread has passed, for each kind of memory that they fence. Accesses
- * of one group in different epochs cannot race. */
+/* Keeps each thread's *epochs*: how many barriers it has passed that fence global memory, and how
+ * many that fence local memory. Two accesses of one group in different epochs are ordered, and so
+ * cannot race. shadow.c gives the epoch to each access.
+ *
+ *   barrier(flags);      global_epoch += (flags & CLK_GLOBAL_MEM_FENCE) != 0;
+ *                        local_epoch += (flags & CLK_LOCAL_MEM_FENCE) != 0;
+ *
+ * A kernel without barriers has no counters, and all its accesses are in epoch 0. */
 #include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/points.h"
 
+/* clang's values for the flags. */
 enum { LOCAL_FENCE = 1, GLOBAL_FENCE = 2 };
 
 void add_epochs(struct lowering *lowering) {
+  struct checker *checker = checker_of(lowering);
   for (LLVMValueRef at = ir_first(lowering->kernel); at && CHECKS(lowering, RACE);
        at = ir_next(at)) {
     Hd__Point__Kind kind;
     if (!is_point(at, &kind) || kind != HD__POINT__KIND__BARRIER)
       continue;
-    for (size_t i = 0; i < COUNT(lowering->epochs); i++)
-      lowering->epochs[i] = add_counter(lowering, true);
+    for (size_t i = 0; i < COUNT(checker->epochs); i++)
+      checker->epochs[i] = add_counter(lowering, true);
     return;
   }
 }
 
 void epochs_begin(struct lowering *lowering) {
-  for (size_t i = 0; i < COUNT(lowering->epochs) && lowering->epochs[i]; i++)
-    cell_store(lowering, lowering->epochs[i], lowering->epochs[i]->type, "0");
+  const struct checker *checker = checker_of(lowering);
+  for (size_t i = 0; i < COUNT(checker->epochs) && checker->epochs[i]; i++)
+    live_store(lowering, checker->epochs[i], checker->epochs[i]->type, "0");
 }
 
-/* Waiting for an async copy orders both kinds of memory. */
-void epochs_pass(struct lowering *lowering, LLVMValueRef barrier, uint32_t point) {
-  bool waits = builtin_called(barrier)->fences_everything;
-  for (size_t local = 0; local < COUNT(lowering->epochs) && lowering->epochs[local]; local++) {
-    const struct cell *epoch = lowering->epochs[local];
-    cell_store(lowering, epoch, epoch->type,
-               spell(lowering, "(%s + ((%s & %d) != 0))", cell_load(lowering, epoch, epoch->type),
-                     waits ? "~0U" : operand_text(lowering, barrier, 0),
-                     local ? LOCAL_FENCE : GLOBAL_FENCE));
+void epochs_pass(struct lowering *lowering, LLVMValueRef barrier) {
+  const struct checker *checker = checker_of(lowering);
+  const char *flags =
+      builtin_called(barrier)->fences_everything ? "~0U" : operand_text(lowering, barrier, 0);
+  for (size_t local = 0; local < COUNT(checker->epochs) && checker->epochs[local]; local++) {
+    const struct live_value *epoch = checker->epochs[local];
+    live_store(lowering, epoch, epoch->type,
+               format(lowering, "(%s + ((%s & %d) != 0))", live_load(lowering, epoch, epoch->type),
+                      flags, local ? LOCAL_FENCE : GLOBAL_FENCE));
   }
-  if (CHECKS(lowering, BARRIER_DIVERGENCE))
-    lowering->map->points[point]->check_site =
-        add_check_site(lowering, CHECK_SITE(DIVERGENCE, .point = point));
 }

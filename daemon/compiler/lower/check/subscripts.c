@@ -1,10 +1,18 @@
-/* Marks each subscript of an array that lies within something larger, such as a row or a struct's
- * member, where the check of the whole object would let an overrun through. Only subscripts that
- * lead straight to an access count: a pointer may be one past the end. Subscripts of vectors are
- * marked too, with a null pointer. */
+/* Checks each subscript of an array that lies within something larger, such as a row or a struct's
+ * member, where the check of the whole object would let an overrun through.
+ *
+ *   grid[y][x] = 0;      if ((ulong)x >= WIDTH) RECORD_HIT(...);
+ *
+ * A marker is planted before the access, as soon as the kernel is inlined, so that the index counts
+ * as used there and is kept across any point in between. Only subscripts that lead straight to an
+ * access count, since a pointer may be one past the end. Subscripts of vectors are checked too. */
 #include "daemon/compiler/lower/check/checker.h"
 
 #include <llvm-c/DebugInfo.h>
+
+/* Its arguments are a pointer, an index and the length of the array that the index is for. For a
+ * vector the pointer is null. */
+#define INDEX_MARKER MARKER_PREFIX "index"
 
 struct marking {
   LLVMBuilderRef builder;
@@ -49,7 +57,7 @@ static void mark_lane(const struct marking *marking, LLVMValueRef instruction) {
              lanes_of(LLVMTypeOf(LLVMGetOperand(instruction, 0))));
 }
 
-void mark_indices(struct lowering *lowering) {
+void mark_subscripts(struct lowering *lowering) {
   if (!CHECKS(lowering, OUT_OF_BOUNDS))
     return;
   LLVMContextRef context = LLVMGetModuleContext(lowering->module);
@@ -67,4 +75,16 @@ void mark_indices(struct lowering *lowering) {
       mark_lane(&marking, at);
   }
   LLVMDisposeBuilder(marking.builder);
+}
+
+void check_subscript(struct lowering *lowering, LLVMValueRef instruction) {
+  if (!equal(ir_callee_name(instruction), INDEX_MARKER))
+    return;
+  uint64_t length = LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 2));
+  const char *index = let(lowering, "long", signed_text(lowering, LLVMGetOperand(instruction, 1)));
+  emit_check(
+      lowering, format(lowering, "(ulong)%s >= %s", index, operand_text(lowering, instruction, 2)),
+      CHECK_SITE(INDEX, .point = add_access_point(lowering),
+                 .object = target_of(lowering, LLVMGetOperand(instruction, 0)), .size = length),
+      format(lowering, "%s, %s, 0", index, operand_text(lowering, instruction, 0)));
 }

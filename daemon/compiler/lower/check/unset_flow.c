@@ -1,8 +1,15 @@
-/* Finds the cells and values that may be unset, wholly or in some lanes, so that only those pay for
- * a mask. A variable may be if some path leads from its declaration to a load without a store. A
- * vector may be if it was copied, in any number of moves, from memory or from such a variable. */
+/* Finds the live values and vectors that may be unset, wholly or in some lanes, so that only those
+ * pay for a mask at run time.
+ *
+ * A variable may be unset if some path leads from its declaration to a load without a store. A
+ * vector may be if it was copied, in any number of moves, from memory or from such a variable.
+ *
+ *   int a = 0, b;        a is always set
+ *   if (c) b = 1;        b may be unset
+ *   float4 v = p[i];     v may be unset in any lane */
 #include "daemon/compiler/lower/check/checker.h"
 
+/* Further masks stay in the frame, for the reason that live_values.h gives. */
 enum { MAX_MASK_REGISTERS = 32 };
 
 static bool is_vector(LLVMValueRef value) {
@@ -25,11 +32,17 @@ bool moves_lanes(LLVMValueRef instruction) {
   }
 }
 
+LLVMValueRef declared_variable(LLVMValueRef instruction) {
+  if (!llvm_is_declaration(instruction) || debug_is_parameter(LLVMGetOperand(instruction, 1)))
+    return NULL;
+  return LLVMIsAAllocaInst(debug_declared_address(instruction));
+}
+
 /* The store to the variable, or its declaration, that comes last in a block before `order`. */
 static LLVMValueRef last_event(struct lowering *lowering, LLVMValueRef variable,
                                LLVMBasicBlockRef block, uint32_t order) {
   LLVMValueRef last = NULL;
-  LLVMValueRef event = facts_of(lowering, variable)->declaration;
+  LLVMValueRef event = unset_facts_of(lowering, variable)->declaration;
   for (LLVMUseRef use = LLVMGetFirstUse(variable);; use = LLVMGetNextUse(use)) {
     if (event && LLVMGetInstructionParent(event) == block &&
         facts_of(lowering, event)->order < order &&
@@ -46,7 +59,8 @@ struct visit {
   uint32_t before; /* an order */
 };
 
-/* Searches backward from each load. */
+/* Whether a load can follow the variable's declaration, or the kernel's entry, with no store
+ * between. The search goes backward from each load. */
 static bool may_be_read_unset(struct lowering *lowering, LLVMValueRef variable) {
   uint32_t search = facts_of(lowering, variable)->order;
   struct bytes pending = {0};
@@ -67,49 +81,50 @@ static bool may_be_read_unset(struct lowering *lowering, LLVMValueRef variable) 
     LLVMUseRef use = event ? NULL : LLVMGetFirstUse(LLVMBasicBlockAsValue(visit.block));
     for (; use; use = LLVMGetNextUse(use)) {
       visit = (struct visit){LLVMGetInstructionParent(LLVMGetUser(use)), UINT32_MAX};
-      if (facts_of(lowering, visit.block)->visit != search)
+      if (unset_facts_of(lowering, visit.block)->visit != search)
         must_succeed(bytes_append(&pending, &visit, sizeof visit));
-      facts_of(lowering, visit.block)->visit = search;
+      unset_facts_of(lowering, visit.block)->visit = search;
     }
   }
   bytes_free(&pending);
   return found;
 }
 
-/* True if that is news. */
-static bool suspect(struct lowering *lowering, LLVMValueRef value, uint32_t origin) {
-  struct facts *facts = facts_of(lowering, value);
+/* Notes that a value may be unset, and gives it a mask if it is live. Returns whether that is news.
+ */
+static bool note_unset(struct lowering *lowering, LLVMValueRef value, uint32_t origin) {
+  struct unset_facts *facts = unset_facts_of(lowering, value);
   if (facts->may_be_unset)
     return false;
   facts->may_be_unset = true;
   facts->origin = origin;
-  if (facts->cell)
-    facts->cell->unset = add_counter(lowering, lowering->masks++ < MAX_MASK_REGISTERS);
+  if (facts_of(lowering, value)->live)
+    facts->mask = add_counter(lowering, checker_of(lowering)->mask_count++ < MAX_MASK_REGISTERS);
   return true;
 }
 
 static bool follow_load(struct lowering *lowering, LLVMValueRef load, LLVMValueRef pointer) {
-  const struct cell *cell = variable_at(lowering, pointer);
-  if (cell)
-    return cell->unset && suspect(lowering, load, cell->object);
-  return suspect(lowering, load, target_of(lowering, pointer));
+  const struct live_value *live = variable_at(lowering, pointer);
+  if (live)
+    return unset_facts_of(lowering, pointer)->mask && note_unset(lowering, load, live->object);
+  return note_unset(lowering, load, target_of(lowering, pointer));
 }
 
 static bool follow(struct lowering *lowering, LLVMValueRef at) {
   if (LLVMIsAStoreInst(at))
     return variable_at(lowering, LLVMGetOperand(at, 1)) &&
-           facts_of(lowering, LLVMGetOperand(at, 0))->may_be_unset &&
-           suspect(lowering, LLVMGetOperand(at, 1), 0);
+           unset_facts_of(lowering, LLVMGetOperand(at, 0))->may_be_unset &&
+           note_unset(lowering, LLVMGetOperand(at, 1), 0);
   if (!is_vector(at))
     return false;
   if (LLVMIsALoadInst(at))
     return follow_load(lowering, at, LLVMGetOperand(at, 0));
   if (builtin_called(at)->copies_lanes)
-    return suspect(lowering, at, target_of(lowering, LLVMGetOperand(at, 1)));
+    return note_unset(lowering, at, target_of(lowering, LLVMGetOperand(at, 1)));
   for (unsigned i = 0; moves_lanes(at) && i < ir_operand_count(at); i++) {
-    const struct facts *source = facts_of(lowering, LLVMGetOperand(at, i));
+    const struct unset_facts *source = unset_facts_of(lowering, LLVMGetOperand(at, i));
     if (source->may_be_unset && is_vector(LLVMGetOperand(at, i)))
-      return suspect(lowering, at, source->origin);
+      return note_unset(lowering, at, source->origin);
   }
   return false;
 }
@@ -119,10 +134,10 @@ void find_unset(struct lowering *lowering) {
     return;
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
     if (declared_variable(at))
-      facts_of(lowering, declared_variable(at))->declaration = at;
+      unset_facts_of(lowering, declared_variable(at))->declaration = at;
   for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
     if (variable_at(lowering, at) && may_be_read_unset(lowering, at))
-      suspect(lowering, at, 0);
+      note_unset(lowering, at, 0);
   for (bool changed = true; changed;) {
     changed = false;
     for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))

@@ -1,0 +1,35 @@
+/* The kernel's own accesses to memory. Every load, store, copy and atomic that the source makes
+ * passes through here, whether it is an instruction or a built-in, and is shown to the instruments.
+ *
+ *   v[i].y = x;      clang loads the vector, replaces a lane and stores the vector.
+ *                    Instruments see no lane loaded, and one stored. See swizzles.h. */
+#pragma once
+
+#include "daemon/compiler/lower/places.h"
+
+struct access {
+  enum { ACCESS_LOAD, ACCESS_STORE, ACCESS_ATOMIC, ACCESS_COPY, ACCESS_FILL } kind;
+  struct place place; /* of a copy: its target */
+  const char *value;  /* what was loaded or will be stored; of a fill: the byte */
+
+  /* Of a load, a store or an atomic. */
+  LLVMTypeRef type;
+  uint32_t lanes;      /* a mask of those that the source reads or writes */
+  LLVMValueRef stored; /* the IR's value that is stored, or NULL if it is converted on the way */
+
+  /* Of a copy or a fill. */
+  uint64_t bytes;
+  const struct place *source; /* NULL for a fill */
+};
+
+/* Returns the name of a variable that holds the value. */
+const char *access_load(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                        uint32_t lanes);
+void access_store(struct lowering *lowering, struct place place, LLVMTypeRef type, uint32_t lanes,
+                  const char *value, LLVMValueRef stored);
+void access_copy(struct lowering *lowering, struct place target, struct place source,
+                 uint64_t bytes);
+void access_fill(struct lowering *lowering, struct place target, const char *byte, uint64_t bytes);
+
+/* Only announces an atomic. The caller then writes the call. */
+void access_atomic(struct lowering *lowering, struct place place, LLVMTypeRef type);
