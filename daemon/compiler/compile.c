@@ -20,19 +20,20 @@ struct part {
   bool untraced; /* clang may see other code in it than the driver does */
 };
 
-/* False if clang may still take other branches than the driver. */
+/* Asks the driver about the macros that a part tests. False if clang may still take other branches
+ * than the driver does. */
 static bool agree_with_driver(struct clang *clang, const struct compile_host *host,
-                              const struct macro_survey *survey) {
-  if (survey->count) {
+                              const struct tested_macros *tested) {
+  if (tested->count) {
     const Hd__ProbeAnswer *answer =
-        host->probe(host->context, clang->part, probe_source(clang->arena, survey));
+        host->probe(host->context, clang->part, probe_source(clang->arena, tested));
     if (!answer || !answer->ok)
       return false;
     char *output = text_slice(clang->arena, (const char *)answer->output.data, answer->output.len);
-    if (!probe_agree(clang->arena, survey, output, &clang->agreement))
+    if (!probe_agree(clang->arena, tested, output, &clang->agreement))
       return false;
   }
-  return !survey->tests_the_unknowable;
+  return !tested->has_unanswerable_test;
 }
 
 /* False, with the result's log or its missing header set, if the part has no flat text. */
@@ -41,8 +42,8 @@ static bool flatten_part(struct part *part, const struct compile_host *host,
   struct clang *clang = &part->clang;
   struct sources sources;
   sources_load(&sources, clang->arena, clang->request->source, clang->part);
-  struct macro_survey survey = macros_survey(&sources);
-  part->untraced = !agree_with_driver(clang, host, &survey) || survey.touches_id_functions;
+  struct tested_macros tested = macros_find_tested(&sources);
+  part->untraced = !agree_with_driver(clang, host, &tested) || tested.touches_id_functions;
   part->text = flatten(clang, &sources, result);
   sources_free(&sources);
   if (result->missing)
@@ -50,7 +51,7 @@ static bool flatten_part(struct part *part, const struct compile_host *host,
   return part->text;
 }
 
-/* Without a resumable form, the log gives the reason. */
+/* Lowers the kernel that the request names. If it cannot, the log gives the reason. */
 static void add_resumable(const struct part *parts, size_t count, Hd__CompileResult *result,
                           LLVMModuleRef *module) {
   struct arena *arena = parts->clang.arena;
@@ -78,34 +79,34 @@ static void add_resumable(const struct part *parts, size_t count, Hd__CompileRes
   result->resumable.len = hd__resumable__pack(resumable, result->resumable.data);
 }
 
-/* All parts in one module, or NULL if clang rejects one of them. */
+/* Compiles the parts and links them into one module. NULL if clang rejects one of them. */
 static LLVMModuleRef compile_parts(const struct part *parts, size_t count, LLVMContextRef context,
                                    Hd__CompileResult *result) {
-  LLVMModuleRef whole = NULL;
+  LLVMModuleRef program = NULL;
   struct bytes logs = {0};
-  struct bytes suspects = {0};
+  struct bytes errors = {0};
   for (size_t i = 0; i < count; i++) {
     char *log;
     bool too_large;
     LLVMModuleRef module =
         frontend_compile(&parts[i].clang, context, parts[i].text, &log, &too_large);
     text_add(&logs, log);
-    /* What was too much for clang would be for the driver. */
+    /* A text that exhausts clang's memory would exhaust the driver's too. */
     if (too_large)
       result->driver_source = "";
-    if (!module || (whole && !link_part(whole, module, &suspects))) {
-      if (whole)
-        LLVMDisposeModule(whole);
-      whole = NULL;
+    if (!module || (program && !link_part(program, module, &errors))) {
+      if (program)
+        LLVMDisposeModule(program);
+      program = NULL;
       break;
     }
-    whole = whole ? whole : module;
+    program = program ? program : module;
   }
-  if (whole)
-    link_list_undefined(whole, &suspects);
-  result->link_suspects = text_finish(&suspects, parts->clang.arena);
+  if (program)
+    link_list_undefined(program, &errors);
+  result->link_suspects = text_finish(&errors, parts->clang.arena);
   result->log = text_finish(&logs, parts->clang.arena);
-  return whole;
+  return program;
 }
 
 static void add_reflection(const struct part *parts, size_t count, Hd__CompileResult *result) {

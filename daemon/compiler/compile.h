@@ -1,4 +1,11 @@
-/* Serves one request: probes, flattens and compiles each part, then links and reflects. */
+/* Serves one compile request, by calling the compiler's layers in turn.
+ *
+ * A program has one or more parts, which are compiled apart and then linked. The driver builds the
+ * user's own text, not clang's output, so each part is first flattened into a text with no includes
+ * (frontend/). clang compiles that same text to IR, from which reflect/ describes the kernels. If
+ * the request names a kernel, lower/ also makes its resumable form.
+ *
+ * A program that clang rejects still gets its flat text, since the driver may accept it. */
 #pragma once
 
 #include "daemon/common/compiler.pb-c.h"

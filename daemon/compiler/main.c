@@ -1,4 +1,9 @@
-/* heddle-compiler: serves one request from the daemon, as compiler.proto describes, and exits. */
+/* heddle-compiler, the process in which the daemon has a program compiled.
+ *
+ * clang and LLVM are large, and a user's source can crash them or exhaust their memory. So the
+ * daemon links neither, and starts this program for each request. It limits its resources, enters
+ * the sandbox, serves one request as compiler.proto describes, and exits. compile.h says what the
+ * work is. */
 #include "daemon/common/sandbox/sandbox.h"
 #include "daemon/common/uplink.h"
 #include "daemon/compiler/compile.h"

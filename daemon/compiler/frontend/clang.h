@@ -1,4 +1,9 @@
-/* Runs clang on a virtual file system, outside of which it finds nothing. */
+/* Runs clang as a child process, on a virtual file system.
+ *
+ * clang sees only the files that it is given, and its own header of OpenCL's types. So an #include
+ * can never reach a file of the daemon's machine, and the paths in its messages are the user's own.
+ * The real files, with the overlay that maps them, are written to the scratch directory for each
+ * run. The language version, extensions and address size are set to match the device. */
 #pragma once
 
 #include "daemon/common/compiler.pb-c.h"

@@ -1,4 +1,7 @@
-/* From a flat text to LLVM IR for SPIR: unoptimised, with debug information. */
+/* Compiles a flat text to LLVM IR for SPIR.
+ *
+ * The IR is unoptimised and has full debug information, so that it still has every variable,
+ * statement and access of the source. It is only analysed and lowered. The driver never sees it. */
 #pragma once
 
 #include "daemon/compiler/frontend/clang.h"

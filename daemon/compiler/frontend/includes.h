@@ -1,4 +1,9 @@
-/* Learns from clang's preprocessor which #include directives a program reaches. */
+/* Learns from clang's preprocessor which #include directives a program reaches, and which file each
+ * one enters.
+ *
+ * That depends on conditionals, include guards and macros in the directive itself, which only a
+ * real preprocessor gets right. The answer is a list of visits, in order, from which flatten.c
+ * builds the flat text. */
 #pragma once
 
 #include "daemon/compiler/frontend/clang.h"

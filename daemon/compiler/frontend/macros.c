@@ -37,34 +37,34 @@ struct macro {
   bool mentioned;                 /* in some definition */
 };
 
-struct surveyor {
+struct search {
   struct arena *arena;
   struct table macros;
   struct definition *pending;
-  struct bytes tested;
+  struct bytes names;
   bool pastes;
   bool tests_reserved_name;
-  struct macro_survey survey;
+  struct tested_macros found;
 };
 
-static void test_name(struct surveyor *surveyor, const char *name) {
+static void test_name(struct search *search, const char *name) {
   if (matches(name, OPERATORS COMPILER_QUERIES))
     return;
-  surveyor->survey.touches_id_functions |= builtin_is_traced_id(name);
-  surveyor->tests_reserved_name |= matches(name, "_* cl cl_* CL CL_*");
-  struct macro *macro = table_at_name(&surveyor->macros, name);
+  search->found.touches_id_functions |= builtin_is_traced_id(name);
+  search->tests_reserved_name |= matches(name, "_* cl cl_* CL CL_*");
+  struct macro *macro = table_at_name(&search->macros, name);
   if (!macro->settled)
-    must_succeed(bytes_append(&surveyor->tested, &name, sizeof name));
+    must_succeed(bytes_append(&search->names, &name, sizeof name));
   macro->settled = true;
 }
 
-static void follow_definitions(struct surveyor *surveyor, const char *name) {
-  struct macro *macro = table_at_name(&surveyor->macros, name);
+static void follow_definitions(struct search *search, const char *name) {
+  struct macro *macro = table_at_name(&search->macros, name);
   while (macro->definitions) {
     struct definition *definition = macro->definitions;
     macro->definitions = definition->next;
-    definition->next = surveyor->pending;
-    surveyor->pending = definition;
+    definition->next = search->pending;
+    search->pending = definition;
   }
 }
 
@@ -93,8 +93,7 @@ static bool follows_defined(const struct directive *directive, size_t index) {
 }
 
 /* `body` is 0 for a conditional, where flattening settles __has_include. */
-static void test_expression(struct surveyor *surveyor, const struct directive *directive,
-                            size_t body) {
+static void test_expression(struct search *search, const struct directive *directive, size_t body) {
   for (size_t i = body; i < directive->count; i++) {
     const char *name = directive->operands[i].spelling;
     size_t settled = body ? 0 : directive_has_include(directive, i);
@@ -102,55 +101,55 @@ static void test_expression(struct surveyor *surveyor, const struct directive *d
       i += settled - 1;
       continue;
     }
-    surveyor->pastes |= equal(name, "#") && equal(directive_operand(directive, i + 1), "#");
+    search->pastes |= equal(name, "#") && equal(directive_operand(directive, i + 1), "#");
     if (directive->operands[i].kind != TOKEN_NAME || is_parameter(directive, body, name))
       continue;
-    test_name(surveyor, name);
+    test_name(search, name);
     if (!follows_defined(directive, i)) {
-      surveyor->survey.tests_the_unknowable |= matches(name, COMPILER_QUERIES);
-      follow_definitions(surveyor, name);
+      search->found.has_unanswerable_test |= matches(name, COMPILER_QUERIES);
+      follow_definitions(search, name);
     }
   }
 }
 
-static void note_definitions(struct surveyor *surveyor, const struct source_file *file,
+static void note_definitions(struct search *search, const struct source_file *file,
                              bool from_options) {
   for (const struct directive *directive = file->directives; directive;
        directive = directive->next) {
     if (!matches(directive->name, "define undef") || !directive->count)
       continue;
     const char *name = directive->operands[0].spelling;
-    surveyor->survey.touches_id_functions |= builtin_is_traced_id(name);
-    struct macro *macro = table_at_name(&surveyor->macros, name);
+    search->found.touches_id_functions |= builtin_is_traced_id(name);
+    struct macro *macro = table_at_name(&search->macros, name);
     macro->settled |= from_options;
 
-    struct definition *definition = must(arena_alloc(surveyor->arena, sizeof *definition));
+    struct definition *definition = must(arena_alloc(search->arena, sizeof *definition));
     *definition = (struct definition){.next = macro->definitions, .directive = directive};
     macro->definitions = definition;
     for (size_t i = 1; i < directive->count; i++)
       if (directive->operands[i].kind == TOKEN_NAME) {
-        struct macro *used = table_at_name(&surveyor->macros, directive->operands[i].spelling);
+        struct macro *used = table_at_name(&search->macros, directive->operands[i].spelling);
         used->mentioned = true;
       }
   }
 }
 
-static void note_conditionals(struct surveyor *surveyor, const struct source_file *file) {
+static void note_conditionals(struct search *search, const struct source_file *file) {
   for (const struct directive *directive = file->directives; directive;
        directive = directive->next) {
     if (matches(directive->name, "if elif"))
-      test_expression(surveyor, directive, 0);
+      test_expression(search, directive, 0);
     else if (matches(directive->name, "ifdef ifndef elifdef elifndef") && directive->count &&
              directive->operands[0].kind == TOKEN_NAME)
-      test_name(surveyor, directive->operands[0].spelling);
+      test_name(search, directive->operands[0].spelling);
   }
 }
 
-static void note_device_macros(struct surveyor *surveyor, const struct sources *sources) {
+static void note_device_macros(struct search *search, const struct sources *sources) {
   for (size_t i = 0; i < COUNT(device_macros); i++) {
-    const struct macro *macro = table_at_name(&surveyor->macros, device_macros[i]);
+    const struct macro *macro = table_at_name(&search->macros, device_macros[i]);
     if (macro->mentioned || table_find_name(&sources->names, device_macros[i]))
-      test_name(surveyor, device_macros[i]);
+      test_name(search, device_macros[i]);
   }
 }
 
@@ -158,30 +157,30 @@ static int compare_names(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-struct macro_survey macros_survey(const struct sources *sources) {
-  struct surveyor surveyor = {.arena = sources->arena, .macros.record_size = sizeof(struct macro)};
-  note_definitions(&surveyor, &sources->command_line, true);
+struct tested_macros macros_find_tested(const struct sources *sources) {
+  struct search search = {.arena = sources->arena, .macros.record_size = sizeof(struct macro)};
+  note_definitions(&search, &sources->command_line, true);
   for (size_t i = 0; i < sources->count; i++)
-    note_definitions(&surveyor, &sources->files[i], false);
+    note_definitions(&search, &sources->files[i], false);
   for (size_t i = 0; i < sources->count; i++)
-    note_conditionals(&surveyor, &sources->files[i]);
-  while (surveyor.pending) {
-    const struct directive *define = surveyor.pending->directive;
-    surveyor.pending = surveyor.pending->next;
-    test_expression(&surveyor, define, body_start(define));
+    note_conditionals(&search, &sources->files[i]);
+  while (search.pending) {
+    const struct directive *define = search.pending->directive;
+    search.pending = search.pending->next;
+    test_expression(&search, define, body_start(define));
   }
   /* Pasting can make a driver's name out of pieces. */
-  surveyor.survey.tests_the_unknowable |= surveyor.pastes && surveyor.tests_reserved_name;
-  note_device_macros(&surveyor, sources);
+  search.found.has_unanswerable_test |= search.pastes && search.tests_reserved_name;
+  note_device_macros(&search, sources);
 
-  struct macro_survey survey = surveyor.survey;
-  size_t size = bytes_length(&surveyor.tested);
-  survey.count = size / sizeof *survey.tested;
-  if (survey.count) {
-    survey.tested = must(arena_copy(sources->arena, bytes_front(&surveyor.tested), size));
-    qsort(survey.tested, survey.count, sizeof *survey.tested, compare_names);
+  struct tested_macros tested = search.found;
+  size_t size = bytes_length(&search.names);
+  tested.count = size / sizeof *tested.names;
+  if (tested.count) {
+    tested.names = must(arena_copy(sources->arena, bytes_front(&search.names), size));
+    qsort(tested.names, tested.count, sizeof *tested.names, compare_names);
   }
-  bytes_free(&surveyor.tested);
-  table_free(&surveyor.macros);
-  return survey;
+  bytes_free(&search.names);
+  table_free(&search.macros);
+  return tested;
 }

@@ -1,13 +1,17 @@
-/* Finds the macros through which a program can tell one driver from another. */
+/* Finds the macros through which a program can tell one driver from another.
+ *
+ * With `#ifdef cl_khr_fp64` or `#if __OPENCL_VERSION__ >= 200`, clang and the driver may compile
+ * different code. Reflection would then describe a program that is not the one that runs. So every
+ * name that a conditional depends on is listed here, for probe.h to ask the driver about. */
 #pragma once
 
 #include "daemon/compiler/frontend/sources.h"
 
-struct macro_survey {
-  const char **tested; /* sorted, so that equal questions make equal probes */
+struct tested_macros {
+  const char **names; /* sorted, so that equal questions make equal probes */
   size_t count;
-  bool tests_the_unknowable; /* a conditional asks something that no list of names answers */
-  bool touches_id_functions; /* a directive would defeat a prelude that renames them */
+  bool has_unanswerable_test; /* a conditional asks something that no list of names answers */
+  bool touches_id_functions;  /* a directive would defeat a prelude that renames them */
 };
 
-struct macro_survey macros_survey(const struct sources *sources);
+struct tested_macros macros_find_tested(const struct sources *sources);

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-char *probe_source(struct arena *arena, const struct macro_survey *survey) {
+char *probe_source(struct arena *arena, const struct tested_macros *tested) {
   struct bytes text = {0};
   text_format(&text, "%s\nHEDDLE_REPORTER {\n", probe_cl);
-  for (size_t i = 0; i < survey->count; i++) {
-    const char *name = survey->tested[i];
+  for (size_t i = 0; i < tested->count; i++) {
+    const char *name = tested->names[i];
     text_format(&text, "#ifdef %s\nHEDDLE_REPORT(\"%s\", (%s))\n#endif\n", name, name, name);
   }
   text_add(&text, "}\n");
@@ -48,12 +48,12 @@ static void write_agreement(struct arena *arena, struct bytes *text, const char 
     text_format(text, "#undef %s\n#define %s %s\n", name, name, expansion);
 }
 
-bool probe_agree(struct arena *arena, const struct macro_survey *survey, const char *output,
+bool probe_agree(struct arena *arena, const struct tested_macros *tested, const char *output,
                  struct agreement *agreement) {
   struct bytes text = {0};
   unsigned language = 0;
-  for (size_t i = 0; i < survey->count; i++) {
-    const char *name = survey->tested[i];
+  for (size_t i = 0; i < tested->count; i++) {
+    const char *name = tested->names[i];
     const char *expansion = take_expansion(arena, &output, name);
     write_agreement(arena, &text, name, expansion);
     if (expansion && equal(name, "__OPENCL_C_VERSION__"))

@@ -1,4 +1,8 @@
-/* Copies a source file from front to back, with some stretches replaced. */
+/* Copies a source file from front to back, with some stretches replaced.
+ *
+ * The caller copies up to a directive, appends its own text to the output, and drops the directive.
+ * A dropped stretch leaves its newlines behind, so every later line keeps its number. Positions are
+ * offsets in the file's text, and only ever move forward. */
 #pragma once
 
 #include "daemon/compiler/frontend/sources.h"

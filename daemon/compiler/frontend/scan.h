@@ -1,4 +1,7 @@
-/* Finds a file's preprocessing directives, without evaluating any. */
+/* Finds a file's preprocessing directives, and splits them into tokens, without evaluating any.
+ *
+ * It knows comments, literals, trigraphs and line splices, so it agrees with clang on what is a
+ * directive. It lists those in skipped branches too, which clang's own output never shows. */
 #pragma once
 
 #include "daemon/compiler/ir/table.h"

@@ -1,4 +1,8 @@
-/* One part's files, cleaned up, scanned, and placed in the virtual file system that clang sees. */
+/* Holds the files of one part of a program, as the client sent them.
+ *
+ * Each file is cleaned up, scanned for directives, and given a path in the virtual file system that
+ * clang sees. Includes are resolved here by the same rules as clang's. A file that is not valid
+ * source text is an error only if the program uses it. */
 #pragma once
 
 #include "daemon/compiler/frontend/scan.h"

@@ -1,4 +1,8 @@
-/* Small conveniences over LLVM-C, for IR that targets SPIR. */
+/* Small helpers over LLVM's C interface, for the IR that clang makes for SPIR.
+ *
+ * SPIR is the target because it belongs to no device: its IR keeps OpenCL's address spaces, and
+ * leaves every built-in as a call. Images, samplers and events count as pointers here, whichever
+ * type this version of LLVM gives them. */
 #pragma once
 
 #include "daemon/compiler/ir/llvm_versions.h"
@@ -26,7 +30,7 @@ static inline unsigned ir_operand_count(LLVMValueRef user) {
   return (unsigned)LLVMGetNumOperands(user);
 }
 
-/* Of an instruction or a constant expression; 0 for anything else. */
+/* The opcode of an instruction or a constant expression; 0 for anything else. */
 static inline LLVMOpcode ir_opcode(LLVMValueRef value) {
   return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }
@@ -35,7 +39,7 @@ static inline unsigned ir_attribute(const char *name) {
   return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
 
-/* As the source has it: a struct is passed as a pointer to a copy. */
+/* A parameter's type as the source has it. The IR passes a struct as a pointer to a copy. */
 static inline LLVMTypeRef ir_parameter_type(LLVMValueRef function, unsigned index) {
   LLVMAttributeRef copy = LLVMGetEnumAttributeAtIndex(function, index + 1, ir_attribute("byval"));
   return copy ? LLVMGetTypeAttributeValue(copy) : LLVMTypeOf(LLVMGetParam(function, index));

@@ -48,7 +48,7 @@ static struct node *leave(struct search *search, struct node *node) {
   return node->parent;
 }
 
-static struct node *step(struct search *search, struct node *node) {
+static struct node *advance(struct search *search, struct node *node) {
   LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block);
   if (node->next_successor == LLVMGetNumSuccessors(branch))
     return leave(search, node);
@@ -67,6 +67,6 @@ void loops_find(LLVMValueRef function, struct table *looping) {
   struct search search = {.nodes.record_size = sizeof(struct node), .looping = looping};
   struct node *node = enter(&search, LLVMGetEntryBasicBlock(function), NULL);
   while (node)
-    node = step(&search, node);
+    node = advance(&search, node);
   table_free(&search.nodes);
 }

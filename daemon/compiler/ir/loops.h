@@ -1,4 +1,7 @@
-/* Finds the blocks that can run more than once in a call, whatever shape `goto` gives the loop. */
+/* Finds the blocks of a function that can run more than once in one call.
+ *
+ * Those are the blocks that lie on a cycle of the control-flow graph. It looks for cycles rather
+ * than for loop headers, so it is right whatever shape `goto` gives a loop. */
 #pragma once
 
 #include "daemon/compiler/ir/table.h"

@@ -1,5 +1,9 @@
-/* Reads LLVM's metadata. LLVM-C has few getters for it, so operands are read by position, and no
- * other file knows those positions. Strings live as long as the arena. */
+/* Reads the debug information and the kernel metadata that clang attaches to a module. They hold
+ * what the IR itself has lost: names, signs, qualifiers and the members of structs.
+ *
+ * LLVM's C interface has few getters for metadata, so operands are read by their positions. Only
+ * metadata.c knows those, and llvm_versions.c the ones that have moved. A node is passed as an
+ * LLVMValueRef, and strings live as long as the arena. */
 #pragma once
 
 #include "proto/base/arena.h"
@@ -54,11 +58,11 @@ struct debug_variable {
   char *function; /* of a global: the one that declares it, or "" */
 };
 
-/* `node` is the second operand of an llvm.dbg.declare. */
+/* `node` is the second operand of a declaration: see llvm_is_declaration(). */
 struct debug_variable debug_variable_read(struct arena *arena, LLVMValueRef node);
 bool debug_is_parameter(LLVMValueRef node);
 
-/* Where the variable of an llvm.dbg.declare lies; NULL if that is gone. */
+/* Where the variable of a declaration lies; NULL if that is gone. */
 LLVMValueRef debug_declared_address(LLVMValueRef declaration);
 
 /* False if the global has no debug information. */

@@ -36,16 +36,16 @@ static bool can_inline_everything(LLVMModuleRef module) {
 }
 
 static void mark_for_inlining(LLVMModuleRef module) {
-  const LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+  const LLVMAttributeIndex itself = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
   LLVMAttributeRef always =
       LLVMCreateEnumAttribute(LLVMGetModuleContext(module), ir_attribute("alwaysinline"), 0);
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function)) {
     if (LLVMIsDeclaration(function))
       continue;
-    LLVMRemoveEnumAttributeAtIndex(function, whole, ir_attribute("optnone"));
-    LLVMRemoveEnumAttributeAtIndex(function, whole, ir_attribute("noinline"));
-    LLVMAddAttributeAtIndex(function, whole, always);
+    LLVMRemoveEnumAttributeAtIndex(function, itself, ir_attribute("optnone"));
+    LLVMRemoveEnumAttributeAtIndex(function, itself, ir_attribute("noinline"));
+    LLVMAddAttributeAtIndex(function, itself, always);
   }
 }
 

@@ -1,4 +1,9 @@
-/* Runs LLVM's own passes. */
+/* Runs the few of LLVM's own passes that the analyses need: inlining, and turning variables into
+ * values.
+ *
+ * The module is never optimised, since the result must describe the accesses that the source makes.
+ * Inlining can grow a program exponentially, so its size is worked out first, and held to a
+ * budget. */
 #pragma once
 
 #include <llvm-c/Core.h>
@@ -7,7 +12,8 @@
 /* In instructions, over the whole module. */
 enum { INLINING_BUDGET = 200000 };
 
-/* Only a misspelt pipeline fails, and then nothing is done. */
+/* `pipeline` is written as for `opt -passes`. Only a misspelt one fails, and then nothing is
+ * done. */
 void run_passes(LLVMModuleRef module, const char *pipeline);
 
 /* False, with nothing done, if the program recurses or would grow past the budget. */

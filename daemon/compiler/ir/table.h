@@ -1,4 +1,12 @@
-/* A hash table from strings or addresses to records of one size, which never move. */
+/* A hash table from strings or addresses to records of one size.
+ *
+ * The passes use it to attach what they know to LLVM's values. A record is made, zeroed, when its
+ * key is first used, and never moves, so a pointer to it stays valid as the table grows. With a
+ * record size of 0 the table is a set.
+ *
+ *   struct table uses = {.record_size = sizeof(unsigned)};
+ *   ++*(unsigned *)table_at(&uses, value);
+ *   table_free(&uses); */
 #pragma once
 
 #include "proto/base/arena.h"

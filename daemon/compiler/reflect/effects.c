@@ -39,7 +39,8 @@ static bool is_unwritable(const Hd__Argument *argument) {
          (argument->kind == HD__ARGUMENT__KIND__IMAGE && argument->is_const);
 }
 
-/* On a CPU, an address cast to a private pointer still reaches its buffer. */
+/* Whether a pointer of unknown origin may lie in an argument. On a CPU, even an address that is
+ * cast to a private pointer still reaches its buffer. */
 static bool may_lie_in(const Hd__Argument *argument, enum address_space space) {
   switch (space) {
   case SPACE_LOCAL:
@@ -53,7 +54,8 @@ static bool may_lie_in(const Hd__Argument *argument, enum address_space space) {
   }
 }
 
-/* `bounds` is the bitwise or of the offsets and sizes of what is written. */
+/* Notes an access to an argument. `bounds` is the bitwise or of the offsets and sizes of what is
+ * written. */
 static void charge(Hd__Argument *argument, unsigned access, uint64_t bounds) {
   if (access & READS)
     argument->may_read = true;
@@ -64,7 +66,8 @@ static void charge(Hd__Argument *argument, unsigned access, uint64_t bounds) {
   argument->write_unit = (uint32_t)(bounds & -bounds);
 }
 
-/* A loop can only wait on a value that it looks at. A call may return one through a pointer. */
+/* Whether an access may be how a loop waits for another thread. A loop can only wait on a value
+ * that it looks at, and a call may return one through a pointer. */
 static bool may_poll(const struct tracer *tracer, LLVMValueRef at) {
   if (!tracer->calls_remain && !table_find(&tracer->looping, LLVMGetInstructionParent(at)))
     return false;
@@ -146,7 +149,7 @@ static unsigned access_through(enum pointer_use use, unsigned position) {
   }
 }
 
-/* Which of read_imagef, read_imagei and read_imageui, or of their writers, an image meets. */
+/* Notes whether an image is read or written by the f, the i or the ui variant of a built-in. */
 static void note_colour(struct tracer *tracer, LLVMValueRef call, const char *callee) {
   static const char *const endings[] = {"_imagef", "_imagei", "_imageui"};
   for (unsigned kind = 0; kind < sizeof endings / sizeof *endings; kind++) {

@@ -76,11 +76,11 @@ static struct origin *contents_at(struct origins *origins, LLVMValueRef address)
   return facts && facts->holds_only_pointers ? &facts->contents : NULL;
 }
 
-static uint64_t offsets_added(LLVMTargetDataRef layout, LLVMValueRef step) {
-  LLVMTypeRef type = LLVMGetGEPSourceElementType(step);
+static uint64_t offsets_added(LLVMTargetDataRef layout, LLVMValueRef gep) {
+  LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
   uint64_t offsets = 0;
-  for (unsigned i = 1; i < ir_operand_count(step); i++) {
-    LLVMValueRef index = LLVMGetOperand(step, i);
+  for (unsigned i = 1; i < ir_operand_count(gep); i++) {
+    LLVMValueRef index = LLVMGetOperand(gep, i);
     uint64_t times = LLVMIsAConstantInt(index) ? (uint64_t)LLVMConstIntGetSExtValue(index) : 1;
     if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
       offsets |= LLVMOffsetOfElement(layout, type, (unsigned)times);

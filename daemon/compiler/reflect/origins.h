@@ -1,4 +1,9 @@
-/* Traces each pointer in a kernel, and in what it calls, back to the kernel's arguments. */
+/* Traces each pointer in a kernel, and in what it calls, back to the kernel's arguments.
+ *
+ * A value's *origin* is the set of arguments that it may point into, with enough about its offset
+ * to tell how it is aligned. A pointer that cannot be followed is marked as unknown.
+ *
+ *   global float *p = (odd ? a : b) + i;      the arguments a and b, at offsets that 4 divides */
 #pragma once
 
 #include "daemon/compiler/ir/table.h"

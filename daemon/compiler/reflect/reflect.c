@@ -117,8 +117,8 @@ static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
   return kernel;
 }
 
-/* A module lists a function where it is first mentioned, so one that is called before its
- * definition is moved back. */
+/* Lists the kernels in the order of their definitions. A module lists a function where it is first
+ * mentioned, so one that is called before its definition is moved back. */
 static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, size_t *count) {
   size_t functions = 0;
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
@@ -140,7 +140,8 @@ static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, siz
   return kernels;
 }
 
-/* Each device would have its own copy of a program-scope variable. */
+/* Whether the program has state that its arguments do not show. Each device of a split would have
+ * its own copy of a program-scope variable. */
 static bool has_hidden_state(LLVMModuleRef module) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
        variable = LLVMGetNextGlobal(variable))

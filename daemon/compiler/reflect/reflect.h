@@ -1,4 +1,9 @@
-/* Describes a module's kernels. */
+/* Describes a module's kernels: their arguments and types, and what each may do. That description
+ * is called *reflection*.
+ *
+ * Clients check and convert arguments by it. The daemon decides by it which buffers to copy, and
+ * whether a launch may be cut into batches or split across devices. docs/internals/compiler.md
+ * lists what it promises. */
 #pragma once
 
 #include "proto/base/arena.h"

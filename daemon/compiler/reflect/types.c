@@ -156,7 +156,7 @@ static Hd__Type describe_record(struct types *types, const struct debug_type *re
   return type;
 }
 
-/* Everything but the name. */
+/* Describes a type, but for its name. */
 static Hd__Type describe(struct types *types, LLVMValueRef node) {
   if (!node)
     return opaque(NULL, 0);

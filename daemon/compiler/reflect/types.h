@@ -1,4 +1,9 @@
-/* Builds Reflection.types from debug information. */
+/* Turns the types of debug information into the protocol's list of types, for reflection and for a
+ * lowered kernel's map.
+ *
+ * Types refer to each other by their indices in the list. Each has the layout that it has on the
+ * device, so a reader needs no rules about padding. Qualifiers are dropped, and a typedef is its
+ * base type under its own name. */
 #pragma once
 
 #include "daemon/compiler/ir/metadata.h"
