@@ -51,12 +51,12 @@ static void a_driver_does_so_on_an_old_kernel(void **state) {
 }
 
 static int run_clang(void) {
-  char *arguments[] = {"clang-16", "-target",      "spir64", "-cl-std=CL1.2", "-emit-llvm",
-                       "-c",       "scratch/k.cl", "-o",     "scratch/k.bc",  NULL};
+  char *arguments[] = {CLANG_PROGRAM, "-target",      "spir64", "-cl-std=CL1.2", "-emit-llvm",
+                       "-c",          "scratch/k.cl", "-o",     "scratch/k.bc",  NULL};
   pid_t clang;
   int status;
   if (dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) < 0 ||
-      posix_spawnp(&clang, arguments[0], NULL, NULL, arguments, environ) ||
+      posix_spawn(&clang, arguments[0], NULL, NULL, arguments, environ) ||
       waitpid(clang, &status, 0) < 0)
     return FAILED;
   return status == 0 ? 0 : FAILED;
