@@ -6,6 +6,8 @@ endif
 sample_dir = prefix / get_option('datadir') / 'heddle'
 install_data('heddled.conf', install_dir: sample_dir)
 install_data('sysusers.conf', rename: 'heddle.conf', install_dir: 'lib/sysusers.d')
+install_data('user-generator', rename: 'heddle-generator',
+             install_dir: 'lib/systemd/user-generators', install_mode: 'rwxr-xr-x')
 
 unit_paths = {'bindir': bin_dir, 'sampledir': sample_dir}
 foreach name, place : {'tmpfiles.conf': ['lib/tmpfiles.d', 'heddle.conf'],

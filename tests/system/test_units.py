@@ -131,11 +131,12 @@ class UnderSystemd(Guest, StagedTest):
         self.check_a_stop_drains()
         self.check_the_watchdog_replaces_a_stuck_daemon()
 
-    def test_the_user_unit(self):
+    def run_the_user_unit(self, manager_options=""):
+        """Runs a job under it, and returns the daemon's directory in /proc."""
         # A full boot leaves this behind, and a user's manager cannot make it.
         self.shell("mkdir -p /run/systemd/unit-root")
         self.shell(f"install -d -m 700 -o {NOBODY} /run/user/{NOBODY} /home/somebody;"
-                   f"systemd-run --uid={NOBODY} -p Type=notify -p Delegate=yes"
+                   f"systemd-run --uid={NOBODY} -p Type=notify -p Delegate=yes {manager_options}"
                    f" -E HOME=/home/somebody -E XDG_CACHE_HOME=/home/somebody/cache"
                    f" -E XDG_RUNTIME_DIR=/run/user/{NOBODY} /lib/systemd/systemd --user")
         self.finish(self.spawn_shell("systemctl --user start heddled", NOBODY), None)
@@ -143,5 +144,25 @@ class UnderSystemd(Guest, StagedTest):
         self.assertEqual(state, "active", self.shell("journalctl -n 20"))
         self.shell("systemctl --user reload heddled", NOBODY)
         self.finish_job(self.spawn_job())
+        status = self.status()
+        self.assertTrue(status["sandboxed"])
         self.assertEqual(self.shell("systemctl --user show --value -p MainPID heddled", NOBODY),
-                         str(self.status()["pid"]))
+                         str(status["pid"]))
+        return f"/proc/{status['pid']}"
+
+    def has_a_user_namespace(self, process):
+        return self.shell(f"readlink {process}/ns/user") != self.shell("readlink /proc/1/ns/user")
+
+    def test_the_user_unit(self):
+        daemon = self.run_the_user_unit()
+        allowed = self.shell("unshare --map-root-user echo yes", NOBODY, None) == "yes"
+        self.assertEqual(self.has_a_user_namespace(daemon), allowed)
+
+    def test_the_user_unit_where_user_namespaces_are_refused(self):
+        daemon = self.run_the_user_unit("-p RestrictNamespaces=~user")
+        self.assertFalse(self.has_a_user_namespace(daemon))
+
+    def test_the_user_unit_where_a_user_namespace_allows_no_other(self):
+        """As on Ubuntu 24.04, where AppArmor denies all capabilities in a user namespace."""
+        daemon = self.run_the_user_unit("-p RestrictNamespaces=user")
+        self.assertFalse(self.has_a_user_namespace(daemon))
