@@ -47,15 +47,15 @@ static uint32_t finding_site_of(struct lowering *lowering, Hd__CheckSite__Cause 
       numbered(lowering, format(lowering, "finding_site %d %s %u %u", reported_as[cause].kind,
                                 reported_as[cause].label, point->file, point->line));
   if (!*known) {
-    Hd__Suspect *finding_site = must(arena_alloc(lowering->arena, sizeof *finding_site));
-    hd__suspect__init(finding_site);
+    Hd__FindingSite *finding_site = must(arena_alloc(lowering->arena, sizeof *finding_site));
+    hd__finding_site__init(finding_site);
     finding_site->kind = reported_as[cause].kind;
     finding_site->label = reported_as[cause].label;
     finding_site->file = point->file;
     finding_site->line = point->line;
     finding_site->text = text_of_line(lowering, point, MAX_SHOWN_LINE);
-    APPEND(lowering->arena, map->suspects, map->n_suspects, finding_site);
-    *known = (uint32_t)map->n_suspects;
+    APPEND(lowering->arena, map->finding_sites, map->n_finding_sites, finding_site);
+    *known = (uint32_t)map->n_finding_sites;
   }
   return *known - 1;
 }
@@ -71,7 +71,7 @@ uint32_t add_check_site(struct lowering *lowering, struct check_site wanted) {
     Hd__CheckSite *site = must(arena_alloc(lowering->arena, sizeof *site));
     hd__check_site__init(site);
     site->cause = wanted.cause;
-    site->suspect = finding_site;
+    site->finding_site = finding_site;
     site->point = wanted.point;
     site->object = wanted.object == ANY_OBJECT ? 0 : wanted.object;
     site->action = wanted.action;

@@ -3,7 +3,7 @@
  * reads what it has recorded. The engine knows an instrument only by this table of hooks. Each has
  * a folder under instruments/, and main.c lists them.
  *
- * An instrument's code gets into the kernel in two ways. At every point where a thread can stop,
+ * An instrument's code gets into the kernel in two ways. At every point where a step can end,
  * the engine asks it for statements to add. At accesses, barriers and arithmetic, the compiler's
  * lowering has already written calls of macros, such as TOUCH_GLOBAL(...), and the instrument
  * defines them. runtime.cl lists what that code can use, and the order of the whole text.

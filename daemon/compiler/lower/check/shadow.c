@@ -53,7 +53,7 @@ static void note_use(struct lowering *lowering, const struct unit *unit, Hd__Obj
     Hd__Object *object = object_at(lowering, i);
     if (object->space != space)
       continue;
-    object->grain = object->grain ? MIN(object->grain, bytes) : bytes;
+    object->granularity = object->granularity ? MIN(object->granularity, bytes) : bytes;
     object->written |= unit->action != ACTION_READ;
     object->copied_to |= unit->is_copy;
   }
@@ -77,10 +77,10 @@ static uint32_t add_race_site(struct lowering *lowering, struct check_site site)
   site.cause = HD__CHECK_SITE__CAUSE__SAME_VALUE;
   if (site.action == ACTION_WRITE)
     add_check_site(lowering, site);
-  APPEND(lowering->arena, map->racers, map->n_racers, race);
-  if (map->n_racers == MAX_RACE_SITES)
+  APPEND(lowering->arena, map->race_sites, map->n_race_sites, race);
+  if (map->n_race_sites == MAX_RACE_SITES)
     refuse(lowering, "it shares memory between threads on more than %d lines", MAX_RACE_SITES);
-  *known = (uint32_t)map->n_racers;
+  *known = (uint32_t)map->n_race_sites;
   return *known - 1;
 }
 

@@ -5,8 +5,7 @@
  *   - a header;
  *   - a record for each check site, with a count of threads and one example;
  *   - a count of threads for each finding site;
- *   - the check site of each race site (race sites are numbered apart, to take fewer bits in a
- * cell);
+ *   - the check site of each race site (those are numbered apart, to take few bits in a cell);
  *   - the witnesses, a cache of accesses that the cells have no room to name;
  *   - the shadow cells of the buffers. */
 #ifndef HEDDLE_CHECK_BUFFER_H
@@ -25,11 +24,12 @@
 #define RECORD_LOW 2 /* of the first detail, as signed */
 #define RECORD_HIGH 3
 /* The example: its point, then the halves of its details. Each is in the low half of a word whose
- * high half is the thread's rank, so that taking minima leaves all those of one thread. */
+ * high half is the hit's rank, so that taking minima leaves all those of one thread. A rank is the
+ * thread's id, plus RANK_POOR for a race whose other thread is not known. */
 #define RECORD_EXAMPLE 4
 #define EXAMPLE_PIECES 7
 #define RECORD_WORDS (RECORD_EXAMPLE + EXAMPLE_PIECES)
-#define RANK_POOR 0x80000000U /* added to the thread's id if another would show more */
+#define RANK_POOR 0x80000000U
 
 /* RECORD_SITE is set by the host. It has the site's action, these flags, and its finding site. */
 #define SITE_ACTION 7U

@@ -32,14 +32,14 @@ static bool create(struct engine *engine, const Hd__Begin *begin, void **self) {
   checker->map = map;
   checker->checks = must(arena_clone(&engine->arena, &begin->resume->checks->base));
   checker->hit_log_at = layout_add_to_frames(
-      &engine->layout, sizeof(uint64_t) * HIT_LOG_WORDS(map->n_check_sites, map->n_suspects));
+      &engine->layout, sizeof(uint64_t) * HIT_LOG_WORDS(map->n_check_sites, map->n_finding_sites));
   shadows_plan(checker, begin->job);
 
   /* Share out a cell's bits. The thread's are rounded up, so that grids of about one size share a
    * build, and the epoch gets whatever is left. */
   uint64_t threads = engine->facts.groups * engine->facts.group_size;
   checker->thread_bits = MIN(roundup(MAX(bits_for(threads), 20), 3), 31);
-  checker->race_site_bits = bits_for(map->n_racers);
+  checker->race_site_bits = bits_for(map->n_race_sites);
   checker->item_bits = bits_for(engine->facts.group_size);
   checker->local_race_site_shift =
       MAX(CELL_HINT_SHIFT + checker->item_bits + checker->race_site_bits, CELL_RACE_SITE_SHIFT);
@@ -74,26 +74,26 @@ static void fill_tables(const struct checker *checker) {
   tables[CHECK_BUFFER_WITNESSES_AT] = checker->table_words;
   tables[CHECK_BUFFER_WITNESS_MASK] = checker->witnesses - 1;
   for (size_t i = 0; i < map->n_check_sites; i++) {
-    const Hd__Suspect *finding_site = map->suspects[map->check_sites[i]->suspect];
+    const Hd__FindingSite *finding_site = map->finding_sites[map->check_sites[i]->finding_site];
     bool allowed = finding_is_allowed(checker, finding_site);
     bool stops = !allowed && checker->checks->stop_on >> finding_site->kind & 1;
     uint64_t *record = &tables[RECORD_AT(i)];
-    record[RECORD_SITE] = (uint64_t)map->check_sites[i]->suspect << SITE_FINDING_SHIFT |
+    record[RECORD_SITE] = (uint64_t)map->check_sites[i]->finding_site << SITE_FINDING_SHIFT |
                           (allowed ? SITE_ALLOWED : 0) | (stops ? SITE_STOPS : 0) |
                           map->check_sites[i]->action;
     record[RECORD_LOW] = INT64_MAX;
     record[RECORD_HIGH] = (uint64_t)INT64_MIN;
     memset(&record[RECORD_EXAMPLE], 0xff, EXAMPLE_PIECES * sizeof *record);
   }
-  for (size_t i = 0; i < map->n_racers; i++)
-    tables[RACE_SITE_AT(map->n_check_sites, map->n_suspects, i)] = map->racers[i];
+  for (size_t i = 0; i < map->n_race_sites; i++)
+    tables[RACE_SITE_AT(map->n_check_sites, map->n_finding_sites, i)] = map->race_sites[i];
 }
 
 static bool allocate(void *self, uint64_t *budget) {
   struct checker *checker = self;
   const struct device *device = checker->engine->device;
   const Hd__Resumable *map = checker->map;
-  checker->table_words = RACE_SITE_AT(map->n_check_sites, map->n_suspects, map->n_racers);
+  checker->table_words = RACE_SITE_AT(map->n_check_sites, map->n_finding_sites, map->n_race_sites);
   checker->witnesses = count_witnesses(checker);
   uint64_t bytes = check_buffer_bytes(checker);
   uint64_t limit = MIN(*budget, device->max_buffer_bytes);

@@ -91,7 +91,7 @@ void checker_write_code(void *self, FILE *text);
 /* ---- findings.c ---- */
 
 /* Whether a comment in the source or a suppression covers the finding site. */
-bool finding_is_allowed(const struct checker *checker, const Hd__Suspect *finding_site);
+bool finding_is_allowed(const struct checker *checker, const Hd__FindingSite *finding_site);
 
 /* Reads the check buffer, and sets the progress's report. It may add one note. */
 bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress *progress);

@@ -55,8 +55,8 @@ void checker_write_constants(void *self, FILE *text) {
   const Hd__Resumable *map = checker->map;
   const struct constant constants[] = {
       {"CHECK_SITES", map->n_check_sites},
-      {"FINDING_SITES", map->n_suspects},
-      {"RACE_SITES", map->n_racers},
+      {"FINDING_SITES", map->n_finding_sites},
+      {"RACE_SITES", map->n_race_sites},
       {"HIT_LOG_AT", checker->hit_log_at},
       {"STOPS", checker->checks->stop_on != 0},
       {"RACES", checks_for(checker, KIND_BIT(RACE))},

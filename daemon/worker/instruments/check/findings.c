@@ -21,7 +21,7 @@ static bool matches_path(const char *glob, const char *path) {
 }
 
 static bool suppresses(const Hd__Resumable *map, const Hd__Suppression *suppression,
-                       const Hd__Suspect *finding_site) {
+                       const Hd__FindingSite *finding_site) {
   return suppression->kinds >> finding_site->kind & 1 &&
          (!suppression->line || suppression->line == finding_site->line) &&
          (!*suppression->kernel || fnmatch(suppression->kernel, map->kernel, 0) == 0) &&
@@ -30,7 +30,7 @@ static bool suppresses(const Hd__Resumable *map, const Hd__Suppression *suppress
 
 /* Whether a comment or a suppression covers the finding site. If `used` is given, which has a flag
  * for each suppression, all that cover it are noted as used. */
-static bool cover(const struct checker *checker, const Hd__Suspect *finding_site, bool *used) {
+static bool cover(const struct checker *checker, const Hd__FindingSite *finding_site, bool *used) {
   const Hd__Resumable *map = checker->map;
   const Hd__Checks *checks = checker->checks;
   bool covered = false;
@@ -52,7 +52,7 @@ static bool cover(const struct checker *checker, const Hd__Suspect *finding_site
   return covered;
 }
 
-bool finding_is_allowed(const struct checker *checker, const Hd__Suspect *finding_site) {
+bool finding_is_allowed(const struct checker *checker, const Hd__FindingSite *finding_site) {
   return cover(checker, finding_site, NULL);
 }
 
@@ -106,7 +106,7 @@ static Hd__Witness *witness(const struct checker *checker, uint64_t thread, uint
   }
   made->stack = must(arena_array(arena, point->depth, sizeof(Hd__SourceLine *)));
   made->stack[made->n_stack++] = source_line(map, point->scope, point->file, point->line, arena);
-  made->stack[0]->text = map->suspects[check_site->suspect]->text;
+  made->stack[0]->text = map->finding_sites[check_site->finding_site]->text;
   for (const Hd__Scope *callee = map->scopes[function_scope(map, point->scope)];
        callee->parent && made->n_stack < point->depth;
        callee = map->scopes[function_scope(map, callee->parent)])
@@ -120,7 +120,7 @@ static size_t best_check_site(const struct checker *checker, uint32_t finding_si
   const Hd__Resumable *map = checker->map;
   size_t best = SIZE_MAX;
   for (size_t i = 0; i < map->n_check_sites; i++)
-    if (map->check_sites[i]->suspect == finding_site &&
+    if (map->check_sites[i]->finding_site == finding_site &&
         (best == SIZE_MAX ||
          record_of(checker, i)[RECORD_EXAMPLE] < record_of(checker, best)[RECORD_EXAMPLE]))
       best = i;
@@ -143,7 +143,7 @@ static char *describe_finding(struct checker *checker, size_t best, struct arena
   add_clause(&text, checker, best);
   for (size_t i = 0, clauses = 1; i < map->n_check_sites && clauses < MAX_CLAUSES; i++) {
     const Hd__CheckSite *check_site = map->check_sites[i];
-    if (i == best || check_site->suspect != first->suspect ||
+    if (i == best || check_site->finding_site != first->finding_site ||
         !record_of(checker, i)[RECORD_THREADS] ||
         (is_race(check_site) && check_site->object == first->object))
       continue;
@@ -164,8 +164,8 @@ static Hd__Finding *make_finding(struct checker *checker, uint32_t finding_site,
   struct hit hit = hit_of(checker, best);
   Hd__Finding *finding = must(arena_alloc(arena, sizeof *finding));
   hd__finding__init(finding);
-  finding->kind = map->suspects[finding_site]->kind;
-  finding->label = map->suspects[finding_site]->label;
+  finding->kind = map->finding_sites[finding_site]->kind;
+  finding->label = map->finding_sites[finding_site]->label;
   finding->threads = threads_of(checker, finding_site);
   finding->message = describe_finding(checker, best, arena);
   finding->example = witness(checker, hit.thread, hit.point, hit.check_site, arena);
@@ -179,8 +179,8 @@ static Hd__Finding *make_finding(struct checker *checker, uint32_t finding_site,
 
 static int by_line(const void *a, const void *b, void *context) {
   const Hd__Resumable *map = context;
-  const Hd__Suspect *first = map->suspects[*(const uint32_t *)a];
-  const Hd__Suspect *second = map->suspects[*(const uint32_t *)b];
+  const Hd__FindingSite *first = map->finding_sites[*(const uint32_t *)a];
+  const Hd__FindingSite *second = map->finding_sites[*(const uint32_t *)b];
   if (first->file != second->file)
     return strcmp(map->files[first->file], map->files[second->file]);
   if (first->line != second->line)
@@ -197,13 +197,14 @@ bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress 
                         "read the checker's findings"))
     return false;
   AUTO_FREE bool *used = xalloc(checks->n_suppressions + 1, sizeof *used);
-  AUTO_FREE uint32_t *found = xalloc(map->n_suspects + 1, sizeof *found);
+  AUTO_FREE uint32_t *found = xalloc(map->n_finding_sites + 1, sizeof *found);
   size_t count = 0;
   bool strayed = false;
-  for (uint32_t i = 0; i < map->n_suspects; i++) {
-    if (threads_of(checker, i) && checks->kinds && !(checks->kinds >> map->suspects[i]->kind & 1))
+  for (uint32_t i = 0; i < map->n_finding_sites; i++) {
+    if (threads_of(checker, i) && checks->kinds &&
+        !(checks->kinds >> map->finding_sites[i]->kind & 1))
       strayed = true;
-    else if (threads_of(checker, i) && !cover(checker, map->suspects[i], used))
+    else if (threads_of(checker, i) && !cover(checker, map->finding_sites[i], used))
       found[count++] = i;
   }
   qsort_r(found, count, sizeof *found, by_line, (void *)map);

@@ -68,7 +68,7 @@ static void describe_race(const struct sentence *sentence) {
               same_value ? " with writes of the same value" : "", hit->thread,
               action_verb(sentence->check_site->action));
   access_add_place(sentence->text, &sentence->access, hit->details[0],
-                   sentence->map->objects[object]->grain);
+                   sentence->map->objects[object]->granularity);
   text_add(text, " at ");
   add_line(sentence, hit->point);
   if (rival) {

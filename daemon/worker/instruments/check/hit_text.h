@@ -28,5 +28,5 @@ static inline bool is_race(const Hd__CheckSite *check_site) {
 /* The check site of the other access of a race, or NULL. */
 static inline const Hd__CheckSite *rival_of(const Hd__Resumable *map, const struct hit *hit) {
   uint64_t witness = is_race(hit->check_site) ? hit->details[1] : 0;
-  return witness ? map->check_sites[map->racers[WITNESS_RACE_SITE(witness)]] : NULL;
+  return witness ? map->check_sites[map->race_sites[WITNESS_RACE_SITE(witness)]] : NULL;
 }

@@ -43,7 +43,7 @@ static uint64_t scalar_sizes(const Hd__Resumable *map, const Hd__Type *type) {
  * members needs cells of its own, or one that is set would hide its unset neighbour. */
 static uint32_t max_granularity(const struct checker *checker, const Hd__Object *object) {
   const Hd__Resumable *map = checker->map;
-  uint64_t sizes = object->grain;
+  uint64_t sizes = object->granularity;
   if (object->copied_to && object->element && checks_for(checker, KIND_BIT(UNINITIALIZED)))
     sizes |= scalar_sizes(map, map->types[object->element - 1]);
   return (uint32_t)(sizes & -sizes);
@@ -85,7 +85,7 @@ static void plan_buffers(struct checker *checker) {
   for (size_t i = 0; i < map->n_parameters; i++) {
     const struct binding *binding = &arguments->bindings[i];
     uint32_t object = map->parameters[i]->object;
-    if (binding->buffer && map->objects[object]->grain)
+    if (binding->buffer && map->objects[object]->granularity)
       buffers[count++] = (struct bound_buffer){
           binding->memory,
           {binding->start, binding->start + arguments_object_size(arguments, object)},
