@@ -66,7 +66,7 @@ struct leader {
   uint32_t slot;
   uint32_t first;
   uint32_t point;
-  const uint32_t *words; /* of the slot */
+  const uint32_t *words; /* of the slot; NULL until one has been asked about */
 };
 
 static inline bool can_go_on(uint32_t word) {
@@ -86,8 +86,9 @@ static inline Hd__ThreadFacts__State state_of(const struct batch *batch, size_t 
     return HD__THREAD_FACTS__STATE__UNUSED;
   if (!can_go_on(word))
     return plain[word & WORD_STATE];
-  if (leader->slot != batch->slot[i] || local - leader->first >= width) {
-    if (leader->slot != batch->slot[i])
+  bool same_group = leader->words && leader->slot == batch->slot[i];
+  if (!same_group || local - leader->first >= width) {
+    if (!same_group)
       leader->words = batch->debuggee->words(batch->debuggee, batch->slot[i]);
     leader->slot = batch->slot[i];
     leader->first = local - local % width;
@@ -101,7 +102,7 @@ static inline Hd__ThreadFacts__State state_of(const struct batch *batch, size_t 
 }
 
 Hd__ThreadFacts__State batch_state(const struct batch *batch, size_t i) {
-  return state_of(batch, i, &(struct leader){.slot = NO_SLOT});
+  return state_of(batch, i, &(struct leader){0});
 }
 
 #define EACH(result)                                                                               \
@@ -114,7 +115,7 @@ void batch_column(const struct batch *batch, enum column_name column, unsigned a
   const struct symbols *symbols = batch->symbols;
   const struct grid *grid = &symbols->facts->grid;
   const size_t count = batch->count;
-  struct leader leader = {.slot = NO_SLOT};
+  struct leader leader = {0};
   switch (column) {
   case COLUMN_THREAD:
     EACH(batch_thread(batch, i));
