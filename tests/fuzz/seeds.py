@@ -20,7 +20,7 @@ KERNEL_TYPES = 16
 
 # A target's words are the short string literals of the code that it is for.
 WORDS_FROM = {
-    "expressions": ["daemon/inspect/expr/*.c", "tests/unit/inspect/fake_machine.c"],
+    "expressions": ["daemon/worker/expr/*.c", "tests/unit/inspect/fake_machine.c"],
     "values": ["client/cli/arguments/*.c", "client/cli/data/scalar.c"],
     "npy": ["client/cli/data/npy*.c", "client/cli/data/dtype.c", "client/cli/data/literal.c"],
     "tables": ["client/cli/data/delimited.c", "client/cli/data/rows.c"],
@@ -88,7 +88,11 @@ def inputs(target: str) -> Iterator[bytes]:
 
 
 def words(target: str) -> set[str]:
-    sources = [path for pattern in WORDS_FROM.get(target, []) for path in ROOT.glob(pattern)]
+    sources: list[Path] = []
+    for pattern in WORDS_FROM.get(target, []):
+        if not (found := list(ROOT.glob(pattern))):
+            raise ValueError(f"no file matches {pattern}")
+        sources += found
     return {"0", "9223372036854775807", "4294967296"}.union(
         *(re.findall(r'"[^"\\\s%]{1,24}"', path.read_text()) for path in sources))
 
