@@ -169,9 +169,10 @@ class BeyondComparison(DifferentialTest):
             }""", 5, "nowhere")
 
     def test_inline_assembly_is_refused(self):
+        # PoCL 6 aborts on assembly that has no operand.
         self.assert_refused("""kernel void refused(global int *x) {
               *x = 1;
-              __asm__ volatile("");
+              __asm__ volatile("" : : "r"(x));
             }""", 3, "assembly")
 
 
