@@ -82,15 +82,15 @@ static bool find_devices(const Hd__Start *start, struct device *device, struct a
                          Hd__Ready *ready) {
   cl_device_id devices[MAX_DEVICES];
   size_t count = discovery_list(devices);
-  if (!start->survey && start->device >= count)
+  if (!start->discover && start->device >= count)
     return fail_with(HD__STATUS__DEVICE_FAILED, "the device is gone");
-  if (!start->survey && !discovery_open(devices[start->device], device))
+  if (!start->discover && !discovery_open(devices[start->device], device))
     return false;
   ready->devices = must(arena_array(arena, count, sizeof(Hd__Device *)));
   for (size_t i = 0; i < count; i++)
-    if (start->survey || i == start->device)
+    if (start->discover || i == start->device)
       ready->devices[ready->n_devices++] =
-          discovery_describe(devices[i], start->survey ? NULL : device, arena);
+          discovery_describe(devices[i], start->discover ? NULL : device, arena);
   return true;
 }
 
@@ -110,7 +110,7 @@ static bool start_up(struct uplink *link, struct device *device) {
   message.ready = &ready;
   uplink_send(link, &message.base);
   arena_free(&arena);
-  return started && !order->start->survey;
+  return started && !order->start->discover;
 }
 
 /* Starts an operation, which then reports its own success. */

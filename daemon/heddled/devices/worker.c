@@ -374,7 +374,7 @@ void worker_send_start(struct helper *helper, const struct device *device, const
   start.network = config.remote_devices;
   if (config.readable)
     start.extra_readable = config.readable;
-  start.survey = !device;
+  start.discover = !device;
   if (device) {
     start.device = device->discovery_index;
     start.n_cores = device->core_count;

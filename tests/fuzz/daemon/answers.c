@@ -22,7 +22,7 @@ static Hd__Outcomes *sample_outcomes(void) {
 
 static Hd__FromWorker *answer_start(const Hd__Start *start, struct arena *arena) {
   Hd__FromWorker *message = must(arena_clone(arena, &machine()->messages[0]->base));
-  if (!start->survey) {
+  if (!start->discover) {
     REQUIRE(start->device < message->ready->n_devices);
     message->ready->devices += start->device;
     message->ready->n_devices = 1;
