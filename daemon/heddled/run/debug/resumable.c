@@ -209,13 +209,15 @@ static enum readiness advance(struct run *run) {
   /* A cancellation that cost it its worker is still a cancellation. */
   if (command->abort.status && !(resumable->ended && worker))
     return fail(resumable);
-  if (resumable->accepted && !worker)
-    problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s lost its threads: %s",
-                job->kernel, command_slot(command)->loss);
   if (command->problem.status)
     return fail(resumable);
   if (!resumable->accepted)
     return resumable_begin(resumable, NULL, &command->problem);
+  if (!worker) {
+    problem_set(&command->problem, HD__STATUS__DEVICE_FAILED, "kernel %s lost its threads: %s",
+                job->kernel, command_slot(command)->loss);
+    return fail(resumable);
+  }
   if (resumable->ended) {
     uses_commit(&command->uses, worker);
     return READY;
