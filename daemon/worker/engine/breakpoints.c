@@ -55,16 +55,17 @@ bool breakpoints_add(struct breakpoints *breakpoints, const struct launch_facts 
 
 bool breakpoints_delete(struct breakpoints *breakpoints, uint32_t number, uint64_t *count,
                         bool *conditional) {
-  struct breakpoint *breakpoint;
-  struct breakpoint *next;
   *count = 0;
   *conditional = false;
-  LL_FOREACH_SAFE (breakpoints->list, breakpoint, next) {
-    if (number && breakpoint->shown.number != number)
+  for (struct breakpoint **link = &breakpoints->list; *link;) {
+    struct breakpoint *breakpoint = *link;
+    if (number && breakpoint->shown.number != number) {
+      link = &breakpoint->next;
       continue;
+    }
     ++*count;
     *conditional |= breakpoint->tests != NULL;
-    LL_DELETE(breakpoints->list, breakpoint);
+    *link = breakpoint->next;
     breakpoint_free(breakpoint);
   }
   return *count || !number || fail_with(HD__STATUS__NOT_FOUND, "there is no breakpoint %u", number);

@@ -89,5 +89,5 @@ struct instrument_use {
 
 /* Loops over the instruments that the engine's job uses, and that have that hook. */
 #define FOR_EACH_HOOK(use, engine, hook)                                                           \
-  for (const struct instrument_use *use = (engine)->instruments; (use)->hooks; (use)++)            \
+  for (const struct instrument_use *(use) = (engine)->instruments; (use)->hooks; (use)++)          \
     if ((use)->self && (use)->hooks->hook)
