@@ -6,6 +6,7 @@ compiler_test_support = static_library(
 
 foreach name, kernels : {
   'effects': embed.process('effects.cl'),
+  'instrument': [],
   'lower': [],
   'probe': [],
   'sources': [],
