@@ -11,8 +11,6 @@ enum output_format { OUTPUT_TEXT, OUTPUT_JSON, OUTPUT_CSV };
 /* How people see a column's values. CSV always has the plain number. */
 enum column_style { COLUMN_PLAIN, COLUMN_BYTES, COLUMN_SECONDS, COLUMN_SIZES };
 
-#define CELL_PLAIN COLUMN_PLAIN
-
 struct table_column {
   const char *key;     /* in each row's object, and the CSV heading; NULL ends the list */
   const char *heading; /* for people; NULL shows the column only in CSV */
