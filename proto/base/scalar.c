@@ -32,12 +32,16 @@ unsigned scalar_named(const char *name, size_t length) {
   return 0;
 }
 
+static uint64_t top_bit(size_t bytes) {
+  return bytes ? UINT64_C(1) << (8 * bytes - 1) : 0;
+}
+
 struct scalar_range scalar_range(unsigned scalar) {
   const struct scalar_traits *traits = scalar_traits(scalar);
-  bool is_signed = traits->kind == SCALAR_SIGNED;
-  size_t value_bits = traits->kind == SCALAR_BOOLEAN ? 1 : 8 * traits->bytes - is_signed;
-  long double highest = UINT64_MAX >> (64 - value_bits);
-  return (struct scalar_range){is_signed ? -highest - 1 : 0, highest};
+  long double top = top_bit(traits->bytes);
+  if (traits->kind == SCALAR_SIGNED)
+    return (struct scalar_range){-top, top - 1};
+  return (struct scalar_range){0, traits->kind == SCALAR_BOOLEAN ? 1 : 2 * top - 1};
 }
 
 /* With constant sizes each copy is one instruction, which matters for a billion elements. */
@@ -61,7 +65,7 @@ long double scalar_load(unsigned scalar, const void *source) {
   const struct scalar_traits *traits = scalar_traits(scalar);
   union bits bits = {0};
   copy_scalar(&bits, source, traits->bytes);
-  uint64_t sign = UINT64_C(1) << (8 * traits->bytes - 1);
+  uint64_t sign = top_bit(traits->bytes);
   switch (traits->kind) {
   case SCALAR_SIGNED:
     return (int64_t)((bits.whole ^ sign) - sign);
