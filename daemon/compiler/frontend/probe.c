@@ -16,7 +16,7 @@ char *probe_source(struct arena *arena, const struct tested_macros *tested) {
   return text_finish(&text, arena);
 }
 
-/* If the next line is "NAME(expansion)", steps over it and returns the expansion. */
+/* If the next line is "NAME(expansion)", passes over it and returns the expansion. */
 static char *take_expansion(struct arena *arena, const char **output, const char *name) {
   if (!starts_with(*output, name) || (*output)[strlen(name)] != '(')
     return NULL;

@@ -14,11 +14,11 @@ enum { SPARE_LEVELS = 16 };
 
 /* `path` as seen from the absolute `directory`, without ".", ".." and repeated slashes. */
 static char *join(struct arena *arena, const char *directory, const char *path) {
-  AUTO_FREE char *whole = xformat("%s/%s", *path == '/' ? "" : directory, path);
-  char *joined = must(arena_alloc(arena, strlen(whole) + 2));
+  AUTO_FREE char *full = xformat("%s/%s", *path == '/' ? "" : directory, path);
+  char *joined = must(arena_alloc(arena, strlen(full) + 2));
   char *end = joined;
   char *rest;
-  for (char *part = strtok_r(whole, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
+  for (char *part = strtok_r(full, "/", &rest); part; part = strtok_r(NULL, "/", &rest)) {
     if (equal(part, "..")) {
       end = end == joined ? joined : strrchr(joined, '/');
       *end = '\0';

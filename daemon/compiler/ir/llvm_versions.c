@@ -51,6 +51,14 @@ LLVMValueRef llvm_case_value(LLVMValueRef instruction, unsigned successor) {
 #endif
 }
 
+/* clang stores a vector of three as one of four. In 19 the mask leaves the fourth lane undefined.
+ * In 22 it takes that lane from a second operand that is undefined. */
+int llvm_shuffle_source(LLVMValueRef shuffle, unsigned lane) {
+  int source = LLVMGetMaskValue(shuffle, lane);
+  int width = (int)LLVMGetVectorSize(LLVMTypeOf(LLVMGetOperand(shuffle, 0)));
+  return source >= width && LLVMIsUndef(LLVMGetOperand(shuffle, 1)) ? -1 : source;
+}
+
 /* From 21, a kernel is a stub that calls a plain function with the kernel's body, and other kernels
  * call that function too. Both have the kernel's metadata, so the body can take the stub's place.
  */

@@ -28,6 +28,10 @@ enum address_space llvm_pointer_space(LLVMTypeRef type);
 /* The constant that leads to a successor of a switch. Successor 0 is the default, and has none. */
 LLVMValueRef llvm_case_value(LLVMValueRef instruction, unsigned successor);
 
+/* The lane of its operands that a shuffle puts in a lane of its result, or -1 if that lane is
+ * undefined. */
+int llvm_shuffle_source(LLVMValueRef shuffle, unsigned lane);
+
 /* Makes each kernel of a module that clang has just made into one function. */
 void llvm_join_kernels(LLVMModuleRef module);
 

@@ -27,8 +27,8 @@
  * Second, there are no device addresses to save, since a buffer may lie elsewhere in the next
  * launch. Everything that can be pointed to is an *object* with a number, and a pointer is a ulong
  * that holds an object's number and an offset. Only an access turns that into an address, after it
- * has checked the offset against the object's size. So a stopped kernel cannot be harmed by its own
- * stray pointers, and the host can follow any pointer that it finds in a frame.
+ * has checked the offset against the object's size. So a stray pointer cannot damage a frame, and
+ * the host can follow any pointer that it finds in a frame.
  *
  * Third, no thread runs for long or waits for another. Each loop burns *fuel*, and a thread that
  * has none left leaves at the loop's point. At a barrier it leaves too, and the runtime resumes the

@@ -105,10 +105,10 @@ static uint64_t size_of(const struct tracer *tracer, LLVMTypeRef type) {
 
 /* For `v.y = x`, clang loads and stores the whole vector, where a driver may store one lane. */
 static uint64_t stored_size(const struct tracer *tracer, LLVMValueRef value) {
-  LLVMValueRef whole = value;
-  while (LLVMIsAInsertElementInst(whole) || LLVMIsAShuffleVectorInst(whole))
-    whole = LLVMGetOperand(whole, 0);
-  bool sets_lanes = whole != value && LLVMIsALoadInst(whole);
+  LLVMValueRef base = value;
+  while (LLVMIsAInsertElementInst(base) || LLVMIsAShuffleVectorInst(base))
+    base = LLVMGetOperand(base, 0);
+  bool sets_lanes = base != value && LLVMIsALoadInst(base);
   return size_of(tracer, sets_lanes ? LLVMGetElementType(LLVMTypeOf(value)) : LLVMTypeOf(value));
 }
 

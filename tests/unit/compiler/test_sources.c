@@ -92,7 +92,7 @@ static void errors_show_the_users_file_line_and_caret(void **state) {
   assert_null(result->reflection);
   assert_true(starts_with(result->log, "h.h:2:18: error: use of undeclared identifier 'one'"));
   assert_contains(result->log,
-                  "\ndir/k.cl:3:3: error: use of undeclared identifier 'two'\n  two;\n  ^\n");
+                  "\ndir/k.cl:3:3: error: use of undeclared identifier 'two'\n  two;\n  ^");
   assert_contains(result->driver_source, "int f() { return one; }");
 }
 

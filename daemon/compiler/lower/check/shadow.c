@@ -5,8 +5,8 @@
  * granularity, the bytes that share a cell, is the largest that no access to it splits.
  *
  *   x = p[i];      ulong unset = 0;
- *                  TOUCH_GLOBAL(unset, object, offset, address, 4, point, race site, ACTION_READ,
- * ...); if (unset) RECORD_HIT(...);
+ *                  TOUCH_GLOBAL(unset, object, offset, address, 4, point, ...);
+ *                  if (unset) RECORD_HIT(...);
  *
  * Private memory cannot race, so its shadow is only those bytes of 0xff. They lie in a second half
  * of the frame, PRIVATE_SHADOW bytes after the bytes that they describe. */

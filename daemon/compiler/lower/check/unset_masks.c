@@ -54,7 +54,7 @@ static const char *shuffled_mask(struct lowering *lowering, LLVMValueRef shuffle
   unsigned width = lanes_of(LLVMTypeOf(LLVMGetOperand(shuffle, 0)));
   const char *text = "0";
   for (unsigned lane = 0; lane < LLVMGetNumMaskElements(shuffle); lane++) {
-    int source = LLVMGetMaskValue(shuffle, LLVMGetMaskValue(shuffle, lane) < 0 ? 0 : lane);
+    int source = LLVMGetMaskValue(shuffle, llvm_shuffle_source(shuffle, lane) < 0 ? 0 : lane);
     if (source >= 0)
       text = format(lowering, "%s | (%s >> %u & 1) << %u", text,
                     operand_lanes(lowering, shuffle, (unsigned)source / width),
