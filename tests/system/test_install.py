@@ -26,11 +26,15 @@ MANDELBROT = ("mandelbrot", "--items", "64,64", "--local", "16,16", "width=64", 
               "centre=-0.5,0", "span=3", "limit=50", "steps=zeros:64x64")
 
 
+def build_option(name):
+    options = json.loads((BUILD_DIR / "meson-info/intro-buildoptions.json").read_text())
+    return next(option["value"] for option in options if option["name"] == name)
+
+
 def setUpModule():
     if not shutil.which("meson") or not (BUILD_DIR / "meson-private").exists():
         raise unittest.SkipTest("needs Meson and the build directory where it was made")
-    options = json.loads((BUILD_DIR / "meson-info/intro-buildoptions.json").read_text())
-    if any(option["name"] == "b_sanitize" and option["value"] != "none" for option in options):
+    if build_option("b_sanitize") != "none":
         raise unittest.SkipTest("makes builds of its own, which would have no sanitizer")
 
 
@@ -222,7 +226,7 @@ class CloneWithoutSystemd(Installed, SystemTest):
         run("git", "clone", origin.as_uri(), clone)
         cls.prefix = directory / "another-prefix"
         run("meson", "setup", "B", f"--prefix={cls.prefix}", *CLONE_OPTIONS, "-Dsystemd=disabled",
-            "-Dtests=false", cwd=clone)
+            "-Dtests=false", f"-Dllvm={build_option('llvm')}", cwd=clone)
         run("meson", "install", "-C", "B", cwd=clone)
         log = (clone / "B/meson-logs/install-log.txt").read_text().splitlines()
         cls.files = [Path(line) for line in log if not line.startswith("#")]
