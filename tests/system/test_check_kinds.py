@@ -110,7 +110,7 @@ class CorrectTest(CheckTest):
         self.assert_same(launch, native(), Results("checked", outputs, []))
 
 
-@a_test_for_each(*sorted(CORRECT.keys() - {"neighbouring_lanes"}))
+@a_test_for_each(*sorted(CORRECT.keys() - {"neighbouring_lanes", "one_buffer_twice"}))
 class NearMisses(CorrectTest):
     def check(self, name):
         self.assert_correct(CORRECT[name].launch())
@@ -121,6 +121,14 @@ class NearMisses(CorrectTest):
         even = 30 - np.arange(64) % 32 // 2 * 2
         np.testing.assert_array_equal(outputs["quads"].ravel(), np.arange(64))
         np.testing.assert_array_equal(outputs["out"], even * (even + 1))
+
+    def test_one_buffer_twice(self):
+        """PoCL 6's own build does the second load before the first store, which it must follow."""
+        outputs = self.checked_outputs(CORRECT["one_buffer_twice"].launch())
+        tripled = 3 * np.arange(1, 64, 2)
+        self.assertTrue(outputs)
+        for output in outputs.values():
+            np.testing.assert_array_equal(output, np.column_stack([tripled, tripled + 1]).ravel())
 
 
 class Bundled(CorrectTest):

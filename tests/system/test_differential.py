@@ -169,11 +169,12 @@ class BeyondComparison(DifferentialTest):
             }""", 5, "nowhere")
 
     def test_inline_assembly_is_refused(self):
-        # PoCL 6 aborts on assembly that has no operand.
-        self.assert_refused("""kernel void refused(global int *x) {
+        # PoCL 6 aborts on assembly in the body of a kernel itself.
+        self.assert_refused("""__attribute__((noinline)) void helper(global int *x) {
               *x = 1;
-              __asm__ volatile("" : : "r"(x));
-            }""", 3, "assembly")
+              __asm__ volatile("");
+            }
+            kernel void refused(global int *x) { helper(x); }""", 3, "assembly")
 
 
 class RandomPrograms(DifferentialTest):

@@ -44,10 +44,11 @@ class Faults(DaemonTest):
     @unittest.skipUnless(platform.machine() == "x86_64", "its kernel has x86-64 assembly")
     def test_an_exit_within_the_driver_keeps_its_status_and_skips_the_leak_check(self):
         """LLVM calls exit when the disk fills during a build."""
-        # The status is an operand, since PoCL 6 aborts on assembly that has none.
-        self.write("exits.cl", """kernel void k() {
-            __asm__ volatile("and $-16, %%rsp; call exit@PLT" : : "D"(7));
-        }""")
+        # PoCL 6 aborts on assembly in the body of a kernel itself.
+        self.write("exits.cl", """__attribute__((noinline)) void leave() {
+            __asm__ volatile("mov $7, %edi; and $-16, %rsp; call exit@PLT");
+        }
+        kernel void k() { leave(); }""")
         ended = self.run_kernel("exits.cl", "k", "--global", 1, status=1)
         self.assertRegex(ended.stderr, r"exited with status 7\n")
         self.assert_a_job_runs()
