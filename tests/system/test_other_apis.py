@@ -4,7 +4,7 @@ import re
 
 from harness import SOURCE_DIR, SystemTest
 
-PAGE = (SOURCE_DIR / "docs/guides/other-apis.md").read_text()
+PAGE = (SOURCE_DIR / "docs/reference/other-apis.md").read_text()
 DISPATCH_PAGE = (SOURCE_DIR / "docs/guides/dispatch.md").read_text()
 
 

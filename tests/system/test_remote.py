@@ -78,7 +78,7 @@ class RemoteDevices(LongJobTest):
     def start_server(self, port):
         """As a batch process it does not preempt the thread that wakes it. A reply that overtakes
         that thread lets the driver corrupt its caller's stack: see
-        docs/guides/remote-devices.md."""
+        docs/guides/remote.md."""
         log_path = self.directory / f"pocld-{port}.log"
         with open(log_path, "wb") as log:
             server = self.spawn(*self.inside, "chrt", "--batch", 0, POCLD, "-a", "127.0.0.1", "-p",

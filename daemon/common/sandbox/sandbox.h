@@ -14,7 +14,7 @@
  *
  * No part needs privileges or namespaces, and child processes inherit them all. A call that is
  * refused returns an error and never kills the process, because drivers try things that they can do
- * without. docs/internals/sandbox.md says what is promised to users. */
+ * without. docs/reference/sandbox.md says what is promised to users. */
 #pragma once
 
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  * is called *reflection*.
  *
  * Clients check and convert arguments by it. The daemon decides by it which buffers to copy, and
- * whether a launch may be cut into batches or split across devices. docs/internals/compiler.md
+ * whether a launch may be cut into batches or split across devices. docs/internals/builds.md
  * lists what it promises. */
 #pragma once
 

@@ -3,7 +3,7 @@
  * calls take effect in the order in which they were made.
  *
  * It also keeps track of the directory in which that user's drivers write their own files, and of
- * when those can no longer be trusted. docs/internals/cache.md describes both. */
+ * when those can no longer be trusted. docs/internals/builds.md describes both. */
 #pragma once
 
 #include "daemon/heddled/cache/store.h"

@@ -11,7 +11,7 @@
 
 #define DISCOVERY_WORKER "the worker that looks for devices"
 
-/* A race in PoCL-Remote now and then crashes it as it starts: see docs/guides/remote-devices.md. */
+/* A race in PoCL-Remote now and then crashes it as it starts: see docs/guides/remote.md. */
 enum { TRIES = 3 };
 
 struct discovery {
