@@ -15,6 +15,11 @@ size_t heddle_job_group_id(uint axis) {
   if (axis >= get_work_dim())
     return get_group_id(axis);
   uint before = (uint)(get_global_offset(axis) - heddle_job_offset(axis));
+#ifdef POCL_DEVICE_ADDRESS_BITS
+  /* In a launch narrower than 65,535 items, PoCL tells LLVM that the offset is that small too, and
+   * LLVM 18 then divides in 16 bits. This adds zero, but LLVM cannot know that. */
+  before += ((uint)get_group_id(axis) / (uint)get_num_groups(axis)) << 16;
+#endif
   return get_group_id(axis) + before / (uint)get_local_size(axis);
 }
 
