@@ -3,11 +3,9 @@
 Where the daemon cuts a job depends on timing, so this launches one chosen batch by hand.
 """
 
-import importlib.util
 import sys
-import unittest
 
-from harness import SOURCE_DIR, SystemTest
+from harness import SOURCE_DIR, SystemTest, needs_pyopencl
 
 LAUNCH = """
 import sys
@@ -28,7 +26,7 @@ for group in sys.argv[2:]:
 """
 
 
-@unittest.skipUnless(importlib.util.find_spec("pyopencl"), "needs PyOpenCL")
+@needs_pyopencl
 class GroupIds(SystemTest):
     def test_a_narrow_batch_far_into_a_job_knows_its_group(self):
         """PoCL assumes that a narrow launch has an offset below 65,536."""
