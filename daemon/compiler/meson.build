@@ -1,5 +1,5 @@
-# LLVM is found by the names that carry its version, since plain `llvm-config` and `clang` may belong
-# to two versions. Meson's own search knows only the versions that are older than itself.
+# LLVM is found by the names that carry its version, since plain `llvm-config` and `clang` may
+# belong to two versions. Meson's own search knows only the versions that are older than itself.
 llvm_candidates = [get_option('llvm')]
 if llvm_candidates == ['newest']
   llvm_candidates = run_command(

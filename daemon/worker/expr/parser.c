@@ -281,10 +281,10 @@ static void items(struct parser *parser, enum grammar grammar, struct expression
 
 enum readiness parse_list(struct context *context, const char *text, enum grammar grammar,
                           struct expressions *list) {
-  if (strlen(text) > MAX_EXPRESSION_BYTES)
+  if (strlen(text) > MAX_PARSED_BYTES)
     return problem_set(context->problem, HD__STATUS__LIMIT,
                        "an expression can be at most %d bytes long, and this one has %zu",
-                       MAX_EXPRESSION_BYTES, strlen(text));
+                       MAX_PARSED_BYTES, strlen(text));
   if (setjmp(context->escape))
     return FAILED;
   const struct token *tokens = tokenize(context, must(arena_string(context->arena, text)));

@@ -8,7 +8,7 @@
 
 #include "daemon/worker/expr/diagnostic.h"
 
-enum { MAX_EXPRESSION_BYTES = 4096, MAX_NESTING = 64, MAX_EXPRESSIONS = 256 };
+enum { MAX_PARSED_BYTES = 4096, MAX_NESTING = 64, MAX_EXPRESSIONS = 256 };
 
 enum column_name {
   /* These differ between the threads of a group that is not active. */

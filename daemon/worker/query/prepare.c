@@ -21,7 +21,7 @@ struct variant {
 struct preparation {
   struct request *request;
   const struct scan *scan;
-  const struct node *names[MAX_EXPRESSION_BYTES / 2 + 1];
+  const struct node *names[MAX_PARSED_BYTES / 2 + 1];
   size_t name_count;
   struct variant *variants;
   struct bytecode *bytecodes;
