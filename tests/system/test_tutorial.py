@@ -29,7 +29,8 @@ class Tutorial(SystemTest):
     def test_the_reference_pages_need_only_a_photo(self):
         self.write("photo.png", png_model.encode(np.arange(36).reshape(3, 4, 3), 8, 2))
         self.follow("docs/guides/checking.md", 1, status=1)
-        for name, fewest_commands in ("reference/cli", 4), ("guides/images", 1), ("guides/tensors", 3):
+        for name, fewest_commands in [("reference/cli", 4), ("guides/images", 1),
+                                      ("guides/tensors", 3)]:
             with self.subTest(name):
                 self.follow(f"docs/{name}.md", fewest_commands)
 

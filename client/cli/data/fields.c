@@ -60,7 +60,7 @@ static void write_field(struct list *list, const char *name, const heddle_type *
     const struct scalar_traits *traits = scalar_traits(item->scalar);
     fprintf(list->stream, "'%c%c%zu'", traits->bytes > 1 ? '<' : '|', traits->kind, traits->bytes);
     /* A subarray has no gaps, so vectors of three within an array show their unused lane. */
-    lanes = item == type ? item->count : item->size / traits->bytes;
+    lanes = item != type && item->count == 3 ? 4 : item->count;
     if (item == type)
       list->covered = offset + lanes * traits->bytes;
   }

@@ -28,7 +28,8 @@ static bool choose_scalar(struct reader *reader, heddle_scalar in_file) {
   heddle_scalar widest = colour == HEDDLE_COLOUR_FLOAT ? HEDDLE_FLOAT
                          : colour == HEDDLE_COLOUR_INT ? HEDDLE_INT
                                                        : HEDDLE_UINT;
-  bool narrow = traits->bytes <= 2 && strchr("iu", traits->kind);
+  bool narrow =
+      traits->bytes <= 2 && (traits->kind == SCALAR_SIGNED || traits->kind == SCALAR_UNSIGNED);
   bool fits = colour == HEDDLE_COLOUR_FLOAT || traits->kind == scalar_traits(widest)->kind;
   reader->layout.scalar = narrow && fits ? in_file : widest;
   heddle_layout layout = HEDDLE_OPTIONS(heddle_layout, .scalar = reader->layout.scalar,
