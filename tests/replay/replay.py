@@ -25,8 +25,8 @@ DEVICES: dict[str, tuple[list[str], dict[str, str]]] = {
 
 
 def kernel_files(words: list[str]) -> list[str]:
-    listed = subprocess.check_output(["git", "ls-files", "kernels/*.cl", "tests/*.cl"],
-                                     cwd=SOURCE_DIR, text=True).split()
+    listed = sorted(str(path.relative_to(SOURCE_DIR)) for folder in ("kernels", "tests")
+                    for path in (SOURCE_DIR / folder).rglob("*.cl"))
     return [path for path in listed if not words or any(word in path for word in words)]
 
 
