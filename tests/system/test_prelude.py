@@ -30,7 +30,7 @@ for group in sys.argv[2:]:
 class GroupIds(SystemTest):
     def test_a_narrow_batch_far_into_a_job_knows_its_group(self):
         """PoCL assumes that a narrow launch has an offset below 65,536."""
-        groups = ["1", "1771", "1772", "50000000"]
+        groups = ["1", "1771", "1772", "100000", "50000000"]
         result = self.execute(sys.executable, "-c", LAUNCH,
                               SOURCE_DIR / "daemon/heddled/run/group_prelude.cl", *groups)
         self.assertEqual(result.stdout.split(), groups)
