@@ -139,11 +139,20 @@ static void hasty(void) {
   clReleaseMemObject(x);
 }
 
+static bool is_forked_child;
+
+/* LeakSanitizer asks this at exit. Its check takes every lock of the allocator, and a forked child
+ * would wait for ever for one that another thread of its parent held during the fork. */
+int __lsan_is_turned_off(void) {
+  return is_forked_child;
+}
+
 static void forked(void) {
   cl_mem x = iota();
   int value = 0;
   int ending = 0;
   if (fork() == 0) {
+    is_forked_child = true;
     bool refused = !clCreateBuffer(context, 0, 64, NULL, &status) && status < 0 &&
                    clEnqueueReadBuffer(queue, x, CL_TRUE, 0, 4, &value, 0, NULL, NULL) < 0 &&
                    clFinish(queue) < 0;
