@@ -25,7 +25,7 @@ json_t *frame_document(const heddle_thread_info *thread, uint32_t frame) {
                         document_count(call->line)));
 }
 
-void frame_write(const heddle_thread_info *thread, uint32_t frame) {
+void stack_frame_write(const heddle_thread_info *thread, uint32_t frame) {
   const heddle_frame *call = thread->frames[frame];
   text_write_line(stdout, "#%-2" PRIu32 " %s at %s:%" PRIu32, frame, call->function, call->file,
                   call->line);

@@ -45,7 +45,7 @@ bool change_frame(struct prompt *prompt, const char *name, const char *rest) {
     document_print(document);
     return true;
   }
-  frame_write(thread, frame);
+  stack_frame_write(thread, frame);
   stop_write_context(stdout, inspection->connection, inspection->job, thread->frames[frame]->file,
                      thread->frames[frame]->line);
   return true;

@@ -60,7 +60,7 @@ static void print_text(const struct inspection *inspection, const heddle_thread_
   printf("vector %" PRIu32 ", lane %" PRIu32 ", on device %" PRIu32 "\n", thread->vector,
          thread->lane, thread->device);
   for (uint32_t i = 0; i < thread->frame_count; i++)
-    frame_write(thread, i);
+    stack_frame_write(thread, i);
   if (thread->frame_count)
     stop_write_context(stdout, inspection->connection, inspection->job, thread->frames[0]->file,
                        thread->frames[0]->line);
@@ -96,7 +96,7 @@ static bool trace_back(struct inspection *inspection, const struct invocation *i
     return true;
   }
   for (uint32_t i = 0; i < thread->frame_count; i++)
-    frame_write(thread, i);
+    stack_frame_write(thread, i);
   inspection_note(thread->fault);
   return true;
 }
