@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
 import skips
-from system import driver_files
+from system import driver_files, drivers
 
 SYSTEM_TESTS = Path(__file__).resolve().parent / "system"
 PROGRAM_SECONDS = 600
@@ -241,6 +241,9 @@ def main() -> int:
         os.environ.setdefault(variable, value)
 
     os.environ["HEDDLE_BUILD_DIR"] = str(build)
+    vendors = tempfile.TemporaryDirectory(prefix="heddle-vendors-")
+    if drivers.chosen():  # before the tests are imported, since some look at the environment then
+        drivers.show_only(drivers.chosen(), Path(vendors.name))
     BATCHES.extend(Batch(program.name, functools.partial(run_program, program))
                    for program in programs if selected(program.name))
     found = python_tests(unittest.defaultTestLoader.discover(str(SYSTEM_TESTS)))
@@ -256,7 +259,7 @@ def main() -> int:
     tally = Tally()
     for name in sorted(unmatched):
         tally.record("FAILED", name, "no test has this in its name")
-    with tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches:
+    with vendors, tempfile.TemporaryDirectory(prefix="heddle-cache-") as caches:
         shared = Path(os.environ.get(driver_files.VARIABLE, f"{caches}/driver-files")).resolve()
         shared.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.environ[driver_files.VARIABLE] = str(shared)
