@@ -158,8 +158,8 @@ Hd__CompileResult compile(struct arena *arena, const struct compile_host *host,
   result.driver_source = texts[0];
   result.linked_sources = texts + 1;
   result.n_linked_sources = count - 1;
-  /* A part that is only compiled has no kernels to describe, and the driver judges its text. */
-  if (!request->source->compile_only)
-    add_reflection(parts, count, &result);
+  if (host->flattened)
+    host->flattened(host->context, &result);
+  add_reflection(parts, count, &result);
   return result;
 }

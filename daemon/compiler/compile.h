@@ -15,6 +15,8 @@ struct compile_host {
   const char *scratch; /* an absolute path */
   /* Runs a probe on the driver. The answer lasts until the request is served; NULL is a failure. */
   const Hd__ProbeAnswer *(*probe)(void *context, size_t part, char *source);
+  /* Takes the parts' flat texts as soon as they are known. May be NULL. */
+  void (*flattened)(void *context, Hd__CompileResult *texts);
   void *context;
 };
 
