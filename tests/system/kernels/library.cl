@@ -19,12 +19,14 @@ kernel void write_then_read(global int *first, global int *second) {
   second[i] += 1;
 }
 
+#ifdef cl_khr_fp64
 kernel void scalars(global double *out, char c, uchar uc, short s, ushort us, int i, uint ui,
                     long l, ulong ul, float f, double d) {
   double values[] = {c, uc, s, us, i, ui, l, ul, f, d};
   for (int k = 0; k < 10; k++)
     out[k] = values[k];
 }
+#endif
 
 typedef struct {
   char tag;
