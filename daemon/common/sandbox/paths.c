@@ -2,8 +2,11 @@
 
 #include "proto/base/alloc.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 #include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -68,6 +71,30 @@ static void allow_directory_of(const struct walk *walk, char *path, enum path_us
     allow_path(walk, S_ISDIR(status.st_mode) ? path : dirname(path), use);
 }
 
+/* An .icd file holds the name of a driver's library, which may be a path. */
+static void allow_registered_library(const struct walk *walk, const char *icd, enum path_use use) {
+  char library[PATH_MAX];
+  FILE *file = fopen(icd, "re");
+  if (!file)
+    return;
+  if (fgets(library, sizeof library, file) && library[0] == '/') {
+    library[strcspn(library, "\r\n")] = '\0';
+    allow_directory_of(walk, library, use);
+  }
+  (void)fclose(file);
+}
+
+/* `path` is a directory of .icd files, one such file, or a library. */
+static void allow_vendors(const struct walk *walk, char *path, enum path_use use) {
+  AUTO_FREE char *pattern = xformat(fnmatch("*.icd", path, 0) == 0 ? "%s" : "%s/*.icd", path);
+  glob_t files = {0};
+  if (glob(pattern, GLOB_NOSORT, NULL, &files) == 0)
+    for (size_t i = 0; i < files.gl_pathc; i++)
+      allow_registered_library(walk, files.gl_pathv[i], use);
+  globfree(&files);
+  allow_directory_of(walk, path, use);
+}
+
 /* Relative and empty entries are skipped: they would open up the working directory. */
 static void allow_list(const struct walk *walk, const char *list, enum path_use use,
                        entry_handler *allow) {
@@ -92,7 +119,9 @@ void visit_allowed_paths(const struct sandbox_policy *policy, path_visitor *visi
   allow_list(&walk, policy->extra_readable, PATH_RUN, allow_path);
   if (policy->role == SANDBOX_WORKER) {
     allow_table(&walk, for_drivers);
-    allow_list(&walk, getenv("OCL_ICD_VENDORS"), PATH_RUN, allow_directory_of);
+    allow_list(&walk, "/etc/OpenCL/vendors", PATH_RUN, allow_vendors);
+    allow_list(&walk, getenv("OPENCL_VENDOR_PATH"), PATH_RUN, allow_vendors);
+    allow_list(&walk, getenv("OCL_ICD_VENDORS"), PATH_RUN, allow_vendors);
     allow_list(&walk, getenv("OCL_ICD_FILENAMES"), PATH_RUN, allow_directory_of);
   }
   if (policy->network)

@@ -112,9 +112,22 @@ static int read_outside_with(const char *variable, const char *value) {
 static void the_environment_names_driver_directories(void **state) {
   (void)state;
   assert_int_equal(read_outside_with("OCL_ICD_VENDORS", test_path("outside")), 0);
+  assert_int_equal(read_outside_with("OPENCL_VENDOR_PATH", test_path("outside")), 0);
   assert_int_equal(read_outside_with("OCL_ICD_FILENAMES", test_path("outside/file")), 0);
   assert_int_equal(read_outside_with("LD_LIBRARY_PATH", test_path("outside")), 0);
   assert_int_equal(read_outside_with("LD_LIBRARY_PATH", ":.:outside"), EACCES);
+}
+
+static void a_registered_library_opens_its_directory(void **state) {
+  (void)state;
+  assert_int_equal(mkdir(test_path("vendors"), 0700), 0);
+  assert_int_equal(read_outside_with("OCL_ICD_VENDORS", test_path("vendors")), EACCES);
+  FILE *icd = fopen(test_path("vendors/driver.icd"), "w");
+  assert_non_null(icd);
+  fprintf(icd, "%s\n", test_path("outside/file"));
+  assert_int_equal(fclose(icd), 0);
+  assert_int_equal(read_outside_with("OCL_ICD_VENDORS", test_path("vendors")), 0);
+  assert_int_equal(read_outside_with("OCL_ICD_VENDORS", test_path("vendors/driver.icd")), 0);
 }
 
 static void *idle(void *unused) {
@@ -281,6 +294,7 @@ int main(void) {
       TEST(scratch_takes_files_and_directories_only),
       TEST(extra_paths_are_readable_but_not_writable),
       TEST(the_environment_names_driver_directories),
+      TEST(a_registered_library_opens_its_directory),
       TEST(only_its_own_proc_directory_is_visible),
       TEST(other_processes_are_out_of_reach),
       TEST(unix_sockets_cannot_connect),
