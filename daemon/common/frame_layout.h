@@ -81,8 +81,9 @@
  * place in the launch, with REPORT_UNTOUCHED if none of its threads has started, and its state
  * set. */
 #define REPORT_COUNT 0
-#define REPORT_BURNT 1    /* fuel, in units of 1 << BURNT_SHIFT */
-#define REPORT_DIVERGED 2 /* the point of a barrier that not all threads reached, or 0 */
+#define REPORT_BURNT 1     /* fuel, in units of 1 << BURNT_SHIFT */
+#define REPORT_DIVERGED 2  /* the point of a barrier that not all threads reached, or 0 */
+#define REPORT_CUT_SHORT 3 /* not 0 if the device has ended a loop by itself */
 #define REPORT_HEADER 4
 #define REPORT_UNTOUCHED 0x80000000U
 #define BURNT_SHIFT 10

@@ -106,6 +106,12 @@ device_error device_enqueue_launch(const struct device *device, device_kernel ke
                                 event);
 }
 
+/* Some drivers wait only for the last command that has not been flushed, and may call the others
+ * complete a moment later. They have done so by the time that they start on the next flush. */
 device_error device_finish(const struct device *device) {
+  if (device->finishes_early) {
+    clFlush(device->queue);
+    clEnqueueMarkerWithWaitList(device->queue, 0, NULL, NULL);
+  }
   return clFinish(device->queue);
 }

@@ -38,10 +38,13 @@ struct device {
   cl_command_queue queue;
   cl_command_queue rescue_queue; /* for reading buffers while a kernel holds up `queue` */
 
-  bool is_cpu;
+  bool is_cpu;           /* and not one that emulates a GPU */
   bool shares_memory;    /* a buffer on the host's pages needs no map or unmap to be coherent */
   bool logs_usage;       /* its compiler takes -cl-nv-verbose */
   bool has_wide_atomics; /* of 64 bits */
+  bool lacks_clock;      /* so its events' times mean nothing */
+  bool finishes_early;   /* see device_finish() */
+  bool limits_loops;     /* after 65,535 trips in all, each loop of a thread ends after one */
   uint32_t compute_units;
   uint64_t local_memory_bytes;
   uint64_t max_buffer_bytes;

@@ -8,8 +8,20 @@
  *
  * All of this is off the paths that a correct kernel takes. check_buffer.h has the layouts. */
 
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+/* A driver may have 64-bit atomics without the extensions that declare them. */
+#define BUILT_IN __attribute__((overloadable))
+#ifndef cl_khr_int64_base_atomics
+BUILT_IN ulong atom_inc(volatile global ulong *place);
+BUILT_IN ulong atom_xchg(volatile global ulong *place, ulong value);
+BUILT_IN ulong atom_xchg(volatile local ulong *place, ulong value);
+BUILT_IN ulong atom_cmpxchg(volatile global ulong *place, ulong expected, ulong value);
+BUILT_IN ulong atom_cmpxchg(volatile local ulong *place, ulong expected, ulong value);
+#endif
+#ifndef cl_khr_int64_extended_atomics
+BUILT_IN ulong atom_min(volatile global ulong *place, ulong value);
+BUILT_IN long atom_min(volatile global long *place, long value);
+BUILT_IN long atom_max(volatile global long *place, long value);
+#endif
 
 #define COLD __attribute__((noinline))
 #define HIT_LOG(index) PRIVATE(ulong, HIT_LOG_AT + sizeof(ulong) * (index))

@@ -1,0 +1,10 @@
+/* What a worker must know about Mesa's Rusticl, and no query tells.
+ *
+ * Rusticl is one driver for many devices. Its CPU, llvmpipe, is an emulated GPU: work items run
+ * side by side in the lanes of a vector, as a GPU's do in a warp. */
+#pragma once
+
+#include "daemon/worker/device/device.h"
+
+/* Corrects what the queries have said about a device, if it is one of Rusticl's. */
+void rusticl_amend(struct device *device);
