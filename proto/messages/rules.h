@@ -46,6 +46,9 @@ enum {
 #define MAX_RESUMABLE_ITEMS (UINT64_C(1) << 40)
 #define MAX_CHECKED_ITEMS (UINT64_C(1) << 31)
 
+/* In a Welcome's features: the daemon obeys a Launch's `grouping`. */
+#define FEATURE_GROUPING "grouping"
+
 /* The side socket's path is the main socket's with this added. */
 #define SIDE_SOCKET_SUFFIX ".fd"
 
