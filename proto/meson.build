@@ -22,10 +22,11 @@ wire_library = static_library(
   'wire', wire_headers,
   'base/alloc.c', 'base/arena.c', 'base/bytes.c', 'base/duration.c', 'base/edit_distance.c',
   'base/parallel.c', 'base/real_text.c', 'base/scalar.c', 'base/text.c',
-  'messages/image.c', 'messages/rules.c', 'messages/source.c', 'messages/splitting.c',
-  'messages/value_tree.c',
+  'messages/device.c', 'messages/image.c', 'messages/lacking.c', 'messages/rules.c',
+  'messages/source.c', 'messages/splitting.c', 'messages/value_tree.c',
   'transport/address.c', 'transport/descriptors.c', 'transport/frame.c', 'transport/memfd.c',
-  c_args: strict, include_directories: root, dependencies: protobuf_c,
+  c_args: strict, include_directories: root,
+  dependencies: [protobuf_c, opencl.partial_dependency(compile_args: true)],
   gnu_symbol_visibility: 'hidden')
 
 wire = declare_dependency(

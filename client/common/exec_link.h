@@ -14,6 +14,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* Set to 1 by `heddle exec`, whose driver then shows the real platforms in place of its own. */
+#define REAL_PLATFORMS_VARIABLE "HEDDLE_REAL_PLATFORMS"
+
 /* Holds the socket's name, without its leading NUL. */
 #define LINK_VARIABLE "HEDDLE_EXEC_LINK"
 

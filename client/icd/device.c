@@ -1,22 +1,17 @@
-/* Answers clGetDeviceInfo(). A device gives its real driver's answers, except where running through
- * Heddle changes what is true. */
-#include "objects.h"
+/* The calls that ask about a device. It gives its real driver's answers, except where running
+ * through Heddle changes what is true. */
+#include "real_answers.h"
+
+#include "proto/base/clock.h"
 
 #include <stdio.h>
 
-static cl_device_type type_of(const heddle_device_info *info) {
-  return info->type == HEDDLE_DEVICE_CPU   ? CL_DEVICE_TYPE_CPU
-         : info->type == HEDDLE_DEVICE_GPU ? CL_DEVICE_TYPE_GPU
-                                           : CL_DEVICE_TYPE_ACCELERATOR;
-}
-
-static cl_int give_limit(const heddle_device_info *info, cl_device_info name,
-                         struct answer answer) {
-  const void *value;
-  size_t bytes;
+/* The device that stands for all has the tightest limits of its members. */
+static cl_int give_combined(cl_device_id device, cl_device_info name, struct answer answer) {
+  const heddle_device_info *info = &device->info;
   switch (name) {
-  case CL_DEVICE_MAX_COMPUTE_UNITS:
-    return GIVE(cl_uint, info->compute_units);
+  case CL_DEVICE_NAME:
+    return give_text(answer, info->name);
   case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS:
     return GIVE(cl_uint, 3);
   case CL_DEVICE_MAX_WORK_ITEM_SIZES:
@@ -38,9 +33,7 @@ static cl_int give_limit(const heddle_device_info *info, cl_device_info name,
   case CL_DEVICE_IMAGE_SUPPORT:
     return GIVE(cl_bool, info->images != NULL);
   default:
-    REQUIRE(heddle_device_property(connection, info->id, name, &value, &bytes) == HEDDLE_OK,
-            CL_INVALID_VALUE);
-    return give(answer, value, bytes);
+    return give_real_device_answer(device, name, answer);
   }
 }
 
@@ -60,42 +53,45 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t room, vo
   struct answer answer = {room, value, size};
   REQUIRE(is_a(device, DEVICE), CL_INVALID_DEVICE);
   switch (name) {
-  case CL_DEVICE_TYPE:
-    return GIVE(cl_device_type, type_of(&device->info));
-  case CL_DEVICE_NAME:
-    return give_text(answer, device->info.name);
   case CL_DEVICE_PLATFORM:
-    return GIVE(cl_platform_id, &the_platform);
-  case CL_DRIVER_VERSION:
-    return give_driver_version(&device->info, answer);
-  case CL_DEVICE_VERSION:
-    return give_text(answer, "OpenCL 1.2 Heddle");
-  case CL_DEVICE_OPENCL_C_VERSION:
-    return give_text(answer, "OpenCL C 1.2 Heddle");
-  case CL_DEVICE_EXTENSIONS:
-    return give_text(answer, device->extensions);
-  case CL_DEVICE_BUILT_IN_KERNELS:
-    return give_text(answer, "");
-  case CL_DEVICE_EXECUTION_CAPABILITIES:
-    return GIVE(cl_device_exec_capabilities, CL_EXEC_KERNEL);
-  case CL_DEVICE_QUEUE_PROPERTIES:
-    return GIVE(cl_command_queue_properties, CL_QUEUE_PROFILING_ENABLE);
-  case CL_DEVICE_LINKER_AVAILABLE:
-    return GIVE(cl_bool, CL_TRUE);
+    return GIVE(cl_platform_id, device->platform);
   case CL_DEVICE_PARENT_DEVICE:
     return GIVE(cl_device_id, NULL);
-  case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
-    return GIVE(cl_uint, 0);
-  case CL_DEVICE_PARTITION_PROPERTIES:
-  case CL_DEVICE_PARTITION_TYPE:
-    return GIVE(cl_device_partition_property, 0);
-  case CL_DEVICE_PARTITION_AFFINITY_DOMAIN:
-    return GIVE(cl_device_affinity_domain, 0);
-  case CL_DEVICE_REFERENCE_COUNT:
-    return GIVE(cl_uint, 1);
+  case CL_DRIVER_VERSION:
+    return give_driver_version(&device->info, answer);
+  case CL_DEVICE_EXECUTION_CAPABILITIES: /* a native kernel is a function of the program's */
+    return GIVE(cl_device_exec_capabilities, CL_EXEC_KERNEL);
+  case CL_DEVICE_MAX_COMPUTE_UNITS: /* a CPU partition has only some */
+    return GIVE(cl_uint, device->info.compute_units);
   default:
-    return give_limit(&device->info, name, answer);
+    return device->selection.placement == HEDDLE_PLACE_ALL
+               ? give_combined(device, name, answer)
+               : give_real_device_answer(device, name, answer);
   }
+}
+
+/* Hosts are little-endian, so a narrower integer widens by itself. */
+uint64_t device_number(cl_device_id device, cl_device_info name) {
+  uint64_t number = 0;
+  clGetDeviceInfo(device, name, sizeof number, &number, NULL);
+  return number;
+}
+
+/* The times of events are on the host's clock, so the two timers are one. */
+cl_int clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,
+                               cl_ulong *host_timestamp) {
+  cl_ulong resolution = 0;
+  REQUIRE(is_a(device, DEVICE), CL_INVALID_DEVICE);
+  clGetPlatformInfo(device->platform, CL_PLATFORM_HOST_TIMER_RESOLUTION, sizeof resolution,
+                    &resolution, NULL);
+  REQUIRE(resolution, CL_INVALID_OPERATION);
+  REQUIRE(device_timestamp && host_timestamp, CL_INVALID_VALUE);
+  *device_timestamp = *host_timestamp = clock_now();
+  return CL_SUCCESS;
+}
+
+cl_int clGetHostTimer(cl_device_id device, cl_ulong *host_timestamp) {
+  return clGetDeviceAndHostTimer(device, host_timestamp, host_timestamp);
 }
 
 cl_int clRetainDevice(cl_device_id device) {

@@ -10,6 +10,10 @@ static cl_int invalid_value(void) {
   return CL_INVALID_VALUE;
 }
 
+static cl_int invalid_memory(void) {
+  return CL_INVALID_MEM_OBJECT;
+}
+
 static void *nothing(void) {
   return NULL;
 }
@@ -83,7 +87,9 @@ const cl_icd_dispatch dispatch_table = {
     OFFERED(clGetExtensionFunctionAddressForPlatform), OFFERED(clCreateCommandQueueWithProperties),
     OFFERED(clCreateSamplerWithProperties), OFFERED(clCloneKernel),
     OFFERED(clCreateBufferWithProperties), OFFERED(clCreateImageWithProperties),
-    OFFERED(clSetContextDestructorCallback),
+    OFFERED(clSetContextDestructorCallback), OFFERED(clGetDeviceAndHostTimer),
+    OFFERED(clGetHostTimer), OFFERED(clGetKernelSubGroupInfo),
+    STAND_IN(clGetKernelSubGroupInfoKHR, clGetKernelSubGroupInfo),
 
     REFUSED(clSetCommandQueueProperty), REFUSED(clEnqueueNativeKernel),
     STAND_IN(clCreateFromGLBuffer, refuse_3), STAND_IN(clCreateFromGLTexture2D, refuse_5),
@@ -103,13 +109,13 @@ const cl_icd_dispatch dispatch_table = {
     REFUSED(clEnqueueAcquireDX9MediaSurfacesKHR), REFUSED(clEnqueueReleaseDX9MediaSurfacesKHR),
     STAND_IN(clCreateFromEGLImageKHR, refuse_5), REFUSED(clEnqueueAcquireEGLObjectsKHR),
     REFUSED(clEnqueueReleaseEGLObjectsKHR), STAND_IN(clCreateEventFromEGLSyncKHR, refuse_3),
-    STAND_IN(clCreatePipe, refuse_5), REFUSED(clGetPipeInfo), STAND_IN(clSVMAlloc, nothing),
+    STAND_IN(clCreatePipe, refuse_5), STAND_IN(clGetPipeInfo, invalid_memory),
+    STAND_IN(clSVMAlloc, nothing),
     STAND_IN(clSVMFree, nothing), REFUSED(clEnqueueSVMFree), REFUSED(clEnqueueSVMMemcpy),
     REFUSED(clEnqueueSVMMemFill), REFUSED(clEnqueueSVMMap), REFUSED(clEnqueueSVMUnmap),
     REFUSED(clSetKernelArgSVMPointer), REFUSED(clSetKernelExecInfo),
-    REFUSED(clGetKernelSubGroupInfoKHR), STAND_IN(clCreateProgramWithIL, refuse_3),
-    REFUSED(clEnqueueSVMMigrateMem), REFUSED(clGetDeviceAndHostTimer), REFUSED(clGetHostTimer),
-    REFUSED(clGetKernelSubGroupInfo), REFUSED(clSetDefaultDeviceCommandQueue),
+    STAND_IN(clCreateProgramWithIL, refuse_3), REFUSED(clEnqueueSVMMigrateMem),
+    REFUSED(clSetDefaultDeviceCommandQueue),
     REFUSED(clSetProgramReleaseCallback), REFUSED(clSetProgramSpecializationConstant),
 };
 // clang-format on

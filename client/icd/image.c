@@ -41,6 +41,9 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
   REQUIRE(is_a(context, CONTEXT), CL_INVALID_CONTEXT);
   REQUIRE(kind && (room || !formats) && flags < 2 * CL_MEM_KERNEL_READ_AND_WRITE, CL_INVALID_VALUE);
   const heddle_image_limits *limits = context->devices[0]->info.images;
+  for (cl_uint i = 0; flags & CL_MEM_KERNEL_READ_AND_WRITE && i < context->device_count; i++)
+    if (!device_number(context->devices[i], CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS))
+      limits = NULL;
   cl_uint found = 0;
   for (uint32_t i = 0; limits && i < limits->format_count; i++) {
     heddle_image_format format = limits->formats[i]->format;
@@ -147,16 +150,15 @@ static cl_int create(cl_context context, cl_mem_flags flags, const cl_image_form
 
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
                      const cl_image_desc *description, void *host, cl_int *error) {
-  cl_mem made = NULL;
-  return object_result(create(context, flags, format, description, host, &made), &made, error);
+  return clCreateImageWithProperties(context, NULL, flags, format, description, host, error);
 }
 
 cl_mem clCreateImageWithProperties(cl_context context, const cl_mem_properties *properties,
                                    cl_mem_flags flags, const cl_image_format *format,
                                    const cl_image_desc *description, void *host, cl_int *error) {
-  return properties && *properties
-             ? object_result(CL_INVALID_PROPERTY, &(cl_mem){NULL}, error)
-             : clCreateImage(context, flags, format, description, host, error);
+  cl_mem made = NULL;
+  cl_int status = create(context, flags, format, description, host, &made);
+  return object_result(status ? status : memory_set_properties(made, properties), &made, error);
 }
 
 cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format *format,

@@ -126,3 +126,11 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     return CL_INVALID_VALUE;
   }
 }
+
+cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name,
+                               size_t input_bytes, const void *input, size_t room, void *value,
+                               size_t *size) {
+  (void)kernel, (void)device, (void)name, (void)input_bytes, (void)input, (void)room, (void)value;
+  (void)size;
+  return CL_INVALID_OPERATION;
+}

@@ -120,14 +120,19 @@ static cl_int create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
                       cl_int *error) {
-  cl_mem made = NULL;
-  return object_result(create_buffer(context, flags, bytes, host, &made), &made, error);
+  return clCreateBufferWithProperties(context, NULL, flags, bytes, host, error);
+}
+
+cl_int memory_set_properties(cl_mem memory, const cl_mem_properties *properties) {
+  memory->has_properties = properties != NULL;
+  return properties && *properties ? CL_INVALID_PROPERTY : CL_SUCCESS;
 }
 
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
                                     cl_mem_flags flags, size_t bytes, void *host, cl_int *error) {
-  return properties && *properties ? object_result(CL_INVALID_PROPERTY, &(cl_mem){NULL}, error)
-                                   : clCreateBuffer(context, flags, bytes, host, error);
+  cl_mem made = NULL;
+  cl_int status = create_buffer(context, flags, bytes, host, &made);
+  return object_result(status ? status : memory_set_properties(made, properties), &made, error);
 }
 
 static cl_int create_part(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
@@ -180,6 +185,11 @@ cl_int clGetMemObjectInfo(cl_mem memory, cl_mem_info name, size_t room, void *va
     return GIVE(cl_mem, memory->parent);
   case CL_MEM_OFFSET:
     return GIVE(size_t, memory->offset);
+  case CL_MEM_USES_SVM_POINTER:
+    return GIVE(cl_bool, CL_FALSE);
+  case CL_MEM_PROPERTIES:
+    return give(answer, &(cl_mem_properties){0},
+                memory->has_properties ? sizeof(cl_mem_properties) : 0);
   default:
     return CL_INVALID_VALUE;
   }

@@ -50,3 +50,6 @@ cl_int image_host_region(cl_mem image, const heddle_region *region, size_t row_p
                          size_t slice_pitch, heddle_region *host_region);
 
 void mappings_free(cl_mem memory);
+
+/* Takes the list that the object was made with, which may be NULL. No property is known. */
+cl_int memory_set_properties(cl_mem memory, const cl_mem_properties *properties);

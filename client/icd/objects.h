@@ -8,7 +8,7 @@
  *
  * The entry points have OpenCL's own names, so that its header checks their types. They are hidden,
  * and programs reach them through the table in dispatch.c. A process has one connection to the
- * daemon, which is made when the platform is first asked for devices. */
+ * daemon, which discovery.c makes. */
 #pragma once
 
 #undef CL_TARGET_OPENCL_VERSION
@@ -56,7 +56,7 @@ struct object {
   const cl_icd_dispatch *dispatch; /* the loader looks here */
   enum kind kind;
   atomic_uint references;
-  cl_context context; /* retained; NULL in a context, a device and the platform */
+  cl_context context; /* retained; NULL in a context, a device and a platform */
   void (*destroy)(void *object);
   void (*retire)(void *object); /* if set, the last release calls this in place of object_end() */
   struct destructor *_Atomic destructors;
@@ -65,15 +65,22 @@ struct object {
 };
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's header names them
+/* See platform.h. */
 struct _cl_platform_id {
   struct object object;
+  bool is_real; /* otherwise it is the one named Heddle */
+  uint32_t id;  /* libheddle's, of a real one */
+  cl_device_id *devices;
+  cl_uint device_count;
 };
 
 struct _cl_device_id {
   struct object object;
+  cl_platform_id platform;
   heddle_device_info info; /* for the device that stands for all: the tightest limits */
   heddle_devices selection;
-  char *extensions;
+  cl_device_id members; /* an array: the real devices that it stands for, or just itself */
+  size_t member_count;
 };
 
 typedef void CL_CALLBACK error_callback(const char *, const void *, size_t, void *);
@@ -113,6 +120,7 @@ struct _cl_mem {
   heddle_buffer *handle;
   cl_mem_object_type type;
   cl_mem_flags flags;
+  bool has_properties; /* it was made with a list of them, which can only be empty */
   size_t bytes;
   cl_mem parent;                  /* retained */
   size_t offset;                  /* within it */
@@ -136,6 +144,8 @@ struct _cl_sampler {
   heddle_sampler value;
   cl_addressing_mode addressing;
   cl_filter_mode filter;
+  cl_sampler_properties properties[7]; /* as given: up to three pairs, and a zero */
+  size_t property_bytes;
 };
 
 struct _cl_event {
@@ -155,14 +165,15 @@ struct _cl_event {
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 extern const cl_icd_dispatch dispatch_table;
-extern struct _cl_platform_id the_platform;
 
 /* NULL until a device has been found. */
 extern heddle_connection *connection;
 
-/* Finds the devices, once. */
-cl_device_id *platform_devices(cl_uint *count);
-cl_int platform_choose(cl_device_type type, cl_uint room, cl_device_id *chosen, cl_uint *count);
+/* The device's answer to a query for an integer, a flag or a bit field; 0 if there is none. */
+uint64_t device_number(cl_device_id device, cl_device_info name);
+
+/* Whether the device offers an extension, or a feature of OpenCL C. */
+bool device_has(cl_device_id device, const char *name);
 
 static inline bool is_a(const void *object, enum kind kind) {
   return object && ((const struct object *)object)->kind == kind;

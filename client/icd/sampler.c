@@ -34,15 +34,27 @@ cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_addressing
   return object_result(create(context, normalized, addressing, filter, &made), &made, error);
 }
 
+static cl_int create_from_list(cl_context context, const cl_sampler_properties *list,
+                               cl_sampler *made) {
+  cl_uint values[] = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
+  bool given[COUNT(values)] = {false};
+  size_t count = 0;
+  for (; list && list[count]; count += 2) {
+    cl_sampler_properties which = list[count] - CL_SAMPLER_NORMALIZED_COORDS;
+    REQUIRE(which < COUNT(values) && !given[which], CL_INVALID_VALUE);
+    given[which] = true;
+    values[which] = (cl_uint)list[count + 1];
+  }
+  TRY(create(context, values[0], values[1], values[2], made));
+  if (list)
+    memcpy((*made)->properties, list, (*made)->property_bytes = (count + 1) * sizeof *list);
+  return CL_SUCCESS;
+}
+
 cl_sampler clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties *list,
                                          cl_int *error) {
-  cl_uint values[] = {CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
-  for (; list && list[0]; list += 2) {
-    if (list[0] - CL_SAMPLER_NORMALIZED_COORDS >= COUNT(values))
-      return object_result(CL_INVALID_VALUE, &(cl_sampler){NULL}, error);
-    values[list[0] - CL_SAMPLER_NORMALIZED_COORDS] = (cl_uint)list[1];
-  }
-  return clCreateSampler(context, values[0], values[1], values[2], error);
+  cl_sampler made = NULL;
+  return object_result(create_from_list(context, list, &made), &made, error);
 }
 
 cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, size_t room, void *value,
@@ -60,6 +72,8 @@ cl_int clGetSamplerInfo(cl_sampler sampler, cl_sampler_info name, size_t room, v
     return GIVE(cl_addressing_mode, sampler->addressing);
   case CL_SAMPLER_FILTER_MODE:
     return GIVE(cl_filter_mode, sampler->filter);
+  case CL_SAMPLER_PROPERTIES:
+    return give(answer, sampler->properties, sampler->property_bytes);
   default:
     return CL_INVALID_VALUE;
   }

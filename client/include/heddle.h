@@ -151,6 +151,7 @@ typedef struct heddle_device_info {
   bool shares_memory;       /* kernels work in place on the pages that the client maps */
   bool automatic;           /* HEDDLE_PLACE_AUTO may choose it */
   const struct heddle_image_limits *images; /* NULL if it has no images */
+  uint32_t platform_id;
 } heddle_device_info;
 
 HEDDLE_API heddle_status heddle_device_count(heddle_connection *connection, uint32_t *count);
@@ -159,10 +160,19 @@ HEDDLE_API heddle_status heddle_device_count(heddle_connection *connection, uint
 HEDDLE_API heddle_status heddle_device_get(heddle_connection *connection, uint32_t id,
                                            const heddle_device_info **info);
 
-/* What the device's own driver answers to clGetDeviceInfo() for one of OpenCL 1.2's names, such as
- * CL_DEVICE_SINGLE_FP_CONFIG. `*value` lasts as long as the connection, and may be unaligned. */
+/* What the device's own driver answers to clGetDeviceInfo() for a name, such as
+ * CL_DEVICE_SINGLE_FP_CONFIG or a vendor's; HEDDLE_NOT_FOUND if it does not, or gives a handle.
+ * `*value` lasts as long as the connection, and may be unaligned. */
 HEDDLE_API heddle_status heddle_device_property(heddle_connection *connection, uint32_t id,
                                                 uint32_t name, const void **value, size_t *bytes);
+
+/* The OpenCL platforms of the daemon's machine, with or without devices. Their ids run from 0, in
+ * the loader's order. */
+HEDDLE_API heddle_status heddle_platform_count(heddle_connection *connection, uint32_t *count);
+
+/* As heddle_device_property(), for clGetPlatformInfo(). */
+HEDDLE_API heddle_status heddle_platform_property(heddle_connection *connection, uint32_t id,
+                                                  uint32_t name, const void **value, size_t *bytes);
 
 typedef enum heddle_placement {
   HEDDLE_PLACE_AUTO = 0, /* the best kind of device, and as many of that kind as shorten the job */

@@ -3,7 +3,7 @@ subdir('cache')
 daemon_sources = files(
   'loop/counters.c', 'loop/helper.c', 'loop/log.c', 'loop/loop.c', 'loop/offload.c',
   'config/config.c', 'config/settings.c', 'config/uid.c',
-  'policy/policy.c', 'policy/rates.c',
+  'policy/policy.c', 'policy/preference.c', 'policy/rates.c',
   'cache/cache.c', 'cache/source.c', 'cache/store.c',
   'tuning/file.c', 'tuning/tuning.c',
   'clients/headroom.c', 'clients/remote.c', 'clients/session.c', 'clients/tokens.c',
@@ -37,7 +37,8 @@ daemon_args = strict + [
   '-DHELPERS_FROM_BIN="@0@"'.format(helpers_from_bin), '-DLLVM_VERSION="@0@"'.format(llvm_version)]
 daemon_dependencies = [
   common, stream, sandbox, cache_messages, compiler_messages, worker_messages,
-  dependency('inih'), dependency('jansson'), mbedcrypto]
+  dependency('inih'), dependency('jansson'), mbedcrypto,
+  opencl.partial_dependency(compile_args: true)]
 if systemd.found()
   daemon_dependencies += declare_dependency(dependencies: systemd, compile_args: '-DHAVE_SYSTEMD')
 endif

@@ -80,17 +80,16 @@ static bool prepare_process(const Hd__Start *start) {
 
 static bool find_devices(const Hd__Start *start, struct device *device, struct arena *arena,
                          Hd__Ready *ready) {
+  if (start->discover) {
+    discovery_describe_all(ready, arena);
+    return true;
+  }
   cl_device_id devices[MAX_DEVICES];
-  size_t count = discovery_list(devices);
-  if (!start->discover && start->device >= count)
+  if (start->device >= discovery_list(devices))
     return fail_with(HD__STATUS__DEVICE_FAILED, "the device is gone");
-  if (!start->discover && !discovery_open(devices[start->device], device))
+  if (!discovery_open(devices[start->device], device))
     return false;
-  ready->devices = must(arena_array(arena, count, sizeof(Hd__Device *)));
-  for (size_t i = 0; i < count; i++)
-    if (start->discover || i == start->device)
-      ready->devices[ready->n_devices++] =
-          discovery_describe(devices[i], start->discover ? NULL : device, arena);
+  discovery_describe_open(device, ready, arena);
   return true;
 }
 

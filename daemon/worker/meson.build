@@ -26,7 +26,7 @@ engine = declare_dependency(
 worker_sources = files(
   'device/delta.c', 'device/device.c', 'device/discovery.c', 'device/driver_build.c',
   'device/image_support.c', 'device/images.c', 'device/last_error.c', 'device/memory.c',
-  'device/merge.c', 'device/operations.c', 'device/programs.c', 'device/rescue.c', 'device/run.c',
+  'device/merge.c', 'device/operations.c', 'device/programs.c', 'device/properties.c', 'device/rescue.c', 'device/run.c',
   'device/rusticl.c',
   'device/signatures.c', 'device/staging.c', 'device/transfer.c', 'device/usage_log.c',
   'main.c',

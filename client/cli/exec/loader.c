@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/common/exec_link.h"
 #include "proto/base/alloc.h"
 #include "support/failure.h"
 
@@ -39,4 +40,5 @@ void loader_offer_only(const char *driver) {
       setenv(keeper, real, false);
     setenv(variables[i], driver, true);
   }
+  setenv(REAL_PLATFORMS_VARIABLE, "1", true);
 }

@@ -7,5 +7,5 @@
 /* The path, to be freed, of the libheddle-icd.so that belongs to this program. */
 bool loader_find_driver(char **path);
 
-/* Makes `driver` the only one that they see. */
+/* Makes `driver` the only one that they see, in the guise of the real platforms. */
 void loader_offer_only(const char *driver);

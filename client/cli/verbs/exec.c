@@ -309,7 +309,7 @@ const struct verb exec_verb = {
             "  --all-devices       add a first device that splits launches across all\n"
             "  --tuned             let launches without a local size use stored tuning results\n"
             "\nChecking (each implies --check):\n" CHECK_OPTIONS_HELP
-            "\nThe program and its children see one platform, Heddle, with the daemon's devices.\n"
+            "\nThe program and its children see the daemon's real platforms and devices.\n"
             "The exit status is the program's, or 1 if that is 0 and a check found something\n"
             "or a fault was skipped.\n",
     .options = options,

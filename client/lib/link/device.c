@@ -1,5 +1,6 @@
 /* The devices that the daemon named in its welcome, and the choice among them that a queue or a
  * build makes. They never change while the connection lasts, so reading them needs no lock. */
+#include "proto/messages/device.h"
 #include "client/lib/link/connection.h"
 #include "client/lib/link/result.h"
 #include "proto/messages/image.h"
@@ -67,6 +68,7 @@ heddle_status devices_import(heddle_connection *connection, const Hd__Welcome *w
         .slice_alignment = device->slice_alignment ? device->slice_alignment : 1,
         .shares_memory = device->shares_memory,
         .automatic = device->automatic,
+        .platform_id = device->platform_id,
     };
     for (size_t axis = 0; axis < 3; axis++)
       info->max_group_extent[axis] =
@@ -148,13 +150,34 @@ heddle_status heddle_device_property(heddle_connection *connection, uint32_t id,
   REQUIRE(bytes);
   ENTER(connection);
   TRY(check_id(connection, id));
-  const Hd__Device *device = connection->welcome->devices[id];
-  for (size_t i = 0; i < device->n_properties; i++) {
-    if (device->properties[i]->name != name)
-      continue;
-    *value = device->properties[i]->value.data;
-    *bytes = device->properties[i]->value.len;
-    return HEDDLE_OK;
-  }
-  return fail(HEDDLE_NOT_FOUND, "device %u has no property 0x%x", id, name);
+  const ProtobufCBinaryData *found = device_property(connection->welcome->devices[id], name);
+  if (!found)
+    return fail(HEDDLE_NOT_FOUND, "device %u has no property 0x%x", id, name);
+  *value = found->data;
+  *bytes = found->len;
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_platform_count(heddle_connection *connection, uint32_t *count) {
+  REQUIRE(connection);
+  REQUIRE(count);
+  ENTER(connection);
+  *count = (uint32_t)connection->welcome->n_platforms;
+  return HEDDLE_OK;
+}
+
+heddle_status heddle_platform_property(heddle_connection *connection, uint32_t id, uint32_t name,
+                                       const void **value, size_t *bytes) {
+  REQUIRE(connection);
+  REQUIRE(value);
+  REQUIRE(bytes);
+  ENTER(connection);
+  if (id >= connection->welcome->n_platforms)
+    return fail(HEDDLE_NOT_FOUND, "there is no platform %u", id);
+  const ProtobufCBinaryData *found = platform_property(connection->welcome->platforms[id], name);
+  if (!found)
+    return fail(HEDDLE_NOT_FOUND, "platform %u has no property 0x%x", id, name);
+  *value = found->data;
+  *bytes = found->len;
+  return HEDDLE_OK;
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/heddled/config/config.h"
 #include "daemon/heddled/loop/log.h"
+#include "daemon/heddled/policy/preference.h"
 #include "proto/base/alloc.h"
 
 #include <sched.h>
@@ -11,6 +12,8 @@
 
 struct device *devices;
 uint32_t device_count;
+Hd__Platform **platforms;
+size_t platform_count;
 
 static char *identity_of(const Hd__Device *info) {
   return xformat("%s\n%s\n%s\n%s\n%s\n%s\n%s", info->platform, info->platform_version, info->vendor,
@@ -53,29 +56,29 @@ static enum readiness add_partitions(const Hd__Device *found, uint32_t discovery
   return READY;
 }
 
-static bool better(const Hd__Device *a, const Hd__Device *b) {
-  static const Hd__Device__Type order[] = {HD__DEVICE__TYPE__GPU, HD__DEVICE__TYPE__ACCELERATOR,
-                                           HD__DEVICE__TYPE__CPU};
-  for (size_t i = 0; i < COUNT(order); i++)
-    if ((a->type == order[i]) != (b->type == order[i]))
-      return a->type == order[i];
-  return (uint64_t)a->compute_units * MAX(a->clock_mhz, 1) >
-         (uint64_t)b->compute_units * MAX(b->clock_mhz, 1);
+static void keep_platforms(const Hd__Ready *ready) {
+  static struct arena arena;
+  platform_count = ready->n_platforms;
+  platforms = must(arena_array(&arena, platform_count, sizeof(Hd__Platform *)));
+  for (size_t i = 0; i < platform_count; i++)
+    platforms[i] = must(arena_clone(&arena, &ready->platforms[i]->base));
 }
 
-enum readiness devices_create(Hd__Device *const *found, size_t count, struct problem *problem) {
+enum readiness devices_create(const Hd__Ready *ready, struct problem *problem) {
+  Hd__Device *const *found = ready->devices;
+  keep_platforms(ready);
   devices = xalloc(MAX_DEVICES, sizeof *devices);
   bool to_partition = config.cpu_partitions > 1;
   uint32_t best_kind = 0;
   size_t best = 0;
-  for (uint32_t i = 0; i < count && device_count < MAX_DEVICES; i++) {
+  for (uint32_t i = 0; i < ready->n_devices && device_count < MAX_DEVICES; i++) {
     if (to_partition && found[i]->type == HD__DEVICE__TYPE__CPU && found[i]->shares_memory) {
       AWAIT(add_partitions(found[i], i, problem));
       to_partition = false;
     } else {
       add_device(found[i], i);
     }
-    if (better(found[i], found[best])) {
+    if (device_is_preferred(found[i], found[best])) {
       best = i;
       best_kind = devices[device_count - 1].kind;
     }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemon/common/problem.h"
+#include "daemon/common/worker.pb-c.h"
 #include "daemon/heddled/policy/policy.h"
 #include "proto/base/arena.h"
 #include "proto/messages/rules.h"
@@ -40,9 +41,13 @@ struct device {
 extern struct device *devices;
 extern uint32_t device_count;
 
+/* As the loader listed them. The daemon only passes them on to clients. */
+extern Hd__Platform **platforms;
+extern size_t platform_count;
+
 /* Makes the devices from those that discovery found, which are at least one, as the configuration
  * asks. */
-enum readiness devices_create(Hd__Device *const *found, size_t count, struct problem *problem);
+enum readiness devices_create(const Hd__Ready *ready, struct problem *problem);
 
 /* Compares what a new worker found with what discovery did. A driver that has been upgraded since
  * gives the device a new identity, and so new cache keys. Returns false if it is another device

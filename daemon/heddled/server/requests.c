@@ -48,6 +48,8 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
   welcome.features = features;
   welcome.n_devices = device_count;
   welcome.devices = infos;
+  welcome.n_platforms = platform_count;
+  welcome.platforms = platforms;
   Hd__Reply reply = REPLY(id, WELCOME, welcome, &welcome);
   session_send(session, &reply);
   return NULL;

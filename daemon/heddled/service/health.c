@@ -66,7 +66,7 @@ static void note_none_found(const char *failure) {
 
 static void adopt(const Hd__Ready *found) {
   struct problem problem = {0};
-  if (devices_create(found->devices, found->n_devices, &problem) == FAILED)
+  if (devices_create(found, &problem) == FAILED)
     log_fatal("%s", problem.message);
   first_names = names_of(found);
   first_count = found->n_devices;

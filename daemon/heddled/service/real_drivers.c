@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool is_own_driver(const char *path) {
   return strcmp(basename(path), "libheddle-icd.so") == 0 ||
@@ -39,7 +40,20 @@ static void restore(const char *variable, const char *keeper) {
   }
 }
 
+/* Workers run in another directory. In OCL_ICD_VENDORS, a word without a slash that names nothing
+ * here is a library or an .icd file, which the loader looks for by itself. */
+static void make_absolute(const char *variable) {
+  const char *path = getenv(variable);
+  AUTO_FREE char *here = get_current_dir_name();
+  if (!path || path[0] == '/' || !here || access(path, F_OK) != 0)
+    return;
+  AUTO_FREE char *absolute = xformat("%s/%s", here, path);
+  setenv(variable, absolute, true);
+}
+
 void real_drivers_restore(void) {
   restore("OCL_ICD_VENDORS", "HEDDLE_REAL_OCL_ICD_VENDORS");
   restore("OCL_ICD_FILENAMES", "HEDDLE_REAL_OCL_ICD_FILENAMES");
+  make_absolute("OCL_ICD_VENDORS");
+  make_absolute("OPENCL_VENDOR_PATH");
 }

@@ -1,6 +1,7 @@
 #include "daemon/worker/device/discovery.h"
 
 #include "daemon/worker/device/image_support.h"
+#include "daemon/worker/device/properties.h"
 #include "proto/base/alloc.h"
 
 #include <CL/cl_ext.h>
@@ -25,10 +26,15 @@ static char *device_text(cl_device_id id, cl_device_info what, struct arena *are
   return text;
 }
 
-static char *platform_text(cl_device_id id, cl_platform_info what, struct arena *arena) {
+static cl_platform_id platform_of(cl_device_id id) {
   cl_platform_id platform = NULL;
-  size_t size = 0;
   clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+  return platform;
+}
+
+static char *platform_text(cl_device_id id, cl_platform_info what, struct arena *arena) {
+  cl_platform_id platform = platform_of(id);
+  size_t size = 0;
   clGetPlatformInfo(platform, what, 0, NULL, &size);
   char *text = must(arena_alloc(arena, size + 1));
   clGetPlatformInfo(platform, what, size, text, NULL);
@@ -42,12 +48,17 @@ static bool has_extension(cl_device_id id, const char *name) {
   return has;
 }
 
+static cl_uint list_platforms(cl_platform_id platforms[MAX_PLATFORMS]) {
+  cl_uint count = 0;
+  clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+  return MIN(count, MAX_PLATFORMS);
+}
+
 size_t discovery_list(cl_device_id devices[MAX_DEVICES]) {
   cl_platform_id platforms[MAX_PLATFORMS];
-  cl_uint platform_count = 0;
+  cl_uint platform_count = list_platforms(platforms);
   size_t count = 0;
-  clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
-  for (cl_uint i = 0; i < MIN(platform_count, MAX_PLATFORMS); i++) {
+  for (cl_uint i = 0; i < platform_count; i++) {
     cl_device_id found[MAX_DEVICES];
     cl_uint found_count = 0;
     clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES, found, &found_count);
@@ -156,25 +167,7 @@ static Hd__NvidiaAttributes *describe_nvidia(cl_device_id id, struct arena *aren
   return nvidia;
 }
 
-/* Adds the raw answer to each device query of OpenCL 1.2, except the two that give handles. */
-static void add_properties(cl_device_id id, Hd__Device *info, struct arena *arena) {
-  enum { FIRST = CL_DEVICE_TYPE, LAST = CL_DEVICE_PRINTF_BUFFER_SIZE };
-  info->properties = must(arena_array(arena, LAST - FIRST + 1, sizeof(Hd__Property *)));
-  for (cl_device_info name = FIRST; name <= LAST; name++) {
-    size_t size;
-    if (name == CL_DEVICE_PLATFORM || name == CL_DEVICE_PARENT_DEVICE ||
-        clGetDeviceInfo(id, name, 0, NULL, &size) != CL_SUCCESS)
-      continue;
-    Hd__Property *property = must(arena_alloc(arena, sizeof *property));
-    hd__property__init(property);
-    property->name = name;
-    property->value = (ProtobufCBinaryData){size, must(arena_alloc(arena, size + 1))};
-    clGetDeviceInfo(id, name, size, property->value.data, NULL);
-    info->properties[info->n_properties++] = property;
-  }
-}
-
-Hd__Device *discovery_describe(cl_device_id id, const struct device *open, struct arena *arena) {
+static Hd__Device *describe(cl_device_id id, struct arena *arena) {
   enum { MAX_AXES = 16 };
   Hd__Device *info = must(arena_alloc(arena, sizeof *info));
   hd__device__init(info);
@@ -195,14 +188,38 @@ Hd__Device *discovery_describe(cl_device_id id, const struct device *open, struc
   info->clock_mhz = (uint32_t)device_number(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
   info->slice_alignment = (uint32_t)device_number(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY;
   info->address_bits = (uint32_t)device_number(id, CL_DEVICE_ADDRESS_BITS);
-  info->shares_memory = open ? open->shares_memory : shares_memory(id);
-  info->images = open ? NULL : describe_images(id, arena);
   info->nvidia = describe_nvidia(id, arena);
-  if (!open)
-    add_properties(id, info, arena);
   info->n_max_group_extent = 3;
   info->max_group_extent = must(arena_array(arena, MAX_AXES, sizeof(size_t)));
   clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, MAX_AXES * sizeof(size_t),
                   info->max_group_extent, NULL);
   return info;
+}
+
+void discovery_describe_all(Hd__Ready *ready, struct arena *arena) {
+  cl_platform_id platforms[MAX_PLATFORMS];
+  ready->n_platforms = list_platforms(platforms);
+  ready->platforms = must(arena_array(arena, ready->n_platforms, sizeof(Hd__Platform *)));
+  for (size_t i = 0; i < ready->n_platforms; i++)
+    ready->platforms[i] = properties_of_platform(platforms[i], arena);
+
+  cl_device_id devices[MAX_DEVICES];
+  ready->n_devices = discovery_list(devices);
+  ready->devices = must(arena_array(arena, ready->n_devices, sizeof(Hd__Device *)));
+  for (size_t i = 0; i < ready->n_devices; i++) {
+    Hd__Device *info = ready->devices[i] = describe(devices[i], arena);
+    info->shares_memory = shares_memory(devices[i]);
+    info->images = describe_images(devices[i], arena);
+    properties_of_device(devices[i], info, arena);
+    for (uint32_t id = 0; id < ready->n_platforms; id++)
+      if (platforms[id] == platform_of(devices[i]))
+        info->platform_id = id;
+  }
+}
+
+void discovery_describe_open(const struct device *device, Hd__Ready *ready, struct arena *arena) {
+  ready->n_devices = 1;
+  ready->devices = must(arena_alloc(arena, sizeof(Hd__Device *)));
+  ready->devices[0] = describe(device->id, arena);
+  ready->devices[0]->shares_memory = device->shares_memory;
 }

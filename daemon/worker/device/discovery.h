@@ -3,6 +3,7 @@
  * device to a new worker by its place in that list. */
 #pragma once
 
+#include "daemon/common/worker.pb-c.h"
 #include "daemon/worker/device/device.h"
 #include "proto/base/arena.h"
 #include "proto/messages/rules.h"
@@ -13,6 +14,9 @@ size_t discovery_list(cl_device_id devices[MAX_DEVICES]);
 /* Makes a context and queues, which last as long as the process. */
 bool discovery_open(cl_device_id id, struct device *device);
 
-/* If the caller has opened the device, it passes that as `open`. With NULL, the device is opened
- * for a moment, to list its image formats and to try whether it shares memory. */
-Hd__Device *discovery_describe(cl_device_id id, const struct device *open, struct arena *arena);
+/* Describes every platform and device in full. Each device is opened for a moment, to list its
+ * image formats and to try whether it shares memory. */
+void discovery_describe_all(Hd__Ready *ready, struct arena *arena);
+
+/* Says enough of one device for the daemon to see that it is the one that was meant. */
+void discovery_describe_open(const struct device *device, Hd__Ready *ready, struct arena *arena);

@@ -5,6 +5,7 @@ unit_tests = {
   'exposition': files(from / 'loop/counters.c', from / 'loop/log.c', from / 'service/exposition.c'),
   'offload': files(from / 'loop/log.c', from / 'loop/loop.c', from / 'loop/offload.c'),
   'placement': policy,
+  'preference': files(from / 'policy/preference.c'),
   'rates': policy,
   'sharing': policy,
 }
