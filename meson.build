@@ -9,7 +9,7 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 add_project_arguments(
-  '-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=120',
+  '-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300', '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS',
   '-DHEDDLE_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )

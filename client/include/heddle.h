@@ -260,6 +260,7 @@ typedef struct heddle_argument_info {
   bool is_const; /* as declared, of what a pointer points to; also of a read_only image */
   bool is_volatile;
   bool is_restrict;
+  bool is_read_write; /* of an image that is declared so */
 } heddle_argument_info;
 
 typedef struct heddle_kernel_info {
@@ -277,6 +278,8 @@ typedef struct heddle_kernel_info {
   bool allows_partial_groups;  /* it cannot tell if the last group on an axis is cut short */
   bool loops;
   bool uses_global_size;
+  const char *attributes;        /* as CL_KERNEL_ATTRIBUTES has them, or "" */
+  uint64_t private_memory_bytes; /* of a work item, as the driver reports it */
 } heddle_kernel_info;
 
 /* ---- Programs -------------------------------------------------------------------------------- */
@@ -293,7 +296,8 @@ typedef struct heddle_build_options {
   /* The text. Default: the file at `path`, or the bundled kernel of that name if the file is
    * missing or a compiled program. */
   const char *source;
-  /* Words as on a compiler's command line: -D, -U, -I, -w, -Werror and OpenCL's -cl-* options. */
+  /* Words as on a compiler's command line: -D, -U, -I, -include, and the options of OpenCL and of
+   * its vendors that docs/reference/limits.md lists. */
   const char *const *options;
   size_t option_count;
   /* Headers that are not files. They are found before any -I directory is searched. */
@@ -329,6 +333,7 @@ typedef struct heddle_program_info {
   size_t file_count;
   /* Builds the same program again, whatever has become of those files. */
   const heddle_build_options *snapshot;
+  uint64_t variable_bytes; /* of its program-scope variables, as the driver reports it */
 } heddle_program_info;
 
 /* Builds a program or takes it from the cache. Included files are read by the calling process. */
@@ -437,6 +442,16 @@ HEDDLE_API heddle_status heddle_kernel_create(heddle_program *program, const cha
 /* `*info` lasts as long as the kernel. */
 HEDDLE_API heddle_status heddle_kernel_describe(heddle_kernel *kernel,
                                                 const heddle_kernel_info **info);
+
+/* Puts a question about the kernel's sub-groups to the driver of `device`. `name` and `input` are
+ * those of clGetKernelSubGroupInfo(). `*count` is the room in `values`, and becomes the number of
+ * values that the answer has. Neither count may pass 3. Fails with HEDDLE_UNSUPPORTED if the device
+ * has no sub-groups, and with HEDDLE_INVALID if its driver refuses the question. */
+HEDDLE_API heddle_status heddle_kernel_sub_groups(heddle_kernel *kernel, uint32_t device,
+                                                  uint32_t name, const uint64_t *input,
+                                                  size_t input_count, uint64_t *values,
+                                                  size_t *count);
+
 HEDDLE_API void heddle_kernel_release(heddle_kernel *kernel);
 
 /* Resolves a name once, for the `_at` calls in a hot loop. */
@@ -488,6 +503,11 @@ typedef struct heddle_queue_options {
   size_t size;
   heddle_devices devices;
   int64_t priority; /* a heddle_priority */
+  /* Nonzero: its commands may use bytes that are mapped. Unless the unmap ends before such a
+   * command starts, the result depends on whether the device shares the host's memory. */
+  uint64_t allow_mapped;
+  /* Nonzero: the daemon says when a command that has an event has run for a millisecond. */
+  uint64_t report_starts;
 } heddle_queue_options;
 
 HEDDLE_API heddle_status heddle_queue_create(heddle_connection *connection,
@@ -499,6 +519,9 @@ HEDDLE_API heddle_status heddle_queue_finish(heddle_queue *queue);
 
 /* Commands enqueued behind a running one travel together. This sends them now. */
 HEDDLE_API heddle_status heddle_queue_flush(heddle_queue *queue);
+
+/* Commands enqueued from now on still follow the earlier ones, but do not fail with them. */
+HEDDLE_API heddle_status heddle_queue_isolate(heddle_queue *queue);
 
 /* The queue's pending commands still run. */
 HEDDLE_API void heddle_queue_release(heddle_queue *queue);
@@ -550,6 +573,11 @@ typedef struct heddle_launch_options {
    * cancelled and its results are released. So a program that is killed leaves nothing behind. */
   uint64_t tethered;
   uint64_t tag; /* any number, by which the program can know the job again in heddle_job_info */
+  /* Nonzero: the device's driver forms the groups of an exact grid, where the kernel could tell. It
+   * gets a `local` that does not divide the extent as it is, for OpenCL 2.0's non-uniform groups,
+   * which the resumable build refuses. With no local size given, required or tuned, it chooses one,
+   * unless the job is resumable or the queue has several devices. Such a job is never split. */
+  uint64_t driver_groups;
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
@@ -671,6 +699,22 @@ HEDDLE_API heddle_status heddle_event_descriptor(heddle_event *event, int *descr
 HEDDLE_API heddle_status heddle_event_notify(heddle_event *event, heddle_event_callback *callback,
                                              void *context);
 
+/* The same, but it calls back as soon as the command is known to be running, and at the latest just
+ * before the callbacks for its completion. `status` is HEDDLE_PENDING if it is still running. */
+HEDDLE_API heddle_status heddle_event_notify_start(heddle_event *event,
+                                                   heddle_event_callback *callback, void *context);
+
+typedef enum heddle_event_state {
+  HEDDLE_EVENT_WAITING = 0,
+  HEDDLE_EVENT_RUNNING = 1, /* see `report_starts` in heddle_queue_options */
+  HEDDLE_EVENT_SUCCEEDED = 2,
+  HEDDLE_EVENT_FAILED = 3,
+  HEDDLE_EVENT_WITHDRAWN = 4 /* it has failed with a withdrawn user event, or is about to */
+} heddle_event_state;
+
+/* Unlike a poll, this does not count as returning a failure to the program. */
+HEDDLE_API heddle_status heddle_event_peek(heddle_event *event, heddle_event_state *state);
+
 /* Nanoseconds on the daemon's CLOCK_MONOTONIC. Start and end are the device's own measurements. */
 typedef struct heddle_times {
   uint64_t queued_ns;
@@ -697,6 +741,8 @@ HEDDLE_API heddle_status heddle_user_event_complete(heddle_event *event, heddle_
  * behind. */
 HEDDLE_API heddle_status heddle_user_event_withdraw(heddle_event *event, size_t *behind);
 
+/* Returns the event, which then takes one more release. */
+HEDDLE_API heddle_event *heddle_event_retain(heddle_event *event);
 HEDDLE_API void heddle_event_release(heddle_event *event);
 
 /* ---- Jobs ------------------------------------------------------------------------------------ */

@@ -2,8 +2,6 @@
 
 #include "proto/base/text.h"
 
-#undef CL_TARGET_OPENCL_VERSION
-#define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 #include <fnmatch.h>
 

@@ -4,5 +4,5 @@
 #pragma once
 
 /* Takes Heddle's driver out of the loader's variables, and puts back what `heddle exec` found in
- * them. Call it before any thread starts. */
+ * them. It also makes their paths absolute. Call it before any thread starts. */
 void real_drivers_restore(void);

@@ -2,6 +2,7 @@
 
 #include "daemon/worker/device/image_support.h"
 #include "daemon/worker/device/properties.h"
+#include "daemon/worker/device/rusticl.h"
 #include "proto/base/alloc.h"
 
 #include <CL/cl_ext.h>
@@ -102,6 +103,7 @@ bool discovery_open(cl_device_id id, struct device *device) {
                       .logs_usage = has_extension(id, "cl_nv_compiler_options"),
                       .has_wide_atomics = has_extension(id, "cl_khr_int64_base_atomics") &&
                                           has_extension(id, "cl_khr_int64_extended_atomics")};
+  rusticl_amend(device);
   device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &error);
   if (!error)
     device->queue = clCreateCommandQueue(device->context, id, CL_QUEUE_PROFILING_ENABLE, &error);
