@@ -11,6 +11,16 @@ void synchronise(void) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
+/* A device that limits loops says nothing when a thread has used up its trips, but a loop of two
+ * trips then makes one. The bound is read from memory so that the loop stays one. */
+void report_cut_loops(volatile global uint *report) {
+  uint trips = 0;
+  while (LIMITS_LOOPS && trips < 2 + report[REPORT_CUT_SHORT])
+    trips++;
+  if (trips == 1)
+    report[REPORT_CUT_SHORT] = 1;
+}
+
 __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   local uint sample, disputed_round, voted_states, voted_lowest, voted_highest;
@@ -98,6 +108,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   }
 
   report_burnt(report, (uint)(thread_fuel - fuel));
+  report_cut_loops(report);
   if (!(states & ~STATES_ENDED))
     return;
   if (item == 0)
@@ -110,5 +121,6 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
 #if REAL_LOCAL_MEMORY
   for (uint i = item; i < local_bytes / sizeof(uint4); i += GROUP_SIZE)
     parked_locals[i] = scratch[i];
+  report_cut_loops(report);
 #endif
 }

@@ -13,6 +13,9 @@
 enum {
   SERIAL_GROUP_FUEL = 1 << 24,
   THREAD_FUEL = 1 << 18,
+  /* Where loops are limited, the lanes of a vector share the trips, and so do the loops that
+   * lowering and the instruments add at each access. */
+  LIMITED_FUEL = 128,
   BRIEF_FUEL = 16,
   SERIAL_LAUNCH_FUEL = 1 << (24 - BURNT_SHIFT),
   LAUNCH_FUEL = 1 << (28 - BURNT_SHIFT),
@@ -67,6 +70,8 @@ static void add_numbers(struct kernel_call *call, const struct engine *engine,
   const struct grid *grid = &engine->facts.grid;
   bool serial = engine->layout.serial_groups;
   uint32_t fuel = serial ? SERIAL_GROUP_FUEL / engine->facts.group_size : THREAD_FUEL;
+  if (engine->device->limits_loops)
+    fuel = LIMITED_FUEL;
   CALL_ADD(call, uint32_t, launch->count);
   CALL_ADD(call, uint32_t, launch->work != NULL);
   CALL_ADD(call, uint32_t, launch->first_slot);
@@ -157,6 +162,11 @@ static bool collect(struct engine *engine, const struct launch *launch,
   if (!read_report(engine, report, MIN(launch->count, FIRST_ENTRIES)))
     return false;
   (void)fflush(stdout); /* NVIDIA's printf goes through stdio */
+  if (report[REPORT_CUT_SHORT])
+    return fail_with(HD__STATUS__LIMIT,
+                     "the device has cut a loop of %s short, since it allows a thread only 65,535 "
+                     "trips in one launch\nuse another device, or fewer checks",
+                     engine->facts.map->kernel);
   *count = MIN(report[REPORT_COUNT], launch->count);
   if (*count > FIRST_ENTRIES && !read_report(engine, report, *count))
     return false;

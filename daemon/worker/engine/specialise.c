@@ -49,6 +49,7 @@ static void write_constants(FILE *text, const struct engine *engine, bool quick)
       {"HAS_LOOPS", count_points(facts->map, HD__POINT__KIND__LOOP) > 0},
       {"HAS_BARRIERS", count_points(facts->map, HD__POINT__KIND__BARRIER) > 0},
       {"REAL_LOCAL_MEMORY", engine->layout.real_local_memory},
+      {"LIMITS_LOOPS", engine->device->limits_loops},
   };
   for (const struct instrument_use *use = engine->instruments; use->hooks; use++)
     fprintf(text, "#define %s %d\n", use->hooks->macro, use->self != NULL);
