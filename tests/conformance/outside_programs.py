@@ -23,6 +23,9 @@ class Verdict:
     passed: bool
     remark: str = ""
 
+    def __and__(self, other: "Verdict") -> "Verdict":
+        return Verdict(self.passed and other.passed, f"{self.remark}\n{other.remark}".strip())
+
 
 def exited_well(output: str) -> bool:
     return True
