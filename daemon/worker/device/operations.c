@@ -25,6 +25,7 @@ static struct {
     cl_event computed; /* NULL unless copies follow it */
   } items[MAX_PENDING];
   atomic_size_t count;
+  uint64_t since; /* when the oldest was added, or the one before it was reported */
   size_t untimed; /* operations at the end that have no event yet */
   atomic_bool
       partial; /* the operation after these has enqueued a command, and has not been added */
@@ -73,8 +74,20 @@ static uint64_t on_host_clock(uint64_t device_end, uint64_t now) {
   return device_end + (uint64_t)difference;
 }
 
+/* Without a clock on the device, the operations share the time that they have been pending. */
+static void estimate_times(size_t count, uint64_t now) {
+  for (size_t i = 0; i < count; i++) {
+    pending.times[2 * i] = pending.since;
+    pending.times[2 * i + 1] = pending.since += (now - pending.since) / (count - i);
+  }
+}
+
 static void record_times(size_t count) {
   uint64_t now = clock_now();
+  if (pending.device->lacks_clock) {
+    estimate_times(count, now);
+    return;
+  }
   for (size_t i = 0; i < count;) {
     size_t end = i + 1;
     while (end < count && pending.items[end].last == pending.items[i].last)
@@ -262,6 +275,8 @@ void operations_add(device_event first, device_event last) {
 }
 
 void operations_add_with_copy_back(device_event first, device_event computed, device_event copied) {
+  if (!pending.count && pending.device->lacks_clock)
+    pending.since = clock_now();
   pending.items[pending.count].first = first;
   pending.items[pending.count].computed = computed;
   pending.items[pending.count].last = copied;
