@@ -22,5 +22,6 @@ void strings_free(struct strings *strings);
 /* An array of pointers to the strings, to be freed. NULL without memory. */
 const char **strings_list(const struct strings *strings, size_t *count);
 
-/* Splits options as a shell would, and joins "-D NAME" into one word. `text` may be NULL. */
+/* Splits options as a shell would, and makes one word of an option and its value, as in "-D NAME".
+ * `text` may be NULL. */
 cl_int options_split(const char *text, struct strings *words);

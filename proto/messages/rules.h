@@ -62,10 +62,27 @@ bool label_valid(const char *label);
 bool layout_valid(const Hd__Layout *layout);
 bool fill_valid(uint64_t offset, uint64_t bytes, size_t pattern_bytes);
 
-/* Whether a build option, as one word, is on the allow-list. */
+/* Leads the option that has a header included before the source: "-include common.h". */
+#define INCLUDE_OPTION "-include "
+
+/* The library adds this option when it has read one file by two paths, so that `#pragma once` in it
+ * counts for both: "--same-file=inc/a.h//link/a.h". No File.path holds the separator. As an option,
+ * the fact goes wherever the program does: into cache keys, binaries and captures. */
+#define SAME_FILE_OPTION "--same-file="
+#define SAME_FILE_SEPARATOR "//"
+
+/* Whether a build option, as one word, is on the allow-list. The device's driver may still refuse
+ * it. */
 bool option_allowed(const char *option);
 
-/* Whether an allowed option is one of -D, -U and -I, which the driver never gets. */
+/* Whether it is on the part of that list which is not standard OpenCL. */
+bool option_for_vendor(const char *option);
+
+/* If a word of a command line takes the next as its value, what goes between them to make one
+ * option: "" after -D, and " " after -include. Otherwise NULL. */
+const char *option_joint(const char *word);
+
+/* Whether an allowed option is about macros or headers, so that the driver never gets it. */
 bool option_for_preprocessor(const char *option);
 
 /* Whether an allowed option is a -D or a -U of the macro that `definition`, NAME[=VALUE], names. */

@@ -1,5 +1,7 @@
 #include "proto/messages/source.h"
 
+#include "proto/messages/rules.h"
+
 #include <string.h>
 
 size_t source_part_count(const Hd__Source *source) {
@@ -37,11 +39,15 @@ bool source_file_is_namesake(const Hd__Source *source, size_t part, const Hd__Fi
 }
 
 bool link_option_allowed(const char *option) {
-  static const char *const allowed[] = {"-cl-denorms-are-zero", "-cl-no-signed-zeros",
-                                        "-cl-unsafe-math-optimizations", "-cl-finite-math-only",
-                                        "-cl-fast-relaxed-math"};
+  static const char *const allowed[] = {"-cl-denorms-are-zero",
+                                        "-cl-no-signed-zeros",
+                                        "-cl-unsafe-math-optimizations",
+                                        "-cl-finite-math-only",
+                                        "-cl-fast-relaxed-math",
+                                        "-cl-no-subgroup-ifp",
+                                        "-g"};
   for (size_t i = 0; i < sizeof allowed / sizeof *allowed; i++)
     if (strcmp(option, allowed[i]) == 0)
       return true;
-  return false;
+  return option_for_vendor(option);
 }

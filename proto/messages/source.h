@@ -23,5 +23,5 @@ bool source_is_linked(const Hd__Source *source);
 /* Whether that file of that part needs PART_PREFIX, with the part's number from 1. */
 bool source_file_is_namesake(const Hd__Source *source, size_t part, const Hd__File *file);
 
-/* Whether it is one of the options that OpenCL gives its linker. */
+/* Whether it is one of the options that OpenCL gives its linker, or a vendor's. */
 bool link_option_allowed(const char *option);

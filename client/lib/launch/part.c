@@ -2,7 +2,9 @@
 
 #include "client/common/saved_headers.h"
 #include "client/lib/launch/bundled.h"
+#include "proto/base/text.h"
 
+#include <ctype.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -82,6 +84,35 @@ static heddle_status read_all(int descriptor, const char *path, struct bytes *te
   }
 }
 
+/* `option` lives as long as the sources, or is NULL for lack of memory. */
+static heddle_status append_option(struct sources *sources, Hd__Part *message, char *option) {
+  char **options = arena_array(&sources->arena, message->n_options + 1, sizeof(char *));
+  if (!options || !option)
+    return fail_no_memory();
+  memcpy(options, message->options, message->n_options * sizeof(char *));
+  options[message->n_options++] = option;
+  message->options = options;
+  return HEDDLE_OK;
+}
+
+/* Notes which file on disk the part's last is. Only `#pragma once` can tell that it has been read
+ * before by another path. */
+static heddle_status note_identity(struct sources *sources, struct part *part,
+                                   struct file_identity identity) {
+  Hd__File **files = part->message.files;
+  size_t last = part->message.n_files - 1;
+  part->identities[last] = identity;
+  for (size_t i = 0; identity.inode && i < last; i++)
+    if (part->identities[i].inode == identity.inode &&
+        part->identities[i].device == identity.device &&
+        strstr((const char *)files[last]->text.data, "once"))
+      return append_option(sources, &part->message,
+                           arena_format(&sources->arena,
+                                        SAME_FILE_OPTION "%s" SAME_FILE_SEPARATOR "%s",
+                                        files[i]->path, files[last]->path));
+  return HEDDLE_OK;
+}
+
 /* Reads the file at `path`, which the program knows as `name`. */
 static heddle_status read_file(struct sources *sources, struct part *part, const char *path,
                                const char *name) {
@@ -90,6 +121,8 @@ static heddle_status read_file(struct sources *sources, struct part *part, const
     heddle_status status = errno == ENOENT ? HEDDLE_NOT_FOUND : HEDDLE_INVALID;
     return fail(status, "cannot read %s: %m", path);
   }
+  struct stat file = {0};
+  fstat(descriptor, &file);
   struct bytes text = {0};
   heddle_status status = read_all(descriptor, path, &text);
   close(descriptor);
@@ -97,6 +130,7 @@ static heddle_status read_file(struct sources *sources, struct part *part, const
     status = add_file(sources, part, name, bytes_front(&text), bytes_length(&text));
   bytes_free(&text);
   TRY(status);
+  TRY(note_identity(sources, part, (struct file_identity){file.st_dev, file.st_ino}));
   const char *kept = arena_string(&sources->arena, path);
   sources->paths_read[sources->paths_read_count++] = kept;
   return kept ? HEDDLE_OK : fail_no_memory();
@@ -137,7 +171,7 @@ static heddle_status try_bundled_headers(struct sources *sources, struct part *p
   if (!text)
     return HEDDLE_OK;
   if (!part->has_bundled_header)
-    part->message.options[part->message.n_options++] = "-I" BUNDLED_DIRECTORY;
+    TRY(append_option(sources, &part->message, "-I" BUNDLED_DIRECTORY));
   part->has_bundled_header = true;
   return add_bundled(sources, part, name, "", text);
 }
@@ -183,10 +217,41 @@ static heddle_status follow_includes(struct sources *sources, struct part *part,
   return HEDDLE_OK;
 }
 
+static bool is_in_name(char character) {
+  return isalnum((unsigned char)character) || character == '_';
+}
+
+/* Programs that cannot rely on -I pass a directory as a macro, and make a string of the path:
+ * `#include STRING(DIRECTORY/name.h)`. The daemon would report such headers as missing, but only
+ * one for each compilation. `definition` is NAME=VALUE. */
+static heddle_status follow_directory_macro(struct sources *sources, struct part *part,
+                                            const Hd__File *file, const char *definition) {
+  size_t length = strcspn(definition, "=(");
+  if (definition[length] != '=')
+    return HEDDLE_OK;
+  const char *text = (const char *)file->text.data;
+  const char *end = text + file->text.len;
+  for (const char *at = text; (at = memmem(at, (size_t)(end - at), definition, length));) {
+    bool is_whole = at == text || !is_in_name(at[-1]);
+    at += length;
+    char name[PATH_MAX];
+    if (is_whole && *at == '/' &&
+        snprintf(name, sizeof name, "%s%.*s", definition + length + 1,
+                 (int)strcspn(at, ")>, \t\r\n"), at) < PATH_MAX)
+      TRY(add_header(sources, part, file->path, name, false));
+  }
+  return HEDDLE_OK;
+}
+
 static heddle_status follow_includes_from(struct sources *sources, struct part *part,
                                           size_t first) {
-  for (size_t i = first; i < part->message.n_files; i++)
-    TRY(follow_includes(sources, part, part->message.files[i]));
+  const Hd__Part *message = &part->message;
+  for (size_t i = first; i < message->n_files; i++) {
+    TRY(follow_includes(sources, part, message->files[i]));
+    for (size_t at = 0; at < message->n_options; at++)
+      if (message->options[at][1] == 'D')
+        TRY(follow_directory_macro(sources, part, message->files[i], message->options[at] + 2));
+  }
   return HEDDLE_OK;
 }
 
@@ -195,7 +260,7 @@ static heddle_status add_options(struct sources *sources, struct part *part,
   Hd__Part *message = &part->message;
   if (options->option_count >= MAX_OPTIONS + (size_t)part->self_contained)
     return fail(HEDDLE_LIMIT, "a build takes fewer than %d options", MAX_OPTIONS);
-  message->options = arena_array(&sources->arena, options->option_count + 2, sizeof(char *));
+  message->options = arena_array(&sources->arena, options->option_count + 1, sizeof(char *));
   if (!message->options)
     return fail_no_memory();
   if (options->header_count && !part->self_contained)
@@ -205,15 +270,17 @@ static heddle_status add_options(struct sources *sources, struct part *part,
     const char *word = options->options ? options->options[i] : NULL;
     if (!word)
       return fail(HEDDLE_INVALID, "build option %zu is NULL", i);
-    bool split = option_for_preprocessor(word) && !word[2] && i + 1 < options->option_count &&
-                 options->options[i + 1];
-    char *option = arena_format(&sources->arena, "%s%s", word, split ? options->options[++i] : "");
+    const char *next = i + 1 < options->option_count ? options->options[i + 1] : NULL;
+    const char *joint = next ? option_joint(word) : NULL;
+    char *option = joint ? arena_format(&sources->arena, "%s%s%s", word, joint, next)
+                         : arena_string(&sources->arena, word);
+    i += joint != NULL;
     if (!option)
       return fail_no_memory();
     if (!option_allowed(option))
       return fail(HEDDLE_INVALID,
-                  "'%.200s' is not a build option: use -DNAME[=VALUE], -UNAME, -IDIR, -w, -Werror "
-                  "or one of OpenCL 1.2's -cl-* options",
+                  "'%.200s' is not a build option: use -DNAME[=VALUE], -UNAME, -IDIR, one of "
+                  "OpenCL's options, or a vendor's that names no file",
                   option);
     message->options[message->n_options++] = option;
   }
@@ -272,9 +339,11 @@ heddle_status part_gather(struct sources *sources, struct part *part,
   hd__part__init(&part->message);
   part->self_contained = options->self_contained;
   part->message.files = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof(Hd__File *));
+  part->identities = arena_array(&sources->arena, MAX_SOURCE_FILES, sizeof *part->identities);
   if (options->header_directory)
     part->header_directory = arena_string(&sources->arena, options->header_directory);
-  if (!part->message.files || !part->header_directory != !options->header_directory)
+  if (!part->message.files || !part->identities ||
+      !part->header_directory != !options->header_directory)
     return fail_no_memory();
   TRY(add_options(sources, part, options));
 
@@ -287,6 +356,11 @@ heddle_status part_gather(struct sources *sources, struct part *part,
   else
     return fail(HEDDLE_INVALID, "a build needs a `path` or a `source`");
   TRY(add_memory_headers(sources, part, options));
+  for (size_t i = 0; i < part->message.n_options; i++) {
+    const char *header = text_after(part->message.options[i], INCLUDE_OPTION);
+    if (header)
+      TRY(add_header(sources, part, "", header, false));
+  }
   return follow_includes_from(sources, part, 0);
 }
 

@@ -59,8 +59,10 @@ static heddle_status copy_part(struct arena *arena, struct part *part, const str
   const Hd__Part *given = &model->message;
   *part = *model;
   part->message.files = arena_copy(arena, given->files, MAX_SOURCE_FILES * sizeof(Hd__File *));
+  part->identities =
+      arena_copy(arena, model->identities, MAX_SOURCE_FILES * sizeof *part->identities);
   part->message.options = arena_array(arena, given->n_options + more + 1, sizeof(char *));
-  if (!part->message.files || !part->message.options)
+  if (!part->message.files || !part->identities || !part->message.options)
     return fail_no_memory();
   memcpy(part->message.options, given->options, given->n_options * sizeof(char *));
   return HEDDLE_OK;

@@ -8,10 +8,19 @@
 
 #include "client/lib/link/connection.h"
 
+#include <sys/types.h>
+
+/* Which file on disk a text was read from. Zeros if it was not. */
+struct file_identity {
+  dev_t device;
+  ino_t inode;
+};
+
 /* One source of a program, with its headers and options. */
 struct part {
   Hd__Part message;
-  const char *header_directory; /* or NULL */
+  struct file_identity *identities; /* of the message's files */
+  const char *header_directory;     /* or NULL */
   bool self_contained;
   bool has_bundled_header;
 };

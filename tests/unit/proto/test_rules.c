@@ -37,6 +37,18 @@ TEST(only_listed_options_are_allowed) {
   CHECK_ALL(option_for_preprocessor, false, "", "-", "-w", "-Werror", "-cl-mad-enable");
 }
 
+TEST(options_that_change_code_are_allowed_and_those_that_name_files_are_not) {
+  CHECK_ALL(option_allowed, true, "-cl-std=CL3.0", "-cl-std=CLC++2021", "-g", "-cl-no-subgroup-ifp",
+            "-cl-nv-maxrregcount=32", "-cl-nv-arch sm_90a", "-nv-line-info", "-O3", "-Wno-unused",
+            "-fno-bin-source", "-mllvm -inline-threshold=9", "-cl-intel-256-GRF-per-thread",
+            "-include my/a.h");
+  CHECK_ALL(option_allowed, false, "-cl-std=CL3.0 -o", "-cl-nv-arch", "-cl-nv-arch -o", "-O3 x",
+            "-cl-nv-maxrregcount=", "-cl-nv-maxrregcount=/a", "-save-temps", "-s", "-o",
+            "-fplugin=a", "-fpass-plugin=a", "-mllvm -load=a", "-Wl,a", "-Wp,-MD,a", "-include-pch",
+            "-include a\"", "-fpack-struct", "-x spir");
+  CHECK_ALL(option_for_preprocessor, true, "-include a.h", "--same-file=a.h///b/a.h");
+}
+
 TEST(a_fill_takes_whole_patterns_of_a_power_of_two) {
   for (size_t size = 0; size <= 512; size++) {
     bool listed = size == 1 || size == 2 || size == 4 || size == 8 || size == 16 || size == 32 ||
@@ -120,6 +132,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(labels_are_short_plain_words),
       cmocka_unit_test(only_listed_options_are_allowed),
+      cmocka_unit_test(options_that_change_code_are_allowed_and_those_that_name_files_are_not),
       cmocka_unit_test(a_fill_takes_whole_patterns_of_a_power_of_two),
       cmocka_unit_test(ranges_fit_without_wrapping),
       cmocka_unit_test(a_span_matches_a_walk_over_its_box),
