@@ -2,16 +2,13 @@
 #include "kernel.h"
 #include "program.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void *value,
                        size_t *size) {
   struct answer answer = {room, value, size};
-  char attributes[128] = "";
   REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
-  const uint64_t *required = kernel->info->required_group_size;
   switch (name) {
   case CL_KERNEL_FUNCTION_NAME:
     return give_text(answer, kernel->info->name);
@@ -24,11 +21,7 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t room, void 
   case CL_KERNEL_PROGRAM:
     return GIVE(cl_program, kernel->program);
   case CL_KERNEL_ATTRIBUTES:
-    if (required[0])
-      snprintf(attributes, sizeof attributes,
-               "reqd_work_group_size(%" PRIu64 ",%" PRIu64 ",%" PRIu64 ")", required[0],
-               required[1], required[2]);
-    return give_text(answer, attributes);
+    return give_text(answer, kernel->info->attributes);
   default:
     return CL_INVALID_VALUE;
   }
@@ -61,8 +54,8 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     return GIVE(cl_ulong, local_bytes(built));
   case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
     return GIVE(size_t, info->preferred_group_multiple);
-  case CL_KERNEL_PRIVATE_MEM_SIZE: /* "the minimum amount", which is not known */
-    return GIVE(cl_ulong, 0);
+  case CL_KERNEL_PRIVATE_MEM_SIZE:
+    return GIVE(cl_ulong, info->private_memory_bytes);
   default:
     return CL_INVALID_VALUE;
   }
@@ -113,9 +106,10 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
   case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
     return GIVE(cl_uint, spaces[argument->kind]);
   case CL_KERNEL_ARG_ACCESS_QUALIFIER:
-    return GIVE(cl_uint, !argument->image     ? CL_KERNEL_ARG_ACCESS_NONE
-                         : argument->is_const ? CL_KERNEL_ARG_ACCESS_READ_ONLY
-                                              : CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
+    return GIVE(cl_uint, !argument->image          ? CL_KERNEL_ARG_ACCESS_NONE
+                         : argument->is_read_write ? CL_KERNEL_ARG_ACCESS_READ_WRITE
+                         : argument->is_const      ? CL_KERNEL_ARG_ACCESS_READ_ONLY
+                                                   : CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
   case CL_KERNEL_ARG_TYPE_NAME:
     return give_type_name(argument, answer);
   case CL_KERNEL_ARG_TYPE_QUALIFIER:

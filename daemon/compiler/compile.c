@@ -43,7 +43,9 @@ static bool flatten_part(struct part *part, const struct compile_host *host,
   struct sources sources;
   sources_load(&sources, clang->arena, clang->request->source, clang->part);
   struct tested_macros tested = macros_find_tested(&sources);
-  part->untraced = !agree_with_driver(clang, host, &tested) || tested.touches_id_functions;
+  clang->undefinitions = tested.undefinitions;
+  part->untraced = !agree_with_driver(clang, host, &tested) || tested.touches_id_functions ||
+                   clang_lacks_language(clang);
   part->text = flatten(clang, &sources, result);
   sources_free(&sources);
   if (result->missing)

@@ -38,7 +38,10 @@ static const char *declaration_of(struct arena *arena, const Hd__Argument *argum
   };
   const char *space = spaces[argument->kind];
   if (argument->kind == HD__ARGUMENT__KIND__IMAGE)
-    return arena_format(arena, "%s %s %s", argument->is_const ? "read_only" : "write_only",
+    return arena_format(arena, "%s %s %s",
+                        argument->is_read_write ? "read_write"
+                        : argument->is_const    ? "read_only"
+                                                : "write_only",
                         type->name, argument->name);
   if (!space)
     return arena_format(arena, "%s %s", type->name, argument->name);
@@ -91,6 +94,7 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
         .is_const = argument->is_const,
         .is_volatile = argument->is_volatile,
         .is_restrict = argument->is_restrict,
+        .is_read_write = argument->is_read_write,
     };
     if (!arguments[i]->declaration || (argument->kind == HD__ARGUMENT__KIND__IMAGE &&
                                        !import_image(arena, argument, arguments[i])))
@@ -106,6 +110,8 @@ static bool import_kernel(struct arena *arena, const Hd__Kernel *kernel, const h
   info->max_group_size = kernel->max_group_size;
   info->preferred_group_multiple = kernel->preferred_group_multiple;
   info->local_memory_bytes = kernel->local_memory_bytes;
+  info->private_memory_bytes = kernel->private_memory_bytes;
+  info->attributes = kernel->attributes;
   info->uses_groups = traits_use_groups(kernel->traits);
   info->uses_global_size = kernel->traits & HD__TRAIT__GLOBAL_SIZE;
   info->loops = kernel->traits & HD__TRAIT__LOOPS;
@@ -133,5 +139,6 @@ heddle_status reflection_import(struct arena *arena, const Hd__Reflection *refle
   }
   info->kernels = (const heddle_kernel_info *const *)kernels;
   info->kernel_count = (uint32_t)reflection->n_kernels;
+  info->variable_bytes = reflection->variable_bytes;
   return HEDDLE_OK;
 }

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,20 +17,21 @@
 #define PRELUDE_PATH BUILT_IN_DIR "/prelude.h"
 
 /* Without -fgnu89-inline, a plain `inline` function has no body at -O0. Drivers built on an older
- * clang only warn of integer conversions. */
+ * clang only warn of integer conversions. NVIDIA's has the keyword `asm`, which is one of GNU's. */
 #define FIXED_OPTIONS                                                                              \
   "-cc1 -x cl -finclude-default-header -fdeclare-opencl-builtins "                                 \
   "-nostdsysteminc -nobuiltininc -internal-isystem " BUILT_IN_DIR " -include " PRELUDE_PATH " "    \
-  "-fgnu89-inline -Wno-error=int-conversion"
+  "-fgnu89-inline -fgnu-keywords -Wno-error=int-conversion"
 
 /* -Werror is left to the driver, since clang may know warnings that the driver does not. */
 #define FORWARDED_OPTIONS                                                                          \
-  "-w -cl-std=* -cl-single-precision-constant -cl-fast-relaxed-math -cl-finite-math-only "         \
-  "-cl-unsafe-math-optimizations -cl-mad-enable -cl-no-signed-zeros"
+  "-w -cl-single-precision-constant -cl-fast-relaxed-math -cl-finite-math-only "                   \
+  "-cl-unsafe-math-optimizations -cl-mad-enable -cl-no-signed-zeros -ffp-contract=off"
 
-/* OpenCL C 3.0's optional features. Accepting more than the driver does is harmless. */
+/* OpenCL C 3.0's optional features, but for generic pointers. Accepting more than the driver does
+ * is harmless. */
 #define ASSUMED_FEATURES                                                                           \
-  "+__opencl_c_images,+__opencl_c_read_write_images,+__opencl_c_generic_address_space,"            \
+  "+__opencl_c_images,+__opencl_c_read_write_images,"                                              \
   "+__opencl_c_program_scope_global_variables,+__opencl_c_atomic_order_acq_rel,"                   \
   "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,"                              \
   "+__opencl_c_atomic_scope_all_devices,+__opencl_c_subgroups,"                                    \
@@ -88,13 +90,16 @@ static bool write_file_system(const struct clang *clang, const struct clang_job 
   text_add(&yaml, "{version: 0, fallthrough: false, use-external-names: false, roots: [\n");
   add_mapping(&yaml, BUILT_IN_DIR "/opencl-c-base.h", CLANG_RESOURCES "/include/opencl-c-base.h");
   add_mapping(&yaml, PRELUDE_PATH, scratch_path(clang, "prelude"));
-  AUTO_FREE char *prelude =
-      xformat("%s%s", clang->agreement.directives, job->prelude ? job->prelude : "");
+  AUTO_FREE char *prelude = xformat("%s%s", clang->agreement.directives,
+                                    clang->undefinitions ? clang->undefinitions : "");
   bool written = write_file(scratch_path(clang, "prelude"), prelude);
   for (size_t i = 0; written && i < job->file_count; i++) {
-    AUTO_FREE char *path = xformat("%s/source-%zu", clang->scratch, i);
+    const struct virtual_file *file = &job->files[i];
+    while (file->original)
+      file = file->original;
+    AUTO_FREE char *path = xformat("%s/source-%td", clang->scratch, file - job->files);
     add_mapping(&yaml, job->files[i].path, path);
-    written = write_file(path, job->files[i].text);
+    written = job->files[i].original || write_file(path, file->text);
   }
   text_add(&yaml, "]}\n");
   const char *overlay = text_finish(&yaml, clang->arena);
@@ -113,9 +118,11 @@ static void add_words(struct bytes *command, struct arena *arena, const char *wo
 }
 
 /* OpenCL C 3.0 has a second name for two extensions, and clang wants both or neither. */
-static char *extension_option(const struct clang *clang) {
+static char *extension_option(const struct clang *clang, bool is_lenient) {
   struct bytes option = {0};
   text_add(&option, "-cl-ext=-all," ASSUMED_FEATURES);
+  if (is_lenient)
+    text_add(&option, ",+__opencl_c_generic_address_space");
   AUTO_FREE char *extensions = xstrdup(clang->request->extensions);
   char *rest;
   for (char *name = strtok_r(extensions, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
@@ -126,14 +133,54 @@ static char *extension_option(const struct clang *clang) {
   return text_finish(&option, clang->arena);
 }
 
-/* A -cl-std among the source's options comes later, and wins. */
-static void add_language(struct bytes *command, const struct clang *clang) {
-  unsigned language = clang->agreement.language;
-  add_word(command, language >= 300   ? "-cl-std=CL3.0"
-                    : language >= 200 ? "-cl-std=CL2.0"
-                                      : "-cl-std=CL1.2");
+/* The value of the last -cl-std, or NULL. */
+static const char *requested_standard(const struct clang *clang) {
+  const char *standard = NULL;
+  Hd__Part part = source_part(clang->request->source, clang->part);
+  for (size_t i = 0; i < part.n_options; i++)
+    if (starts_with(part.options[i], "-cl-std="))
+      standard = part.options[i] + strlen("-cl-std=");
+  return standard;
+}
+
+/* As __OPENCL_C_VERSION__ has it, or 0 if the standard is none of OpenCL C's. */
+static unsigned version_of(const char *standard) {
+  static const struct {
+    const char *name;
+    unsigned version;
+  } standards[] = {{"CL", 100},    {"CL1.0", 100}, {"CL1.1", 110},
+                   {"CL1.2", 120}, {"CL2.0", 200}, {"CL3.0", 300}};
+  for (size_t i = 0; i < COUNT(standards); i++)
+    if (strcasecmp(standard, standards[i].name) == 0)
+      return standards[i].version;
+  return 0;
+}
+
+/* The version that the driver compiles, or 0 if that is not known. */
+static unsigned known_version(const struct clang *clang) {
+  const char *standard = requested_standard(clang);
+  unsigned probed = clang->agreement.language;
+  return standard        ? version_of(standard)
+         : probed >= 300 ? 300
+         : probed >= 200 ? 200
+         : probed        ? 120
+                         : 0;
+}
+
+bool clang_has_lenient_dialect(const struct clang *clang) {
+  return !known_version(clang) || known_version(clang) == 300;
+}
+
+bool clang_lacks_language(const struct clang *clang) {
+  return requested_standard(clang) && !known_version(clang);
+}
+
+static void add_language(struct bytes *command, const struct clang *clang, bool is_lenient) {
+  unsigned version = is_lenient ? 300 : known_version(clang) ? known_version(clang) : 120;
+  add_word(command,
+           must(arena_format(clang->arena, "-cl-std=CL%u.%u", version / 100, version / 10 % 10)));
   add_word(command, clang->request->address_bits == 32 ? "-triple=spir" : "-triple=spir64");
-  add_word(command, extension_option(clang));
+  add_word(command, extension_option(clang, is_lenient));
   Hd__Part part = source_part(clang->request->source, clang->part);
   for (size_t i = 0; i < part.n_options; i++)
     if (matches(part.options[i], FORWARDED_OPTIONS))
@@ -145,8 +192,12 @@ static char **command_line(const struct clang *clang, const struct clang_job *jo
   add_word(&command, CLANG_PROGRAM);
   add_words(&command, clang->arena, FIXED_OPTIONS);
   add_words(&command, clang->arena, llvm_clang_options);
-  add_language(&command, clang);
   add_words(&command, clang->arena, job->action);
+  add_language(&command, clang, job->is_lenient);
+  if (job->prelude) {
+    add_word(&command, "-include");
+    add_word(&command, job->prelude);
+  }
   for (size_t i = 0; i < job->include_dir_count; i++) {
     add_word(&command, "-I");
     add_word(&command, job->include_dirs[i]);

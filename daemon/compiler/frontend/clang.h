@@ -15,11 +15,13 @@ struct clang {
   const Hd__CompileRequest *request;
   size_t part; /* of the request's source */
   struct agreement agreement;
+  const char *undefinitions; /* see `struct tested_macros`; may be NULL */
 };
 
 struct virtual_file {
   const char *path; /* absolute */
   const char *text;
+  const struct virtual_file *original; /* an earlier one of which this is another name, or NULL */
 };
 
 struct clang_job {
@@ -27,7 +29,8 @@ struct clang_job {
   size_t file_count;
   const char *const *include_dirs;
   size_t include_dir_count;
-  const char *prelude; /* read after the agreement and before the input; may be NULL */
+  const char *prelude; /* the path of a file to read before the input, or NULL */
+  bool is_lenient;     /* see clang_has_lenient_dialect() */
   const char *action;  /* space-separated -cc1 options that say what to make */
 };
 
@@ -44,5 +47,15 @@ struct clang_result {
   size_t output_size;
   char *log;
 };
+
+/* No query tells which language a driver compiles by default, and NVIDIA's takes generic pointers
+ * without saying so. So a job gets the plainest dialect that fits what is known: OpenCL C 1.2
+ * unless the options or the probe name a version, and 3.0 without generic pointers. A program that
+ * is valid in it means the same in a richer one. This tells whether the driver may have a richer
+ * one, which a lenient job then gets: OpenCL C 3.0 with generic pointers. */
+bool clang_has_lenient_dialect(const struct clang *clang);
+
+/* Whether the options ask for a language that is no version of OpenCL C, such as C++. */
+bool clang_lacks_language(const struct clang *clang);
 
 struct clang_result clang_run(const struct clang *clang, const struct clang_job *job);

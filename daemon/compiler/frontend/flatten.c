@@ -110,6 +110,7 @@ char *flatten(const struct clang *clang, const struct sources *sources, Hd__Comp
     return NULL;
   }
   struct flattener flattener = {.sources = sources, .next = inclusions, .result = result};
+  text_add(&flattener.text, clang->undefinitions);
   const struct source_file *options = &sources->command_line;
   bool has_options = *options->text || options->defect;
   bool written = (!has_options || write_file(&flattener, options, 0)) &&

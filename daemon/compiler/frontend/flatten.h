@@ -1,5 +1,5 @@
-/* Makes one self-contained text of a program, its headers and its -D and -U options. This *flat
- * text* is what both clang and the driver compile.
+/* Makes one self-contained text of a program, its headers and the preprocessor's options. This
+ * *flat text* is what both clang and the driver compile.
  *
  * A driver would look for headers on the daemon's machine, where the user's files are not. So each
  * include that is reached is replaced by its header, with #line marks that keep the user's files

@@ -4,6 +4,7 @@
 #include "proto/base/alloc.h"
 
 #include <llvm-c/IRReader.h>
+#include <string.h>
 
 LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
                                char **log, bool *too_large) {
@@ -13,9 +14,18 @@ LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context
       .file_count = 1,
       .action = "-emit-llvm-bc -O0 -disable-O0-optnone -disable-llvm-passes -ffp-contract=on "
                 "-cl-kernel-arg-info -debug-info-kind=standalone -dwarf-version=4 "
-                "-fdebug-compilation-dir=. -ferror-limit 20 -disable-free -o -",
+                "-fdebug-compilation-dir=. -ferror-limit 20 -disable-free -disable-llvm-verifier "
+                "-o -",
   };
   struct clang_result result = clang_run(clang, &job);
+  if (result.status == CLANG_REJECTED && clang_has_lenient_dialect(clang)) {
+    job.is_lenient = true;
+    struct clang_result second = clang_run(clang, &job);
+    /* A true mistake shows in both logs. The longer also blames what only its dialect forbids. */
+    if (second.status == CLANG_ACCEPTED ||
+        (second.status == CLANG_REJECTED && strlen(second.log) < strlen(result.log)))
+      result = second;
+  }
   *log = result.log;
   *too_large = result.out_of_memory;
   if (result.status != CLANG_ACCEPTED)

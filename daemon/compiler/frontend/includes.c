@@ -106,19 +106,24 @@ static struct inclusion *read_trace(const struct sources *sources, char *output)
 char *includes_trace(const struct clang *clang, const struct sources *sources,
                      struct inclusion **first) {
   *first = NULL;
-  if (!has_includes(&sources->files[0]))
+  if (!has_includes(&sources->files[0]) && !has_includes(&sources->command_line))
     return NULL;
 
-  struct virtual_file *files = must(arena_array(clang->arena, sources->count, sizeof *files));
-  for (size_t i = 0; i < sources->count; i++)
-    files[i] = (struct virtual_file){.path = sources->files[i].virtual_path,
-                                     .text = marked_text(sources, &sources->files[i])};
+  struct virtual_file *files = must(arena_array(clang->arena, sources->count + 1, sizeof *files));
+  for (size_t i = 0; i <= sources->count; i++) {
+    const struct source_file *file =
+        i < sources->count ? &sources->files[i] : &sources->command_line;
+    files[i] = (struct virtual_file){
+        .path = file->virtual_path,
+        .text = marked_text(sources, file),
+        .original = file->original ? &files[file->original - sources->files] : NULL};
+  }
   struct clang_job job = {
       .files = files,
-      .file_count = sources->count,
+      .file_count = sources->count + 1,
       .include_dirs = sources->include_dirs,
       .include_dir_count = sources->include_dir_count,
-      .prelude = sources->command_line.text,
+      .prelude = sources->command_line.virtual_path,
       .action = "-E -dI -fdirectives-only -w -o -",
   };
   /* The errors of a rejected program come up again when the flat text is compiled. */

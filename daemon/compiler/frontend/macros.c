@@ -5,6 +5,7 @@
 #include "daemon/compiler/ir/builtins.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
+#include "proto/messages/lacking.h"
 
 #include <stdlib.h>
 
@@ -14,17 +15,16 @@
   "__DATE__ __TIME__ __TIMESTAMP__ __COUNTER__ __INCLUDE_LEVEL__ __building_module "
 #define COMPILER_QUERIES "__has_* __is_*"
 
-/* These matter wherever they are used. */
-static const char *const device_macros[] = {
-    "__OPENCL_VERSION__",    "__OPENCL_C_VERSION__",
-    "__ENDIAN_LITTLE__",     "__IMAGE_SUPPORT__",
-    "__EMBEDDED_PROFILE__",  "__NV_CL_C_VERSION",
-    "__FAST_RELAXED_MATH__", "CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE",
-    "FP_FAST_FMA",           "FP_FAST_FMAF",
-    "FP_FAST_FMA_HALF",      "FP_ILOGB0",
-    "FP_ILOGBNAN",           "__clang_major__",
-    "__clang_minor__",
-};
+/* A name of these kinds may be a macro of the driver's, and matters wherever it is used. */
+#define DRIVERS_NAMES "__* cl_* CL_* FP_* POCL_*"
+
+/* But not these, which are common enough that they must not cost a probe. */
+#define KEYWORDS                                                                                   \
+  "__kernel __global __local __constant __private __generic __read_only __write_only "             \
+  "__read_write __attribute* __inline* __restrict* __const __const__ __volatile* __signed* "       \
+  "__asm* "                                                                                        \
+  "__typeof* __alignof* __extension__ __func__ __FUNCTION__ __PRETTY_FUNCTION__ __builtin_* "      \
+  "__always_inline__ __aligned__ __packed__ __overloadable__ cl_mem_fence_flags"
 
 struct definition {
   struct definition *next;
@@ -34,14 +34,16 @@ struct definition {
 struct macro {
   struct definition *definitions; /* those not yet followed */
   bool settled;                   /* already listed, or set by an option */
-  bool mentioned;                 /* in some definition */
+  bool is_programs;               /* the program defines or undefines it */
 };
 
 struct search {
   struct arena *arena;
   struct table macros;
   struct definition *pending;
+  struct table mentioned; /* names in some definition */
   struct bytes names;
+  struct bytes undefinitions;
   bool pastes;
   bool tests_reserved_name;
   struct tested_macros found;
@@ -53,9 +55,15 @@ static void test_name(struct search *search, const char *name) {
   search->found.touches_id_functions |= builtin_is_traced_id(name);
   search->tests_reserved_name |= matches(name, "_* cl cl_* CL CL_*");
   struct macro *macro = table_at_name(&search->macros, name);
-  if (!macro->settled)
-    must_succeed(bytes_append(&search->names, &name, sizeof name));
+  if (macro->settled)
+    return;
   macro->settled = true;
+  if (lacking_name(name)) {
+    text_format(&search->undefinitions, "#undef %s\n", name);
+    return;
+  }
+  name = must(arena_string(search->arena, name));
+  must_succeed(bytes_append(&search->names, &name, sizeof name));
 }
 
 static void follow_definitions(struct search *search, const char *name) {
@@ -122,15 +130,14 @@ static void note_definitions(struct search *search, const struct source_file *fi
     search->found.touches_id_functions |= builtin_is_traced_id(name);
     struct macro *macro = table_at_name(&search->macros, name);
     macro->settled |= from_options;
+    macro->is_programs = true;
 
     struct definition *definition = must(arena_alloc(search->arena, sizeof *definition));
     *definition = (struct definition){.next = macro->definitions, .directive = directive};
     macro->definitions = definition;
     for (size_t i = 1; i < directive->count; i++)
-      if (directive->operands[i].kind == TOKEN_NAME) {
-        struct macro *used = table_at_name(&search->macros, directive->operands[i].spelling);
-        used->mentioned = true;
-      }
+      if (directive->operands[i].kind == TOKEN_NAME)
+        table_at_name(&search->mentioned, directive->operands[i].spelling);
   }
 }
 
@@ -145,12 +152,13 @@ static void note_conditionals(struct search *search, const struct source_file *f
   }
 }
 
-static void note_device_macros(struct search *search, const struct sources *sources) {
-  for (size_t i = 0; i < COUNT(device_macros); i++) {
-    const struct macro *macro = table_at_name(&search->macros, device_macros[i]);
-    if (macro->mentioned || table_find_name(&sources->names, device_macros[i]))
-      test_name(search, device_macros[i]);
-  }
+static void note_use(void *context, const char *name) {
+  struct search *search = context;
+  if (!matches(name, DRIVERS_NAMES) || matches(name, KEYWORDS))
+    return;
+  const struct macro *macro = table_at_name(&search->macros, name);
+  if (!macro->is_programs)
+    test_name(search, name);
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -171,9 +179,11 @@ struct tested_macros macros_find_tested(const struct sources *sources) {
   }
   /* Pasting can make a driver's name out of pieces. */
   search.found.has_unanswerable_test |= search.pastes && search.tests_reserved_name;
-  note_device_macros(&search, sources);
+  table_visit_names(&sources->names, note_use, &search);
+  table_visit_names(&search.mentioned, note_use, &search);
 
   struct tested_macros tested = search.found;
+  tested.undefinitions = text_finish(&search.undefinitions, sources->arena);
   size_t size = bytes_length(&search.names);
   tested.count = size / sizeof *tested.names;
   if (tested.count) {
@@ -181,6 +191,7 @@ struct tested_macros macros_find_tested(const struct sources *sources) {
     qsort(tested.names, tested.count, sizeof *tested.names, compare_names);
   }
   bytes_free(&search.names);
+  table_free(&search.mentioned);
   table_free(&search.macros);
   return tested;
 }

@@ -4,7 +4,10 @@
 
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
+#include "proto/messages/rules.h"
 #include "proto/messages/source.h"
+
+#include <sys/param.h>
 
 #define MEMORY_PREFIX "<memory>/"
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -105,6 +108,26 @@ static void write_macro_option(struct bytes *text, const char *option) {
     text_add(text, "\n");
 }
 
+static struct source_file *find_in(const struct sources *sources, const char *directory,
+                                   const char *name) {
+  struct source_file **file =
+      table_find_name(&sources->by_virtual_path, join(sources->arena, directory, name));
+  return file ? *file : NULL;
+}
+
+/* `paths` is the value of a SAME_FILE_OPTION. It is ignored if either file is gone, or if they now
+ * differ, as they may in a capture that has been edited. */
+static void note_same_file(struct sources *sources, const char *cwd, const char *paths) {
+  const char *separator = strstr(paths, SAME_FILE_SEPARATOR);
+  if (!separator)
+    return;
+  struct source_file *a =
+      find_in(sources, cwd, text_slice(sources->arena, paths, (size_t)(separator - paths)));
+  struct source_file *b = find_in(sources, cwd, separator + strlen(SAME_FILE_SEPARATOR));
+  if (a && b && a != b && equal(a->text, b->text))
+    MAX(a, b)->original = MIN(a, b);
+}
+
 static void load_options(struct sources *sources, const Hd__Part *source, const char *cwd) {
   sources->include_dirs = must(arena_array(sources->arena, source->n_options + 1, sizeof(char *)));
   struct bytes text = {0};
@@ -114,8 +137,15 @@ static void load_options(struct sources *sources, const Hd__Part *source, const 
       sources->include_dirs[sources->include_dir_count++] = join(sources->arena, cwd, option + 2);
     else if (matches(option, "-D* -U*"))
       write_macro_option(&text, option);
+    else if (starts_with(option, SAME_FILE_OPTION))
+      note_same_file(sources, cwd, option + strlen(SAME_FILE_OPTION));
   }
+  for (size_t i = 0; i < source->n_options; i++)
+    if (starts_with(source->options[i], INCLUDE_OPTION))
+      text_format(&text, "#include \"%s\"\n", source->options[i] + strlen(INCLUDE_OPTION));
+  sources->command_line.path = "";
   sources->command_line.shown_path = "<command line>";
+  sources->command_line.virtual_path = join(sources->arena, cwd, "<command line>");
   load_text(sources, &sources->command_line,
             (ProtobufCBinaryData){.len = bytes_length(&text), .data = bytes_front(&text)});
   bytes_free(&text);
@@ -152,13 +182,6 @@ void sources_load(struct sources *sources, struct arena *arena, const Hd__Source
 void sources_free(struct sources *sources) {
   table_free(&sources->names);
   table_free(&sources->by_virtual_path);
-}
-
-static const struct source_file *find_in(const struct sources *sources, const char *directory,
-                                         const char *name) {
-  struct source_file **file =
-      table_find_name(&sources->by_virtual_path, join(sources->arena, directory, name));
-  return file ? *file : NULL;
 }
 
 const struct source_file *sources_at(const struct sources *sources, const char *virtual_path) {

@@ -14,6 +14,7 @@ struct source_file {
   const char *virtual_path; /* absolute */
   const char *text;         /* no byte order mark; lines end with '\n' alone */
   const struct directive *directives;
+  const struct source_file *original; /* an earlier one that is the same file on disk, or NULL */
   const char *defect; /* if set, the error to show when the file is used; the text is then empty */
 };
 
@@ -21,7 +22,7 @@ struct sources {
   struct arena *arena;
   struct source_file *files; /* the first is the program */
   size_t count;
-  struct source_file command_line; /* -D and -U, as directives */
+  struct source_file command_line; /* -D, -U and -include, as directives */
   const char **include_dirs;       /* virtual */
   size_t include_dir_count;
   struct table names; /* every name used outside directives */

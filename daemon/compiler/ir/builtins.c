@@ -19,7 +19,7 @@ static const struct builtin builtins[] = {
     {"get_local_id", LOWER_ID, .text = "LOCAL_ID", .traits = HD__TRAIT__LOCAL_ID},
     {"get_local_size", LOWER_ID, .text = "LOCAL_SIZE", .traits = HD__TRAIT__LOCAL_ID},
     {"get_enqueued_local_size", LOWER_ID, .text = "LOCAL_SIZE", .traits = HD__TRAIT__UNTRACED},
-    {"get_local_linear_id", LOWER_ID, .text = "FLAT_LOCAL_ID", .traits = HD__TRAIT__UNTRACED},
+    {"get_local_linear_id", LOWER_ID, .text = "FLAT_LOCAL_ID", .traits = HD__TRAIT__LOCAL_ID},
     {"get_global_linear_id", LOWER_ID, .text = "FLAT_GLOBAL_ID", .traits = HD__TRAIT__UNTRACED},
 
     /* Barriers and fences. */
@@ -40,6 +40,9 @@ static const struct builtin builtins[] = {
     {"llvm.memcpy.*", LOWER_COPY, .pointers = POINTERS_BYTE_COPY},
     {"llvm.memset.*", LOWER_FILL, .pointers = POINTERS_BYTE_COPY},
     {"llvm.memmove.*", LOWER_REFUSED, .pointers = POINTERS_BYTE_COPY},
+    {"__to_global", LOWER_SPACE_TEST, .space = SPACE_GLOBAL},
+    {"__to_local", LOWER_SPACE_TEST, .space = SPACE_LOCAL},
+    {"__to_private", LOWER_SPACE_TEST, .space = SPACE_PRIVATE},
 
     /* Atomics: those of OpenCL C 1.2, and then C11's. */
     {"atomic_xchg atom_xchg", LOWER_ATOMIC, .pointers = POINTERS_ATOMIC, .only_replaces = true},

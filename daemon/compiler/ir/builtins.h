@@ -14,6 +14,8 @@
  * makes its kernel UNTRACED. */
 #pragma once
 
+#include "daemon/compiler/ir/llvm_versions.h"
+
 #include <llvm-c/Core.h>
 #include <stdbool.h>
 
@@ -44,6 +46,7 @@ enum builtin_lowering {
   LOWER_ASYNC_COPY,  /* a loop of checked copies */
   LOWER_COPY,        /* a checked copy of a constant size */
   LOWER_FILL,        /* a checked fill of a constant size */
+  LOWER_SPACE_TEST,  /* the generic pointer if its object is in `space`, and otherwise NULL */
   LOWER_TWIN,        /* an intrinsic: OpenCL C's function `text`, or else the one of its own name */
   LOWER_SIGNED_TWIN, /* the same, for one that takes a signed integer */
   LOWER_MULTIPLY_ADD, /* a * b + c */
@@ -55,6 +58,7 @@ struct builtin {
   enum builtin_lowering lowering;
   const char *text;
   unsigned arguments; /* how many of an intrinsic's arguments its twin takes */
+  enum address_space space;
 
   uint32_t traits; /* a set of Hd__Trait */
   enum pointer_use pointers;

@@ -172,18 +172,18 @@ bool debug_global_read(struct arena *arena, LLVMValueRef global, struct debug_va
   return true;
 }
 
-static LLVMValueRef kernel_entry(struct arena *arena, LLVMValueRef kernel, const char *list,
-                                 size_t index) {
+LLVMValueRef kernel_metadata_value(struct arena *arena, LLVMValueRef kernel, const char *list,
+                                   size_t index) {
   return operand(arena, attached_node(kernel, list), index);
 }
 
 char *kernel_metadata_text(struct arena *arena, LLVMValueRef kernel, const char *list,
                            size_t index) {
-  return text_of(arena, kernel_entry(arena, kernel, list, index));
+  return text_of(arena, kernel_metadata_value(arena, kernel, list, index));
 }
 
 uint64_t kernel_metadata_number(struct arena *arena, LLVMValueRef kernel, const char *list,
                                 size_t index) {
-  LLVMValueRef entry = kernel_entry(arena, kernel, list, index);
+  LLVMValueRef entry = kernel_metadata_value(arena, kernel, list, index);
   return entry && LLVMIsAConstantInt(entry) ? LLVMConstIntGetZExtValue(entry) : 0;
 }

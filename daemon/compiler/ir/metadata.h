@@ -72,8 +72,10 @@ LLVMMetadataRef debug_block_parent(LLVMContextRef context, LLVMMetadataRef block
 char *debug_function_name(struct arena *arena, LLVMContextRef context, LLVMMetadataRef subprogram);
 
 /* An entry of a list that clang attaches to a kernel, such as "kernel_arg_name" or
- * "reqd_work_group_size". An absent one reads as "" or 0. */
+ * "reqd_work_group_size". An absent one reads as "", NULL or 0. */
 char *kernel_metadata_text(struct arena *arena, LLVMValueRef kernel, const char *list,
                            size_t index);
+LLVMValueRef kernel_metadata_value(struct arena *arena, LLVMValueRef kernel, const char *list,
+                                   size_t index);
 uint64_t kernel_metadata_number(struct arena *arena, LLVMValueRef kernel, const char *list,
                                 size_t index);

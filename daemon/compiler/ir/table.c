@@ -7,7 +7,7 @@
 
 struct table_entry {
   UT_hash_handle hh;
-  max_align_t record[]; /* followed by the key */
+  max_align_t record[]; /* followed by the key and a NUL */
 };
 
 static void *find(const struct table *table, const void *key, size_t size) {
@@ -21,7 +21,7 @@ static void *find_or_add(struct table *table, const void *key, size_t size) {
   if (record)
     return record;
   struct table_entry *entry =
-      must(arena_alloc(&table->arena, sizeof *entry + table->record_size + size));
+      must(arena_alloc(&table->arena, sizeof *entry + table->record_size + size + 1));
   char *kept_key = memcpy((char *)entry->record + table->record_size, key, size);
   HASH_ADD_KEYPTR(hh, table->entries, kept_key, (unsigned)size, entry);
   return entry->record;
@@ -41,6 +41,12 @@ void *table_find(const struct table *table, const void *address) {
 
 void *table_at(struct table *table, const void *address) {
   return find_or_add(table, &address, sizeof address);
+}
+
+void table_visit_names(const struct table *table, void (*visit)(void *context, const char *name),
+                       void *context) {
+  for (const struct table_entry *entry = table->entries; entry; entry = entry->hh.next)
+    visit(context, entry->hh.key);
 }
 
 void table_free(struct table *table) {

@@ -24,4 +24,8 @@ void *table_at_name(struct table *table, const char *name);
 void *table_find(const struct table *table, const void *address);
 void *table_at(struct table *table, const void *address);
 
+/* Visits the keys of a table of names, in the order in which they were added. */
+void table_visit_names(const struct table *table, void (*visit)(void *context, const char *name),
+                       void *context);
+
 void table_free(struct table *table);

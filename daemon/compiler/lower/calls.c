@@ -1,5 +1,6 @@
 #include "daemon/compiler/lower/calls.h"
 
+#include "daemon/compiler/lower/places.h"
 #include "daemon/compiler/lower/pointer_calls.h"
 #include "daemon/compiler/lower/printf.h"
 #include "daemon/compiler/lower/values.h"
@@ -27,6 +28,12 @@ static const char *write_class_test(struct lowering *lowering, LLVMValueRef call
       return format(lowering, "%s(%s)", tests[i].test, operand_text(lowering, call, 0));
   refuse(lowering, "it calls clang's built-in isfpclass");
   return NULL;
+}
+
+static const char *write_space_test(struct lowering *lowering, LLVMValueRef call,
+                                    enum address_space space) {
+  const char *pointer = operand_text(lowering, call, 0);
+  return format(lowering, "%s ? %s : 0", object_in_space(lowering, pointer, space), pointer);
 }
 
 static const char *write_twin(struct lowering *lowering, LLVMValueRef call,
@@ -101,6 +108,8 @@ const char *write_call(struct lowering *lowering, LLVMValueRef call) {
     return write_atomic(lowering, call, &prototype);
   case LOWER_ASYNC_COPY:
     return write_async_copy(lowering, call, &prototype);
+  case LOWER_SPACE_TEST:
+    return write_space_test(lowering, call, builtin->space);
   case LOWER_TWIN:
   case LOWER_SIGNED_TWIN:
     return write_twin(lowering, call, builtin);

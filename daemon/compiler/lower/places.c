@@ -86,9 +86,8 @@ static void check_bounds(struct lowering *lowering, struct reference reference, 
                number(lowering, reference.bytes), size, reference.alignment);
 }
 
-/* Finds the object at run time, among those of the pointer's address space. */
-static struct place resolve_among_objects(struct lowering *lowering, struct reference reference,
-                                          const char *pointer) {
+const char *object_in_space(struct lowering *lowering, const char *pointer,
+                            enum address_space space) {
   static const char *const ranges[] = {
       [SPACE_PRIVATE] = "FIRST_PRIVATE, OBJECTS",
       [SPACE_GLOBAL] = "1, FIRST_LOCAL",
@@ -96,9 +95,14 @@ static struct place resolve_among_objects(struct lowering *lowering, struct refe
       [SPACE_LOCAL] = "FIRST_LOCAL, FIRST_PRIVATE",
       [SPACE_GENERIC] = "1, OBJECTS",
   };
+  return format(lowering, "object_among(%s, %s)", pointer, ranges[space]);
+}
+
+/* Finds the object at run time, among those of the pointer's address space. */
+static struct place resolve_among_objects(struct lowering *lowering, struct reference reference,
+                                          const char *pointer) {
   enum address_space space = MIN(ir_space(reference.pointer), SPACE_GENERIC);
-  const char *object =
-      let(lowering, "uint", format(lowering, "object_among(%s, %s)", pointer, ranges[space]));
+  const char *object = let(lowering, "uint", object_in_space(lowering, pointer, space));
   const char *offset =
       let(lowering, "ulong", format(lowering, "%s - POINTER_TO(%s)", pointer, object));
   struct place place = {.space = ANYWHERE,

@@ -50,6 +50,10 @@ struct place {
 /* Emits the test of the bounds, if one is needed. */
 struct place place_resolve(struct lowering *lowering, struct reference reference);
 
+/* An expression for the number of a pointer's object if that lies in the space, and otherwise 0. */
+const char *object_in_space(struct lowering *lowering, const char *pointer,
+                            enum address_space space);
+
 /* The start of an object, with no test. */
 struct place place_of_object(struct lowering *lowering, uint32_t index);
 struct place place_moved(struct lowering *lowering, struct place place, const char *bytes);

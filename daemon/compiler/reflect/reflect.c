@@ -4,6 +4,7 @@
 
 #include "daemon/compiler/ir/ir.h"
 #include "daemon/compiler/ir/simplify.h"
+#include "daemon/compiler/reflect/attributes.h"
 #include "daemon/compiler/reflect/effects.h"
 #include "daemon/compiler/reflect/types.h"
 #include "proto/base/alloc.h"
@@ -72,6 +73,7 @@ static Hd__Argument *describe_argument(struct types *types, LLVMValueRef functio
     const char *access = kernel_metadata_text(arena, function, "kernel_arg_access_qual", index);
     argument->kind = is_image ? HD__ARGUMENT__KIND__IMAGE : HD__ARGUMENT__KIND__SAMPLER;
     argument->is_const = equal(access, "read_only");
+    argument->is_read_write = equal(access, "read_write");
     argument->type = types_add_opaque(
         types, kernel_metadata_text(arena, function, "kernel_arg_base_type", index));
   } else if (space == SPACE_PRIVATE) {
@@ -99,7 +101,7 @@ static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
   Hd__Kernel *kernel = must(arena_alloc(arena, sizeof *kernel));
   hd__kernel__init(kernel);
   kernel->name = must(arena_string(arena, ir_name(function)));
-
+  kernel->attributes = attributes_text(arena, function);
   kernel->local_memory_bytes = local_variable_bytes(function);
 
   size_t count = 0;
@@ -117,6 +119,11 @@ static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
   return kernel;
 }
 
+static bool is_kernel(LLVMValueRef function) {
+  return !LLVMIsDeclaration(function) &&
+         LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
 /* Lists the kernels in the order of their definitions. A module lists a function where it is first
  * mentioned, so one that is called before its definition is moved back. */
 static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, size_t *count) {
@@ -128,7 +135,7 @@ static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, siz
   *count = 0;
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function)) {
-    if (LLVMIsDeclaration(function) || LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
+    if (!is_kernel(function))
       continue;
     if (!LLVMGetSubprogram(function))
       return NULL;
@@ -142,12 +149,16 @@ static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, siz
 
 /* Whether the program has state that its arguments do not show. Each device of a split would have
  * its own copy of a program-scope variable. */
-static bool has_hidden_state(LLVMModuleRef module) {
+static bool has_variables(LLVMModuleRef module) {
   for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
        variable = LLVMGetNextGlobal(variable))
     if (ir_space(variable) == SPACE_GLOBAL && !ir_is_constant(variable) &&
         LLVMGetFirstUse(variable))
       return true;
+  return false;
+}
+
+static bool has_assembly(LLVMModuleRef module) {
   size_t assembly_length;
   LLVMGetModuleInlineAsm(module, &assembly_length);
   return assembly_length > 0;
@@ -155,10 +166,13 @@ static bool has_hidden_state(LLVMModuleRef module) {
 
 static void add_effects(Hd__Reflection *reflection, LLVMModuleRef module, bool untraced) {
   LLVMModuleRef copy = LLVMCloneModule(module);
+  /* Most of a large program's headers is never called. An `inline` kernel must not go with that. */
+  for (LLVMValueRef function = LLVMGetFirstFunction(copy); function;
+       function = LLVMGetNextFunction(function))
+    if (!LLVMIsDeclaration(function))
+      LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
+  run_passes(copy, "globaldce");
   LLVMStripModuleDebugInfo(copy);
-  /* An `inline` kernel would otherwise be dropped once it is inlined. */
-  for (size_t i = 0; i < reflection->n_kernels; i++)
-    LLVMSetLinkage(LLVMGetNamedFunction(copy, reflection->kernels[i]->name), LLVMExternalLinkage);
   simplify(copy);
   for (size_t i = 0; i < reflection->n_kernels; i++) {
     Hd__Kernel *kernel = reflection->kernels[i];
@@ -181,6 +195,7 @@ Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced
   for (size_t i = 0; i < count; i++)
     reflection->kernels[i] = describe_kernel(&types, functions[i]);
   types_finish(&types, &reflection->types, &reflection->n_types);
-  add_effects(reflection, module, untraced || has_hidden_state(module));
+  reflection->has_variables = has_variables(module);
+  add_effects(reflection, module, untraced || reflection->has_variables || has_assembly(module));
   return reflection;
 }
