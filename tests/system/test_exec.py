@@ -85,9 +85,10 @@ class Command(ExecTest):
 
 
 class Running(ExecTest):
-    def test_the_program_sees_only_heddle_on_a_daemon_started_for_it(self):
+    def test_the_program_sees_its_own_platforms_on_a_daemon_started_for_it(self):
         result = self.exec("--", *scenario("list"))
-        self.assertEqual(result.stdout, f"Heddle: {len(self.heddle_json('devices')['devices'])}\n")
+        self.assertEqual(result.stdout, self.execute(*scenario("list")).stdout)
+        self.assertRegex(result.stdout, r": [1-9]\n")
 
     def test_its_launches_are_jobs(self):
         self.start_daemon()
