@@ -3,9 +3,6 @@
  * The ICD loader puts it between a program and any driver when OPENCL_LAYERS names it. That shows
  * what a program really runs on its device, natively and through Heddle alike. The file appears as
  * soon as the layer is loaded, which tells an idle program from a loader without layers. */
-#undef CL_TARGET_OPENCL_VERSION
-#define CL_TARGET_OPENCL_VERSION 300
-
 #include <CL/cl_layer.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -52,5 +49,24 @@ cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
   memcpy(&below, target_dispatch, MIN(sizeof below, num_entries * sizeof(void *)));
   *num_entries_ret = sizeof layer / sizeof(void *);
   *layer_dispatch_ret = &layer;
+  return CL_SUCCESS;
+}
+
+/* Newer loaders take a layer only with these two, which older headers lack. */
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                 cl_uint *num_entries_ret,
+                                 const cl_icd_dispatch **layer_dispatch_ret,
+                                 const cl_properties *properties);
+cl_int clDeinitLayer(void);
+
+cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                                 cl_uint *num_entries_ret,
+                                 const cl_icd_dispatch **layer_dispatch_ret,
+                                 const cl_properties *properties) {
+  (void)properties;
+  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+cl_int clDeinitLayer(void) {
   return CL_SUCCESS;
 }

@@ -44,6 +44,7 @@ struct device {
   bool has_wide_atomics; /* of 64 bits */
   bool lacks_clock;      /* so its events' times mean nothing */
   bool finishes_early;   /* see device_finish() */
+  bool needs_flat_flow;  /* it miscompiles jumps into loops, and deeply nested conditions */
   bool limits_loops;     /* after 65,535 trips in all, each loop of a thread ends after one */
   uint32_t compute_units;
   uint64_t local_memory_bytes;

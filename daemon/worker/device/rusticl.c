@@ -19,6 +19,6 @@ void rusticl_amend(struct device *device) {
   size_t tick = 0;
   clGetDeviceInfo(device->id, CL_DEVICE_PROFILING_TIMER_RESOLUTION, sizeof tick, &tick, NULL);
   device->lacks_clock = device->finishes_early = tick == 0;
-  device->limits_loops = device->is_cpu;
+  device->limits_loops = device->needs_flat_flow = device->is_cpu;
   device->is_cpu = false;
 }

@@ -11,6 +11,17 @@ void synchronise(void) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
+/* For a driver that cannot take jumps into loops, every trip goes by way of the jump that resumes a
+ * thread. The text is then a single loop with one entry. */
+#if FLAT_FLOW
+#undef BURN_FUEL
+#define BURN_FUEL(point)                                                                           \
+  word = (uint)(point) << WORD_POINT_SHIFT | WORD_ACTIVE;                                          \
+  if (--fuel < 0)                                                                                  \
+    goto leave;                                                                                    \
+  goto resume
+#endif
+
 /* A device that limits loops says nothing when a thread has used up its trips, but a loop of two
  * trips then makes one. The bound is read from memory so that the loop stays one. */
 void report_cut_loops(volatile global uint *report) {
@@ -64,6 +75,9 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   uint states, highest;
   for (uint round_number = 1;; round_number++) {
     if (RUNNABLE(word) && !idle) {
+#if FLAT_FLOW
+    resume:;
+#endif
       /*@resume*/
       /*@body*/
     leave:

@@ -50,6 +50,7 @@ static void write_constants(FILE *text, const struct engine *engine, bool quick)
       {"HAS_BARRIERS", count_points(facts->map, HD__POINT__KIND__BARRIER) > 0},
       {"REAL_LOCAL_MEMORY", engine->layout.real_local_memory},
       {"LIMITS_LOOPS", engine->device->limits_loops},
+      {"FLAT_FLOW", engine->device->needs_flat_flow},
   };
   for (const struct instrument_use *use = engine->instruments; use->hooks; use++)
     fprintf(text, "#define %s %d\n", use->hooks->macro, use->self != NULL);
@@ -76,6 +77,22 @@ static void write_parameters(FILE *text, const Hd__Resumable *map) {
   for (size_t i = 0; i < map->n_parameters; i++)
     if (*map->parameters[i]->declaration)
       fprintf(text, ", %s", map->parameters[i]->declaration);
+}
+
+/* Jumps to the thread's point, if it lies from `first` up to `end`, by bisection. A switch would
+ * become a chain of conditions. So would statements that only the one before them leads to, which
+ * is why even the quick build gets a jump to each. */
+static void write_flat_resume(FILE *text, const Hd__Resumable *map, size_t first, size_t end) {
+  if (end - first > 1) {
+    size_t middle = (first + end) / 2;
+    fprintf(text, "if (WORD_POINT(word) < %zu) {\n", middle);
+    write_flat_resume(text, map, first, middle);
+    fputs("} else {\n", text);
+    write_flat_resume(text, map, middle, end);
+    fputs("}\n", text);
+  } else if (first && map->points[first]->kind != HD__POINT__KIND__ACCESS) {
+    fprintf(text, "goto point%zu;\n", first);
+  }
 }
 
 /* Without jumps into them, the quick build's loops stay loops that the driver can optimise. */
@@ -128,6 +145,8 @@ static void write_piece(FILE *text, const struct engine *engine, const char *nam
     write_parameters(text, map);
   else if (strcmp(name, "instrument_parameters") == 0)
     write_instrument_parameters(text, engine);
+  else if (strcmp(name, "resume") == 0 && engine->device->needs_flat_flow)
+    write_flat_resume(text, map, 0, map->n_points);
   else if (strcmp(name, "resume") == 0)
     write_resume(text, map, quick);
   else if (strcmp(name, "body") == 0)
