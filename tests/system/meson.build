@@ -29,3 +29,8 @@ executable('launch_row', 'launch_row.c', dependencies: heddle_dep)
 shared_module(
   'faulty_driver', 'faulty_driver.c', override_options: ['b_sanitize=none'],
   dependencies: [opencl.partial_dependency(compile_args: true), threads])
+
+executable('opencl_answers', 'opencl_answers.c', dependencies: opencl)
+shared_module(
+  'mock_vendor', 'mock_vendor.c', override_options: ['b_sanitize=none'], include_directories: root,
+  dependencies: opencl.partial_dependency(compile_args: true))
