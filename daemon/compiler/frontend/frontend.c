@@ -15,7 +15,7 @@ LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context
       .action = "-emit-llvm-bc -O0 -disable-O0-optnone -disable-llvm-passes -ffp-contract=on "
                 "-cl-kernel-arg-info -debug-info-kind=standalone -dwarf-version=4 "
                 "-fdebug-compilation-dir=. -ferror-limit 20 -disable-free -disable-llvm-verifier "
-                "-o -",
+                "-discard-value-names -o -",
   };
   struct clang_result result = clang_run(clang, &job);
   if (result.status == CLANG_REJECTED && clang_has_lenient_dialect(clang)) {

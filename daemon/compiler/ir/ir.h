@@ -61,6 +61,11 @@ static inline bool ir_is_constant(LLVMValueRef global) {
        block = LLVMGetNextBasicBlock(block))
 // NOLINTEND(bugprone-macro-parentheses)
 
+static inline bool ir_is_kernel(LLVMValueRef function) {
+  return !LLVMIsDeclaration(function) &&
+         LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
+}
+
 /* The name of the function that an instruction calls, or "". */
 static inline const char *ir_callee_name(LLVMValueRef instruction) {
   LLVMValueRef callee =

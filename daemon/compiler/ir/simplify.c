@@ -57,6 +57,15 @@ void run_passes(LLVMModuleRef module, const char *pipeline) {
   LLVMDisposePassBuilderOptions(options);
 }
 
+/* External linkage also keeps an `inline` kernel from being dropped once it is inlined. */
+void drop_uncalled(LLVMModuleRef module) {
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    if (!LLVMIsDeclaration(function))
+      LLVMSetLinkage(function, ir_is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
+  run_passes(module, "globaldce");
+}
+
 bool inline_everything(LLVMModuleRef module) {
   if (!can_inline_everything(module))
     return false;

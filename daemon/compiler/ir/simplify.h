@@ -16,6 +16,9 @@ enum { INLINING_BUDGET = 200000 };
  * done. */
 void run_passes(LLVMModuleRef module, const char *pipeline);
 
+/* Deletes the functions that no kernel reaches, which are most of a program with large headers. */
+void drop_uncalled(LLVMModuleRef module);
+
 /* False, with nothing done, if the program recurses or would grow past the budget. */
 bool inline_everything(LLVMModuleRef module);
 

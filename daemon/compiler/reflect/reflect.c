@@ -119,11 +119,6 @@ static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
   return kernel;
 }
 
-static bool is_kernel(LLVMValueRef function) {
-  return !LLVMIsDeclaration(function) &&
-         LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
-}
-
 /* Lists the kernels in the order of their definitions. A module lists a function where it is first
  * mentioned, so one that is called before its definition is moved back. */
 static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, size_t *count) {
@@ -135,7 +130,7 @@ static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, siz
   *count = 0;
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
        function = LLVMGetNextFunction(function)) {
-    if (!is_kernel(function))
+    if (!ir_is_kernel(function))
       continue;
     if (!LLVMGetSubprogram(function))
       return NULL;
@@ -166,12 +161,6 @@ static bool has_assembly(LLVMModuleRef module) {
 
 static void add_effects(Hd__Reflection *reflection, LLVMModuleRef module, bool untraced) {
   LLVMModuleRef copy = LLVMCloneModule(module);
-  /* Most of a large program's headers is never called. An `inline` kernel must not go with that. */
-  for (LLVMValueRef function = LLVMGetFirstFunction(copy); function;
-       function = LLVMGetNextFunction(function))
-    if (!LLVMIsDeclaration(function))
-      LLVMSetLinkage(function, is_kernel(function) ? LLVMExternalLinkage : LLVMInternalLinkage);
-  run_passes(copy, "globaldce");
   LLVMStripModuleDebugInfo(copy);
   simplify(copy);
   for (size_t i = 0; i < reflection->n_kernels; i++) {
@@ -183,6 +172,7 @@ static void add_effects(Hd__Reflection *reflection, LLVMModuleRef module, bool u
 }
 
 Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced) {
+  drop_uncalled(module);
   size_t count;
   LLVMValueRef *functions = list_kernels(arena, module, &count);
   if (!functions)

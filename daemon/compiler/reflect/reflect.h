@@ -12,6 +12,6 @@
 #include <llvm-c/Core.h>
 #include <stdbool.h>
 
-/* Leaves the module as it is. With `untraced`, every kernel is marked so. NULL if a kernel hides
- * its signature with the `nodebug` attribute. */
+/* It drops what no kernel reaches, and leaves the rest of the module as it is. With `untraced`,
+ * every kernel is marked so. NULL if a kernel hides its signature with the `nodebug` attribute. */
 Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced);
