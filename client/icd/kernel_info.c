@@ -121,10 +121,42 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
   }
 }
 
+enum { MAX_VALUES = 3 };
+
+/* How many values the question comes with at most. */
+static size_t inputs_of(cl_kernel_sub_group_info name) {
+  switch (name) {
+  case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
+  case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE:
+    return MAX_VALUES;
+  case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
+    return 1;
+  default:
+    return 0;
+  }
+}
+
 cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info name,
                                size_t input_bytes, const void *input, size_t room, void *value,
                                size_t *size) {
-  (void)kernel, (void)device, (void)name, (void)input_bytes, (void)input, (void)room, (void)value;
-  (void)size;
-  return CL_INVALID_OPERATION;
+  REQUIRE(is_a(kernel, KERNEL), CL_INVALID_KERNEL);
+  cl_program program = kernel->program;
+  device = !device && program->build_count == 1 ? program->builds->device : device;
+  const struct device_kernel *built = kernel_on(kernel, device);
+  REQUIRE(device && built, CL_INVALID_DEVICE);
+
+  /* Malformed input goes to the driver as none, since it knows which error comes first. */
+  uint64_t inputs[MAX_VALUES];
+  size_t input_count = input_bytes / sizeof(size_t);
+  if (!input || input_bytes % sizeof(size_t) || input_count > inputs_of(name))
+    input_count = 0;
+  if (input_count)
+    memcpy(inputs, input, input_bytes);
+  uint64_t values[MAX_VALUES];
+  size_t count = value ? MIN(room / sizeof(size_t), MAX_VALUES) : MAX_VALUES;
+  heddle_status status = heddle_kernel_sub_groups(built->handle, device->info.id, name, inputs,
+                                                  input_count, values, &count);
+  REQUIRE(status != HEDDLE_UNSUPPORTED, CL_INVALID_OPERATION);
+  TRY(translate(program->object.context, status, CL_INVALID_VALUE));
+  return give((struct answer){room, value, size}, values, count * sizeof(size_t));
 }
