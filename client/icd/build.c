@@ -2,10 +2,11 @@
  *
  * Compiling has the daemon check the source, and keeps it, with the headers that it reached, as the
  * binary. Linking sends the parts of such binaries to the daemon together, where each is compiled
- * with its own options. */
+ * with its own options, unless the worker still has it from the first step. */
 #include "binary.h"
 #include "debugging.h"
 #include "program.h"
+#include "proto/messages/source.h"
 
 typedef void CL_CALLBACK build_callback(cl_program, void *);
 
@@ -247,8 +248,7 @@ cl_int clCompileProgram(cl_program program, cl_uint count, const cl_device_id *d
   return error;
 }
 
-/* Takes out the words that are for this driver, and leaves those for the device's linker. libheddle
- * judges those, unless they go unused because only a library is made. */
+/* Takes out the words that are for this driver, and leaves those for the device's linker. */
 static cl_int read_link_options(const struct strings *words, struct strings *passed,
                                 bool *library) {
   bool needs_library = false;
@@ -257,10 +257,10 @@ static cl_int read_link_options(const struct strings *words, struct strings *pas
       *library = true;
     else if (strcmp(word, "-enable-link-options") == 0)
       needs_library = true;
-    else if (strncmp(word, "-cl-", strlen("-cl-")) != 0)
-      return CL_INVALID_LINKER_OPTIONS;
-    else if (strcmp(word, "-cl-kernel-arg-info") != 0)
+    else if (link_option_allowed(word))
       TRY(strings_add(passed, word));
+    else if (strcmp(word, "-cl-kernel-arg-info") != 0)
+      return CL_INVALID_LINKER_OPTIONS;
   }
   return needs_library && !*library ? CL_INVALID_LINKER_OPTIONS : CL_SUCCESS;
 }

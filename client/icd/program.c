@@ -165,6 +165,12 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info name, size_t room, v
   case CL_PROGRAM_BINARY_SIZES:
   case CL_PROGRAM_BINARIES:
     return give_for_each_device(program, name, answer);
+  case CL_PROGRAM_IL: /* no program is made from an intermediate language */
+    return give(answer, "", 0);
+  case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: /* OpenCL C has neither */
+  case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
+    REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE);
+    return GIVE(cl_bool, CL_FALSE);
   case CL_PROGRAM_NUM_KERNELS:
     REQUIRE(executable, CL_INVALID_PROGRAM_EXECUTABLE);
     return GIVE(size_t, executable->info->kernel_count);
@@ -191,6 +197,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program
     return give_text(answer, build->log);
   case CL_PROGRAM_BINARY_TYPE:
     return GIVE(cl_program_binary_type, build->type);
+  case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
+    return GIVE(size_t, build->info ? build->info->variable_bytes : 0);
   default:
     return CL_INVALID_VALUE;
   }

@@ -43,13 +43,21 @@ static const Hd__ProbeAnswer *ask_daemon(void *link, size_t part, char *source) 
                                           : NULL;
 }
 
+static void send_flattened(void *link, Hd__CompileResult *texts) {
+  Hd__FromCompiler message = HD__FROM_COMPILER__INIT;
+  message.body_case = HD__FROM_COMPILER__BODY_FLATTENED;
+  message.flattened = texts;
+  uplink_send(link, &message.base);
+}
+
 static bool serve(struct uplink *link, const char *scratch) {
   const ProtobufCMessage *received = uplink_receive(link, &hd__compile_request__descriptor);
   if (!received)
     return false;
   struct arena arena = {0};
   const Hd__CompileRequest *request = must(arena_clone(&arena, received));
-  struct compile_host host = {.scratch = scratch, .probe = ask_daemon, .context = link};
+  struct compile_host host = {
+      .scratch = scratch, .probe = ask_daemon, .flattened = send_flattened, .context = link};
   Hd__CompileResult result = compile(&arena, &host, request);
 
   Hd__FromCompiler message = HD__FROM_COMPILER__INIT;

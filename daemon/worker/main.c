@@ -8,9 +8,11 @@
 #include "daemon/worker/device/memory.h"
 #include "daemon/worker/device/merge.h"
 #include "daemon/worker/device/operations.h"
+#include "daemon/worker/device/probe.h"
 #include "daemon/worker/device/programs.h"
 #include "daemon/worker/device/rescue.h"
 #include "daemon/worker/device/run.h"
+#include "daemon/worker/device/sub_groups.h"
 #include "daemon/worker/device/transfer.h"
 #include "daemon/worker/engine/jobs.h"
 #include "daemon/worker/instruments/check/checker.h"
@@ -126,7 +128,11 @@ static bool perform(const struct device *device, const Hd__Order *order) {
   case HD__ORDER__BODY_FILL:
     return transfer_fill(device, order->fill);
   case HD__ORDER__BODY_LOAD:
-    return programs_load(device, order->load);
+    return (order->load->probe ? probe_run : programs_load)(device, order->load);
+  case HD__ORDER__BODY_UNLOAD:
+    return programs_unload(order->unload);
+  case HD__ORDER__BODY_SUB_GROUPS:
+    return sub_groups_ask(device, order->sub_groups);
   case HD__ORDER__BODY_FOLD:
     return merge_fold(device, order->fold);
   case HD__ORDER__BODY_APPLY:

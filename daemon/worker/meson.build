@@ -28,7 +28,8 @@ worker_sources = files(
   'device/image_support.c', 'device/images.c', 'device/last_error.c', 'device/memory.c',
   'device/merge.c', 'device/operations.c', 'device/programs.c', 'device/properties.c', 'device/rescue.c', 'device/run.c',
   'device/rusticl.c',
-  'device/signatures.c', 'device/staging.c', 'device/transfer.c', 'device/usage_log.c',
+  'device/probe.c', 'device/signatures.c', 'device/staging.c', 'device/sub_groups.c',
+  'device/transfer.c', 'device/usage_log.c',
   'main.c',
 )
 subdir('instruments/check')

@@ -190,6 +190,20 @@ kernel void k(global int *out, global int *a, global uchar *b, global int *c, gl
     print(*run(program, 1, a, b, c, a, np.int32(step // 4)))
 
 
+def several_builds():
+    """Each has a kernel that is never launched, and tests a macro of the driver's."""
+    source = """#ifdef __IMAGE_SUPPORT__
+kernel void unused(global int *out) { *out = 0; }
+#endif
+kernel void k(global int *out) { *out = MARK; }"""
+    for options in (b"-DMARK=1", b"-DMARK=2"):
+        program = cl._cl._Program(CONTEXT, source)  # PyOpenCL's own class would fetch its binary
+        program._build(options, DEVICES)
+        print(*run(program, 1))
+    print(*run(cl.link_program(CONTEXT, [part(source, "-DMARK=3")]), 1))
+    print(*run(cl.link_program(CONTEXT, parts()), 8))
+
+
 def driver_version():
     print(DEVICES[0].driver_version)
 

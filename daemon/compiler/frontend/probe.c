@@ -7,12 +7,17 @@
 
 char *probe_source(struct arena *arena, const struct tested_macros *tested) {
   struct bytes text = {0};
-  text_format(&text, "%s\nHEDDLE_REPORTER {\n", probe_cl);
   for (size_t i = 0; i < tested->count; i++) {
     const char *name = tested->names[i];
-    text_format(&text, "#ifdef %s\nHEDDLE_REPORT(\"%s\", (%s))\n#endif\n", name, name, name);
+    text_format(&text,
+                "#ifdef %s\n#define HEDDLE_LINE_%zu HEDDLE_LINE(\"%s\", (%s))\n"
+                "#else\n#define HEDDLE_LINE_%zu\n#endif\n",
+                name, i, name, name, i);
   }
-  text_add(&text, "}\n");
+  text_add(&text, "#define HEDDLE_ANSWER");
+  for (size_t i = 0; i < tested->count; i++)
+    text_format(&text, " HEDDLE_LINE_%zu", i);
+  text_format(&text, " \".\" HEDDLE_END\n%s", probe_cl);
   return text_finish(&text, arena);
 }
 

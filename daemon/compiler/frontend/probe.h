@@ -1,6 +1,6 @@
 /* Asks the driver about its macros, and makes clang agree.
  *
- * OpenCL has no call that reports a driver's macros. So the *probe* is a small kernel that prints
+ * OpenCL has no call that reports a driver's macros. So the *probe* is a small source that prints
  * the expansion of each one that is defined, and the daemon has a worker run it. The answer becomes
  * directives that clang reads before the program.
  *

@@ -1,17 +1,12 @@
 #include "daemon/heddled/builds/build.h"
 
+#include "daemon/heddled/builds/binaries.h"
 #include "daemon/heddled/builds/describe.h"
 #include "daemon/heddled/builds/driver_input.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/loop/counters.h"
-#include "daemon/heddled/pool/pool.h"
 #include "proto/base/alloc.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-#include <unistd.h>
-
-#define MEASURING_INTERVAL (100 * MILLISECOND)
+#include "proto/messages/source.h"
 
 static struct build *under_way; /* by key; each holds a reference to itself */
 
@@ -23,22 +18,20 @@ struct build *build_retain(struct build *build) {
 void build_drop(struct build *build) {
   if (!build || --build->references)
     return;
+  build_drop(build->original);
   problem_clear(&build->problem);
   free(build->load_failure);
   arena_free(&build->arena);
   free(build);
 }
 
-static void finish(struct build *build) {
-  HASH_DEL(under_way, build);
-  source_drop(build->source);
-  build_drop(build->base);
-  free(build->prelude);
-  free(build->resumable_kernel);
-  problem_clear(&build->compilation.problem);
-  owner_drop(build->owner);
-  build_drop(build);
+enum readiness build_status(const struct build *build, struct problem *problem) {
+  if (build->stage != BUILD_OVER)
+    return NOT_YET;
+  return build->problem.status ? problem_copy(problem, &build->problem) : READY;
 }
+
+/* ---- Drafting the entry, which holds what the driver is to build ---- */
 
 static Hd__CacheEntry *new_entry(struct build *build, const char *path) {
   Hd__CacheEntry *entry = must(arena_alloc(&build->arena, sizeof *entry));
@@ -56,7 +49,54 @@ static void draft_variant(struct build *build) {
   build->entry->driver_source =
       must(arena_format(&build->arena, "%s%s", build->prelude, base->driver_source));
   build->entry->linking = driver_linking_with_prelude(base->linking, build->prelude, &build->arena);
-  build->stage = BUILD_IN_DRIVER;
+}
+
+static void draft(struct build *build, const Hd__CompileResult *texts) {
+  const struct source *source = build->source;
+  AUTO_FREE char *options = driver_options(source, !build->without_argument_info);
+  build->entry = new_entry(build, source->message->files[0]->path);
+  build->entry->driver_source = texts->driver_source;
+  build->entry->driver_options = must(arena_string(&build->arena, options));
+  if (build->object || source_is_linked(source->message))
+    build->entry->linking =
+        driver_linking(source, texts, !build->without_argument_info, &build->arena);
+}
+
+/* ---- Starting, and looking in the cache ---- */
+
+static struct key key_of(const struct user *user, const struct device *device,
+                         const struct key *digest) {
+  AUTO_FREE char *whose = xformat("%u %s", user->uid, device->identity);
+  return key_extend(digest, whose);
+}
+
+static uint64_t id_of(struct key key) {
+  uint64_t id;
+  memcpy(&id, key.bytes, sizeof id);
+  return id;
+}
+
+static struct key object_key(const struct build *build) {
+  return key_of(build->user, build->device, &build->source->object_digest);
+}
+
+/* If the program's one part has been compiled before, all that is left is the driver's link. */
+static void looked_up_object(void *context, Hd__CacheEntry *object) {
+  struct build *build = context;
+  if (!object || !object->part_reflection || !reflection_valid(object->part_reflection) ||
+      !object->linking) {
+    build->stage = BUILD_TO_COMPILE;
+    return;
+  }
+  Hd__CompileResult *compiled = must(arena_alloc(&build->arena, sizeof *compiled));
+  hd__compile_result__init(compiled);
+  compiled->driver_source = object->driver_source;
+  compiled->log = object->log;
+  compiled->reflection = object->part_reflection;
+  compiled->link_suspects = object->linking->suspects;
+  build->compiled = compiled;
+  build->object = id_of(object_key(build));
+  build->stage = BUILD_MAKING;
 }
 
 static bool is_usable(const struct build *build, const Hd__CacheEntry *entry) {
@@ -74,13 +114,19 @@ static void looked_up(void *context, Hd__CacheEntry *entry) {
     build->stage = BUILD_OVER;
   } else if (build->base) {
     draft_variant(build);
-  } else {
+    build->stage = BUILD_MAKING;
+  } else if (build->resumable_kernel || build->source->message->compile_only ||
+             build->source->message->n_linked) {
     build->stage = BUILD_TO_COMPILE;
+  } else {
+    struct key key = object_key(build);
+    cache_lookup(&build->user->cache, &key, &build->arena, looked_up_object, build);
   }
 }
 
 /* Returns the build under way with that key, or a new one, which the caller must complete. */
-static struct build *join_or_start(struct user *user, struct device *device, struct key key) {
+static struct build *join_or_start(struct user *user, uint64_t requester, struct device *device,
+                                   struct key key) {
   struct build *build;
   HASH_FIND(hh, under_way, &key, sizeof key, build);
   if (build)
@@ -88,25 +134,31 @@ static struct build *join_or_start(struct user *user, struct device *device, str
   build = xalloc(1, sizeof *build);
   build->references = 2;
   build->user = user;
+  build->requester = requester;
   build->device = device;
   build->key = key;
-  memcpy(&build->id, key.bytes, sizeof build->id);
+  build->id = id_of(key);
   build->owner = owner_create(user);
   HASH_ADD(hh, under_way, key, sizeof key, build);
   cache_lookup(&user->cache, &key, &build->arena, looked_up, build);
   return build;
 }
 
-struct build *build_start(struct user *user, struct source *source, struct device *device) {
-  AUTO_FREE char *whose = xformat("%u %s", user->uid, device->identity);
-  struct build *build = join_or_start(user, device, key_extend(&source->digest, whose));
+struct build *build_start(struct user *user, uint64_t requester, struct source *source,
+                          struct device *device) {
+  struct build *build =
+      join_or_start(user, requester, device, key_of(user, device, &source->digest));
   if (!build->source)
     build->source = source_retain(source);
   return build;
 }
 
+static struct build *join_or_derive(const struct build *base, const char *how) {
+  return join_or_start(base->user, base->requester, base->device, key_extend(&base->key, how));
+}
+
 struct build *build_start_variant(struct build *base, const char *prelude) {
-  struct build *build = join_or_start(base->user, base->device, key_extend(&base->key, prelude));
+  struct build *build = join_or_derive(base, prelude);
   if (!build->base) {
     build->base = build_retain(base);
     build->prelude = xstrdup(prelude);
@@ -117,7 +169,7 @@ struct build *build_start_variant(struct build *base, const char *prelude) {
 struct build *build_start_resumable(const struct build *base, struct source *source,
                                     const char *kernel, uint32_t checks) {
   AUTO_FREE char *what = xformat("resumable %s checks %u", kernel, checks);
-  struct build *build = join_or_start(base->user, base->device, key_extend(&base->key, what));
+  struct build *build = join_or_derive(base, what);
   if (!build->source) {
     build->source = source_retain(source);
     build->resumable_kernel = xstrdup(kernel);
@@ -126,205 +178,192 @@ struct build *build_start_resumable(const struct build *base, struct source *sou
   return build;
 }
 
-enum readiness build_status(const struct build *build, struct problem *problem) {
-  if (build->stage != BUILD_OVER)
-    return NOT_YET;
-  return build->problem.status ? problem_copy(problem, &build->problem) : READY;
-}
-
-static void send_load(struct build *build, struct worker *worker, operation_callback *done) {
-  Hd__Load load = HD__LOAD__INIT;
-  load.program = build->id;
-  load.source = build->entry->driver_source;
-  load.linking = build->entry->linking;
-  load.options = load.linking ? "" : build->entry->driver_options;
-  if (!cache_take_suspicion(&build->user->cache, build->id))
-    load.binary = build->entry->binary;
-  load.measure = build->stage == BUILD_IN_DRIVER && !build->base;
-  Hd__Order order = ORDER(LOAD, load, &load);
-  worker_send(worker, &order, done, build);
-}
-
-static void store_binary(struct build *build, const Hd__Loaded *loaded) {
-  build->entry->binary = (ProtobufCBinaryData){
-      loaded->binary.len, must(arena_copy(&build->arena, loaded->binary.data, loaded->binary.len))};
-  cache_insert(&build->user->cache, &build->key, build->entry);
-}
-
-static void refuse_in_driver(struct build *build, const struct outcome *outcome) {
-  const Hd__CacheEntry *entry = build->entry;
-  build->rejected = outcome->status == HD__STATUS__BUILD_FAILED;
-  if (!build->rejected) {
-    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not build %s: %s",
-                entry->path, outcome->message);
-  } else if (!entry->reflection && *entry->log) {
-    problem_set(&build->problem, outcome->status, "%s", entry->log);
-  } else {
-    AUTO_FREE char *log = describe_driver_log(outcome->message, build->source);
-    problem_set(&build->problem, outcome->status, "%s", log);
-  }
-}
+/* ---- The worker's part ---- */
 
 /* Whether the worker died under the operation, and the operation is to be sent to another. */
 static bool tries_again(struct build *build, const struct outcome *outcome) {
-  build->measure_at = 0;
-  return outcome->worker->dead && !build->problem.status && ++build->lost_workers < MAX_TRIES;
-}
-
-static void built(void *context, const struct outcome *outcome) {
-  struct build *build = context;
-  const Hd__Loaded *loaded = outcome->loaded;
   build->busy_worker = NULL;
-  if (tries_again(build, outcome))
-    return;
-  build->stage = BUILD_OVER;
-  if (outcome->kind != OPERATION_DONE) {
-    refuse_in_driver(build, outcome);
-  } else if (!loaded || !loaded->reflection || !reflection_valid(loaded->reflection)) {
-    problem_set(&build->problem, HD__STATUS__BUILD_FAILED,
-                "the driver did not describe the program");
-  } else {
-    worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
-    describe_merge(build->entry, loaded, &build->arena);
-    store_binary(build, loaded);
-  }
+  build->limits.measure_at = 0;
+  return outcome->worker->dead && !build->problem.status && ++build->lost_workers < MAX_TRIES;
 }
 
 static void probed(void *context, const struct outcome *outcome) {
   struct build *build = context;
-  build->busy_worker = NULL;
   if (!tries_again(build, outcome))
     compilation_answer(&build->compilation,
                        outcome->loaded ? &outcome->loaded->probe_output : NULL);
 }
 
-static enum readiness get_worker(struct build *build) {
-  struct worker *worker;
-  AWAIT(pool_worker(owner_slot(build->owner, build->device), 0, NULL, &worker, &build->problem));
-  build->busy_worker = worker;
-  return READY;
-}
-
-static void send_probe(struct build *build) {
+static void send_probe(struct build *build, struct worker *worker) {
   AUTO_FREE char *options =
       driver_part_options(build->source, build->compilation.parts_probed - 1, false);
   Hd__Load load = HD__LOAD__INIT;
   load.source = build->compilation.probe;
   load.options = options;
   load.probe = true;
-  Hd__Order order = ORDER(LOAD, load, &load);
-  worker_send(build->busy_worker, &order, probed, build);
+  build->busy_worker = worker;
+  worker_send(worker, &(Hd__Order)ORDER(LOAD, load, &load), probed, build);
 }
 
-/* NVIDIA's driver fails to build a kernel without parameters if it is asked to describe them. */
-static bool may_ask_for_argument_info(const struct source *source,
-                                      const Hd__CompileResult *result) {
-  for (size_t i = 0; result->reflection && i < result->reflection->n_kernels; i++)
-    if (!result->reflection->kernels[i]->n_arguments)
-      return false;
-  return !source->message->compile_only;
+static void built(void *context, const struct outcome *outcome) {
+  struct build *build = context;
+  const Hd__Loaded *loaded = outcome->loaded;
+  if (tries_again(build, outcome))
+    return;
+  if (outcome->kind != OPERATION_DONE) {
+    problem_set(&build->refusal, outcome->status, "%s", outcome->message);
+  } else if (!loaded || !loaded->reflection || !reflection_valid(loaded->reflection)) {
+    problem_set(&build->refusal, HD__STATUS__DEVICE_FAILED, "it did not describe the program");
+  } else {
+    worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
+    build->loaded = must(arena_clone(&build->arena, &loaded->base));
+  }
 }
 
-static void draft_from_compiler(struct build *build) {
-  const Hd__CompileResult *result = build->compilation.result;
-  bool argument_info = may_ask_for_argument_info(build->source, result);
-  AUTO_FREE char *options = driver_options(build->source, argument_info);
-  Hd__CacheEntry *entry = new_entry(build, build->source->message->files[0]->path);
-  entry->log = result->log;
-  entry->missing = result->missing;
-  entry->reflection = result->reflection;
-  entry->driver_source = result->driver_source;
-  entry->driver_options = must(arena_string(&build->arena, options));
-  entry->linking = driver_linking(build->source, result, argument_info, &build->arena);
-  build->entry = entry;
-  build->stage = entry->missing ? BUILD_OVER : BUILD_IN_DRIVER;
-  if (entry->missing)
-    cache_insert(&build->user->cache, &build->key, entry);
-  build->rejected = !entry->missing && !*entry->driver_source;
-  if (build->rejected)
-    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", entry->log);
+static void send_text(struct build *build, struct worker *worker) {
+  Hd__Load load = driver_load(build->entry, build->id);
+  load.wants_binary = binaries_are_cheap(build->device);
+  build->busy_worker = worker;
+  worker_send(worker, &(Hd__Order)ORDER(LOAD, load, &load), built, build);
 }
 
-static void store_resumable(struct build *build) {
-  const Hd__CompileResult *result = build->compilation.result;
-  build->stage = BUILD_OVER;
-  if (!result->resumable.len) {
+/* It asks for a worker even before there is a text, so that one starts while the compiler runs. */
+static void advance_driver(struct build *build) {
+  struct worker *worker;
+  if (build->busy_worker || build->loaded || build->refusal.status ||
+      pool_borrow(owner_slot(build->owner, build->device), build->requester, build->object, &worker,
+                  &build->problem) != READY)
+    return;
+  if (build->compilation.probe)
+    send_probe(build, worker);
+  else if (build->entry)
+    send_text(build, worker);
+}
+
+/* ---- Concluding, from what the compiler and the driver have said ---- */
+
+static void conclude_resumable(struct build *build) {
+  const Hd__CompileResult *compiled = build->compiled;
+  if (!compiled->resumable.len) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "kernel %s cannot be %s:\n%s",
                 build->resumable_kernel, build->checks ? "instrumented" : "made resumable",
-                result->log);
+                compiled->log);
     return;
   }
   build->entry = new_entry(build, build->source->message->files[0]->path);
-  build->entry->resumable = result->resumable;
+  build->entry->resumable = compiled->resumable;
   cache_insert(&build->user->cache, &build->key, build->entry);
+  build->stage = BUILD_OVER;
 }
 
-static void advance_compilation(struct build *build) {
-  struct compilation *compilation = &build->compilation;
-  if (build->busy_worker)
+static void conclude_without_text(struct build *build) {
+  const Hd__CompileResult *compiled = build->compiled;
+  if (!compiled->missing) {
+    build->rejected = true;
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", compiled->log);
     return;
-  if (!compilation->ended) {
-    /* The worker starts while the compiler runs. */
-    if (get_worker(build) == READY && compilation->probe)
-      send_probe(build);
-    else
-      build->busy_worker = NULL;
-  } else if (compilation->result && build->resumable_kernel) {
-    store_resumable(build);
-  } else if (compilation->result) {
-    draft_from_compiler(build);
+  }
+  build->entry = new_entry(build, build->source->message->files[0]->path);
+  build->entry->log = compiled->log;
+  build->entry->missing = compiled->missing;
+  cache_insert(&build->user->cache, &build->key, build->entry);
+  build->stage = BUILD_OVER;
+}
+
+static void conclude_refused(struct build *build) {
+  const Hd__CompileResult *compiled = build->compiled;
+  const struct problem *refusal = &build->refusal;
+  const char *suspects = compiled ? compiled->link_suspects : "";
+  build->rejected =
+      refusal->status == HD__STATUS__BUILD_FAILED || refusal->status == HD__STATUS__INVALID;
+  if (!build->rejected) {
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not build %s: %s",
+                build->entry->path, refusal->message);
+  } else if (refusal->status == HD__STATUS__INVALID) {
+    problem_copy(&build->problem, refusal);
+  } else if (compiled && !compiled->reflection && *compiled->log && !*suspects) {
+    problem_set(&build->problem, refusal->status, "%s", compiled->log);
+  } else if (build->entry->linking && !refusal->message[strspn(refusal->message, " \n")]) {
+    problem_set(&build->problem, refusal->status, "%sthe driver could not link the program's parts",
+                suspects);
   } else {
-    problem_copy(&build->problem, &compilation->problem);
+    AUTO_FREE char *log = describe_driver_log(refusal->message, build->source);
+    problem_set(&build->problem, refusal->status, "%s", log);
   }
 }
 
-/* The limit counts from when the build first holds a process. */
-static void enforce_time_limit(struct build *build) {
-  uint64_t limit_ns = user_limits(build->user)->build_ns;
-  if (!build->deadline)
-    build->deadline = loop_now + limit_ns;
-  if (loop_due(build->deadline))
-    problem_set(&build->problem, HD__STATUS__LIMIT,
-                "the build took longer than the limit of %g s (build_time)",
-                (double)limit_ns / SECOND);
+static void conclude_built(struct build *build) {
+  const Hd__CompileResult *compiled = build->compiled;
+  Hd__CacheEntry *entry = build->entry;
+  if (compiled) {
+    entry->log = compiled->log;
+    if (entry->linking)
+      entry->linking->suspects = compiled->link_suspects;
+    if (build->source->message->compile_only)
+      entry->part_reflection = compiled->reflection;
+    else
+      entry->reflection = compiled->reflection;
+  }
+  describe_merge(entry, build->loaded);
+  entry->binary = build->loaded->binary;
+  /* If the compiler died, the next one may do better. */
+  if (!build->compilation.problem.status) {
+    cache_insert(&build->user->cache, &build->key, entry);
+    binaries_fetch_later(build->user, build->device, &build->key, entry);
+  }
+  build->stage = BUILD_OVER;
 }
 
-/* Returns the process's resident memory, less what it shares with others. */
-static uint64_t private_bytes(pid_t process) {
-  AUTO_FREE char *path = xformat("/proc/%d/statm", process);
-  uint64_t resident = 0;
-  uint64_t shared = 0;
-  FILE *file = fopen(path, "re");
-  // NOLINTNEXTLINE(cert-err34-c): the kernel writes these
-  bool known = file && fscanf(file, "%*u %" SCNu64 " %" SCNu64, &resident, &shared) == 2;
-  if (file)
-    fclose(file);
-  return known ? (resident - shared) * (uint64_t)getpagesize() : 0;
+/* NVIDIA's driver fails to build a kernel without parameters if it is asked to describe them. That
+ * there is such a kernel is known only once the driver has been asked. */
+static bool may_have_failed_on_argument_info(const struct build *build) {
+  const Hd__Reflection *reflection = build->compiled ? build->compiled->reflection : NULL;
+  if (build->refusal.status != HD__STATUS__BUILD_FAILED || build->without_argument_info)
+    return false;
+  for (size_t i = 0; reflection && i < reflection->n_kernels; i++)
+    if (!reflection->kernels[i]->n_arguments)
+      return true;
+  return false;
 }
 
-/* A driver cannot be given a limit on its address space: NVIDIA's fails under one. */
-static void enforce_memory_limit(struct build *build) {
-  if (!loop_due(build->measure_at))
+static void make(struct build *build) {
+  const struct compilation *compilation = &build->compilation;
+  if (compilation->result && !compilation->running)
+    build->compiled = compilation->result;
+  const Hd__CompileResult *texts = build->compiled ? build->compiled : compilation->flattened;
+  if (compilation->problem.status && (!texts || build->resumable_kernel)) {
+    problem_copy(&build->problem, &compilation->problem);
     return;
-  uint64_t bytes = private_bytes(build->busy_worker->helper.pid);
-  uint64_t limit = user_limits(build->user)->build_bytes;
-  build->bytes_before = build->measure_at ? build->bytes_before : bytes;
-  build->measure_at = loop_now + MEASURING_INTERVAL;
-  loop_wake_at(build->measure_at);
-  if (bytes > build->bytes_before + limit)
-    problem_set(&build->problem, HD__STATUS__LIMIT,
-                "the build needed more than the limit of %" PRIu64 " MiB (build_memory)",
-                limit >> 20);
+  }
+  if (build->compiled && build->resumable_kernel) {
+    conclude_resumable(build);
+    return;
+  }
+  if (build->compiled && !*build->compiled->driver_source) {
+    conclude_without_text(build);
+    return;
+  }
+  if (may_have_failed_on_argument_info(build)) {
+    build->without_argument_info = true;
+    build->entry = NULL;
+    problem_clear(&build->refusal);
+  }
+  if (texts && !build->entry && !build->resumable_kernel)
+    draft(build, texts);
+  advance_driver(build);
+  if (build->loaded && !compilation->running)
+    conclude_built(build);
+  else if (build->refusal.status && !compilation->running)
+    conclude_refused(build);
 }
 
 /* Ends a failed build once its processes have let go of it. */
 static void wind_down(struct build *build) {
-  bool compiling = build->stage == BUILD_COMPILING && !build->compilation.ended;
-  if (compiling)
+  if (build->compilation.running)
     helper_kill(&build->compilation.helper);
   if (build->busy_worker)
     worker_kill(build->busy_worker, "a build was given up");
-  if (!compiling && !build->busy_worker)
+  if (!build->compilation.running && !build->busy_worker)
     build->stage = BUILD_OVER;
 }
 
@@ -333,19 +372,27 @@ static void advance(struct build *build) {
       compilation_start(&build->compilation, &build->user->cache, build->source,
                         build->resumable_kernel, build->checks, build->device->info, &build->arena,
                         &build->problem) == READY)
-    build->stage = BUILD_COMPILING;
-  if (build->stage == BUILD_COMPILING || build->stage == BUILD_IN_DRIVER)
-    enforce_time_limit(build);
-
-  if (build->stage == BUILD_COMPILING && !build->problem.status)
-    advance_compilation(build);
-  if (build->stage == BUILD_IN_DRIVER && !build->problem.status && !build->busy_worker &&
-      get_worker(build) == READY)
-    send_load(build, build->busy_worker, built);
-  if (build->stage == BUILD_IN_DRIVER && build->busy_worker)
-    enforce_memory_limit(build);
+    build->stage = BUILD_MAKING;
+  if (build->stage == BUILD_MAKING)
+    limits_enforce_time(&build->limits, build->user, &build->problem);
+  if (build->stage == BUILD_MAKING && !build->problem.status)
+    make(build);
+  if (build->busy_worker)
+    limits_enforce_memory(&build->limits, build->busy_worker, &build->problem);
   if (build->problem.status)
     wind_down(build);
+}
+
+static void finish(struct build *build) {
+  HASH_DEL(under_way, build);
+  source_drop(build->source);
+  build_drop(build->base);
+  free(build->prelude);
+  free(build->resumable_kernel);
+  problem_clear(&build->compilation.problem);
+  problem_clear(&build->refusal);
+  owner_drop(build->owner);
+  build_drop(build);
 }
 
 void builds_advance(void) {
@@ -360,38 +407,5 @@ void builds_advance(void) {
     if (build->stage == BUILD_OVER)
       finish(build);
   }
-}
-
-/* If the driver rejected the binary, the worker has built the source again. */
-static void reloaded(void *context, const struct outcome *outcome) {
-  struct build *build = context;
-  if (outcome->kind == OPERATION_DONE) {
-    worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
-    if (outcome->loaded && outcome->loaded->binary.len)
-      store_binary(build, outcome->loaded);
-  } else {
-    free(build->load_failure);
-    build->load_failure = xstrdup(outcome->message);
-    worker_set_program(outcome->worker, build->id, PROGRAM_ABSENT);
-  }
-  build_drop(build);
-}
-
-enum readiness build_load(struct build *build, struct worker *worker, unsigned *tries,
-                          struct problem *problem) {
-  enum program_state state = worker_program(worker, build->id);
-  if (state == PROGRAM_LOADED) {
-    *tries = 0;
-    return READY;
-  }
-  AWAIT(build_status(build, problem));
-  if (state == PROGRAM_LOADING)
-    return NOT_YET;
-  if (*tries >= MAX_TRIES && build->load_failure)
-    return problem_set(problem, HD__STATUS__BUILD_FAILED, "the driver could not load %s: %s",
-                       build->entry->path, build->load_failure);
-  ++*tries;
-  worker_set_program(worker, build->id, PROGRAM_LOADING);
-  send_load(build_retain(build), worker, reloaded);
-  return NOT_YET;
+  binaries_advance();
 }

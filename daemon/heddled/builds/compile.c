@@ -10,28 +10,44 @@
 
 static int running;
 
+/* Keeps the message in `place`, unless it is malformed or the second of its kind. */
+static bool take(struct compilation *compilation, const Hd__CompileResult *message,
+                 Hd__CompileResult **place) {
+  if (*place || compilation->probe ||
+      (*message->driver_source && message->n_linked_sources + 1 != compilation->part_count) ||
+      (message->reflection && !reflection_valid(message->reflection)))
+    return false;
+  *place = must(arena_clone(compilation->arena, &message->base));
+  return true;
+}
+
 static bool received(struct helper *helper, void *any) {
   struct compilation *compilation = CONTAINER_OF(helper, struct compilation, helper);
   const Hd__FromCompiler *message = any;
-  if (message->body_case == HD__FROM_COMPILER__BODY_PROBE && !compilation->probe &&
-      message->part >= compilation->parts_probed && message->part < compilation->part_count) {
+  switch (message->body_case) {
+  case HD__FROM_COMPILER__BODY_PROBE:
+    if (compilation->probe || compilation->flattened || compilation->result ||
+        message->part < compilation->parts_probed || message->part >= compilation->part_count)
+      return false;
     compilation->parts_probed = message->part + 1;
     compilation->probe = xstrdup(message->probe);
     return true;
-  }
-  if (message->body_case != HD__FROM_COMPILER__BODY_RESULT || compilation->result ||
-      (*message->result->driver_source &&
-       message->result->n_linked_sources + 1 != compilation->part_count) ||
-      (message->result->reflection && !reflection_valid(message->result->reflection)))
+  case HD__FROM_COMPILER__BODY_FLATTENED:
+    return *message->flattened->driver_source &&
+           take(compilation, message->flattened, &compilation->flattened);
+  case HD__FROM_COMPILER__BODY_RESULT:
+    return !(message->result->missing &&
+             (compilation->flattened || *message->result->driver_source)) &&
+           take(compilation, message->result, &compilation->result);
+  default:
     return false;
-  compilation->result = must(arena_clone(compilation->arena, &message->result->base));
-  return true;
+  }
 }
 
 static void exited(struct helper *helper, int wait_status) {
   struct compilation *compilation = CONTAINER_OF(helper, struct compilation, helper);
   running--;
-  compilation->ended = true;
+  compilation->running = false;
   free(compilation->probe);
   compilation->probe = NULL;
   cache_discard_scratch(compilation->cache, compilation->scratch);
@@ -68,6 +84,7 @@ enum readiness compilation_start(struct compilation *compilation, struct cache *
     return FAILED;
   }
   running++;
+  compilation->running = true;
 
   Hd__CompileRequest request = HD__COMPILE_REQUEST__INIT;
   request.source = source->message;

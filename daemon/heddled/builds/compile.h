@@ -1,9 +1,9 @@
 /* Runs heddle-compiler once, for one build, in a scratch directory that is removed afterwards.
  *
  * The compiler may need to know how the device's own preprocessor treats the source. It then sends
- * a *probe*, a small kernel that the build has a worker run, and waits for its output. In the end
- * it sends one result and exits. The build polls the fields of `struct compilation` for each of
- * these. */
+ * a *probe*, a small kernel that the build has a worker run, and waits for its output. Next it
+ * sends the flat texts, which the driver can start on. In the end it sends one result and exits.
+ * The build polls the fields of `struct compilation` for each of these. */
 #pragma once
 
 #include "daemon/common/compiler.pb-c.h"
@@ -17,10 +17,11 @@ struct compilation {
   char *scratch;
   struct arena *arena;
   size_t part_count;
-  size_t parts_probed;       /* the last of them is the one that `probe` is for */
-  char *probe;               /* a source that it waits to hear about, or NULL */
-  Hd__CompileResult *result; /* in the arena */
-  bool ended;
+  size_t parts_probed;          /* the last of them is the one that `probe` is for */
+  char *probe;                  /* a source that it waits to hear about, or NULL */
+  Hd__CompileResult *flattened; /* in the arena, like the next; it has only the texts */
+  Hd__CompileResult *result;
+  bool running;
   struct problem problem; /* why it ended without a result */
 };
 

@@ -18,8 +18,7 @@ static const Hd__Kernel *find_twin(const Hd__Reflection *reflection, const Hd__K
   return NULL;
 }
 
-static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver,
-                       struct arena *arena) {
+static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver) {
   for (size_t i = 0; i < reflection->n_kernels; i++) {
     Hd__Kernel *kernel = reflection->kernels[i];
     const Hd__Kernel *twin = find_twin(driver, kernel);
@@ -30,16 +29,32 @@ static bool add_limits(Hd__Reflection *reflection, const Hd__Reflection *driver,
     kernel->local_memory_derived = kernel->local_memory_bytes && !twin->local_memory_bytes;
     if (!kernel->local_memory_derived)
       kernel->local_memory_bytes = twin->local_memory_bytes;
-    kernel->usage = twin->usage ? must(arena_clone(arena, &twin->usage->base)) : NULL;
+    kernel->private_memory_bytes = twin->private_memory_bytes;
+    kernel->usage = twin->usage;
+    if (*twin->attributes)
+      kernel->attributes = twin->attributes;
   }
+  reflection->variable_bytes = driver->variable_bytes;
   return reflection->n_kernels == driver->n_kernels;
 }
 
-void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded, struct arena *arena) {
-  if (entry->reflection && add_limits(entry->reflection, loaded->reflection, arena))
-    return;
-  entry->reflection = must(arena_clone(arena, &loaded->reflection->base));
-  entry->log = must(arena_string(arena, loaded->log));
+void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded) {
+  bool agreed = entry->reflection && add_limits(entry->reflection, loaded->reflection);
+  if (!agreed) {
+    loaded->reflection->has_variables |= entry->reflection && entry->reflection->has_variables;
+    entry->reflection = loaded->reflection;
+  }
+  if (!agreed || loaded->verbose)
+    entry->log = loaded->log;
+}
+
+void describe_add_usage(Hd__Reflection *reflection, const Hd__Reflection *driver,
+                        struct arena *arena) {
+  for (size_t i = 0; i < reflection->n_kernels; i++) {
+    const Hd__Kernel *twin = find_twin(driver, reflection->kernels[i]);
+    if (twin && twin->usage)
+      reflection->kernels[i]->usage = must(arena_clone(arena, &twin->usage->base));
+  }
 }
 
 static void print_caret(FILE *out, const Hd__File *file, unsigned long line, unsigned long column) {

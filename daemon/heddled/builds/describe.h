@@ -7,8 +7,12 @@
 #include "daemon/heddled/cache/source.h"
 
 /* Adds the driver's limits to the entry's reflection. If there is none, or the two disagree about
- * the kernels, the driver's own takes its place. */
-void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded, struct arena *arena);
+ * the kernels, the driver's own takes its place. The entry then points into `loaded`. */
+void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded);
+
+/* Copies the kernels' figures of usage from the driver's description. */
+void describe_add_usage(Hd__Reflection *reflection, const Hd__Reflection *driver,
+                        struct arena *arena);
 
 /* A driver's log with the source line and a caret under each "file:line:column" that it names,
  * unless it has carets already. To be freed. `source` may be NULL. */

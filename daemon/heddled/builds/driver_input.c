@@ -13,6 +13,8 @@
 /* The one option that asks for more accuracy, so that it holds if any part has it. */
 #define STRICTER_OPTION "-cl-fp32-correctly-rounded-divide-sqrt"
 
+#define LANGUAGE_OPTION "-cl-std="
+
 static void add_option(char **joined, const char *option) {
   char *longer = xformat("%s %s", *joined, option);
   free(*joined);
@@ -32,41 +34,61 @@ char *driver_part_options(const struct source *source, size_t index, bool argume
   return joined;
 }
 
+static bool is_among(const char *option, char *const *options, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (equal(options[i], option))
+      return true;
+  return false;
+}
+
 static size_t parts_with(const Hd__Source *message, const char *option) {
   size_t count = 0;
   for (size_t index = 0; index < source_part_count(message); index++) {
     Hd__Part part = source_part(message, index);
-    bool has = false;
-    for (size_t i = 0; i < part.n_options && !has; i++)
-      has = equal(part.options[i], option);
-    count += has;
+    count += is_among(option, part.options, part.n_options);
   }
   return count;
 }
 
+/* NULL if no part names a version of the language. */
+static const char *newest_language(const Hd__Source *message) {
+  const char *newest = NULL;
+  for (size_t index = 0; index < source_part_count(message); index++) {
+    Hd__Part part = source_part(message, index);
+    for (size_t i = 0; i < part.n_options; i++)
+      if (starts_with(part.options[i], LANGUAGE_OPTION) &&
+          (!newest || strcmp(part.options[i], newest) > 0))
+        newest = part.options[i];
+  }
+  return newest;
+}
+
 char *driver_options(const struct source *source, bool argument_info) {
   const Hd__Source *message = source->message;
+  if (!message->n_linked)
+    return driver_part_options(source, 0, argument_info);
   char *joined = first_option(argument_info);
   for (size_t i = 0; i < message->n_options; i++) {
     const char *option = message->options[i];
     if (!option_for_preprocessor(option) && !equal(option, STRICTER_OPTION) &&
-        !strstr(joined, option) && parts_with(message, option) == source_part_count(message))
+        !starts_with(option, LANGUAGE_OPTION) &&
+        parts_with(message, option) == source_part_count(message))
       add_option(&joined, option);
   }
   if (parts_with(message, STRICTER_OPTION))
     add_option(&joined, STRICTER_OPTION);
+  const char *language = newest_language(message);
+  if (language)
+    add_option(&joined, language);
   return joined;
 }
 
 Hd__Linking *driver_linking(const struct source *source, const Hd__CompileResult *compiled,
                             bool argument_info, struct arena *arena) {
   const Hd__Source *message = source->message;
-  if (!source_is_linked(message))
-    return NULL;
   Hd__Linking *linking = must(arena_alloc(arena, sizeof *linking));
   hd__linking__init(linking);
   linking->compile_only = message->compile_only;
-  linking->suspects = compiled->link_suspects;
   linking->n_sources = compiled->n_linked_sources;
   linking->sources = compiled->linked_sources;
   linking->n_options = source_part_count(message);
@@ -77,7 +99,7 @@ Hd__Linking *driver_linking(const struct source *source, const Hd__CompileResult
   }
   AUTO_FREE char *link_options = xstrdup("");
   for (size_t i = 0; i < message->n_link_options; i++)
-    if (!strstr(link_options, message->link_options[i]))
+    if (!is_among(message->link_options[i], message->link_options, i))
       add_option(&link_options, message->link_options[i]);
   linking->link_options = must(arena_string(arena, link_options));
   return linking;
@@ -103,4 +125,13 @@ Hd__Linking *driver_linking_with_prelude(const Hd__Linking *linking, const char 
     copy->sources[i] = text_finish(&text, arena);
   }
   return copy;
+}
+
+Hd__Load driver_load(const Hd__CacheEntry *entry, uint64_t id) {
+  Hd__Load load = HD__LOAD__INIT;
+  load.program = id;
+  load.source = entry->driver_source;
+  load.linking = entry->linking;
+  load.options = entry->linking ? "" : entry->driver_options;
+  return load;
 }

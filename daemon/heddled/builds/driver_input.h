@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/common/compiler.pb-c.h"
+#include "daemon/common/worker.pb-c.h"
 #include "daemon/heddled/cache/source.h"
 
 /* The options with which one part is compiled, to be freed. */
@@ -13,10 +14,13 @@ char *driver_part_options(const struct source *source, size_t index, bool argume
  * option that lets the compiler change results is among them only if every part has it. */
 char *driver_options(const struct source *source, bool argument_info);
 
-/* NULL if the source is built in one go. The result points into `compiled`. */
+/* For a source that is compiled and linked in separate steps. The result points into `compiled`. */
 Hd__Linking *driver_linking(const struct source *source, const Hd__CompileResult *compiled,
                             bool argument_info, struct arena *arena);
 
 /* A copy in which `prelude` goes before each further part. Takes NULL, and gives it back. */
 Hd__Linking *driver_linking_with_prelude(const Hd__Linking *linking, const char *prelude,
                                          struct arena *arena);
+
+/* The order to build the entry's text as the program `id`. It points into the entry. */
+Hd__Load driver_load(const Hd__CacheEntry *entry, uint64_t id);

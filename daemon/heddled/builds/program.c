@@ -2,11 +2,13 @@
 
 #include "proto/base/alloc.h"
 
-struct program *program_create(struct user *user, struct source *source, struct device *device) {
+struct program *program_create(const struct owner *requester, struct source *source,
+                               struct device *device) {
   struct program *program = xalloc(1, sizeof *program + device_count * sizeof(struct build *));
   program->references = 1;
   program->source = source;
-  program->first = program->builds[device->kind] = build_start(user, source, device);
+  program->first = program->builds[device->kind] =
+      build_start(requester->user, requester->serial, source, device);
   return program;
 }
 
@@ -18,8 +20,11 @@ struct program *program_retain(struct program *program) {
 void program_drop(struct program *program) {
   if (!program || --program->references)
     return;
-  for (uint32_t id = 0; id < device_count; id++)
+  for (uint32_t id = 0; id < device_count; id++) {
+    instance_destroy(program->instances ? program->instances[id] : NULL);
     build_drop(program->builds[id]);
+  }
+  free(program->instances);
   source_drop(program->source);
   free(program);
 }
@@ -38,11 +43,12 @@ static bool same_signature(const Hd__Reflection *a, const Hd__Kernel *ours, cons
   return true;
 }
 
-enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
-                              struct device *device, struct build **build, const Hd__Kernel **twin,
-                              struct problem *problem) {
+enum readiness program_describe_kernel(struct program *program, const Hd__Kernel *kernel,
+                                       struct device *device, struct build **build,
+                                       const Hd__Kernel **twin, struct problem *problem) {
   if (!program->builds[device->kind])
-    program->builds[device->kind] = build_start(program->first->user, program->source, device);
+    program->builds[device->kind] =
+        build_start(program->first->user, program->first->requester, program->source, device);
   *build = program->builds[device->kind];
   *twin = kernel;
   enum readiness readiness = build_status(*build, problem);
@@ -67,4 +73,20 @@ enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
                      "on device %u, %s has no kernel %s with the same arguments as on device %u\n"
                      "build it for that device",
                      device->id, entry->path, kernel->name, program->first->device->id);
+}
+
+enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
+                              struct device *device, struct build **build, const Hd__Kernel **twin,
+                              struct problem *problem) {
+  AWAIT(program_describe_kernel(program, kernel, device, build, twin, problem));
+  if (!(*build)->entry->reflection->has_variables)
+    return READY;
+  if (!program->instances) {
+    program->instances = xalloc(device_count, sizeof(struct build *));
+    program->home = device;
+  }
+  if (!program->instances[device->id])
+    program->instances[device->id] = instance_create(*build);
+  *build = program->instances[device->id];
+  return READY;
 }

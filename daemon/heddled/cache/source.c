@@ -44,7 +44,7 @@ static void hash_linking(mbedtls_sha256_context *hash, const Hd__Source *message
   hash_words(hash, message->link_options, message->n_link_options);
 }
 
-static struct key digest_of(const Hd__Source *message) {
+static struct key digest_of_parts(const Hd__Source *message) {
   mbedtls_sha256_context hash;
   hash_begin(&hash);
   hash_text(&hash, "heddle " HEDDLE_VERSION ", LLVM " LLVM_VERSION);
@@ -53,7 +53,6 @@ static struct key digest_of(const Hd__Source *message) {
   if (!compiler)
     compiler = helper_stamp("heddle-compiler");
   hash_text(&hash, compiler);
-  hash_linking(&hash, message);
   for (size_t index = 0; index < source_part_count(message); index++) {
     Hd__Part part = source_part(message, index);
     hash_part(&hash, &part.n_files, sizeof part.n_files);
@@ -63,6 +62,14 @@ static struct key digest_of(const Hd__Source *message) {
     }
     hash_words(&hash, part.options, part.n_options);
   }
+  return hash_end(&hash);
+}
+
+static struct key digest_with_linking(const struct key *parts, const Hd__Source *message) {
+  mbedtls_sha256_context hash;
+  hash_begin(&hash);
+  hash_part(&hash, parts, sizeof *parts);
+  hash_linking(&hash, message);
   return hash_end(&hash);
 }
 
@@ -164,7 +171,9 @@ struct source *source_create(const Hd__Source *message, struct problem *problem)
   struct source *source = xalloc(1, sizeof *source);
   source->references = 1;
   source->message = must(arena_clone(&source->arena, &message->base));
-  source->digest = digest_of(message);
+  struct key parts = digest_of_parts(message);
+  source->digest = digest_with_linking(&parts, message);
+  source->object_digest = digest_with_linking(&parts, &(Hd__Source){.compile_only = true});
   return source;
 }
 

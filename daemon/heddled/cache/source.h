@@ -12,6 +12,7 @@ struct source {
   size_t references;
   Hd__Source *message;
   struct key digest;
+  struct key object_digest; /* that it would have if it were only compiled, and not linked */
   struct arena arena;
 };
 

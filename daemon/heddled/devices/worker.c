@@ -140,7 +140,7 @@ void worker_set_program(struct worker *worker, uint64_t id, enum program_state s
 }
 
 bool worker_worn_out(const struct worker *worker) {
-  return HASH_COUNT(worker->programs) >= MAX_PROGRAMS ||
+  return HASH_COUNT(worker->programs) >= MAX_PROGRAMS || worker->had_variables ||
          strcmp(worker->driver_directory, worker->user->cache.driver_directory) != 0 ||
          (worker->ready && strcmp(worker->identity, worker->device->identity) != 0);
 }
@@ -220,7 +220,8 @@ static bool take_outcomes(struct worker *worker, const Hd__Outcomes *outcomes) {
                                               .copy_back_ns = MIN(copy_back_ns, ended - started),
                                               .loaded = last ? outcomes->loaded : NULL,
                                               .progress = last ? outcomes->progress : NULL,
-                                              .answer = last ? outcomes->answer : NULL});
+                                              .answer = last ? outcomes->answer : NULL,
+                                              .sub_groups = last ? outcomes->sub_groups : NULL});
   }
   if (fault) {
     /* Its other threads may still be writing, so the rest waits until it is gone. */

@@ -52,6 +52,7 @@ struct outcome {
   const Hd__Loaded *loaded;
   const Hd__Progress *progress;
   const Hd__Answer *answer;
+  const Hd__SubGroupAnswer *sub_groups;
   bool blameless; /* the worker was killed from outside, so the operation may work elsewhere */
   uint64_t fault_memory; /* whose guard pages were hit, or 0 */
   int64_t fault_offset;
@@ -109,6 +110,7 @@ struct worker {
   struct replica *replicas;
   uint64_t copy_bytes; /* in its device copies of buffers */
   struct loaded_program *programs;
+  bool had_variables;         /* a program with program-scope variables has run in it */
   struct output_sink *output; /* NULL unless a kernel that prints is under way */
 
   /* These belong to pool/pool.c. */
@@ -170,7 +172,8 @@ enum program_state worker_program(const struct worker *worker, uint64_t id);
 void worker_set_program(struct worker *worker, uint64_t id, enum program_state state);
 
 /* Whether it should not be given to another owner: its driver or the driver's files have changed,
- * or it has loaded many programs, which PoCL never unloads. */
+ * or it has loaded many programs, which PoCL never unloads. Or it has had program-scope variables,
+ * which PoCL 3.1 keeps with the code, where the next program of the same text would find them. */
 bool worker_worn_out(const struct worker *worker);
 
 /* Records why the daemon is ending the worker, unless a reason is known. `reason` completes "the

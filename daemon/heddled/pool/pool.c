@@ -12,10 +12,14 @@
 #define LAST_WORKER_LIFE (900 * SECOND)
 /* A worker that takes longer than this to be given up is not counted on. */
 #define DRAIN_PATIENCE (100 * MILLISECOND)
+/* About what a new worker costs before it has built anything, on PoCL and on a GPU alike. */
+#define BORROW_PATIENCE (400 * MILLISECOND)
 
 struct owner *owner_create(struct user *user) {
+  static uint64_t last_serial;
   struct owner *owner = xalloc(1, sizeof *owner + device_count * sizeof *owner->slots);
   owner->references = 1;
+  owner->serial = ++last_serial;
   owner->user = user;
   for (uint32_t id = 0; id < device_count; id++)
     owner->slots[id] = (struct worker_slot){.owner = owner, .device = &devices[id]};
@@ -52,11 +56,27 @@ static void vacate(struct worker_slot *slot) {
   loop_again();
 }
 
+static void hand_over(struct worker_slot *from, struct worker_slot *to) {
+  assign(to, from->worker);
+  from->worker = NULL;
+  loop_again();
+}
+
+static void end_loan(struct worker_slot *slot) {
+  struct worker_slot *lender = slot->lender;
+  if (slot->worker && slot->worker->ready && !slot->worker->draining &&
+      !worker_is_ending(slot->worker) && !lender->worker)
+    hand_over(slot, lender);
+  owner_drop(lender->owner);
+}
+
 void owner_drop(struct owner *owner) {
   if (!owner || --owner->references)
     return;
   for (struct worker_slot *slot = owner->slots; slot < owner->slots + device_count; slot++) {
     stop_waiting(slot);
+    if (slot->lender)
+      end_loan(slot);
     if (slot->worker)
       vacate(slot);
     problem_clear(&slot->problem);
@@ -190,11 +210,55 @@ enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const str
   return READY;
 }
 
+/* Whether its owner would lose nothing if it died. */
+static bool is_expendable(const struct worker *worker) {
+  const struct replica *replica;
+  DL_FOREACH2 (worker->replicas, replica, worker_next)
+    if (replica_dirty(replica))
+      return false;
+  return !worker->pins;
+}
+
+/* That owner's worker on the slot's device, if it could be lent once it is idle. */
+static struct worker *find_lendable(const struct worker_slot *slot, uint64_t lender) {
+  struct worker *worker;
+  DL_FOREACH (slot->device->workers, worker)
+    if (worker->slot && worker->slot->owner->serial == lender)
+      break;
+  return worker && !worker->draining && !worker_is_ending(worker) && !worker_worn_out(worker) &&
+                 is_expendable(worker)
+             ? worker
+             : NULL;
+}
+
+/* Returns NOT_YET while it is better to wait for the lender than to start another worker. */
+static enum readiness try_to_borrow(struct worker_slot *slot, uint64_t lender, uint64_t program) {
+  struct worker *worker = find_lendable(slot, lender);
+  if (!worker)
+    return READY;
+  if (worker->ready && !worker_has_operations(worker) && worker->slot->wanted_pass < loop_pass) {
+    slot->lender = worker->slot;
+    owner_retain(slot->lender->owner);
+    hand_over(slot->lender, slot);
+    return READY;
+  }
+  if (!slot->borrow_until)
+    slot->borrow_until = loop_now + BORROW_PATIENCE;
+  return find_warm(slot, program, NULL) || loop_due(slot->borrow_until) ? READY : NOT_YET;
+}
+
+enum readiness pool_borrow(struct worker_slot *slot, uint64_t lender, uint64_t program,
+                           struct worker **found, struct problem *problem) {
+  if (!slot->worker && !slot->waiting && !slot->lender)
+    AWAIT(try_to_borrow(slot, lender, program));
+  return pool_worker(slot, program, NULL, found, problem);
+}
+
 /* An owner keeps a new worker until it has used it, or stopped inspecting. */
 static bool may_be_taken(const struct worker *worker) {
   const struct worker_slot *slot = worker->slot;
   return slot && worker->ready && !worker->draining && !worker_is_ending(worker) && !worker->pins &&
-         (slot->served || (slot->wanted_pass < loop_pass && !worker_has_operations(worker)));
+         (slot->served || (slot->wanted_pass + 1 < loop_pass && !worker_has_operations(worker)));
 }
 
 static bool better_victim(const struct worker *a, const struct worker *b) {

@@ -20,7 +20,11 @@
  *        READY once that has opened the device.
  *
  * Ann loses nothing, and her next command queues in the same way. A job that has state in a worker
- * keeps it from being taken with a `struct pin`. */
+ * keeps it from being taken with a `struct pin`.
+ *
+ * A build would rather *borrow* the worker of the connection that asked for it than use another,
+ * since the program is then built where it will run. A worker is lent only while it is idle and has
+ * nothing that its death would lose. Should the lender need one meanwhile, it gets another. */
 #pragma once
 
 #include "daemon/heddled/buffers/coherence.h"
@@ -30,7 +34,9 @@ struct worker_slot {
   struct owner *owner;
   struct device *device;
   struct worker *worker;
-  char *loss; /* how the last worker in it died, or NULL */
+  struct worker_slot *lender; /* of its worker; holds a reference to that slot's owner */
+  uint64_t borrow_until;      /* how long it waits for a lender's worker to become idle, or 0 */
+  char *loss;                 /* how the last worker in it died, or NULL */
   bool waiting;
   bool served;                /* it has had a turn with this worker */
   uint64_t wanted_pass;       /* when its worker was last asked for */
@@ -41,6 +47,7 @@ struct worker_slot {
 
 struct owner {
   size_t references;
+  uint64_t serial; /* names it without keeping it */
   struct user *user;
   struct worker_slot slots[];
 };
@@ -59,12 +66,17 @@ static inline struct worker_slot *owner_slot(struct owner *owner, const struct d
 enum readiness pool_worker(struct worker_slot *slot, uint64_t program, const struct uses *uses,
                            struct worker **found, struct problem *problem);
 
-/* A job's hold on a worker in which it has state. A pinned worker is not taken from its owner, but
- * it may die. All zeros is a pin that is not held. */
+/* Like pool_worker(), but it first tries to borrow the worker of the owner whose serial is
+ * `lender`. The worker goes back when the slot's owner is dropped. */
+enum readiness pool_borrow(struct worker_slot *slot, uint64_t lender, uint64_t program,
+                           struct worker **found, struct problem *problem);
+
+/* A job's or a program's hold on a worker in which it has state. A pinned worker is not taken from
+ * its owner, but it may die. All zeros is a pin that is not held. */
 struct pin {
   struct worker_slot *slot;
   uint64_t worker_serial;
-  bool indefinite; /* the job may stop, so the worker does not count toward `max_workers` */
+  bool indefinite; /* it may last for any time, so the worker does not count toward `max_workers` */
 };
 
 /* `worker` is in a slot whose owner outlasts the pin. */

@@ -1,5 +1,6 @@
 #include "daemon/heddled/server/build_requests.h"
 
+#include "daemon/heddled/builds/inquiry.h"
 #include "daemon/heddled/builds/program.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/server/handles.h"
@@ -14,6 +15,7 @@ struct awaited {
   struct program *program;
   const Hd__Kernel *kernel; /* of a KernelQuery, like `device` */
   struct device *device;
+  struct inquiry inquiry;
   struct key_text fingerprint;
   Hd__WinnerList *winners; /* the program's; NULL until the file has been read */
   struct problem winners_problem;
@@ -57,7 +59,7 @@ void build_request(struct session *session, uint64_t id, const Hd__Build *messag
     return;
   }
   struct awaited *awaited =
-      await_program(session, id, program_create(session->user, source, &devices[message->device]));
+      await_program(session, id, program_create(session->owner, source, &devices[message->device]));
   awaited->fingerprint = source_fingerprint(source, NULL, 0);
   tuning_update(session->user->uid, (struct tuning_change){0}, take_tuning_results, awaited);
 }
@@ -69,7 +71,14 @@ void build_request_kernel(struct session *session, uint64_t id, const Hd__Kernel
     session_reject(session, "a query names no kernel of this connection, or no device");
     return;
   }
+  const Hd__SubGroupQuery *sub_groups = message->sub_groups;
+  if (sub_groups && (sub_groups->n_input > 3 || sub_groups->room > 3)) {
+    session_reject(session, "a query about sub-groups has more than three values");
+    return;
+  }
   struct awaited *awaited = await_program(session, id, program_retain(program));
+  if (sub_groups)
+    awaited->inquiry.sub_groups = must(arena_clone(&awaited->arena, &sub_groups->base));
   awaited->kernel = reflection->kernels[message->kernel];
   awaited->device = &devices[message->device];
 }
@@ -102,12 +111,15 @@ static enum readiness answer_build(const struct awaited *request, struct problem
   return READY;
 }
 
-static enum readiness answer_query(const struct awaited *request, struct problem *problem) {
+static enum readiness answer_query(struct awaited *request, struct problem *problem) {
   struct build *build;
   const Hd__Kernel *twin;
-  AWAIT(program_kernel(request->program, request->kernel, request->device, &build, &twin, problem));
+  AWAIT(program_describe_kernel(request->program, request->kernel, request->device, &build, &twin,
+                                problem));
+  AWAIT(inquiry_advance(&request->inquiry, build, twin, request->device, problem));
   Hd__KernelOnDevice answer = HD__KERNEL_ON_DEVICE__INIT;
   answer.kernel = (Hd__Kernel *)twin;
+  answer.sub_groups = request->inquiry.answer;
   answer.nvidia = request->device->info->nvidia;
   Hd__Reply reply = REPLY(request->id, KERNEL_ON_DEVICE, kernel_on_device, &answer);
   session_send(request->session, &reply);
@@ -118,19 +130,21 @@ void build_requests_advance(void) {
   struct awaited *awaited;
   struct awaited *next;
   DL_FOREACH_SAFE (awaited_builds, awaited, next) {
-    if (!awaited->kernel && !awaited->winners)
+    if ((!awaited->kernel && !awaited->winners) || awaited->inquiry.in_worker)
       continue;
     struct session *session = awaited->session;
     struct problem problem = {0};
     enum readiness readiness = FAILED;
     if (!session->closed)
-      readiness = (awaited->kernel ? answer_query : answer_build)(awaited, &problem);
+      readiness =
+          awaited->kernel ? answer_query(awaited, &problem) : answer_build(awaited, &problem);
     if (readiness == NOT_YET)
       continue;
     if (readiness == FAILED)
       session_answer(session, awaited->id, &problem);
     session->pending_calls--;
     DL_DELETE(awaited_builds, awaited);
+    inquiry_end(&awaited->inquiry);
     program_drop(awaited->program);
     session_drop(session);
     problem_clear(&awaited->winners_problem);

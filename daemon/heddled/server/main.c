@@ -2,6 +2,7 @@
  * addresses, finds the devices, and then serves clients in passes (see loop/loop.h) until it is
  * told to end. docs/internals/architecture.md is the map. */
 #include "daemon/common/sandbox/sandbox.h"
+#include "daemon/heddled/builds/binaries.h"
 #include "daemon/heddled/clients/headroom.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/config/config.h"
@@ -82,6 +83,7 @@ static void serve(void) {
 /* Waits for the helpers and the cache's writes, so that nothing touches its files afterwards. */
 static void wind_up(void) {
   discovery_abandon();
+  binaries_abandon();
   workers_kill_all("the daemon is shutting down");
   helpers_kill_all();
   sessions_close_all();

@@ -2,6 +2,19 @@
 
 #include "proto/base/alloc.h"
 
+#include <uthash.h>
+
+/* Each holds its text and the driver's form of it, which for a large library is megabytes. */
+enum { MAX_KEPT_PARTS = 64 };
+
+struct kept_part {
+  char *input; /* its options and its text */
+  cl_program handle;
+  UT_hash_handle hh;
+};
+
+static struct kept_part *kept_parts; /* by input, oldest first */
+
 static cl_int create(const struct device *device, const char *text, const char *ending,
                      cl_program *program) {
   cl_int error;
@@ -10,14 +23,40 @@ static cl_int create(const struct device *device, const char *text, const char *
   return error;
 }
 
+static void keep_part(const char *input, cl_program handle) {
+  struct kept_part *part = kept_parts;
+  if (HASH_COUNT(kept_parts) == MAX_KEPT_PARTS) {
+    HASH_DEL(kept_parts, part);
+    clReleaseProgram(part->handle);
+    free(part->input);
+    free(part);
+  }
+  part = xalloc(1, sizeof *part);
+  part->input = xstrdup(input);
+  part->handle = handle;
+  clRetainProgram(handle);
+  HASH_ADD_STR(kept_parts, input, part);
+}
+
 static cl_int compile_part(const struct device *device, const Hd__Load *load, size_t index,
                            const char *ending, cl_program *part) {
   const Hd__Linking *linking = load->linking;
+  const char *text = index ? linking->sources[index - 1] : load->source;
+  ending = index ? "\n" : ending;
   AUTO_FREE char *options = xformat("%s %s", linking->options[index], load->options);
-  cl_int error = index ? create(device, linking->sources[index - 1], "\n", part)
-                       : create(device, load->source, ending, part);
-  return error ? error
-               : clCompileProgram(*part, 1, &device->id, options, 0, NULL, NULL, NULL, NULL);
+  AUTO_FREE char *input = xformat("%s\n%s%s", options, text, ending);
+  const struct kept_part *kept;
+  HASH_FIND_STR(kept_parts, input, kept);
+  if (kept) {
+    *part = kept->handle;
+    return clRetainProgram(*part);
+  }
+  cl_int error = create(device, text, ending, part);
+  if (!error)
+    error = clCompileProgram(*part, 1, &device->id, options, 0, NULL, NULL, NULL, NULL);
+  if (!error && linking->compile_only)
+    keep_part(input, *part);
+  return error;
 }
 
 /* A link option only allows the linker to relax its arithmetic, so a driver that takes none, as
@@ -55,4 +94,12 @@ cl_int driver_build(const struct device *device, const Hd__Load *load, const cha
     return compile_and_link(device, load, ending, program);
   cl_int error = create(device, load->source, ending, program);
   return error ? error : clBuildProgram(*program, 1, &device->id, load->options, NULL, NULL);
+}
+
+char *driver_log(const struct device *device, cl_program program, struct arena *arena) {
+  size_t size = 0;
+  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+  char *log = must(arena_alloc(arena, size + 1));
+  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  return log;
 }

@@ -9,11 +9,14 @@
 #include "proto/base/clock.h"
 #include "proto/messages/rules.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 #include <uthash.h>
 
-enum { PROBE_BYTES = 64 * 1024, MAX_LOG_BYTES = 1 << 20 };
+#define VERBOSE_OPTION "-cl-nv-verbose"
+
+enum { MAX_LOG_BYTES = 1 << 20 };
 
 struct kernel {
   char *name;
@@ -42,17 +45,11 @@ static void drop_remarks(char *log) {
   }
 }
 
-static char *build_log(const struct device *device, cl_program program, struct arena *arena) {
-  size_t size = 0;
-  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
-  char *log = must(arena_alloc(arena, size + 1));
-  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-  return log;
-}
-
-static char *log_for_users(const struct device *device, cl_program program, struct arena *arena) {
-  char *log = build_log(device, program, arena);
-  usage_log_strip(log);
+static char *log_for_users(const struct device *device, cl_program program, bool verbose,
+                           struct arena *arena) {
+  char *log = driver_log(device, program, arena);
+  if (!verbose)
+    usage_log_strip(log);
   log[strnlen(log, MAX_LOG_BYTES)] = '\0';
   drop_remarks(log);
   return log;
@@ -74,16 +71,17 @@ static bool build_source(const struct device *device, const Hd__Load *load, stru
   /* A line break keeps an empty source from being an error. */
   cl_program program;
   cl_int error = driver_build(device, load, "\n", &program);
-  loaded->log = program ? log_for_users(device, program, arena) : "";
+  loaded->log = program ? log_for_users(device, program, loaded->verbose, arena) : "";
   if (!error) {
     *built = program;
     return true;
   }
   if (program)
     clReleaseProgram(program);
-  if (error == CL_LINK_PROGRAM_FAILURE && load->linking && !loaded->log[strspn(loaded->log, " \n")])
-    return fail_with(HD__STATUS__BUILD_FAILED, "%sthe driver could not link the program's parts",
-                     load->linking->suspects);
+  if (error == CL_INVALID_BUILD_OPTIONS || error == CL_INVALID_COMPILER_OPTIONS ||
+      error == CL_INVALID_LINKER_OPTIONS)
+    return fail_with(HD__STATUS__INVALID, "the driver refuses the build's options\n%s",
+                     loaded->log);
   if (error == CL_BUILD_PROGRAM_FAILURE || error == CL_COMPILE_PROGRAM_FAILURE ||
       error == CL_LINK_PROGRAM_FAILURE || error == CL_INVALID_BINARY)
     return fail_with(HD__STATUS__BUILD_FAILED, "%s", loaded->log);
@@ -96,7 +94,16 @@ static bool has_kernels(cl_program program) {
   return count;
 }
 
-/* A damaged file in a driver's cache looks like a mistake in the source, or, if PoCL finds it
+/* Whether the driver has blamed the options, or a line and column of the source. */
+static bool failure_is_explained(const char *log) {
+  AUTO_FREE char *lines = xstrdup(log);
+  bool explained = last_error_get().status == HD__STATUS__INVALID;
+  for (char *rest = lines, *line; !explained && (line = strsep(&rest, "\n"));)
+    explained = strstr(line, "error: ") && !fnmatch("*[0-9]:[0-9]*: *", line, 0);
+  return explained;
+}
+
+/* A damaged file in a driver's cache looks like a failure with no clear cause, or, if PoCL finds it
  * empty, like a source without kernels. Options are part of that cache's key, so a second build
  * with a macro never used before tells these apart. */
 static bool from_source(const struct device *device, const Hd__Load *load, struct arena *arena,
@@ -104,6 +111,8 @@ static bool from_source(const struct device *device, const Hd__Load *load, struc
   bool failed = !build_source(device, load, arena, loaded, built);
   if (!failed && ((load->linking && load->linking->compile_only) || has_kernels(*built)))
     return true;
+  if (failed && failure_is_explained(loaded->log))
+    return false;
   if (!failed)
     clReleaseProgram(*built);
   Hd__Load uncached = *load;
@@ -136,48 +145,22 @@ static ProtobufCBinaryData binary_of(cl_program program, struct arena *arena) {
   return binary;
 }
 
-static bool run_probe(const struct device *device, cl_program program, struct arena *arena,
-                      ProtobufCBinaryData *answer) {
-  char *output = must(arena_alloc(arena, PROBE_BYTES));
-  size_t one = 1;
-  cl_int error;
-  cl_kernel kernel = clCreateKernel(program, "heddle_probe", &error);
-  if (!device_succeeded(error, "find the probe"))
-    return false;
-  device_buffer buffer;
-  error = device_allocate_copy(device, PROBE_BYTES, output, &buffer);
-  if (!error)
-    error = clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
-  if (!error)
-    error = device_enqueue_launch(device, kernel, 1, NULL, &one, &one, NULL);
-  if (!error)
-    error = device_read(device, buffer, 0, PROBE_BYTES, output);
-  device_release_buffer(buffer);
-  device_release_kernel(kernel);
-  *answer = (ProtobufCBinaryData){strnlen(output, PROBE_BYTES), (uint8_t *)output};
-  return device_succeeded(error, "run the probe");
-}
-
 /* NVIDIA's driver logs nothing when its own cache serves a build. A kernel with a name never used
  * before makes it compile the others again, in a program that is then thrown away. */
-static const char *log_of_fresh_build(const struct device *device, const Hd__Load *load,
-                                      struct arena *arena) {
+static bool measure(const struct device *device, const Hd__Load *load, struct arena *arena,
+                    Hd__Loaded *loaded) {
   AUTO_FREE char *novelty = xformat("\n\n__kernel void heddle_fresh_%d_%" PRIu64
                                     "(__global int *heddle_out) { *heddle_out = 0; }\n",
                                     getpid(), clock_now());
   cl_program program;
-  driver_build(device, load, novelty, &program);
-  if (!program)
-    return "";
-  const char *log = build_log(device, program, arena);
-  clReleaseProgram(program);
-  return log;
-}
-
-static void measure(const struct device *device, const Hd__Load *load, cl_program program,
-                    struct arena *arena, Hd__Reflection *reflection) {
-  if (!usage_log_read(build_log(device, program, arena), reflection, arena))
-    usage_log_read(log_of_fresh_build(device, load, arena), reflection, arena);
+  cl_int error = driver_build(device, load, novelty, &program);
+  if (!error) {
+    loaded->reflection = signatures_read(device, program, arena);
+    usage_log_read(driver_log(device, program, arena), loaded->reflection, arena);
+  }
+  if (program)
+    clReleaseProgram(program);
+  return device_succeeded(error, "build the program");
 }
 
 static void keep(uint64_t id, cl_program handle) {
@@ -202,11 +185,6 @@ static bool load_into(const struct device *device, const Hd__Load *load, struct 
   }
   if (!from_source(device, load, arena, loaded, &program))
     return false;
-  if (load->probe) {
-    bool ran = run_probe(device, program, arena, &loaded->probe_output);
-    clReleaseProgram(program);
-    return ran;
-  }
   if (load->linking && load->linking->compile_only) {
     static Hd__Reflection no_kernels = HD__REFLECTION__INIT;
     loaded->reflection = &no_kernels;
@@ -214,11 +192,19 @@ static bool load_into(const struct device *device, const Hd__Load *load, struct 
     return true;
   }
   loaded->reflection = signatures_read(device, program, arena);
-  loaded->binary = binary_of(program, arena);
-  if (load->measure && device->logs_usage)
-    measure(device, load, program, arena, loaded->reflection);
+  if (load->wants_binary)
+    loaded->binary = binary_of(program, arena);
+  if (device->logs_usage)
+    usage_log_read(driver_log(device, program, arena), loaded->reflection, arena);
   keep(load->program, program);
   return true;
+}
+
+static bool asks_for_verbose_log(const Hd__Load *load) {
+  bool asks = strstr(load->options, VERBOSE_OPTION);
+  for (size_t i = 0; load->linking && i < load->linking->n_options; i++)
+    asks |= strstr(load->linking->options[i], VERBOSE_OPTION) != NULL;
+  return asks;
 }
 
 bool programs_load(const struct device *device, const Hd__Load *load) {
@@ -226,16 +212,40 @@ bool programs_load(const struct device *device, const Hd__Load *load) {
   uint64_t started = clock_now();
   struct arena arena = {0};
   Hd__Loaded loaded = HD__LOADED__INIT;
+  loaded.verbose = asks_for_verbose_log(load);
   /* Every load has the same options, so that the driver's cache serves the later ones. */
   Hd__Load verbose = *load;
-  if (device->logs_usage)
-    verbose.options = must(arena_format(&arena, "%s -cl-nv-verbose", load->options));
-  bool done = load_into(device, &verbose, &arena, &loaded);
+  if (device->logs_usage && !loaded.verbose)
+    verbose.options = must(arena_format(&arena, "%s " VERBOSE_OPTION, load->options));
+  bool done = load->measure ? measure(device, &verbose, &arena, &loaded)
+                            : load_into(device, &verbose, &arena, &loaded);
   if (done && !operations_report_done(started, &loaded))
     done = fail_with(HD__STATUS__LIMIT, "the built program is too large");
   arena_free(&arena);
   operations_watch_for_faults();
   return done;
+}
+
+bool programs_unload(uint64_t id) {
+  operations_finish();
+  struct program *program;
+  HASH_FIND(hh, programs, &id, sizeof id, program);
+  if (!program)
+    return fail_with(HD__STATUS__INVALID, "the worker has not loaded the program");
+  struct kernel *kernel = program->kernels;
+  HASH_CLEAR(hh, program->kernels);
+  while (kernel) {
+    struct kernel *next = kernel->hh.next;
+    device_release_kernel(kernel->handle);
+    free(kernel->name);
+    free(kernel);
+    kernel = next;
+  }
+  HASH_DEL(programs, program);
+  clReleaseProgram(program->handle);
+  free(program);
+  operations_report_done(clock_now(), NULL);
+  return true;
 }
 
 bool programs_find_kernel(uint64_t id, const char *name, device_kernel *found) {

@@ -82,6 +82,7 @@ static Hd__Argument *read_argument(struct reader *reader, cl_kernel kernel, cl_u
   if (argument->kind == HD__ARGUMENT__KIND__IMAGE) {
     uint64_t access = argument_number(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
     argument->is_const = access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    argument->is_read_write = access == CL_KERNEL_ARG_ACCESS_READ_WRITE;
     argument->may_read = access != CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
     argument->may_write = !argument->is_const;
   }
@@ -103,13 +104,20 @@ static cl_uint argument_count(cl_kernel kernel) {
   return count;
 }
 
+static char *kernel_text(const struct reader *reader, cl_kernel kernel, cl_kernel_info what) {
+  size_t size = 0;
+  clGetKernelInfo(kernel, what, 0, NULL, &size);
+  char *text = must(arena_alloc(reader->arena, size + 1));
+  if (size)
+    clGetKernelInfo(kernel, what, size, text, NULL);
+  return text;
+}
+
 static Hd__Kernel *read_kernel(struct reader *reader, cl_kernel handle) {
   Hd__Kernel *kernel = must(arena_alloc(reader->arena, sizeof *kernel));
   hd__kernel__init(kernel);
-  size_t size = 0;
-  clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-  kernel->name = must(arena_alloc(reader->arena, size + 1));
-  clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, kernel->name, NULL);
+  kernel->name = kernel_text(reader, handle, CL_KERNEL_FUNCTION_NAME);
+  kernel->attributes = kernel_text(reader, handle, CL_KERNEL_ATTRIBUTES);
 
   kernel->n_arguments = argument_count(handle);
   kernel->arguments = must(arena_array(reader->arena, kernel->n_arguments, sizeof(Hd__Argument *)));
@@ -125,6 +133,7 @@ static Hd__Kernel *read_kernel(struct reader *reader, cl_kernel handle) {
   kernel->preferred_group_multiple =
       group_number(reader, handle, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
   kernel->local_memory_bytes = group_number(reader, handle, CL_KERNEL_LOCAL_MEM_SIZE);
+  kernel->private_memory_bytes = group_number(reader, handle, CL_KERNEL_PRIVATE_MEM_SIZE);
   return kernel;
 }
 
@@ -142,6 +151,9 @@ Hd__Reflection *signatures_read(const struct device *device, cl_program program,
   Hd__Reflection *reflection = must(arena_alloc(arena, sizeof *reflection));
   hd__reflection__init(reflection);
   reflection->from_driver = true;
+  clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                        sizeof reflection->variable_bytes, &reflection->variable_bytes, NULL);
+  reflection->has_variables = reflection->variable_bytes != 0;
   reflection->types = must(arena_array(arena, arguments, sizeof(Hd__Type *)));
   reflection->kernels = must(arena_array(arena, count, sizeof(Hd__Kernel *)));
   struct reader reader = {device, arena, reflection};

@@ -164,6 +164,8 @@ struct outcome run_compiler(const struct program *program) {
     answer_probe(&link, program, outcome.probe);
     message = receive(&link);
   }
+  if (message->body_case == HD__FROM_COMPILER__BODY_FLATTENED)
+    message = receive(&link);
   assert_int_equal(message->body_case, HD__FROM_COMPILER__BODY_RESULT);
   outcome.result = message->result;
   uplink_close(&link);
