@@ -23,6 +23,7 @@ static const struct row {
     {"remote", row_remote},         {"resumable", row_resumable}, {"oclgrind", row_oclgrind},
     {"queries", row_queries},       {"step", row_step},           {"lowering", row_lowering},
     {"local", row_local},           {"matmul", row_matmul},       {"check", row_check},
+    {"first", row_first_build},
 };
 enum { ROW_COUNT = sizeof rows / sizeof *rows };
 
@@ -101,6 +102,7 @@ int main(int argc, char **argv) {
   child_play_if_asked(argc, argv, "client", role_client);
   child_play_if_asked(argc, argv, "remote", role_remote);
   child_play_if_asked(argc, argv, "oclgrind", role_oclgrind);
+  child_play_if_asked(argc, argv, "first-build", role_first_build);
   const struct options options = parse_options(argc, argv);
   const char *daemon_options[] = {options.separate_memory ? "--separate-memory" : NULL, NULL};
   if (!daemon_process_start(&bench.daemon, NULL, daemon_options))

@@ -15,7 +15,7 @@ executable(
   'bundled.c', 'child.c', 'extra_daemon.c', 'long_job.c', 'pocld.c',
   'row_auto.c', 'row_batches.c', 'row_cancel.c', 'row_clients.c', 'row_neighbour.c',
   'row_partitions.c', 'row_remote.c',
-  'row_local.c',
+  'row_first_build.c', 'row_local.c',
   'plain_job.c', 'stops.c', 'workloads.c', 'row_lowering.c', 'row_matmul.c',
   'baselines.c', 'row_check.c', 'row_resumable.c', 'row_stopped.c',
   link_with: native, dependencies: [support, heddle_dep, opencl, nng, threads, libm])

@@ -36,7 +36,7 @@ char *read_source(const char *path) {
   return text;
 }
 
-struct native native_open(bool gpu, const char *path) {
+struct native native_build(bool gpu, const char *source, bool linked) {
   /* Khronos's loader cuts this variable at its first colon, in place, and children inherit that. */
   const char *listed = getenv("OCL_ICD_FILENAMES");
   char *drivers = listed ? strdup(listed) : NULL;
@@ -51,12 +51,24 @@ struct native native_open(bool gpu, const char *path) {
   native_check(status, "clCreateContext");
   native.queue = clCreateCommandQueue(native.context, device, 0, &status);
   native_check(status, "clCreateCommandQueue");
-  char *source = read_source(path);
-  native.program =
-      clCreateProgramWithSource(native.context, 1, (const char **)&source, NULL, &status);
-  free(source);
+  native.program = clCreateProgramWithSource(native.context, 1, &source, NULL, &status);
   native_check(status, "clCreateProgramWithSource");
-  CL(clBuildProgram(native.program, 1, &device, "", NULL, NULL));
+  if (!linked) {
+    CL(clBuildProgram(native.program, 1, &device, "", NULL, NULL));
+    return native;
+  }
+  cl_program part = native.program;
+  CL(clCompileProgram(part, 1, &device, "", 0, NULL, NULL, NULL, NULL));
+  native.program = clLinkProgram(native.context, 1, &device, "", 1, &part, NULL, NULL, &status);
+  native_check(status, "clLinkProgram");
+  CL(clReleaseProgram(part));
+  return native;
+}
+
+struct native native_open(bool gpu, const char *path) {
+  char *source = read_source(path);
+  struct native native = native_build(gpu, source, false);
+  free(source);
   return native;
 }
 

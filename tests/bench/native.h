@@ -18,6 +18,8 @@ char *read_source(const char *path);
 
 /* Builds the file at `path` for the first GPU, or the first CPU. */
 struct native native_open(bool gpu, const char *path);
+/* The same for a text. If `linked`, it is compiled and then linked. */
+struct native native_build(bool gpu, const char *source, bool linked);
 void native_close(struct native *native);
 
 /* Filled with zeros. */

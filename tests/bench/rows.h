@@ -15,6 +15,7 @@ struct bench {
 };
 
 void row_start(struct bench *bench);
+void row_first_build(struct bench *bench);
 void row_long_kernel(struct bench *bench);
 void row_pipelined(struct bench *bench);
 void row_blocking(struct bench *bench);
@@ -38,6 +39,7 @@ void row_matmul(struct bench *bench);
 
 /* What the rows' child processes do: see child.h. */
 void role_neighbour(void);
+void role_first_build(void);
 void role_client(void);
 void role_remote(void);
 void role_oclgrind(void);
