@@ -4,23 +4,29 @@
 
 #include <sys/param.h>
 
+/* No device has larger groups, and with these no count of work items overflows. */
+enum { MAX_NON_UNIFORM_GROUP_SIZE = 1 << 15 };
+
 bool grid_from_launch(const Hd__Launch *launch, struct grid *grid) {
   size_t dimensions = launch->n_global;
   if (dimensions < 1 || dimensions > 3 || launch->n_local != dimensions ||
       (launch->n_offset && launch->n_offset != dimensions))
     return false;
   *grid = (struct grid){(uint32_t)dimensions, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}};
+  bool non_uniform = launch->grouping == HD__LAUNCH__GROUPING__NON_UNIFORM;
+  uint64_t max_partial = non_uniform ? MAX_NON_UNIFORM_GROUP_SIZE : MAX_PARTIAL_GROUP_SIZE;
   uint64_t items = 1;
   for (size_t axis = 0; axis < dimensions; axis++) {
     uint64_t global = grid->global[axis] = launch->global[axis];
     uint64_t local = grid->local[axis] = launch->local[axis];
     grid->offset[axis] = launch->n_offset ? launch->offset[axis] : 0;
-    if (!global || !local || local > global || __builtin_mul_overflow(items, global, &items) ||
+    if (!global || !local || local > (non_uniform ? max_partial : global) ||
+        __builtin_mul_overflow(items, global, &items) ||
         !range_fits(grid->offset[axis], global, MAX_GRID_ITEMS))
       return false;
   }
   return items <= MAX_GRID_ITEMS &&
-         (!grid_has_partial_groups(grid) || grid_group_size(grid) <= MAX_PARTIAL_GROUP_SIZE);
+         (grid_group_size(grid) <= max_partial || (!non_uniform && !grid_has_partial_groups(grid)));
 }
 
 uint64_t grid_group_size(const struct grid *grid) {

@@ -210,6 +210,23 @@ static void times_lie_in_order_on_the_monotonic_clock(void **state) {
   assert_in_range(times.ended_ns, times.started_ns, now_ns());
 }
 
+static void an_isolated_command_follows_a_failure_and_runs(void **state) {
+  struct session *session = *state;
+  heddle_event *gate = new_user_event(session);
+  heddle_event *failing = enqueue_marker(session->queue, AFTER(gate));
+  assert_ok(heddle_queue_isolate(session->queue));
+  heddle_event *isolated = enqueue_marker(session->queue, NULL);
+  heddle_event_release(heddle_event_retain(isolated));
+  heddle_event_state seen;
+  assert_ok(heddle_event_peek(isolated, &seen));
+  assert_int_equal(seen, HEDDLE_EVENT_WAITING);
+  assert_ok(heddle_user_event_complete(gate, HEDDLE_CANCELLED));
+  assert_ok(heddle_event_wait(isolated, HEDDLE_FOREVER));
+  assert_ok(heddle_event_peek(failing, &seen));
+  assert_int_equal(seen, HEDDLE_EVENT_FAILED);
+  assert_status(heddle_queue_finish(session->queue), HEDDLE_DEPENDENCY_FAILED);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       TEST(a_wait_list_orders_two_queues),
@@ -218,6 +235,7 @@ int main(void) {
       TEST(an_enqueued_write_reads_the_host_when_its_turn_comes),
       TEST(a_user_event_completes_once),
       TEST(a_failed_user_event_fails_what_waits_for_it),
+      TEST(an_isolated_command_follows_a_failure_and_runs),
       TEST(releasing_a_pending_user_event_cancels_it),
       TEST(a_descriptor_is_readable_from_completion_on),
       TEST(commands_start_without_a_flush),

@@ -129,7 +129,7 @@ heddle_status grid_resolve(const heddle_launch_options *options, const heddle_ke
       grid.global[axis] = axes_volume((uint64_t[]){grid.global[axis], grid.local[axis], 1});
     else if (options->unit == HEDDLE_EXTENT_ITEMS)
       grid.global[axis] = roundup(grid.global[axis], grid.local[axis]);
-    else if (!size_is_open && grid.global[axis] % grid.local[axis])
+    else if (!size_is_open && !options->driver_groups && grid.global[axis] % grid.local[axis])
       return refuse_remainder(kernel, &grid);
   }
   TRY(check_total(&grid));

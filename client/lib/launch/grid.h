@@ -19,6 +19,11 @@ static inline bool launch_is_resumable(const heddle_launch_options *options) {
          options->breakpoint_count || options->check;
 }
 
+static inline bool grid_is_uniform(const heddle_grid *grid) {
+  return !(grid->global[0] % grid->local[0] || grid->global[1] % grid->local[1] ||
+           grid->global[2] % grid->local[2]);
+}
+
 /* Each refusal names the limit and a size that works. */
 heddle_status grid_resolve(const heddle_launch_options *options, const heddle_kernel_info *kernel,
                            const struct group_limits *limits, heddle_grid *resolved);

@@ -14,6 +14,7 @@
 #include "client/lib/memory/usage.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* The tightest limits among the queue's devices. */
@@ -170,6 +171,38 @@ static heddle_status lay_out_resume(const heddle_launch_options *options, Hd__Re
   return HEDDLE_OK;
 }
 
+static bool daemon_obeys_grouping(const heddle_connection *connection) {
+  for (size_t i = 0; i < connection->welcome->n_features; i++)
+    if (strcmp(connection->welcome->features[i], FEATURE_GROUPING) == 0)
+      return true;
+  return false;
+}
+
+static heddle_status choose_grouping(const heddle_queue *queue, const heddle_kernel_info *kernel,
+                                     const heddle_launch_options *options, const heddle_grid *grid,
+                                     Hd__Launch *launch) {
+  if (!options->driver_groups || options->unit != HEDDLE_EXTENT_EXACT)
+    return HEDDLE_OK;
+  if (!options->local[0] && !kernel->required_group_size[0]) {
+    if (kernel->uses_groups && queue->devices.count == 1 && !launch->resume)
+      launch->grouping = HD__LAUNCH__GROUPING__DRIVER_CHOSEN;
+    return HEDDLE_OK;
+  }
+  if (grid_is_uniform(grid))
+    return HEDDLE_OK;
+  if (launch->resume)
+    return fail(HEDDLE_UNSUPPORTED,
+                "%s is launched in non-uniform work groups, which the resumable build cannot run\n"
+                "use a local size that divides the global size, or run this kernel natively",
+                kernel->name);
+  if (!daemon_obeys_grouping(queue->object.connection))
+    return fail(HEDDLE_UNSUPPORTED,
+                "the daemon is older than this library, and has no non-uniform work groups\n"
+                "restart it: 'heddle shutdown' ends one that was started on demand");
+  launch->grouping = HD__LAUNCH__GROUPING__NON_UNIFORM;
+  return HEDDLE_OK;
+}
+
 heddle_status heddle_launch_grid(heddle_queue *queue, heddle_kernel *kernel,
                                  const heddle_launch_options *options, heddle_grid *grid) {
   heddle_launch_options known;
@@ -214,6 +247,7 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   TRY(lay_out_arguments(queue, kernel, &limits, &launch));
   Hd__Resume resume = HD__RESUME__INIT;
   TRY(lay_out_resume(&known, &resume, &launch));
+  TRY(choose_grouping(queue, kernel->info, &known, &grid, &launch));
   launch.program = kernel->program->object.id;
   launch.kernel = kernel->info->index;
   launch.n_global = launch.n_local = grid.dimensions;

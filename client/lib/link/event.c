@@ -32,7 +32,8 @@ static void clear(struct object *object) {
   heddle_event *event = (heddle_event *)object;
   struct notification *notification;
   struct notification *next;
-  LL_FOREACH_SAFE (event->notifications, notification, next)
+  LL_CONCAT(event->on_start, event->on_completion);
+  LL_FOREACH_SAFE (event->on_start, notification, next)
     free(notification);
   event_leave_index(event);
   descriptor_close(&event->descriptor);
@@ -71,27 +72,37 @@ void event_record(heddle_event *event, const Hd__Completion *completion) {
   }
 }
 
-void event_complete(heddle_event *event, heddle_status status, const char *message) {
-  if (event->status != HEDDLE_PENDING)
-    return;
-  event->status = status;
-  event->message = status ? strdup(message) : NULL;
+static void call_back(heddle_event *event, struct notification **list) {
   heddle_connection *connection = event->object.connection;
-  if (event->host_work)
-    event->host_work->finish(event->host_work, event);
-  event->host_work = NULL;
-  if (event->descriptor >= 0)
-    eventfd_write(event->descriptor, 1);
-
-  while (event->notifications) {
-    struct notification *notification = event->notifications;
-    event->notifications = notification->next;
+  heddle_status status = event->status;
+  while (*list) {
+    struct notification *notification = *list;
+    *list = notification->next;
     pthread_mutex_unlock(&connection->lock);
     notification->callback(notification->context, event, status);
     pthread_mutex_lock(&connection->lock);
     connection->receiver_tasks--;
     free(notification);
   }
+}
+
+void event_start(heddle_event *event) {
+  event->started = true;
+  call_back(event, &event->on_start);
+}
+
+void event_complete(heddle_event *event, heddle_status status, const char *message) {
+  if (event->status != HEDDLE_PENDING)
+    return;
+  event->status = status;
+  event->message = status ? strdup(message) : NULL;
+  if (event->host_work)
+    event->host_work->finish(event->host_work, event);
+  event->host_work = NULL;
+  if (event->descriptor >= 0)
+    eventfd_write(event->descriptor, 1);
+  call_back(event, &event->on_start);
+  call_back(event, &event->on_completion);
 }
 
 static heddle_status outcome(heddle_event *event) {
@@ -144,30 +155,60 @@ heddle_status heddle_event_descriptor(heddle_event *event, int *descriptor) {
   return HEDDLE_OK;
 }
 
-/* Gives the event's status in `*completed`, and queues the callback only if that is pending. */
-static heddle_status add_notification(heddle_event *event, struct notification wanted,
-                                      heddle_status *completed) {
+/* Gives the event's status in `*status`, and queues the callback unless it is `*due` already. */
+static heddle_status add_notification(heddle_event *event, bool on_start,
+                                      struct notification wanted, heddle_status *status,
+                                      bool *due) {
   ENTER(event->object.connection);
-  *completed = event->status;
-  if (event->status != HEDDLE_PENDING)
+  *status = event->status;
+  *due = event->status != HEDDLE_PENDING || (on_start && event->started);
+  if (*due)
     return HEDDLE_OK;
   struct notification *notification = malloc(sizeof *notification);
   if (!notification)
     return fail_no_memory();
   *notification = wanted;
-  LL_APPEND(event->notifications, notification);
+  struct notification **list = on_start ? &event->on_start : &event->on_completion;
+  LL_APPEND(*list, notification);
   entered->receiver_tasks++;
+  return HEDDLE_OK;
+}
+
+static heddle_status notify(heddle_event *event, bool on_start, heddle_event_callback *callback,
+                            void *context) {
+  REQUIRE(event);
+  REQUIRE(callback);
+  heddle_status status;
+  bool due;
+  TRY(add_notification(event, on_start, (struct notification){callback, context, NULL}, &status,
+                       &due));
+  if (due)
+    callback(context, event, status);
   return HEDDLE_OK;
 }
 
 heddle_status heddle_event_notify(heddle_event *event, heddle_event_callback *callback,
                                   void *context) {
+  return notify(event, false, callback, context);
+}
+
+heddle_status heddle_event_notify_start(heddle_event *event, heddle_event_callback *callback,
+                                        void *context) {
+  return notify(event, true, callback, context);
+}
+
+heddle_status heddle_event_peek(heddle_event *event, heddle_event_state *state) {
   REQUIRE(event);
-  REQUIRE(callback);
-  heddle_status status;
-  TRY(add_notification(event, (struct notification){callback, context, NULL}, &status));
-  if (status != HEDDLE_PENDING)
-    callback(context, event, status);
+  REQUIRE(state);
+  ENTER(event->object.connection);
+  if (event->status == HEDDLE_OK)
+    *state = HEDDLE_EVENT_SUCCEEDED;
+  else if (event->withdrawn)
+    *state = HEDDLE_EVENT_WITHDRAWN;
+  else if (event->status != HEDDLE_PENDING)
+    *state = HEDDLE_EVENT_FAILED;
+  else
+    *state = event->started ? HEDDLE_EVENT_RUNNING : HEDDLE_EVENT_WAITING;
   return HEDDLE_OK;
 }
 
@@ -262,6 +303,15 @@ heddle_status heddle_event_cancel(heddle_event *event) {
   TRY(request_post(entered, &request));
   request_flush(entered);
   return HEDDLE_OK;
+}
+
+heddle_event *heddle_event_retain(heddle_event *event) {
+  if (!event || process_forked())
+    return event;
+  pthread_mutex_lock(&event->object.connection->lock);
+  object_retain(event);
+  pthread_mutex_unlock(&event->object.connection->lock);
+  return event;
 }
 
 void heddle_event_release(heddle_event *event) {

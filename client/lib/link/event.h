@@ -48,7 +48,9 @@ struct heddle_event {
   char *message;
   heddle_times times;
   int descriptor; /* -1 until it is asked for */
-  struct notification *notifications;
+  bool started;   /* the command is known to have begun */
+  struct notification *on_start;
+  struct notification *on_completion;
 
   heddle_queue *queue;
   uint64_t epoch;
@@ -88,6 +90,9 @@ static inline bool event_was_withdrawn(const heddle_event *event, heddle_status 
 
 /* Takes the times and the job's report from the daemon's message. */
 void event_record(heddle_event *event, const Hd__Completion *completion);
+
+/* Notes that a pending command is running. The lock is dropped while its callbacks run. */
+void event_start(heddle_event *event);
 
 /* Completes the event, unless it has completed already. The lock is dropped while callbacks run, so
  * the caller must hold a reference. */

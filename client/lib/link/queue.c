@@ -26,6 +26,8 @@ static heddle_status announce(heddle_queue *queue, const heddle_queue_options *o
 
   Hd__CreateQueue create = HD__CREATE_QUEUE__INIT;
   create.priority = (int32_t)options->priority;
+  create.allow_mapped = queue->allow_mapped = options->allow_mapped != 0;
+  create.report_starts = options->report_starts != 0;
   if (options->devices.placement != HEDDLE_PLACE_AUTO) {
     create.n_devices = queue->devices.count;
     create.devices = queue->devices.ids;
@@ -248,6 +250,7 @@ static void retire_oldest(heddle_queue *queue, heddle_status status, const char 
 /* Does the host's share of a command, and tells the daemon that the queue may go on. */
 static void run_host_work(heddle_event *event) {
   heddle_connection *connection = event->object.connection;
+  event_start(event);
   event->host_work->run(event->host_work, event);
   event->times.ended_ns = MAX(clock_now(), event->times.started_ns);
 
@@ -270,6 +273,19 @@ static heddle_event *find_pending(heddle_queue *queue, uint64_t id) {
   }
   HASH_FIND(hh, queue->by_id, &id, sizeof id, event);
   return event;
+}
+
+/* NULL unless the queue has that command pending. */
+static heddle_event *find_command(heddle_connection *connection, uint64_t queue_id, uint64_t id) {
+  heddle_queue *queue;
+  HASH_FIND(hh, connection->queues, &queue_id, sizeof queue_id, queue);
+  return queue ? find_pending(queue, id) : NULL;
+}
+
+void queue_handle_start(heddle_connection *connection, const Hd__Reply *reply) {
+  heddle_event *event = find_command(connection, reply->started, reply->id);
+  if (event)
+    event_start(event);
 }
 
 void queue_handle_completion(heddle_connection *connection, const Hd__Reply *reply) {
@@ -296,11 +312,7 @@ void queue_handle_completion(heddle_connection *connection, const Hd__Reply *rep
 }
 
 void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply) {
-  heddle_queue *queue;
-  const heddle_event *event = NULL;
-  HASH_FIND(hh, connection->queues, &reply->chunk->queue, sizeof reply->chunk->queue, queue);
-  if (queue)
-    event = find_pending(queue, reply->id);
+  const heddle_event *event = find_command(connection, reply->chunk->queue, reply->id);
   if (!event || !event->host_work || !event->host_work->receive(event->host_work, reply->chunk))
     connection_abort(connection);
 }
@@ -321,6 +333,13 @@ heddle_status heddle_queue_flush(heddle_queue *queue) {
   ENTER(queue->object.connection);
   request_flush(entered);
   return connection_alive(entered);
+}
+
+heddle_status heddle_queue_isolate(heddle_queue *queue) {
+  REQUIRE(queue);
+  ENTER(queue->object.connection);
+  queue->epoch++;
+  return HEDDLE_OK;
 }
 
 heddle_status heddle_queue_finish(heddle_queue *queue) {

@@ -26,7 +26,7 @@
  *     launch C   epoch 1   runs
  *
  * Withdrawing a user event fails commands too, but on purpose. That starts a new epoch at once, and
- * is not recorded as a failure of the queue. */
+ * is not recorded as a failure of the queue. heddle_queue_isolate() starts one too. */
 #pragma once
 
 #include "client/lib/link/event.h"
@@ -40,6 +40,7 @@ struct backlog {
 struct heddle_queue {
   struct object object;
   struct device_set devices;
+  bool allow_mapped;
   heddle_event *pending;   /* oldest first; each holds a reference to itself */
   heddle_event *by_id;     /* a hash table of the pending commands before `unindexed` */
   heddle_event *unindexed; /* NULL if `by_id` has them all */
@@ -85,7 +86,9 @@ heddle_event *queue_front(const heddle_queue *queue);
  * epoch behind those. Gives the number of them that fail only for their place in a queue. */
 size_t queues_withdraw(heddle_event *user_event);
 
-/* The receiver calls these, for a Completion, for a Chunk, and when the stream has ended. */
+/* The receiver calls these, for a command's start, for a Completion, for a Chunk, and when the
+ * stream has ended. */
+void queue_handle_start(heddle_connection *connection, const Hd__Reply *reply);
 void queue_handle_completion(heddle_connection *connection, const Hd__Reply *reply);
 void queue_handle_chunk(heddle_connection *connection, const Hd__Reply *reply);
 void queues_fail_all(heddle_connection *connection);

@@ -39,6 +39,8 @@ static void handle(heddle_connection *connection, const Hd__Reply *reply) {
     queue_handle_completion(connection, reply);
   else if (reply->body_case == HD__REPLY__BODY_COMPLETION)
     job_watch_handle_completion(connection, reply);
+  else if (reply->body_case == HD__REPLY__BODY_STARTED)
+    queue_handle_start(connection, reply);
   else if (reply->body_case == HD__REPLY__BODY_OUTPUT)
     deliver_output(connection, reply->output);
   else if (reply->body_case == HD__REPLY__BODY_NOTICE)

@@ -334,7 +334,8 @@ heddle_status buffer_check_use(const heddle_queue *queue, const heddle_buffer *b
                                uint64_t offset, uint64_t bytes, bool writes, const char *name) {
   TRY(buffer_check_range(queue, buffer, offset, bytes));
   uint64_t start = buffer->offset + offset;
-  if (mappings_overlap(buffer->root->mappings, writes ? MAPPING_READABLE : MAPPING_WRITABLE, start,
+  if (!queue->allow_mapped &&
+      mappings_overlap(buffer->root->mappings, writes ? MAPPING_READABLE : MAPPING_WRITABLE, start,
                        start + bytes))
     return fail(HEDDLE_INVALID, "the buffer given as '%s' is still mapped; unmap it first", name);
   return HEDDLE_OK;

@@ -16,7 +16,7 @@
  * The root records each range that the host has mapped, from the call that enqueues the map to the
  * call that enqueues the unmap (mappings.h). A command that would race with one of those is refused
  * at once, whichever slice it goes through, since its result would depend on whether the device
- * shares the pages.
+ * shares the pages. A queue may ask to be spared that check.
  *
  * A buffer that the program has released lasts until its commands have run (usage.h). */
 #pragma once

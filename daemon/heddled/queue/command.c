@@ -7,6 +7,9 @@
 #include <sys/param.h>
 #include <utlist.h>
 
+/* A report wakes a thread of the client, which costs more than a short launch does. */
+#define START_REPORT_DELAY MILLISECOND
+
 struct command *command_create(struct session *session, enum command_kind kind, uint64_t id,
                                const struct runner *runner, size_t use_count, size_t extra) {
   static uint64_t last_serial;
@@ -120,6 +123,27 @@ static void send_completion(struct command *command) {
                       &completion, &command->problem);
   if (!completion.early)
     command->queue->unreported = 0;
+}
+
+/* A client knows by itself when it is doing its part. */
+static bool is_running(const struct command *command) {
+  if (command->state == COMMAND_ENDED || command->state == COMMAND_WITH_HOST)
+    return false;
+  const struct job *job = command_job(command);
+  return job ? job->started_at : command->state == COMMAND_IN_FLIGHT || command->started_ns;
+}
+
+void command_report_start(struct command *command) {
+  if (!command->queue->report_starts || !command->report || command->start_reported ||
+      !is_running(command))
+    return;
+  if (!command->report_start_at)
+    command->report_start_at = loop_now + START_REPORT_DELAY;
+  if (!loop_due(command->report_start_at))
+    return;
+  command->start_reported = true;
+  Hd__Reply reply = REPLY(command->id, STARTED, started, command->queue->id);
+  session_send(command->session, &reply);
 }
 
 void command_hand_to_host(struct command *command) {

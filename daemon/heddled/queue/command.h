@@ -59,6 +59,8 @@ struct command {
   uint64_t queued_ns;
   uint64_t started_ns;
   uint64_t ended_ns;
+  uint64_t report_start_at; /* 0 until it is seen running */
+  bool start_reported;
 
   union {
     struct launch launch;
@@ -111,6 +113,10 @@ static inline struct job *command_job(const struct command *command) {
 static inline bool command_is_oldest(const struct command *command) {
   return command == command->queue->commands;
 }
+
+/* Call it in each pass for a queue's oldest command. Once that has run for a moment, it tells a
+ * client that has asked for this. */
+void command_report_start(struct command *command);
 
 /* Puts it in COMMAND_WITH_HOST, and tells the client to do its part. The client's signal ends it.
  */

@@ -28,7 +28,8 @@ struct launch {
   const Hd__Kernel *kernel;
   struct job *job; /* NULL once the command has ended */
   struct grid grid;
-  uint64_t *words; /* as in a Run; a buffer's memory is filled in for each worker */
+  Hd__Launch__Grouping grouping; /* if it is set, the driver gets the grid in one launch */
+  uint64_t *words;               /* as in a Run; a buffer's memory is filled in for each worker */
   ProtobufCBinaryData values;
   Hd__ImageArgument **images;
   size_t image_count;
@@ -36,6 +37,11 @@ struct launch {
   char **labels; /* by argument, to keep its buffer under; NULL if there are none */
   struct plan plan;
 };
+
+/* Whether the partial groups at its grid's edges run as launches of their own. */
+static inline bool launch_has_edge_pieces(const struct launch *launch) {
+  return !launch->grouping && grid_has_partial_groups(&launch->grid);
+}
 
 /* Records an image argument whose use has been set. Returns false if its buffer is no image of the
  * type that the kernel takes. */

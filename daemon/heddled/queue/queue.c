@@ -48,8 +48,10 @@ void queue_settle(struct queue *queue) {
     session_send(queue->session, &reply);
     queue->unreported = 0;
   }
-  if (queue->commands)
+  if (queue->commands) {
+    command_report_start(queue->commands);
     return;
+  }
   queue->active = false;
   DL_DELETE(active_queues, queue);
   queue_drop(queue);

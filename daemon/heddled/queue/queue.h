@@ -10,7 +10,8 @@
  *     `------ in flight -------'  `-- waiting --'
  *
  * The client hears at once of a command that fails or has an event. Other successes are reported
- * together: one Completion at the end of the pass names the last of them. */
+ * together: one Completion at the end of the pass names the last of them. A client may also ask to
+ * hear when a command that has an event is running. */
 #pragma once
 
 #include "daemon/heddled/pool/turns.h"
@@ -23,6 +24,8 @@ struct queue {
   uint64_t id;
   int priority;
   bool automatic; /* `devices` are those that may be chosen, not those that must take part */
+  bool allow_mapped;
+  bool report_starts;
   uint32_t device_count;
   struct device *devices[MAX_DEVICES];
 
@@ -49,5 +52,6 @@ void queue_append(struct queue *queue, struct command *command);
 /* Removes the oldest command, which has ended. */
 void queue_retire(struct queue *queue);
 
-/* Reports the successes of this pass. An empty queue stops being active, and may be freed. */
+/* Reports the successes of this pass, and the command that is running. An empty queue stops being
+ * active, and may be freed. */
 void queue_settle(struct queue *queue);

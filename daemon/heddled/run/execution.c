@@ -87,6 +87,9 @@ void launch_send(struct command *command, struct worker *worker, const struct bu
   Hd__Run run = launch_describe(command, groups, boxes);
   run.program = build->id;
   run.untimed = untimed;
+  run.driver_groups = command->launch.grouping != HD__LAUNCH__GROUPING__BY_DAEMON;
+  if (command->launch.grouping == HD__LAUNCH__GROUPING__DRIVER_CHOSEN)
+    run.n_local = 0;
   launch_send_order(command, worker, (Hd__Order)ORDER(RUN, run, &run), groups, done, context);
 }
 

@@ -46,6 +46,8 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
   }
   if (build->entry->reflection->from_driver && !launch->job->resumable)
     job_note(launch->job, "only the driver understood the source, so it ran whole");
+  if (launch->grouping == HD__LAUNCH__GROUPING__DRIVER_CHOSEN && !launch->job->resumable)
+    job_note(launch->job, "its driver chooses the local size, which may not be the one shown");
   launch->plan.traits |= kernel->traits;
   for (size_t i = 0; i < kernel->n_arguments; i++) {
     const Hd__Argument *argument = kernel->arguments[i];
@@ -61,6 +63,8 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
 
 static const char *why_not_cut(const struct launch *launch) {
   const struct grid *grid = &launch->grid;
+  if (launch->grouping)
+    return "its driver forms its groups";
   const char *reason = traits_forbid_cutting(launch->plan.traits);
   return reason ? reason : grid_forbids_cutting(grid->global, grid->local, grid->offset);
 }
@@ -112,7 +116,7 @@ static void decide(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
   struct device *device = command->device;
-  if (grid_has_partial_groups(&launch->grid) &&
+  if (launch_has_edge_pieces(launch) &&
       (!traits_allow_partial_groups(launch->plan.traits) || why_not_cut(launch)))
     make_groups_whole(launch);
   uint64_t groups = grid_groups(&launch->grid);
@@ -130,7 +134,7 @@ static void decide(struct command *command) {
       expected_ns ? expected_ns > POLICY_LONG_JOB_NS : loops || guess_ns > POLICY_LONG_JOB_NS;
   bool cut =
       spread || (may_be_long && !why_not_cut(launch) && groups > device_wave(device, group_size));
-  bool affordable = !cut || must_spread || grid_has_partial_groups(&launch->grid) ||
+  bool affordable = !cut || must_spread || launch_has_edge_pieces(launch) ||
                     prelude_pays(launch, rate, expected_ns);
 
   if (!obstacle && !affordable)
@@ -193,7 +197,7 @@ static enum readiness plan_launch(struct command *command) {
     decide(command);
     launch->plan.decided = true;
   }
-  bool in_pieces = launch->plan.cut || grid_has_partial_groups(&launch->grid);
+  bool in_pieces = launch->plan.cut || launch_has_edge_pieces(launch);
   return in_pieces && prelude_needed(launch->plan.traits) ? await_variants(command) : READY;
 }
 

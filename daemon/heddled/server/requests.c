@@ -43,7 +43,7 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
     infos[i] = devices[i].info;
   Hd__Welcome welcome = HD__WELCOME__INIT;
   welcome.version = PROTOCOL_VERSION;
-  char *features[] = {FEATURE_LINKING};
+  char *features[] = {FEATURE_LINKING, FEATURE_GROUPING};
   welcome.n_features = COUNT(features);
   welcome.features = features;
   welcome.n_devices = device_count;

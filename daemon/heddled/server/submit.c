@@ -26,6 +26,8 @@ const char *submit_queue(struct session *session, uint64_t id, const Hd__CreateQ
   queue->id = id;
   queue->priority = message->priority;
   queue->automatic = !message->n_devices;
+  queue->allow_mapped = message->allow_mapped;
+  queue->report_starts = message->report_starts;
   for (size_t i = 0; i < message->n_devices; i++)
     queue->devices[queue->device_count++] = &devices[message->devices[i]];
   for (uint32_t device = 0; queue->automatic && device < device_count; device++)
@@ -124,6 +126,7 @@ static const char *parse_launch(struct session *session, uint64_t id, const Hd__
   launch->program = program_retain(program);
   launch->kernel = kernel;
   launch->timeout_ns = message->timeout_ns;
+  launch->grouping = message->grouping;
   launch->words = (uint64_t *)(command->uses.items + command->uses.count);
   launch->values =
       (ProtobufCBinaryData){message->values.len, (uint8_t *)launch->words + word_bytes};

@@ -70,16 +70,17 @@ static bool explain_failed_launch(const struct device *device, device_kernel ker
 
 /* OpenCL 1.2 launches only whole groups, so a box is cut on each axis into its whole groups and
  * what is left, which runs with a smaller local size. Bit N of `edges` picks what is left on axis
- * N. False if there is no such piece. */
+ * N. False if there is no such piece. Nothing is left if the driver forms the groups. */
 static bool cut_piece(const Hd__Run *run, const uint64_t *box, unsigned edges,
                       struct piece *piece) {
   for (uint32_t axis = 0; axis < run->dimensions; axis++) {
     uint64_t size = box[run->dimensions + axis];
-    uint64_t left = size % run->local[axis];
+    uint64_t local = run->n_local ? run->local[axis] : 0;
+    uint64_t left = local && !run->driver_groups ? size % local : 0;
     bool edge = edges >> axis & 1;
     piece->offset[axis] = box[axis] + (edge ? size - left : 0);
     piece->size[axis] = edge ? left : size - left;
-    piece->local[axis] = edge ? left : run->local[axis];
+    piece->local[axis] = edge ? left : local;
     if (!piece->size[axis])
       return false;
   }
@@ -101,8 +102,9 @@ static bool launch_pieces(const struct device *device, device_kernel kernel, con
   for (size_t i = 0, count = cut_pieces(run, pieces); i < count; i++) {
     const struct piece *piece = &pieces[i];
     bool wanted = !run->untimed && (i == 0 || i + 1 == count);
-    device_error error = device_enqueue_launch(device, kernel, run->dimensions, piece->offset,
-                                               piece->size, piece->local, wanted ? last : NULL);
+    device_error error =
+        device_enqueue_launch(device, kernel, run->dimensions, piece->offset, piece->size,
+                              run->n_local ? piece->local : NULL, wanted ? last : NULL);
     if (error && i == 0)
       return explain_failed_launch(device, kernel, run, error);
     operations_enqueued(error, "launch the kernel");

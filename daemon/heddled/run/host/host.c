@@ -66,7 +66,7 @@ static enum readiness run_map(struct host_run *host) {
     return NOT_YET;
   }
   mapping->granted = true;
-  if (uses->items[0].overwrites)
+  if (uses->items[0].overwrites && !command->queue->allow_mapped)
     allocation_lose(mapping->buffer->allocation, mapping->range,
                     "they were mapped to be overwritten, and not unmapped");
   else

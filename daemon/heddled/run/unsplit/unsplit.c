@@ -44,7 +44,7 @@ static enum readiness wait_for(struct command *command, const char *what,
 /* Partial groups make even an unsplit job several launches, so it may need its prelude. */
 static struct build *build_to_run(const struct command *command) {
   const struct launch *launch = &command->launch;
-  return launch->plan.variants && grid_has_partial_groups(&launch->grid)
+  return launch->plan.variants && launch_has_edge_pieces(launch)
              ? launch->plan.variants[command->device->kind]
              : launch->plan.build;
 }
