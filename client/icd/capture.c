@@ -218,7 +218,7 @@ static void save_after_reads(struct capture *capture, heddle_queue *queue) {
 
 void capture_launch(const char *parent, uint64_t number, const struct command *command,
                     const struct device_kernel *kernel, const heddle_launch_options *options) {
-  heddle_queue *queue = command->queue->handle;
+  heddle_queue *queue = command->handle;
   struct capture *capture =
       calloc(1, sizeof *capture + kernel->info->argument_count * sizeof *capture->inputs);
   if (!capture) {

@@ -1,7 +1,13 @@
 #include "command.h"
 
+#include "subqueues.h"
+
+enum { MAX_WAIT_LIST = 4096 }; /* libheddle's limit */
+
 static void destroy_event(void *object) {
   cl_event event = object;
+  if (event->user_status == CL_SUBMITTED)
+    gate_open(event->gates);
   host_sync_forget(event);
   heddle_event_release(event->handle);
   heddle_event_release(event->pulled);
@@ -29,6 +35,8 @@ static void unlock(struct command *command) {
     return;
   if (involves_host(command))
     host_sync_close(command->queue);
+  if (command->subqueue && is_out_of_order(command->queue))
+    subqueues_record(command);
   pthread_mutex_unlock(&command->queue->lock);
   command->locked = false;
 }
@@ -36,14 +44,16 @@ static void unlock(struct command *command) {
 void command_free(struct command *command) {
   unlock(command);
   host_sync_abandon(command);
-  free((void *)command->after.events);
+  free(command->awaited);
+  heddle_event_release(command->folded);
   heddle_event_release(command->event);
   heddle_event_release(command->pulled);
 }
 
+/* Leaves room for a barrier. */
 static cl_int read_wait_list(struct command *command) {
   cl_uint count = command->ordering.count;
-  heddle_event **handles = calloc(count, sizeof(heddle_event *));
+  heddle_event **handles = command->awaited = calloc((size_t)count + 1, sizeof(heddle_event *));
   REQUIRE(handles, CL_OUT_OF_HOST_MEMORY);
   command->after = (heddle_wait_list){count, handles};
   for (cl_uint i = 0; i < count; i++) {
@@ -51,10 +61,39 @@ static cl_int read_wait_list(struct command *command) {
     REQUIRE(is_a(event, EVENT), CL_INVALID_EVENT_WAIT_LIST);
     REQUIRE(event->object.context == command->queue->object.context, CL_INVALID_CONTEXT);
     handles[i] = event_completion(event);
+    command->gates = gates_union(command->gates, event->gates);
     if (event->queue != command->queue)
       host_sync_pin(event);
   }
   return CL_SUCCESS;
+}
+
+/* Has markers wait for the end of a list that is too long. */
+static heddle_status fold_wait_list(struct command *command) {
+  while (command->after.count > MAX_WAIT_LIST) {
+    size_t kept = command->after.count - MAX_WAIT_LIST;
+    heddle_event *marker;
+    heddle_status status = heddle_enqueue_marker(
+        command->handle, &(heddle_wait_list){MAX_WAIT_LIST, command->awaited + kept}, &marker);
+    if (status)
+      return status;
+    heddle_event_release(command->folded);
+    command->awaited[kept] = command->folded = marker;
+    command->after.count = kept + 1;
+  }
+  return HEDDLE_OK;
+}
+
+static heddle_status place(struct command *command) {
+  heddle_status status = HEDDLE_OK;
+  if (is_out_of_order(command->queue))
+    status = subqueues_place(command);
+  else
+    command->subqueue = &command->queue->main;
+  if (status)
+    return status;
+  command->handle = command->subqueue->handle;
+  return fold_wait_list(command);
 }
 
 cl_int command_begin(struct command *command, cl_command_queue queue, cl_command_type type,
@@ -65,14 +104,16 @@ cl_int command_begin(struct command *command, cl_command_queue queue, cl_command
     REQUIRE(!memories[i] || memories[i]->object.context == context, CL_INVALID_CONTEXT);
   REQUIRE(!ordering.count == !ordering.after, CL_INVALID_EVENT_WAIT_LIST);
   *command = (struct command){.queue = queue, .type = type, .ordering = ordering};
-  command->done = ordering.event || ordering.blocking ? &command->event : NULL;
-  if (ordering.count)
+  bool unordered = is_out_of_order(queue);
+  command->done = ordering.event || ordering.blocking || unordered ? &command->event : NULL;
+  if (ordering.count || unordered)
     TRY(read_wait_list(command));
   pthread_mutex_lock(&queue->lock);
   command->locked = true;
-  if (ordering.count || involves_host(command))
+  if (ordering.count || unordered || involves_host(command))
     host_sync_close(queue);
-  return CL_SUCCESS;
+  heddle_status status = place(command);
+  return status ? command_end(command, status, CL_INVALID_VALUE) : CL_SUCCESS;
 }
 
 cl_int command_use(struct command *command, cl_mem memory, const heddle_region *region,
@@ -100,7 +141,9 @@ static cl_int create_event(const struct command *command, cl_event *made) {
       object_create(sizeof *event, EVENT, queue->object.context, destroy_event);
   REQUIRE(event, CL_OUT_OF_HOST_MEMORY);
   event->queue = object_retain(queue);
+  event->subqueue = command->subqueue;
   event->type = command->type;
+  event->gates = command->gates;
   event->number = queue->commands;
   return host_sync_observe(event);
 }
@@ -109,6 +152,9 @@ cl_int command_end(struct command *command, heddle_status status, cl_int invalid
   cl_context context = command->queue->object.context;
   cl_event event = NULL;
   uint64_t number = command->queue->commands += !status;
+  struct subqueue *in_order = &command->queue->main;
+  if (!status && command->subqueue == in_order)
+    command->gates = in_order->gates = gates_union(in_order->gates, command->gates);
   if (!status)
     status = host_sync_after(command);
   cl_int error = !status && command->ordering.event ? create_event(command, &event) : CL_SUCCESS;
@@ -119,8 +165,10 @@ cl_int command_end(struct command *command, heddle_status status, cl_int invalid
     error = translate(context, command_wait(command->event, command->pulled, HEDDLE_FOREVER),
                       CL_INVALID_OPERATION);
     callbacks_settle(command->queue);
-    if (error)
+    if (error) {
       command->queue->reported = number;
+      command->queue->failure_told = true;
+    }
   }
   if (error || !event) {
     object_release(event);
@@ -135,8 +183,13 @@ cl_int command_end(struct command *command, heddle_status status, cl_int invalid
 
 cl_int command_end_idle(struct command *command) {
   return command_end(command,
-                     heddle_enqueue_marker(command->queue->handle, &command->after, command->done),
+                     heddle_enqueue_marker(command->handle, &command->after, command->done),
                      CL_INVALID_VALUE);
+}
+
+cl_int command_end_empty(struct command *command) {
+  REQUIRE(native_accepts_empty(command->queue->rules, command->type), CL_INVALID_VALUE);
+  return command_end_idle(command);
 }
 
 static cl_int create_user_event(cl_context context, cl_event *made) {
@@ -145,6 +198,7 @@ static cl_int create_user_event(cl_context context, cl_event *made) {
   REQUIRE(event, CL_OUT_OF_HOST_MEMORY);
   event->type = CL_COMMAND_USER;
   event->user_status = CL_SUBMITTED;
+  event->gates = gate_create();
   return translate(context, heddle_user_event_create(connection, &event->handle), CL_INVALID_VALUE);
 }
 

@@ -24,7 +24,13 @@ struct command {
   bool locked;
   cl_command_type type;
   struct ordering ordering;
+  struct subqueue *subqueue;
+  heddle_queue *handle; /* that subqueue's, on which to enqueue it */
   heddle_wait_list after;
+  heddle_event **awaited; /* the events of `after` */
+  heddle_event *folded;   /* NULL, or a marker that stands for part of a very long wait list */
+  struct gates gates;
+  bool may_stop; /* it is a launch with a breakpoint */
   heddle_event *event;
   heddle_event **done;           /* for libheddle: NULL if nobody needs the event */
   struct written_range *written; /* see host_sync.h */
@@ -51,6 +57,9 @@ cl_int command_end(struct command *command, heddle_status status, cl_int invalid
 
 /* Ends a command that has nothing to do but keep its place. */
 cl_int command_end_idle(struct command *command);
+
+/* The same for a transfer of no bytes, if the device's own driver accepts that. */
+cl_int command_end_empty(struct command *command);
 
 /* Waits for a command, and for the pulls after it unless `pulled` is NULL. A failure of the command
  * itself comes before the pulls' own. */

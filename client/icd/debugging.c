@@ -193,8 +193,8 @@ static heddle_status launch_resumable(struct command *command, const struct devi
       return HEDDLE_NO_MEMORY;
   }
   options.resumable = true;
-  heddle_status status = heddle_launch(command->queue->handle, kernel->handle, &options,
-                                       &command->after, &command->event);
+  heddle_status status =
+      heddle_launch(command->handle, kernel->handle, &options, &command->after, &command->event);
   free(modes);
   if (!status)
     follow(command->event, number);
@@ -204,7 +204,7 @@ static heddle_status launch_resumable(struct command *command, const struct devi
 heddle_status debugging_launch(struct command *command, const struct device_kernel *kernel,
                                heddle_launch_options *options) {
   read_settings_once();
-  heddle_queue *queue = command->queue->handle;
+  heddle_queue *queue = command->handle;
   options->untuned = !settings.tuned;
   uint64_t number = choose(kernel->info->name);
   if (number && settings.captures)

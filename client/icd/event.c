@@ -1,5 +1,6 @@
-/* Waiting for events, their callbacks, and queries about them. An event reports CL_SUBMITTED until
- * it is complete. */
+/* Waiting for events, their callbacks, and queries about them. An event is CL_QUEUED while it waits
+ * for a user event, then CL_SUBMITTED, and CL_RUNNING once the daemon has said so. A short command
+ * skips that state, and its callbacks for CL_RUNNING come just before those for CL_COMPLETE. */
 #include "command.h"
 
 #include <stdio.h>
@@ -25,9 +26,18 @@ static void note_failure(cl_event event, heddle_status status, bool for_callback
   cl_command_queue queue = event->queue;
   bool on_purpose =
       status == HEDDLE_DEPENDENCY_FAILED && event->object.context->has_failed_user_event;
-  if (!on_purpose && !atomic_exchange(&event->failure_seen, true) &&
-      (for_callback || event->number != queue->commands) && event->number > queue->failed)
+  if (on_purpose || atomic_exchange(&event->failure_seen, true))
+    return;
+  queue->failure_told = true;
+  if ((for_callback || event->number != queue->commands) && event->number > queue->failed)
     queue->failed = event->number;
+}
+
+static cl_int pending_status(cl_event event) {
+  heddle_event_state state = state_of(event->handle);
+  if (state != HEDDLE_EVENT_WAITING && state != HEDDLE_EVENT_WITHDRAWN)
+    return CL_RUNNING;
+  return !event->submitted && gates_any_closed(event->gates) ? CL_QUEUED : CL_SUBMITTED;
 }
 
 static cl_int execution_status(cl_event event, uint64_t timeout_ns, bool for_callback) {
@@ -35,7 +45,7 @@ static cl_int execution_status(cl_event event, uint64_t timeout_ns, bool for_cal
   if (!event->queue)
     return event->user_status;
   if (status == HEDDLE_PENDING)
-    return CL_SUBMITTED;
+    return pending_status(event);
   if (status)
     note_failure(event, status, for_callback);
   return translate(event->object.context, status, CL_INVALID_OPERATION);
@@ -121,6 +131,7 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status) {
   REQUIRE(status <= CL_COMPLETE, CL_INVALID_VALUE);
   REQUIRE(atomic_compare_exchange_strong(&event->user_status, &pending, status),
           CL_INVALID_OPERATION);
+  gate_open(event->gates);
   /* A callback may release the program's last reference. */
   object_retain(event);
   cl_int error =
@@ -150,6 +161,7 @@ cl_int clSetEventCallback(cl_event event, cl_int status, event_callback *callbac
   REQUIRE(is_a(event, EVENT), CL_INVALID_EVENT);
   REQUIRE(callback && status >= CL_COMPLETE && status <= CL_SUBMITTED, CL_INVALID_VALUE);
   if (status == CL_SUBMITTED) {
+    event->submitted = true;
     callback(event, status, context);
     return CL_SUCCESS;
   }
@@ -160,11 +172,13 @@ cl_int clSetEventCallback(cl_event event, cl_int status, event_callback *callbac
                                         callback,
                                         status,
                                         context};
-  if (heddle_event_times(event_completion(event), &(heddle_times){0}) == HEDDLE_OK) {
-    call_back(&subscription->posted); /* it is complete already */
+  if (has_completed(event_completion(event))) {
+    call_back(&subscription->posted);
     return CL_SUCCESS;
   }
-  heddle_status noted = heddle_event_notify(event_completion(event), post, subscription);
+  heddle_status noted = status == CL_RUNNING
+                            ? heddle_event_notify_start(event->handle, post, subscription)
+                            : heddle_event_notify(event_completion(event), post, subscription);
   if (noted == HEDDLE_OK)
     return CL_SUCCESS;
   free(subscription);

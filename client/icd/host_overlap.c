@@ -81,7 +81,7 @@ static cl_int join(struct joined_kernel *joined, struct span span) {
 }
 
 cl_int host_overlap_join(cl_command_queue queue, cl_kernel kernel, struct joined_kernel *joined) {
-  *joined = (struct joined_kernel){queue, kernel, kernel};
+  *joined = (struct joined_kernel){queue, NULL, kernel, kernel};
   for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
     cl_mem member = host_buffer(queue, joined->launched, i);
     if (!member)
@@ -102,8 +102,8 @@ void host_overlap_end(struct joined_kernel *joined) {
     if (part == original)
       continue;
     /* This uses the original behind the launch, so its destructor callbacks come no sooner. */
-    if (original)
-      heddle_enqueue_prefetch(joined->queue->handle, original->handle, NULL, NULL);
+    if (original && joined->launched_on)
+      heddle_enqueue_prefetch(joined->launched_on, original->handle, NULL, NULL);
     object_release(part);
   }
   object_release(joined->launched);

@@ -7,9 +7,11 @@
 #pragma once
 
 #include "kernel.h"
+#include "queue.h"
 
 struct joined_kernel {
   cl_command_queue queue;
+  heddle_queue *launched_on; /* for the caller to set, if it gets that far */
   cl_kernel original;
   cl_kernel launched; /* the clone, or `original` if no arguments overlap */
 };

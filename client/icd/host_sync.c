@@ -118,18 +118,18 @@ static void open_visit(cl_command_queue queue, struct visit *visit) {
 }
 
 /* `offset` is within `memory`. */
-static heddle_status enqueue(cl_command_queue queue, cl_mem memory, size_t offset,
+static heddle_status enqueue(const struct command *command, cl_mem memory, size_t offset,
                              struct visit *visit, const heddle_wait_list *after,
                              heddle_event **done) {
   heddle_access access = visit->merge == MERGE_PUSH       ? HEDDLE_MAP_WRITE
                          : visit->merge == MERGE_PUSH_ALL ? HEDDLE_MAP_DISCARD
                                                           : HEDDLE_MAP_READ;
   heddle_status status =
-      visit->fills_twin
-          ? heddle_enqueue_visit(queue->handle, memory_root(memory)->handle, 0, visit->host->bytes,
-                                 HEDDLE_MAP_WRITE, take_turn, visit, after, done)
-          : heddle_enqueue_visit(queue->handle, memory->handle, offset, visit->bytes, access,
-                                 take_turn, visit, after, done);
+      visit->fills_twin ? heddle_enqueue_visit(command->handle, memory_root(memory)->handle, 0,
+                                               visit->host->bytes, HEDDLE_MAP_WRITE, take_turn,
+                                               visit, after, done)
+                        : heddle_enqueue_visit(command->handle, memory->handle, offset,
+                                               visit->bytes, access, take_turn, visit, after, done);
   /* If there is no memory for the notification, the visit is leaked, since its turn will come. */
   return status ? status : heddle_event_notify(*done, end_visit, visit_retain(visit));
 }
@@ -142,7 +142,7 @@ static heddle_status enqueue_push(struct command *command, cl_mem memory, size_t
     if (!push->earlier_push && covers(queue->open_visits[i], push))
       push->earlier_push = visit_retain(queue->open_visits[i]);
   heddle_event *event = NULL;
-  heddle_status status = enqueue(queue, memory, offset, push, &command->after, &event);
+  heddle_status status = enqueue(command, memory, offset, push, &command->after, &event);
   heddle_event_release(event);
   if (!status && push->merge == MERGE_PUSH && !push->earlier_push)
     open_visit(queue, push);
@@ -205,7 +205,7 @@ static heddle_status enqueue_pull(struct command *command, const struct written_
   close_conflicting(queue, pull);
   heddle_event_release(command->pulled);
   command->pulled = NULL;
-  heddle_status status = enqueue(queue, range->memory, range->offset, pull,
+  heddle_status status = enqueue(command, range->memory, range->offset, pull,
                                  &(heddle_wait_list){1, &command->event}, &command->pulled);
   if (!status && pull->merge == MERGE_PULL) {
     for (size_t i = queue->open_visit_count; i--;) {

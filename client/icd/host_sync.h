@@ -10,11 +10,12 @@
  *    command is complete.
  * For this, each queue lists its recent visits as open. Whatever lets the program or another object
  * use the memory between two commands closes them: a wait list, a transfer, a map or clFinish().
+ * On an out-of-order queue, every command does.
  *
  * The functions that take a command or a queue need that queue's lock. */
 #pragma once
 
-#include "objects.h"
+#include "queue.h"
 
 /* How a command uses a range of a memory object. */
 enum use {

@@ -6,10 +6,14 @@ cl_int image_box(cl_mem image, const size_t *origin, const size_t *extent, heddl
   REQUIRE(is_image(image), CL_INVALID_MEM_OBJECT);
   REQUIRE(origin && extent, CL_INVALID_VALUE);
   for (int axis = 0; axis < 3; axis++) {
-    REQUIRE(extent[axis], CL_INVALID_VALUE);
+    /* A 0 on an axis that the image lacks is a mistake for 1. */
+    REQUIRE(extent[axis] || !axis || image->extent[axis] > 1, CL_INVALID_VALUE);
     box->origin[axis] = origin[axis];
     box->extent[axis] = extent[axis];
   }
+  *region = *RANGE(0, 0);
+  if (!extent[0] || !extent[1] || !extent[2])
+    return CL_SUCCESS;
   return translate(image->object.context, heddle_image_region(image->handle, box, region),
                    CL_INVALID_VALUE);
 }
@@ -87,9 +91,11 @@ cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colo
   heddle_region region;
   TRY(image_box(image, origin, extent, &box, &region));
   BEGIN_COMMAND(CL_COMMAND_FILL_IMAGE, ORDERING(false), image, NULL);
+  if (!region.width)
+    return command_end_empty(&command);
   TRY(command_use(&command, image, &region, USE_OVERWRITE));
   return command_end(&command,
-                     heddle_enqueue_image_fill(queue->handle, image->handle, &box, colour,
+                     heddle_enqueue_image_fill(command.handle, image->handle, &box, colour,
                                                &command.after, command.done),
                      CL_INVALID_VALUE);
 }

@@ -26,6 +26,7 @@ struct device_kernel {
   heddle_kernel *handle; /* NULL if the build is no executable, or lacks this kernel */
   const heddle_kernel_info *info;
   const struct argument *arguments;
+  atomic_uint_fast64_t largest_group; /* whose registers have been found to fit */
 };
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): OpenCL's name

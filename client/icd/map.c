@@ -81,7 +81,7 @@ void mappings_free(cl_mem memory) {
 static heddle_status enqueue_map(struct command *command, cl_mem memory, const heddle_box *box,
                                  struct mapping *mapping) {
   heddle_access access = mapping->access;
-  heddle_queue *queue = command->queue->handle;
+  heddle_queue *queue = command->handle;
   if (!memory->host && box)
     return heddle_enqueue_image_map(queue, memory->handle, box, access, &mapping->pointer,
                                     &command->after, command->done);
@@ -104,6 +104,12 @@ static cl_int map(cl_command_queue queue, cl_mem memory, const heddle_box *box, 
   wanted->access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? HEDDLE_MAP_DISCARD
                    : flags == CL_MAP_READ                  ? HEDDLE_MAP_READ
                                                            : HEDDLE_MAP_WRITE;
+  if (!wanted->region.width) {
+    static char nowhere;
+    wanted->pointer = memory->host ? wanted->pointer : &nowhere;
+    TRY(command_end_empty(&command));
+    return remember(memory, wanted);
+  }
   TRY(command_use(&command, memory, &wanted->region,
                   wanted->access == HEDDLE_MAP_DISCARD ? USE_DISCARD : USE_MAP));
   heddle_status status = enqueue_map(&command, memory, box, wanted);
@@ -111,7 +117,7 @@ static cl_int map(cl_command_queue queue, cl_mem memory, const heddle_box *box, 
   if (!error)
     error = remember(memory, wanted);
   if (error && !status && !memory->host)
-    heddle_unmap(queue->handle, memory->handle, wanted->pointer);
+    heddle_unmap(command.handle, memory->handle, wanted->pointer);
   return error;
 }
 
@@ -165,10 +171,12 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *poin
   BEGIN_COMMAND(CL_COMMAND_UNMAP_MEM_OBJECT, ORDERING(false), memory, NULL);
   struct mapping mapping;
   REQUIRE(take(memory, pointer, &mapping), CL_INVALID_VALUE);
+  if (!mapping.region.width)
+    return command_end_idle(&command);
   if (!memory->host)
     return command_end(
         &command,
-        heddle_enqueue_unmap(queue->handle, memory->handle, pointer, &command.after, command.done),
+        heddle_enqueue_unmap(command.handle, memory->handle, pointer, &command.after, command.done),
         CL_INVALID_VALUE);
   /* Memory that is kept current is pushed by the next command that reads it. After a discarding map
    * it is pushed now, which repairs damaged bytes. */
@@ -178,7 +186,7 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *poin
   if (kept_current || mapping.access == HEDDLE_MAP_READ)
     return command_end_idle(&command);
   return command_end(&command,
-                     heddle_enqueue_write(queue->handle, memory->handle, &mapping.region, pointer,
+                     heddle_enqueue_write(command.handle, memory->handle, &mapping.region, pointer,
                                           &mapping.host_region, &command.after, command.done),
                      CL_INVALID_VALUE);
 }

@@ -93,25 +93,6 @@ struct _cl_context {
   atomic_bool has_failed_user_event;
 };
 
-/* More buffers than most kernels take, each with a push and a pull. */
-enum { MAX_OPEN_VISITS = 32 };
-
-struct _cl_command_queue {
-  struct object object;
-  heddle_queue *handle;
-  cl_device_id device;
-  cl_command_queue_properties properties;
-
-  /* Commands are numbered from 1. clFinish() fails if `failed` is past `reported`. */
-  atomic_uint_fast64_t commands;
-  atomic_uint_fast64_t failed;   /* the latest whose failure has shown only in its event */
-  atomic_uint_fast64_t reported; /* up to here, a call has returned the failures */
-
-  pthread_mutex_t lock;                       /* see command.h */
-  struct visit *open_visits[MAX_OPEN_VISITS]; /* see host_sync.h */
-  size_t open_visit_count;
-};
-
 struct _cl_mem {
   struct object object;
   heddle_buffer *handle;
@@ -144,21 +125,6 @@ struct _cl_sampler {
   cl_sampler_properties properties[7]; /* as given: up to three pairs, and a zero */
   size_t property_bytes;
 };
-
-struct _cl_event {
-  struct object object;
-  heddle_event *handle;
-  cl_command_queue queue; /* retained; NULL for a user event */
-  cl_command_type type;
-  atomic_int user_status;
-  uint64_t number; /* among its queue's commands, from 1 */
-  atomic_bool failure_seen;
-
-  /* See host_sync.h. */
-  heddle_event *pulled; /* NULL, or what completes after `handle` and so stands for the command */
-  struct visit **observed;
-  size_t observed_count;
-};
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 extern const cl_icd_dispatch dispatch_table;
@@ -182,11 +148,6 @@ static inline bool is_buffer(cl_mem memory) {
 
 static inline bool is_image(cl_mem memory) {
   return is_a(memory, MEMORY) && memory->type != CL_MEM_OBJECT_BUFFER;
-}
-
-/* The libheddle event that completes when the program may see this one complete. */
-static inline heddle_event *event_completion(cl_event event) {
-  return event->pulled ? event->pulled : event->handle;
 }
 
 bool context_has(cl_context context, cl_device_id device);

@@ -1,7 +1,19 @@
-/* Command queues, which all run in order, and markers and barriers. */
-#include "command.h"
+/* Making command queues and waiting for them, and markers and barriers. */
+#include "subqueues.h"
 
 #include <sys/param.h>
+
+#define HOST_PROPERTIES (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
+#define DEVICE_PROPERTIES (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)
+
+/* What a program asks of a new queue. A hint is 0 if it is not given. */
+struct wishes {
+  cl_command_queue_properties properties;
+  cl_queue_properties priority;
+  cl_queue_properties throttle; /* which Heddle has no use for */
+  const cl_queue_properties *list;
+  size_t list_bytes;
+};
 
 static void report_last_failure(void *unused, heddle_event *marker, heddle_status status) {
   (void)unused;
@@ -14,44 +26,91 @@ static void destroy(void *object) {
   cl_command_queue queue = object;
   host_sync_close(queue);
   heddle_event *marker = NULL;
-  if (queue->commands && heddle_enqueue_marker(queue->handle, NULL, &marker) == HEDDLE_OK)
+  if (queue->commands && subqueues_collect(queue) == HEDDLE_OK &&
+      heddle_enqueue_marker(queue->main.handle, NULL, &marker) == HEDDLE_OK)
     heddle_event_notify(marker, report_last_failure, NULL);
   heddle_event_release(marker);
-  heddle_queue_release(queue->handle);
+  subqueues_free(queue);
+  heddle_queue_release(queue->main.handle);
+  free(queue->property_list);
   pthread_mutex_destroy(&queue->lock);
 }
 
-static cl_int create(cl_context context, cl_device_id device,
-                     cl_command_queue_properties properties, cl_command_queue *made) {
+/* Both kinds of hint have the same three levels. */
+static cl_int check_hint(cl_device_id device, const char *extension, cl_queue_properties level) {
+  bool known = level == CL_QUEUE_PRIORITY_HIGH_KHR || level == CL_QUEUE_PRIORITY_MED_KHR ||
+               level == CL_QUEUE_PRIORITY_LOW_KHR;
+  return !level || (known && device_has(device, extension)) ? CL_SUCCESS : CL_INVALID_VALUE;
+}
+
+static cl_int check_wishes(cl_device_id device, const struct wishes *wishes) {
+  cl_command_queue_properties offered = device_number(device, CL_DEVICE_QUEUE_PROPERTIES);
+  cl_bitfield known = HOST_PROPERTIES | (wishes->list ? DEVICE_PROPERTIES : 0);
+  REQUIRE(!(wishes->properties & ~known), CL_INVALID_VALUE);
+  REQUIRE(!(wishes->properties & ~(offered & HOST_PROPERTIES)), CL_INVALID_QUEUE_PROPERTIES);
+  TRY(check_hint(device, "cl_khr_priority_hints", wishes->priority));
+  return check_hint(device, "cl_khr_throttle_hints", wishes->throttle);
+}
+
+static cl_int create(cl_context context, cl_device_id device, const struct wishes *wishes,
+                     cl_command_queue *made) {
   REQUIRE(is_a(context, CONTEXT), CL_INVALID_CONTEXT);
   REQUIRE(context_has(context, device), CL_INVALID_DEVICE);
-  cl_command_queue_properties others = properties & ~(cl_bitfield)CL_QUEUE_PROFILING_ENABLE;
-  REQUIRE(others != CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_INVALID_QUEUE_PROPERTIES);
-  REQUIRE(!others, CL_INVALID_VALUE);
+  TRY(check_wishes(device, wishes));
   cl_command_queue queue = *made = object_create(sizeof *queue, QUEUE, context, destroy);
   REQUIRE(queue, CL_OUT_OF_HOST_MEMORY);
   pthread_mutex_init(&queue->lock, NULL);
   queue->device = device;
-  queue->properties = properties;
-  const heddle_queue_options options =
-      HEDDLE_OPTIONS(heddle_queue_options, .devices = device->selection);
-  return translate(context, heddle_queue_create(connection, &options, &queue->handle),
+  queue->rules = native_rules_of(device);
+  queue->properties = wishes->properties;
+  if (wishes->list) {
+    REQUIRE(queue->property_list = malloc(wishes->list_bytes), CL_OUT_OF_HOST_MEMORY);
+    memcpy(queue->property_list, wishes->list, queue->property_bytes = wishes->list_bytes);
+  }
+  heddle_priority priority = wishes->priority == CL_QUEUE_PRIORITY_HIGH_KHR ? HEDDLE_PRIORITY_HIGH
+                             : wishes->priority == CL_QUEUE_PRIORITY_LOW_KHR
+                                 ? HEDDLE_PRIORITY_LOW
+                                 : HEDDLE_PRIORITY_NORMAL;
+  queue->options = (heddle_queue_options)HEDDLE_OPTIONS(
+      heddle_queue_options, .devices = device->selection, .priority = priority,
+      .allow_mapped = true, .report_starts = true);
+  return translate(context, heddle_queue_create(connection, &queue->options, &queue->main.handle),
                    CL_INVALID_DEVICE);
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *error) {
   cl_command_queue made = NULL;
-  return object_result(create(context, device, properties, &made), &made, error);
+  const struct wishes wishes = {.properties = properties};
+  return object_result(create(context, device, &wishes, &made), &made, error);
+}
+
+static cl_int read_list(const cl_queue_properties *list, struct wishes *wishes) {
+  const cl_queue_properties *at = list;
+  for (; at && *at; at += 2) {
+    for (const cl_queue_properties *earlier = list; earlier < at; earlier += 2)
+      REQUIRE(*earlier != *at, CL_INVALID_VALUE);
+    if (*at == CL_QUEUE_PROPERTIES)
+      wishes->properties = at[1];
+    else if (*at == CL_QUEUE_PRIORITY_KHR)
+      wishes->priority = at[1];
+    else if (*at == CL_QUEUE_THROTTLE_KHR)
+      wishes->throttle = at[1];
+    else
+      REQUIRE(*at == CL_QUEUE_SIZE, CL_INVALID_VALUE); /* only a device queue has a size */
+  }
+  wishes->list = list;
+  wishes->list_bytes = list ? (size_t)(at + 1 - list) * sizeof *list : 0;
+  return CL_SUCCESS;
 }
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context context, cl_device_id device,
                                                     const cl_queue_properties *list,
                                                     cl_int *error) {
-  cl_command_queue_properties properties = 0;
-  for (; list && list[0]; list += 2)
-    properties |= list[0] == CL_QUEUE_PROPERTIES ? list[1] : CL_QUEUE_ON_DEVICE;
-  return clCreateCommandQueue(context, device, properties, error);
+  cl_command_queue made = NULL;
+  struct wishes wishes = {0};
+  cl_int wrong = read_list(list, &wishes);
+  return object_result(wrong ? wrong : create(context, device, &wishes, &made), &made, error);
 }
 
 cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name, size_t room,
@@ -67,6 +126,12 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
     return GIVE(cl_uint, queue->object.references);
   case CL_QUEUE_PROPERTIES:
     return GIVE(cl_command_queue_properties, queue->properties);
+  case CL_QUEUE_PROPERTIES_ARRAY:
+    return give(answer, queue->property_list, queue->property_bytes);
+  case CL_QUEUE_DEVICE_DEFAULT:
+    return GIVE(cl_command_queue, NULL);
+  case CL_QUEUE_SIZE: /* it is no device queue */
+    return CL_INVALID_COMMAND_QUEUE;
   default:
     return CL_INVALID_VALUE;
   }
@@ -74,7 +139,22 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
 
 cl_int clFlush(cl_command_queue queue) {
   REQUIRE(is_a(queue, QUEUE), CL_INVALID_COMMAND_QUEUE);
-  return translate(queue->object.context, heddle_queue_flush(queue->handle), CL_INVALID_OPERATION);
+  return translate(queue->object.context, heddle_queue_flush(queue->main.handle),
+                   CL_INVALID_OPERATION);
+}
+
+/* On an out-of-order queue, `main` only repeats the failures of the other subqueues. */
+static cl_int finish_subqueues(cl_command_queue queue) {
+  cl_context context = queue->object.context;
+  cl_int first = CL_SUCCESS;
+  for (const struct subqueue *each = queue->subqueues; each; each = each->next) {
+    cl_int error = translate(context, heddle_queue_finish(each->handle), CL_INVALID_OPERATION);
+    first = first ? first : error;
+  }
+  heddle_status status = heddle_queue_finish(queue->main.handle);
+  if (first || (is_out_of_order(queue) && status == HEDDLE_DEPENDENCY_FAILED))
+    return first;
+  return translate(context, status, CL_INVALID_OPERATION);
 }
 
 /* Commands that the program has ended through a user event are no failure of the queue. */
@@ -84,13 +164,14 @@ cl_int clFinish(cl_command_queue queue) {
   uint64_t commands = queue->commands;
   host_sync_close(queue);
   pthread_mutex_unlock(&queue->lock);
-  heddle_status status = heddle_queue_finish(queue->handle);
-  cl_int error = translate(queue->object.context, status, CL_INVALID_OPERATION);
+  cl_int error = finish_subqueues(queue);
   callbacks_settle(queue);
   if (!error && queue->failed > queue->reported)
     error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-  if (error)
+  if (error) {
     queue->reported = MAX(commands, queue->failed);
+    queue->failure_told = true;
+  }
   return error;
 }
 
@@ -105,6 +186,7 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, ORDERING_PARAMETERS)
 }
 
 cl_int clEnqueueMarker(cl_command_queue queue, cl_event *event) {
+  REQUIRE(is_a(queue, QUEUE), CL_INVALID_COMMAND_QUEUE);
   REQUIRE(event, CL_INVALID_VALUE);
   return clEnqueueMarkerWithWaitList(queue, 0, NULL, event);
 }

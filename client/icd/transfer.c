@@ -1,4 +1,5 @@
-/* Reading, writing, copying, filling and moving buffers. */
+/* Reading, writing, copying, filling and moving buffers. An empty region has a width of 0, and a
+ * height and depth of 1. */
 #include "memory.h"
 
 bool memory_holds(cl_mem memory, const heddle_region *region) {
@@ -6,8 +7,7 @@ bool memory_holds(cl_mem memory, const heddle_region *region) {
   if (end > memory->bytes)
     return false;
   end += (unsigned __int128)(region->height - 1) * region->row_pitch;
-  return region->width && end <= memory->bytes &&
-         end + region->offset + region->width <= memory->bytes;
+  return end <= memory->bytes && end + region->offset + region->width <= memory->bytes;
 }
 
 cl_int memory_transfer(cl_command_queue queue, cl_command_type type, cl_mem memory,
@@ -18,11 +18,13 @@ cl_int memory_transfer(cl_command_queue queue, cl_command_type type, cl_mem memo
   BEGIN_COMMAND(type, ordering, memory, NULL);
   REQUIRE(host && memory_holds(memory, region), CL_INVALID_VALUE);
   TRY(memory_check_host_access(memory, reads, !reads));
+  if (!region->width)
+    return command_end_empty(&command);
   TRY(command_use(&command, memory, region, reads ? USE_READ : USE_OVERWRITE));
   return command_end(&command,
-                     reads ? heddle_enqueue_read(queue->handle, memory->handle, region, host,
+                     reads ? heddle_enqueue_read(command.handle, memory->handle, region, host,
                                                  host_region, &command.after, command.done)
-                           : heddle_enqueue_write(queue->handle, memory->handle, region, host,
+                           : heddle_enqueue_write(command.handle, memory->handle, region, host,
                                                   host_region, &command.after, command.done),
                      CL_INVALID_VALUE);
 }
@@ -32,10 +34,12 @@ cl_int memory_copy(cl_command_queue queue, cl_command_type type, cl_mem source,
                    struct ordering ordering) {
   BEGIN_COMMAND(type, ordering, source, target);
   REQUIRE(memory_holds(source, from) && memory_holds(target, to), CL_INVALID_VALUE);
+  if (!from->width)
+    return command_end_empty(&command);
   TRY(command_use(&command, source, from, USE_READ));
   TRY(command_use(&command, target, to, USE_OVERWRITE));
   return command_end(&command,
-                     heddle_enqueue_copy(queue->handle, source->handle, from, target->handle, to,
+                     heddle_enqueue_copy(command.handle, source->handle, from, target->handle, to,
                                          &command.after, command.done),
                      memory_root(source) == memory_root(target) ? CL_MEM_COPY_OVERLAP
                                                                 : CL_INVALID_VALUE);
@@ -64,7 +68,10 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem target,
 
 static cl_int rectangle(const size_t *origin, const size_t *extent, size_t row_pitch,
                         size_t slice_pitch, heddle_region *region) {
-  REQUIRE(origin && extent && extent[0] && extent[1] && extent[2], CL_INVALID_VALUE);
+  REQUIRE(origin && extent, CL_INVALID_VALUE);
+  *region = *RANGE(0, 0);
+  if (!extent[0] || !extent[1] || !extent[2])
+    return CL_SUCCESS;
   size_t rows;
   size_t down;
   size_t deep;
@@ -113,6 +120,9 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem tar
                                RECTANGLES_PARAMETERS, ORDERING_PARAMETERS) {
   REQUIRE(is_buffer(source) && is_buffer(target), CL_INVALID_MEM_OBJECT);
   READ_RECTANGLES();
+  REQUIRE(source != target || first.row_pitch == second.row_pitch ||
+              first.slice_pitch == second.slice_pitch,
+          CL_INVALID_VALUE);
   return memory_copy(queue, CL_COMMAND_COPY_BUFFER_RECT, source, &first, target, &second,
                      ORDERING(false));
 }
@@ -121,12 +131,15 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pa
                            size_t pattern_bytes, size_t offset, size_t bytes, ORDERING_PARAMETERS) {
   REQUIRE(is_buffer(buffer), CL_INVALID_MEM_OBJECT);
   BEGIN_COMMAND(CL_COMMAND_FILL_BUFFER, ORDERING(false), buffer, NULL);
-  if (!bytes && pattern && pattern_bytes && offset <= buffer->bytes)
-    return command_end_idle(&command);
-  REQUIRE(memory_holds(buffer, RANGE(offset, bytes)), CL_INVALID_VALUE);
+  REQUIRE(pattern && __builtin_popcountll(pattern_bytes) == 1 &&
+              pattern_bytes <= sizeof(cl_long16) && (offset | bytes) % pattern_bytes == 0 &&
+              memory_holds(buffer, RANGE(offset, bytes)),
+          CL_INVALID_VALUE);
+  if (!bytes)
+    return command_end_empty(&command);
   TRY(command_use(&command, buffer, RANGE(offset, bytes), USE_OVERWRITE));
   return command_end(&command,
-                     heddle_enqueue_fill(queue->handle, buffer->handle, offset, bytes, pattern,
+                     heddle_enqueue_fill(command.handle, buffer->handle, offset, bytes, pattern,
                                          pattern_bytes, &command.after, command.done),
                      CL_INVALID_VALUE);
 }
@@ -143,6 +156,6 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, const c
   }
   heddle_status status = HEDDLE_OK;
   for (cl_uint i = 0; i < count && !flags && !status; i++)
-    status = heddle_enqueue_prefetch(queue->handle, memories[i]->handle, &command.after, NULL);
+    status = heddle_enqueue_prefetch(command.handle, memories[i]->handle, &command.after, NULL);
   return status ? command_end(&command, status, CL_INVALID_OPERATION) : command_end_idle(&command);
 }

@@ -1,6 +1,7 @@
 /* Preloaded into a daemon's workers, this makes the real OpenCL driver misbehave as told.
  *
  *   FAULTY_GPU=1              the device says that it is a GPU, with memory of its own
+ *   FAULTY_NON_UNIFORM=1      it claims non-uniform groups, and runs a partial group as a whole one
  *   FAULTY_CALL="ACTION NAME N"  the Nth call of NAME in each process fails. ACTION is `refuse`,
  *                             `hang` or `crash`.
  *
@@ -15,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #pragma GCC visibility push(default)
@@ -67,6 +69,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
   cl_int error = REAL(clGetDeviceInfo)(device, what, size, value, given);
   if (!error && value && what == CL_DEVICE_TYPE && getenv("FAULTY_GPU"))
     *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+  if (!error && value && what == CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT &&
+      getenv("FAULTY_NON_UNIFORM"))
+    *(cl_bool *)value = CL_TRUE;
   return error;
 }
 
@@ -80,6 +85,12 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                               const size_t *offset, const size_t *size, const size_t *local,
                               cl_uint waits, const cl_event *after, cl_event *wanted) {
+  size_t whole[3];
+  if (local && getenv("FAULTY_NON_UNIFORM")) {
+    for (cl_uint axis = 0; axis < axes; axis++)
+      whole[axis] = roundup(size[axis], local[axis]);
+    size = whole;
+  }
   cl_event event;
   cl_int error = strikes(__func__) ? CL_OUT_OF_HOST_MEMORY
                                    : REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, size,
