@@ -22,6 +22,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional
 
+import driver_limits
 import skips
 from system import driver_files, drivers
 
@@ -57,6 +58,8 @@ class Tally:
     def record(self, outcome: str, name: str, detail: str = "") -> None:
         if outcome == "skipped" and not (self.any_skip or skips.is_allowed(detail)):
             outcome, detail = "FAILED", f"skipped for a reason that tests/skips.py lacks: {detail}"
+        elif outcome == "FAILED" and (cause := driver_limits.excuse(name)):
+            outcome, detail = "skipped", cause
         self.names[outcome].append(name)
         text = f"{outcome:8}{name}\n"
         if detail.strip():

@@ -15,6 +15,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import identity
 import outside_programs
 import real_programs
 from outside_programs import ALL_MODES, BOTH, Case, Places, Verdict
@@ -24,7 +25,7 @@ from true_bugs import judge_findings, judge_skipped_faults
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 LINES_SHOWN = 12
-SUITES = {**outside_programs.SUITES, "programs": real_programs.cases}
+SUITES = {"identity": identity.cases, **outside_programs.SUITES, "programs": real_programs.cases}
 
 # Counts by suite, mode and whether the case passed.
 Tally = Counter[tuple[str, str, bool]]

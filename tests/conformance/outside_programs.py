@@ -14,9 +14,6 @@ ALL_MODES = (*BOTH, "check")
 SLOWEST_COMPUTE_RATIO = 0.95
 PYOPENCL_PROGRAM = Path(__file__).resolve().with_name("pyopencl_program.py")
 
-# piglit tries this only on a platform that advertises OpenCL 2.0.
-BEYOND_1_2 = {"CL_MEM_USES_SVM_POINTER"}
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -63,7 +60,7 @@ def piglit_passed(output: str) -> bool:
 def piglit_compare(native: str, output: str) -> Verdict:
     """A test passes even if it skips some of its subtests."""
     passing = re.compile(r'PIGLIT: \{"subtest": \{"(.*)" : "pass"')
-    lost = sorted(set(passing.findall(native)) - set(passing.findall(output)) - BEYOND_1_2)
+    lost = sorted(set(passing.findall(native)) - set(passing.findall(output)))
     return Verdict(not lost, f"subtests that did not pass: {json.dumps(lost)}" if lost else "")
 
 

@@ -12,6 +12,7 @@ import warnings
 import numpy as np
 import pyopencl as cl
 import pyopencl.array as cl_array
+from pyopencl import characterize
 from pyopencl.elementwise import ElementwiseKernel
 from pyopencl.reduction import ReductionKernel
 from pyopencl.scan import InclusiveScanKernel
@@ -55,11 +56,13 @@ def main() -> None:
     kind = getattr(cl.device_type, os.environ.get("HEDDLE_TEST_DEVICE", "cpu").upper())
     device = next(device for platform in cl.get_platforms() for device in platform.get_devices()
                   if device.type & kind)
+    # PyOpenCL leaves caching to the drivers that it knows to do it, but its own is under test.
+    characterize.has_src_build_cache = lambda device: False
     queue = cl.CommandQueue(cl.Context([device]))
     parts = {part.__name__: part for part in (arrays, elementwise, reduction, scan)}
     for name in sys.argv[1:] or parts:
         parts[name](queue)
-        print(f"{name} is right on {device.platform.name}")
+        print(f"{name} is right")
 
 
 if __name__ == "__main__":

@@ -336,6 +336,9 @@ int main(void) {
     return fixture_run(tests, COUNT(tests), NULL);
 
   int status = fixture_run(tests, COUNT(tests), "2");
+  const char *driver = getenv("HEDDLE_TEST_DRIVER");
+  if (driver && strcmp(driver, "pocl") != 0)
+    return status;
   /* Unlike partitions, these need no cores of their own. */
   setenv("POCL_DEVICES", "pthread pthread pthread", 1);
   return fixture_run(on_three, COUNT(on_three), NULL) ? EXIT_FAILURE : status;

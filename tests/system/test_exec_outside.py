@@ -13,7 +13,9 @@ CONFORMANCE = SOURCE_DIR / "tests/conformance"
 PIGLIT = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "", "piglit")
 sys.path.append(str(CONFORMANCE))
 
-from sides import sanitizer_prefix  # noqa: E402
+import identity  # noqa: E402
+import real_programs  # noqa: E402
+from sides import Run, sanitizer_prefix  # noqa: E402
 
 
 @needs_pyopencl
@@ -28,8 +30,7 @@ class PyOpenCL(ExecTest):
         parts = ["arrays", "elementwise", "reduction"]
         for options in ([], ["--resumable"]):
             result = self.exec(*options, "--", *self.program, *parts)
-            self.assertEqual(result.stdout.splitlines(),
-                             [f"{part} is right on Heddle" for part in parts])
+            self.assertEqual(result.stdout.splitlines(), [f"{part} is right" for part in parts])
             self.assertTrue(list(self.directory.glob("cache/pyopencl/**/binary")))
 
     def test_it_stops_in_a_generated_kernel(self):
@@ -54,9 +55,9 @@ class Conformance(SystemTest):
                             "--cache-dir", shared_cache(), *arguments, **options).stdout
 
     def test_a_sample_passes(self):
-        sample = ["clinfo", "api/cl-api-create-buffer", "api/cl-api-enqueue-", "api/cl-custom-use",
-                  "api/cl-api-retain", "api/cl-api-create-program", "execute/for-loop.cl",
-                  "execute/local-memory.cl"]
+        sample = ["clinfo", "identity", "api/cl-api-create-buffer", "api/cl-api-enqueue-",
+                  "api/cl-custom-use", "api/cl-api-retain", "api/cl-api-create-program",
+                  "execute/for-loop.cl", "execute/local-memory.cl"]
         self.assertRegex(self.compare(*(f"--only={name}" for name in sample)),
                          r"\n[12]\d passed, 0 failed")
 
@@ -75,3 +76,30 @@ class Conformance(SystemTest):
         self.write("programs/clinfo", script).chmod(0o755)
         self.assertRegex(self.compare("--programs", "programs", "clinfo", status=1),
                          r"(?s)FAILED +clinfo.*\| broken.*0 passed, 1 failed")
+
+
+class Judges(unittest.TestCase):
+    """Each of the comparisons notices the difference that it is for."""
+
+    def test_answers_may_differ_only_as_the_guide_says(self):
+        def clinfo(extensions="cl_khr_fp64", version="1 Heddle 2", units=4, pipes="CL_FALSE"):
+            return (f"[X/0]  CL_DEVICE_EXTENSIONS  {extensions}\n"
+                    f"[X/0]  CL_DRIVER_VERSION  {version}\n"
+                    f"[X/0]  CL_DEVICE_MAX_COMPUTE_UNITS  {units}\n"
+                    f"[X/0]  CL_DEVICE_PIPE_SUPPORT  {pipes}\n")
+
+        native = clinfo("cl_khr_fp64 cl_khr_spir", "1", pipes="CL_TRUE")
+        self.assertTrue(identity.compare(native, clinfo()).passed)
+        for change in ({"extensions": ""}, {"extensions": "cl_khr_fp64 cl_khr_spir"},
+                       {"version": "1"}, {"units": 2}):
+            self.assertFalse(identity.compare(native, clinfo(**change)).passed, change)
+
+    def test_a_real_program_must_not_differ_fall_back_or_warn(self):
+        native = Run('took 3 s\nresult: {"sum": 1.0}', "", 1, frozenset({"blur", "sum"}))
+        same = Run('took 14 s\nresult: {"sum": 1.00001}', "", 1, native.launched)
+        other = Run('using the CPU\nresult: {"sum": NaN}', "", 1, frozenset({"sum"}))
+        for run in (same, other):
+            verdicts = (real_programs.compare_results(native.output, run.output),
+                        real_programs.compare_kernels(native, run),
+                        real_programs.compare_warnings([native], run))
+            self.assertEqual([verdict.passed for verdict in verdicts], [run is same] * 3)

@@ -77,11 +77,16 @@ static void allow_registered_library(const struct walk *walk, const char *icd, e
   FILE *file = fopen(icd, "re");
   if (!file)
     return;
-  if (fgets(library, sizeof library, file) && library[0] == '/') {
-    library[strcspn(library, "\r\n")] = '\0';
-    allow_directory_of(walk, library, use);
-  }
+  bool is_path = fgets(library, sizeof library, file) && library[0] == '/';
   (void)fclose(file);
+  if (!is_path)
+    return;
+  library[strcspn(library, "\r\n")] = '\0';
+  /* PoCL keeps its headers and built-in functions here, wherever it is installed. */
+  AUTO_FREE char *shared =
+      xformat("%.*s/../share/pocl", (int)(strrchr(library, '/') - library), library);
+  allow_matches(walk, shared, PATH_READ);
+  allow_directory_of(walk, library, use);
 }
 
 /* `path` is a directory of .icd files, one such file, or a library. */
