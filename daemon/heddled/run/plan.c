@@ -21,6 +21,11 @@ static struct device *choose_device(const struct command *command) {
   const struct queue *queue = command->queue;
   if (!queue->automatic || queue->device_count == 1)
     return queue->devices[0];
+  /* A program's variables live on one device. */
+  struct device *home = command->kind == COMMAND_LAUNCH ? command->launch.program->home : NULL;
+  for (uint32_t i = 0; i < queue->device_count; i++)
+    if (queue->devices[i] == home)
+      return home;
   if (command != queue->commands && command->prev->device)
     return command->prev->device;
   struct candidate candidates[MAX_DEVICES];
