@@ -178,6 +178,13 @@ class OutOfOrder:
         marker.wait()
         assert_array_equal([read(in_order, buffer) for buffer in buffers], 8)
 
+    def many_queues_may_be_busy_at_once():
+        queues, gate = [unordered() for _ in range(10)], cl.UserEvent(context)
+        buffers = [zeros() for _ in range(MANY)]
+        events = [add(queues[i % 10], buffer, 1, gate) for i, buffer in enumerate(buffers)]
+        gate.set_status(0)
+        assert_array_equal([read(in_order, *pair) for pair in zip(buffers, events)], 1)
+
     def a_wait_list_may_be_very_long():
         queue, buffer, first, rest = unordered(), zeros(), *map(cl.UserEvent, [context] * 2)
         added = add(queue, buffer, 1, *[rest] * 9000, first)

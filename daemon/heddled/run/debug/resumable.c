@@ -56,9 +56,16 @@ static enum readiness start_build(struct resumable *resumable) {
         &resumable->problem, HD__STATUS__BUILD_FAILED,
         "kernel %s cannot be made resumable, because only the driver understood its source:\n%s",
         launch->kernel->name, launch->plan.build->entry->log);
-  size_t count;
+  size_t count = 0;
+  bool all_stopped = true;
   const struct job *other;
-  DL_COUNT2(user->resumable_jobs, other, count, resumable_next);
+  DL_FOREACH2 (user->resumable_jobs, other, resumable_next) {
+    count++;
+    all_stopped &= other->stop != NULL;
+  }
+  launch->job->waiting_for = "one of its user's resumable jobs to end";
+  if (count >= MAX_RESUMABLE_JOBS && !all_stopped)
+    return NOT_YET;
   if (count >= MAX_RESUMABLE_JOBS)
     return problem_set(&resumable->problem, HD__STATUS__LIMIT,
                        "a user can have %d resumable jobs under way\n"
@@ -257,8 +264,10 @@ static void release(struct run *run) {
   job->user->state_bytes -= job->state_bytes;
   job->state_bytes = 0;
   /* A job is listed from when its build starts. */
-  if (resumable->build)
+  if (resumable->build) {
     DL_DELETE2(job->user->resumable_jobs, job, resumable_prev, resumable_next);
+    loop_again(); /* another may be waiting for its place */
+  }
   build_drop(resumable->build);
   problem_clear(&resumable->problem);
   arena_free(&resumable->stop_arena);
