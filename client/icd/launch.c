@@ -42,9 +42,12 @@ static cl_int read_grid(cl_command_queue queue, struct sizes sizes,
 static cl_int use_arguments(struct command *command, const struct device_kernel *kernel) {
   for (uint32_t i = 0; i < kernel->info->argument_count; i++) {
     cl_mem memory = kernel->arguments[i].memory;
-    if (memory)
-      TRY(command_use(command, memory, RANGE(0, memory->bytes),
-                      kernel->info->arguments[i]->may_write ? USE_WRITE : USE_READ));
+    if (!memory)
+      continue;
+    REQUIRE(!memory->offset || memory->offset % command->queue->device->info.slice_alignment == 0,
+            CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    TRY(command_use(command, memory, RANGE(0, memory->bytes),
+                    kernel->info->arguments[i]->may_write ? USE_WRITE : USE_READ));
   }
   return CL_SUCCESS;
 }

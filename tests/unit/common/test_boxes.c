@@ -114,6 +114,22 @@ TEST(partial_groups_can_be_made_whole) {
   assert_memory_equal(grid.local, ((uint64_t[]){1, 6, 1}), sizeof grid.local);
 }
 
+TEST(a_non_uniform_group_may_pass_the_grid_but_not_overflow) {
+  struct grid grid;
+  uint64_t local[] = {8, 2};
+  Hd__Launch launch = HD__LAUNCH__INIT;
+  launch.grouping = HD__LAUNCH__GROUPING__NON_UNIFORM;
+  launch.n_global = launch.n_local = 2;
+  launch.global = (uint64_t[]){3, 5};
+  launch.local = local;
+  assert_true(grid_from_launch(&launch, &grid));
+  uint64_t words[MAX_BOXES * 6];
+  assert_int_equal(grid_boxes(&grid, (struct range){0, grid_groups(&grid)}, words), 4);
+  assert_memory_equal(words, ((uint64_t[]){0, 0, 3, 5}), 4 * sizeof *words);
+  local[0] = local[1] = UINT64_C(1) << 32;
+  assert_false(grid_from_launch(&launch, &grid));
+}
+
 TEST(a_malformed_launch_is_refused) {
   const uint64_t big = UINT64_C(1) << 32;
   const struct sizes wrong[] = {
