@@ -12,8 +12,8 @@
 #define LAST_WORKER_LIFE (900 * SECOND)
 /* A worker that takes longer than this to be given up is not counted on. */
 #define DRAIN_PATIENCE (100 * MILLISECOND)
-/* About what a new worker costs before it has built anything, on PoCL and on a GPU alike. */
-#define BORROW_PATIENCE (400 * MILLISECOND)
+/* About what a new worker costs on PoCL, which loads its library for the first build. */
+#define BORROW_PATIENCE (600 * MILLISECOND)
 
 struct owner *owner_create(struct user *user) {
   static uint64_t last_serial;
