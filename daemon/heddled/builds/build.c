@@ -31,6 +31,10 @@ enum readiness build_status(const struct build *build, struct problem *problem) 
   return build->problem.status ? problem_copy(problem, &build->problem) : READY;
 }
 
+static bool only_compiles(const struct build *build) {
+  return build->source && build->source->message->compile_only;
+}
+
 /* ---- Drafting the entry, which holds what the driver is to build ---- */
 
 static Hd__CacheEntry *new_entry(struct build *build, const char *path) {
@@ -80,14 +84,16 @@ static struct key object_key(const struct build *build) {
   return key_of(build->user, build->device, &build->source->object_digest);
 }
 
-/* If the program's one part has been compiled before, all that is left is the driver's link. */
+/* If the program's one part has been compiled before, the driver only links it. The compiler is not
+ * needed either, if it described the part then. */
 static void looked_up_object(void *context, Hd__CacheEntry *object) {
   struct build *build = context;
-  if (!object || !object->part_reflection || !reflection_valid(object->part_reflection) ||
-      !object->linking) {
-    build->stage = BUILD_TO_COMPILE;
+  build->stage = BUILD_TO_COMPILE;
+  if (!object || !object->linking)
     return;
-  }
+  build->object = id_of(object_key(build));
+  if (!object->part_reflection || !reflection_valid(object->part_reflection))
+    return;
   Hd__CompileResult *compiled = must(arena_alloc(&build->arena, sizeof *compiled));
   hd__compile_result__init(compiled);
   compiled->driver_source = object->driver_source;
@@ -95,7 +101,6 @@ static void looked_up_object(void *context, Hd__CacheEntry *object) {
   compiled->reflection = object->part_reflection;
   compiled->link_suspects = object->linking->suspects;
   build->compiled = compiled;
-  build->object = id_of(object_key(build));
   build->stage = BUILD_MAKING;
 }
 
@@ -115,8 +120,7 @@ static void looked_up(void *context, Hd__CacheEntry *entry) {
   } else if (build->base) {
     draft_variant(build);
     build->stage = BUILD_MAKING;
-  } else if (build->resumable_kernel || build->source->message->compile_only ||
-             build->source->message->n_linked) {
+  } else if (build->resumable_kernel || only_compiles(build) || build->source->message->n_linked) {
     build->stage = BUILD_TO_COMPILE;
   } else {
     struct key key = object_key(build);
@@ -299,7 +303,7 @@ static void conclude_built(struct build *build) {
     entry->log = compiled->log;
     if (entry->linking)
       entry->linking->suspects = compiled->link_suspects;
-    if (build->source->message->compile_only)
+    if (only_compiles(build))
       entry->part_reflection = compiled->reflection;
     else
       entry->reflection = compiled->reflection;
@@ -307,7 +311,7 @@ static void conclude_built(struct build *build) {
   describe_merge(entry, build->loaded);
   entry->binary = build->loaded->binary;
   /* If the compiler died, the next one may do better. */
-  if (!build->compilation.problem.status) {
+  if (!build->compilation.problem.status || only_compiles(build)) {
     cache_insert(&build->user->cache, &build->key, entry);
     binaries_fetch_later(build->user, build->device, &build->key, entry);
   }
@@ -351,6 +355,9 @@ static void make(struct build *build) {
   if (texts && !build->entry && !build->resumable_kernel)
     draft(build, texts);
   advance_driver(build);
+  /* A driver that compiles so quickly does its work in the link, and the compiler can run then. */
+  if (build->loaded && compilation->running && !compilation->result && only_compiles(build))
+    helper_kill(&build->compilation.helper);
   if (build->loaded && !compilation->running)
     conclude_built(build);
   else if (build->refusal.status && !compilation->running)
