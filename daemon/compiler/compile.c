@@ -111,13 +111,32 @@ static LLVMModuleRef compile_parts(const struct part *parts, size_t count, LLVMC
   return program;
 }
 
-static void add_reflection(const struct part *parts, size_t count, Hd__CompileResult *result) {
+/* All parts change dialect together, or they would disagree on what an unqualified pointer is. */
+static LLVMModuleRef compile_in_some_dialect(struct part *parts, size_t count,
+                                             LLVMContextRef context, Hd__CompileResult *result) {
+  LLVMModuleRef module = compile_parts(parts, count, context, result);
+  if (module || !*result->driver_source)
+    return module;
+  bool has_another = false;
+  for (size_t i = 0; i < count; i++) {
+    parts[i].clang.is_lenient = clang_has_lenient_dialect(&parts[i].clang);
+    has_another |= parts[i].clang.is_lenient;
+  }
+  char *first_log = result->log;
+  module = has_another ? compile_parts(parts, count, context, result) : NULL;
+  /* A true mistake shows in both logs. The longer also blames what only its dialect forbids. */
+  if (!module && strlen(first_log) <= strlen(result->log))
+    result->log = first_log;
+  return module;
+}
+
+static void add_reflection(struct part *parts, size_t count, Hd__CompileResult *result) {
   struct arena *arena = parts->clang.arena;
   bool untraced = false;
   for (size_t i = 0; i < count; i++)
     untraced |= parts[i].untraced;
   LLVMContextRef context = LLVMContextCreate();
-  LLVMModuleRef module = compile_parts(parts, count, context, result);
+  LLVMModuleRef module = compile_in_some_dialect(parts, count, context, result);
   if (module) {
     result->reflection = reflect(arena, module, untraced);
     if (!result->reflection)

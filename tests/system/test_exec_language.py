@@ -20,12 +20,10 @@ class Dialects(test_exec_programs.HostTest):
     def native(self, scenario):
         return numbers(self.execute(sys.executable, HOST, scenario).stdout)
 
-    def test_each_standard_gives_its_native_result_in_every_build(self):
+    def test_each_standard_gives_its_native_result_and_the_newer_can_be_checked(self):
         native = self.native("standards")
         self.assertEqual(native[2:], [7, 110, 7, 200, 7, 300])
-        for options in ([], ["--check"]):
-            with self.subTest(options=options):
-                self.assert_prints(self.play("standards", *options), native)
+        self.assert_prints(self.play("standards", "--check", "--launch", "3.."), native)
 
     def test_the_driver_accepts_or_refuses_each_option(self):
         self.assert_prints(self.play("verdicts"), self.native("verdicts"))

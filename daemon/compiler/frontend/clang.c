@@ -118,10 +118,10 @@ static void add_words(struct bytes *command, struct arena *arena, const char *wo
 }
 
 /* OpenCL C 3.0 has a second name for two extensions, and clang wants both or neither. */
-static char *extension_option(const struct clang *clang, bool is_lenient) {
+static char *extension_option(const struct clang *clang) {
   struct bytes option = {0};
   text_add(&option, "-cl-ext=-all," ASSUMED_FEATURES);
-  if (is_lenient)
+  if (clang->is_lenient)
     text_add(&option, ",+__opencl_c_generic_address_space");
   AUTO_FREE char *extensions = xstrdup(clang->request->extensions);
   char *rest;
@@ -159,12 +159,10 @@ static unsigned version_of(const char *standard) {
 /* The version that the driver compiles, or 0 if that is not known. */
 static unsigned known_version(const struct clang *clang) {
   const char *standard = requested_standard(clang);
+  if (standard)
+    return version_of(standard);
   unsigned probed = clang->agreement.language;
-  return standard        ? version_of(standard)
-         : probed >= 300 ? 300
-         : probed >= 200 ? 200
-         : probed        ? 120
-                         : 0;
+  return probed >= 300 ? 300 : probed >= 200 ? 200 : probed ? 120 : 0;
 }
 
 bool clang_has_lenient_dialect(const struct clang *clang) {
@@ -175,12 +173,12 @@ bool clang_lacks_language(const struct clang *clang) {
   return requested_standard(clang) && !known_version(clang);
 }
 
-static void add_language(struct bytes *command, const struct clang *clang, bool is_lenient) {
-  unsigned version = is_lenient ? 300 : known_version(clang) ? known_version(clang) : 120;
+static void add_language(struct bytes *command, const struct clang *clang) {
+  unsigned version = clang->is_lenient ? 300 : known_version(clang) ? known_version(clang) : 120;
   add_word(command,
            must(arena_format(clang->arena, "-cl-std=CL%u.%u", version / 100, version / 10 % 10)));
   add_word(command, clang->request->address_bits == 32 ? "-triple=spir" : "-triple=spir64");
-  add_word(command, extension_option(clang, is_lenient));
+  add_word(command, extension_option(clang));
   Hd__Part part = source_part(clang->request->source, clang->part);
   for (size_t i = 0; i < part.n_options; i++)
     if (matches(part.options[i], FORWARDED_OPTIONS))
@@ -193,7 +191,7 @@ static char **command_line(const struct clang *clang, const struct clang_job *jo
   add_words(&command, clang->arena, FIXED_OPTIONS);
   add_words(&command, clang->arena, llvm_clang_options);
   add_words(&command, clang->arena, job->action);
-  add_language(&command, clang, job->is_lenient);
+  add_language(&command, clang);
   if (job->prelude) {
     add_word(&command, "-include");
     add_word(&command, job->prelude);

@@ -16,6 +16,7 @@ struct clang {
   size_t part; /* of the request's source */
   struct agreement agreement;
   const char *undefinitions; /* see `struct tested_macros`; may be NULL */
+  bool is_lenient;           /* see clang_has_lenient_dialect() */
 };
 
 struct virtual_file {
@@ -30,7 +31,6 @@ struct clang_job {
   const char *const *include_dirs;
   size_t include_dir_count;
   const char *prelude; /* the path of a file to read before the input, or NULL */
-  bool is_lenient;     /* see clang_has_lenient_dialect() */
   const char *action;  /* space-separated -cc1 options that say what to make */
 };
 
@@ -49,10 +49,10 @@ struct clang_result {
 };
 
 /* No query tells which language a driver compiles by default, and NVIDIA's takes generic pointers
- * without saying so. So a job gets the plainest dialect that fits what is known: OpenCL C 1.2
+ * without saying so. So clang gets the plainest dialect that fits what is known: OpenCL C 1.2
  * unless the options or the probe name a version, and 3.0 without generic pointers. A program that
- * is valid in it means the same in a richer one. This tells whether the driver may have a richer
- * one, which a lenient job then gets: OpenCL C 3.0 with generic pointers. */
+ * is valid in it means the same in a richer one. This tells whether the driver may have the
+ * richest, OpenCL C 3.0 with generic pointers, which `is_lenient` then chooses. */
 bool clang_has_lenient_dialect(const struct clang *clang);
 
 /* Whether the options ask for a language that is no version of OpenCL C, such as C++. */

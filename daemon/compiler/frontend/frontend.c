@@ -4,7 +4,6 @@
 #include "proto/base/alloc.h"
 
 #include <llvm-c/IRReader.h>
-#include <string.h>
 
 LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
                                char **log, bool *too_large) {
@@ -18,14 +17,6 @@ LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context
                 "-discard-value-names -o -",
   };
   struct clang_result result = clang_run(clang, &job);
-  if (result.status == CLANG_REJECTED && clang_has_lenient_dialect(clang)) {
-    job.is_lenient = true;
-    struct clang_result second = clang_run(clang, &job);
-    /* A true mistake shows in both logs. The longer also blames what only its dialect forbids. */
-    if (second.status == CLANG_ACCEPTED ||
-        (second.status == CLANG_REJECTED && strlen(second.log) < strlen(result.log)))
-      result = second;
-  }
   *log = result.log;
   *too_large = result.out_of_memory;
   if (result.status != CLANG_ACCEPTED)

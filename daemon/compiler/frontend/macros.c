@@ -22,9 +22,8 @@
 #define KEYWORDS                                                                                   \
   "__kernel __global __local __constant __private __generic __read_only __write_only "             \
   "__read_write __attribute* __inline* __restrict* __const __const__ __volatile* __signed* "       \
-  "__asm* "                                                                                        \
-  "__typeof* __alignof* __extension__ __func__ __FUNCTION__ __PRETTY_FUNCTION__ __builtin_* "      \
-  "__always_inline__ __aligned__ __packed__ __overloadable__ cl_mem_fence_flags"
+  "__asm* __typeof* __alignof* __extension__ __func__ __FUNCTION__ __PRETTY_FUNCTION__ "           \
+  "__builtin_* __always_inline__ __aligned__ __packed__ __overloadable__ cl_mem_fence_flags"
 
 struct definition {
   struct definition *next;
@@ -34,7 +33,6 @@ struct definition {
 struct macro {
   struct definition *definitions; /* those not yet followed */
   bool settled;                   /* already listed, or set by an option */
-  bool is_programs;               /* the program defines or undefines it */
 };
 
 struct search {
@@ -130,7 +128,6 @@ static void note_definitions(struct search *search, const struct source_file *fi
     search->found.touches_id_functions |= builtin_is_traced_id(name);
     struct macro *macro = table_at_name(&search->macros, name);
     macro->settled |= from_options;
-    macro->is_programs = true;
 
     struct definition *definition = must(arena_alloc(search->arena, sizeof *definition));
     *definition = (struct definition){.next = macro->definitions, .directive = directive};
@@ -152,12 +149,8 @@ static void note_conditionals(struct search *search, const struct source_file *f
   }
 }
 
-static void note_use(void *context, const char *name) {
-  struct search *search = context;
-  if (!matches(name, DRIVERS_NAMES) || matches(name, KEYWORDS))
-    return;
-  const struct macro *macro = table_at_name(&search->macros, name);
-  if (!macro->is_programs)
+static void note_use(void *search, const char *name) {
+  if (matches(name, DRIVERS_NAMES) && !matches(name, KEYWORDS))
     test_name(search, name);
 }
 

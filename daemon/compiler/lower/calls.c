@@ -67,7 +67,8 @@ static void refuse_call(struct lowering *lowering, LLVMValueRef call) {
   else if (starts_with(symbol, "llvm."))
     refuse(lowering, "it calls clang's built-in %s", called_name(lowering, call));
   else if (is_mangled(symbol))
-    refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks", called_name(lowering, call));
+    refuse(lowering, "it calls %s, which OpenCL C 1.2 lacks and only a plain build can run",
+           called_name(lowering, call));
   else
     refuse(lowering, "it calls %s, which has no body", symbol);
 }

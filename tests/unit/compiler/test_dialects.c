@@ -88,10 +88,11 @@ static void a_generic_pointer_can_be_asked_for_its_space(void **state) {
 static void a_vendors_macro_has_its_value_in_plain_code(void **state) {
   (void)state;
   const Hd__Reflection *reflection = reflection_of(run_compiler(&(struct program){
-      .files = {{"k.cl", "#define SIZE (__CUDA_ARCH__ / 100)\n"
-                         "__kernel __attribute__((reqd_work_group_size(SIZE, cl_nv_thing, 1)))"
-                         "void k(__global int *__restrict a) {}"}},
-      .probe_output = "__CUDA_ARCH__(900)\ncl_nv_thing(1)\n.\n"}));
+      .files = {{"k.cl",
+                 "#define SIZE (__CUDA_ARCH__ / 100)\n"
+                 "__kernel __attribute__((reqd_work_group_size(SIZE, cl_nv_pragma_unroll, 1)))"
+                 "void k(__global int *__restrict a) {}"}},
+      .probe_output = "__CUDA_ARCH__(900)\ncl_nv_pragma_unroll(1)\n.\n"}));
   assert_string_equal(reflection->kernels[0]->attributes, "reqd_work_group_size(9,1,1)");
 }
 
