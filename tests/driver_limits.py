@@ -31,8 +31,7 @@ LIMITS = {"rusticl": [
     Limit("it does not offer 64-bit atomics", "limits/wide-atomics.cl", ".Language.test_atomics"),
     Limit("it takes axis 0xffffffff for axis 0", "limits/far-axis.cl",
           "library_split.axes_out_of_range*"),
-    Limit("it miscompiles a jump into a loop", "limits/jump-into-loop.cl",
-          ".Language.test_control"),
+    Limit("it miscompiles the test's kernel", "limits/control.cl", ".Language.test_control"),
     Limit("it crashes on an initialiser that is partly constant", "limits/mixed-initialiser.cl",
           ".test_initialisers_that_are_partly_constant"),
     *(Limit("it crashes on the test's kernel", f"language/{name}.cl", f".Language.test_{name}")

@@ -25,8 +25,9 @@ DEVICES: dict[str, tuple[list[str], dict[str, str]]] = {
 
 
 def kernel_files(words: list[str]) -> list[str]:
+    """The probes of drivers' limits are left out, since some are not meant to build."""
     listed = sorted(str(path.relative_to(SOURCE_DIR)) for folder in ("kernels", "tests")
-                    for path in (SOURCE_DIR / folder).rglob("*.cl"))
+                    for path in (SOURCE_DIR / folder).rglob("*.cl") if path.parent.name != "limits")
     return [path for path in listed if not words or any(word in path for word in words)]
 
 

@@ -1,5 +1,5 @@
-/* A grid has one item along each axis that it lacks. */
+/* An axis that the grid lacks must not pass for its first. */
 kernel void probe(global uint *out) {
   size_t id = get_global_id(0);
-  out[id] = get_global_size(out[id] + UINT_MAX);
+  out[id] = get_global_size(out[id] + UINT_MAX) != get_global_size(0);
 }

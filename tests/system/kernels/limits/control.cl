@@ -1,4 +1,4 @@
-/* The loop of unrolled_sum() goes wrong only among the other branches of its kernel. */
+/* Among the other branches of its kernel, unrolled_sum() must give what it gives alone. */
 #define ROUNDS 3
 #include "../language/control.cl"
 
@@ -11,5 +11,5 @@ kernel void probe(global uint *out) {
   control(in, slots, -100, 65000);
   uint expected = unrolled_sum(in + id * WORDS, 1 + id);
   for (uint line = 0; line < LINES; line++)
-    out[id] |= expected && *(global uint *)(slots + id * LINES + line) == expected;
+    out[id] |= *(global uint *)(slots + id * LINES + line) == expected;
 }
