@@ -16,7 +16,7 @@ from pyopencl_builds import CONTEXT, DEVICES
 
 DEVICE = DEVICES[0]
 
-# From OpenCL C 2.0 on, the helper's pointer is generic. PoCL 3.1 lets it point only to private memory.
+# From OpenCL C 2.0 on, the helper's pointer is generic. PoCL 3.1 keeps it to private memory.
 ORDINARY = """
 typedef struct { int values[2]; } pair;
 void fill(pair *to, int value) { to->values[0] = value; to->values[1] = __OPENCL_C_VERSION__; }
