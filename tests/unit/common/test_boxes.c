@@ -152,6 +152,7 @@ int main(void) {
       cmocka_unit_test(trimming_keeps_most_of_a_run_and_ends_on_a_row),
       cmocka_unit_test(a_launch_is_padded_to_three_axes),
       cmocka_unit_test(partial_groups_can_be_made_whole),
+      cmocka_unit_test(a_non_uniform_group_may_pass_the_grid_but_not_overflow),
       cmocka_unit_test(a_malformed_launch_is_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
