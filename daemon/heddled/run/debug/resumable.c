@@ -57,14 +57,14 @@ static enum readiness start_build(struct resumable *resumable) {
         "kernel %s cannot be made resumable, because only the driver understood its source:\n%s",
         launch->kernel->name, launch->plan.build->entry->log);
   size_t count = 0;
-  bool all_stopped = true;
+  bool any_stopped = false; /* which may keep the rest from ending too */
   const struct job *other;
   DL_FOREACH2 (user->resumable_jobs, other, resumable_next) {
     count++;
-    all_stopped &= other->stop != NULL;
+    any_stopped |= other->stop != NULL;
   }
   launch->job->waiting_for = "one of its user's resumable jobs to end";
-  if (count >= MAX_RESUMABLE_JOBS && !all_stopped)
+  if (count >= MAX_RESUMABLE_JOBS && !any_stopped)
     return NOT_YET;
   if (count >= MAX_RESUMABLE_JOBS)
     return problem_set(&resumable->problem, HD__STATUS__LIMIT,
