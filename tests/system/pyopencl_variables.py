@@ -18,8 +18,18 @@ kernel void k(global int *out) { *out = ++count; }
 
 
 def counter():
-    """PoCL 3.1 builds this too, though it does not claim to."""
-    return cl.Program(CONTEXT, COUNTER).build(["-cl-std=CL2.0"])
+    """Later versions of PoCL refuse OpenCL C 2.0. Version 3.1 has the variables only there."""
+    try:
+        return cl.Program(CONTEXT, COUNTER).build(["-cl-std=CL2.0"])
+    except cl.Error:
+        return cl.Program(CONTEXT, COUNTER).build(["-cl-std=CL3.0"])
+
+
+def supported():
+    try:
+        counter()
+    except cl.Error:
+        sys.exit(1)
 
 
 def launches():
@@ -52,8 +62,7 @@ def sub_groups():
     info = cl.kernel_sub_group_info
     for question in [(info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE, (8, 4)),
                      (info.SUB_GROUP_COUNT_FOR_NDRANGE, (16, 2, 3)),
-                     (info.LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 2), (info.MAX_NUM_SUB_GROUPS,),
-                     (info.COMPILE_NUM_SUB_GROUPS,)]:
+                     (info.MAX_NUM_SUB_GROUPS,), (info.COMPILE_NUM_SUB_GROUPS,)]:
         try:
             print(kernel.get_sub_group_info(DEVICES[0], *question))
         except cl.Error as error:

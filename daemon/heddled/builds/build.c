@@ -260,8 +260,7 @@ static void conclude_resumable(struct build *build) {
   build->stage = BUILD_OVER;
 }
 
-static void conclude_without_text(struct build *build) {
-  const Hd__CompileResult *compiled = build->compiled;
+static void conclude_without_text(struct build *build, const Hd__CompileResult *compiled) {
   if (!compiled->missing) {
     build->rejected = true;
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", compiled->log);
@@ -330,21 +329,24 @@ static bool may_have_failed_on_argument_info(const struct build *build) {
   return false;
 }
 
-static void make(struct build *build) {
-  const struct compilation *compilation = &build->compilation;
-  if (compilation->result && !compilation->running)
-    build->compiled = compilation->result;
-  const Hd__CompileResult *texts = build->compiled ? build->compiled : compilation->flattened;
-  if (compilation->problem.status && (!texts || build->resumable_kernel)) {
-    problem_copy(&build->problem, &compilation->problem);
-    return;
-  }
-  if (build->compiled && build->resumable_kernel) {
+static void make_resumable(struct build *build) {
+  if (build->compilation.problem.status)
+    problem_copy(&build->problem, &build->compilation.problem);
+  else if (build->compiled)
     conclude_resumable(build);
+  else
+    advance_driver(build);
+}
+
+static void make_program(struct build *build) {
+  struct compilation *compilation = &build->compilation;
+  const Hd__CompileResult *texts = build->compiled ? build->compiled : compilation->flattened;
+  if (texts && !*texts->driver_source) {
+    conclude_without_text(build, texts);
     return;
   }
-  if (build->compiled && !*build->compiled->driver_source) {
-    conclude_without_text(build);
+  if (compilation->problem.status && !texts) {
+    problem_copy(&build->problem, &compilation->problem);
     return;
   }
   if (may_have_failed_on_argument_info(build)) {
@@ -352,16 +354,18 @@ static void make(struct build *build) {
     build->entry = NULL;
     problem_clear(&build->refusal);
   }
-  if (texts && !build->entry && !build->resumable_kernel)
+  if (texts && !build->entry)
     draft(build, texts);
   advance_driver(build);
-  /* A driver that compiles so quickly does its work in the link, and the compiler can run then. */
-  if (build->loaded && compilation->running && !compilation->result && only_compiles(build))
-    helper_kill(&build->compilation.helper);
-  if (build->loaded && !compilation->running)
+  if (compilation->running) {
+    /* A driver that compiles so quickly does its work in the link. The compiler can run then. */
+    if (build->loaded && only_compiles(build) && !compilation->result)
+      helper_kill(&compilation->helper);
+  } else if (build->entry && build->loaded) {
     conclude_built(build);
-  else if (build->refusal.status && !compilation->running)
+  } else if (build->entry && build->refusal.status) {
     conclude_refused(build);
+  }
 }
 
 /* Ends a failed build once its processes have let go of it. */
@@ -382,8 +386,10 @@ static void advance(struct build *build) {
     build->stage = BUILD_MAKING;
   if (build->stage == BUILD_MAKING)
     limits_enforce_time(&build->limits, build->user, &build->problem);
+  if (build->compilation.result && !build->compilation.running)
+    build->compiled = build->compilation.result;
   if (build->stage == BUILD_MAKING && !build->problem.status)
-    make(build);
+    (build->resumable_kernel ? make_resumable : make_program)(build);
   if (build->busy_worker)
     limits_enforce_memory(&build->limits, build->busy_worker, &build->problem);
   if (build->problem.status)

@@ -10,7 +10,8 @@
 
 enum { PROBE_BYTES = 64 * 1024 };
 
-/* These surround the answer in the log. Its lines end in backquotes there, and the last is a dot. */
+/* These surround the answer in the log. Its lines end in backquotes there, and the last is a dot.
+ */
 #define OPENING "heddle<"
 #define CLOSING ">heddle"
 #define LAST_LINE ".`"
