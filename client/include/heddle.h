@@ -578,6 +578,9 @@ typedef struct heddle_launch_options {
    * which the resumable build refuses. With no local size given, required or tuned, it chooses one,
    * unless the job is resumable or the queue has several devices. Such a job is never split. */
   uint64_t driver_groups;
+  /* Nonzero: a constant argument may be larger than the device says, as many drivers allow. If this
+   * one does not, the job fails. */
+  uint64_t large_constants;
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
