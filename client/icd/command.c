@@ -62,6 +62,7 @@ static cl_int read_wait_list(struct command *command) {
     REQUIRE(event->object.context == command->queue->object.context, CL_INVALID_CONTEXT);
     handles[i] = event_completion(event);
     command->gates = gates_union(command->gates, event->gates);
+    command->may_stop |= event->may_stop && !has_completed(handles[i]);
     if (event->queue != command->queue)
       host_sync_pin(event);
   }
@@ -144,6 +145,7 @@ static cl_int create_event(const struct command *command, cl_event *made) {
   event->subqueue = command->subqueue;
   event->type = command->type;
   event->gates = command->gates;
+  event->may_stop = command->may_stop;
   event->number = queue->commands;
   return host_sync_observe(event);
 }

@@ -30,7 +30,7 @@ struct command {
   heddle_event **awaited; /* the events of `after` */
   heddle_event *folded;   /* NULL, or a marker that stands for part of a very long wait list */
   struct gates gates;
-  bool may_stop; /* it is a launch with a breakpoint */
+  bool may_stop; /* it is a launch with a breakpoint, or waits for one */
   heddle_event *event;
   heddle_event **done;           /* for libheddle: NULL if nobody needs the event */
   struct written_range *written; /* see host_sync.h */

@@ -75,7 +75,7 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
   joined.launched_on = command.handle;
   TRY(use_arguments(&command, built));
   heddle_status status = debugging_launch(&command, built, &options);
-  command.may_stop = options.breakpoint_count;
+  command.may_stop |= options.breakpoint_count != 0;
   return command_end(&command, status, CL_INVALID_KERNEL_ARGS);
 }
 

@@ -19,7 +19,7 @@ struct subqueue {
   heddle_event *last; /* the completion of its newest command; retained, and may be NULL */
   uint64_t number;    /* of that command */
   bool collected;     /* `main` waits for `last` */
-  bool may_stop;      /* it has had a launch with a breakpoint since it was last idle */
+  bool may_stop;      /* one of its commands since it was last idle did */
   struct subqueue *next;
 };
 
@@ -57,6 +57,7 @@ struct _cl_event {
   struct subqueue *subqueue; /* that has its command */
   cl_command_type type;
   struct gates gates; /* that it waits for; a user event's is itself */
+  bool may_stop;      /* as its command */
   atomic_int user_status;
   atomic_bool submitted; /* a callback has been told so */
   uint64_t number;       /* among its queue's commands, from 1 */

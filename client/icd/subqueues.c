@@ -4,6 +4,9 @@
  * program at a time. So more than a few would cost time and gain none. */
 enum { FEW_SUBQUEUES = 16 };
 
+/* More are worth it to get past breakpoints, but a user can have only 64 resumable jobs. */
+enum { MANY_SUBQUEUES = 48 };
+
 static void replace(heddle_event **held, heddle_event *event) {
   heddle_event_release(*held);
   *held = event;
@@ -101,7 +104,8 @@ static struct subqueue *find_room(const struct command *command) {
     if (gates_within(each->gates, command->gates) && is_better(each, best))
       best = each;
   }
-  return busy < FEW_SUBQUEUES ? NULL : best;
+  bool risks_stop = best && best->may_stop && !command->may_stop;
+  return busy < (risks_stop ? MANY_SUBQUEUES : FEW_SUBQUEUES) ? NULL : best;
 }
 
 static heddle_status add_subqueue(cl_command_queue queue, struct subqueue **added) {

@@ -8,7 +8,8 @@
  *  2. An idle one.
  *  3. A new one, while few are busy.
  *  4. A busy one, unless that waits for a user event which the command does not (gates.h). The
- *     command is isolated from the failures of those before it.
+ *     command is isolated from the failures of those before it. One that may come to wait at a
+ *     breakpoint is taken only if many are busy.
  *  5. A new one.
  *
  * A marker or a barrier without a wait list follows every earlier command. Those go to the queue's

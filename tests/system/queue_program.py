@@ -231,6 +231,8 @@ class Stopped:
         note_states(stopped, noted, lambda state: {STATE.RUNNING: running, STATE.COMPLETE: ended}
                     .get(state, threading.Event()).set())
         assert running.wait(PATIENCE_S)
+        for _ in range(MANY):
+            cl.enqueue_marker(queue, [stopped])
         cl.wait_for_events([add(queue, zeros(), 1) for _ in range(MANY)])
         assert stopped.command_execution_status == STATE.RUNNING
         print("overtaken", flush=True)
