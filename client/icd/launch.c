@@ -64,7 +64,8 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
     BEGIN_COMMAND(type, ordering, NULL, NULL);
     return command_end_idle(&command);
   }
-  heddle_launch_options options = HEDDLE_OPTIONS(heddle_launch_options, .driver_groups = true);
+  heddle_launch_options options =
+      HEDDLE_OPTIONS(heddle_launch_options, .driver_groups = true, .large_constants = true);
   TRY(read_grid(queue, sizes, &options));
   TRY(group_size_check(queue, built, &options));
 

@@ -19,6 +19,7 @@ kernel void add(global int *x, int amount) { x[get_global_id(0)] += amount; }
 kernel void halt(global int *x) { x[0] = 1; }
 kernel void crash(global int *x) { x[get_global_size(0) << 44] = 1; }
 kernel __attribute__((reqd_work_group_size(4, 2, 1))) void fixed(global int *x) {}
+kernel void look_up(global int *x, constant int *table) { x[0] = table[1]; }
 kernel void size(global int *x) { x[0] = get_local_size(0); }
 """
 
@@ -112,6 +113,12 @@ class Answers:
         buffer = zeros()
         kernels["size"](in_order, (1000,), None, buffer)
         return read(in_order, buffer)[0]
+
+    def a_constant_argument_past_the_stated_limit():
+        buffer, table = zeros(), np.arange(device.max_constant_buffer_size // 2, dtype=np.int32)
+        large = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=table)
+        refused = fails(lambda: kernels["look_up"](in_order, (1,), None, buffer, large).wait())
+        return refused or read(in_order, buffer)[0]
 
     def a_queue_repeats_its_properties():
         given = [cl.command_queue_info.PROPERTIES, cl.command_queue_properties.PROFILING_ENABLE]

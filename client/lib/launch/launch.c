@@ -240,6 +240,8 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   TRY(queue_make_room(queue));
 
   struct limits limits = limits_of(queue);
+  if (known.large_constants)
+    limits.constant_bytes = limits.buffer_bytes;
   heddle_grid grid;
   Hd__Launch launch = HD__LAUNCH__INIT;
   launch.tuned = tuning_results_apply(queue, kernel, &known);
