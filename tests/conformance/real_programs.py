@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jobs.report import MARK
 from outside_programs import ALL_MODES, Case, Places, Verdict
 from sides import Run
 
 JOBS = Path(__file__).resolve().with_name("jobs")
+MARK = "result: "  # see jobs/report.py
 TOLERANCE = 1e-4
 # The bar for a first run, against the native one.
 COLD_FACTOR, COLD_SECONDS = 1.2, 0.3
@@ -87,9 +87,9 @@ def compare_kernels(native: Run, run: Run) -> Verdict:
 
 
 def compare_warnings(natives: list[Run], run: Run) -> Verdict:
-    """Lines that differ only in numbers, such as times and addresses, count as the same."""
+    """Lines that differ only in numbers and paths count as the same."""
     def form(line: str) -> str:
-        return re.sub(r"0x[0-9a-f]+|[\d.]+", "", line).strip()
+        return re.sub(r"(?<!\w)/\S+|0x[0-9a-f]+|[\d.]+", "", line).strip()
 
     known = {""} | {form(line) for native in natives for line in native.output.splitlines()}
     complaints = [f"not printed natively: {line}" for line in run.output.splitlines()

@@ -56,7 +56,7 @@ def wait(process: subprocess.Popen[bytes], seconds: float) -> str:
 
 class Sides:
     """Both see this process's drivers, and have its environment with `variables` added. Their files
-    are in `directory`, but for what the driver caches in native runs, which is in `driver_cache`."""
+    are in `directory`, but what the driver caches in native runs is in `driver_cache`."""
 
     def __init__(self, build_dir: Path, directory: Path, driver_cache: Path,
                  variables: dict[str, str]) -> None:

@@ -44,6 +44,7 @@ struct device {
   bool has_wide_atomics; /* of 64 bits */
   bool lacks_clock;      /* so its events' times mean nothing */
   bool finishes_early;   /* see device_finish() */
+  bool misplaces_pixels; /* in a copy from an image to a buffer, unless the offset is 0 */
   bool needs_flat_flow;  /* it miscompiles jumps into loops, and deeply nested conditions */
   bool limits_loops;     /* after 65,535 trips in all, each loop of a thread ends after one */
   uint32_t compute_units;

@@ -95,8 +95,9 @@ static bool add_view(const struct device *device, struct memory *memory, uint64_
 }
 
 /* NVIDIA's driver copies only the first layer between a buffer and an array of 1D images. */
-static bool goes_through_host(const struct image_view *view) {
-  return view->description.type == HD__IMAGE__TYPE__IMAGE_1D_ARRAY;
+static bool goes_through_host(const struct device *device, const struct image_view *view) {
+  return view->description.type == HD__IMAGE__TYPE__IMAGE_1D_ARRAY ||
+         (device->misplaces_pixels && view->offset && !view->backing);
 }
 
 static cl_int copy_through_host(cl_command_queue queue, const struct memory *memory,
@@ -116,15 +117,17 @@ static cl_int copy_through_host(cl_command_queue queue, const struct memory *mem
 }
 
 /* The host, and other workers, change a memory that is in place without this worker's knowledge. */
-static bool refresh(cl_command_queue queue, const struct memory *memory, struct image_view *view) {
+static bool refresh(const struct device *device, const struct memory *memory,
+                    struct image_view *view) {
+  cl_command_queue queue = device->queue;
   if (view->in_place || (view->current && !memory->in_place))
     return true;
-  cl_int error = goes_through_host(view) ? copy_through_host(queue, memory, view, true, NULL)
-                 : view->backing
-                     ? clEnqueueCopyBuffer(queue, memory->buffer, view->backing, view->offset, 0,
-                                           view->bytes, 0, NULL, NULL)
-                     : clEnqueueCopyBufferToImage(queue, memory->buffer, view->image, view->offset,
-                                                  origin, view->extent, 0, NULL, NULL);
+  cl_int error =
+      goes_through_host(device, view) ? copy_through_host(queue, memory, view, true, NULL)
+      : view->backing ? clEnqueueCopyBuffer(queue, memory->buffer, view->backing, view->offset, 0,
+                                            view->bytes, 0, NULL, NULL)
+                      : clEnqueueCopyBufferToImage(queue, memory->buffer, view->image, view->offset,
+                                                   origin, view->extent, 0, NULL, NULL);
   view->current = !error;
   return device_succeeded(error, "copy pixels into an image");
 }
@@ -147,14 +150,16 @@ bool images_argument(const struct device *device, const Hd__Run *run, size_t ind
   }
   view->bound = true;
   *handle = view->image;
-  return refresh(device->queue, memory, view);
+  return refresh(device, memory, view);
 }
 
-static cl_int copy_back(cl_command_queue queue, struct memory *memory, struct image_view *view,
+static cl_int copy_back(const struct device *device, struct memory *memory, struct image_view *view,
                         cl_event *last) {
+  cl_command_queue queue = device->queue;
   cl_event event = NULL;
   cl_int error =
-      goes_through_host(view) ? copy_through_host(queue, memory, view, false, last ? &event : NULL)
+      goes_through_host(device, view)
+          ? copy_through_host(queue, memory, view, false, last ? &event : NULL)
       : view->backing
           ? clEnqueueCopyBuffer(queue, view->backing, memory->buffer, 0, view->offset, view->bytes,
                                 0, NULL, last ? &event : NULL)
@@ -211,7 +216,7 @@ device_error images_write_back(const struct device *device, const Hd__Run *run,
   for (size_t i = 0; i < run->n_images && !error; i++) {
     struct image_view *view = view_of(run, run->images[i], &memory);
     if (view && run->images[i]->writes && !view->in_place)
-      error = copy_back(device->queue, memory, view, last);
+      error = copy_back(device, memory, view, last);
     if (view)
       trim_views(memory);
   }

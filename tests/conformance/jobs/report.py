@@ -8,8 +8,6 @@ OpenCL. All else that it prints counts as a warning.
 import hashlib
 import json
 
-MARK = "result: "
-
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
@@ -17,4 +15,4 @@ def digest(data: bytes) -> str:
 
 def report(**results: float | str) -> None:
     """Numbers may differ a little from the native ones. Texts may not."""
-    print(MARK + json.dumps(results))
+    print("result:", json.dumps(results))
