@@ -58,7 +58,7 @@ def cases(places: Places) -> Iterator[Case]:
 
 def results(output: str) -> dict[str, float | str]:
     lines = re.findall(f"^{MARK}(.*)", output, re.MULTILINE)
-    return json.loads(lines[-1]) if lines else {}
+    return dict(json.loads(lines[-1])) if lines else {}
 
 
 def agree(native: float | str, ours: float | str) -> bool:
