@@ -188,7 +188,8 @@ static Hd__Device *describe(cl_device_id id, struct arena *arena) {
   info->max_group_size = device_number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   info->compute_units = (uint32_t)device_number(id, CL_DEVICE_MAX_COMPUTE_UNITS);
   info->clock_mhz = (uint32_t)device_number(id, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  info->slice_alignment = (uint32_t)device_number(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY;
+  info->slice_alignment = rusticl_slice_alignment(
+      id, (uint32_t)device_number(id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / NBBY);
   info->address_bits = (uint32_t)device_number(id, CL_DEVICE_ADDRESS_BITS);
   info->nvidia = describe_nvidia(id, arena);
   info->n_max_group_extent = 3;

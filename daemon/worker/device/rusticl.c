@@ -35,3 +35,19 @@ void rusticl_amend(struct device *device) {
   device->needs_flat_flow = device->is_cpu;
   device->is_cpu = false;
 }
+
+uint32_t rusticl_slice_alignment(cl_device_id id, uint32_t stated) {
+  const cl_buffer_region region = {.origin = sizeof(cl_int), .size = sizeof(cl_int)};
+  if (stated <= region.origin || !is_rusticl(id))
+    return stated;
+  cl_context context = clCreateContext(NULL, 1, &id, NULL, NULL, NULL);
+  if (!context)
+    return stated;
+  cl_mem whole = clCreateBuffer(context, 0, region.origin + region.size, NULL, NULL);
+  cl_mem slice = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
+  uint32_t needed = slice ? (uint32_t)region.origin : stated;
+  device_release_buffer(slice);
+  device_release_buffer(whole);
+  clReleaseContext(context);
+  return needed;
+}

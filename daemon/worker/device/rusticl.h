@@ -8,3 +8,7 @@
 
 /* Corrects what the queries have said about a device, if it is one of Rusticl's. */
 void rusticl_amend(struct device *device);
+
+/* The alignment that a sub-buffer needs, in bytes. Rusticl states a larger one than it demands, and
+ * programs rely on that. Any other driver gets the `stated` one. */
+uint32_t rusticl_slice_alignment(cl_device_id id, uint32_t stated);
