@@ -101,7 +101,12 @@ static void a_slice_outlives_its_parent(void **state) {
 
 static void only_the_host_takes_a_misaligned_slice(void **state) {
   struct session *session = *state;
-  heddle_buffer *slice = new_slice(new_iota(session, 8), sizeof(int), 4 * sizeof(int));
+  const struct __attribute__((packed)) {
+    short gap;
+    int values[4];
+  } data = {.values = {1, 2, 3, 4}};
+  heddle_buffer *slice =
+      new_slice(new_buffer(session, sizeof data, &data), sizeof data.gap, sizeof data.values);
   heddle_kernel *kernel = new_kernel(session, "add");
   assert_ok(heddle_set_int(kernel, "amount", 1));
   heddle_status status = heddle_set_buffer(kernel, "x", slice);
