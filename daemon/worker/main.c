@@ -46,12 +46,13 @@ static void keep_to_cores(const Hd__Start *start) {
   AUTO_FREE char *count = xformat("%zu", start->n_cores);
   setenv("POCL_MAX_PTHREAD_COUNT", count, 1);
   setenv("POCL_CPU_MAX_CU_COUNT", count, 1);
+  setenv("LP_NUM_THREADS", count, 1); /* llvmpipe's */
   unsetenv("POCL_AFFINITY");
 }
 
 static bool prepare_process(const Hd__Start *start) {
-  static const char *const directories[] = {"POCL_CACHE_DIR", "CUDA_CACHE_PATH", "XDG_CACHE_HOME",
-                                            "TMPDIR"};
+  static const char *const directories[] = {"POCL_CACHE_DIR", "CUDA_CACHE_PATH",
+                                            "MESA_SHADER_CACHE_DIR", "XDG_CACHE_HOME", "TMPDIR"};
   for (size_t i = 0; i < COUNT(directories); i++)
     setenv(directories[i], start->scratch, 1);
   /* Heddle's own driver may be registered on the machine, and then offers no platform. */
