@@ -29,7 +29,7 @@ LIMITS = {"rusticl": [
           "library_arguments.scalars_are_converted* library_arguments.a_conversion_that_changes* "
           ".Language.test_floats .Language.test_integers .Language.test_printing"),
     Limit("it does not offer 64-bit atomics", "limits/wide-atomics.cl", ".Language.test_atomics"),
-    Limit("it takes an axis from 2^31 on for axis 0", "limits/far-axis.cl",
+    Limit("it takes an axis past the third for one of the three", "limits/far-axis.cl",
           "library_split.axes_out_of_range* library_split.group_ids_and_local_memory*"),
     Limit("it miscompiles the test's kernel", "limits/control.cl", ".Language.test_control"),
     Limit("it crashes on an initialiser that is partly constant", "limits/mixed-initialiser.cl",
