@@ -576,7 +576,8 @@ typedef struct heddle_launch_options {
   /* Nonzero: the device's driver forms the groups of an exact grid, where the kernel could tell. It
    * gets a `local` that does not divide the extent as it is, for OpenCL 2.0's non-uniform groups,
    * which the resumable build refuses. With no local size given, required or tuned, it chooses one,
-   * unless the job is resumable or the queue has several devices. Such a job is never split. */
+   * unless the job is resumable or the queue has several devices. Such a job is never split.
+   * On a CPU, a small launch of unknown length may also run whole. */
   uint64_t driver_groups;
   /* Nonzero: a constant argument may be larger than the device says, as many drivers allow. If this
    * one does not, the job fails. */

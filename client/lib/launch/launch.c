@@ -181,6 +181,7 @@ static bool daemon_obeys_grouping(const heddle_connection *connection) {
 static heddle_status choose_grouping(const heddle_queue *queue, const heddle_kernel_info *kernel,
                                      const heddle_launch_options *options, const heddle_grid *grid,
                                      Hd__Launch *launch) {
+  launch->cut_sparingly = options->driver_groups != 0;
   if (!options->driver_groups || options->unit != HEDDLE_EXTENT_EXACT)
     return HEDDLE_OK;
   if (!options->local[0] && !kernel->required_group_size[0]) {

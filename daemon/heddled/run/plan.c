@@ -1,6 +1,7 @@
 #include "daemon/heddled/run/plan.h"
 
 #include "daemon/heddled/buffers/copies.h"
+#include "daemon/heddled/config/config.h"
 #include "daemon/heddled/run/execution.h"
 #include "daemon/heddled/run/prelude.h"
 #include "proto/base/alloc.h"
@@ -137,6 +138,11 @@ static void decide(struct command *command) {
   bool spread = must_spread || (expected_ns && plan_spread_pays(command, expected_ns));
   bool may_be_long =
       expected_ns ? expected_ns > POLICY_LONG_JOB_NS : loops || guess_ns > POLICY_LONG_JOB_NS;
+  /* PoCL generates a kernel's code again for a batch, which has an offset. Other users' turns
+   * matter more than that. */
+  if (launch->cut_sparingly && !expected_ns && device->info->type == HD__DEVICE__TYPE__CPU &&
+      !config_shared())
+    may_be_long &= grid_items(&launch->grid) >= ITEMS_WORTH_A_PRELUDE;
   bool cut =
       spread || (may_be_long && !why_not_cut(launch) && groups > device_wave(device, group_size));
   bool affordable = !cut || must_spread || launch_has_edge_pieces(launch) ||

@@ -127,6 +127,7 @@ static const char *parse_launch(struct session *session, uint64_t id, const Hd__
   launch->kernel = kernel;
   launch->timeout_ns = message->timeout_ns;
   launch->grouping = message->grouping;
+  launch->cut_sparingly = message->cut_sparingly;
   launch->words = (uint64_t *)(command->uses.items + command->uses.count);
   launch->values =
       (ProtobufCBinaryData){message->values.len, (uint8_t *)launch->words + word_bytes};
