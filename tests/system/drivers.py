@@ -31,7 +31,7 @@ def show_only(name: str, directory: Path) -> None:
         sys.exit(f"error: no driver called {name} is in OCL_ICD_FILENAMES or in {vendors}")
     directory.chmod(0o755)  # some tests run daemons as other users
     (directory / f"{name}.icd").write_text(f"{library}\n")
-    os.environ["OCL_ICD_VENDORS"] = str(directory)
+    os.environ["OCL_ICD_VENDORS"] = f"{directory}/"  # Khronos's loader adds no slash
     if library in listed:  # which also opens its directory in the sandbox
         os.environ["OCL_ICD_FILENAMES"] = library
     for variable, value in CPU_SWITCHES.get(name, {}).items():
