@@ -12,6 +12,7 @@
 static struct {
   bool resumable;
   bool tuned;
+  uint64_t vector_width;
   struct strings kernels; /* globs */
   struct strings breakpoints;
   atomic_bool *used; /* by breakpoint */
@@ -61,6 +62,8 @@ static void read_settings(void) {
   settings.tuned = is_on("HEDDLE_TUNED");
   const heddle_check_options *check = checking_options();
   settings.resumable |= check && !check->faults_only;
+  const char *width = getenv("HEDDLE_VECTOR_WIDTH");
+  settings.vector_width = width ? strtoull(width, NULL, 10) : 0;
   read_launches();
   settings.sources = variable("HEDDLE_DUMP_SOURCES");
   settings.captures = variable("HEDDLE_CAPTURE");
@@ -193,6 +196,7 @@ static heddle_status launch_resumable(struct command *command, const struct devi
       return HEDDLE_NO_MEMORY;
   }
   options.resumable = true;
+  options.vector_width = settings.vector_width;
   heddle_status status =
       heddle_launch(command->handle, kernel->handle, &options, &command->after, &command->event);
   free(modes);

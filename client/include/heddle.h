@@ -582,6 +582,9 @@ typedef struct heddle_launch_options {
   /* Nonzero: a constant argument may be larger than the device says, as many drivers allow. If this
    * one does not, the job fails. */
   uint64_t large_constants;
+  /* In the resumable build, threads move in lockstep in warps of so many. Default: a GPU's own
+   * width, which is the only one that it takes, and no lockstep on a CPU. */
+  uint64_t vector_width;
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and

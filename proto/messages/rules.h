@@ -29,6 +29,7 @@ enum {
   MAX_RANK = 8,
   MAX_PATTERN_BYTES = 128,
   MAX_PARTIAL_GROUP_SIZE = 4096, /* of a local size that does not divide the grid */
+  MAX_VECTOR_WIDTH = 1024,
   MAX_BREAKPOINTS = 64,
   MAX_EXPRESSION_BYTES = 16 << 10, /* one expression, list of them, or breakpoint */
   MAX_THREAD_RANGES = 1 << 16,     /* in one selection */

@@ -31,6 +31,7 @@ enum {
   OPTION_BREAK,
   OPTION_RESUMABLE,
   OPTION_ACTIVE_GROUPS,
+  OPTION_VECTOR_WIDTH,
   OPTION_UNTUNED,
   OPTION_TABLE,
   OPTION_HEADERS,
@@ -57,6 +58,7 @@ const struct option request_options[] = {
     {"break", required_argument, NULL, OPTION_BREAK},
     {"resumable", no_argument, NULL, OPTION_RESUMABLE},
     {"active-groups", required_argument, NULL, OPTION_ACTIVE_GROUPS},
+    {"vector-width", required_argument, NULL, OPTION_VECTOR_WIDTH},
     {"untuned", no_argument, NULL, OPTION_UNTUNED},
     {"table", required_argument, NULL, OPTION_TABLE},
     {"headers", required_argument, NULL, OPTION_HEADERS},
@@ -192,6 +194,8 @@ static bool parse_setting(struct request *request, const char *name, int id, con
     request->launch.resumable = true;
     return count_parse(value, &request->launch.active_groups) &&
            (request->launch.active_groups > 0 || REFUSE("at least one group must be active"));
+  case OPTION_VECTOR_WIDTH:
+    return vector_width_parse(value, &request->launch.vector_width);
   default:
     return parse_trace(request, value);
   }

@@ -8,6 +8,7 @@
 #include "proto/base/alloc.h"
 #include "proto/base/duration.h"
 #include "proto/base/text.h"
+#include "proto/messages/rules.h"
 #include "support/failure.h"
 
 bool count_parse(const char *text, uint64_t *count) {
@@ -74,4 +75,10 @@ char *count_list_format(const uint64_t *counts, size_t length, const char *separ
     text_join(&text, separator, count);
   }
   return text ? text : xstrdup("");
+}
+
+bool vector_width_parse(const char *text, uint64_t *width) {
+  return count_parse(text, width) &&
+         ((*width && *width <= MAX_VECTOR_WIDTH) ||
+          REFUSE("a warp has from 1 to %d lanes; NVIDIA's have 32", MAX_VECTOR_WIDTH));
 }

@@ -25,3 +25,6 @@ double seconds_from(uint64_t nanoseconds);
 char *bytes_format(uint64_t bytes);
 char *seconds_format(double seconds);
 char *count_list_format(const uint64_t *counts, size_t length, const char *separator);
+
+/* The lanes of a warp. */
+bool vector_width_parse(const char *text, uint64_t *width);

@@ -28,6 +28,7 @@ enum setting {
   CAPTURE,
   ALL_DEVICES,
   TUNED,
+  VECTOR_WIDTH,
   SETTINGS
 };
 enum { OPTION_CHECK = FIRST_VERB_OPTION + SETTINGS, OPTION_ON_FAULT };
@@ -42,6 +43,7 @@ static const struct option options[] = {
     {"capture", required_argument, NULL, FIRST_VERB_OPTION + CAPTURE},
     {"all-devices", no_argument, NULL, FIRST_VERB_OPTION + ALL_DEVICES},
     {"tuned", no_argument, NULL, FIRST_VERB_OPTION + TUNED},
+    {"vector-width", required_argument, NULL, FIRST_VERB_OPTION + VECTOR_WIDTH},
     {"check", no_argument, NULL, OPTION_CHECK},
     {"on-fault", required_argument, NULL, OPTION_ON_FAULT},
     {0},
@@ -56,6 +58,7 @@ static const char *const variables[SETTINGS] = {
     [CAPTURE] = "HEDDLE_CAPTURE",
     [ALL_DEVICES] = "HEDDLE_ALL_DEVICES",
     [TUNED] = "HEDDLE_TUNED",
+    [VECTOR_WIDTH] = "HEDDLE_VECTOR_WIDTH",
 };
 
 struct settings {
@@ -150,6 +153,9 @@ static bool parse_setting(enum setting setting, const char *text, char **value) 
     return add_line(value, text);
   case LAUNCH:
     return parse_range(text, value);
+  case VECTOR_WIDTH:
+    *value = xstrdup(text);
+    return vector_width_parse(text, &(uint64_t){0});
   case DUMP_SOURCES:
   case CAPTURE:
     *value = xstrdup(text);
@@ -303,6 +309,7 @@ const struct verb exec_verb = {
             "                      unless stderr is a terminal or --break is given\n"
             "  --check             look for stray accesses, races and other bugs\n"
             "  --capture DIR       save each launch's source, inputs and 'heddle run' line\n"
+            "  --vector-width N    on a CPU, move their threads in lockstep, in warps of N\n"
             "  --kernel GLOB       apply all those only to these kernels; may be repeated\n"
             "  --launch FROM..TO   and only to these of their launches, counted from 1\n"
             "  --dump-sources DIR  save the source of each program that is built\n"

@@ -118,6 +118,7 @@ const struct verb run_verb = {
             "  --break PLACE       stop at '[FILE:]LINE [if EXPR]' or a function; may be repeated\n"
             "  --resumable         stop only at a fault, the timeout or 'heddle pause'\n"
             "  --active-groups N   keep at most this many groups in flight\n"
+            "  --vector-width N    on a CPU, move the threads in lockstep, in warps of N\n"
             "\nResults (each may be repeated):\n"
             "  --out NAME=FILE     write a buffer as .npy, .csv, .tsv, .txt, .png or .bin\n"
             "  --print NAME        print a buffer\n"

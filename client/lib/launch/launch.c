@@ -166,6 +166,7 @@ static heddle_status lay_out_resume(const heddle_launch_options *options, Hd__Re
   resume->n_breakpoints = options->breakpoint_count;
   resume->breakpoints = (char **)options->breakpoints;
   resume->active_groups = options->active_groups;
+  resume->vector_width = (uint32_t)MIN(options->vector_width, UINT32_MAX);
   resume->stop_at_entry = options->stop_at_entry != 0;
   launch->resume = resume;
   return HEDDLE_OK;

@@ -7,6 +7,9 @@
 
 enum { MAX_CALL_DEPTH = 256 };
 
+/* In instructions, over the whole module. */
+enum { INLINING_BUDGET = 200000 };
+
 /* The size with all calls inlined, or some number past the budget. */
 static size_t inlined_size(struct table *sizes, LLVMValueRef function, unsigned depth) {
   size_t *known = table_at(sizes, function);
@@ -35,18 +38,14 @@ static bool can_inline_everything(LLVMModuleRef module) {
   return total <= INLINING_BUDGET;
 }
 
-static void mark_for_inlining(LLVMModuleRef module) {
+void set_inlining(LLVMValueRef function, bool inlined) {
   const LLVMAttributeIndex itself = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
-  LLVMAttributeRef always =
-      LLVMCreateEnumAttribute(LLVMGetModuleContext(module), ir_attribute("alwaysinline"), 0);
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function)) {
-    if (LLVMIsDeclaration(function))
-      continue;
-    LLVMRemoveEnumAttributeAtIndex(function, itself, ir_attribute("optnone"));
-    LLVMRemoveEnumAttributeAtIndex(function, itself, ir_attribute("noinline"));
-    LLVMAddAttributeAtIndex(function, itself, always);
-  }
+  static const char *const earlier[] = {"optnone", "noinline", "alwaysinline"};
+  for (size_t i = 0; i < sizeof earlier / sizeof *earlier; i++)
+    LLVMRemoveEnumAttributeAtIndex(function, itself, ir_attribute(earlier[i]));
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+  unsigned attribute = ir_attribute(inlined ? "alwaysinline" : "noinline");
+  LLVMAddAttributeAtIndex(function, itself, LLVMCreateEnumAttribute(context, attribute, 0));
 }
 
 void run_passes(LLVMModuleRef module, const char *pipeline) {
@@ -66,10 +65,14 @@ void drop_uncalled(LLVMModuleRef module) {
   run_passes(module, "globaldce");
 }
 
-bool inline_everything(LLVMModuleRef module) {
+/* False, with nothing done, if the program recurses or would grow past the budget. */
+static bool inline_everything(LLVMModuleRef module) {
   if (!can_inline_everything(module))
     return false;
-  mark_for_inlining(module);
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function))
+    if (!LLVMIsDeclaration(function))
+      set_inlining(function, true);
   run_passes(module, "always-inline");
   return true;
 }

@@ -9,9 +9,6 @@
 #include <llvm-c/Core.h>
 #include <stdbool.h>
 
-/* In instructions, over the whole module. */
-enum { INLINING_BUDGET = 200000 };
-
 /* `pipeline` is written as for `opt -passes`. Only a misspelt one fails, and then nothing is
  * done. */
 void run_passes(LLVMModuleRef module, const char *pipeline);
@@ -19,8 +16,8 @@ void run_passes(LLVMModuleRef module, const char *pipeline);
 /* Deletes the functions that no kernel reaches, which are most of a program with large headers. */
 void drop_uncalled(LLVMModuleRef module);
 
-/* False, with nothing done, if the program recurses or would grow past the budget. */
-bool inline_everything(LLVMModuleRef module);
+/* Settles whether the pass "always-inline" inlines a function, and opens it to other passes. */
+void set_inlining(LLVMValueRef function, bool inlined);
 
 /* Turns private variables into values, and inlines all calls unless the program recurses or would
  * grow too large. No access to other memory is added or merged. */

@@ -1,5 +1,5 @@
-/* The pass that writes the kernel's instructions as OpenCL C, in order, with a label for each block
- * and each point.
+/* The pass that writes each function's instructions as OpenCL C, in order, with a label for each
+ * block and each point.
  *
  * Each instruction with a result gets a variable that is named by its order. A phi has a second
  * variable, which the edges into its block fill.
@@ -12,4 +12,4 @@
 
 #include "daemon/compiler/lower/lowering.h"
 
-void write_body(struct lowering *lowering);
+void write_bodies(struct lowering *lowering);

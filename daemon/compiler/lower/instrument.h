@@ -9,13 +9,17 @@
  * An instrument that counts the accesses on each line needs one hook besides `open`:
  *
  *   static void count(struct lowering *lowering, const struct access *access) {
- *     emit(lowering, "COUNT_ACCESS(%u, %s);", add_access_point(lowering), access->place.object);
+ *     emit(lowering, "COUNT_ACCESS(%s, %s);", point_text(lowering, add_access_point(lowering)),
+ *          access->place.object);
  *   }
  *
  * The code that a hook emits must leave the kernel's own results as they are. A thread may stop at
  * any point and lose all its temporaries, so what has to last longer belongs in add_counter() or
  * add_private(). Hooks find the instruction in `lowering->at`, may refuse(), and are called in the
- * order of the list. */
+ * order of the list.
+ *
+ * The code at an access may end up in a function of its own, so it names the kernel's values as
+ * outline.h says. Elsewhere, code that may part the lanes of a warp must follow span_open(). */
 #pragma once
 
 #include "daemon/compiler/lower/access.h"
@@ -31,11 +35,15 @@ struct instrument {
   void (*mark)(struct lowering *lowering);
   /* When objects, live values and targets are known. This is the time to add counters. */
   void (*analyse)(struct lowering *lowering);
+  /* About how much code it adds to an instruction that accesses memory, for each lane of a vector.
+   * A test of bounds counts as 1. It must not be 0 if the code has a branch. */
+  unsigned (*access_cost)(struct lowering *lowering, LLVMValueRef instruction);
 
   /* The hooks from here on are called while the body is written, and emit at their place in it. */
 
   /* At the kernel's entry: after a private object has been filled with an argument that is a
-   * struct, and then once before the first instruction. */
+   * struct, and then once before the first instruction. The second is also called at the entry of
+   * each kept function. */
   void (*at_struct_argument)(struct lowering *lowering, uint32_t object);
   void (*at_entry)(struct lowering *lowering);
 

@@ -14,6 +14,13 @@ enum {
   DEEPEST_WEIGHED_LOOP = 8
 };
 
+/* In instructions. A function of up to this size gets all the registers, and a longer one fewer. */
+enum { LONG_FUNCTION = 8000 };
+
+unsigned most_registers(const struct function *function) {
+  return MAX_REGISTERS * LONG_FUNCTION / MAX(function->size, LONG_FUNCTION);
+}
+
 /* A use counts eight times as much for each loop around it. */
 static double weight_of(struct lowering *lowering, LLVMValueRef user) {
   uint32_t loops = facts_of(lowering, LLVMGetInstructionParent(user))->loops;
@@ -23,18 +30,20 @@ static double weight_of(struct lowering *lowering, LLVMValueRef user) {
 static struct live_value *add_live_value(struct lowering *lowering, LLVMValueRef value,
                                          LLVMTypeRef type, uint32_t object) {
   struct live_value *live = must(arena_alloc(lowering->arena, sizeof *live));
-  *live = (struct live_value){.type = type, .object = object};
+  *live =
+      (struct live_value){.type = type, .object = object, .function = function_of(lowering, value)};
   for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
     live->weight += weight_of(lowering, LLVMGetUser(use));
   APPEND(lowering->arena, lowering->live_values, lowering->live_count, live);
   return facts_of(lowering, value)->live = live;
 }
 
-struct live_value *add_counter(struct lowering *lowering, bool in_register) {
+struct live_value *add_counter(struct lowering *lowering, struct function *holder) {
   struct live_value *live = must(arena_alloc(lowering->arena, sizeof *live));
   *live = (struct live_value){.type = integer_type(lowering, sizeof(uint32_t), 1),
                               .object = add_private(lowering, sizeof(uint32_t), sizeof(uint32_t)),
-                              .in_register = in_register};
+                              .function = holder,
+                              .in_register = holder != NULL};
   APPEND(lowering->arena, lowering->live_values, lowering->live_count, live);
   return live;
 }
@@ -131,22 +140,26 @@ static int heavier_first(const void *a, const void *b) {
 }
 
 static void choose_registers(struct lowering *lowering) {
-  unsigned registers = 0;
-  unsigned lanes = 0;
+  struct taken {
+    unsigned registers;
+    unsigned lanes;
+  } *all = must(arena_array(lowering->arena, lowering->function_count, sizeof *all));
   if (lowering->live_count)
     qsort(lowering->live_values, lowering->live_count, sizeof(struct live_value *), heavier_first);
-  for (size_t i = 0; i < lowering->live_count && registers < MAX_REGISTERS; i++) {
+  for (size_t i = 0; i < lowering->live_count; i++) {
     struct live_value *live = lowering->live_values[i];
-    if (live->argument || lanes + lanes_of(live->type) > MAX_REGISTER_LANES)
+    struct taken *taken = &all[live->function->index];
+    if (live->argument || taken->registers >= most_registers(live->function) ||
+        taken->lanes + lanes_of(live->type) > MAX_REGISTER_LANES)
       continue;
     live->in_register = true;
-    registers++;
-    lanes += lanes_of(live->type);
+    taken->registers++;
+    taken->lanes += lanes_of(live->type);
   }
 }
 
 void find_live_values(struct lowering *lowering) {
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
     uint32_t object;
     uint64_t offset;
     LLVMTypeRef type = LLVMTypeOf(at);

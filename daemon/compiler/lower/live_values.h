@@ -17,17 +17,21 @@
 
 struct live_value {
   LLVMTypeRef type;
-  uint32_t object;       /* its home in the frame */
-  uint32_t target;       /* of a pointer; see `struct facts` */
-  LLVMValueRef argument; /* the kernel's, if it never holds anything else */
-  double weight;         /* an estimate of how often it is used */
+  uint32_t object;           /* its home in the frame */
+  uint32_t target;           /* of a pointer; see `struct facts` */
+  LLVMValueRef argument;     /* the kernel's, if it never holds anything else */
+  struct function *function; /* whose variable it is, if it is in a register */
+  double weight;             /* an estimate of how often it is used */
   bool in_register;
 };
 
 void find_live_values(struct lowering *lowering);
 
-/* Adds a live uint for an instrument's own use, which the instrument must set at the entry. */
-struct live_value *add_counter(struct lowering *lowering, bool in_register);
+unsigned most_registers(const struct function *function);
+
+/* Adds a live uint for an instrument's own use, which the instrument must set at the entry. It is a
+ * register of `holder`. With NULL it stays in the frame, where every function can reach it. */
+struct live_value *add_counter(struct lowering *lowering, struct function *holder);
 
 /* The live value that a pointer is the address of, or NULL. */
 static inline struct live_value *variable_at(struct lowering *lowering, LLVMValueRef pointer) {

@@ -1,17 +1,22 @@
 #include "daemon/compiler/lower/lower.h"
 
 #include "daemon/compiler/lower/body.h"
-#include "daemon/compiler/lower/inline.h"
+#include "daemon/compiler/lower/functions.h"
 #include "daemon/compiler/lower/instrument.h"
+#include "daemon/compiler/lower/joins.h"
 #include "daemon/compiler/lower/lines.h"
 #include "daemon/compiler/lower/live_values.h"
+#include "daemon/compiler/lower/lockstep.h"
 #include "daemon/compiler/lower/objects.h"
 #include "daemon/compiler/lower/order.h"
+#include "daemon/compiler/lower/outline.h"
 #include "daemon/compiler/lower/points.h"
 #include "daemon/compiler/lower/registers.h"
 #include "daemon/compiler/lower/scopes.h"
 #include "daemon/compiler/lower/signature.h"
+#include "daemon/compiler/lower/spins.h"
 #include "daemon/compiler/lower/targets.h"
+#include "daemon/compiler/lower/temporaries.h"
 #include "daemon/compiler/lower/variables.h"
 
 #include <sys/param.h>
@@ -30,9 +35,26 @@ static void finish(struct lowering *lowering) {
 }
 
 static void (*const passes[])(struct lowering *) = {
-    mark_points,    inline_calls,     let_instruments_mark, number_instructions,
-    find_objects,   find_live_values, find_targets,         let_instruments_analyse,
-    name_variables, write_signature,  write_registers,      write_body,
+    isolate_kernel,
+    mark_points,
+    inline_calls,
+    promote_temporaries,
+    let_instruments_mark,
+    mark_lockstep,
+    mark_spins,
+    mark_joins,
+    number_instructions,
+    find_objects,
+    find_live_values,
+    find_targets,
+    let_instruments_analyse,
+    choose_outlined,
+    name_variables,
+    write_signature,
+    write_registers,
+    write_bodies,
+    write_lockstep_order,
+    write_outlined,
     finish,
 };
 
@@ -48,6 +70,7 @@ Hd__Resumable *lower(struct arena *arena, const struct lower_job *job, char **re
   Hd__Resumable *map = must(arena_alloc(arena, sizeof *map));
   hd__resumable__init(map);
   map->kernel = job->kernel->name;
+  map->warps = job->request->warps;
   llvm_expose_declarations(job->module);
   struct lowering lowering = {
       .arena = arena,
@@ -75,8 +98,9 @@ Hd__Resumable *lower(struct arena *arena, const struct lower_job *job, char **re
   types_link_pointers(&lowering.types);
   types_finish(&lowering.types, &map->types, &map->n_types);
   map->preamble = text_finish(&lowering.preamble, arena);
-  map->declarations = text_finish(&lowering.declarations, arena);
-  map->body = text_finish(&lowering.body, arena);
+  for (size_t i = 0; i < lowering.function_count; i++)
+    map->functions[i]->declarations = text_finish(&lowering.functions[i]->declarations, arena);
+  outlines_free(&lowering);
   table_free(&lowering.facts);
   table_free(&lowering.scopes);
   table_free(&lowering.lines);

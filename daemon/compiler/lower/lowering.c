@@ -23,6 +23,14 @@ const char *let(struct lowering *lowering, const char *type, const char *value) 
   return name;
 }
 
+LLVMValueRef next_instruction(struct lowering *lowering, LLVMValueRef instruction) {
+  LLVMValueRef next = ir_next(instruction);
+  if (next)
+    return next;
+  uint32_t index = function_of(lowering, instruction)->index + 1;
+  return index < lowering->function_count ? ir_first(lowering->functions[index]->value) : NULL;
+}
+
 void *array_grow(struct arena *arena, void *items, size_t count, size_t size) {
   if (count & (count - 1))
     return items;

@@ -28,13 +28,28 @@
 
 /* What is known of an LLVM value or block. Every field starts as zero. */
 struct facts {
-  uint32_t order;          /* its place in the inlined kernel, from 1 */
-  uint32_t points_before;  /* how many points precede it, or a block's first instruction */
-  uint32_t object;         /* the object that it is the address of, or 0 */
-  uint32_t target;         /* the object that it points into; 0 if it is only ever NULL */
-  uint32_t loops;          /* of a block: how many loops lie around it */
-  uint32_t visit;          /* of a block: the order of the last value whose search reached it */
-  struct live_value *live; /* that an alloca stands for, or that carries a value across a point */
+  uint32_t order;            /* its place in the inlined kernel, from 1 */
+  uint32_t points_before;    /* how many points precede it, or a block's first instruction */
+  uint32_t object;           /* the object that it is the address of, or 0 */
+  uint32_t target;           /* the object that it points into; 0 if it is only ever NULL */
+  uint32_t loops;            /* of a block: how many loops lie around it, or around calls to it */
+  uint32_t visit;            /* of a block: the order of the last value whose search reached it */
+  uint32_t patience;         /* of a loop's head, if the loop spins: see spins.h */
+  struct live_value *live;   /* that an alloca stands for, or that carries a value across a point */
+  struct function *function; /* of the kernel, or of a kept function */
+  struct region *opens;      /* of a block: the outermost region that begins at its branch */
+  struct region *closes;     /* of a block: the region that ends at it */
+  bool is_outlined;          /* of an access: see outline.h */
+};
+
+/* The kernel, or a function that is kept: see functions.h. */
+struct function {
+  LLVMValueRef value;
+  uint32_t index;
+  uint32_t loops; /* the most that lie around a call to it */
+  uint32_t size;  /* in instructions */
+  Hd__Function *map;
+  struct bytes declarations; /* of registers, and of values that are used in several blocks */
 };
 
 struct lowering {
@@ -50,10 +65,13 @@ struct lowering {
   struct open_instrument *instruments; /* those that the request asks for */
   size_t instrument_count;
 
-  LLVMValueRef at; /* the instruction in hand, which new points and refusals refer to */
+  struct function *function; /* the one in hand */
+  LLVMValueRef at;           /* the instruction in hand, which new points and refusals refer to */
   char *refusal;
 
   /* What the passes have found. */
+  struct function **functions; /* the kernel first, and each before those that it calls */
+  size_t function_count;
   struct table facts;
   struct types types;
   struct table scopes;
@@ -65,12 +83,14 @@ struct lowering {
   bool takes_addresses;   /* the kernel casts a pointer to an integer */
   bool fuses_explicitly;  /* contraction is off, except where clang has allowed it */
 
-  /* The output. The three texts are moved into the map at the end. */
+  /* The output. The texts are moved into the map. */
   Hd__Resumable *map;
   struct bytes preamble;
-  struct bytes declarations; /* of registers, and of values that are used in several blocks */
-  struct bytes body;
-  unsigned names; /* how many let() has made up */
+  struct bytes body;     /* of the function in hand */
+  unsigned names;        /* how many let() has made up */
+  struct region *region; /* the innermost around the end of the body: see joins.h */
+  unsigned open_span;    /* its number, or 0: see spans.h */
+  struct outlines *outlines;
 };
 
 /* Gives up on the kernel, with an error at the line of the instruction in hand. Only the first
@@ -80,9 +100,14 @@ void refuse(struct lowering *lowering, const char *what, ...) __attribute__((for
 /* Makes a string in the arena, as printf would print it. */
 #define format(lowering, ...) ((char *)must(arena_format((lowering)->arena, __VA_ARGS__)))
 
-/* Adds a line to the kernel's body. */
+/* Adds a line to the body. */
 #define emit(lowering, ...)                                                                        \
   (text_format(&(lowering)->body, __VA_ARGS__), text_add(&(lowering)->body, "\n"))
+
+/* Declares a variable at the top of the function in hand. */
+#define declare(lowering, ...)                                                                     \
+  (text_format(&(lowering)->function->declarations, __VA_ARGS__),                                  \
+   text_add(&(lowering)->function->declarations, ";\n"))
 
 /* Declares a new variable with that value in the body, and returns its name. */
 const char *let(struct lowering *lowering, const char *type, const char *value);
@@ -95,6 +120,22 @@ void *array_grow(struct arena *arena, void *items, size_t count, size_t size);
 static inline struct facts *facts_of(struct lowering *lowering, const void *value_or_block) {
   return table_at(&lowering->facts, value_or_block);
 }
+
+static inline struct function *function_of(struct lowering *lowering, LLVMValueRef instruction) {
+  return facts_of(lowering, LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)))
+      ->function;
+}
+
+/* These walk the instructions of the kernel and then of the kept functions. */
+static inline LLVMValueRef first_instruction(const struct lowering *lowering) {
+  return ir_first(lowering->kernel);
+}
+LLVMValueRef next_instruction(struct lowering *lowering, LLVMValueRef instruction);
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
+#define FOR_EACH_INSTRUCTION(at, lowering)                                                         \
+  for (LLVMValueRef at = first_instruction(lowering); at; at = next_instruction(lowering, at))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline Hd__Object *object_at(const struct lowering *lowering, uint32_t number) {
   return lowering->map->objects[number];

@@ -2,6 +2,7 @@
 
 #include "daemon/compiler/lower/constants.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* An object's number must fit above a pointer's offset: see POINTER_OBJECT_SHIFT. */
@@ -16,7 +17,7 @@ static uint32_t add_object(struct lowering *lowering, Hd__Object__Space space) {
   object->space = space;
   APPEND(lowering->arena, map->objects, map->n_objects, object);
   if (map->n_objects == MAX_VARIABLES)
-    refuse(lowering, "with its calls inlined it has more than %d variables", MAX_VARIABLES);
+    refuse(lowering, "it has more than %d variables", MAX_VARIABLES);
   return (uint32_t)map->n_objects - 1;
 }
 
@@ -97,7 +98,7 @@ static void add_arguments(struct lowering *lowering, bool local) {
 
 /* Equal samplers are one object, so that a variable which is given either still has one target. */
 static void add_samplers(struct lowering *lowering) {
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
     if (builtin_called(at)->lowering != LOWER_SAMPLER)
       continue;
     struct facts *bits = facts_of(lowering, LLVMGetOperand(at, 0));
@@ -107,8 +108,19 @@ static void add_samplers(struct lowering *lowering) {
   }
 }
 
+/* Adds 8 bytes for the runtime, to which no pointer can point, and returns their offset. */
+static uint64_t add_unnumbered(struct lowering *lowering) {
+  lowering->map->frame_bytes += sizeof(uint64_t);
+  return lowering->map->frame_bytes - sizeof(uint64_t);
+}
+
 static void add_frame(struct lowering *lowering) {
   lowering->map->frame_bytes = sizeof(uint64_t); /* the pointer that a thread faulted on */
+  if (lowering->map->warps)
+    text_format(&lowering->preamble, "#define WARP_WORD_AT %" PRIu64 "\n",
+                add_unnumbered(lowering));
+  for (size_t i = 0; lowering->function_count > 1 && i < lowering->function_count; i++)
+    lowering->functions[i]->map->call_at = add_unnumbered(lowering);
   for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
     LLVMValueRef argument = LLVMGetParam(lowering->kernel, i);
     LLVMTypeRef type = ir_parameter_type(lowering->kernel, i);
@@ -116,7 +128,7 @@ static void add_frame(struct lowering *lowering) {
       facts_of(lowering, argument)->object =
           add_private(lowering, size_of(lowering, type), FRAME_GRANULE);
   }
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
     if (!LLVMIsAAllocaInst(at))
       continue;
     lowering->at = at;

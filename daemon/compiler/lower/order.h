@@ -1,4 +1,4 @@
-/* The pass that numbers the inlined kernel's blocks and instructions, in one sequence from 1.
+/* The pass that numbers the blocks and instructions of all functions, in one sequence from 1.
  *
  * These numbers name labels and temporaries in the text, such as block10 and t12, and tell the
  * debugger which variables have been declared by a point. The pass also counts the points before

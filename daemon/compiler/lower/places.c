@@ -2,6 +2,7 @@
 
 #include "daemon/compiler/lower/check_sites.h"
 #include "daemon/compiler/lower/instrument.h"
+#include "daemon/compiler/lower/outline.h"
 #include "daemon/compiler/lower/scopes.h"
 #include "daemon/compiler/lower/targets.h"
 #include "daemon/compiler/lower/values.h"
@@ -29,10 +30,11 @@ struct place place_of_object(struct lowering *lowering, uint32_t index) {
   if (object->space == HD__OBJECT__SPACE__PRIVATE)
     place.space = IN_FRAME;
   if (object->space == HD__OBJECT__SPACE__BUFFER)
-    place.base = format(lowering, "buffer%u", index);
+    place.base = format(lowering, "ARGUMENT(buffer%u)", index);
   if (object->space == HD__OBJECT__SPACE__LOCAL) {
     place.space = IN_LOCAL;
-    place.base = is_argument(object) ? format(lowering, "(locals + offset%u)", index) : "locals";
+    place.base =
+        is_argument(object) ? format(lowering, "(locals + ARGUMENT(offset%u))", index) : "locals";
   }
   return place;
 }
@@ -61,10 +63,10 @@ static struct place place_within(struct lowering *lowering, uint32_t target, con
 
 static void check_bounds(struct lowering *lowering, struct reference reference, const char *pointer,
                          struct place *place) {
-  const Hd__Object *object =
-      place->target == ANY_OBJECT ? NULL : object_at(lowering, place->target);
+  bool varies = place->target == ANY_OBJECT || (is_outlining(lowering) && place->space == IN_FRAME);
+  const Hd__Object *object = varies ? NULL : object_at(lowering, place->target);
   const char *size = !object               ? format(lowering, "OBJECT_SIZE(%s)", place->object)
-                     : is_argument(object) ? format(lowering, "size%u", place->target)
+                     : is_argument(object) ? format(lowering, "ARGUMENT(size%u)", place->target)
                                            : number(lowering, object->size);
   const char *fits = let(
       lowering, "bool",
@@ -74,7 +76,8 @@ static void check_bounds(struct lowering *lowering, struct reference reference, 
   struct check_site site = CHECK_SITE(STRAY, .point = place->point, .object = place->target,
                                       .action = reference.action, .size = reference.bytes);
   uint32_t stray = lowering->map->points[place->point]->check_site = add_check_site(lowering, site);
-  emit(lowering, "if (UNLIKELY(!%s))\nSTRAY(%u, %u, %s);", fits, stray, place->point, pointer);
+  emit(lowering, "if (UNLIKELY(!%s))\nSTRAY(%s, %s, %s);", fits, site_text(lowering, stray),
+       point_text(lowering, place->point), pointer);
   place->pointer = pointer;
   place->size = size;
   place->in_bounds = fits;
@@ -123,6 +126,22 @@ static struct place resolve_among_objects(struct lowering *lowering, struct refe
   return place;
 }
 
+/* One outlined function serves all private objects, so there the object is a variable. */
+static struct place resolve_in_target(struct lowering *lowering, uint32_t target,
+                                      const char *pointer) {
+  bool varies = is_outlining(lowering) && target >= lowering->first_private;
+  const char *object =
+      varies ? outline_number(lowering, NUMBER_OF_OBJECT, target) : format(lowering, "%u", target);
+  const char *offset =
+      let(lowering, "ulong", format(lowering, "%s - POINTER_TO(%s)", pointer, object));
+  struct place place = place_within(lowering, target, offset);
+  place.object = object;
+  if (varies)
+    place.offset =
+        let(lowering, "ulong", format(lowering, "OBJECT_OFFSET(%s) + %s", object, offset));
+  return place;
+}
+
 static struct place resolve_at_run_time(struct lowering *lowering, struct reference reference) {
   const char *pointer = value_text(lowering, reference.pointer);
   if (reference.index)
@@ -134,12 +153,9 @@ static struct place resolve_at_run_time(struct lowering *lowering, struct refere
         let(lowering, "ulong",
             format(lowering, "POINTER_OBJECT(%s) < OBJECTS ? %s : pointer_at(objects, %s, %s, %u)",
                    pointer, pointer, pointer, number(lowering, reference.bytes), reference.action));
-  struct place place =
-      target && target != ANY_OBJECT
-          ? place_within(
-                lowering, target,
-                let(lowering, "ulong", format(lowering, "%s - POINTER_TO(%u)", pointer, target)))
-          : resolve_among_objects(lowering, reference, pointer);
+  struct place place = target && target != ANY_OBJECT
+                           ? resolve_in_target(lowering, target, pointer)
+                           : resolve_among_objects(lowering, reference, pointer);
   check_bounds(lowering, reference, pointer, &place);
   return place;
 }
@@ -149,7 +165,8 @@ struct place place_resolve(struct lowering *lowering, struct reference reference
   uint64_t offset;
   struct place place;
   reference.alignment = MAX(reference.alignment, 1);
-  if (!reference.index && known_address(lowering, reference.pointer, &object, &offset) &&
+  if (!reference.index && !is_outlining(lowering) &&
+      known_address(lowering, reference.pointer, &object, &offset) &&
       range_fits(offset, reference.bytes, object_at(lowering, object)->size) &&
       offset % reference.alignment == 0) {
     place = place_within(lowering, object, number(lowering, offset));

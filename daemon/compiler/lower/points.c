@@ -18,12 +18,10 @@ struct block {
 };
 
 struct marking {
+  struct lowering *lowering;
   const struct table *lines;
   struct table blocks;
-  LLVMBuilderRef builder;
   LLVMContextRef context;
-  LLVMTypeRef marker_type;
-  LLVMValueRef marker;
   LLVMValueRef function;
   unsigned statements;
 };
@@ -33,8 +31,27 @@ bool is_point(LLVMValueRef instruction, Hd__Point__Kind *kind) {
     *kind = (Hd__Point__Kind)LLVMConstIntGetZExtValue(LLVMGetOperand(instruction, 0));
     return true;
   }
-  *kind = HD__POINT__KIND__BARRIER;
-  return builtin_called(instruction)->lowering == LOWER_BARRIER;
+  *kind = ir_defined_callee(instruction) ? HD__POINT__KIND__CALL : HD__POINT__KIND__BARRIER;
+  return ir_defined_callee(instruction) || builtin_called(instruction)->lowering == LOWER_BARRIER;
+}
+
+static LLVMValueRef kind_operand(LLVMValueRef within, Hd__Point__Kind kind) {
+  return LLVMConstInt(LLVMInt32TypeInContext(LLVMGetTypeContext(LLVMTypeOf(within))), kind, false);
+}
+
+void point_change_kind(LLVMValueRef marker, Hd__Point__Kind kind) {
+  LLVMSetOperand(marker, 0, kind_operand(marker, kind));
+}
+
+void point_plant(struct lowering *lowering, LLVMValueRef before, LLVMMetadataRef location,
+                 Hd__Point__Kind kind) {
+  LLVMValueRef marker = LLVMGetNamedFunction(lowering->module, POINT_MARKER);
+  LLVMValueRef argument = kind_operand(before, kind);
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(lowering->module));
+  LLVMPositionBuilderBefore(builder, before);
+  LLVMSetCurrentDebugLocation2(builder, location);
+  LLVMBuildCall2(builder, LLVMGlobalGetValueType(marker), marker, &argument, 1, "");
+  LLVMDisposeBuilder(builder);
 }
 
 /* The first line of an instruction's statement, or 0 if it says nothing of where the thread is. */
@@ -51,13 +68,11 @@ static void mark(struct marking *marking, LLVMValueRef before, LLVMValueRef loca
   LLVMMetadataRef location = LLVMInstructionGetDebugLoc(located);
   LLVMMetadataRef subprogram = LLVMGetSubprogram(marking->function);
   unsigned line = lines_statement(marking->lines, located);
-  LLVMPositionBuilderBefore(marking->builder, before);
-  LLVMSetCurrentDebugLocation2(
-      marking->builder, LLVMDIBuilderCreateDebugLocation(
-                            marking->context, line ? line : LLVMDISubprogramGetLine(subprogram), 0,
-                            line ? LLVMDILocationGetScope(location) : subprogram, NULL));
-  LLVMValueRef argument = LLVMConstInt(LLVMInt32TypeInContext(marking->context), kind, false);
-  LLVMBuildCall2(marking->builder, marking->marker_type, marking->marker, &argument, 1, "");
+  point_plant(marking->lowering, before,
+              LLVMDIBuilderCreateDebugLocation(
+                  marking->context, line ? line : LLVMDISubprogramGetLine(subprogram), 0,
+                  line ? LLVMDILocationGetScope(location) : subprogram, NULL),
+              kind);
   marking->statements += kind == HD__POINT__KIND__STATEMENT;
 }
 
@@ -143,17 +158,16 @@ void mark_points(struct lowering *lowering) {
   LLVMContextRef context = LLVMGetModuleContext(lowering->module);
   LLVMTypeRef kind = LLVMInt32TypeInContext(context);
   struct marking marking = {
+      .lowering = lowering,
       .lines = &lowering->lines,
       .blocks.record_size = sizeof(struct block),
-      .builder = LLVMCreateBuilderInContext(context),
       .context = context,
-      .marker_type = LLVMFunctionType(LLVMVoidTypeInContext(context), &kind, 1, false),
   };
-  marking.marker = LLVMAddFunction(lowering->module, POINT_MARKER, marking.marker_type);
+  LLVMAddFunction(lowering->module, POINT_MARKER,
+                  LLVMFunctionType(LLVMVoidTypeInContext(context), &kind, 1, false));
   for (marking.function = LLVMGetFirstFunction(lowering->module); marking.function;
        marking.function = LLVMGetNextFunction(marking.function))
     if (!LLVMIsDeclaration(marking.function) && LLVMGetSubprogram(marking.function))
       mark_function(&marking);
-  LLVMDisposeBuilder(marking.builder);
   table_free(&marking.blocks);
 }

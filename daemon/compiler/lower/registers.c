@@ -36,24 +36,31 @@ void live_store(struct lowering *lowering, const struct live_value *live, LLVMTy
     text_add(&lowering->body, stores);
 }
 
+struct moves {
+  struct bytes restore;
+  struct bytes save;
+  struct bytes park;
+};
+
 void write_registers(struct lowering *lowering) {
-  struct bytes restore = {0};
-  struct bytes save = {0};
-  struct bytes park = {0};
+  struct moves *all = must(arena_array(lowering->arena, lowering->function_count, sizeof *all));
   for (size_t i = 0; i < lowering->live_count; i++) {
     const struct live_value *live = lowering->live_values[i];
     if (!live->in_register && !live->argument)
       continue;
+    struct moves *moves = &all[live->function->index];
     const char *value = live_load(lowering, live, live->type);
     object_at(lowering, live->object)->held_in = (char *)value;
-    text_add(live->argument ? &park : &save, to_frame(lowering, live, value));
+    text_add(live->argument ? &moves->park : &moves->save, to_frame(lowering, live, value));
     if (live->argument)
       continue;
-    text_format(&lowering->declarations, "%s r%u = 0;\n", c_type(lowering, live->type),
-                live->object);
-    text_format(&restore, "r%u = %s;\n", live->object, from_frame(lowering, live));
+    lowering->function = live->function;
+    declare(lowering, "%s r%u = 0", c_type(lowering, live->type), live->object);
+    text_format(&moves->restore, "r%u = %s;\n", live->object, from_frame(lowering, live));
   }
-  lowering->map->restore = text_finish(&restore, lowering->arena);
-  lowering->map->save = text_finish(&save, lowering->arena);
-  lowering->map->park = text_finish(&park, lowering->arena);
+  for (size_t i = 0; i < lowering->function_count; i++) {
+    lowering->map->functions[i]->restore = text_finish(&all[i].restore, lowering->arena);
+    lowering->map->functions[i]->save = text_finish(&all[i].save, lowering->arena);
+  }
+  lowering->map->park = text_finish(&all->park, lowering->arena);
 }

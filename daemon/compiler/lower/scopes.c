@@ -68,8 +68,12 @@ uint32_t add_point(struct lowering *lowering, Hd__Point__Kind kind) {
   Hd__Point *point = must(arena_alloc(lowering->arena, sizeof *point));
   hd__point__init(point);
   point->kind = kind;
-  point->scope = point->depth = 1;
-  point->line = LLVMGetDebugLocLine(lowering->kernel);
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(lowering->function->value);
+  point->function = lowering->function->index;
+  point->scope = scope_of(lowering, subprogram, NULL);
+  point->depth = 1;
+  point->file = file_of(lowering, subprogram);
+  point->line = LLVMDISubprogramGetLine(subprogram);
   point->splice = (uint32_t)bytes_length(&lowering->body);
   LLVMMetadataRef location = nearest_location(lowering->at);
   if (location) {

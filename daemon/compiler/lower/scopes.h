@@ -14,7 +14,8 @@ struct known_scope {
 /* Adds scope 0, and the kernel's as scope 1. */
 void scopes_begin(struct lowering *lowering);
 
-/* The number of a block or function within one inlined call; `inlined_at` is NULL in the kernel. */
+/* The number of a block or function within one inlined call; `inlined_at` is NULL in the kernel
+ * and in a kept function. */
 uint32_t scope_of(struct lowering *lowering, LLVMMetadataRef node, LLVMMetadataRef inlined_at);
 
 /* Adds a point at the instruction in hand and at the present end of the body, and returns its

@@ -33,7 +33,7 @@ static void declare_samplers(struct lowering *lowering) {
   static const char *const addressing[ADDRESSING / 2 + 1] = {
       "NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT", "NONE", "NONE", "NONE"};
   uint32_t declared = 0;
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
     uint32_t object = facts_of(lowering, at)->object;
     if (!LLVMIsACallInst(at) || object <= declared)
       continue;
@@ -45,6 +45,20 @@ static void declare_samplers(struct lowering *lowering) {
                 object, bits & NORMALISED ? "TRUE" : "FALSE", addressing[(bits & ADDRESSING) / 2],
                 bits & LINEAR ? "LINEAR" : "NEAREST");
   }
+}
+
+/* The parameters that other functions need, and so get through the context: see functions.cl. */
+static void list_arguments(struct lowering *lowering) {
+  text_add(&lowering->preamble, "#define ARGUMENTS(X)");
+  for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
+    uint32_t object = lowering->map->parameters[i]->object;
+    Hd__Object__Space space = object_at(lowering, object)->space;
+    if (space == HD__OBJECT__SPACE__BUFFER || space == HD__OBJECT__SPACE__LOCAL)
+      text_format(&lowering->preamble, " X(%s%u) X(ulong, size%u)",
+                  space == HD__OBJECT__SPACE__LOCAL ? "uint, offset" : "global uchar *, buffer",
+                  object, object);
+  }
+  text_add(&lowering->preamble, "\n");
 }
 
 void write_signature(struct lowering *lowering) {
@@ -60,8 +74,10 @@ void write_signature(struct lowering *lowering) {
     Hd__Parameter *parameter = lowering->map->parameters[i];
     parameter->declaration = declaration_of(lowering, i);
     if (object_at(lowering, parameter->object)->space == HD__OBJECT__SPACE__BUFFER)
-      text_format(text, "(object) == %u ? buffer%u : ", parameter->object, parameter->object);
+      text_format(text, "(object) == %u ? ARGUMENT(buffer%u) : ", parameter->object,
+                  parameter->object);
   }
   text_add(text, "constants + OBJECT_OFFSET(object))\n");
+  list_arguments(lowering);
   declare_samplers(lowering);
 }

@@ -35,8 +35,8 @@ static void note_varying(struct lowering *lowering, void *context, LLVMValueRef 
 
 static bool keeps_target(LLVMValueRef value) {
   LLVMOpcode opcode = ir_opcode(value);
-  return ir_is_pointer(value) &&
-         (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast || opcode == LLVMBitCast);
+  return ir_is_pointer(value) && (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast ||
+                                  opcode == LLVMBitCast || opcode == LLVMFreeze);
 }
 
 bool known_address(struct lowering *lowering, LLVMValueRef value, uint32_t *object,
@@ -65,8 +65,24 @@ static bool join(uint32_t *target, uint32_t other) {
   return *target != before;
 }
 
+/* A kept function's parameters point where the arguments of all its calls do. */
+static bool trace_call(struct lowering *lowering, LLVMValueRef call, LLVMValueRef callee) {
+  bool changed = join(&facts_of(lowering, call)->target, facts_of(lowering, callee)->target);
+  for (unsigned i = 0; i < LLVMCountParams(callee); i++)
+    if (ir_is_pointer(LLVMGetOperand(call, i)))
+      changed |= join(&facts_of(lowering, LLVMGetParam(callee, i))->target,
+                      target_of(lowering, LLVMGetOperand(call, i)));
+  return changed;
+}
+
 /* Passes the targets of an instruction's operands on. Returns whether anything was learnt. */
 static bool trace(struct lowering *lowering, LLVMValueRef at) {
+  if (ir_defined_callee(at))
+    return trace_call(lowering, at, ir_defined_callee(at));
+  if (LLVMIsAReturnInst(at))
+    return ir_operand_count(at) && ir_is_pointer(LLVMGetOperand(at, 0)) &&
+           join(&facts_of(lowering, function_of(lowering, at)->value)->target,
+                target_of(lowering, LLVMGetOperand(at, 0)));
   if (LLVMIsAStoreInst(at)) {
     struct live_value *live = variable_at(lowering, LLVMGetOperand(at, 1));
     LLVMValueRef value = LLVMGetOperand(at, 0);
@@ -87,11 +103,11 @@ static bool trace(struct lowering *lowering, LLVMValueRef at) {
 }
 
 void find_targets(struct lowering *lowering) {
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+  FOR_EACH_INSTRUCTION (at, lowering)
     lowering->takes_addresses |= LLVMIsAPtrToIntInst(at) != NULL;
   for (bool changed = true; changed;) {
     changed = false;
-    for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    FOR_EACH_INSTRUCTION (at, lowering)
       changed |= trace(lowering, at);
   }
 }

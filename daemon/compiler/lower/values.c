@@ -2,6 +2,7 @@
 
 #include "daemon/compiler/lower/constants.h"
 #include "daemon/compiler/lower/instrument.h"
+#include "daemon/compiler/lower/outline.h"
 #include "daemon/compiler/lower/registers.h"
 #include "daemon/compiler/lower/targets.h"
 
@@ -33,7 +34,7 @@ static const char *constant_vector(struct lowering *lowering, LLVMValueRef value
   return join_lanes(lowering, type, lanes);
 }
 
-const char *value_text(struct lowering *lowering, LLVMValueRef value) {
+static const char *own_text(struct lowering *lowering, LLVMValueRef value) {
   LLVMTypeRef type = LLVMTypeOf(value);
   const struct facts *facts = facts_of(lowering, value);
   uint64_t bits;
@@ -44,6 +45,8 @@ const char *value_text(struct lowering *lowering, LLVMValueRef value) {
                   computation_text(lowering, value));
   if (LLVMIsAConstant(value) && type != lane_type(type))
     return constant_vector(lowering, value);
+  if (LLVMIsAArgument(value) && LLVMGetParamParent(value) != lowering->kernel)
+    return format(lowering, "parameter%u", facts->order);
   if (LLVMIsAArgument(value) && ir_is_pointer(value))
     return format(lowering, "ADDRESS_%u", facts->target);
   if (LLVMIsAArgument(value))
@@ -52,6 +55,15 @@ const char *value_text(struct lowering *lowering, LLVMValueRef value) {
     refuse(lowering, "it takes the address of %s", ir_name(value));
   return facts->live ? live_load(lowering, facts->live, type)
                      : format(lowering, "t%u", facts->order);
+}
+
+const char *value_text(struct lowering *lowering, LLVMValueRef value) {
+  if (!is_outlining(lowering))
+    return own_text(lowering, value);
+  outline_pause(lowering);
+  const char *text = own_text(lowering, value);
+  outline_resume(lowering);
+  return outline_input(lowering, c_type(lowering, LLVMTypeOf(value)), text);
 }
 
 const char *signed_text(struct lowering *lowering, LLVMValueRef value) {

@@ -95,7 +95,7 @@ static void add_declared(struct lowering *lowering, LLVMValueRef declaration) {
 void name_variables(struct lowering *lowering) {
   scopes_begin(lowering);
   add_arguments(lowering);
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(at);
     lowering->at = at;
     if (location && !LLVMIsAAllocaInst(at))

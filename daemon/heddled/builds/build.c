@@ -105,7 +105,7 @@ static void looked_up_object(void *context, Hd__CacheEntry *object) {
 }
 
 static bool is_usable(const struct build *build, const Hd__CacheEntry *entry) {
-  if (build->resumable_kernel)
+  if (build->form.kernel)
     return entry->resumable.len;
   return entry->missing || (entry->reflection && reflection_valid(entry->reflection));
 }
@@ -120,7 +120,7 @@ static void looked_up(void *context, Hd__CacheEntry *entry) {
   } else if (build->base) {
     draft_variant(build);
     build->stage = BUILD_MAKING;
-  } else if (build->resumable_kernel || only_compiles(build) || build->source->message->n_linked) {
+  } else if (build->form.kernel || only_compiles(build) || build->source->message->n_linked) {
     build->stage = BUILD_TO_COMPILE;
   } else {
     struct key key = object_key(build);
@@ -171,13 +171,14 @@ struct build *build_start_variant(struct build *base, const char *prelude) {
 }
 
 struct build *build_start_resumable(const struct build *base, struct source *source,
-                                    const char *kernel, uint32_t checks) {
-  AUTO_FREE char *what = xformat("resumable %s checks %u", kernel, checks);
+                                    struct form form) {
+  AUTO_FREE char *what =
+      xformat("resumable %s checks %u warps %d", form.kernel, form.checks, form.warps);
   struct build *build = join_or_derive(base, what);
   if (!build->source) {
     build->source = source_retain(source);
-    build->resumable_kernel = xstrdup(kernel);
-    build->checks = checks;
+    build->form = form;
+    build->form.kernel = xstrdup(form.kernel);
   }
   return build;
 }
@@ -250,7 +251,7 @@ static void conclude_resumable(struct build *build) {
   const Hd__CompileResult *compiled = build->compiled;
   if (!compiled->resumable.len) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "kernel %s cannot be %s:\n%s",
-                build->resumable_kernel, build->checks ? "instrumented" : "made resumable",
+                build->form.kernel, build->form.checks ? "instrumented" : "made resumable",
                 compiled->log);
     return;
   }
@@ -380,16 +381,15 @@ static void wind_down(struct build *build) {
 
 static void advance(struct build *build) {
   if (build->stage == BUILD_TO_COMPILE &&
-      compilation_start(&build->compilation, &build->user->cache, build->source,
-                        build->resumable_kernel, build->checks, build->device->info, &build->arena,
-                        &build->problem) == READY)
+      compilation_start(&build->compilation, &build->user->cache, build->source, &build->form,
+                        build->device->info, &build->arena, &build->problem) == READY)
     build->stage = BUILD_MAKING;
   if (build->stage == BUILD_MAKING)
     limits_enforce_time(&build->limits, build->user, &build->problem);
   if (build->compilation.result && !build->compilation.running)
     build->compiled = build->compilation.result;
   if (build->stage == BUILD_MAKING && !build->problem.status)
-    (build->resumable_kernel ? make_resumable : make_program)(build);
+    (build->form.kernel ? make_resumable : make_program)(build);
   if (build->busy_worker)
     limits_enforce_memory(&build->limits, build->busy_worker, &build->problem);
   if (build->problem.status)
@@ -401,7 +401,7 @@ static void finish(struct build *build) {
   source_drop(build->source);
   build_drop(build->base);
   free(build->prelude);
-  free(build->resumable_kernel);
+  free(build->form.kernel);
   problem_clear(&build->compilation.problem);
   problem_clear(&build->refusal);
   owner_drop(build->owner);

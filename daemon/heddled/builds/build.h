@@ -49,8 +49,7 @@ struct build {
   struct source *source;
   struct build *base; /* of a build with a prelude */
   char *prelude;
-  char *resumable_kernel;
-  uint32_t checks;
+  struct form form;
   struct compilation compilation;
   const Hd__CompileResult *compiled; /* the compiler's result, once there is one */
   uint64_t object;                   /* the id of the compiled part that it only links, or 0 */
@@ -74,7 +73,7 @@ struct build *build_start_variant(struct build *base, const char *prelude);
 /* Starts or joins the making of a kernel's resumable form, which ends up in `entry->resumable`.
  * `base` has succeeded, and was made from `source`. */
 struct build *build_start_resumable(const struct build *base, struct source *source,
-                                    const char *kernel, uint32_t checks);
+                                    struct form form);
 
 struct build *build_retain(struct build *build);
 void build_drop(struct build *build);

@@ -58,8 +58,8 @@ static void exited(struct helper *helper, int wait_status) {
 }
 
 enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
-                                 const struct source *source, char *resumable_kernel,
-                                 uint32_t checks, const Hd__Device *device, struct arena *arena,
+                                 const struct source *source, const struct form *form,
+                                 const Hd__Device *device, struct arena *arena,
                                  struct problem *problem) {
   static const struct helper_class class = {"heddle-compiler", &hd__from_compiler__descriptor,
                                             received, NULL, exited};
@@ -90,9 +90,10 @@ enum readiness compilation_start(struct compilation *compilation, struct cache *
   request.source = source->message;
   request.extensions = device->extensions;
   request.address_bits = device->address_bits;
-  request.checks = checks;
-  if (resumable_kernel)
-    request.resumable_kernel = resumable_kernel;
+  request.checks = form->checks;
+  request.warps = form->warps;
+  if (form->kernel)
+    request.resumable_kernel = form->kernel;
   helper_send(&compilation->helper, &request.base, -1);
   return READY;
 }

@@ -11,6 +11,13 @@
 #include "daemon/heddled/cache/source.h"
 #include "daemon/heddled/loop/helper.h"
 
+/* Which resumable form of a program to make. */
+struct form {
+  char *kernel; /* NULL for an ordinary build */
+  uint32_t checks;
+  Hd__Warps warps;
+};
+
 struct compilation {
   struct helper helper;
   struct cache *cache;
@@ -25,11 +32,10 @@ struct compilation {
   struct problem problem; /* why it ended without a result */
 };
 
-/* Starts the compiler. Returns NOT_YET while as many are running as there are cores.
- * `resumable_kernel` is NULL for an ordinary build. */
+/* Starts the compiler. Returns NOT_YET while as many are running as there are cores. */
 enum readiness compilation_start(struct compilation *compilation, struct cache *cache,
-                                 const struct source *source, char *resumable_kernel,
-                                 uint32_t checks, const Hd__Device *device, struct arena *arena,
+                                 const struct source *source, const struct form *form,
+                                 const Hd__Device *device, struct arena *arena,
                                  struct problem *problem);
 
 /* Answers the probe. `output` is NULL if the driver could not build it. */

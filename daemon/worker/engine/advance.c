@@ -15,7 +15,10 @@
 /* With fewer threads than this, a job with breakpoints is not worth two builds. */
 enum { THREADS_WORTH_A_QUICK_BUILD = 1 << 16 };
 
+/* Simulated warps resume at every turn, which the quick build cannot. */
 static enum build_kind build_for_fresh_groups(const struct engine *engine) {
+  if (engine->facts.map->warps == HD__WARPS__SIMULATED_WARPS)
+    return FULL_BUILD;
   bool worth_it = engine->facts.groups * engine->facts.group_size >= THREADS_WORTH_A_QUICK_BUILD ||
                   (!engine->breakpoints.list && !engine->builds.kernels[FULL_BUILD]);
   return engine->state.move.kind == HD__MOVE__KIND__CONTINUE && worth_it ? QUICK_BUILD : FULL_BUILD;

@@ -4,8 +4,12 @@
  * barrier, another round begins. Otherwise the group has either finished, or is listed in the
  * report.
  *
+ * With simulated warps, a thread has many turns in a round, in the order that lockstep.cl gives.
+ *
  * This has no OpenCL barrier, because PoCL crashes on one in irreducible control flow. Local memory
  * lies in the group's slot. runtime.cl explains the macros and the gaps. */
+#define FIRST_WORD_OF_ROUND (!first ? past_barrier(words[item]) : fresh_word ? fresh_word : words[item])
+
 kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   const uint place = (uint)get_global_id(0);
   if (place >= count)
@@ -28,13 +32,25 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     uint lowest = UINT_MAX;
     uint highest = 0;
     states = 0;
+#if WARPS
+    for (uint item = 0; item < GROUP_SIZE; item++)
+      words[item] = FIRST_WORD_OF_ROUND;
+    for (struct lockstep lockstep = {words, frames, slot * SLOT_THREADS};
+         choose_lane(&lockstep, thread_fuel); lockstep.item++) {
+      const uint item = lockstep.item;
+      const int given = lockstep.given;
+      uint word = words[item];
+#else
     for (uint item = 0; item < GROUP_SIZE; item++) {
-      uint word = !first ? past_barrier(words[item]) : fresh_word ? fresh_word : words[item];
+      const int given = thread_fuel + max(group_fuel, 0) / 2;
+      uint word = FIRST_WORD_OF_ROUND;
+#endif
       if (QUICK && !HAS_BARRIERS || RUNNABLE(word)) {
         global uchar *const frame = FRAME_OF(slot * SLOT_THREADS + item);
         const uint level = LEVEL_OF(word);
-        const int given = thread_fuel + max(group_fuel, 0) / 2;
         int fuel = given;
+        uint onward = 0, span_mask = 0;
+        OPEN_CONTEXT;
         /*@declarations*/
         if ((!QUICK || HAS_BARRIERS) && WORD_POINT(word)) {
           /*@restore*/
@@ -45,9 +61,19 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
         word = settled(word, level, levels);
         /*@save*/
       left:
-        group_fuel -= given - fuel;
+        group_fuel -= WITHOUT_HOLDING(given) - WITHOUT_HOLDING(fuel);
+#if WARPS
+        NOTE_RANK;
+        group_fuel -= YIELD_FUEL;
+        lockstep.fuel -= WITHOUT_HOLDING(given) - WITHOUT_HOLDING(fuel) + YIELD_FUEL;
+#endif
       }
       words[item] = word;
+#if WARPS
+    }
+    for (uint item = 0; item < GROUP_SIZE; item++) {
+      const uint word = words[item];
+#endif
       states |= STATE_BIT(word);
       lowest = min(lowest, word);
       highest = max(highest, word);

@@ -10,7 +10,7 @@ static bool read_facts(struct engine *engine, const Hd__Begin *begin) {
   const Hd__Run *run = begin->run;
   const Hd__Resumable *map = arena_unpack(&engine->arena, &hd__resumable__descriptor,
                                           begin->resumable.data, begin->resumable.len);
-  if (!map || !map->n_points || 3 * map->n_parameters != run->n_arguments)
+  if (!map || !map->n_points || !map->n_functions || 3 * map->n_parameters != run->n_arguments)
     return fail_with(HD__STATUS__BUILD_FAILED, "the resumable build does not suit the launch");
   struct grid grid = {run->dimensions, {1, 1, 1}, {1, 1, 1}, {0, 0, 0}};
   for (uint32_t axis = 0; axis < run->dimensions; axis++) {
@@ -24,6 +24,8 @@ static bool read_facts(struct engine *engine, const Hd__Begin *begin) {
                                         .group_size = (uint32_t)grid_group_size(&grid),
                                         .vector_width = begin->vector_width,
                                         .device = begin->device};
+  if (map->warps == HD__WARPS__SIMULATED_WARPS && !engine->device->is_cpu)
+    return fail_with(HD__STATUS__UNSUPPORTED, "this device's driver cannot simulate warps");
   return true;
 }
 

@@ -32,6 +32,7 @@
  *   arguments    the user's arguments, and the objects that pointers can point into
  *   slots        the words, frames and local memory of the active groups
  *   breakpoints  where threads are to stop
+ *   resume       the jumps by which threads get back to their points
  *   specialise   the kernel's text, for this job and these breakpoints
  *   launch       one launch of that kernel
  *   builds       the kernels that the driver has built from such texts

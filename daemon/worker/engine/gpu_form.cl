@@ -11,17 +11,6 @@ void synchronise(void) {
   barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 }
 
-/* For a driver that cannot take jumps into loops, every trip goes by way of the jump that resumes a
- * thread. The text is then a single loop with one entry. */
-#if FLAT_FLOW
-#undef BURN_FUEL
-#define BURN_FUEL(point)                                                                           \
-  word = (uint)(point) << WORD_POINT_SHIFT | WORD_ACTIVE;                                          \
-  if (--fuel < 0)                                                                                  \
-    goto leave;                                                                                    \
-  goto resume
-#endif
-
 /* A device that limits loops says nothing when a thread has used up its trips, but a loop of two
  * trips then makes one. The bound is read from memory so that the loop stays one. */
 void report_cut_loops(volatile global uint *report) {
@@ -65,6 +54,13 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   const uint level = LEVEL_OF(word);
   const bool idle = OUT_OF_TIME;
   int fuel = thread_fuel;
+  OPEN_WARP;
+  OPEN_CONTEXT;
+  if (WARPS && !QUICK) {
+    if (STATE_BIT(word) == STATE_BIT(WORD_STOPPED))
+      START_HOLDING;
+    SHARE_FUEL(OWN_WARP);
+  }
   /*@declarations*/
   if (!QUICK && WORD_POINT(word)) {
     /*@restore*/
@@ -74,10 +70,9 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
 
   uint states, highest;
   for (uint round_number = 1;; round_number++) {
+    WARP_SYNC(OWN_WARP);
     if (RUNNABLE(word) && !idle) {
-#if FLAT_FLOW
-    resume:;
-#endif
+      uint onward = 0, span_mask = 0;
       /*@resume*/
       /*@body*/
     leave:
@@ -107,6 +102,10 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
       lowest = voted_lowest;
       highest = voted_highest;
     }
+    if (HAS_SPINS && states & STATE_BIT(WORD_ASIDE)) {
+      word ^= IS_ASIDE(word) ? WORD_ASIDE : 0;
+      continue;
+    }
     if (!HAS_BARRIERS || !PASSES_BARRIER(states))
       break;
     if (has_diverged(states, lowest, highest)) {
@@ -121,7 +120,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     word = past_barrier(word);
   }
 
-  report_burnt(report, (uint)(thread_fuel - fuel));
+  report_burnt(report, (uint)(thread_fuel - WITHOUT_HOLDING(fuel)));
   report_cut_loops(report);
   if (!(states & ~STATES_ENDED))
     return;

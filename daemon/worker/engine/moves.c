@@ -1,6 +1,7 @@
 #include "daemon/worker/engine/moves.h"
 
 #include "daemon/worker/engine/locations.h"
+#include "daemon/worker/expr/call_stack.h"
 #include "proto/base/alloc.h"
 
 #include <string.h>
@@ -9,9 +10,8 @@
 /* What a thread keeps of its word when it is set going: its state and its point. */
 #define KEPT_BITS (WORD_STATE | ~0U << WORD_POINT_SHIFT)
 
-/* The level that the move gives a thread which is at that point. */
-static uint32_t level_at(const struct engine *engine, uint32_t point) {
-  uint32_t depth = engine->facts.map->points[point]->depth;
+/* The level that the move gives a thread which is in so many calls. */
+static uint32_t level_at(const struct engine *engine, uint32_t depth) {
   switch (engine->state.move.kind) {
   case HD__MOVE__KIND__STEP:
     return WORD_LEVEL_MAX;
@@ -27,15 +27,14 @@ static uint32_t level_at(const struct engine *engine, uint32_t point) {
 /* Gives a thread's word for the new move. A faulted thread never runs again. While it is held, it
  * gets WORD_ARRIVED, so that it does not stop the job a second time. Once it is moved, it is given
  * up. */
-static uint32_t rearmed(const struct engine *engine, uint32_t word, bool held) {
+static uint32_t rearmed(uint32_t word, uint32_t level, bool held) {
   switch (word & WORD_STATE) {
   case WORD_COMPLETED:
     return WORD_COMPLETED;
   case WORD_FAULTED:
     return word | (held ? WORD_ARRIVED : WORD_HELD);
   default:
-    return held ? word | WORD_HELD
-                : (word & KEPT_BITS) | level_at(engine, WORD_POINT(word)) << WORD_LEVEL_SHIFT;
+    return held ? word | WORD_HELD : (word & KEPT_BITS) | level << WORD_LEVEL_SHIFT;
   }
 }
 
@@ -51,7 +50,10 @@ static void rearm_group(struct engine *engine, uint32_t slot, const bool *chosen
   uint32_t states = 0;
   for (uint32_t i = 0; i < state->group_size; i++) {
     bool held = (chosen && !chosen[i]) || is_frozen(engine, first + i);
-    words[i] = rearmed(engine, words[i], held);
+    uint32_t depth = move_is_step(&state->move) && !held
+                         ? call_depth(&engine->debuggee, slot, i, WORD_POINT(words[i]))
+                         : 1;
+    words[i] = rearmed(words[i], level_at(engine, depth), held);
     states |= STATE_BIT(words[i]);
     if (!held && words[i] != WORD_COMPLETED)
       state->move.first_thread = MIN(state->move.first_thread, first + i);
@@ -75,7 +77,7 @@ static void new_move(struct engine *engine, Hd__Move__Kind kind, const uint32_t 
   if (move->target_count || count)
     engine->launcher.levels_current = false;
   run_state_new_move(&engine->state, kind);
-  move->fresh_level = level_at(engine, 0);
+  move->fresh_level = level_at(engine, 1);
   move->target_count = count;
   if (count)
     move->targets = memcpy(xalloc(count, sizeof *targets), targets, count * sizeof *targets);
@@ -138,7 +140,8 @@ static bool start_on_host(struct engine *engine, uint64_t group) {
   slots_clear_instrument_locals(&engine->slots, slot);
   uint32_t *words = slots_change_words(&engine->slots, slot);
   for (uint32_t i = 0; i < state->group_size; i++)
-    words[i] = rearmed(engine, WORD_ACTIVE, is_held(engine, group * state->group_size + i));
+    words[i] = rearmed(WORD_ACTIVE, state->move.fresh_level,
+                       is_held(engine, group * state->group_size + i));
   ranges_remove(&state->waiting, (struct range){group, group + 1});
   run_state_occupy(state, slot, group, STATE_BIT(WORD_ACTIVE));
   return true;

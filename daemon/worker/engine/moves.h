@@ -16,6 +16,9 @@
  * calls (6) and the return from that (5), and stops at its own next statement (4), or on returning
  * to the kernel (3).
  *
+ * Within a kept function, depths count from that function, and its caller lowers the thread's level
+ * to match.
+ *
  * A thread that is frozen or not selected is held: it keeps its place while its group runs. */
 #pragma once
 

@@ -1,6 +1,6 @@
 /* The macros and functions that a resumable kernel is written in terms of.
  *
- * The compiler turns a kernel into straight text with labels and gotos, in which every call has
+ * The compiler turns a kernel into straight text with labels and gotos, in which most calls have
  * been inlined. That text knows nothing of the device or the launch. It reaches memory, learns its
  * coordinates and stops only through the macros here. In outline, `out[i] = x;` becomes:
  *
@@ -18,9 +18,10 @@
  *   2. the job's constants, such as QUICK, LOCAL_X and FRAME_BYTES
  *   3. the compiler's preamble, such as OBJECTS and FIRST_LOCAL
  *   4. the instruments' constants
- *   5. this file
+ *   5. this file, warps.cl, and for simulated warps lockstep.cl
  *   6. the instruments' code
- *   7. cpu_form.cl or gpu_form.cl, which is the kernel function, with the compiler's text inside it
+ *   7. functions.cl, with the functions that are not inlined
+ *   8. cpu_form.cl or gpu_form.cl, which is the kernel function, with the compiler's text inside it
  *
  * A comment that starts with an @ is a gap for specialise.c to fill. The build drops all others.
  *
@@ -70,12 +71,16 @@ ANY_TYPES(half)
   (frames + (thread) / INTERLEAVE * (INTERLEAVE * FRAME_BYTES) +                                   \
    (thread) % INTERLEAVE * FRAME_GRANULE)
 #if INTERLEAVE == 1
-#define IN_FRAME(offset) (frame + (offset))
+#define IN_FRAME_AT(frame, offset) ((frame) + (offset))
 #else
-#define IN_FRAME(offset)                                                                           \
-  (frame + ((uint)(offset) / FRAME_GRANULE * (FRAME_GRANULE * INTERLEAVE) +                        \
-            (uint)(offset) % FRAME_GRANULE))
+#define IN_FRAME_AT(frame, offset)                                                                 \
+  ((frame) + ((uint)(offset) / FRAME_GRANULE * (FRAME_GRANULE * INTERLEAVE) +                      \
+              (uint)(offset) % FRAME_GRANULE))
 #endif
+#define IN_FRAME(offset) IN_FRAME_AT(frame, offset)
+
+/* One of the user's arguments. Outside the kernel function it is in the context. */
+#define ARGUMENT(name) name
 
 /* In a long kernel that can resume at every statement, the driver would take minutes to look for
  * redundant loads. So in such a build they are volatile. */
@@ -210,21 +215,40 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
 /* ---- Leaving ---- */
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The compiler's text changes EXIT where a thread must first pass a join: see warps.cl. */
+#define EXIT leave
+#define GONE UINT_MAX
 #define LEAVE(point, how)                                                                          \
   do {                                                                                             \
     word = (uint)(point) << WORD_POINT_SHIFT | (how);                                              \
-    goto leave;                                                                                    \
+    onward = GONE;                                                                                 \
+    goto EXIT;                                                                                     \
   } while (0)
 
-#define BREAK(point) LEAVE(point, WORD_STOPPED)
 #define BARRIER(point) LEAVE(point, WORD_BLOCKED)
+#if !FLAT_FLOW
 #define BURN_FUEL(point)                                                                           \
   if (UNLIKELY(--fuel < 0))                                                                        \
-  LEAVE(point, WORD_ACTIVE)
+  LEAVE_WITH_WARP(point)
+#else
+/* For a driver that cannot take jumps into loops, every trip goes by way of the jump that resumes a
+ * thread. The text is then a single loop with one entry. */
+#define BURN_FUEL(point)                                                                           \
+  word = (uint)(point) << WORD_POINT_SHIFT | WORD_ACTIVE;                                          \
+  if (--fuel < 0)                                                                                  \
+    goto leave;                                                                                    \
+  goto resume
+#endif
 #define STOP_IF_ASKED(point)                                                                       \
-  if (UNLIKELY(((OPAQUE global const uchar *)levels)[point] <= level))                             \
-  LEAVE(point, WORD_ARRIVED)
-#if !CHECKED
+  if (UNLIKELY(((OPAQUE global const uchar *)levels)[point] <= level)) {                           \
+    START_HOLDING;                                                                                 \
+    LEAVE(point, WORD_ARRIVED);                                                                    \
+  }
+#if CHECKED
+#define MAY_FAULT STOPS
+#else
+#define MAY_FAULT 1
 #define GUARD(fits) 1
 #define STRAY(check_site, point, pointer)                                                          \
   do {                                                                                             \
@@ -246,7 +270,7 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
 uint settled(uint word, uint level, global const uchar *levels) {
   if (!QUICK && (word & WORD_ARRIVED) && levels[WORD_POINT(word)] == LEVEL_BREAKPOINT)
     word ^= WORD_ARRIVED | WORD_STOPPED;
-  return word | level << WORD_LEVEL_SHIFT;
+  return word == WORD_COMPLETED ? word : word | level << WORD_LEVEL_SHIFT;
 }
 
 uint past_barrier(uint word) {

@@ -1,13 +1,18 @@
 #include "daemon/worker/engine/specialise.h"
 
 #include "daemon/worker/engine/engine.h"
+#include "daemon/worker/engine/resume.h"
 #include "proto/base/alloc.h"
 #include "proto/base/array.h"
 
 #include "cpu_form.cl.h"
 #include "frame_layout.h.h"
+#include "functions.cl.h"
 #include "gpu_form.cl.h"
+#include "kept_function.cl.h"
+#include "lockstep.cl.h"
 #include "runtime.cl.h"
+#include "warps.cl.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -34,8 +39,19 @@ void constants_write(FILE *text, const struct constant *constants, size_t count)
     fprintf(text, "#define %s %" PRIu64 "\n", constants[i].name, constants[i].value);
 }
 
+static void list_instrument_parameters(FILE *text, const struct engine *engine) {
+  fputs("#define INSTRUMENT_PARAMETERS(X)", text);
+  for (const struct instrument_use *use = engine->instruments; use->hooks; use++) {
+    const char *type = use->hooks->parameter;
+    const char *name = strrchr(type, '*') + 1;
+    fprintf(text, " X(%.*s, %s)", (int)(name - type), type, name);
+  }
+  fputs("\n", text);
+}
+
 static void write_constants(FILE *text, const struct engine *engine, bool quick) {
   const struct launch_facts *facts = &engine->facts;
+  size_t spins = count_points(facts->map, HD__POINT__KIND__SPIN);
   const struct constant constants[] = {
       {"QUICK", quick},
       {"REGISTERS", uses_registers(engine, quick)},
@@ -46,7 +62,13 @@ static void write_constants(FILE *text, const struct engine *engine, bool quick)
       {"INTERLEAVE", engine->layout.interleave},
       {"SLOT_THREADS", engine->layout.slot_threads},
       {"FRAME_BYTES", engine->layout.frame_bytes},
-      {"HAS_LOOPS", count_points(facts->map, HD__POINT__KIND__LOOP) > 0},
+      {"HAS_LOOPS", count_points(facts->map, HD__POINT__KIND__LOOP) + spins > 0},
+      {"HAS_SPINS", spins > 0},
+      {"HAS_BREAKPOINTS", quick && engine->breakpoints.list},
+      {"HAS_KEPT_FUNCTIONS", facts->map->n_functions > 1},
+      {"HAS_FUNCTIONS", facts->map->n_functions > 1 || *facts->map->outlined},
+      {"WARPS", facts->map->warps},
+      {"WARP_WIDTH", facts->vector_width},
       {"HAS_BARRIERS", count_points(facts->map, HD__POINT__KIND__BARRIER) > 0},
       {"REAL_LOCAL_MEMORY", engine->layout.real_local_memory},
       {"LIMITS_LOOPS", engine->device->limits_loops},
@@ -54,6 +76,7 @@ static void write_constants(FILE *text, const struct engine *engine, bool quick)
   };
   for (const struct instrument_use *use = engine->instruments; use->hooks; use++)
     fprintf(text, "#define %s %d\n", use->hooks->macro, use->self != NULL);
+  list_instrument_parameters(text, engine);
   constants_write(text, constants, COUNT(constants));
   fprintf(text, "#define IF_QUICK(yes, no) (%s)\n", quick ? "yes" : "no");
   fprintf(text, "#define IF_REGISTERS(yes, no) (%s)\n",
@@ -79,97 +102,100 @@ static void write_parameters(FILE *text, const Hd__Resumable *map) {
       fprintf(text, ", %s", map->parameters[i]->declaration);
 }
 
-/* Jumps to the thread's point, if it lies from `first` up to `end`, by bisection. A switch would
- * become a chain of conditions. So would statements that only the one before them leads to, which
- * is why even the quick build gets a jump to each. */
-static void write_flat_resume(FILE *text, const Hd__Resumable *map, size_t first, size_t end) {
-  if (end - first > 1) {
-    size_t middle = (first + end) / 2;
-    fprintf(text, "if (WORD_POINT(word) < %zu) {\n", middle);
-    write_flat_resume(text, map, first, middle);
-    fputs("} else {\n", text);
-    write_flat_resume(text, map, middle, end);
-    fputs("}\n", text);
-  } else if (first && map->points[first]->kind != HD__POINT__KIND__ACCESS) {
-    fprintf(text, "goto point%zu;\n", first);
-  }
-}
+/* One build's text, as it is written. */
+struct writer {
+  FILE *text;
+  const struct engine *engine;
+  enum build_kind kind;
+  uint32_t function;
+};
 
-/* Without jumps into them, the quick build's loops stay loops that the driver can optimise. */
-static void write_resume(FILE *text, const Hd__Resumable *map, bool quick) {
-  fputs("switch (WORD_POINT(word)) {\n", text);
-  for (size_t i = 1; i < map->n_points; i++) {
-    Hd__Point__Kind kind = map->points[i]->kind;
-    if (quick ? kind == HD__POINT__KIND__BARRIER : kind != HD__POINT__KIND__ACCESS)
-      fprintf(text, "case %zu: goto point%zu;\n", i, i);
-  }
-  fputs("}\n", text);
-}
-
-static void write_tests(FILE *text, const struct engine *engine, uint32_t point, bool quick) {
+static void write_tests(const struct writer *writer, uint32_t point) {
+  bool quick = writer->kind == QUICK_BUILD;
+  bool any = false;
   const struct breakpoint *breakpoint;
-  LL_FOREACH (engine->breakpoints.list, breakpoint) {
+  LL_FOREACH (writer->engine->breakpoints.list, breakpoint) {
     for (size_t i = 0; i < breakpoint->count; i++) {
-      if (breakpoint->points[i] != point)
+      if (breakpoint->points[i] != point || (breakpoint->tests ? !breakpoint->tests[i] : !quick))
         continue;
-      if (breakpoint->tests && breakpoint->tests[i])
-        fprintf(text, "{\n%s\n}\n", breakpoint->tests[i]);
-      else if (!breakpoint->tests && quick)
-        fprintf(text, "BREAK(%u);\n", point);
+      fputs(any ? "" : "{\nBEGIN_TESTS;\n", writer->text);
+      any = true;
+      if (breakpoint->tests)
+        fprintf(writer->text, "{\n%s\n}\n", breakpoint->tests[i]);
+      else
+        fprintf(writer->text, "BREAK(%u);\n", point);
     }
   }
+  if (any)
+    fprintf(writer->text, "END_TESTS(%u);\n}\n", point);
   if (!quick)
-    fprintf(text, "STOP_IF_ASKED(%u);\n", point);
+    fprintf(writer->text, "STOP_IF_ASKED(%u);\n", point);
 }
 
-static void write_body(FILE *text, const struct engine *engine, bool quick) {
-  const Hd__Resumable *map = engine->facts.map;
+static void write_body(const struct writer *writer) {
+  const Hd__Resumable *map = writer->engine->facts.map;
+  const Hd__Function *function = map->functions[writer->function];
   uint32_t written = 0;
-  for (uint32_t i = 0; i < map->n_points; i++) {
+  for (uint32_t i = function->first_point; i < function->end_point; i++) {
     const Hd__Point *point = map->points[i];
     if (point->kind != HD__POINT__KIND__STATEMENT && point->kind != HD__POINT__KIND__RETURNED)
       continue;
-    fprintf(text, "%.*s", (int)(point->splice - written), map->body + written);
+    fwrite(function->body + written, 1, point->splice - written, writer->text);
     written = point->splice;
-    FOR_EACH_HOOK(use, engine, write_point) {
-      use->hooks->write_point(use->self, text, i);
+    FOR_EACH_HOOK(use, writer->engine, write_point) {
+      use->hooks->write_point(use->self, writer->text, i);
     }
-    write_tests(text, engine, i, quick);
+    write_tests(writer, i);
   }
-  fputs(map->body + written, text);
+  fputs(function->body + written, writer->text);
 }
 
-static void write_piece(FILE *text, const struct engine *engine, const char *name, bool quick) {
-  const Hd__Resumable *map = engine->facts.map;
+static void write_template(const struct writer *writer, const char *code);
+
+/* Each comes before its callers. */
+static void write_functions(const struct writer *writer) {
+  const Hd__Resumable *map = writer->engine->facts.map;
+  struct writer kept = *writer;
+  fputs(map->outlined, writer->text);
+  for (kept.function = (uint32_t)map->n_functions; --kept.function;)
+    write_template(&kept, kept_function_cl);
+}
+
+static void write_piece(const struct writer *writer, const char *name) {
+  FILE *text = writer->text;
+  const Hd__Resumable *map = writer->engine->facts.map;
+  const Hd__Function *function = map->functions[writer->function];
   if (strcmp(name, "parameters") == 0)
     write_parameters(text, map);
   else if (strcmp(name, "instrument_parameters") == 0)
-    write_instrument_parameters(text, engine);
-  else if (strcmp(name, "resume") == 0 && engine->device->needs_flat_flow)
-    write_flat_resume(text, map, 0, map->n_points);
+    write_instrument_parameters(text, writer->engine);
+  else if (strcmp(name, "functions") == 0)
+    write_functions(writer);
+  else if (strcmp(name, "head") == 0)
+    fputs(function->head, text);
   else if (strcmp(name, "resume") == 0)
-    write_resume(text, map, quick);
+    resume_write(text, writer->engine, writer->function, writer->kind);
   else if (strcmp(name, "body") == 0)
-    write_body(text, engine, quick);
+    write_body(writer);
   else if (strcmp(name, "declarations") == 0)
-    fputs(map->declarations, text);
+    fputs(function->declarations, text);
   else if (strcmp(name, "park") == 0)
     fputs(map->park, text);
-  else if (uses_registers(engine, quick))
-    fputs(strcmp(name, "save") == 0 ? map->save : map->restore, text);
+  else if (uses_registers(writer->engine, writer->kind == QUICK_BUILD))
+    fputs(strcmp(name, "save") == 0 ? function->save : function->restore, text);
 }
 
 /* Copies device code, with each comment that starts with an @ replaced by the piece that it
  * names. */
-static void write_template(FILE *text, const struct engine *engine, const char *code, bool quick) {
+static void write_template(const struct writer *writer, const char *code) {
   static const char opening[] = "/*@";
   for (const char *gap; (gap = strstr(code, opening)); code = strchr(gap + 1, '/') + 1) {
     const char *start = gap + strlen(opening);
     AUTO_FREE char *name = xformat("%.*s", (int)strcspn(start, "*"), start);
-    fprintf(text, "%.*s", (int)(gap - code), code);
-    write_piece(text, engine, name, quick);
+    fprintf(writer->text, "%.*s", (int)(gap - code), code);
+    write_piece(writer, name);
   }
-  fputs(code, text);
+  fputs(code, writer->text);
 }
 
 char *specialise(const struct engine *engine, enum build_kind kind) {
@@ -183,11 +209,16 @@ char *specialise(const struct engine *engine, enum build_kind kind) {
   FOR_EACH_HOOK(use, engine, write_constants) {
     use->hooks->write_constants(use->self, text);
   }
-  write_template(text, engine, runtime_cl, quick);
+  const struct writer writer = {text, engine, kind, 0};
+  write_template(&writer, runtime_cl);
+  fputs(warps_cl, text);
+  if (engine->facts.map->warps == HD__WARPS__SIMULATED_WARPS)
+    fputs(lockstep_cl, text);
   FOR_EACH_HOOK(use, engine, write_code) {
     use->hooks->write_code(use->self, text);
   }
-  write_template(text, engine, engine->layout.serial_groups ? cpu_form_cl : gpu_form_cl, quick);
+  write_template(&writer, functions_cl);
+  write_template(&writer, engine->layout.serial_groups ? cpu_form_cl : gpu_form_cl);
   must_succeed(fclose(text) == 0);
   return result;
 }

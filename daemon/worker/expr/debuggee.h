@@ -50,6 +50,8 @@ struct launch_facts {
   size_t alias_count;
 };
 
+enum { KERNEL_SCOPE = 1 };
+
 /* The function's scope that `scope` is, or is within; 0 for none. */
 static inline uint32_t function_scope(const Hd__Resumable *map, uint32_t scope) {
   while (scope && !*map->scopes[scope]->function)

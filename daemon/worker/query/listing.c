@@ -157,7 +157,7 @@ enum readiness answer_locals(struct request *request, const Hd__Focus *focus) {
   const struct symbols *symbols = context->symbols;
   struct listing listing;
   AWAIT(begin_listing(request, focus, symbols->map->n_variables, &listing));
-  bool in_helper = symbols->map->scopes[function_scope(symbols->map, context->place.scope)]->parent;
+  bool in_helper = function_scope(symbols->map, context->place.scope) > KERNEL_SCOPE;
   for (const Hd__Variable **at = symbols_visible(symbols, context->place, context->arena); *at;
        at++) {
     const Hd__Variable *variable = *at;

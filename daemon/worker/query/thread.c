@@ -1,8 +1,9 @@
-/* Finds the thread and the stack frame that a request is about, and describes a thread. Helpers are
- * inlined, so there is no stack in memory: a thread's calls are the chain of function scopes around
- * its point. */
+/* Finds the thread and the stack frame that a request is about, and describes a thread. There is no
+ * stack in memory: a thread's calls are the chain of function scopes around its point, and then
+ * those around the call to each kept function that it is in. */
 #include "daemon/worker/query/request.h"
 
+#include "daemon/worker/expr/call_stack.h"
 #include "proto/base/alloc.h"
 
 #include <inttypes.h>
@@ -12,19 +13,27 @@ struct stack_frame {
   struct place place;
   uint32_t file;
   uint32_t line;
+  uint32_t function; /* the kernel or kept function that it is part of */
 };
 
+static struct stack_frame frame_at(const struct symbols *symbols, uint32_t point) {
+  const Hd__Point *at = symbols->map->points[point];
+  return (struct stack_frame){place_of_point(symbols, point), at->file, at->line, at->function};
+}
+
 static struct stack_frame innermost_frame(const struct batch *thread) {
-  uint32_t point = point_of_word(thread->word[0]);
-  const Hd__Point *at = thread->symbols->map->points[point];
-  return (struct stack_frame){place_of_point(thread->symbols, point), at->file, at->line};
+  return frame_at(thread->symbols, point_of_word(thread->word[0]));
 }
 
 /* Beyond the kernel's, the scope is 0. */
-static struct stack_frame calling_frame(const struct symbols *symbols, struct stack_frame frame) {
-  const Hd__Scope *function = symbols->map->scopes[function_scope(symbols->map, frame.place.scope)];
+static struct stack_frame calling_frame(const struct batch *thread, struct stack_frame frame) {
+  const Hd__Resumable *map = thread->symbols->map;
+  const Hd__Scope *callee = map->scopes[function_scope(map, frame.place.scope)];
+  if (!callee->parent && frame.function)
+    return frame_at(thread->symbols,
+                    call_into(thread->debuggee, thread->slot[0], thread->local[0], frame.function));
   return (struct stack_frame){
-      {function->parent, function->call_order}, function->call_file, function->call_line};
+      {callee->parent, callee->call_order}, callee->call_file, callee->call_line, frame.function};
 }
 
 enum readiness focus_on(struct request *request, const Hd__Focus *focus,
@@ -40,7 +49,7 @@ enum readiness focus_on(struct request *request, const Hd__Focus *focus,
 
   struct stack_frame frame = innermost_frame(batch);
   for (uint32_t depth = 0; focus && depth < focus->frame; depth++) {
-    frame = calling_frame(context->symbols, frame);
+    frame = calling_frame(batch, frame);
     if (!frame.place.scope)
       return problem_set(context->problem, HD__STATUS__NOT_FOUND,
                          "thread %" PRIu64 " has no frame %u; its outermost is %u", id,
@@ -68,11 +77,11 @@ static void add_stack(const struct batch *thread, struct arena *arena, Hd__Threa
   const struct symbols *symbols = thread->symbols;
   size_t depth = 0;
   for (struct stack_frame frame = innermost_frame(thread); frame.place.scope;
-       frame = calling_frame(symbols, frame))
+       frame = calling_frame(thread, frame))
     depth++;
   facts->stack = must(arena_array(arena, depth + 1, sizeof *facts->stack));
   for (struct stack_frame frame = innermost_frame(thread); frame.place.scope;
-       frame = calling_frame(symbols, frame)) {
+       frame = calling_frame(thread, frame)) {
     Hd__Call *call = facts->stack[facts->n_stack++] = NEW_MESSAGE(arena, Hd__Call, HD__CALL__INIT);
     call->function = must(arena_string(
         arena, symbols->map->scopes[function_scope(symbols->map, frame.place.scope)]->function));

@@ -81,7 +81,7 @@ static void a_generic_pointer_can_be_asked_for_its_space(void **state) {
   assert_string_equal(result->log, "");
   Hd__Resumable *map =
       must(hd__resumable__unpack(NULL, result->resumable.len, result->resumable.data));
-  assert_contains(map->body, "FIRST_LOCAL, FIRST_PRIVATE) ? ");
+  assert_contains(map->functions[0]->body, "FIRST_LOCAL, FIRST_PRIVATE) ? ");
   hd__resumable__free_unpacked(map, NULL);
 }
 

@@ -71,7 +71,7 @@ static void an_instrument_sees_each_access_that_the_source_makes(void **state) {
                                                   "5: atomic n, lanes 1\n"
                                                   "6: copy p, lanes 0\n"
                                                   "7: store n, lanes 3\n");
-  assert_contains(map->body, "LOG(3);");
+  assert_contains(map->functions[0]->body, "LOG(3);");
   LLVMContextDispose(context);
   arena_free(&arena);
 }
@@ -95,8 +95,9 @@ static void a_kernel_whose_variables_are_out_of_sight_is_refused(void **state) {
   struct arena arena = {0};
   Hd__Kernel kernel = {.name = "k"};
   const struct instrument *const none[] = {NULL};
+  const Hd__CompileRequest request = HD__COMPILE_REQUEST__INIT;
   char *refusal;
-  assert_null(lower(&arena, &(struct lower_job){&module, "", &kernel, NULL, none}, &refusal));
+  assert_null(lower(&arena, &(struct lower_job){&module, "", &kernel, &request, none}, &refusal));
   assert_contains(refusal, "k.cl:1: error: its variables cannot be found");
   LLVMContextDispose(context);
   arena_free(&arena);

@@ -93,8 +93,8 @@ static void images_and_samplers_are_followed_through_calls(void **state) {
               "}\n",
               0);
   assert_string_equal(map->parameters[1]->declaration, "read_only image2d_t handle2");
-  assert_contains(map->body, "read_imagef(handle2, handle3,");
-  assert_contains(map->body, "read_imagef(handle2, handle4,");
+  assert_contains(map->functions[0]->body, "read_imagef(handle2, handle3,");
+  assert_contains(map->functions[0]->body, "read_imagef(handle2, handle4,");
   hd__resumable__free_unpacked(map, NULL);
 }
 
@@ -104,8 +104,8 @@ static void a_switch_keeps_its_cases(void **state) {
                                "  switch (*out) { case 17: *out = 1; case 40: *out = 2; }\n"
                                "}\n",
                                0);
-  assert_contains(map->body, "case 17UL:");
-  assert_contains(map->body, "case 40UL:");
+  assert_contains(map->functions[0]->body, "case 17UL:");
+  assert_contains(map->functions[0]->body, "case 40UL:");
   hd__resumable__free_unpacked(map, NULL);
 }
 

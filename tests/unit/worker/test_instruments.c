@@ -245,7 +245,12 @@ static bool begin_job(char *body, uint64_t budget) {
   map.points = (Hd__Point *[]){&entry, &statement};
   map.n_points = 2;
   map.frame_bytes = 8;
-  map.body = body;
+  Hd__Function kernel = HD__FUNCTION__INIT;
+  kernel.first_point = 1;
+  kernel.end_point = 2;
+  kernel.body = body;
+  map.functions = (Hd__Function *[]){&kernel};
+  map.n_functions = 1;
 
   Hd__Run run = HD__RUN__INIT;
   run.dimensions = 1;

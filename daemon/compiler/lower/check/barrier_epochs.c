@@ -14,13 +14,15 @@ enum { LOCAL_FENCE = 1, GLOBAL_FENCE = 2 };
 
 void add_epochs(struct lowering *lowering) {
   struct checker *checker = checker_of(lowering);
-  for (LLVMValueRef at = ir_first(lowering->kernel); at && CHECKS(lowering, RACE);
-       at = ir_next(at)) {
+  if (!CHECKS(lowering, RACE))
+    return;
+  FOR_EACH_INSTRUCTION (at, lowering) {
     Hd__Point__Kind kind;
     if (!is_point(at, &kind) || kind != HD__POINT__KIND__BARRIER)
       continue;
     for (size_t i = 0; i < COUNT(checker->epochs); i++)
-      checker->epochs[i] = add_counter(lowering, true);
+      checker->epochs[i] =
+          add_counter(lowering, lowering->function_count == 1 ? lowering->functions[0] : NULL);
     return;
   }
 }

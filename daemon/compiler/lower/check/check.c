@@ -24,8 +24,10 @@ static void at_struct_argument(struct lowering *lowering, uint32_t object) {
 }
 
 static void at_entry(struct lowering *lowering) {
-  epochs_begin(lowering);
   unset_begin(lowering);
+  if (lowering->function->value != lowering->kernel)
+    return;
+  epochs_begin(lowering);
   check_arguments_for_nan(lowering);
 }
 
@@ -62,6 +64,7 @@ const struct instrument check_instrument = {
     .close = close_checker,
     .mark = mark_subscripts,
     .analyse = analyse,
+    .access_cost = shadow_cost,
     .at_struct_argument = at_struct_argument,
     .at_entry = at_entry,
     .at_point = at_point,

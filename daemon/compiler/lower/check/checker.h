@@ -14,8 +14,10 @@
 
 #include "daemon/compiler/lower/check/check.h"
 #include "daemon/compiler/lower/check_sites.h"
+#include "daemon/compiler/lower/outline.h"
 #include "daemon/compiler/lower/registers.h"
 #include "daemon/compiler/lower/scopes.h"
+#include "daemon/compiler/lower/spans.h"
 #include "daemon/compiler/lower/targets.h"
 #include "daemon/compiler/lower/values.h"
 
@@ -32,7 +34,7 @@ struct unset_facts {
 
 struct checker {
   struct table unset_facts;
-  unsigned mask_count;
+  unsigned *mask_counts;        /* by function */
   struct live_value *epochs[2]; /* for global memory and for local; NULL if none are needed */
   struct table race_sites;      /* each one's number plus 1, by its check site */
   bool shadows_frame;
@@ -51,8 +53,10 @@ static inline struct unset_facts *unset_facts_of(struct lowering *lowering,
  * values, with commas between. */
 static inline void emit_check(struct lowering *lowering, const char *condition,
                               struct check_site site, const char *details) {
-  emit(lowering, "if (UNLIKELY(%s))\nRECORD_HIT(%u, %u, %s);", condition,
-       add_check_site(lowering, site), site.point, details);
+  const char *number = site_text(lowering, add_check_site(lowering, site));
+  span_open(lowering);
+  emit(lowering, "if (UNLIKELY(%s))\nRECORD_HIT(%s, %s, %s);", condition, number,
+       point_text(lowering, site.point), details);
 }
 
 /* addresses.c */
@@ -75,6 +79,7 @@ const char *lane_is_nan(struct lowering *lowering, const char *value, LLVMTypeRe
                         unsigned lane);
 
 /* shadow.c */
+unsigned shadow_cost(struct lowering *lowering, LLVMValueRef instruction);
 void shadow_access(struct lowering *lowering, const struct access *access);
 void shadow_finish(struct lowering *lowering);
 

@@ -11,6 +11,7 @@
  * Private memory cannot race, so its shadow is only those bytes of 0xff. They lie in a second half
  * of the frame, PRIVATE_SHADOW bytes after the bytes that they describe. */
 #include "daemon/compiler/lower/check/checker.h"
+#include "daemon/compiler/lower/lockstep.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -34,6 +35,13 @@ struct unit {
 static bool keeps_cells(const struct lowering *lowering) {
   return lowering->request->checks &
          (KIND_BIT(RACE) | KIND_BIT(UNINITIALIZED) | KIND_BIT(NOT_A_NUMBER));
+}
+
+unsigned shadow_cost(struct lowering *lowering, LLVMValueRef instruction) {
+  enum { FRAME_COST = 1, CELL_COST = 8 };
+  if (shared_actions(instruction))
+    return keeps_cells(lowering) ? CELL_COST : 0;
+  return CHECKS(lowering, UNINITIALIZED) ? FRAME_COST : 0;
 }
 
 static bool has_shadow(const struct lowering *lowering, struct place place) {
@@ -94,10 +102,13 @@ static void touch_cells(struct lowering *lowering, const struct unit *unit, bool
                                                .action = unit->action))
           : 0;
   note_use(lowering, unit, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__BUFFER);
-  emit(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %u, %u, %u, %s, %s, %s);",
+  const char *point = point_text(lowering, place->point);
+  emit(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %s, %s, %u, %s, %s, %s);",
        local ? "LOCAL" : "GLOBAL", result, place->object, place->within,
-       address_in(lowering, place, local), unit->bytes, place->point, race_site, unit->action,
-       epoch ? live_load(lowering, epoch, epoch->type) : "0", unit->bits, unit->unset);
+       address_in(lowering, place, local), unit->bytes, point,
+       outline_number(lowering, NUMBER_OF_OTHER, race_site), unit->action,
+       epoch ? outline_input(lowering, "uint", live_load(lowering, epoch, epoch->type)) : "0",
+       unit->bits, unit->unset);
 }
 
 static void touch_frame(struct lowering *lowering, const struct unit *unit, const char *offset,
@@ -186,12 +197,18 @@ static void touch_loaded(struct lowering *lowering, const struct access *load) {
       check_unset(lowering, unset, part, ACTION_READ, bytes);
     check_input_nan(lowering, part, lane_is_nan(lowering, load->value, load->type, lane), bytes);
   }
-  if (passes_on)
-    unset_define(lowering, lowering->at, mask);
+  if (!passes_on)
+    return;
+  mask = outline_output(lowering, mask);
+  outline_pause(lowering);
+  unset_define(lowering, lowering->at, mask);
+  outline_resume(lowering);
 }
 
 static void touch_stored(struct lowering *lowering, const struct access *store) {
   const char *unset = store->stored ? unset_lanes(lowering, store->stored) : "0";
+  if (!equal(unset, "0"))
+    unset = outline_input(lowering, "uint", unset);
   for (unsigned lane = 0; lane < lanes_of(store->type); lane++)
     if (store->lanes >> lane & 1)
       touch(lowering,

@@ -63,7 +63,7 @@ void mark_subscripts(struct lowering *lowering) {
   LLVMContextRef context = LLVMGetModuleContext(lowering->module);
   struct marking marking = {LLVMCreateBuilderInContext(context), lowering->module,
                             LLVMInt64TypeInContext(context)};
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
     enum builtin_lowering call = builtin_called(at)->lowering;
     LLVMPositionBuilderBefore(marking.builder, at);
     LLVMSetCurrentDebugLocation2(marking.builder, LLVMInstructionGetDebugLoc(at));

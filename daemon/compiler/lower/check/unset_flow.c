@@ -9,9 +9,6 @@
  *   float4 v = p[i];     v may be unset in any lane */
 #include "daemon/compiler/lower/check/checker.h"
 
-/* Further masks stay in the frame, for the reason that live_values.h gives. */
-enum { MAX_MASK_REGISTERS = 32 };
-
 static bool is_vector(LLVMValueRef value) {
   return lanes_of(LLVMTypeOf(value)) > 1;
 }
@@ -76,8 +73,7 @@ static bool may_be_read_unset(struct lowering *lowering, LLVMValueRef variable) 
     memcpy(&visit, bytes_front(&pending), sizeof visit);
     bytes_consume(&pending, sizeof visit);
     LLVMValueRef event = last_event(lowering, variable, visit.block, visit.before);
-    found =
-        event ? !LLVMIsAStoreInst(event) : visit.block == LLVMGetEntryBasicBlock(lowering->kernel);
+    found = event ? !LLVMIsAStoreInst(event) : !LLVMGetPreviousBasicBlock(visit.block);
     LLVMUseRef use = event ? NULL : LLVMGetFirstUse(LLVMBasicBlockAsValue(visit.block));
     for (; use; use = LLVMGetNextUse(use)) {
       visit = (struct visit){LLVMGetInstructionParent(LLVMGetUser(use)), UINT32_MAX};
@@ -98,8 +94,12 @@ static bool note_unset(struct lowering *lowering, LLVMValueRef value, uint32_t o
     return false;
   facts->may_be_unset = true;
   facts->origin = origin;
-  if (facts_of(lowering, value)->live)
-    facts->mask = add_counter(lowering, checker_of(lowering)->mask_count++ < MAX_MASK_REGISTERS);
+  if (!facts_of(lowering, value)->live)
+    return true;
+  /* Further masks stay in the frame, for the reason that live_values.h gives. */
+  struct function *function = function_of(lowering, value);
+  bool has_room = checker_of(lowering)->mask_counts[function->index]++ < most_registers(function);
+  facts->mask = add_counter(lowering, has_room ? function : NULL);
   return true;
 }
 
@@ -132,15 +132,17 @@ static bool follow(struct lowering *lowering, LLVMValueRef at) {
 void find_unset(struct lowering *lowering) {
   if (!CHECKS(lowering, UNINITIALIZED))
     return;
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+  checker_of(lowering)->mask_counts =
+      must(arena_array(lowering->arena, lowering->function_count, sizeof(unsigned)));
+  FOR_EACH_INSTRUCTION (at, lowering)
     if (declared_variable(at))
       unset_facts_of(lowering, declared_variable(at))->declaration = at;
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+  FOR_EACH_INSTRUCTION (at, lowering)
     if (variable_at(lowering, at) && may_be_read_unset(lowering, at))
       note_unset(lowering, at, 0);
   for (bool changed = true; changed;) {
     changed = false;
-    for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at))
+    FOR_EACH_INSTRUCTION (at, lowering)
       changed |= follow(lowering, at);
   }
 }

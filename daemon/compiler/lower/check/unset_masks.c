@@ -35,7 +35,7 @@ void unset_define(struct lowering *lowering, LLVMValueRef instruction, const cha
     set_mask(lowering, instruction, lanes);
     return;
   }
-  text_format(&lowering->declarations, "uint u%u;\n", facts->order);
+  declare(lowering, "uint u%u", facts->order);
   emit(lowering, "u%u = %s;", facts->order, lanes);
 }
 
@@ -74,18 +74,20 @@ static const char *moved_mask(struct lowering *lowering, LLVMValueRef move) {
     return format(lowering, "%s ? %s : %s", operand_text(lowering, move, 0),
                   operand_lanes(lowering, move, 1), operand_lanes(lowering, move, 2));
   case LLVMPHI:
-    text_format(&lowering->declarations, "uint unset_phi%u;\n", facts_of(lowering, move)->order);
+    declare(lowering, "uint unset_phi%u", facts_of(lowering, move)->order);
     return format(lowering, "unset_phi%u", facts_of(lowering, move)->order);
   default:
     return operand_lanes(lowering, move, 0);
   }
 }
 
-/* Tests the lanes that an instruction uses. A copy to memory is a finding only if no lane is set. A
- * message can name the lanes only if they are still in the order in which they were loaded. */
+/* Tests the lanes that an instruction uses. A copy to memory, or to or from a kept function, is a
+ * finding only if no lane is set. A message can name the lanes only if they are still in the order
+ * in which they were loaded. */
 static void check_use(struct lowering *lowering, LLVMValueRef user, LLVMValueRef value) {
   const char *lanes = unset_lanes(lowering, value);
-  bool copies = LLVMIsAStoreInst(user) || builtin_called(user)->copies_lanes;
+  bool copies = LLVMIsAStoreInst(user) || builtin_called(user)->copies_lanes ||
+                ir_defined_callee(user) || LLVMIsAReturnInst(user);
   if (LLVMIsAExtractElementInst(user))
     lanes = format(lowering, "(%s & 1U << %s)", lanes, operand_text(lowering, user, 1));
   LLVMValueRef loaded = value;
@@ -131,10 +133,11 @@ static void forget(struct lowering *lowering, LLVMValueRef variable) {
 void unset_begin(struct lowering *lowering) {
   if (!CHECKS(lowering, UNINITIALIZED))
     return;
-  for (LLVMValueRef at = ir_first(lowering->kernel); at; at = ir_next(at)) {
+  for (LLVMValueRef at = ir_first(lowering->function->value); at; at = ir_next(at)) {
     LLVMValueRef declaration = unset_facts_of(lowering, at)->declaration;
-    if (LLVMIsAAllocaInst(at) && (!declaration || LLVMGetInstructionParent(declaration) !=
-                                                      LLVMGetEntryBasicBlock(lowering->kernel)))
+    if (LLVMIsAAllocaInst(at) &&
+        (!declaration || LLVMGetInstructionParent(declaration) !=
+                             LLVMGetEntryBasicBlock(lowering->function->value)))
       forget(lowering, at);
   }
 }

@@ -48,6 +48,27 @@ static uint32_t kinds_checked(const struct resumable *resumable) {
   return resumable->resume->checks ? resumable->resume->checks->kinds : 0;
 }
 
+/* A device that is no GPU has warps only if it is asked to simulate them. */
+static enum readiness choose_warps(struct resumable *resumable, Hd__Warps *warps) {
+  struct command *command = resumable->run.command;
+  uint64_t *width = &command->launch.plan.vector_width;
+  uint32_t asked = resumable->resume->vector_width;
+  bool is_gpu = command->device->info->type == HD__DEVICE__TYPE__GPU;
+  if (is_gpu && asked && asked != *width)
+    return problem_set(&resumable->problem, HD__STATUS__INVALID,
+                       "the warps of %s have %" PRIu64 " lanes, so it cannot run warps of %u\n"
+                       "a CPU can run warps of any width",
+                       command->device->info->name, *width, asked);
+  if (asked > MAX_VECTOR_WIDTH)
+    return problem_set(&resumable->problem, HD__STATUS__LIMIT, "a warp can have %d lanes",
+                       MAX_VECTOR_WIDTH);
+  *width = asked ? asked : *width;
+  *warps = is_gpu      ? HD__WARPS__HARDWARE_WARPS
+           : asked > 1 ? HD__WARPS__SIMULATED_WARPS
+                       : HD__WARPS__NO_WARPS;
+  return READY;
+}
+
 static enum readiness start_build(struct resumable *resumable) {
   const struct launch *launch = &resumable->run.command->launch;
   struct user *user = launch->job->user;
@@ -56,6 +77,8 @@ static enum readiness start_build(struct resumable *resumable) {
         &resumable->problem, HD__STATUS__BUILD_FAILED,
         "kernel %s cannot be made resumable, because only the driver understood its source:\n%s",
         launch->kernel->name, launch->plan.build->entry->log);
+  struct form form = {.kernel = launch->kernel->name, .checks = kinds_checked(resumable)};
+  AWAIT(choose_warps(resumable, &form.warps));
   size_t count = 0;
   bool any_stopped = false; /* which may keep the rest from ending too */
   const struct job *other;
@@ -72,8 +95,7 @@ static enum readiness start_build(struct resumable *resumable) {
                        "find stopped ones with 'heddle jobs', and continue or cancel them",
                        MAX_RESUMABLE_JOBS);
   DL_APPEND2(user->resumable_jobs, launch->job, resumable_prev, resumable_next);
-  resumable->build = build_start_resumable(launch->plan.build, launch->program->source,
-                                           launch->kernel->name, kinds_checked(resumable));
+  resumable->build = build_start_resumable(launch->plan.build, launch->program->source, form);
   return READY;
 }
 

@@ -83,6 +83,30 @@ static Hd__SourceLine *source_line(const Hd__Resumable *map, uint32_t scope, uin
   return made;
 }
 
+/* A hit does not record its callers, so a stack goes past a kept function only if it has one. */
+static const Hd__Point *only_call(const Hd__Resumable *map, uint32_t function) {
+  const Hd__Point *found = NULL;
+  for (size_t i = 0; function && i < map->n_points; i++) {
+    if (map->points[i]->callee != function)
+      continue;
+    if (found)
+      return NULL;
+    found = map->points[i];
+  }
+  return found;
+}
+
+/* Adds the point's line, and those of the inlined calls around it. */
+static void add_calls(Hd__Witness *example, const Hd__Resumable *map, const Hd__Point *point,
+                      struct arena *arena) {
+  example->stack[example->n_stack++] =
+      source_line(map, point->scope, point->file, point->line, arena);
+  for (const Hd__Scope *callee = map->scopes[function_scope(map, point->scope)]; callee->parent;
+       callee = map->scopes[function_scope(map, callee->parent)])
+    example->stack[example->n_stack++] =
+        source_line(map, callee->parent, callee->call_file, callee->call_line, arena);
+}
+
 static Hd__Witness *witness(const struct checker *checker, uint64_t thread, uint32_t at,
                             const Hd__CheckSite *check_site, struct arena *arena) {
   const Hd__Resumable *map = checker->map;
@@ -104,14 +128,10 @@ static Hd__Witness *witness(const struct checker *checker, uint64_t thread, uint
     thread /= grid->local[axis];
     group /= grid_groups_on(grid, axis);
   }
-  made->stack = must(arena_array(arena, point->depth, sizeof(Hd__SourceLine *)));
-  made->stack[made->n_stack++] = source_line(map, point->scope, point->file, point->line, arena);
+  made->stack = must(arena_array(arena, WORD_LEVEL_MAX, sizeof(Hd__SourceLine *)));
+  for (const Hd__Point *call = point; call; call = only_call(map, call->function))
+    add_calls(made, map, call, arena);
   made->stack[0]->text = map->finding_sites[check_site->finding_site]->text;
-  for (const Hd__Scope *callee = map->scopes[function_scope(map, point->scope)];
-       callee->parent && made->n_stack < point->depth;
-       callee = map->scopes[function_scope(map, callee->parent)])
-    made->stack[made->n_stack++] =
-        source_line(map, callee->parent, callee->call_file, callee->call_line, arena);
   return made;
 }
 
