@@ -5,6 +5,7 @@
 #include "group_size.h"
 #include "host_overlap.h"
 #include "memory.h"
+#include "native_rules.h"
 
 /* The parameters of clEnqueueNDRangeKernel() that describe the grid. */
 struct sizes {
@@ -44,7 +45,7 @@ static cl_int use_arguments(struct command *command, const struct device_kernel 
     cl_mem memory = kernel->arguments[i].memory;
     if (!memory)
       continue;
-    REQUIRE(!memory->offset || memory->offset % command->queue->device->info.slice_alignment == 0,
+    REQUIRE(native_accepts_origin(command->queue->device, memory->offset),
             CL_MISALIGNED_SUB_BUFFER_OFFSET);
     TRY(command_use(command, memory, RANGE(0, memory->bytes),
                     kernel->info->arguments[i]->may_write ? USE_WRITE : USE_READ));
@@ -65,7 +66,7 @@ static cl_int launch(cl_command_queue queue, cl_command_type type, cl_kernel ker
     return command_end_idle(&command);
   }
   heddle_launch_options options =
-      HEDDLE_OPTIONS(heddle_launch_options, .driver_groups = true, .large_constants = true);
+      HEDDLE_OPTIONS(heddle_launch_options, .driver_groups = true, .past_stated_limits = true);
   TRY(read_grid(queue, sizes, &options));
   TRY(group_size_check(queue, built, &options));
 

@@ -3,6 +3,7 @@
 
 #include "checking.h"
 #include "kernel.h"
+#include "native_rules.h"
 
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)
@@ -146,7 +147,7 @@ static cl_int create_part(cl_mem parent, cl_mem_flags flags, cl_buffer_create_ty
   REQUIRE(part->size, CL_INVALID_BUFFER_SIZE);
   bool aligned = false;
   for (cl_uint i = 0; i < context->device_count; i++)
-    aligned |= part->origin % context->devices[i]->info.slice_alignment == 0;
+    aligned |= native_accepts_origin(context->devices[i], part->origin);
   REQUIRE(aligned, CL_MISALIGNED_SUB_BUFFER_OFFSET);
   cl_mem memory = *made;
   memory->offset = part->origin;

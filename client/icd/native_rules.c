@@ -22,6 +22,7 @@ static const struct native_rules known[] = {
      .kernel_limit = LIMIT_BY_REGISTERS,
      .checks_total_first = true,
      .axis_error = CL_INVALID_KERNEL_ARGS,
+     .takes_any_origin = true,
      .needs_local_until = 580},
 };
 
@@ -31,6 +32,11 @@ const struct native_rules *native_rules_of(cl_device_id device) {
     if (strcmp(device->members->info.platform, known[i].platform) == 0)
       return &known[i];
   return &others;
+}
+
+bool native_accepts_origin(cl_device_id device, size_t origin) {
+  return origin % device->info.slice_alignment == 0 ||
+         (device->member_count == 1 && native_rules_of(device)->takes_any_origin);
 }
 
 bool native_accepts_empty(const struct native_rules *rules, cl_command_type type) {

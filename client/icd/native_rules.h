@@ -20,6 +20,7 @@ struct native_rules {
   bool checks_total_first; /* of a group that is too large both in all and on an axis */
   cl_int axis_error;       /* for one that is too large on an axis */
   bool takes_zero_local;   /* a local size of 0 means that none is given */
+  bool takes_any_origin;   /* of a sub-buffer, whatever CL_DEVICE_MEM_BASE_ADDR_ALIGN says */
   /* Up to this major version, a kernel's required size must also be given at the launch. */
   unsigned long needs_local_until;
   const cl_command_type *never_empty; /* these fail if their size is 0; it ends with 0 */
@@ -27,5 +28,8 @@ struct native_rules {
 
 /* Never NULL. A device that stands for several has the rules of the first. */
 const struct native_rules *native_rules_of(cl_device_id device);
+
+/* Whether a sub-buffer may start there. */
+bool native_accepts_origin(cl_device_id device, size_t origin);
 
 bool native_accepts_empty(const struct native_rules *rules, cl_command_type type);

@@ -579,9 +579,9 @@ typedef struct heddle_launch_options {
    * unless the job is resumable or the queue has several devices. Such a job is never split.
    * On a CPU, a small launch of unknown length may also run whole. */
   uint64_t driver_groups;
-  /* Nonzero: a constant argument may be larger than the device says, as many drivers allow. If this
-   * one does not, the job fails. */
-  uint64_t large_constants;
+  /* Nonzero: a constant argument may be larger than the device says, and a slice less aligned, as
+   * many drivers allow. If this one does not, the job fails. */
+  uint64_t past_stated_limits;
   /* In the resumable build, threads move in lockstep in warps of so many. Default: a GPU's own
    * width, which is the only one that it takes, and no lockstep on a CPU. */
   uint64_t vector_width;

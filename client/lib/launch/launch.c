@@ -242,8 +242,10 @@ heddle_status heddle_launch(heddle_queue *queue, heddle_kernel *kernel,
   TRY(queue_make_room(queue));
 
   struct limits limits = limits_of(queue);
-  if (known.large_constants)
+  if (known.past_stated_limits) {
     limits.constant_bytes = limits.buffer_bytes;
+    limits.slice_alignment = 1;
+  }
   heddle_grid grid;
   Hd__Launch launch = HD__LAUNCH__INIT;
   launch.tuned = tuning_results_apply(queue, kernel, &known);
