@@ -65,24 +65,33 @@ static void add_buffers(struct kernel_call *call, const struct engine *engine) {
                   layout->real_local_memory ? layout->local_bytes : UNUSED_SCRATCH_BYTES);
 }
 
+/* Tests set HEDDLE_TEST_FUEL so that threads run out at all sorts of places. Each launch then gets
+ * between 1 and that much, by a hash of its number within the job, so that a failure repeats. */
+static uint32_t thread_fuel(const struct engine *engine) {
+  const char *setting = getenv("HEDDLE_TEST_FUEL");
+  uint32_t usual = engine->device->limits_loops   ? LIMITED_FUEL
+                   : engine->layout.serial_groups ? SERIAL_GROUP_FUEL / engine->facts.group_size
+                                                  : THREAD_FUEL;
+  uint64_t most = setting ? MIN(strtoul(setting, NULL, 10), usual) : 0;
+  uint64_t hash = engine->views.generation * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+  return most ? (uint32_t)(1 + hash % most) : usual;
+}
+
 static void add_numbers(struct kernel_call *call, const struct engine *engine,
                         const struct launch *launch) {
   const struct grid *grid = &engine->facts.grid;
   bool serial = engine->layout.serial_groups;
-  uint32_t fuel = serial ? SERIAL_GROUP_FUEL / engine->facts.group_size : THREAD_FUEL;
-  if (engine->device->limits_loops)
-    fuel = LIMITED_FUEL;
   CALL_ADD(call, uint32_t, launch->count);
   CALL_ADD(call, uint32_t, launch->work != NULL);
   CALL_ADD(call, uint32_t, launch->first_slot);
   CALL_ADD(call, uint64_t, launch->first_group);
   CALL_ADD(call, uint32_t, launch->fresh ? engine->state.move.fresh_level << WORD_LEVEL_SHIFT : 0);
-  CALL_ADD(call, uint32_t, launch->brief ? BRIEF_FUEL : fuel);
+  CALL_ADD(call, uint32_t, launch->brief ? BRIEF_FUEL : thread_fuel(engine));
   CALL_ADD(call, uint32_t,
            engine->device->compute_units * (serial ? SERIAL_LAUNCH_FUEL : LAUNCH_FUEL));
   CALL_ADD(call, uint32_t, (uint32_t)engine->layout.local_bytes);
   for (int axis = 0; axis < 3; axis++)
-    CALL_ADD(call, uint64_t, grid->global[axis] / grid->local[axis]);
+    CALL_ADD(call, uint64_t, grid_groups_on(grid, axis));
   for (int axis = 0; axis < 3; axis++)
     CALL_ADD(call, uint64_t, grid->offset[axis]);
 }
