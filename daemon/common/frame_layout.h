@@ -62,6 +62,9 @@
 #define WORD_POINT_SHIFT 12
 #define WORD_POINT(word) ((word) >> WORD_POINT_SHIFT)
 
+/* Each launch gives this word to the threads that a partial group lacks. */
+#define WORD_ABSENT (WORD_COMPLETED | 1U << WORD_LEVEL_SHIFT)
+
 /* The level of a thread that stops only at breakpoints, and that of a point with a breakpoint.
  * daemon/worker/engine/moves.h explains levels. */
 #define LEVEL_RUN 1U

@@ -97,7 +97,8 @@ class Installed:
                          [("out-of-bounds", 4)])
 
     def test_exec_offers_the_driver(self):
-        self.assertIn("Platform #0: Heddle", self.heddle("exec", "--", "clinfo", "--list").stdout)
+        self.assertRegex(self.heddle("exec", "--", "clinfo", "--raw").stdout,
+                         r"CL_DRIVER_VERSION .* Heddle ")
 
     def test_an_outside_program_builds_with_pkg_config(self):
         [description] = self.prefix.rglob("heddle.pc")

@@ -39,6 +39,7 @@ struct facts {
   struct function *function; /* of the kernel, or of a kept function */
   struct region *opens;      /* of a block: the outermost region that begins at its branch */
   struct region *closes;     /* of a block: the region that ends at it */
+  struct assembly *assembly; /* of a statement of inline PTX: see assembly.h */
   bool is_outlined;          /* of an access: see outline.h */
 };
 

@@ -8,7 +8,11 @@
  *
  * This has no OpenCL barrier, because PoCL crashes on one in irreducible control flow. Local memory
  * lies in the group's slot. runtime.cl explains the macros and the gaps. */
-#define FIRST_WORD_OF_ROUND (!first ? past_barrier(words[item]) : fresh_word ? fresh_word : words[item])
+#define FIRST_WORD_OF_ROUND                                                                        \
+  (!IS_PRESENT(item) ? WORD_ABSENT                                                                 \
+   : !first          ? past_barrier(words[item])                                                   \
+   : fresh_word      ? fresh_word                                                                  \
+                     : words[item])
 
 kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   const uint place = (uint)get_global_id(0);
@@ -45,7 +49,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
       const int given = thread_fuel + max(group_fuel, 0) / 2;
       uint word = FIRST_WORD_OF_ROUND;
 #endif
-      if (QUICK && !HAS_BARRIERS || RUNNABLE(word)) {
+      if (QUICK && !HAS_BARRIERS && !PARTIAL_GROUPS || RUNNABLE(word)) {
         global uchar *const frame = FRAME_OF(slot * SLOT_THREADS + item);
         const uint level = LEVEL_OF(word);
         int fuel = given;
@@ -75,7 +79,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
       const uint word = words[item];
 #endif
       states |= STATE_BIT(word);
-      lowest = min(lowest, word);
+      lowest = IS_PRESENT(item) ? min(lowest, word) : lowest;
       highest = max(highest, word);
     }
     if (!HAS_BARRIERS || !PASSES_BARRIER(states) || (group_fuel < 0 && !first))

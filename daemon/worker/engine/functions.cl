@@ -11,7 +11,7 @@
   X(GROUP_NUMBER, group) X(GROUP_NUMBER, group_x) X(GROUP_NUMBER, group_y)                         \
   X(GROUP_NUMBER, group_z) X(ulong, groups_x) X(ulong, groups_y) X(ulong, groups_z)                \
   X(ulong, offset_x) X(ulong, offset_y) X(ulong, offset_z)                                         \
-  INSTRUMENT_PARAMETERS(X) WARP_CONTEXT(X)
+  X(global uint *, words) INSTRUMENT_PARAMETERS(X) WARP_CONTEXT(X)
 #define AS_MEMBER(type, name) type name;
 #define INTO_CONTEXT(type, name) context->name = name;
 #define FROM_CONTEXT(type, name) type const name = context->name;

@@ -50,7 +50,7 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   }
 #endif
 
-  uint word = QUICK || fresh_word ? fresh_word : words[item];
+  uint word = !IS_PRESENT(item) ? WORD_ABSENT : QUICK || fresh_word ? fresh_word : words[item];
   const uint level = LEVEL_OF(word);
   const bool idle = OUT_OF_TIME;
   int fuel = thread_fuel;
@@ -95,7 +95,8 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     states = STATE_BIT(word);
     if (disputed_round == round_number) {
       atomic_or(&voted_states, states);
-      atomic_min(&voted_lowest, word);
+      if (IS_PRESENT(item))
+        atomic_min(&voted_lowest, word);
       atomic_max(&voted_highest, word);
       synchronise();
       states = voted_states;

@@ -120,7 +120,7 @@ ANY_TYPES(half)
 #define SET_PRIVATE3(t, at, v) SET_PRIVATE2(t, at, (v).xy), PRIVATE(t, at + 2 * sizeof(t)) = (v).z
 
 /* `objects` has an offset and a size for each object, then a word for each that belongs to the
- * instruments, and then each one's displacement; see address_of(). */
+ * instruments, and then each one's displacement; see address_of(). The grid's sizes come last. */
 #define OBJECT_OFFSET(object) objects[2 * (object)]
 #define OBJECT_SIZE(object) objects[2 * (object) + 1]
 #define OBJECT_DISPLACEMENT(object) objects[3 * OBJECTS + (object)]
@@ -198,16 +198,34 @@ ulong pointer_at(global const ulong *objects, ulong address, ulong bytes, uint a
    : (axis) == 2 && DIMENSIONS > 2 ? (ulong)(z)                                                    \
                                    : (ulong)(other))
 #define GROUP_SIZE (LOCAL_X * LOCAL_Y * LOCAL_Z)
-#define FLAT_LOCAL_ID item
-#define LOCAL_SIZE(axis) BY_AXIS(axis, LOCAL_X, LOCAL_Y, LOCAL_Z, 1)
-#define LOCAL_ID(axis)                                                                             \
-  BY_AXIS(axis, DIMENSIONS == 1 ? item : item % LOCAL_X, item / LOCAL_X % LOCAL_Y,                 \
-          item / (LOCAL_X * LOCAL_Y), 0)
+#define ENQUEUED_SIZE(axis) BY_AXIS(axis, LOCAL_X, LOCAL_Y, LOCAL_Z, 1)
 #define GROUP_COUNT(axis) BY_AXIS(axis, groups_x, groups_y, groups_z, 1)
 #define GROUP_ID(axis) BY_AXIS(axis, group_x, group_y, group_z, 0)
 #define GLOBAL_OFFSET(axis) BY_AXIS(axis, offset_x, offset_y, offset_z, 0)
-#define GLOBAL_SIZE(axis) (GROUP_COUNT(axis) * LOCAL_SIZE(axis))
-#define IN_GRID(axis) (GROUP_ID(axis) * LOCAL_SIZE(axis) + LOCAL_ID(axis))
+
+/* Every group has room for GROUP_SIZE threads. A partial one, at a far edge of the grid, numbers its
+ * own without gaps, so that they form the same warps as they do natively. The rest are absent. */
+#if PARTIAL_GROUPS
+#define GRID_SIZE(axis) objects[4 * OBJECTS + (axis)]
+#define GLOBAL_SIZE(axis) BY_AXIS(axis, GRID_SIZE(0), GRID_SIZE(1), GRID_SIZE(2), 1)
+#define OWN_X ((uint)min(GRID_SIZE(0) - (ulong)group_x * LOCAL_X, (ulong)LOCAL_X))
+#define OWN_Y ((uint)min(GRID_SIZE(1) - (ulong)group_y * LOCAL_Y, (ulong)LOCAL_Y))
+#define OWN_Z ((uint)min(GRID_SIZE(2) - (ulong)group_z * LOCAL_Z, (ulong)LOCAL_Z))
+#else
+#define GLOBAL_SIZE(axis) (GROUP_COUNT(axis) * ENQUEUED_SIZE(axis))
+#define OWN_X LOCAL_X
+#define OWN_Y LOCAL_Y
+#define OWN_Z LOCAL_Z
+#endif
+#define OWN_GROUP_SIZE (OWN_X * OWN_Y * OWN_Z)
+#define IS_PRESENT(item) (!PARTIAL_GROUPS || (item) < OWN_GROUP_SIZE)
+
+#define FLAT_LOCAL_ID item
+#define LOCAL_SIZE(axis) BY_AXIS(axis, OWN_X, OWN_Y, OWN_Z, 1)
+#define LOCAL_ID(axis)                                                                             \
+  BY_AXIS(axis, DIMENSIONS == 1 ? item : item % OWN_X, item / OWN_X % OWN_Y,                       \
+          item / (OWN_X * OWN_Y), 0)
+#define IN_GRID(axis) (GROUP_ID(axis) * ENQUEUED_SIZE(axis) + LOCAL_ID(axis))
 #define GLOBAL_ID(axis) (GLOBAL_OFFSET(axis) + IN_GRID(axis))
 #define FLAT_GLOBAL_ID ((IN_GRID(2) * GLOBAL_SIZE(1) + IN_GRID(1)) * GLOBAL_SIZE(0) + IN_GRID(0))
 #define THREAD_ID ((ulong)group * GROUP_SIZE + item)

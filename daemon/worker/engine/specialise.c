@@ -59,6 +59,7 @@ static void write_constants(FILE *text, const struct engine *engine, bool quick)
       {"LOCAL_X", facts->grid.local[0]},
       {"LOCAL_Y", facts->grid.local[1]},
       {"LOCAL_Z", facts->grid.local[2]},
+      {"PARTIAL_GROUPS", grid_has_partial_groups(&facts->grid)},
       {"INTERLEAVE", engine->layout.interleave},
       {"SLOT_THREADS", engine->layout.slot_threads},
       {"FRAME_BYTES", engine->layout.frame_bytes},
