@@ -86,10 +86,16 @@ static const struct builtin builtins[] = {
     {"prefetch llvm.prefetch* llvm.assume llvm.lifetime.* llvm.experimental.noalias.*",
      .lowering = LOWER_HINT},
 
+    /* Functions of a work-group or a sub-group, and the steps that lowering cuts them into. */
+    {"work_group_*", LOWER_COLLECTIVE, .traits = HD__TRAIT__BARRIER},
+    {"sub_group_barrier", LOWER_SUB_GROUP_BARRIER, .traits = HD__TRAIT__UNTRACED},
+    {"sub_group_* intel_sub_group_* get_sub_group_* get_max_sub_group_size get_num_sub_groups "
+     "get_enqueued_num_sub_groups __collective.*",
+     LOWER_COLLECTIVE, .traits = HD__TRAIT__UNTRACED},
+
     /* The rest of what OpenCL C 1.2 lacks. */
     {"llvm.stacksave* llvm.stackrestore* llvm.trap", .lowering = LOWER_REFUSED},
-    {"work_group_*", LOWER_REFUSED, .traits = HD__TRAIT__BARRIER},
-    {"get_* sub_group_* intel_* llvm.nvvm.* llvm.amdgcn.* llvm.r600.*", LOWER_REFUSED,
+    {"get_* intel_* llvm.nvvm.* llvm.amdgcn.* llvm.r600.*", LOWER_REFUSED,
      .traits = HD__TRAIT__UNTRACED},
 };
 
@@ -124,6 +130,24 @@ const struct builtin *builtin_called(LLVMValueRef instruction) {
   if (is_mangled(symbol))
     return is_pure ? &pure : &impure;
   return is_pure && starts_with(symbol, "llvm.") ? &pure_intrinsic : &unknown;
+}
+
+bool builtin_has_effect(const struct builtin *builtin) {
+  switch (builtin->lowering) {
+  case LOWER_PASS_ON:
+    return builtin->pointers != POINTERS_UNUSED;
+  case LOWER_HINT:
+  case LOWER_SAMPLER:
+  case LOWER_ID:
+  case LOWER_SPACE_TEST:
+  case LOWER_TWIN:
+  case LOWER_SIGNED_TWIN:
+  case LOWER_MULTIPLY_ADD:
+  case LOWER_CLASS_TEST:
+    return false;
+  default:
+    return true;
+  }
 }
 
 bool builtin_may_be(const char *symbol) {

@@ -49,8 +49,10 @@ enum builtin_lowering {
   LOWER_SPACE_TEST,  /* the generic pointer if its object is in `space`, and otherwise NULL */
   LOWER_TWIN,        /* an intrinsic: OpenCL C's function `text`, or else the one of its own name */
   LOWER_SIGNED_TWIN, /* the same, for one that takes a signed integer */
-  LOWER_MULTIPLY_ADD, /* a * b + c */
-  LOWER_CLASS_TEST,   /* isnan, isinf, isfinite or isnormal */
+  LOWER_MULTIPLY_ADD,      /* a * b + c */
+  LOWER_CLASS_TEST,        /* isnan, isinf, isfinite or isnormal */
+  LOWER_COLLECTIVE,        /* a function of a sub-group or a work-group: see lower/collectives.h */
+  LOWER_SUB_GROUP_BARRIER, /* a fence; lower/collectives.h makes the lanes meet before it */
 };
 
 struct builtin {
@@ -73,6 +75,9 @@ struct builtin {
 /* The row for the function that an instruction calls. It is never NULL: for any other instruction,
  * and for a function that is no built-in, it is one that is UNTRACED and LOWER_REFUSED. */
 const struct builtin *builtin_called(LLVMValueRef instruction);
+
+/* Whether a call may do more than compute its result. */
+bool builtin_has_effect(const struct builtin *builtin);
 
 /* Whether a symbol may be a built-in's, so that a program need not define it. */
 bool builtin_may_be(const char *symbol);

@@ -49,6 +49,8 @@ void access_fill(struct lowering *lowering, struct place target, const char *byt
   place_fill(lowering, target, byte, bytes);
 }
 
-void access_atomic(struct lowering *lowering, struct place place, LLVMTypeRef type) {
-  announce(lowering, (struct access){ACCESS_ATOMIC, place, .type = type, .lanes = 1});
+void access_atomic(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                   enum atomic_use use) {
+  announce(lowering,
+           (struct access){ACCESS_ATOMIC, place, .type = type, .lanes = 1, .atomic_use = use});
 }

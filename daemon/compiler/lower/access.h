@@ -17,7 +17,10 @@ struct access {
   uint32_t lanes;      /* a mask of those that the source reads or writes */
   LLVMValueRef stored; /* the IR's value that is stored, or NULL if it is converted on the way */
 
+  enum atomic_use { ATOMIC_UPDATES, ATOMIC_ONLY_READS, ATOMIC_ONLY_REPLACES } atomic_use;
+
   /* Of a copy or a fill. */
+  bool is_piece; /* of a longer copy, so it may be nothing but a struct's padding */
   uint64_t bytes;
   const struct place *source; /* NULL for a fill */
 };
@@ -32,4 +35,5 @@ void access_copy(struct lowering *lowering, struct place target, struct place so
 void access_fill(struct lowering *lowering, struct place target, const char *byte, uint64_t bytes);
 
 /* Only announces an atomic. The caller then writes the call. */
-void access_atomic(struct lowering *lowering, struct place place, LLVMTypeRef type);
+void access_atomic(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                   enum atomic_use use);

@@ -123,8 +123,10 @@ const char *write_call(struct lowering *lowering, LLVMValueRef call) {
     write_byte_move(lowering, call, builtin->lowering == LOWER_COPY);
     break;
   case LOWER_FENCE:
+  case LOWER_SUB_GROUP_BARRIER:
     emit(lowering, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
     break;
+  case LOWER_COLLECTIVE:
   case LOWER_REFUSED:
     refuse_call(lowering, call);
     break;

@@ -28,22 +28,7 @@ bool has_effect(LLVMValueRef instruction) {
     return !LLVMIsAAllocaInst(LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL));
   if (!LLVMIsACallInst(instruction) || starts_with(ir_callee_name(instruction), MARKER_PREFIX))
     return false;
-  const struct builtin *builtin = builtin_called(instruction);
-  switch (builtin->lowering) {
-  case LOWER_PASS_ON:
-    return builtin->pointers != POINTERS_UNUSED;
-  case LOWER_HINT:
-  case LOWER_SAMPLER:
-  case LOWER_ID:
-  case LOWER_SPACE_TEST:
-  case LOWER_TWIN:
-  case LOWER_SIGNED_TWIN:
-  case LOWER_MULTIPLY_ADD:
-  case LOWER_CLASS_TEST:
-    return false;
-  default:
-    return true;
-  }
+  return builtin_has_effect(builtin_called(instruction));
 }
 
 /* A store to some lanes of a vector begins with a load, and the two must stay together. */

@@ -67,7 +67,8 @@ const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
                          const struct prototype *prototype) {
   struct place place = resolve_parameter(lowering, call, prototype, 0, ACTION_ATOMIC);
   place.is_volatile = true;
-  access_atomic(lowering, place, parameter_type(lowering, &prototype->parameters[0]));
+  access_atomic(lowering, place, parameter_type(lowering, &prototype->parameters[0]),
+                builtin_called(call)->only_replaces ? ATOMIC_ONLY_REPLACES : ATOMIC_UPDATES);
   const char *result =
       format(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)),
              called_name(lowering, call),

@@ -1,0 +1,1 @@
+#include "daemon/compiler/ir/ir.h"

@@ -1,0 +1,5 @@
+#include "daemon/compiler/lower/legalise.h"
+
+void legalise(struct lowering *lowering) {
+  (void)lowering;
+}

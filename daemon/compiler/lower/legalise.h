@@ -1,0 +1,5 @@
+#pragma once
+
+#include "daemon/compiler/lower/lowering.h"
+
+void legalise(struct lowering *lowering);

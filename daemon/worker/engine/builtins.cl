@@ -1,0 +1,1 @@
+/* What lowered atomics, fences and inline PTX are written in terms of. */
