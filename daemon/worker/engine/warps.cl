@@ -37,8 +37,10 @@
   })
 #define MASK_NUMBER(number) NUMBERED_MASK(number)
 
-__attribute__((always_inline)) void warp_sync(uint mask) {
-  asm volatile("bar.warp.sync %0;" : : "r"(mask));
+/* It is a function so that lanes which have parted wait at one instruction, and leave it together.
+ * Written in place, it made a checked OpenMM kernel hang on an H200. */
+__attribute__((noinline)) void warp_sync(uint mask) {
+  asm volatile("bar.warp.sync %0;" : : "r"(mask) : "memory");
 }
 
 /* Trip counts mostly grow with the lane, so this asks the highest of those that have less. */
@@ -57,8 +59,8 @@ __attribute__((always_inline)) int warp_least(uint mask, int value) {
 }
 
 #define WARP_MASK MASK_NUMBER(__COUNTER__)
-#define WARP_SYNC(mask) warp_sync(mask)
-#define SHARE_FUEL(mask) fuel = warp_least(mask, fuel)
+#define WARP_SYNC(mask) (UNLIKELY((mask) & ~WARP_MASK) ? warp_sync(mask) : (void)0)
+#define SHARE_FUEL(mask) (WARP_SYNC(mask), fuel = warp_least(mask, fuel))
 #define OWN_WARP (item < GROUP_SIZE / 32 * 32 ? ~0U : (1U << GROUP_SIZE % 32) - 1)
 #define OPEN_WARP
 
