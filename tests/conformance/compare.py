@@ -15,6 +15,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import first_builds
 import identity
 import outside_programs
 import real_programs
@@ -43,6 +44,9 @@ def parse_arguments() -> argparse.Namespace:
         help="only tests in whose SUITE/NAME this occurs; may be repeated")
     add("--mode", choices=ALL_MODES,
         help="only this way through Heddle (default: plain, and resumable but for real programs)")
+    add("--builds", action="store_true",
+        help="run real programs once natively and once in --mode (default: check), and hold each "
+             "kernel's instrumented first build to its bar")
     add("--driver", default=drivers.chosen() or "nvidia", metavar="WORD",
         help=f"a word in its library's name, such as pocl, rusticl or nvidia; ${drivers.VARIABLE} "
              "sets the default (%(default)s)")
@@ -66,6 +70,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"there is no suite {min(unknown)}; there are {', '.join(SUITES)}")
     if arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
+    if arguments.builds:
+        if arguments.mode == "plain" or arguments.cache_dir or arguments.native_cache:
+            parser.error("--builds needs an instrumented mode, and empty caches")
+        arguments.suites, arguments.mode = ["programs"], arguments.mode or "check"
     arguments.modes = (arguments.mode,) if arguments.mode else BOTH
     return arguments
 
@@ -147,17 +155,23 @@ def compare(sides: Sides, suite: str, case: Case, arguments: argparse.Namespace)
     return tally
 
 
+def passes_natively(case: Case, native: Run, started: float) -> bool:
+    """For a real program. It reports one that does not."""
+    if native.problem or not case.succeeded(native.output) or native.launched == frozenset():
+        report("-", f"programs/{case.name} does not pass natively: "
+               f"{native.problem or 'it launches no kernel'}", started, last_lines(native))
+        return False
+    return True
+
+
 def compare_real_program(sides: Sides, case: Case, arguments: argparse.Namespace) -> Tally:
     """It gets a daemon of its own, so that a first run is really cold. See real_programs.py."""
     suite, mode = "programs", arguments.mode or "plain"
     seconds = arguments.timeout * case.patience
     started = time.monotonic()
     natives = [sides.run("native", case.command, seconds) for _ in ("cold", "warm")]
-    for native in natives:
-        if native.problem or not case.succeeded(native.output) or native.launched == frozenset():
-            report("-", f"{suite}/{case.name} does not pass natively: "
-                   f"{native.problem or 'it launches no kernel'}", started, last_lines(native))
-            return Counter([(suite, "native", False)])
+    if not all(passes_natively(case, native, started) for native in natives):
+        return Counter([(suite, "native", False)])
 
     times = []
     with sides.daemon(arguments.cache_dir or sides.directory / "daemon"):
@@ -179,6 +193,24 @@ def compare_real_program(sides: Sides, case: Case, arguments: argparse.Namespace
             [native.seconds for native in natives], times))
     return (Counter([(suite, "native", True)])
             + conclude(suite, case, mode, started, verdict, which, run))
+
+
+def compare_first_builds(sides: Sides, case: Case, arguments: argparse.Namespace) -> Tally:
+    suite, mode = "programs", arguments.mode
+    seconds = arguments.timeout * case.patience
+    log = sides.directory / "builds"
+    sides.environment[first_builds.VARIABLE] = str(log)
+    started = time.monotonic()
+    native = sides.run("native", case.command, seconds)
+    if not passes_natively(case, native, started):
+        return Counter([(suite, "native", False)])
+    native_times = first_builds.take(log)
+    with sides.daemon(sides.directory / "daemon"):
+        run = sides.run(mode, case.command, seconds)
+    verdict = (judge(suite, case, mode, run, native) & real_programs.compare_kernels(native, run)
+               & first_builds.compare(native_times, first_builds.take(log)))
+    return (Counter([(suite, "native", True)])
+            + conclude(suite, case, mode, started, verdict, "the cold run", run))
 
 
 def summarise(tally: Tally, heddle_modes: tuple[str, ...]) -> bool:
@@ -238,7 +270,8 @@ def run_real_programs(cases: list[Case], directory: Path, arguments: argparse.Na
         if probe.problem == "exit status 127" or "ModuleNotFoundError" in probe.output:
             sys.exit(f"error: {case.name} is missing; see deploy/packages and deploy/wheels\n"
                      + last_lines(probe))
-        tally += compare_real_program(sides, case, arguments)
+        how = compare_first_builds if arguments.builds else compare_real_program
+        tally += how(sides, case, arguments)
     return tally
 
 

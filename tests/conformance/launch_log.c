@@ -3,6 +3,8 @@
  * The ICD loader puts it between a program and any driver when OPENCL_LAYERS names it. That shows
  * what a program really runs on its device, natively and through Heddle alike. The file appears as
  * soon as the layer is loaded, which tells an idle program from a loader without layers. */
+#include "build_times.h"
+
 #include <CL/cl_layer.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -41,12 +43,13 @@ cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *p
 cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
   /* The loader passes on the calls whose entries are null. */
-  static const cl_icd_dispatch layer = {.clEnqueueNDRangeKernel = launch};
+  static cl_icd_dispatch layer = {.clEnqueueNDRangeKernel = launch};
   const char *path = getenv("HEDDLE_LAUNCH_LOG");
   log_file = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
   if (log_file < 0)
     return CL_INVALID_VALUE;
   memcpy(&below, target_dispatch, MIN(sizeof below, num_entries * sizeof(void *)));
+  build_times_insert(&layer, &below);
   *num_entries_ret = sizeof layer / sizeof(void *);
   *layer_dispatch_ret = &layer;
   return CL_SUCCESS;

@@ -116,6 +116,8 @@ class Sides:
         shell between the two reports that."""
         shell = ["sh", "-c", f'"$@" && echo "{PROGRAM_SUCCEEDED}"', "sh"]
         run = self.execute(home, self.under_heddle(command, "--resumable", wrapper=shell), seconds)
+        if left_out := re.search(r"kernel \w+ runs natively.*", run.output):
+            return replace(run, problem=left_out[0])
         kernels = frozenset(re.findall(r"\(skipped, in launch \d+, of kernel (\w+);", run.output))
         if kernels and not run.problem:
             return replace(run, problem="exit status 0 after a skipped fault")
