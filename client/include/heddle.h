@@ -89,6 +89,13 @@ typedef void heddle_output_callback(void *context, uint64_t job, const char *tex
 typedef void heddle_notice_callback(void *context, const char *text);
 typedef void heddle_event_callback(void *context, heddle_event *event, heddle_status status);
 
+/* What a notice is about. A build is slow once it has taken a second. */
+enum {
+  HEDDLE_NOTICE_STOPPED_JOB = 1,       /* a stopped job holds something up */
+  HEDDLE_NOTICE_BUILD = 2,             /* a slow build of a program */
+  HEDDLE_NOTICE_INSTRUMENTED_BUILD = 4 /* a slow build of a kernel's resumable form */
+};
+
 typedef struct heddle_connect_options {
   size_t size;
   /* Default: $HEDDLE_URL, else the system service, else the user's own daemon. */
@@ -111,6 +118,7 @@ typedef struct heddle_connect_options {
    * connection or a job that it watches. Default: they are not sent. */
   heddle_notice_callback *on_notice;
   void *notice_context;
+  uint64_t notices; /* those that it gets, as a sum. Default: HEDDLE_NOTICE_STOPPED_JOB. */
 } heddle_connect_options;
 
 /* `options` may be NULL, here and wherever defaults make sense. */
@@ -585,6 +593,9 @@ typedef struct heddle_launch_options {
   /* In the resumable build, threads move in lockstep in warps of so many. Default: a GPU's own
    * width, which is the only one that it takes, and no lockstep on a CPU. */
   uint64_t vector_width;
+  /* Nonzero: if the resumable build cannot take the kernel or the launch, it runs natively instead
+   * of failing, and the job's `native_reason` says why. A bad breakpoint still fails it. */
+  uint64_t native_fallback;
 } heddle_launch_options;
 
 /* `local` divides `global`, unless Heddle chose it for an exact grid that no good size divides and
@@ -803,6 +814,8 @@ typedef struct heddle_job_info {
   const char *user;      /* in a job list; otherwise "" */
   uint64_t tag;          /* from its launch's options */
   uint64_t results_ns;   /* how much longer an ended job's results stay; 0 if it has none */
+  /* Why it runs natively, although its launch asked for the resumable build; otherwise "". */
+  const char *native_reason;
 } heddle_job_info;
 
 typedef struct heddle_job_list {

@@ -203,7 +203,11 @@ static heddle_status greet(heddle_connection *connection, const heddle_connect_o
   Hd__Hello hello = HD__HELLO__INIT;
   hello.version = PROTOCOL_VERSION;
   hello.trace = options->trace != 0;
-  hello.notices = options->on_notice != NULL;
+  if (options->on_notice) {
+    hello.notices = !options->notices || options->notices & HEDDLE_NOTICE_STOPPED_JOB;
+    hello.build_notices = (options->notices & HEDDLE_NOTICE_BUILD) != 0;
+    hello.instrumented_build_notices = (options->notices & HEDDLE_NOTICE_INSTRUMENTED_BUILD) != 0;
+  }
   hello.can_start_daemon = can_start_daemon;
   if (connection->remote)
     hello.token = connection->remote->token;

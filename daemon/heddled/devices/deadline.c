@@ -71,5 +71,6 @@ void deadline_enforce(struct worker *worker) {
   AUTO_FREE char *reason = xformat("its driver did not answer in %.3g s (worker_timeout, or "
                                    "build_time for a build)",
                                    (double)limit_ns / SECOND);
+  worker->past_limit = true;
   worker_kill(worker, reason);
 }

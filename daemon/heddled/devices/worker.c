@@ -46,6 +46,14 @@ bool worker_has_operations(const struct worker *worker) {
   return worker_operation_count(worker);
 }
 
+bool worker_builds_for(const struct worker *worker, const void *context) {
+  return worker->building && operation_at(worker, 0)->context == context;
+}
+
+bool worker_is_loading(const struct worker *worker) {
+  return worker_has_operations(worker) && operation_at(worker, 0)->kind == HD__ORDER__BODY_LOAD;
+}
+
 uint64_t worker_operation_limit_ns(const struct worker *worker) {
   return worker_has_operations(worker) ? operation_at(worker, 0)->limit_ns + worker->allowance_ns
                                        : NO_LIMIT;
@@ -178,7 +186,7 @@ static void finish_operation(struct worker *worker, struct outcome outcome) {
   worker->kernels -= operation.kind == HD__ORDER__BODY_RUN;
   worker->allowance_ns -= operation.allowance_ns;
   worker->answered_at = 0;
-  worker->polling = false;
+  worker->polling = worker->building = false;
   if (operation.traced) {
     operation.traced->span.started_ns = outcome.started_ns;
     operation.traced->span.ended_ns = outcome.ended_ns;

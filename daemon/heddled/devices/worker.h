@@ -94,6 +94,8 @@ struct worker {
   bool ready;
   bool dead;
   char *end_reason; /* why it was killed, or could not start */
+  bool past_limit;  /* that was for an operation's time or memory, so another try is no use */
+  bool building;    /* its oldest operation has the driver building a resumable form */
   Hd__Failure *fault;
   bool polling; /* it has yet to answer the poll of `polled_at` */
   uint64_t polled_at;
@@ -150,6 +152,12 @@ void worker_trace(struct worker *worker, struct trace_tag tag, Hd__Span__Kind ki
 void worker_flush(struct worker *worker);
 size_t worker_operation_count(const struct worker *worker);
 bool worker_has_operations(const struct worker *worker);
+
+/* Whether the oldest operation has the context, and is having a resumable form built. */
+bool worker_builds_for(const struct worker *worker, const void *context);
+
+/* Whether the oldest operation builds or loads a program. */
+bool worker_is_loading(const struct worker *worker);
 
 /* Returns how long the oldest operation may take: NO_LIMIT or more if it has no limit, or if there
  * is none. */
