@@ -47,6 +47,11 @@ static void put_grid(FILE *line, const heddle_launch_options *grid) {
   if (grid->local[0]) {
     fputs(" --local ", line);
     put_axes(line, grid->local, dimensions, ",");
+    /* The command takes non-uniform groups only in the resumable build. */
+    bool divides = true;
+    for (uint32_t axis = 0; axis < dimensions; axis++)
+      divides &= grid->extent[axis] % grid->local[axis] == 0;
+    fputs(divides ? "" : " --resumable", line);
   } else if (grid->untuned) {
     fputs(" --untuned", line);
   }

@@ -79,6 +79,11 @@ static void read_settings_once(void) {
   pthread_once(&once, read_settings);
 }
 
+bool debugging_instruments(void) {
+  read_settings_once();
+  return settings.resumable || settings.breakpoints.bytes;
+}
+
 __attribute__((destructor)) static void warn_of_unused_breakpoints(void) {
   size_t index = 0;
   FOR_EACH_STRING (breakpoint, settings.breakpoints)

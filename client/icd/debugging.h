@@ -8,6 +8,9 @@
 #include "command.h"
 #include "kernel.h"
 
+/* Whether any launch may be made resumable or checked. */
+bool debugging_instruments(void);
+
 /* A name made from the text, to be freed. Saves the text under it if that was asked for. */
 char *debugging_name_source(const char *source);
 

@@ -327,6 +327,11 @@ typedef struct heddle_build_options {
   uint64_t self_contained;
   /* Headers are read from here alone, where a capture of `heddle exec` has saved them. */
   const char *header_directory;
+  /* Nonzero: some of its launches will be resumable or checked. It then builds even if the driver
+   * lacks a feature of OpenCL C 2.0 that Heddle lowers. Its ordinary launches run in the resumable
+   * build too, without ever stopping, if the driver lacks such a feature, if they use program-scope
+   * variables, or if their groups are non-uniform. */
+  uint64_t instrumented;
 } heddle_build_options;
 
 typedef struct heddle_program_info {
@@ -582,8 +587,8 @@ typedef struct heddle_launch_options {
   uint64_t tethered;
   uint64_t tag; /* any number, by which the program can know the job again in heddle_job_info */
   /* Nonzero: the device's driver forms the groups of an exact grid, where the kernel could tell. It
-   * gets a `local` that does not divide the extent as it is, for OpenCL 2.0's non-uniform groups,
-   * which the resumable build refuses. With no local size given, required or tuned, it chooses one,
+   * gets a `local` that does not divide the extent as it is, for OpenCL 2.0's non-uniform groups.
+   * With no local size given, required or tuned, it chooses one,
    * unless the job is resumable or the queue has several devices. Such a job is never split.
    * On a CPU, a small launch of unknown length may also run whole. */
   uint64_t driver_groups;

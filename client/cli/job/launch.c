@@ -80,6 +80,8 @@ bool launch_prepare(struct request *request, struct session *session, heddle_ker
   struct variants variants;
   size_t chosen = 0;
   bool tuned = false;
+  request->build.instrumented =
+      request->launch.resumable || request->launch.stop_at_entry || request->launch.check;
   if (!session_add_queue(session, &request->queue) ||
       !variants_build(request, session, &variants) ||
       !tuning_result_take(request, session, &variants, &chosen, &tuned) ||
