@@ -71,6 +71,8 @@ typedef struct heddle_check_options {
    * must be. */
   const heddle_buffer_mode *modes;
   size_t mode_count;
+  /* Nonzero: accesses that a warp's lockstep orders are no finding. */
+  uint64_t assume_lockstep;
 } heddle_check_options;
 
 /* ---- Reports --------------------------------------------------------------------------------- */
