@@ -111,22 +111,34 @@ static LLVMModuleRef compile_parts(const struct part *parts, size_t count, LLVMC
   return program;
 }
 
-/* All parts change dialect together, or they would disagree on what an unqualified pointer is. */
+/* These two move to a richer dialect, and are false if there is none that could help. All parts
+ * change together, or they would disagree on what an unqualified pointer is. */
+static bool allow_generic_pointers(struct part *parts, size_t count) {
+  bool changed = false;
+  for (size_t i = 0; i < count; i++)
+    changed |= parts[i].clang.is_lenient = clang_has_lenient_dialect(&parts[i].clang);
+  return changed;
+}
+
+static bool declare_all_builtins(struct part *parts, size_t count) {
+  bool changed = false;
+  for (size_t i = 0; i < count; i++)
+    changed |= parts[i].clang.declares_all = clang_may_hide_builtins(parts[i].text);
+  return changed;
+}
+
 static LLVMModuleRef compile_in_some_dialect(struct part *parts, size_t count,
                                              LLVMContextRef context, Hd__CompileResult *result) {
+  static bool (*const enrichers[])(struct part *, size_t) = {allow_generic_pointers,
+                                                             declare_all_builtins};
   LLVMModuleRef module = compile_parts(parts, count, context, result);
-  if (module || !*result->driver_source)
-    return module;
-  bool has_another = false;
-  for (size_t i = 0; i < count; i++) {
-    parts[i].clang.is_lenient = clang_has_lenient_dialect(&parts[i].clang);
-    has_another |= parts[i].clang.is_lenient;
+  for (size_t i = 0; i < COUNT(enrichers) && !module && *result->driver_source; i++) {
+    char *earlier_log = result->log;
+    module = enrichers[i](parts, count) ? compile_parts(parts, count, context, result) : NULL;
+    /* A true mistake shows in both logs. The longer also blames what only its dialect forbids. */
+    if (!module && strlen(earlier_log) <= strlen(result->log))
+      result->log = earlier_log;
   }
-  char *first_log = result->log;
-  module = has_another ? compile_parts(parts, count, context, result) : NULL;
-  /* A true mistake shows in both logs. The longer also blames what only its dialect forbids. */
-  if (!module && strlen(first_log) <= strlen(result->log))
-    result->log = first_log;
   return module;
 }
 

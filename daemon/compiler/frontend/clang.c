@@ -19,9 +19,13 @@
 /* Without -fgnu89-inline, a plain `inline` function has no body at -O0. Drivers built on an older
  * clang only warn of integer conversions. NVIDIA's has the keyword `asm`, which is one of GNU's. */
 #define FIXED_OPTIONS                                                                              \
-  "-cc1 -x cl -finclude-default-header -fdeclare-opencl-builtins "                                 \
+  "-cc1 -x cl -finclude-default-header "                                                           \
   "-nostdsysteminc -nobuiltininc -internal-isystem " BUILT_IN_DIR " -include " PRELUDE_PATH " "    \
   "-fgnu89-inline -fgnu-keywords -Wno-error=int-conversion"
+
+/* clang's full header declares the built-ins of these, in any version of the language. */
+#define SUB_GROUP_MACROS                                                                           \
+  "-D__opencl_c_subgroups -Dcl_khr_subgroups -Dcl_intel_subgroups -Dcl_intel_subgroups_short"
 
 /* -Werror is left to the driver, since clang may know warnings that the driver does not. */
 #define FORWARDED_OPTIONS                                                                          \
@@ -89,6 +93,7 @@ static bool write_file_system(const struct clang *clang, const struct clang_job 
   struct bytes yaml = {0};
   text_add(&yaml, "{version: 0, fallthrough: false, use-external-names: false, roots: [\n");
   add_mapping(&yaml, BUILT_IN_DIR "/opencl-c-base.h", CLANG_RESOURCES "/include/opencl-c-base.h");
+  add_mapping(&yaml, BUILT_IN_DIR "/opencl-c.h", CLANG_RESOURCES "/include/opencl-c.h");
   add_mapping(&yaml, PRELUDE_PATH, scratch_path(clang, "prelude"));
   AUTO_FREE char *prelude = xformat("%s%s", clang->agreement.directives,
                                     clang->undefinitions ? clang->undefinitions : "");
@@ -169,6 +174,10 @@ bool clang_has_lenient_dialect(const struct clang *clang) {
   return !known_version(clang) || known_version(clang) == 300;
 }
 
+bool clang_may_hide_builtins(const char *text) {
+  return strstr(text, "__opencl_c_") || strstr(text, "subgroup") || strstr(text, "sub_group");
+}
+
 bool clang_lacks_language(const struct clang *clang) {
   return requested_standard(clang) && !known_version(clang);
 }
@@ -189,6 +198,8 @@ static char **command_line(const struct clang *clang, const struct clang_job *jo
   struct bytes command = {0};
   add_word(&command, CLANG_PROGRAM);
   add_words(&command, clang->arena, FIXED_OPTIONS);
+  add_words(&command, clang->arena,
+            clang->declares_all ? SUB_GROUP_MACROS : "-fdeclare-opencl-builtins");
   add_words(&command, clang->arena, llvm_clang_options);
   add_words(&command, clang->arena, job->action);
   add_language(&command, clang);

@@ -17,6 +17,7 @@ struct clang {
   struct agreement agreement;
   const char *undefinitions; /* see `struct tested_macros`; may be NULL */
   bool is_lenient;           /* see clang_has_lenient_dialect() */
+  bool declares_all;         /* see clang_may_hide_builtins() */
 };
 
 struct virtual_file {
@@ -54,6 +55,13 @@ struct clang_result {
  * is valid in it means the same in a richer one. This tells whether the driver may have the
  * richest, OpenCL C 3.0 with generic pointers, which `is_lenient` then chooses. */
 bool clang_has_lenient_dialect(const struct clang *clang);
+
+/* As a rule clang declares a built-in at its first use, if its feature's macro is then defined. So
+ * a driver that lacks the macro hides the built-in from a program that names it, though lowering
+ * could supply it. Intel's sub-group functions are never declared that way. This tells whether a
+ * rejected text may have met either case. With `declares_all`, clang first reads its header of all
+ * built-ins, which is slow. The program's conditionals still see the driver's macros. */
+bool clang_may_hide_builtins(const char *text);
 
 /* Whether the options ask for a language that is no version of OpenCL C, such as C++. */
 bool clang_lacks_language(const struct clang *clang);

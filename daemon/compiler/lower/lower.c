@@ -1,9 +1,12 @@
 #include "daemon/compiler/lower/lower.h"
 
+#include "daemon/compiler/lower/assembly.h"
 #include "daemon/compiler/lower/body.h"
+#include "daemon/compiler/lower/collectives.h"
 #include "daemon/compiler/lower/functions.h"
 #include "daemon/compiler/lower/instrument.h"
 #include "daemon/compiler/lower/joins.h"
+#include "daemon/compiler/lower/legalise.h"
 #include "daemon/compiler/lower/lines.h"
 #include "daemon/compiler/lower/live_values.h"
 #include "daemon/compiler/lower/lockstep.h"
@@ -36,17 +39,22 @@ static void finish(struct lowering *lowering) {
 
 static void (*const passes[])(struct lowering *) = {
     isolate_kernel,
+    legalise,
     mark_points,
     inline_calls,
     promote_temporaries,
+    read_assembly,
+    cut_collectives,
     let_instruments_mark,
     mark_lockstep,
     mark_spins,
     mark_joins,
     number_instructions,
     find_objects,
+    add_exchange,
     find_live_values,
     find_targets,
+    add_carry,
     let_instruments_analyse,
     choose_outlined,
     name_variables,

@@ -42,3 +42,23 @@ bool sub_groups_ask(const struct device *device, const Hd__AskSubGroups *questio
   operations_report_results(started, &results);
   return true;
 }
+
+/* The driver answers only about a kernel, and the user's own need not be loaded in this worker. */
+static device_kernel empty_kernel(const struct device *device) {
+  static device_kernel kernel;
+  device_program program;
+  if (!kernel && programs_build(device, "kernel void empty(global int *unused) {}", "", &program))
+    device_take_kernel(program, "empty", &kernel);
+  return kernel;
+}
+
+uint32_t sub_groups_native_size(const struct device *device, const uint64_t local[3]) {
+  cl_uint most = 0;
+  size_t size = 0;
+  clGetDeviceInfo(device->id, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof most, &most, NULL);
+  device_kernel kernel = most ? empty_kernel(device) : NULL;
+  if (kernel)
+    clGetKernelSubGroupInfo(kernel, device->id, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                            3 * sizeof *local, local, sizeof size, &size, NULL);
+  return (uint32_t)size;
+}

@@ -5,6 +5,7 @@
 #include "daemon/worker/device/memory.h"
 #include "daemon/worker/device/operations.h"
 #include "daemon/worker/device/programs.h"
+#include "daemon/worker/device/sub_groups.h"
 #include "daemon/worker/engine/engine.h"
 #include "daemon/worker/engine/jobs.h"
 #include "proto/base/alloc.h"
@@ -75,6 +76,10 @@ bool programs_build(const struct device *device, const char *source, const char 
   built_text = xstrdup(source);
   *built = NULL;
   return true;
+}
+
+uint32_t sub_groups_native_size(const struct device *device, const uint64_t local[3]) {
+  return 0;
 }
 
 device_error device_take_kernel(device_program program, const char *name, device_kernel *kernel) {
