@@ -49,6 +49,7 @@ static cl_int ask_daemon(cl_context context, struct build *build, const struct s
   const heddle_program_info *info = NULL;
   program->devices = build->device->selection;
   program->compile_only = step->result == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
+  program->instrumented = debugging_instruments();
   heddle_status status = heddle_program_build(connection, program, &handle);
   if (!status)
     status = heddle_program_describe(handle, &info);

@@ -1,6 +1,7 @@
 #include "group_size.h"
 
 #include "program.h"
+#include "proto/messages/source.h"
 
 #include <sys/param.h>
 
@@ -12,24 +13,12 @@ static bool device_has_non_uniform_groups(cl_device_id device) {
          strstr(version, "OpenCL 2.") == version;
 }
 
-static bool part_allows_non_uniform_groups(const heddle_build_options *part) {
-  static const char standard[] = "-cl-std=CL";
-  bool allows = false;
-  for (size_t i = 0; i < part->option_count; i++) {
-    const char *option = part->options[i];
-    if (strcmp(option, "-cl-uniform-work-group-size") == 0)
-      return false;
-    if (strncmp(option, standard, strlen(standard)) == 0)
-      allows = option[strlen(standard)] != '1';
-  }
-  return allows;
-}
-
 /* Which part has the kernel is not known here, so the driver is left to refuse some launches. */
 static bool program_allows_non_uniform_groups(const heddle_build_options *program) {
-  bool allows = part_allows_non_uniform_groups(program);
+  bool allows = options_allow_non_uniform_groups(program->options, program->option_count);
   for (size_t i = 0; i < program->linked_count; i++)
-    allows |= part_allows_non_uniform_groups(program->linked[i]);
+    allows |= options_allow_non_uniform_groups(program->linked[i]->options,
+                                               program->linked[i]->option_count);
   return allows;
 }
 
@@ -100,8 +89,9 @@ cl_int group_size_check(cl_command_queue queue, const struct device_kernel *kern
     REQUIRE(options->extent[axis] || local[axis] == 1, CL_INVALID_WORK_GROUP_SIZE);
     divides &= options->extent[axis] % local[axis] == 0;
   }
-  REQUIRE(divides || (program_allows_non_uniform_groups(kernel->build->info->snapshot) &&
-                      device_has_non_uniform_groups(queue->device)),
+  const heddle_build_options *program = kernel->build->info->snapshot;
+  REQUIRE(divides || (program_allows_non_uniform_groups(program) &&
+                      (program->instrumented || device_has_non_uniform_groups(queue->device))),
           CL_INVALID_WORK_GROUP_SIZE);
   return check_kernel_limit(queue, kernel, local);
 }

@@ -49,6 +49,15 @@ bool grid_has_partial_groups(const struct grid *grid) {
   return grid_groups(grid) * grid_group_size(grid) != grid_items(grid);
 }
 
+uint64_t grid_group_shape(const struct grid *grid, uint64_t group, uint64_t shape[3]) {
+  for (int axis = 0; axis < 3; axis++) {
+    uint64_t before = group % grid_groups_on(grid, axis) * grid->local[axis];
+    shape[axis] = MIN(grid->local[axis], grid->global[axis] - before);
+    group /= grid_groups_on(grid, axis);
+  }
+  return shape[0] * shape[1] * shape[2];
+}
+
 void grid_make_groups_whole(struct grid *grid) {
   for (int axis = 0; axis < 3; axis++)
     while (grid->global[axis] % grid->local[axis])

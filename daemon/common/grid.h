@@ -34,6 +34,10 @@ uint64_t grid_items_in(const struct grid *grid, struct range groups);
 
 bool grid_has_partial_groups(const struct grid *grid);
 
+/* Gives one group's own size on each axis, and returns their product. Its work items are numbered
+ * within that shape, with x fastest. */
+uint64_t grid_group_shape(const struct grid *grid, uint64_t group, uint64_t shape[3]);
+
 /* Shrinks `local` until it divides `global`. */
 void grid_make_groups_whole(struct grid *grid);
 

@@ -14,6 +14,7 @@
 #include "daemon/worker/device/run.h"
 #include "daemon/worker/device/sub_groups.h"
 #include "daemon/worker/device/transfer.h"
+#include "daemon/worker/engine/arguments.h"
 #include "daemon/worker/engine/jobs.h"
 #include "daemon/worker/instruments/check/checker.h"
 #include "proto/base/alloc.h"
@@ -131,6 +132,7 @@ static bool perform(const struct device *device, const Hd__Order *order) {
   case HD__ORDER__BODY_LOAD:
     return (order->load->probe ? probe_run : programs_load)(device, order->load);
   case HD__ORDER__BODY_UNLOAD:
+    variables_forget(order->unload);
     return programs_unload(order->unload);
   case HD__ORDER__BODY_SUB_GROUPS:
     return sub_groups_ask(device, order->sub_groups);

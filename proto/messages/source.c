@@ -23,6 +23,21 @@ bool source_is_linked(const Hd__Source *source) {
   return source->n_linked || source->n_link_options || source->compile_only;
 }
 
+bool options_name_opencl_2(const char *const *options, size_t count) {
+  static const char standard[] = "-cl-std=CL";
+  while (count--)
+    if (strncmp(options[count], standard, strlen(standard)) == 0)
+      return options[count][strlen(standard)] != '1';
+  return false;
+}
+
+bool options_allow_non_uniform_groups(const char *const *options, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (strcmp(options[i], "-cl-uniform-work-group-size") == 0)
+      return false;
+  return options_name_opencl_2(options, count);
+}
+
 static bool same_text(const Hd__File *a, const Hd__File *b) {
   return a->text.len == b->text.len &&
          (!a->text.len || memcmp(a->text.data, b->text.data, a->text.len) == 0);

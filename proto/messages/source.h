@@ -20,6 +20,12 @@ Hd__Part source_part(const Hd__Source *source, size_t index);
 /* Whether the driver compiles it and links it in separate steps. */
 bool source_is_linked(const Hd__Source *source);
 
+/* Whether a part's options ask for OpenCL C 2.0 or later. */
+bool options_name_opencl_2(const char *const *options, size_t count);
+
+/* Whether they also leave the part's kernels free to run in non-uniform work groups. */
+bool options_allow_non_uniform_groups(const char *const *options, size_t count);
+
 /* Whether that file of that part needs PART_PREFIX, with the part's number from 1. */
 bool source_file_is_namesake(const Hd__Source *source, size_t part, const Hd__File *file);
 

@@ -71,6 +71,7 @@ static bool import_job(struct arena *arena, const Hd__Job *job, heddle_job_info 
       .user = job->user,
       .tag = job->tag,
       .results_ns = job->results_ns,
+      .native_reason = job->native_reason,
   };
   return true;
 }

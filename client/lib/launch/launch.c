@@ -50,7 +50,12 @@ static struct limits limits_of(const heddle_queue *queue) {
 heddle_status launch_resolve_grid(const heddle_queue *queue, const heddle_kernel *kernel,
                                   const heddle_launch_options *options, heddle_grid *grid) {
   struct limits limits = limits_of(queue);
-  return grid_resolve(options, kernel->info, &limits.group, grid);
+  if (!launch_is_resumable(options) || !sources_allow_non_uniform_groups(&kernel->program->sources))
+    return grid_resolve(options, kernel->info, &limits.group, grid);
+  /* The resumable build has non-uniform groups on every device. */
+  heddle_launch_options non_uniform = *options;
+  non_uniform.driver_groups = true;
+  return grid_resolve(&non_uniform, kernel->info, &limits.group, grid);
 }
 
 heddle_status launch_check_local_memory(const heddle_queue *queue, const heddle_kernel *kernel,
@@ -168,6 +173,7 @@ static heddle_status lay_out_resume(const heddle_launch_options *options, Hd__Re
   resume->active_groups = options->active_groups;
   resume->vector_width = (uint32_t)MIN(options->vector_width, UINT32_MAX);
   resume->stop_at_entry = options->stop_at_entry != 0;
+  resume->native_fallback = options->native_fallback != 0;
   launch->resume = resume;
   return HEDDLE_OK;
 }
@@ -183,20 +189,16 @@ static heddle_status choose_grouping(const heddle_queue *queue, const heddle_ker
                                      const heddle_launch_options *options, const heddle_grid *grid,
                                      Hd__Launch *launch) {
   launch->cut_sparingly = options->driver_groups != 0;
-  if (!options->driver_groups || options->unit != HEDDLE_EXTENT_EXACT)
+  if ((!options->driver_groups && !launch->resume) || options->unit != HEDDLE_EXTENT_EXACT)
     return HEDDLE_OK;
   if (!options->local[0] && !kernel->required_group_size[0]) {
-    if (kernel->uses_groups && queue->devices.count == 1 && !launch->resume)
+    bool may_run_natively = !launch->resume || (options->driver_groups && options->native_fallback);
+    if (kernel->uses_groups && queue->devices.count == 1 && may_run_natively)
       launch->grouping = HD__LAUNCH__GROUPING__DRIVER_CHOSEN;
     return HEDDLE_OK;
   }
   if (grid_is_uniform(grid))
     return HEDDLE_OK;
-  if (launch->resume)
-    return fail(HEDDLE_UNSUPPORTED,
-                "%s is launched in non-uniform work groups, which the resumable build cannot run\n"
-                "use a local size that divides the global size, or run this kernel natively",
-                kernel->name);
   if (!daemon_obeys_grouping(queue->object.connection))
     return fail(HEDDLE_UNSUPPORTED,
                 "the daemon is older than this library, and has no non-uniform work groups\n"

@@ -32,6 +32,7 @@ heddle_status sources_gather(struct sources *sources, const heddle_build_options
     return fail(HEDDLE_LIMIT, "a program can have %d parts and %d link options", MAX_PARTS,
                 MAX_OPTIONS);
   sources->compile_only = options->compile_only;
+  sources->instrumented = options->instrumented;
   TRY(add_link_options(sources, options));
   TRY(make_room(sources, 1 + options->linked_count));
   TRY(part_gather(sources, &sources->parts[0], options));
@@ -96,6 +97,15 @@ heddle_status sources_redefine(struct sources *sources, const struct sources *mo
   return HEDDLE_OK;
 }
 
+bool sources_allow_non_uniform_groups(const struct sources *sources) {
+  bool allows = false;
+  for (size_t i = 0; i < sources->part_count; i++) {
+    const Hd__Part *part = &sources->parts[i].message;
+    allows |= options_allow_non_uniform_groups((const char *const *)part->options, part->n_options);
+  }
+  return allows;
+}
+
 heddle_status sources_message(struct sources *sources, Hd__Source *message) {
   const Hd__Part *first = &sources->parts->message;
   hd__source__init(message);
@@ -106,6 +116,7 @@ heddle_status sources_message(struct sources *sources, Hd__Source *message) {
   message->n_link_options = sources->link_option_count;
   message->link_options = sources->link_options;
   message->compile_only = sources->compile_only;
+  message->instrumented = sources->instrumented;
   message->linked = arena_array(&sources->arena, sources->part_count, sizeof(Hd__Part *));
   if (!message->linked)
     return fail_no_memory();
@@ -139,6 +150,7 @@ heddle_status sources_snapshot(struct sources *sources, const heddle_build_optio
   parts[0]->link_options = (const char *const *)sources->link_options;
   parts[0]->link_option_count = sources->link_option_count;
   parts[0]->compile_only = sources->compile_only;
+  parts[0]->instrumented = sources->instrumented;
   *snapshot = parts[0];
   return HEDDLE_OK;
 }

@@ -32,6 +32,7 @@ struct sources {
   char **link_options;
   size_t link_option_count;
   bool compile_only;
+  bool instrumented;
   const char **paths_read; /* as they were opened */
   size_t paths_read_count;
   size_t bytes;
@@ -50,6 +51,8 @@ heddle_status sources_add_missing(struct sources *sources, const Hd__MissingHead
  * options about them. */
 heddle_status sources_redefine(struct sources *sources, const struct sources *model,
                                const char *const *macros, size_t count);
+
+bool sources_allow_non_uniform_groups(const struct sources *sources);
 
 /* These point into the sources, and hold until a header is added. */
 heddle_status sources_message(struct sources *sources, Hd__Source *message);

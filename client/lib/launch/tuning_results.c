@@ -97,9 +97,8 @@ bool tuning_results_apply(const heddle_queue *queue, const heddle_kernel *kernel
       continue;
     heddle_launch_options tuned = *options;
     heddle_grid grid;
-    tuned.driver_groups = false; /* so a size that does not divide the grid is passed over */
     axes_import(winner->local, winner->n_local, 1, tuned.local);
-    if (launch_resolve_grid(queue, kernel, &tuned, &grid) == HEDDLE_OK) {
+    if (launch_resolve_grid(queue, kernel, &tuned, &grid) == HEDDLE_OK && grid_is_uniform(&grid)) {
       *options = tuned;
       return true;
     }

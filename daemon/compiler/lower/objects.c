@@ -28,7 +28,8 @@ static uint32_t add_placed(struct lowering *lowering, Hd__Object__Space space, u
   Hd__Object *object = object_at(lowering, number);
   object->offset = roundup(*used, alignment);
   if (size > MAX_SPACE_BYTES || object->offset + size > MAX_SPACE_BYTES)
-    refuse(lowering, "its private, local or constant variables take more than %d MiB",
+    refuse(lowering,
+           "its private, local, constant or program-scope variables take more than %d MiB",
            MAX_SPACE_BYTES >> 20);
   else
     *used = object->offset + (object->size = size);
@@ -44,25 +45,84 @@ static uint64_t alignment_of(const struct lowering *lowering, LLVMTypeRef type) 
   return LLVMABIAlignmentOfType(lowering->layout, type);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
+#define FOR_EACH_GLOBAL(global, lowering)                                                          \
+  for (LLVMValueRef global = LLVMGetFirstGlobal((lowering)->module); global;                       \
+       global = LLVMGetNextGlobal(global))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* NOWHERE for one that is only declared, and for LLVM's own lists, such as llvm.used. */
+static Hd__Object__Space space_of_global(LLVMValueRef global) {
+  if (!LLVMGetInitializer(global) || LLVMGetLinkage(global) == LLVMAppendingLinkage)
+    return HD__OBJECT__SPACE__NOWHERE;
+  if (ir_space(global) == SPACE_LOCAL)
+    return HD__OBJECT__SPACE__LOCAL;
+  return ir_is_constant(global) ? HD__OBJECT__SPACE__CONSTANT : HD__OBJECT__SPACE__VARIABLE;
+}
+
+static bool has_variables(const struct lowering *lowering) {
+  FOR_EACH_GLOBAL(global, lowering) {
+    if (space_of_global(global) == HD__OBJECT__SPACE__VARIABLE)
+      return true;
+  }
+  return false;
+}
+
+void keep_shared_globals(struct lowering *lowering) {
+  if (!has_variables(lowering))
+    return;
+  bool shares = !lowering->signature->avoids_variables;
+  FOR_EACH_GLOBAL(global, lowering) {
+    Hd__Object__Space space = space_of_global(global);
+    if (space != HD__OBJECT__SPACE__CONSTANT && space != HD__OBJECT__SPACE__VARIABLE)
+      continue;
+    LLVMSetGlobalConstant(global, space == HD__OBJECT__SPACE__CONSTANT);
+    LLVMSetLinkage(global, shares ? LLVMExternalLinkage : LLVMInternalLinkage);
+  }
+}
+
 static void add_globals(struct lowering *lowering, bool local) {
   Hd__Resumable *map = lowering->map;
-  for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->module); global;
-       global = LLVMGetNextGlobal(global)) {
+  FOR_EACH_GLOBAL(global, lowering) {
     LLVMTypeRef type = LLVMGlobalGetValueType(global);
-    bool usable = LLVMGetInitializer(global) && (local || ir_is_constant(global));
-    if ((ir_space(global) == SPACE_LOCAL) != local || (!usable && !LLVMGetFirstUse(global)))
-      continue;
-    if (!usable) {
+    Hd__Object__Space space = space_of_global(global);
+    if (!space && LLVMGetFirstUse(global)) {
       lowering->at = LLVMIsAInstruction(LLVMGetUser(LLVMGetFirstUse(global)));
-      refuse(lowering, "%s is %s", ir_name(global),
-             LLVMGetInitializer(global) ? "a program-scope variable in global memory"
-                                        : "declared but not defined");
-      return;
+      refuse(lowering, "%s is declared but not defined", ir_name(global));
     }
-    facts_of(lowering, global)->object =
-        add_placed(lowering, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__CONSTANT,
-                   local ? &map->local_bytes : &map->constants.len, size_of(lowering, type),
-                   MAX(LLVMGetAlignment(global), alignment_of(lowering, type)));
+    if (space && (space == HD__OBJECT__SPACE__LOCAL) == local)
+      facts_of(lowering, global)->object = add_placed(
+          lowering, space, local ? &map->local_bytes : &map->constants.len, size_of(lowering, type),
+          MAX(LLVMGetAlignment(global), alignment_of(lowering, type)));
+  }
+}
+
+static void list_pointers(struct lowering *lowering, LLVMTypeRef type, uint64_t offset) {
+  Hd__Resumable *map = lowering->map;
+  size_t before = map->n_kept_pointers;
+  if (llvm_is_pointer(type)) {
+    APPEND(lowering->arena, map->kept_pointers, map->n_kept_pointers, offset);
+  } else if (LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+    for (unsigned i = 0; i < LLVMCountStructElementTypes(type); i++)
+      list_pointers(lowering, LLVMStructGetTypeAtIndex(type, i),
+                    offset + LLVMOffsetOfElement(lowering->layout, type, i));
+  } else if (LLVMGetTypeKind(type) == LLVMArrayTypeKind) {
+    LLVMTypeRef element = LLVMGetElementType(type);
+    for (unsigned i = 0; i < LLVMGetArrayLength(type) && (!i || map->n_kept_pointers > before); i++)
+      list_pointers(lowering, element, offset + i * size_of(lowering, element));
+  }
+}
+
+static void add_shared_globals(struct lowering *lowering) {
+  Hd__Resumable *map = lowering->map;
+  add_globals(lowering, false);
+  map->shared_bytes = map->constants.len;
+  map->stale_object = add_object(lowering, HD__OBJECT__SPACE__VARIABLE);
+  object_at(lowering, map->stale_object)->name = "<stale>";
+  FOR_EACH_GLOBAL(global, lowering) {
+    if (space_of_global(global) == HD__OBJECT__SPACE__VARIABLE && !lowering->refusal)
+      list_pointers(lowering, LLVMGlobalGetValueType(global),
+                    object_at(lowering, facts_of(lowering, global)->object)->offset);
   }
 }
 
@@ -142,10 +202,9 @@ static void add_frame(struct lowering *lowering) {
 static void fill_constants(struct lowering *lowering) {
   uint8_t *bytes = must(arena_alloc(lowering->arena, lowering->map->constants.len + 1));
   lowering->map->constants.data = bytes;
-  for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->module); global && !lowering->refusal;
-       global = LLVMGetNextGlobal(global)) {
+  FOR_EACH_GLOBAL(global, lowering) {
     const Hd__Object *object = object_at(lowering, facts_of(lowering, global)->object);
-    if (object->space == HD__OBJECT__SPACE__CONSTANT)
+    if (object->space && object->space != HD__OBJECT__SPACE__LOCAL && !lowering->refusal)
       constant_store(lowering, LLVMGetInitializer(global), bytes + object->offset);
   }
 }
@@ -156,8 +215,12 @@ void find_objects(struct lowering *lowering) {
   map->parameters =
       must(arena_array(lowering->arena, map->n_parameters + 1, sizeof(Hd__Parameter *)));
   add_object(lowering, HD__OBJECT__SPACE__NOWHERE);
+  bool shares = has_variables(lowering);
+  if (shares)
+    add_shared_globals(lowering);
   add_arguments(lowering, false);
-  add_globals(lowering, false);
+  if (!shares)
+    add_globals(lowering, false);
   add_samplers(lowering);
   lowering->first_local = (uint32_t)map->n_objects;
   add_arguments(lowering, true);

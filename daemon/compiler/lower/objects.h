@@ -10,10 +10,17 @@
  *                 int n) {              object 2   at offset 0 of the constants
  *     local float tile[16];             object 3   at offset 0 of local memory
  *     int digits[4];                    object 5   at offset 12 of the frame, after the copy of n
- *   } */
+ *   }
+ *
+ * Program-scope variables lie among the constants too. If the kernel uses any, then all of the
+ * program's variables and constants come first, so that its kernels agree on their numbers and
+ * places, and can pass them on: see daemon/worker/engine/variables.h. */
 #pragma once
 
 #include "daemon/compiler/lower/lowering.h"
+
+/* A pass for before unused globals are dropped. It keeps those that the kernels must agree on. */
+void keep_shared_globals(struct lowering *lowering);
 
 void find_objects(struct lowering *lowering);
 

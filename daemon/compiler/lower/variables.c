@@ -48,7 +48,7 @@ static void add_arguments(struct lowering *lowering) {
   }
 }
 
-/* A function's constants are in scope in each inlined call of it. */
+/* A function's constants and static variables are in scope in each inlined call of it. */
 static void add_globals(struct lowering *lowering) {
   for (LLVMValueRef global = LLVMGetFirstGlobal(lowering->module); global;
        global = LLVMGetNextGlobal(global)) {

@@ -142,15 +142,36 @@ static LLVMValueRef *list_kernels(struct arena *arena, LLVMModuleRef module, siz
   return kernels;
 }
 
-/* Whether the program has state that its arguments do not show. Each device of a split would have
- * its own copy of a program-scope variable. */
-static bool has_variables(LLVMModuleRef module) {
+/* Marks a value, and each function, global and constant from which it can be reached. */
+static void mark_users(struct table *marks, LLVMValueRef value) {
+  if (table_find(marks, value))
+    return;
+  table_at(marks, value);
+  for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    mark_users(marks, LLVMIsAInstruction(user)
+                          ? LLVMGetBasicBlockParent(LLVMGetInstructionParent(user))
+                          : user);
+  }
+}
+
+/* Finds state that the program's arguments do not show. Each device of a split would have its own
+ * copy of a program-scope variable. */
+static void find_variables(Hd__Reflection *reflection, LLVMModuleRef module) {
+  struct table users = {.record_size = sizeof(bool)};
   for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable;
-       variable = LLVMGetNextGlobal(variable))
-    if (ir_space(variable) == SPACE_GLOBAL && !ir_is_constant(variable) &&
-        LLVMGetFirstUse(variable))
-      return true;
-  return false;
+       variable = LLVMGetNextGlobal(variable)) {
+    if (ir_space(variable) != SPACE_GLOBAL || ir_is_constant(variable) ||
+        !LLVMGetFirstUse(variable))
+      continue;
+    reflection->has_variables = true;
+    mark_users(&users, variable);
+  }
+  for (size_t i = 0; i < reflection->n_kernels; i++) {
+    Hd__Kernel *kernel = reflection->kernels[i];
+    kernel->avoids_variables = !table_find(&users, LLVMGetNamedFunction(module, kernel->name));
+  }
+  table_free(&users);
 }
 
 static bool has_assembly(LLVMModuleRef module) {
@@ -185,7 +206,7 @@ Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced
   for (size_t i = 0; i < count; i++)
     reflection->kernels[i] = describe_kernel(&types, functions[i]);
   types_finish(&types, &reflection->types, &reflection->n_types);
-  reflection->has_variables = has_variables(module);
+  find_variables(reflection, module);
   add_effects(reflection, module, untraced || reflection->has_variables || has_assembly(module));
   return reflection;
 }

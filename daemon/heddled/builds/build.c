@@ -8,7 +8,7 @@
 #include "proto/base/alloc.h"
 #include "proto/messages/source.h"
 
-static struct build *under_way; /* by key; each holds a reference to itself */
+static struct build *under_way; /* by ticket; each holds a reference to itself */
 
 struct build *build_retain(struct build *build) {
   build->references++;
@@ -64,6 +64,27 @@ static void draft(struct build *build, const Hd__CompileResult *texts) {
   if (build->object || source_is_linked(source->message))
     build->entry->linking =
         driver_linking(source, texts, !build->without_argument_info, &build->arena);
+}
+
+static bool may_use_stand_in(const struct build *build) {
+  const Hd__CompileResult *compiled = build->compiled;
+  return compiled && compiled->reflection && build->source->message->instrumented &&
+         !build->driver_rejection && build->refusal.status == HD__STATUS__BUILD_FAILED &&
+         (!*compiled->link_suspects || only_compiles(build)) &&
+         describe_lacks_feature(build->refusal.message, compiled->log, build->source);
+}
+
+static void draft_stand_in(struct build *build) {
+  AUTO_FREE char *log = describe_driver_log(build->refusal.message, build->source);
+  AUTO_FREE char *options = driver_stand_in_options(build->source, build->device->info);
+  build->driver_rejection = must(arena_string(&build->arena, log));
+  problem_clear(&build->refusal);
+  build->id = ~build->id; /* so that no worker takes it for the program itself */
+  build->measured = true;
+  build->entry = new_entry(build, build->entry->path);
+  build->entry->driver_source = driver_stand_in(build->compiled->reflection, &build->arena);
+  build->entry->driver_options = must(arena_string(&build->arena, options));
+  loop_again();
 }
 
 /* ---- Starting, and looking in the cache ---- */
@@ -128,11 +149,11 @@ static void looked_up(void *context, Hd__CacheEntry *entry) {
   }
 }
 
-/* Returns the build under way with that key, or a new one, which the caller must complete. */
+/* Returns the build under way with that ticket, or a new one, which the caller must complete. */
 static struct build *join_or_start(struct user *user, uint64_t requester, struct device *device,
-                                   struct key key) {
+                                   struct key key, struct key ticket) {
   struct build *build;
-  HASH_FIND(hh, under_way, &key, sizeof key, build);
+  HASH_FIND(hh, under_way, &ticket, sizeof ticket, build);
   if (build)
     return build_retain(build);
   build = xalloc(1, sizeof *build);
@@ -141,24 +162,27 @@ static struct build *join_or_start(struct user *user, uint64_t requester, struct
   build->requester = requester;
   build->device = device;
   build->key = key;
+  build->ticket = ticket;
   build->id = id_of(key);
   build->owner = owner_create(user);
-  HASH_ADD(hh, under_way, key, sizeof key, build);
+  HASH_ADD(hh, under_way, ticket, sizeof ticket, build);
   cache_lookup(&user->cache, &key, &build->arena, looked_up, build);
   return build;
 }
 
 struct build *build_start(struct user *user, uint64_t requester, struct source *source,
                           struct device *device) {
-  struct build *build =
-      join_or_start(user, requester, device, key_of(user, device, &source->digest));
+  struct key key = key_of(user, device, &source->digest);
+  struct key ticket = source->message->instrumented ? key_extend(&key, "instrumented") : key;
+  struct build *build = join_or_start(user, requester, device, key, ticket);
   if (!build->source)
     build->source = source_retain(source);
   return build;
 }
 
 static struct build *join_or_derive(const struct build *base, const char *how) {
-  return join_or_start(base->user, base->requester, base->device, key_extend(&base->key, how));
+  struct key key = key_extend(&base->key, how);
+  return join_or_start(base->user, base->requester, base->device, key, key);
 }
 
 struct build *build_start_variant(struct build *base, const char *prelude) {
@@ -280,7 +304,9 @@ static void conclude_refused(struct build *build) {
   const char *suspects = compiled ? compiled->link_suspects : "";
   build->rejected =
       refusal->status == HD__STATUS__BUILD_FAILED || refusal->status == HD__STATUS__INVALID;
-  if (!build->rejected) {
+  if (build->driver_rejection) {
+    problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "%s", build->driver_rejection);
+  } else if (!build->rejected) {
     problem_set(&build->problem, HD__STATUS__BUILD_FAILED, "the driver could not build %s: %s",
                 build->entry->path, refusal->message);
   } else if (refusal->status == HD__STATUS__INVALID) {
@@ -311,7 +337,7 @@ static void conclude_built(struct build *build) {
   describe_merge(entry, build->loaded);
   entry->binary = build->loaded->binary;
   /* If the compiler died, the next one may do better. */
-  if (!build->compilation.problem.status || only_compiles(build)) {
+  if (!build->driver_rejection && (!build->compilation.problem.status || only_compiles(build))) {
     cache_insert(&build->user->cache, &build->key, entry);
     binaries_fetch_later(build->user, build->device, &build->key, entry);
   }
@@ -364,6 +390,8 @@ static void make_program(struct build *build) {
       helper_kill(&compilation->helper);
   } else if (build->entry && build->loaded) {
     conclude_built(build);
+  } else if (may_use_stand_in(build)) {
+    draft_stand_in(build);
   } else if (build->entry && build->refusal.status) {
     conclude_refused(build);
   }
@@ -380,7 +408,7 @@ static void wind_down(struct build *build) {
 }
 
 static void advance(struct build *build) {
-  if (build->stage == BUILD_TO_COMPILE &&
+  if (build->stage == BUILD_TO_COMPILE && !build->problem.status &&
       compilation_start(&build->compilation, &build->user->cache, build->source, &build->form,
                         build->device->info, &build->arena, &build->problem) == READY)
     build->stage = BUILD_MAKING;
@@ -408,10 +436,22 @@ static void finish(struct build *build) {
   build_drop(build);
 }
 
+/* Gives up a build that nobody waits for. It loses its ticket, so that whoever asks for the same
+ * while it winds down starts another. */
+static void abandon(struct build *build) {
+  problem_set(&build->problem, HD__STATUS__CANCELLED, "nobody waits for the build");
+  HASH_DEL(under_way, build);
+  build->ticket = (struct key){0};
+  HASH_ADD(hh, under_way, ticket, sizeof build->ticket, build);
+}
+
 void builds_advance(void) {
   struct build *build;
   struct build *next;
   HASH_ITER (hh, under_way, build, next) {
+    bool is_at_work = build->stage == BUILD_TO_COMPILE || build->stage == BUILD_MAKING;
+    if (build->references == 1 && is_at_work && !build->problem.status)
+      abandon(build);
     enum build_stage before = build->stage;
     advance(build);
     /* The queues that wait for it have already been advanced in this pass. */

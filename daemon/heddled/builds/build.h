@@ -13,8 +13,14 @@
  * one's buffers. If it can, it borrows that worker from the connection that asked (see pool.h),
  * which then has the program loaded when it gets the worker back.
  *
- * Callers that ask for the same build while it is under way share it, and poll build_status(). A
- * finished build can be loaded into any worker of its user and kind of device. */
+ * An instrumented build needs no more of the driver than OpenCL C 1.2. So if a source is meant for
+ * that, and the driver rejects it for lacking a later feature, the build succeeds all the same. The
+ * driver then gets a *stand-in*, which has empty kernels of the same names, and tells their limits.
+ * Such a build is never cached, and its kernels run only in their resumable forms.
+ *
+ * Callers that ask for the same build while it is under way share it, and poll build_status(). It
+ * is given up if they all drop it. A finished build can be loaded into any worker of its user and
+ * kind of device. */
 #pragma once
 
 #include "daemon/heddled/builds/compile.h"
@@ -30,14 +36,16 @@ struct build {
   struct user *user;
   struct device *device;
   struct key key;
+  struct key ticket;  /* callers with the same one share it while it is under way */
   uint64_t id;        /* what workers call it */
   uint64_t requester; /* the serial of the owner whose worker it may borrow */
   Hd__CacheEntry *entry;
   bool cache_hit;
   bool measured; /* the driver has been asked for any figures of usage that the entry lacks */
   struct problem problem;
-  bool rejected;      /* its problem is in the source, so another build would fail too */
-  char *load_failure; /* why a worker last failed to load it */
+  bool rejected;          /* its problem is in the source, so another build would fail too */
+  char *load_failure;     /* why a worker last failed to load it */
+  char *driver_rejection; /* the driver's log, if it has only built a stand-in */
   struct arena arena;
 
   /* Of an instance; see load.h. */

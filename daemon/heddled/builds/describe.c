@@ -57,6 +57,40 @@ void describe_add_usage(Hd__Reflection *reflection, const Hd__Reflection *driver
   }
 }
 
+static bool mentions_any(const char *log, const char *const *words) {
+  while (*words && !strstr(log, *words))
+    words++;
+  return *words;
+}
+
+/* Drivers have many ways to stumble over a generic pointer or a program-scope variable, but in
+ * OpenCL C 1.2 each of them is the user's mistake. So those count only if a later version is asked
+ * for, and then any complaint does that has no other known cause. */
+bool describe_lacks_feature(const char *driver_log, const char *clang_log,
+                            const struct source *source) {
+  static const char *const lowered[] = {"sub_group",
+                                        "work_group_reduce",
+                                        "work_group_scan",
+                                        "work_group_broadcast",
+                                        "work_group_a",
+                                        "memory_order",
+                                        "memory_scope",
+                                        "atomic_int",
+                                        "atomic_uint",
+                                        "atomic_fetch",
+                                        NULL};
+  static const char *const other_causes[] = {"uses too much", "_pipe", "enqueue_kernel", NULL};
+  bool lacks = mentions_any(driver_log, lowered);
+  for (size_t index = 0; index < source_part_count(source->message); index++) {
+    Hd__Part part = source_part(source->message, index);
+    lacks |= options_name_opencl_2((const char *const *)part.options, part.n_options);
+    for (size_t i = 0; i < part.n_options; i++)
+      if (strcmp(part.options[i], "-Werror") == 0 && strstr(clang_log, "warning: "))
+        return false;
+  }
+  return lacks && !mentions_any(driver_log, other_causes);
+}
+
 static void print_caret(FILE *out, const Hd__File *file, unsigned long line, unsigned long column) {
   const char *text = (const char *)file->text.data;
   const char *end = text + file->text.len;

@@ -14,6 +14,11 @@ void describe_merge(Hd__CacheEntry *entry, const Hd__Loaded *loaded);
 void describe_add_usage(Hd__Reflection *reflection, const Hd__Reflection *driver,
                         struct arena *arena);
 
+/* Whether a driver has rejected a source that clang accepts for want of a feature that the compiler
+ * lowers, as far as their logs tell. */
+bool describe_lacks_feature(const char *driver_log, const char *clang_log,
+                            const struct source *source);
+
 /* A driver's log with the source line and a caret under each "file:line:column" that it names,
  * unless it has carets already. To be freed. `source` may be NULL. */
 char *describe_driver_log(const char *log, const struct source *source);

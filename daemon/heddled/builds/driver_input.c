@@ -127,6 +127,29 @@ Hd__Linking *driver_linking_with_prelude(const Hd__Linking *linking, const char 
   return copy;
 }
 
+char *driver_stand_in(const Hd__Reflection *reflection, struct arena *arena) {
+  struct bytes text = {0};
+  for (size_t i = 0; i < reflection->n_kernels; i++) {
+    text_format(&text, "kernel void %s(", reflection->kernels[i]->name);
+    for (size_t argument = 0; argument < reflection->kernels[i]->n_arguments; argument++)
+      text_format(&text, "%sint unused%zu", argument ? ", " : "", argument);
+    text_add(&text, ") {}\n");
+  }
+  return text_finish(&text, arena);
+}
+
+char *driver_stand_in_options(const struct source *source, const Hd__Device *device) {
+  const char *version = starts_with(device->platform_version, "OpenCL 3") ? "CL3.0" : "CL1.2";
+  AUTO_FREE char *given = driver_options(source, false);
+  char *joined = first_option(false);
+  for (char *rest = given, *word; (word = strsep(&rest, " "));) {
+    AUTO_FREE char *option =
+        starts_with(word, LANGUAGE_OPTION) ? xformat(LANGUAGE_OPTION "%s", version) : xstrdup(word);
+    add_option(&joined, option);
+  }
+  return joined;
+}
+
 Hd__Load driver_load(const Hd__CacheEntry *entry, uint64_t id) {
   Hd__Load load = HD__LOAD__INIT;
   load.program = id;

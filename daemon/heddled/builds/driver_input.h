@@ -22,5 +22,12 @@ Hd__Linking *driver_linking(const struct source *source, const Hd__CompileResult
 Hd__Linking *driver_linking_with_prelude(const Hd__Linking *linking, const char *prelude,
                                          struct arena *arena);
 
+/* The text of a stand-in for those kernels (see build.h). */
+char *driver_stand_in(const Hd__Reflection *reflection, struct arena *arena);
+
+/* The options for that, and for the kernels' resumable forms, to be freed. They name a version of
+ * the language that the driver is sure to have. */
+char *driver_stand_in_options(const struct source *source, const Hd__Device *device);
+
 /* The order to build the entry's text as the program `id`. It points into the entry. */
 Hd__Load driver_load(const Hd__CacheEntry *entry, uint64_t id);

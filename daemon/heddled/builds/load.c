@@ -20,7 +20,7 @@ static void loaded(void *context, const struct outcome *outcome) {
   struct build *build = context;
   if (outcome->kind == OPERATION_DONE) {
     worker_set_program(outcome->worker, build->id, PROGRAM_LOADED);
-    if (outcome->loaded && outcome->loaded->reflection)
+    if (outcome->loaded && outcome->loaded->reflection && !build->driver_rejection)
       renew_binary(build->original ? build->original : build, outcome->loaded->binary);
   } else {
     free(build->load_failure);
@@ -96,6 +96,7 @@ struct build *instance_create(struct build *original) {
                              .requester = original->requester,
                              .entry = original->entry,
                              .cache_hit = original->cache_hit,
+                             .driver_rejection = original->driver_rejection,
                              .original = build_retain(original),
                              .stage = BUILD_OVER};
   return instance;

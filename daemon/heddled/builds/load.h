@@ -4,7 +4,8 @@
  * program-scope variables belong to one program, and last from one launch to the next. A program
  * that has them therefore runs an *instance* of its build, which has an id of its own and so is
  * loaded anew. An instance stays in the worker where it first runs, and pins that worker. If the
- * worker dies, the variables are lost, and later launches fail rather than start afresh. */
+ * worker dies, the variables are lost, and later launches fail rather than start afresh. The
+ * variables of resumable launches are kept in that worker too, under the instance's id. */
 #pragma once
 
 #include "daemon/heddled/builds/build.h"

@@ -7,6 +7,7 @@ struct program *program_create(const struct owner *requester, struct source *sou
   struct program *program = xalloc(1, sizeof *program + device_count * sizeof(struct build *));
   program->references = 1;
   program->source = source;
+  program->is_instrumented = source->message->instrumented;
   program->first = program->builds[device->kind] =
       build_start(requester->user, requester->serial, source, device);
   return program;
@@ -24,6 +25,7 @@ void program_drop(struct program *program) {
     instance_destroy(program->instances ? program->instances[id] : NULL);
     build_drop(program->builds[id]);
   }
+  build_drop(program->trial);
   free(program->instances);
   source_drop(program->source);
   free(program);
@@ -88,5 +90,47 @@ enum readiness program_kernel(struct program *program, const Hd__Kernel *kernel,
   if (!program->instances[device->id])
     program->instances[device->id] = instance_create(*build);
   *build = program->instances[device->id];
+  return READY;
+}
+
+enum readiness program_claim_variables(struct program *program, const Hd__Kernel *kernel,
+                                       enum variables_keeper keeper, struct problem *problem) {
+  if (!program_kernel_uses_variables(program, kernel))
+    return READY;
+  if (!program->keeper)
+    program->keeper = keeper;
+  if (program->keeper == keeper)
+    return READY;
+  bool native = keeper == KEPT_BY_DRIVER;
+  return problem_set(problem, HD__STATUS__BUILD_FAILED,
+                     "kernel %s cannot %s:\nerror: it shares program-scope variables with launches "
+                     "that %s",
+                     kernel->name, native ? "run natively" : "be instrumented",
+                     native ? "were instrumented" : "ran natively");
+}
+
+enum readiness program_can_lower_variables(struct program *program, const struct build *build,
+                                           struct form form, struct problem *problem) {
+  const Hd__Reflection *reflection = build->entry->reflection;
+  const char *launched = form.kernel;
+  for (; program->lowered < reflection->n_kernels; program->lowered++) {
+    const Hd__Kernel *kernel = reflection->kernels[program->lowered];
+    if (kernel->avoids_variables)
+      continue;
+    form.kernel = kernel->name;
+    if (!program->trial)
+      program->trial = build_start_resumable(build, program->source, form);
+    struct problem refusal = {0};
+    enum readiness readiness = build_status(program->trial, &refusal);
+    if (readiness == FAILED)
+      problem_set(problem, refusal.status,
+                  "kernel %s cannot be instrumented:\nerror: it shares program-scope variables "
+                  "with %s, and %s",
+                  launched, kernel->name, refusal.message);
+    problem_clear(&refusal);
+    AWAIT(readiness);
+    build_drop(program->trial);
+    program->trial = NULL;
+  }
   return READY;
 }

@@ -46,7 +46,8 @@ static enum readiness learn_kernel(struct command *command, struct device *devic
   const Hd__Kernel *kernel;
   AWAIT(
       program_kernel(launch->program, launch->kernel, device, &build, &kernel, &command->problem));
-  if (device == command->device) {
+  /* A launch is planned again and again while it waits, and may have been given another width. */
+  if (device == command->device && build != launch->plan.build) {
     launch->plan.build = build;
     launch->plan.vector_width = kernel->preferred_group_multiple;
   }
@@ -189,6 +190,16 @@ static enum readiness await_variants(struct command *command) {
   return READY;
 }
 
+static enum readiness allow_native_run(struct command *command) {
+  const struct launch *launch = &command->launch;
+  if (launch->plan.build->driver_rejection)
+    return problem_set(&command->problem, HD__STATUS__BUILD_FAILED,
+                       "kernel %s cannot run natively, since the driver rejects its program:\n%s",
+                       launch->kernel->name, launch->plan.build->driver_rejection);
+  return program_claim_variables(launch->program, launch->kernel, KEPT_BY_DRIVER,
+                                 &command->problem);
+}
+
 static enum readiness plan_launch(struct command *command) {
   struct launch *launch = &command->launch;
   const struct queue *queue = command->queue;
@@ -196,6 +207,7 @@ static enum readiness plan_launch(struct command *command) {
 
   if (!launch->plan.decided) {
     AWAIT(learn_kernel(command, command->device));
+    AWAIT(allow_native_run(command));
     enum readiness others = READY;
     for (uint32_t i = 1; !queue->automatic && i < queue->device_count && !why_not_spread(launch);
          i++)

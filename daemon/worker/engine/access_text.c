@@ -147,6 +147,11 @@ void access_add_out_of_bounds(struct bytes *text, const struct access *access) {
                 pointer);
     return;
   }
+  if (address.object == map_of(access)->stale_object) {
+    text_add(text, "through a pointer that an earlier launch left in a program-scope variable; "
+                   "only pointers to such variables and to constants outlast their launch");
+    return;
+  }
   const Hd__Type *element = object_element(map_of(access), map_of(access)->objects[address.object]);
   const char *name = access_object_name(access, pointer);
   if (!IS_IN_REACH(address.offset)) {

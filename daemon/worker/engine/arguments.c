@@ -4,11 +4,18 @@
 #include "daemon/worker/device/memory.h"
 #include "proto/base/alloc.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <utlist.h>
 
-/* The table has an offset, a size, an instrument's word and a displacement for each object. */
-enum { OBJECT_WORDS = 4 };
+/* The table has an offset, a size, an instrument's word and a displacement for each object, and
+ * then the grid's sizes. */
+enum { OBJECT_WORDS = 4, GRID_WORDS = 3 };
+
+static size_t table_bytes(const Hd__Resumable *map) {
+  return (OBJECT_WORDS * map->n_objects + GRID_WORDS) * sizeof(uint64_t);
+}
 
 static bool bind_buffer(struct arguments *arguments, size_t index, struct host_views *views) {
   const uint64_t *words = &arguments->run->arguments[3 * index];
@@ -60,7 +67,7 @@ static void find_aliases(struct arguments *arguments, struct launch_facts *facts
 static void start_tables(struct arguments *arguments, struct arena *arena) {
   const Hd__Resumable *map = arguments->map;
   arguments->bindings = must(arena_array(arena, map->n_parameters + 1, sizeof(struct binding)));
-  arguments->objects = must(arena_array(arena, OBJECT_WORDS * map->n_objects, sizeof(uint64_t)));
+  arguments->objects = must(arena_alloc(arena, table_bytes(map)));
   arguments->argument_of = must(arena_array(arena, map->n_objects, sizeof(uint32_t)));
   arguments->constants = must(arena_alloc(arena, map->constants.len + 1));
   if (map->constants.len)
@@ -71,11 +78,14 @@ static void start_tables(struct arguments *arguments, struct arena *arena) {
   }
 }
 
-bool arguments_bind(struct arguments *arguments, const Hd__Run *run, struct launch_facts *facts,
+bool arguments_bind(struct arguments *arguments, const Hd__Begin *begin, struct launch_facts *facts,
                     struct layout *layout, struct host_views *views, struct arena *arena) {
   const Hd__Resumable *map = arguments->map = facts->map;
-  arguments->run = must(arena_clone(arena, &run->base));
+  const Hd__Run *run = arguments->run = must(arena_clone(arena, &begin->run->base));
+  arguments->instance = begin->instance;
   start_tables(arguments, arena);
+  memcpy(arguments->objects + OBJECT_WORDS * map->n_objects, facts->grid.global,
+         sizeof facts->grid.global);
   const uint8_t *values = run->values.data;
   for (uint32_t i = 0; i < map->n_parameters; i++) {
     const uint64_t *words = &run->arguments[(size_t)3 * i];
@@ -102,14 +112,17 @@ bool arguments_bind(struct arguments *arguments, const Hd__Run *run, struct laun
   return true;
 }
 
-device_error arguments_upload(struct arguments *arguments, const struct device *device) {
+device_error arguments_upload(struct arguments *arguments, struct host_views *views) {
   const Hd__Resumable *map = arguments->map;
-  device_error error =
-      device_allocate_copy(device, OBJECT_WORDS * map->n_objects * sizeof(uint64_t),
-                           arguments->objects, &arguments->device_objects);
-  return error ? error
-               : device_allocate_copy(device, map->constants.len + 1, arguments->constants,
-                                      &arguments->device_constants);
+  device_error error = device_allocate_copy(views->device, table_bytes(map), arguments->objects,
+                                            &arguments->device_objects);
+  if (!error)
+    error = device_allocate_copy(views->device, map->constants.len + 1, arguments->constants,
+                                 &arguments->device_constants);
+  if (!error && map->shared_bytes)
+    arguments->variables = host_view_of_buffer(views, arguments->device_constants,
+                                               map->shared_bytes, (struct stripe){0});
+  return error;
 }
 
 bool arguments_pass(const struct arguments *arguments, const struct device *device,
@@ -133,7 +146,7 @@ bool arguments_pass(const struct arguments *arguments, const struct device *devi
       CALL_ADD(call, uint64_t, size);
     }
   }
-  return true;
+  return variables_take(arguments);
 }
 
 void arguments_free(struct arguments *arguments) {
@@ -141,6 +154,72 @@ void arguments_free(struct arguments *arguments) {
     host_view_free(&arguments->bindings[i].view);
     device_release_buffer(arguments->bindings[i].buffer);
   }
+  host_view_free(&arguments->variables);
   device_release_buffer(arguments->device_objects);
   device_release_buffer(arguments->device_constants);
+}
+
+struct store {
+  uint64_t instance;
+  device_buffer current; /* retained, so that it outlasts its job */
+  struct store *next;
+};
+
+static struct store *stores;
+
+static struct store *find_store(uint64_t instance) {
+  struct store *store;
+  LL_SEARCH_SCALAR(stores, store, instance, instance);
+  return store;
+}
+
+static void make_pointers_stale(const Hd__Resumable *map, uint8_t *variables) {
+  for (size_t i = 0; i < map->n_kept_pointers; i++) {
+    uint64_t pointer;
+    memcpy(&pointer, variables + map->kept_pointers[i], sizeof pointer);
+    if (POINTER_OBJECT(pointer) > map->stale_object)
+      pointer = POINTER_TO(map->stale_object);
+    memcpy(variables + map->kept_pointers[i], &pointer, sizeof pointer);
+  }
+}
+
+static bool copy_from(const struct arguments *arguments, device_buffer source) {
+  struct host_views *views = arguments->variables.views;
+  size_t bytes = arguments->map->shared_bytes;
+  AUTO_FREE uint8_t *variables = xalloc(bytes, 1);
+  if (!device_succeeded(device_read(views->device, source, 0, bytes, variables),
+                        "read the program-scope variables"))
+    return false;
+  make_pointers_stale(arguments->map, variables);
+  views->generation++;
+  return device_succeeded(
+      device_write(views->device, arguments->device_constants, 0, bytes, variables),
+      "write the program-scope variables");
+}
+
+bool variables_take(const struct arguments *arguments) {
+  if (!arguments->map->shared_bytes)
+    return true;
+  struct store *store = find_store(arguments->instance);
+  if (!store) {
+    store = xalloc(1, sizeof *store);
+    store->instance = arguments->instance;
+    LL_PREPEND(stores, store);
+  } else if (store->current == arguments->device_constants) {
+    return true;
+  } else if (!copy_from(arguments, store->current)) {
+    return false;
+  }
+  device_release_buffer(store->current);
+  store->current = device_retain_buffer(arguments->device_constants);
+  return true;
+}
+
+void variables_forget(uint64_t instance) {
+  struct store *store = find_store(instance);
+  if (!store)
+    return;
+  LL_DELETE(stores, store);
+  device_release_buffer(store->current);
+  free(store);
 }

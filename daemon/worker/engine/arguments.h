@@ -32,18 +32,22 @@ struct arguments {
   uint8_t *constants;
   uint64_t *objects; /* the table that runtime.cl describes */
   device_buffer device_constants, device_objects;
+  uint64_t instance;          /* of the program: see variables.h */
+  struct host_view variables; /* of the start of `device_constants` */
 };
 
 /* Adds the local arguments to the layout, and sets the aliases in `facts`. What it allocates lives
  * in the arena. */
-bool arguments_bind(struct arguments *arguments, const Hd__Run *run, struct launch_facts *facts,
+bool arguments_bind(struct arguments *arguments, const Hd__Begin *begin, struct launch_facts *facts,
                     struct layout *layout, struct host_views *views, struct arena *arena);
 
-/* Gives the device the constants and the table of objects, which must not change afterwards. */
-device_error arguments_upload(struct arguments *arguments, const struct device *device);
+/* Gives the device the constants and the table of objects, which the host must not change
+ * afterwards. */
+device_error arguments_upload(struct arguments *arguments, struct host_views *views);
 
-/* Adds the user's arguments to a call of the kernel, as the map's parameters declare them. The
- * caller calls images_write_back() after the launch. */
+/* Adds the user's arguments to a call of the kernel, as the map's parameters declare them, and
+ * takes the program-scope variables for it. The caller calls images_write_back() after the launch.
+ */
 bool arguments_pass(const struct arguments *arguments, const struct device *device,
                     struct kernel_call *call);
 
@@ -64,3 +68,9 @@ static inline uint64_t arguments_object_size(const struct arguments *arguments, 
 static inline uint64_t *arguments_instrument_words(struct arguments *arguments) {
   return arguments->objects + 2 * arguments->map->n_objects;
 }
+
+/* Makes the job's copy the current one. It costs nothing if that is so already. */
+bool variables_take(const struct arguments *arguments);
+
+/* Frees an instance's variables, if it has any. */
+void variables_forget(uint64_t instance);

@@ -2,6 +2,7 @@
 
 #include "daemon/worker/engine/inspection.h"
 #include "daemon/worker/engine/pages.h"
+#include "daemon/worker/engine/warp_width.h"
 #include "proto/base/alloc.h"
 
 #include <stdlib.h>
@@ -24,9 +25,7 @@ static bool read_facts(struct engine *engine, const Hd__Begin *begin) {
                                         .group_size = (uint32_t)grid_group_size(&grid),
                                         .vector_width = begin->vector_width,
                                         .device = begin->device};
-  if (map->warps == HD__WARPS__SIMULATED_WARPS && !engine->device->is_cpu)
-    return fail_with(HD__STATUS__UNSUPPORTED, "this device's driver cannot simulate warps");
-  return true;
+  return warp_width_settle(&engine->facts, engine->device, begin->resume->vector_width);
 }
 
 static void list_instruments(struct engine *engine, const struct instrument *const *instruments) {
@@ -41,8 +40,8 @@ static void list_instruments(struct engine *engine, const struct instrument *con
 /* The arguments and then the instruments add to the layout, which is settled afterwards. */
 static bool lay_out(struct engine *engine, const Hd__Begin *begin) {
   layout_init(&engine->layout, engine->facts.map);
-  if (!arguments_bind(&engine->arguments, begin->run, &engine->facts, &engine->layout,
-                      &engine->views, &engine->arena))
+  if (!arguments_bind(&engine->arguments, begin, &engine->facts, &engine->layout, &engine->views,
+                      &engine->arena))
     return false;
   engine->layout.instrument_locals_at = engine->layout.local_bytes;
   for (struct instrument_use *use = engine->instruments; use->hooks; use++)
@@ -63,7 +62,7 @@ static bool allocate(struct engine *engine, const Hd__Begin *begin) {
   if (!slots_create(&engine->slots, &engine->facts, &engine->layout, &engine->views, budget,
                     begin->resume->active_groups))
     return false;
-  device_error error = arguments_upload(&engine->arguments, engine->device);
+  device_error error = arguments_upload(&engine->arguments, &engine->views);
   if (!error)
     error = launcher_create(engine);
   return device_succeeded(error, "make room for the job's state");

@@ -30,6 +30,7 @@
  *   layout       the sizes of frames and launches on this device
  *   host_view    the host's view of a buffer on the device
  *   arguments    the user's arguments, and the objects that pointers can point into
+ *   variables    the program-scope variables, which outlast the job
  *   slots        the words, frames and local memory of the active groups
  *   breakpoints  where threads are to stop
  *   resume       the jumps by which threads get back to their points

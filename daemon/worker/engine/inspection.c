@@ -36,10 +36,16 @@ static struct binding *binding_of(struct engine *engine, uint32_t object) {
   return &engine->arguments.bindings[engine->arguments.argument_of[object]];
 }
 
-/* Gives the view that holds a local object or a buffer, and where in it the object starts. */
+/* Gives the view that holds a local object, a buffer or a variable, and where in it the object
+ * starts. */
 static struct host_view *view_of(struct engine *engine, uint32_t slot, uint32_t object,
                                  uint64_t *start) {
-  if (engine->facts.map->objects[object]->space != HD__OBJECT__SPACE__LOCAL) {
+  const Hd__Object *home = engine->facts.map->objects[object];
+  if (home->space == HD__OBJECT__SPACE__VARIABLE) {
+    *start = home->offset;
+    return &engine->arguments.variables;
+  }
+  if (home->space != HD__OBJECT__SPACE__LOCAL) {
     const struct binding *binding = binding_of(engine, object);
     *start = binding->start;
     return &binding->first->view;

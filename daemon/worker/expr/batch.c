@@ -12,7 +12,6 @@ struct batch *batch_create(struct debuggee *debuggee, const struct symbols *symb
 }
 
 void batch_fill(struct batch *batch, uint32_t stride, struct range *positions) {
-  const uint32_t size = batch->symbols->facts->group_size;
   uint64_t group = positions->start / stride;
   uint32_t local = (uint32_t)(positions->start % stride);
   for (; range_size(*positions) && batch->count < BATCH_THREADS; group++, local = 0) {
@@ -23,11 +22,12 @@ void batch_fill(struct batch *batch, uint32_t stride, struct range *positions) {
     slot = phase == GROUP_ACTIVE ? slot : NO_SLOT;
     const uint32_t *words =
         phase == GROUP_ACTIVE ? batch->debuggee->words(batch->debuggee, slot) : NULL;
-    const uint32_t live = words ? size : 0, idle = phase == GROUP_COMPLETED ? WORD_COMPLETED : 0;
+    const uint32_t live = words ? threads_in_group(batch->symbols, group) : 0;
+    const uint32_t idle = phase == GROUP_COMPLETED ? WORD_COMPLETED : 0;
     for (size_t i = at; i < at + count; i++, local++) {
       batch->group[i] = group;
       batch->local[i] = local;
-      batch->slot[i] = slot;
+      batch->slot[i] = local < live ? slot : NO_SLOT;
       batch->word[i] = local < live ? words[local] : idle;
     }
     batch->count += count;
@@ -61,6 +61,17 @@ static void group_coordinates(const struct batch *batch, unsigned axis, datum *r
   }
 }
 
+static inline uint64_t local_id(const struct batch *batch, size_t i, unsigned axis) {
+  const struct symbols *symbols = batch->symbols;
+  uint64_t local = batch->local[i], shape[3];
+  if (!symbols->has_partial_groups)
+    return symbols->local_ids[axis][local];
+  grid_group_shape(&symbols->facts->grid, batch->group[i], shape);
+  for (unsigned below = 0; below < axis; below++)
+    local /= shape[below];
+  return local % shape[axis];
+}
+
 /* The point of the first lane that can go on, in the vector that was last asked about. */
 struct leader {
   uint32_t slot;
@@ -82,7 +93,7 @@ static inline Hd__ThreadFacts__State state_of(const struct batch *batch, size_t 
       [WORD_COMPLETED] = HD__THREAD_FACTS__STATE__COMPLETED};
   const uint32_t word = batch->word[i], local = batch->local[i],
                  width = batch->symbols->vector_width;
-  if (local >= batch->symbols->facts->group_size)
+  if (local >= threads_in_group(batch->symbols, batch->group[i]))
     return HD__THREAD_FACTS__STATE__UNUSED;
   if (!can_go_on(word))
     return plain[word & WORD_STATE];
@@ -121,10 +132,9 @@ void batch_column(const struct batch *batch, enum column_name column, unsigned a
     EACH(batch_thread(batch, i));
   case COLUMN_GID:
     group_coordinates(batch, axis, out);
-    EACH(grid->offset[axis] + out[i] * grid->local[axis] +
-         symbols->local_ids[axis][batch->local[i]]);
+    EACH(grid->offset[axis] + out[i] * grid->local[axis] + local_id(batch, i, axis));
   case COLUMN_LID:
-    EACH(symbols->local_ids[axis][batch->local[i]]);
+    EACH(local_id(batch, i, axis));
   case COLUMN_GROUP:
     group_coordinates(batch, axis, out);
     break;

@@ -24,7 +24,7 @@ struct batch {
   size_t count;
   uint64_t group[BATCH_THREADS];
   uint32_t local[BATCH_THREADS]; /* from the group's size on, an unused lane */
-  uint32_t slot[BATCH_THREADS];
+  uint32_t slot[BATCH_THREADS];  /* an unused lane has none */
   uint32_t word[BATCH_THREADS];
 
   /* How many more threads the first one stands for: those that follow it, and were left out. */

@@ -139,6 +139,17 @@ static struct operand work_dimensions(struct binder *binder, const struct node *
                         0);
 }
 
+static struct operand partial_local_size(struct binder *binder, const struct node *node,
+                                         unsigned axis) {
+  const struct grid *grid = &binder->symbols->facts->grid;
+  reg whole = emit_constant(binder, I64, grid->local[axis]);
+  reg before =
+      emit(binder, OP_MULTIPLY, I64, bind_column(binder, node, COLUMN_GROUP, axis).lanes[0], whole);
+  reg left = emit(binder, OP_SUBTRACT, I64, emit_constant(binder, I64, grid->global[axis]), before);
+  return scalar_operand(U64, emit_convert(binder, I64, U64, emit(binder, OP_MIN, I64, left, whole)),
+                        0);
+}
+
 static struct operand work_item(struct binder *binder, const struct node *node,
                                 struct operand *arguments) {
   datum axis;
@@ -152,6 +163,8 @@ static struct operand work_item(struct binder *binder, const struct node *node,
         bind_column(binder, node, equal(what, "group_id") ? COLUMN_GROUP : column, (unsigned)axis),
         number_type(U64, 1));
   const struct grid *grid = &binder->symbols->facts->grid;
+  if (equal(what, "local_size") && grid->global[axis] % grid->local[axis])
+    return partial_local_size(binder, node, (unsigned)axis);
   const uint64_t *sizes = binder->symbols->groups;
   if (equal(what, "global_size"))
     sizes = grid->global;

@@ -25,10 +25,11 @@ static struct operand coordinates(struct binder *binder, enum column_name column
     result.lanes[i] = whole || axis < facts->grid.dimensions
                           ? emit_column(binder, I64, column, whole ? i : axis)
                           : emit_constant(binder, I64, 0);
+  uint32_t unused = binder->symbols->state_texts[HD__THREAD_FACTS__STATE__UNUSED];
   if (binder->options->padded && column != COLUMN_GROUP)
-    result.status = absent_unless(binder, emit(binder, OP_LESS, I32,
-                                               emit_column(binder, I32, COLUMN_FLAT_LID, 0),
-                                               emit_constant(binder, I32, facts->group_size)));
+    result.status = absent_unless(binder, emit(binder, OP_UNEQUAL, I32,
+                                               emit_column(binder, I32, COLUMN_STATE, 0),
+                                               emit_constant(binder, I32, unused)));
   return result;
 }
 

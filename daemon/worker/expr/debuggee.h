@@ -88,7 +88,7 @@ struct debuggee {
   /* Gives an object's size in this launch, or 0 for a number that is no object's. */
   uint64_t (*object_size)(struct debuggee *debuggee, uint64_t object);
 
-  /* Gives the start of a LOCAL, BUFFER or CONSTANT object, of which only the bytes in `wanted` may
+  /* Gives the start of an object that is not private, of which only the bytes in `wanted` may
    * be read. `slot` matters for a LOCAL one. */
   const uint8_t *(*object)(struct debuggee *debuggee, uint32_t slot, uint32_t object,
                            struct range wanted);

@@ -46,11 +46,6 @@ static void read_frame(struct reader reader, uint64_t offset, uint8_t *data, siz
   }
 }
 
-/* An unused lane has no memory. */
-static inline uint32_t slot_of(const struct batch *batch, size_t i) {
-  return batch->local[i] < batch->symbols->facts->group_size ? batch->slot[i] : NO_SLOT;
-}
-
 enum status memory_read(struct reader reader, struct address address, void *data, size_t size) {
   struct extent extent = extent_of(reader.debuggee, address.object);
   enum status status = check(&extent, reader.slot, address.offset, size);
@@ -98,8 +93,8 @@ void memory_frame(const struct batch *batch, const struct instruction *instructi
   struct frame_column column = {zeros, 0};
   uint32_t slot = NO_SLOT;
   for (size_t i = 0; i < batch->count; i++) {
-    if (slot_of(batch, i) != slot) {
-      slot = slot_of(batch, i);
+    if (batch->slot[i] != slot) {
+      slot = batch->slot[i];
       column = slot == NO_SLOT ? (struct frame_column){zeros, 0}
                                : batch->debuggee->frame_column(batch->debuggee, slot, offset);
     }
@@ -115,7 +110,7 @@ void memory_readable(const struct batch *batch, const struct instruction *instru
   for (size_t i = 0; i < batch->count; i++) {
     if (objects[i] != extent.number)
       extent = extent_of(batch->debuggee, objects[i]);
-    out[i] = check(&extent, slot_of(batch, i), offsets[i], instruction->value);
+    out[i] = check(&extent, batch->slot[i], offsets[i], instruction->value);
   }
 }
 
@@ -161,7 +156,7 @@ static void load_private(const struct batch *batch, enum scalar scalar, const st
   struct granule last = {.slot = NO_SLOT};
   uint8_t copies[BATCH_THREADS][sizeof(datum)]; /* of values that lie across two granules */
   for (size_t i = run.start; i < run.end; i++) {
-    struct reader reader = {batch->debuggee, slot_of(batch, i), batch->local[i]};
+    struct reader reader = {batch->debuggee, batch->slot[i], batch->local[i]};
     uint64_t offset = extent->frame_offset + offsets[i];
     if (check(extent, reader.slot, offsets[i], size)) {
       addresses[i] = zeros;

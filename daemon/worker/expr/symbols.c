@@ -76,9 +76,10 @@ static void measure_grid(struct symbols *symbols, struct arena *arena) {
   symbols->vector_width = MAX(symbols->facts->vector_width, 1);
   symbols->padded_size =
       howmany(symbols->facts->group_size, symbols->vector_width) * symbols->vector_width;
+  symbols->has_partial_groups = grid_has_partial_groups(grid);
   uint64_t stride = 1;
   for (int axis = 0; axis < 3; axis++) {
-    symbols->groups[axis] = grid->global[axis] / grid->local[axis];
+    symbols->groups[axis] = grid_groups_on(grid, axis);
     symbols->local_ids[axis] = must(arena_array(arena, symbols->padded_size, sizeof(uint32_t)));
     for (uint32_t local = 0; local < symbols->facts->group_size; local++)
       symbols->local_ids[axis][local] = (uint32_t)(local / stride % grid->local[axis]);

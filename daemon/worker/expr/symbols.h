@@ -33,10 +33,20 @@ struct symbols {
   struct source_location *locations; /* by point */
 
   uint64_t groups[3]; /* along each axis */
+  bool has_partial_groups;
   uint32_t vector_width;
   uint32_t padded_size;   /* a group's, rounded up to whole vectors */
-  uint32_t *local_ids[3]; /* by flat local number, up to `padded_size` */
+  uint32_t *local_ids[3]; /* by flat local number, up to `padded_size`, in a whole group */
 };
+
+/* A partial group has fewer threads than the others. Its remaining ids are those of unused lanes.
+ */
+static inline uint32_t threads_in_group(const struct symbols *symbols, uint64_t group) {
+  uint64_t shape[3];
+  return symbols->has_partial_groups
+             ? (uint32_t)grid_group_shape(&symbols->facts->grid, group, shape)
+             : symbols->facts->group_size;
+}
 
 /* What decides which variables are visible. All zeros sees those of scope 0 alone. */
 struct place {

@@ -139,7 +139,7 @@ static void write_group(struct queries *queries, uint64_t group, struct bytes *e
   queries->debuggee->group_phase(queries->debuggee, group, &slot);
   const uint32_t *words = queries->debuggee->words(queries->debuggee, slot);
   const uint8_t *marks = queries->debuggee->marks(queries->debuggee) + group * size;
-  for (uint32_t local = 0; local < size; local++) {
+  for (uint32_t local = 0, end = threads_in_group(&queries->symbols, group); local < end; local++) {
     values[of_state[words[local] & WORD_STATE]]++;
     values[STOPPED] += (words[local] & WORD_STOPPED) != 0;
     values[FROZEN] += (marks[local] & MARK_FROZEN) != 0;
@@ -160,14 +160,15 @@ enum readiness answer_groups(struct request *request, const Hd__Page *page) {
   for (struct range rest = {0, facts->groups}; range_size(rest);) {
     enum group_phase phase;
     struct range run = next_phase_run(request->queries->debuggee, &rest, &phase);
-    for (; phase == GROUP_ACTIVE && range_size(run); run.start++, answer->total_rows++)
+    for (; phase == GROUP_ACTIVE && range_size(run); run.start++, answer->total_rows++) {
+      answer->threads += threads_in_group(request->context.symbols, run.start);
       if (answer->total_rows >= rows.start && answer->total_rows < rows.end &&
           bytes_length(&entries) < PAGE_BYTES) {
         write_group(request->queries, run.start, &entries);
         answer->rows++;
       }
+    }
   }
-  answer->threads = answer->total_rows * facts->group_size;
   end_answer(request, &entries);
   return READY;
 }

@@ -91,7 +91,8 @@ static void fill_groups(struct canvas *canvas, struct range groups, struct shadi
   struct grid grid = canvas->symbols->facts->grid;
   if (grid.dimensions == 1) {
     uint64_t row = canvas->picture->row_threads;
-    struct range line = {groups.start * grid.local[0], groups.end * grid.local[0]};
+    struct range line = {groups.start * grid.local[0],
+                         MIN(groups.end * grid.local[0], grid.global[0])};
     for (uint64_t y = line.start / row; y * row < line.end; y++)
       fill(canvas, (struct range){MAX(line.start, y * row) - y * row, MIN(line.end - y * row, row)},
            (struct range){y, y + 1}, shading);

@@ -169,6 +169,32 @@ static enum readiness wanted_positions(const struct scan *scan, struct ranges *w
   return READY;
 }
 
+static void plan_positions(struct planner *planner, struct range positions) {
+  uint32_t stride = planner->scan->stride;
+  struct range groups = {positions.start / stride, howmany(positions.end, stride)};
+  planner->wanted = positions;
+  narrow(planner, groups, NULL, outcome_for(planner, groups, NULL), planner->forks);
+}
+
+/* The first partial group from `group` on, or the last of its row if that is whole. */
+static uint64_t next_edge(const struct symbols *symbols, uint64_t group) {
+  bool is_partial = threads_in_group(symbols, group) < symbols->facts->group_size;
+  return is_partial ? group : roundup(group + 1, symbols->groups[0]) - 1;
+}
+
+/* Leaves out the ids of the threads that partial groups lack. */
+static void plan_present(struct planner *planner, struct range ids) {
+  const struct symbols *symbols = &planner->queries->symbols;
+  uint32_t stride = planner->scan->stride;
+  while (ids.start < ids.end) {
+    uint64_t edge = next_edge(symbols, ids.start / stride);
+    uint64_t end = MIN(ids.end, edge * stride + threads_in_group(symbols, edge));
+    if (ids.start < end)
+      plan_positions(planner, (struct range){ids.start, end});
+    ids.start = (edge + 1) * stride;
+  }
+}
+
 enum readiness plan_scan(const struct scan *scan, struct bytes *pieces) {
   struct queries *queries = scan->request->queries;
   struct ranges wanted = {0};
@@ -176,12 +202,9 @@ enum readiness plan_scan(const struct scan *scan, struct bytes *pieces) {
   struct planner planner = {scan, queries, pieces,
                             .sample = batch_create(queries->debuggee, &queries->symbols)};
   study_formulas(&planner);
-  for (size_t i = 0; i < wanted.count; i++) {
-    planner.wanted = wanted.items[i];
-    struct range groups = {planner.wanted.start / scan->stride,
-                           howmany(planner.wanted.end, scan->stride)};
-    narrow(&planner, groups, NULL, outcome_for(&planner, groups, NULL), planner.forks);
-  }
+  bool has_gaps = queries->symbols.has_partial_groups && !scan->padded;
+  for (size_t i = 0; i < wanted.count; i++)
+    (has_gaps ? plan_present : plan_positions)(&planner, wanted.items[i]);
   free(planner.sample);
   ranges_clear(&wanted);
   if (planner.idle_threads <= MAX_IDLE_THREADS)

@@ -17,7 +17,8 @@ enum readiness scan_select(struct scan *scan, const Hd__Selection *selection, bo
     return READY;
   const struct node *root;
   AWAIT(parse_one(context, selection->where, ONE_EXPRESSION, &root));
-  scan->padded = allow_padding && !selection->n_ids && symbols->padded_size > scan->stride &&
+  bool has_unused = symbols->padded_size > scan->stride || symbols->has_partial_groups;
+  scan->padded = allow_padding && !selection->n_ids && has_unused &&
                  node_find(root, NODE_STRING, state_names[HD__THREAD_FACTS__STATE__UNUSED]);
   if (scan->padded)
     scan->stride = symbols->padded_size;

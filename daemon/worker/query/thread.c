@@ -101,8 +101,8 @@ enum readiness answer_thread(struct request *request, const Hd__Focus *focus) {
   facts->global_id = coordinates(thread, COLUMN_GID, arena);
   facts->local_id = coordinates(thread, COLUMN_LID, arena);
   facts->group_id = coordinates(thread, COLUMN_GROUP, arena);
-  facts->group_size =
-      must(arena_copy(arena, symbols->facts->grid.local, sizeof symbols->facts->grid.local));
+  facts->group_size = must(arena_array(arena, 3, sizeof *facts->group_size));
+  grid_group_shape(&symbols->facts->grid, thread->group[0], facts->group_size);
   facts->vector = thread->local[0] / symbols->vector_width;
   facts->lane = thread->local[0] % symbols->vector_width;
   facts->device = symbols->facts->device;

@@ -67,7 +67,8 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
     return;
   }
   /* A Begin runs nothing, so another worker can repeat it. */
-  if (outcome->worker->dead && resumable->tries < MAX_TRIES && !command->abort.status) {
+  if (outcome->worker->dead && !outcome->worker->past_limit && resumable->tries < MAX_TRIES &&
+      !command->abort.status) {
     uses_abandon(&command->uses);
     pin_release(&resumable->pin);
     return;
@@ -78,7 +79,12 @@ void progress_of_begin(void *context, const struct outcome *outcome) {
                 outcome->message ? outcome->message : "the worker did not describe it");
     return;
   }
+  if (program_claim_variables(command->launch.program, command->launch.kernel, KEPT_BY_WORKER,
+                              &resumable->problem) != READY)
+    return;
   resumable->accepted = command->exclusive = true;
+  if (outcome->progress->vector_width)
+    command->launch.plan.vector_width = outcome->progress->vector_width;
   job->state_bytes = MIN(outcome->progress->state_bytes, command->device->info->memory_bytes);
   job->user->state_bytes += job->state_bytes;
 

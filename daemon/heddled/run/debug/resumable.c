@@ -22,12 +22,6 @@
 static enum readiness admit(const struct command *command, const Hd__Resume *resume,
                             struct problem *problem) {
   const struct grid *grid = &command->launch.grid;
-  if (grid_has_partial_groups(grid))
-    return problem_set(problem, HD__STATUS__INVALID,
-                       "job %" PRIu64 " has partial groups at the edge of its grid, which the "
-                       "resumable build cannot run\n"
-                       "cancel it, and run it again with --resumable, which takes whole groups",
-                       command->launch.job->id);
   if (grid_items(grid) > MAX_RESUMABLE_ITEMS)
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a resumable job can have 2^40 threads; use a smaller grid");
@@ -69,6 +63,16 @@ static enum readiness choose_warps(struct resumable *resumable, Hd__Warps *warps
   return READY;
 }
 
+static bool uses_variables(const struct launch *launch) {
+  return program_kernel_uses_variables(launch->program, launch->kernel);
+}
+
+/* Whether it would take the program's variables from the driver, which later launches may need. */
+static bool would_take_variables(const struct launch *launch) {
+  return uses_variables(launch) && !launch->program->keeper && !launch->job->detached &&
+         !launch->plan.build->driver_rejection;
+}
+
 static enum readiness start_build(struct resumable *resumable) {
   const struct launch *launch = &resumable->run.command->launch;
   struct user *user = launch->job->user;
@@ -79,6 +83,10 @@ static enum readiness start_build(struct resumable *resumable) {
         launch->kernel->name, launch->plan.build->entry->log);
   struct form form = {.kernel = launch->kernel->name, .checks = kinds_checked(resumable)};
   AWAIT(choose_warps(resumable, &form.warps));
+  launch->job->waiting_for = "its resumable build";
+  if (would_take_variables(launch))
+    AWAIT(program_can_lower_variables(launch->program, launch->plan.build, form,
+                                      &resumable->problem));
   size_t count = 0;
   bool any_stopped = false; /* which may keep the rest from ending too */
   const struct job *other;
@@ -129,6 +137,7 @@ static void send_begin(struct resumable *resumable, struct worker *worker,
   begin.job = launch->job->id;
   begin.resumable = resumable->build->entry->resumable;
   begin.options = launch->plan.build->entry->driver_options;
+  begin.instance = launch->plan.build->id;
   begin.run = &run;
   begin.n_groups = 2 * todo->count;
   begin.groups = bounds;
@@ -162,6 +171,9 @@ static enum readiness try_to_begin(struct resumable *resumable, const struct ran
     return NOT_YET;
   job->waiting_for = "a worker";
   AWAIT(pool_worker(command_slot(command), 0, &command->uses, &worker, problem));
+  job->waiting_for = "its program to load";
+  if (uses_variables(&command->launch))
+    AWAIT(build_load(command->launch.plan.build, worker, &resumable->load_tries, problem));
   job->waiting_for = "memory on the device";
   AWAIT(copies_reserve(&command->uses, worker, NULL, problem));
   job->waiting_for = "a transfer";
@@ -173,9 +185,25 @@ static enum readiness try_to_begin(struct resumable *resumable, const struct ran
   return READY;
 }
 
+/* The Begin's time is limited like that of any operation. */
+static void limit_build_memory(struct resumable *resumable) {
+  struct worker *worker = pin_worker(&resumable->pin);
+  struct problem problem = {0};
+  if (worker && worker_builds_for(worker, resumable))
+    limits_enforce_memory(&resumable->limits, worker, &problem);
+  else
+    resumable->limits.measure_at = 0;
+  if (worker && problem.status) {
+    worker->past_limit = true;
+    worker_kill(worker, problem.message);
+  }
+  problem_clear(&problem);
+}
+
 enum readiness resumable_begin(struct resumable *resumable, const struct ranges *todo,
                                struct problem *problem) {
   job_hold(resumable->run.command->launch.job, true);
+  limit_build_memory(resumable);
   if (!pin_is_held(&resumable->pin) && !resumable->problem.status)
     try_to_begin(resumable, todo);
   return resumable->problem.status ? problem_copy(problem, &resumable->problem) : NOT_YET;
@@ -316,7 +344,18 @@ struct run *resumable_create(struct command *command, const Hd__Resume *resume,
   if (resume->checks)
     checks_track_unset(command, resume->checks);
   command->launch.job->resumable = true;
+  command->launch.program->is_instrumented = true;
   return &resumable->run;
+}
+
+bool resumable_is_needed(const struct launch *launch) {
+  const struct program *program = launch->program;
+  if (program->first->driver_rejection)
+    return true;
+  if (uses_variables(launch))
+    return program->is_instrumented && program->keeper != KEPT_BY_DRIVER;
+  return program->source->message->instrumented &&
+         launch->grouping == HD__LAUNCH__GROUPING__NON_UNIFORM;
 }
 
 struct resumable *resumable_of(struct run *run) {
@@ -325,6 +364,18 @@ struct resumable *resumable_of(struct run *run) {
 
 bool resumable_is_accepted(const struct resumable *resumable) {
   return resumable->accepted;
+}
+
+bool resumable_is_building(const struct resumable *resumable) {
+  const struct worker *worker = pin_worker(&resumable->pin);
+  const struct build *lowering =
+      resumable->build ? resumable->build : resumable->run.command->launch.program->trial;
+  return (lowering && lowering->stage != BUILD_OVER) ||
+         (worker && worker_builds_for(worker, resumable));
+}
+
+bool resumable_lowering_failed(const struct resumable *resumable) {
+  return resumable->build && resumable->build->problem.status;
 }
 
 void resumable_pause(struct resumable *resumable) {

@@ -26,11 +26,21 @@ struct resumable;
 struct run *resumable_create(struct command *command, const Hd__Resume *resume,
                              struct problem *problem);
 
+/* Whether an ordinary launch should run in the resumable build, since it may go wrong natively:
+ * because the driver rejects its program or may lack its non-uniform groups, or because it shares
+ * program-scope variables with resumable launches. */
+bool resumable_is_needed(const struct launch *launch);
+
 /* Returns NULL if the run is another runner's. */
 struct resumable *resumable_of(struct run *run);
 
 /* Whether the worker has accepted the Begin, and so can answer for the job's threads. */
 bool resumable_is_accepted(const struct resumable *resumable);
+
+/* Whether it waits for the compiler, or for its worker's driver to build a form of the kernel. */
+bool resumable_is_building(const struct resumable *resumable);
+
+bool resumable_lowering_failed(const struct resumable *resumable);
 
 /* Makes it stop after the Advance under way, unless it has stopped or is about to. */
 void resumable_pause(struct resumable *resumable);

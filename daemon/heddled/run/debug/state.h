@@ -9,6 +9,8 @@ struct resumable {
   Hd__Resume *resume; /* the client's breakpoints and checks */
   struct build *build;
   struct problem problem; /* why it cannot begin */
+  struct build_limits limits;
+  unsigned load_tries;
 
   struct pin pin;        /* held from the Begin on */
   unsigned tries;        /* how many Begins have been sent */
