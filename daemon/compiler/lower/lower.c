@@ -38,6 +38,7 @@ static void finish(struct lowering *lowering) {
 }
 
 static void (*const passes[])(struct lowering *) = {
+    keep_shared_globals,
     isolate_kernel,
     legalise,
     mark_points,
