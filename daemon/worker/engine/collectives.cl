@@ -89,9 +89,12 @@ struct party {
 #define OWN(offset) (*(volatile global any_uint *)IN_FRAME(offset))
 
 #define OFFER_TO_GROUP(detail) OWN(EXCHANGE_AT) = (uint)(detail)
+
+/* Where a thread's trips are limited, the server's own must burn fuel. */
 #define SERVE_GROUP(serve)                                                                         \
   if (item == 0) {                                                                                 \
     PARTY(0, (uint)OWN_GROUP_SIZE, (uint)OWN_GROUP_SIZE, false, 0);                                \
+    fuel -= LIMITS_LOOPS ? GROUP_SIZE / 16 : 0;                                                    \
     serve;                                                                                         \
   }
 
