@@ -59,7 +59,8 @@ static void note_use(struct lowering *lowering, const struct unit *unit, Hd__Obj
   uint32_t end = any ? lowering->first_private : unit->place.target + 1;
   for (uint32_t i = any ? 1 : unit->place.target; i < end; i++) {
     Hd__Object *object = object_at(lowering, i);
-    if (object->space != space)
+    bool is_variable = object->space == HD__OBJECT__SPACE__VARIABLE;
+    if ((is_variable ? HD__OBJECT__SPACE__BUFFER : object->space) != space)
       continue;
     object->granularity = object->granularity ? MIN(object->granularity, bytes) : bytes;
     object->written |= unit->action != ACTION_READ;

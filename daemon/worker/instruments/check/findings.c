@@ -120,12 +120,15 @@ static Hd__Witness *witness(const struct checker *checker, uint64_t thread, uint
   made->local_id = made->global_id + 3;
   made->group_id = made->global_id + 6;
   uint64_t group = thread / checker->engine->facts.group_size;
+  uint64_t item = thread % checker->engine->facts.group_size;
+  uint64_t shape[3];
+  grid_group_shape(grid, group, shape);
   for (int axis = 0; axis < 3; axis++) {
-    made->local_id[axis] = thread % grid->local[axis];
+    made->local_id[axis] = item % shape[axis];
     made->group_id[axis] = group % grid_groups_on(grid, axis);
     made->global_id[axis] =
         grid->offset[axis] + made->group_id[axis] * grid->local[axis] + made->local_id[axis];
-    thread /= grid->local[axis];
+    item /= shape[axis];
     group /= grid_groups_on(grid, axis);
   }
   made->stack = must(arena_array(arena, WORD_LEVEL_MAX, sizeof(Hd__SourceLine *)));

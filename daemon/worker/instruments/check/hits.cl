@@ -102,17 +102,17 @@ COLD uint record_divergence(volatile global ulong *check_buffer, global uchar *f
     return word;
   const uint point = WORD_POINT(word);
   const uint check_site = BARRIER_CHECK_SITE(point);
-  uint here = 0, ended = 0, other_point = 0;
+  uint here = 0, ended = 0, other_point = 0, i = 0;
   const bool shown =
       STOPS || (ulong)thread << 32 <= check_buffer[RECORD_AT(check_site) + RECORD_EXAMPLE];
-  for (uint i = 0; shown && i < GROUP_SIZE; i++) {
+  for (; shown && i < GROUP_SIZE && words[i] != WORD_ABSENT; i++) {
     const uint other = WORD_POINT(words[i]);
     here += other == point;
     ended += !other;
     other_point = other_point || other == point ? other_point : other;
   }
   return record_hit(check_buffer, frame, thread, check_site, point, (ulong)ended << 32 | here,
-                    GROUP_SIZE - here - ended, other_point)
+                    i - here - ended, other_point)
              ? point << WORD_POINT_SHIFT | WORD_FAULTED
              : word;
 }

@@ -103,6 +103,15 @@ static void plan_buffers(struct checker *checker) {
   }
 }
 
+static void plan_variables(struct checker *checker) {
+  for (uint32_t i = 0; i < checker->map->n_objects; i++) {
+    const Hd__Object *object = checker->map->objects[i];
+    struct bound_buffer variable = {.range = {0, object->size}, .object = i};
+    if (object->space == HD__OBJECT__SPACE__VARIABLE && object->granularity && object->size)
+      plan_cluster(checker, &variable, 1, object->size);
+  }
+}
+
 static void plan_local_memory(struct checker *checker) {
   const Hd__Resumable *map = checker->map;
   struct engine *engine = checker->engine;
@@ -123,5 +132,6 @@ void shadows_plan(struct checker *checker, uint64_t job) {
   checker->shadows = xalloc(map->n_objects, sizeof *checker->shadows);
   unset_cells_adopt(checker, job);
   plan_buffers(checker);
+  plan_variables(checker);
   plan_local_memory(checker);
 }
