@@ -18,7 +18,7 @@
  *   2. the job's constants, such as QUICK, LOCAL_X and FRAME_BYTES
  *   3. the compiler's preamble, such as OBJECTS and FIRST_LOCAL
  *   4. the instruments' constants
- *   5. this file, warps.cl, and for simulated warps lockstep.cl
+ *   5. this file, warps.cl and builtins.cl; lockstep.cl and collectives.cl where they are needed
  *   6. the instruments' code
  *   7. functions.cl, with the functions that are not inlined
  *   8. cpu_form.cl or gpu_form.cl, which is the kernel function, with the compiler's text inside it

@@ -5,6 +5,8 @@
 #include "proto/base/alloc.h"
 #include "proto/base/array.h"
 
+#include "builtins.cl.h"
+#include "collectives.cl.h"
 #include "cpu_form.cl.h"
 #include "frame_layout.h.h"
 #include "functions.cl.h"
@@ -32,6 +34,13 @@ static size_t count_points(const Hd__Resumable *map, Hd__Point__Kind kind) {
 static bool uses_registers(const struct engine *engine, bool quick) {
   return quick || count_points(engine->facts.map, HD__POINT__KIND__STATEMENT) <=
                       MOST_STATEMENTS_WITH_REGISTERS;
+}
+
+/* A device that cannot simulate warps has sub-groups of one lane, which need no warps. */
+static Hd__Warps warps_of(const struct engine *engine) {
+  Hd__Warps warps = engine->facts.map->warps;
+  return warps == HD__WARPS__SIMULATED_WARPS && !engine->device->is_cpu ? HD__WARPS__NO_WARPS
+                                                                        : warps;
 }
 
 void constants_write(FILE *text, const struct constant *constants, size_t count) {
@@ -68,7 +77,8 @@ static void write_constants(FILE *text, const struct engine *engine, bool quick)
       {"HAS_BREAKPOINTS", quick && engine->breakpoints.list},
       {"HAS_KEPT_FUNCTIONS", facts->map->n_functions > 1},
       {"HAS_FUNCTIONS", facts->map->n_functions > 1 || *facts->map->outlined},
-      {"WARPS", facts->map->warps},
+      {"WARPS", warps_of(engine)},
+      {"HAS_SUB_GROUPS", facts->map->has_sub_groups != 0},
       {"WARP_WIDTH", facts->vector_width},
       {"HAS_BARRIERS", count_points(facts->map, HD__POINT__KIND__BARRIER) > 0},
       {"REAL_LOCAL_MEMORY", engine->layout.real_local_memory},
@@ -213,8 +223,11 @@ char *specialise(const struct engine *engine, enum build_kind kind) {
   const struct writer writer = {text, engine, kind, 0};
   write_template(&writer, runtime_cl);
   fputs(warps_cl, text);
-  if (engine->facts.map->warps == HD__WARPS__SIMULATED_WARPS)
+  fputs(builtins_cl, text);
+  if (warps_of(engine) == HD__WARPS__SIMULATED_WARPS)
     fputs(lockstep_cl, text);
+  if (engine->facts.map->has_collectives)
+    fputs(collectives_cl, text);
   FOR_EACH_HOOK(use, engine, write_code) {
     use->hooks->write_code(use->self, text);
   }

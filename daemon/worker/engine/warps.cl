@@ -21,7 +21,14 @@
 #define REGION_LOOPS 3
 #define MAY_HOLD(content)                                                                          \
   ((content) >= (!QUICK || HAS_BREAKPOINTS ? REGION_STATEMENTS : REGION_LOOPS))
-#define MUST_JOIN(content) (MAY_HOLD(content) || (content) >= REGION_EFFECTS || CHECKED)
+
+/* The preamble sets this for PTX shuffles and votes. Their masks are cut down to the lanes that are
+ * there, because a lane that has returned waits at a join, and would never answer. */
+#ifndef PTX_EXCHANGES
+#define PTX_EXCHANGES 0
+#endif
+#define MUST_JOIN(content)                                                                         \
+  (MAY_HOLD(content) || (content) >= REGION_EFFECTS || CHECKED || HAS_SUB_GROUPS || PTX_EXCHANGES)
 
 #if WARPS == HARDWARE_WARPS && defined __NV_CL_C_VERSION
 /* NVIDIA's lanes run apart until they are told to wait for each other. */
