@@ -18,7 +18,7 @@ engine = declare_dependency(
     'engine/engine.c', 'engine/host_view.c', 'engine/inspection.c', 'engine/jobs.c',
     'engine/launch.c', 'engine/layout.c', 'engine/locations.c', 'engine/moves.c', 'engine/pages.c',
     'engine/resume.c', 'engine/run_state.c', 'engine/slots.c', 'engine/specialise.c', 'engine/stop.c',
-    'engine/warp_width.c',
+    'engine/variables.c', 'engine/warp_width.c',
     embed_without_comments.process(
       '../common/frame_layout.h', 'engine/builtins.cl', 'engine/collectives.cl', 'engine/cpu_form.cl',
       'engine/functions.cl', 'engine/gpu_form.cl',

@@ -91,13 +91,16 @@ class PartialGroups(LongJobTest):
                         "visits=zeros:1010", "--out", "visits=visits.npy")
         np.testing.assert_array_equal(self.load("visits"), [1] * 1009 + [0])
 
-    def test_a_pause_is_refused_and_the_job_goes_on(self):
+    def test_a_job_with_partial_groups_can_be_paused(self):
         self.start_daemon()
-        prime = 2**31 - 1
+        prime = 1000003
         _, job = self.spawn_under_way(
             [DISPATCH, "linger", "--global", prime, "rounds=100000", "out=zeros:1"], [self.device])
-        self.assertIn("--resumable", self.heddle("pause", job["job"], status=2).stderr)
-        self.assertEqual(self.job_states()[job["job"]], "running")
+        self.heddle("pause", job["job"])
+        self.assertEqual(self.job_states()[job["job"]], "stopped")
+        self.assertEqual(self.heddle_json("threads", job["job"], "--where", f"$gid.x >= {prime - 2}",
+                                          "--select", "$gid.x")["rows"],
+                         [{"$gid.x": prime - 2}, {"$gid.x": prime - 1}])
         self.assertEqual(self.heddle_json("kernel", job["job"])["groups"],
                          math.ceil(prime / job["local"][0]))
 

@@ -57,6 +57,5 @@ class Queues(ExecTest):
             "FAULTY_NON_UNIFORM": "1"})
         self.assertIn("([-54, -54, -54, -54, 0, 0], [304, 304, 304, 0])",
                       self.run_program("NonUniform").stdout)
-        refused = self.run_program("NonUniform", options=["--resumable"])
-        self.assertIn("([-54, -54, -54, -54, -5, -5], [0, 0, 0, 0])", refused.stdout)
-        self.assertIn("non-uniform work groups", refused.stderr)
+        self.assertIn("([-54, -54, -54, -54, 0, 0], [304, 304, 302, 0])",
+                      self.run_program("NonUniform", options=["--resumable"]).stdout)

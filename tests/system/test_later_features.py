@@ -1,6 +1,8 @@
 """What instrumented builds have of OpenCL C 2.0 whether or not the driver does: programs that it
 rejects, program-scope variables and non-uniform groups."""
 
+import json
+import os
 import sys
 from pathlib import Path
 
@@ -140,5 +142,7 @@ class Programs(ExecTest):
         result = self.exec("--resumable", "--launch", 1, "--capture", "saved", *WRAPPED_HOST,
                            "non_uniform")
         self.assert_prints(result, 2 * [3, 3, 3, 2, 2])
-        (script,) = self.directory.glob("saved/*/*.sh")
-        self.execute("sh", script, env={"PATH": f"{BUILD_DIR}:{self.environment['PATH']}"})
+        (script,) = self.directory.glob("saved/*/run")
+        again = self.execute(script, "--device", self.device, "--print", "out", "--json",
+                             env={"PATH": f"{BUILD_DIR}:{os.environ['PATH']}"})
+        self.assertEqual(json.loads(again.stdout)["data"]["out"], [3, 3, 3, 2, 2])

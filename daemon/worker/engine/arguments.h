@@ -68,9 +68,3 @@ static inline uint64_t arguments_object_size(const struct arguments *arguments, 
 static inline uint64_t *arguments_instrument_words(struct arguments *arguments) {
   return arguments->objects + 2 * arguments->map->n_objects;
 }
-
-/* Makes the job's copy the current one. It costs nothing if that is so already. */
-bool variables_take(const struct arguments *arguments);
-
-/* Frees an instance's variables, if it has any. */
-void variables_forget(uint64_t instance);
