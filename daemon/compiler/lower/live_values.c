@@ -158,6 +158,13 @@ static void choose_registers(struct lowering *lowering) {
   }
 }
 
+/* The count of a spinning loop's trips belongs to the branch of the loop's head. See spins.h. */
+static void add_trip_count(struct lowering *lowering, LLVMValueRef branch) {
+  uint32_t object = add_private(lowering, sizeof(uint32_t), sizeof(uint32_t));
+  add_live_value(lowering, branch, integer_type(lowering, sizeof(uint32_t), 1), object)->weight =
+      weight_of(lowering, branch);
+}
+
 void find_live_values(struct lowering *lowering) {
   FOR_EACH_INSTRUCTION (at, lowering) {
     uint32_t object;
@@ -166,6 +173,9 @@ void find_live_values(struct lowering *lowering) {
     lowering->at = at;
     if (LLVMIsAAllocaInst(at))
       consider_variable(lowering, at);
+    else if (LLVMIsATerminatorInst(at) &&
+             facts_of(lowering, LLVMGetInstructionParent(at))->patience)
+      add_trip_count(lowering, at);
     else if (is_c_type(type) && !known_address(lowering, at, &object, &offset) &&
              is_carried(lowering, at))
       add_live_value(lowering, at, type,

@@ -3,6 +3,7 @@
 #include "daemon/compiler/lower/flow.h"
 #include "daemon/compiler/lower/lockstep.h"
 #include "daemon/compiler/lower/points.h"
+#include "daemon/compiler/lower/registers.h"
 
 #include <sys/param.h>
 
@@ -33,7 +34,9 @@ static uint32_t patience_of(struct analysis *analysis, LLVMValueRef at) {
     return 0;
   const char *name = ir_callee_name(at);
   bool swaps = strstr(name, "xchg") || strstr(name, "exchange");
-  bool locks = strstr(name, "test_and_set") || (swaps && LLVMIsAConstantInt(LLVMGetOperand(at, 1)));
+  unsigned operand = strstr(name, "compare_exchange") ? 2 : 1;
+  bool locks =
+      strstr(name, "test_and_set") || (swaps && LLVMIsAConstantInt(LLVMGetOperand(at, operand)));
   return locks ? LOCK_PATIENCE : OTHER_PATIENCE;
 }
 
@@ -100,15 +103,21 @@ void mark_spins(struct lowering *lowering) {
   table_free(&analysis.polled);
 }
 
+/* It must outlast a stop, since a lane may yield, step or run out of fuel in every trip. */
+static const struct live_value *trip_count(struct lowering *lowering, LLVMBasicBlockRef head) {
+  return facts_of(lowering, LLVMGetBasicBlockTerminator(head))->live;
+}
+
 void write_spin(struct lowering *lowering, uint32_t point) {
-  const struct facts *head = facts_of(lowering, LLVMGetInstructionParent(lowering->at));
+  LLVMBasicBlockRef head = LLVMGetInstructionParent(lowering->at);
+  const struct live_value *trips = trip_count(lowering, head);
   lowering->function->map->waits = true;
-  declare(lowering, "uint trips%u = 0", head->order);
-  emit(lowering, "SPIN(%u, trips%u, %u);", point, head->order, head->patience);
+  emit(lowering, "SPIN(%u, %s, %u);", point, live_load(lowering, trips, trips->type),
+       facts_of(lowering, head)->patience);
 }
 
 void write_spin_entry(struct lowering *lowering, LLVMValueRef branch, LLVMBasicBlockRef target) {
   const struct facts *head = facts_of(lowering, target);
   if (head->patience && facts_of(lowering, branch)->order < head->order)
-    emit(lowering, "trips%u = 0;", head->order);
+    live_store(lowering, trip_count(lowering, target), trip_count(lowering, target)->type, "0");
 }
