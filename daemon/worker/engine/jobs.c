@@ -7,6 +7,7 @@
 #include "proto/base/alloc.h"
 #include "proto/base/clock.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <utlist.h>
 
@@ -110,9 +111,16 @@ static char *divergence_warning(const struct engine *engine) {
                            map->files[barrier->file], barrier->line));
 }
 
-/* Makes room for the engine's own note, and for one from each instrument. */
+static char *split_warning(const struct engine *engine) {
+  return must(arena_format(&reply_arena,
+                           "a move has split a warp: thread %" PRIu64 " was held while other lanes "
+                           "went on, so code that relies on lockstep may give other results",
+                           engine->state.move.left_behind));
+}
+
+/* Makes room for the engine's own two notes, and for one from each instrument. */
 static char **room_for_notes(const struct engine *engine) {
-  size_t count = 1;
+  size_t count = 2;
   FOR_EACH_HOOK(use, engine, report) {
     count++;
   }
@@ -149,6 +157,8 @@ bool jobs_advance(const Hd__Advance *order) {
     job->warned_of_divergence = true;
     progress.notes[progress.n_notes++] = divergence_warning(engine);
   }
+  if (progress.stop && engine->state.move.left_behind != UINT64_MAX)
+    progress.notes[progress.n_notes++] = split_warning(engine);
   if ((progress.stop || progress.ended) && !add_results(engine, &progress))
     return false;
   progress.busy_ns = clock_now() - started - (engine->builds.building_ns - building_ns);

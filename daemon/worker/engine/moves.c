@@ -42,6 +42,27 @@ static bool is_frozen(const struct engine *engine, uint64_t thread) {
   return engine->any_frozen && engine->marks[thread] & MARK_FROZEN;
 }
 
+/* Looks, in the words that the move has just given a group, for a warp that goes only in part. */
+static void find_split_warp(struct engine *engine, uint64_t group, const uint32_t *words) {
+  uint32_t size = engine->facts.group_size;
+  uint32_t width = engine->facts.vector_width;
+  struct move *move = &engine->state.move;
+  for (uint32_t warp = 0; engine->facts.map->warps && warp < size; warp += width) {
+    uint64_t held = UINT64_MAX;
+    bool any_goes = false;
+    for (uint32_t i = warp; i < MIN(warp + width, size); i++) {
+      if ((words[i] & WORD_STATE) > WORD_BLOCKED)
+        continue;
+      if (words[i] & WORD_HELD)
+        held = MIN(held, group * size + i);
+      else
+        any_goes = true;
+    }
+    if (any_goes)
+      move->left_behind = MIN(move->left_behind, held);
+  }
+}
+
 /* `chosen` is NULL for all threads. */
 static void rearm_group(struct engine *engine, uint32_t slot, const bool *chosen) {
   struct run_state *state = &engine->state;
@@ -58,6 +79,7 @@ static void rearm_group(struct engine *engine, uint32_t slot, const bool *chosen
     if (!held && words[i] != WORD_COMPLETED)
       state->move.first_thread = MIN(state->move.first_thread, first + i);
   }
+  find_split_warp(engine, state->slots[slot].group, words);
   run_state_update(state, slot, states);
 }
 
@@ -78,6 +100,7 @@ static void new_move(struct engine *engine, Hd__Move__Kind kind, const uint32_t 
     engine->launcher.levels_current = false;
   run_state_new_move(&engine->state, kind);
   move->fresh_level = level_at(engine, 1);
+  move->left_behind = UINT64_MAX;
   move->target_count = count;
   if (count)
     move->targets = memcpy(xalloc(count, sizeof *targets), targets, count * sizeof *targets);
@@ -142,6 +165,7 @@ static bool start_on_host(struct engine *engine, uint64_t group) {
   for (uint32_t i = 0; i < state->group_size; i++)
     words[i] = rearmed(WORD_ACTIVE, state->move.fresh_level,
                        is_held(engine, group * state->group_size + i));
+  find_split_warp(engine, group, words);
   ranges_remove(&state->waiting, (struct range){group, group + 1});
   run_state_occupy(state, slot, group, STATE_BIT(WORD_ACTIVE));
   return true;

@@ -33,6 +33,7 @@ struct move {
   uint32_t *targets;    /* the points of an `until` */
   size_t target_count;
   uint64_t first_thread; /* the lowest that it has set going in an active group, or UINT64_MAX */
+  uint64_t left_behind;  /* the lowest that it holds while others of its warp go, or UINT64_MAX */
 
   struct ranges startable; /* waiting groups that it may admit */
   struct ranges admitted;  /* waiting groups that have room in the window, and start next */
