@@ -6,13 +6,19 @@ import re
 
 import numpy as np
 
-from harness import TEST_KERNELS
+from harness import DEVICE_KIND, TEST_KERNELS
 from scenarios import DaemonTest
+
+
+def named_lines(path):
+    """The numbers of the lines that have an @name in a comment."""
+    return {name: number for number, text in enumerate(path.read_text().splitlines(), 1)
+            for name in re.findall(r"@(\w+)", text)}
+
 
 SOURCE = TEST_KERNELS / "inspect.cl"
 SOURCE_LINES = SOURCE.read_text().splitlines()
-LINE = {name: number for number, text in enumerate(SOURCE_LINES, 1)
-        for name in re.findall(r"@(\w+)", text)}
+LINE = named_lines(SOURCE)
 GROUP = 64
 THREADS = 4 * GROUP
 PLANE = [SOURCE, "plane", "--global", "10,6", "--local", "5,3", "out=zeros:6x10"]
@@ -39,8 +45,20 @@ class InspectionTest(DaemonTest):
     def setUp(self):
         super().setUp()
         self.environment["XDG_STATE_HOME"] = str(self.directory / "state")
-        self.start_daemon()
+        self.connect()
         self.job = None
+
+    def connect(self):
+        self.start_daemon()
+
+    def warp_width(self, on_cpu):
+        """A GPU has a width of its own, where a CPU simulates any."""
+        if DEVICE_KIND == "cpu":
+            return on_cpu
+        self.start(*GATED, "--break", "gated")
+        width = self.ask("kernel")["vector_width"]
+        self.text("cancel")
+        return width
 
     def start(self, *arguments):
         """Runs a kernel until it stops, makes it the test's job, and returns its stop."""

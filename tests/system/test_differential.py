@@ -1,20 +1,15 @@
 """The resumable build against the native one: run plainly, a few groups at a time, and with a stop
 and a resume at every statement."""
 
-import os
 import shlex
-import shutil
-import tempfile
 
 import numpy as np
 
 from bundled_launches import bundled_launches
 from differential import LANGUAGE, DifferentialTest, Launch, launches_in
 from harness import KERNELS
+from random_programs import SEEDS, kept_on_failure
 from random_programs.program import generate
-
-SEED = int(os.environ.get("HEDDLE_TEST_SEED", 1))
-PROGRAMS = int(os.environ.get("HEDDLE_TEST_PROGRAMS", 2))
 
 
 class Bundled(DifferentialTest):
@@ -179,15 +174,9 @@ class BeyondComparison(DifferentialTest):
 
 class RandomPrograms(DifferentialTest):
     def test_seeds(self):
-        for seed in range(SEED, SEED + PROGRAMS):
+        for seed in SEEDS:
             path = self.write(f"seed{seed}.cl", generate(seed))
             # With separate memory, a CPU's frames are laid out like a GPU's.
             self.use_class_daemon(*(["--separate-memory"] if seed % 4 >= 2 else []))
-            with self.subTest(seed=seed):
-                try:
-                    self.compare(launches_in(path, "generated")[0], active_groups=1 + seed % 2)
-                except Exception as error:
-                    kept = shutil.copy(path, tempfile.mkdtemp(prefix="heddle-random-"))
-                    raise AssertionError(
-                        f"{error}\nThe program is kept as {kept}. To repeat this:\n  HEDDLE_TEST_"
-                        f"SEED={seed} HEDDLE_TEST_PROGRAMS=1 tests/run RandomPrograms") from None
+            with kept_on_failure(self, seed, path):
+                self.compare(launches_in(path, "generated")[0], active_groups=1 + seed % 2)
