@@ -91,6 +91,8 @@ bool jobs_begin(const struct device *device, const struct instrument *const *ins
   const Hd__Resume *resume = begin->resume;
   Hd__Progress progress = HD__PROGRESS__INIT;
   progress.notes = must(arena_array(&reply_arena, resume->n_breakpoints + 1, sizeof(char *)));
+  if (*engine->facts.map->note)
+    progress.notes[progress.n_notes++] = engine->facts.map->note;
   for (size_t i = 0; i < resume->n_breakpoints; i++) {
     struct breakpoint *added;
     char **note = &progress.notes[progress.n_notes];
