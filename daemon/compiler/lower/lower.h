@@ -20,9 +20,9 @@
  * (The real text has a temporary for each instruction, and many casts.) The example shows the three
  * things that make it possible to resume.
  *
- * First, there is no call stack to save. Every call is inlined, and all control flow is labels and
- * gotos, so a thread's position is one number. The debugger's view of calls and blocks is kept
- * beside the text, as a tree of scopes.
+ * First, there is no call stack to save. Most calls are inlined, and all control flow is labels and
+ * gotos, so a thread's position is one number, and one more for each function that is kept. The
+ * debugger's view of calls and blocks lies beside the text, as a tree of scopes.
  *
  * Second, there are no device addresses to save, since a buffer may lie elsewhere in the next
  * launch. Everything that can be pointed to is an *object* with a number, and a pointer is a ulong
@@ -44,12 +44,21 @@
  * there. The driver optimises the result. The passes run in this order, and each has a header that
  * explains it:
  *
+ *   functions.h    deletes what the kernel never calls
+ *   legalise.h     rewrites instructions that OpenCL C cannot spell
  *   points.h       marks where a thread can stop
- *   inline.h       makes the kernel one function
- *   order.h        numbers its instructions
+ *   functions.h    inlines calls, but for those of large or much-used functions
+ *   temporaries.h  turns clang's temporaries into plain values
+ *   assembly.h     reads inline PTX
+ *   collectives.h  cuts work-group and sub-group functions into steps
+ *   lockstep.h     marks where the lanes of a simulated warp yield
+ *   spins.h        finds the loops that may wait for another lane
+ *   joins.h        finds where the lanes of a warp meet
+ *   order.h        numbers the instructions
  *   objects.h      numbers and places all that can be pointed to
  *   live_values.h  finds the values that must outlast a stop, and gives registers to some
  *   targets.h      works out which object each pointer points into
+ *   outline.h      chooses the accesses whose tests go into shared functions
  *   variables.h    lists the user's variables and scopes
  *   signature.h    writes the parameters and the preamble
  *   registers.h    writes the code that saves and restores registers
