@@ -70,7 +70,7 @@ class Commands(InspectionTest):
     def test_variables_can_be_seen_and_set(self):
         self.start(VARIABLES, "look", "--global", 1, VERSION_3, "index=2", "out=zeros:1",
                    "--break", line_of(VARIABLES, "LOOK"))
-        self.assertEqual(self.rows("--select", "first.next->value, totals[3], *step"),
+        self.assertEqual(self.rows("--select", "first.next->value, totals[3], *stride"),
                          [(7, 400, 1)])
         self.text("set", "last.value = 8")
         self.assert_finishes_with("out", [8000 + 300 + 41])

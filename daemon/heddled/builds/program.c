@@ -122,7 +122,9 @@ enum readiness program_can_lower_variables(struct program *program, const struct
       program->trial = build_start_resumable(build, program->source, form);
     struct problem refusal = {0};
     enum readiness readiness = build_status(program->trial, &refusal);
-    if (readiness == FAILED)
+    if (readiness == FAILED && strcmp(kernel->name, launched) == 0)
+      problem_copy(problem, &refusal);
+    else if (readiness == FAILED)
       problem_set(problem, refusal.status,
                   "kernel %s cannot be instrumented:\nerror: it shares program-scope variables "
                   "with %s, and %s",

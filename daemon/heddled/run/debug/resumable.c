@@ -67,9 +67,12 @@ static bool uses_variables(const struct launch *launch) {
   return program_kernel_uses_variables(launch->program, launch->kernel);
 }
 
-/* Whether it would take the program's variables from the driver, which later launches may need. */
+/* Whether it would take the program's variables from the driver, which the ordinary launches of an
+ * instrumented program may come to need. A detached job has them to itself. */
 static bool would_take_variables(const struct launch *launch) {
-  return uses_variables(launch) && !launch->program->keeper && !launch->job->detached &&
+  const struct program *program = launch->program;
+  return uses_variables(launch) && !program->keeper && program->source->message->instrumented &&
+ !launch->job->detached &&
          !launch->plan.build->driver_rejection;
 }
 

@@ -4,10 +4,10 @@ typedef struct node {
 } node;
 
 constant int steps[] = {1, 10};
-constant int *global step = steps;
+constant int *global stride = steps;
+static global int totals[4] = {100, 200, 300, 400};
 global node last = {7, 0};
 global node first = {5, &last};
-global int totals[4] = {100, 200, 300, 400};
 global int *global kept;
 
 int count_calls(void) {
@@ -16,8 +16,9 @@ int count_calls(void) {
 }
 
 kernel void add(global int *out) {
-  first.next->value += *step;
-  step = steps + 1;
+  static global int next = 1;
+  first.next->value += *stride;
+  stride = steps + next;
   *out = count_calls();
 }
 
