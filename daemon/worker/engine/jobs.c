@@ -4,6 +4,7 @@
 #include "daemon/worker/engine/advance.h"
 #include "daemon/worker/engine/moves.h"
 #include "daemon/worker/engine/stop.h"
+#include "daemon/worker/engine/variables.h"
 #include "proto/base/alloc.h"
 #include "proto/base/clock.h"
 
@@ -224,7 +225,7 @@ static bool answer_request(struct engine *engine, const Hd__Inspect *request,
 bool jobs_ask(const Hd__Ask *ask) {
   uint64_t started = begin_operation();
   struct job *job;
-  if (!find_job(ask->inspect->job, &job))
+  if (!find_job(ask->inspect->job, &job) || !variables_take(&job->engine->arguments))
     return false;
   struct engine *engine = job->engine;
   size_t arguments = engine->facts.map->n_parameters;

@@ -72,8 +72,7 @@ static bool uses_variables(const struct launch *launch) {
 static bool would_take_variables(const struct launch *launch) {
   const struct program *program = launch->program;
   return uses_variables(launch) && !program->keeper && program->source->message->instrumented &&
- !launch->job->detached &&
-         !launch->plan.build->driver_rejection;
+         !launch->job->detached && !launch->plan.build->driver_rejection;
 }
 
 static enum readiness start_build(struct resumable *resumable) {
