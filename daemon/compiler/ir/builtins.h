@@ -32,26 +32,33 @@ enum pointer_use {
 
 /* How a call is written in the resumable build. lower/calls.c has a case for each. */
 enum builtin_lowering {
-  LOWER_REFUSED,     /* the kernel cannot be lowered */
-  LOWER_PASS_ON,     /* the same call, to the driver's own; it must take no pointers */
-  LOWER_HINT,        /* nothing: the call is dropped after inlining */
-  LOWER_SAMPLER,     /* nothing: its result is a constant sampler, which becomes an object */
-  LOWER_BARRIER,     /* a point at which the thread waits for its group */
-  LOWER_ID,          /* the macro `text`, since the runtime launches a grid of its own */
-  LOWER_FENCE,       /* a fence for both kinds of memory */
-  LOWER_PRINTF,      /* see lower/printf.h */
-  LOWER_VECTOR_MOVE, /* a checked load or store */
-  LOWER_TWO_RESULTS, /* the call, and a checked store through its last argument */
-  LOWER_ATOMIC,      /* the call, on a checked address */
-  LOWER_ASYNC_COPY,  /* a loop of checked copies */
-  LOWER_COPY,        /* a checked copy of a constant size */
-  LOWER_FILL,        /* a checked fill of a constant size */
-  LOWER_SPACE_TEST,  /* the generic pointer if its object is in `space`, and otherwise NULL */
-  LOWER_TWIN,        /* an intrinsic: OpenCL C's function `text`, or else the one of its own name */
-  LOWER_SIGNED_TWIN, /* the same, for one that takes a signed integer */
-  LOWER_MULTIPLY_ADD,      /* a * b + c */
-  LOWER_CLASS_TEST,        /* isnan, isinf, isfinite or isnormal */
-  LOWER_COLLECTIVE,        /* a function of a sub-group or a work-group: see lower/collectives.h */
+  LOWER_REFUSED,        /* the kernel cannot be lowered */
+  LOWER_PASS_ON,        /* the same call, to the driver's own; it must take only values */
+  LOWER_HINT,           /* nothing: the call is dropped after inlining */
+  LOWER_SAMPLER,        /* nothing: its result is a constant sampler, which becomes an object */
+  LOWER_BARRIER,        /* a point at which the thread waits for its group */
+  LOWER_ID,             /* the macro `text`, since the runtime launches a grid of its own */
+  LOWER_FENCE,          /* the same fence, for both kinds of memory */
+  LOWER_TRAP,           /* the driver's own trap */
+  LOWER_PRINTF,         /* see lower/printf.h */
+  LOWER_IMAGE,          /* see lower/images.h */
+  LOWER_ASSEMBLY,       /* see lower/assembly.h */
+  LOWER_ATOMIC,         /* see lower/atomics.h */
+  LOWER_ORDERING_FENCE, /* likewise */
+  LOWER_VECTOR_MOVE,    /* a checked load or store */
+  LOWER_TWO_RESULTS,    /* the call, and a checked store through its last argument */
+  LOWER_ASYNC_COPY,     /* a loop of checked copies */
+  LOWER_COPY,           /* a checked copy */
+  LOWER_FILL,           /* a checked fill */
+  LOWER_SPACE_TEST,     /* the generic pointer if its object is in `space`, and otherwise NULL */
+  LOWER_TWIN,           /* an intrinsic: OpenCL C's function of the same name */
+  LOWER_FORMULA,        /* the formula `text`: see lower/intrinsics.h */
+  LOWER_REDUCTION,      /* that formula, over the lanes of a vector */
+  LOWER_REVERSAL,       /* its groups of `group_bits` in reverse order */
+  LOWER_OVERFLOW,       /* the operator `symbol`, and the formula `text` for whether it overflows */
+  LOWER_MULTIPLY_ADD,   /* a * b + c */
+  LOWER_CLASS_TEST,     /* isnan, isinf, isfinite or isnormal */
+  LOWER_COLLECTIVE,     /* a function of a sub-group or a work-group: see lower/collectives.h */
   LOWER_SUB_GROUP_BARRIER, /* a fence; lower/collectives.h makes the lanes meet before it */
 };
 
@@ -59,7 +66,8 @@ struct builtin {
   const char *names; /* without mangling, as patterns for matches() */
   enum builtin_lowering lowering;
   const char *text;
-  unsigned arguments; /* how many of an intrinsic's arguments its twin takes */
+  const char *symbol;
+  unsigned group_bits;
   enum address_space space;
 
   uint32_t traits; /* a set of Hd__Trait */
@@ -69,11 +77,14 @@ struct builtin {
   bool fences_everything; /* a barrier that takes no fence flags, and orders both kinds of memory */
   bool copies_lanes;      /* it moves a vector to or from memory without looking at it */
   bool mixes_lanes;       /* a lane of its result may depend on any lane of its arguments */
-  bool only_replaces;     /* an atomic that stores a value which does not depend on the old one */
+  bool may_overlap;       /* a copy whose target may overlap its source */
+  bool reads_own_overload; /* its lowering takes types that OpenCL C 1.2 lacks, and tests them */
+  bool only_replaces;      /* an atomic that stores a value which does not depend on the old one */
 };
 
-/* The row for the function that an instruction calls. It is never NULL: for any other instruction,
- * and for a function that is no built-in, it is one that is UNTRACED and LOWER_REFUSED. */
+/* The row for the function that an instruction calls. It is never NULL: for any other instruction
+ * but inline assembly, and for a function that is no built-in, it is one that is UNTRACED and
+ * LOWER_REFUSED. */
 const struct builtin *builtin_called(LLVMValueRef instruction);
 
 /* Whether a call may do more than compute its result. */

@@ -32,8 +32,21 @@ void access_store(struct lowering *lowering, struct place place, LLVMTypeRef typ
                   const char *value, LLVMValueRef stored);
 void access_copy(struct lowering *lowering, struct place target, struct place source,
                  uint64_t bytes);
+/* One byte of a copy whose size varies. */
+void access_copy_byte(struct lowering *lowering, struct place target, struct place source);
 void access_fill(struct lowering *lowering, struct place target, const char *byte, uint64_t bytes);
 
-/* Only announces an atomic. The caller then writes the call. */
+/* These two only announce an access. The caller makes it, at the real address. */
 void access_atomic(struct lowering *lowering, struct place place, LLVMTypeRef type,
                    enum atomic_use use);
+void access_announce_store(struct lowering *lowering, struct place place, LLVMTypeRef type,
+                           const char *value);
+
+/* Pointers to a place's bytes, for each space that it may lie in. A frame is global memory. */
+struct real_address {
+  const char *local; /* these bind loosely, and are NULL where the place cannot lie */
+  const char *global;
+  const char *is_local; /* the test that chooses, if it has both */
+};
+
+struct real_address real_address_of(struct lowering *lowering, struct place place);

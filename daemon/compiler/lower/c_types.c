@@ -14,9 +14,10 @@ static const struct scalar_traits *scalar_of(LLVMTypeRef type) {
   case LLVMIntegerTypeKind:
     if (integer_bits(type) == 1)
       return scalar_traits(HD__SCALAR__UINT);
-    return integer_bits(type) % 8
-               ? NULL
-               : scalar_traits(scalar_find(SCALAR_UNSIGNED, integer_bits(type) / 8));
+    for (unsigned bytes = 1; bytes <= sizeof(uint64_t); bytes *= 2)
+      if (lanes == 1 ? integer_bits(type) <= 8 * bytes : integer_bits(type) == 8 * bytes)
+        return scalar_traits(scalar_find(SCALAR_UNSIGNED, bytes));
+    return NULL;
   case LLVMHalfTypeKind:
     return scalar_traits(HD__SCALAR__HALF);
   case LLVMFloatTypeKind:
@@ -55,6 +56,25 @@ const char *c_type(struct lowering *lowering, LLVMTypeRef type) {
 const char *signed_type(struct lowering *lowering, LLVMTypeRef type) {
   const char *name = c_type(lowering, type);
   return name + (*name == 'u');
+}
+
+bool has_odd_width(LLVMTypeRef type) {
+  return integer_bits(type) > 1 && integer_bits(type) < 8 * lane_bytes(type);
+}
+
+const char *cut_to_width(struct lowering *lowering, LLVMTypeRef type, const char *value) {
+  if (!has_odd_width(type))
+    return value;
+  return format(lowering, "(%s) & ~0UL >> %u", value, 64 - integer_bits(type));
+}
+
+const char *with_sign(struct lowering *lowering, LLVMTypeRef type, const char *value) {
+  const char *name = signed_type(lowering, type);
+  if (has_odd_width(type))
+    return format(lowering, "((%s)(as_long((ulong)%s << %u) >> %u))", name, value,
+                  64 - integer_bits(type), 64 - integer_bits(type));
+  bool truth = integer_bits(type) == 1 && lanes_of(type) == 1;
+  return format(lowering, "as_%s(%s%s)", name, truth ? "-" : "", value);
 }
 
 LLVMTypeRef integer_type(struct lowering *lowering, uint64_t bytes, unsigned lanes) {

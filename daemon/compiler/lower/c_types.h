@@ -2,7 +2,7 @@
  *
  * Integers are unsigned, and pointers are ulongs. A truth value is a uint that is 0 or 1; in a
  * vector it is 0 or all ones, as OpenCL's comparisons give it. A scalar counts as a vector of one
- * lane.
+ * lane. An integer of an odd width, such as holds bit-fields, lies in the low bits of a wider one.
  *
  *   i8    uchar        <4 x float>    float4
  *   ptr   ulong        <2 x i1>       uint2 */
@@ -41,6 +41,15 @@ unsigned lane_bytes(LLVMTypeRef type);
 /* These refuse a type that is not is_c_type(). */
 const char *c_type(struct lowering *lowering, LLVMTypeRef type);
 const char *signed_type(struct lowering *lowering, LLVMTypeRef type);
+
+/* Whether an integer has fewer bits than the type that holds it. */
+bool has_odd_width(LLVMTypeRef type);
+
+/* Clears the bits that such an integer lacks. The result binds loosely. */
+const char *cut_to_width(struct lowering *lowering, LLVMTypeRef type, const char *value);
+
+/* An integer's value in its signed_type(). */
+const char *with_sign(struct lowering *lowering, LLVMTypeRef type, const char *value);
 
 /* An integer, or for several `lanes` a vector of them. */
 LLVMTypeRef integer_type(struct lowering *lowering, uint64_t bytes, unsigned lanes);

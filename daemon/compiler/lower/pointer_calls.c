@@ -63,21 +63,6 @@ const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
   return first;
 }
 
-const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
-                         const struct prototype *prototype) {
-  struct place place = resolve_parameter(lowering, call, prototype, 0, ACTION_ATOMIC);
-  place.is_volatile = true;
-  access_atomic(lowering, place, parameter_type(lowering, &prototype->parameters[0]),
-                builtin_called(call)->only_replaces ? ATOMIC_ONLY_REPLACES : ATOMIC_UPDATES);
-  const char *result =
-      format(lowering, "as_%s(%s(%s%s%s))", c_type(lowering, LLVMTypeOf(call)),
-             called_name(lowering, call),
-             place_pointer(lowering, place, parameter_c_type(lowering, &prototype->parameters[0])),
-             prototype->count > 1 ? ", " : "",
-             arguments_text(lowering, call, prototype, 1, prototype->count));
-  return place_guarded(lowering, place, LLVMTypeOf(call), result);
-}
-
 /* Each thread copies its share at once, and waiting for the event is a barrier. A stride applies to
  * the side in global memory. */
 const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
@@ -87,7 +72,7 @@ const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
                             ? format(lowering, "mad_sat((long)nth, %s, 0L)",
                                      signed_text(lowering, LLVMGetOperand(call, 3)))
                             : "nth";
-  emit(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += GROUP_SIZE) {",
+  emit(lowering, "for (ulong nth = FLAT_LOCAL_ID; nth < %s; nth += OWN_GROUP_SIZE) {",
        operand_text(lowering, call, 2));
   struct place places[2];
   for (unsigned side = 2; side-- > 0;) {
@@ -113,10 +98,37 @@ static struct place resolve_bytes(struct lowering *lowering, LLVMValueRef call, 
                                                     .action = index ? ACTION_READ : ACTION_WRITE});
 }
 
+/* It ends at the first byte that is out of bounds, so a wild size takes no longer than the object
+ * allows. memmove goes backward if the target comes later. */
+static void write_byte_loop(struct lowering *lowering, LLVMValueRef call, bool copies) {
+  const char *size = operand_text(lowering, call, 2);
+  const char *index = "(long)nth";
+  if (builtin_called(call)->may_overlap)
+    index = format(lowering, "(long)(%s > %s ? %s - 1 - nth : nth)",
+                   address_text(lowering, LLVMGetOperand(call, 0)),
+                   address_text(lowering, LLVMGetOperand(call, 1)), size);
+  emit(lowering, "for (ulong nth = 0; nth < %s; nth++) {", size);
+  struct place places[2];
+  for (unsigned side = copies ? 2 : 1; side-- > 0;) {
+    places[side] =
+        place_resolve(lowering, (struct reference){.pointer = LLVMGetOperand(call, side),
+                                                   .index = index,
+                                                   .stride = 1,
+                                                   .bytes = 1,
+                                                   .action = side ? ACTION_READ : ACTION_WRITE});
+    emit(lowering, "if (!%s)\nbreak;", places[side].guard);
+  }
+  if (copies)
+    access_copy_byte(lowering, places[0], places[1]);
+  else
+    access_fill(lowering, places[0], operand_text(lowering, call, 1), 1);
+  emit(lowering, "}");
+}
+
 void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool copies) {
   LLVMValueRef size = LLVMGetOperand(call, 2);
-  if (!LLVMIsAConstantInt(size)) {
-    refuse(lowering, "it calls memcpy or memset with a size that varies");
+  if (!LLVMIsAConstantInt(size) || builtin_called(call)->may_overlap) {
+    write_byte_loop(lowering, call, copies);
     return;
   }
   uint64_t bytes = LLVMConstIntGetZExtValue(size);

@@ -17,10 +17,9 @@ const char *write_vector_move(struct lowering *lowering, LLVMValueRef call);
 const char *write_two_results(struct lowering *lowering, LLVMValueRef call,
                               const struct prototype *prototype);
 
-const char *write_atomic(struct lowering *lowering, LLVMValueRef call,
-                         const struct prototype *prototype);
 const char *write_async_copy(struct lowering *lowering, LLVMValueRef call,
                              const struct prototype *prototype);
 
-/* memcpy if it `copies`, or else memset. clang makes these of whole structs and initialisers. */
+/* memcpy or memmove if it `copies`, or else memset. clang also makes these of whole structs and
+ * initialisers. */
 void write_byte_move(struct lowering *lowering, LLVMValueRef call, bool copies);

@@ -67,10 +67,17 @@ const char *value_text(struct lowering *lowering, LLVMValueRef value) {
 }
 
 const char *signed_text(struct lowering *lowering, LLVMValueRef value) {
-  LLVMTypeRef type = LLVMTypeOf(value);
-  bool truth = integer_bits(type) == 1 && lanes_of(type) == 1;
-  return format(lowering, "as_%s(%s%s)", signed_type(lowering, type), truth ? "-" : "",
-                value_text(lowering, value));
+  return with_sign(lowering, LLVMTypeOf(value), value_text(lowering, value));
+}
+
+static const char *member_text(struct lowering *lowering, LLVMValueRef value, unsigned index) {
+  return format(lowering, "t%u_%u", facts_of(lowering, value)->order, index);
+}
+
+void define_member(struct lowering *lowering, LLVMValueRef call, unsigned index,
+                   const char *value) {
+  emit(lowering, "%s %s = %s;", c_type(lowering, LLVMStructGetTypeAtIndex(LLVMTypeOf(call), index)),
+       member_text(lowering, call, index), value);
 }
 
 const char *address_text(struct lowering *lowering, LLVMValueRef pointer) {
@@ -132,8 +139,7 @@ static const char *binary(struct lowering *lowering, LLVMValueRef value, LLVMOpc
   if (opcode == LLVMUDiv || opcode == LLVMURem)
     right = divisor_text(lowering, value);
   if (opcode == LLVMSDiv || opcode == LLVMSRem)
-    right =
-        format(lowering, "as_%s(%s)", signed_type(lowering, type), divisor_text(lowering, value));
+    right = with_sign(lowering, type, divisor_text(lowering, value));
   const char *text = format(lowering, "%s%s %s %s", narrow && !is_signed ? "(uint)" : "",
                             side(lowering, value, 0, is_signed), operators[opcode], right);
   if (narrow && integer_bits(type) == 1)
@@ -320,25 +326,13 @@ static const char *element_pointer(struct lowering *lowering, LLVMValueRef value
   return offset ? format(lowering, "%s + %" PRIu64 "UL", text, offset) : text;
 }
 
-static const char *handle_text(struct lowering *lowering, LLVMValueRef handle) {
-  uint32_t object = target_of(lowering, handle);
-  if (!object || object == ANY_OBJECT)
-    refuse(lowering, "an image or a sampler is chosen at run time");
-  return format(lowering, "handle%u", object);
-}
-
 const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
                            const struct prototype *prototype, unsigned first, unsigned end) {
   struct bytes text = {0};
-  for (unsigned i = first; i < end; i++) {
-    LLVMValueRef argument = LLVMGetOperand(call, i);
-    text_add(&text, i > first ? ", " : "");
-    if (prototype->parameters[i].scalar)
-      text_format(&text, "as_%s(%s)", parameter_c_type(lowering, &prototype->parameters[i]),
-                  value_text(lowering, argument));
-    else
-      text_add(&text, handle_text(lowering, argument));
-  }
+  for (unsigned i = first; i < end; i++)
+    text_format(&text, "%sas_%s(%s)", i > first ? ", " : "",
+                parameter_c_type(lowering, &prototype->parameters[i]),
+                operand_text(lowering, call, i));
   return text_finish(&text, lowering->arena);
 }
 
@@ -346,9 +340,9 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
   LLVMOpcode opcode = ir_opcode(value);
   LLVMTypeRef type = LLVMTypeOf(value);
   if (opcode < COUNT(operators) && operators[opcode])
-    return binary(lowering, value, opcode);
+    return cut_to_width(lowering, type, binary(lowering, value, opcode));
   if (opcode >= LLVMTrunc && opcode <= LLVMIntToPtr)
-    return cast(lowering, value, opcode);
+    return cut_to_width(lowering, type, cast(lowering, value, opcode));
   switch (opcode) {
   case LLVMFNeg:
     return format(lowering, "-%s", operand_text(lowering, value, 0));
@@ -372,10 +366,12 @@ const char *computation_text(struct lowering *lowering, LLVMValueRef value) {
     return rearrangement(lowering, value);
   case LLVMGetElementPtr:
     return element_pointer(lowering, value);
+  case LLVMExtractValue:
+    if (LLVMIsACallInst(LLVMGetOperand(value, 0)))
+      return member_text(lowering, LLVMGetOperand(value, 0), *LLVMGetIndices(value));
+    __attribute__((fallthrough));
   default:
-    refuse(lowering, opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg || opcode == LLVMFence
-                         ? "it uses one of clang's __sync or __atomic built-ins"
-                         : "it uses an operation that OpenCL C 1.2 lacks");
+    refuse(lowering, "it uses an operation that OpenCL C 1.2 lacks");
     return "0";
   }
 }

@@ -18,6 +18,10 @@ static inline const char *operand_text(struct lowering *lowering, LLVMValueRef u
   return value_text(lowering, LLVMGetOperand(user, index));
 }
 
+/* Gives one of the results of a call that has several. clang takes those out right after the call,
+ * so they never outlast a stop. */
+void define_member(struct lowering *lowering, LLVMValueRef call, unsigned index, const char *value);
+
 /* A pointer's value as an integer, which is the same through all arguments that alias. */
 const char *address_text(struct lowering *lowering, LLVMValueRef pointer);
 
@@ -29,6 +33,6 @@ const char *advanced_text(struct lowering *lowering, const char *pointer, const 
 const char *computation_text(struct lowering *lowering, LLVMValueRef value);
 
 /* A call's arguments from `first` up to `end`, with commas between, in the types that the built-in
- * wants. None of them may be a pointer. */
+ * wants. None of them may be a pointer or an image. */
 const char *arguments_text(struct lowering *lowering, LLVMValueRef call,
                            const struct prototype *prototype, unsigned first, unsigned end);

@@ -5,6 +5,7 @@ compiler_test_support = static_library(
   'compiler-test-support', 'support.c', dependencies: compiler_test_dependencies)
 
 foreach name, kernels : {
+  'assembly': [],
   'dialects': [],
   'effects': embed.process('effects.cl'),
   'instrument': [],

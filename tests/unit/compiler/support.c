@@ -132,6 +132,8 @@ static void send_request(struct uplink *link, const struct program *program) {
   request.checks = program->checks;
   request.extensions = "cl_khr_fp64  cl_khr_global_int32_base_atomics cl_khr_int64_base_atomics "
                        "cl_khr_3d_image_writes cl_vendor_unheard_of ";
+  if (program->extensions)
+    request.extensions = (char *)program->extensions;
   assert_true(uplink_send(link, &request.base));
 }
 

@@ -27,6 +27,7 @@ struct program {
   uint32_t address_bits;        /* 64 if left out */
   const char *resumable_kernel; /* to lower, if any */
   uint32_t checks;
+  const char *extensions; /* in place of the usual ones */
 };
 
 struct outcome {

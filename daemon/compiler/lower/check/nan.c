@@ -35,7 +35,8 @@ static const char *operation_of(struct lowering *lowering, LLVMValueRef instruct
   const struct builtin *builtin = builtin_called(instruction);
   if (builtin->lowering == LOWER_MULTIPLY_ADD)
     return "# * # + #";
-  if (builtin->pointers == POINTERS_READ)
+  if (builtin->pointers == POINTERS_READ || builtin->lowering == LOWER_ATOMIC ||
+      builtin->lowering == LOWER_ASSEMBLY)
     return NULL;
   const char *text = format(lowering, "%s(", called_name(lowering, instruction));
   for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction); i++)
