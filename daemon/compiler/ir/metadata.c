@@ -121,8 +121,12 @@ struct debug_variable debug_variable_read(struct arena *arena, LLVMValueRef node
                                  .function = ""};
 }
 
+/* LLVM-C shows this only in print. To print a value that an instruction uses, LLVM first numbers
+ * all the metadata of its module. So the node is wrapped anew, in a context that has no module. */
 bool debug_is_parameter(LLVMValueRef node) {
-  char *printed = LLVMPrintValueToString(node);
+  static LLVMContextRef apart;
+  apart = apart ? apart : LLVMContextCreate();
+  char *printed = LLVMPrintValueToString(LLVMMetadataAsValue(apart, LLVMValueAsMetadata(node)));
   bool numbered = strstr(printed, "arg: ");
   LLVMDisposeMessage(printed);
   return numbered;

@@ -10,6 +10,7 @@
 
 struct line {
   const char *text;
+  size_t length;
   unsigned statement;
 };
 
@@ -110,7 +111,8 @@ struct table lines_index(const char *text) {
       follow_mark(&reader, first + strlen("#line"), end);
     } else {
       AUTO_FREE char *key = key_of(reader.file, strlen(reader.file), reader.number);
-      *(struct line *)table_at_name(&lines, key) = (struct line){text, reader.statement};
+      *(struct line *)table_at_name(&lines, key) =
+          (struct line){text, (size_t)(end - text), reader.statement};
     }
     directive &= end > text && end[-1] == '\\';
   }
@@ -142,7 +144,7 @@ unsigned lines_statement(const struct table *lines, LLVMValueRef instruction) {
 bool lines_jump(const struct table *lines, LLVMValueRef instruction) {
   const struct line *line = line_of(lines, instruction);
   unsigned column = LLVMGetDebugLocColumn(instruction);
-  if (!line || !column || column > strcspn(line->text, "\n"))
+  if (!line || !column || column > line->length)
     return false;
   const char *word = line->text + column - 1;
   size_t length = 0;

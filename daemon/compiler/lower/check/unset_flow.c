@@ -35,57 +35,6 @@ LLVMValueRef declared_variable(LLVMValueRef instruction) {
   return LLVMIsAAllocaInst(debug_declared_address(instruction));
 }
 
-/* The store to the variable, or its declaration, that comes last in a block before `order`. */
-static LLVMValueRef last_event(struct lowering *lowering, LLVMValueRef variable,
-                               LLVMBasicBlockRef block, uint32_t order) {
-  LLVMValueRef last = NULL;
-  LLVMValueRef event = unset_facts_of(lowering, variable)->declaration;
-  for (LLVMUseRef use = LLVMGetFirstUse(variable);; use = LLVMGetNextUse(use)) {
-    if (event && LLVMGetInstructionParent(event) == block &&
-        facts_of(lowering, event)->order < order &&
-        (!last || facts_of(lowering, event)->order > facts_of(lowering, last)->order))
-      last = event;
-    if (!use)
-      return last;
-    event = LLVMIsAStoreInst(LLVMGetUser(use));
-  }
-}
-
-struct visit {
-  LLVMBasicBlockRef block;
-  uint32_t before; /* an order */
-};
-
-/* Whether a load can follow the variable's declaration, or the kernel's entry, with no store
- * between. The search goes backward from each load. */
-static bool may_be_read_unset(struct lowering *lowering, LLVMValueRef variable) {
-  uint32_t search = facts_of(lowering, variable)->order;
-  struct bytes pending = {0};
-  struct visit visit;
-  bool found = false;
-  for (LLVMUseRef use = LLVMGetFirstUse(variable); use; use = LLVMGetNextUse(use)) {
-    LLVMValueRef user = LLVMGetUser(use);
-    visit = (struct visit){LLVMGetInstructionParent(user), facts_of(lowering, user)->order};
-    if (LLVMIsALoadInst(user))
-      must_succeed(bytes_append(&pending, &visit, sizeof visit));
-  }
-  while (!found && bytes_length(&pending)) {
-    memcpy(&visit, bytes_front(&pending), sizeof visit);
-    bytes_consume(&pending, sizeof visit);
-    LLVMValueRef event = last_event(lowering, variable, visit.block, visit.before);
-    found = event ? !LLVMIsAStoreInst(event) : !LLVMGetPreviousBasicBlock(visit.block);
-    LLVMUseRef use = event ? NULL : LLVMGetFirstUse(LLVMBasicBlockAsValue(visit.block));
-    for (; use; use = LLVMGetNextUse(use)) {
-      visit = (struct visit){LLVMGetInstructionParent(LLVMGetUser(use)), UINT32_MAX};
-      if (unset_facts_of(lowering, visit.block)->visit != search)
-        must_succeed(bytes_append(&pending, &visit, sizeof visit));
-      unset_facts_of(lowering, visit.block)->visit = search;
-    }
-  }
-  bytes_free(&pending);
-  return found;
-}
-
 /* Notes that a value may be unset, and gives it a mask if it is live. Returns whether that is news.
  */
 static bool note_unset(struct lowering *lowering, LLVMValueRef value, uint32_t origin) {
@@ -101,6 +50,128 @@ static bool note_unset(struct lowering *lowering, LLVMValueRef value, uint32_t o
   bool has_room = checker_of(lowering)->mask_counts[function->index]++ < most_registers(function);
   facts->mask = add_counter(lowering, has_room ? function : NULL);
   return true;
+}
+
+/* Variables are followed through a function in batches, with a bit of one word for each. */
+enum { BATCH_SIZE = 64 };
+
+struct event {
+  enum { DECLARED, STORED, LOADED } kind;
+  uint32_t block;
+  uint64_t variable; /* its bit */
+};
+
+struct batch {
+  LLVMValueRef variables[BATCH_SIZE];
+  struct event *events; /* in the function's order */
+  size_t event_count;
+};
+
+struct edge {
+  uint32_t from, to;
+};
+
+/* A function, as far as it concerns its variables. Its blocks are numbered in their order. */
+struct sketch {
+  struct table numbers; /* of blocks; and of variables, from 1 */
+  uint32_t block_count;
+  uint32_t variable_count;
+  struct edge *edges; /* by the block that they leave */
+  size_t edge_count;
+  struct batch **batches;
+  size_t batch_count;
+};
+
+static uint32_t *number_of(struct sketch *sketch, const void *block_or_variable) {
+  return table_at(&sketch->numbers, block_or_variable);
+}
+
+static void sketch_variable(struct lowering *lowering, struct sketch *sketch,
+                            LLVMValueRef variable) {
+  if (sketch->variable_count % BATCH_SIZE == 0)
+    APPEND(lowering->arena, sketch->batches, sketch->batch_count,
+           must(arena_alloc(lowering->arena, sizeof(struct batch))));
+  sketch->batches[sketch->batch_count - 1]->variables[sketch->variable_count % BATCH_SIZE] =
+      variable;
+  *number_of(sketch, variable) = ++sketch->variable_count;
+}
+
+static void sketch_event(struct lowering *lowering, struct sketch *sketch, LLVMValueRef at,
+                         uint32_t block) {
+  struct event event = {DECLARED, block, 0};
+  LLVMValueRef variable = declared_variable(at);
+  if (LLVMIsALoadInst(at) || LLVMIsAStoreInst(at)) {
+    event.kind = LLVMIsAStoreInst(at) ? STORED : LOADED;
+    variable = LLVMGetOperand(at, event.kind == STORED);
+  }
+  const uint32_t *number = variable ? table_find(&sketch->numbers, variable) : NULL;
+  if (!number)
+    return;
+  struct batch *batch = sketch->batches[(*number - 1) / BATCH_SIZE];
+  event.variable = UINT64_C(1) << (*number - 1) % BATCH_SIZE;
+  APPEND(lowering->arena, batch->events, batch->event_count, event);
+}
+
+static struct sketch sketch_of(struct lowering *lowering, LLVMValueRef function) {
+  struct sketch sketch = {.numbers.record_size = sizeof(uint32_t)};
+  FOR_EACH_BLOCK (block, function)
+    *number_of(&sketch, block) = sketch.block_count++;
+  for (LLVMValueRef at = ir_first(function); at; at = ir_next(at))
+    if (variable_at(lowering, at))
+      sketch_variable(lowering, &sketch, at);
+  FOR_EACH_BLOCK (block, function) {
+    uint32_t number = *number_of(&sketch, block);
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+      sketch_event(lowering, &sketch, at, number);
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(end); i++) {
+      struct edge edge = {number, *number_of(&sketch, LLVMGetSuccessor(end, i))};
+      APPEND(lowering->arena, sketch.edges, sketch.edge_count, edge);
+    }
+  }
+  table_free(&sketch.numbers);
+  return sketch;
+}
+
+/* Carries the unset variables through all blocks once, and adds those that are loaded so to
+ * `read_unset`. Returns whether a loop has brought more of them back to its head. */
+static bool sweep(const struct sketch *sketch, const struct batch *batch, uint64_t *unset_at_start,
+                  uint64_t *read_unset) {
+  bool again = false;
+  size_t next_event = 0;
+  size_t next_edge = 0;
+  for (uint32_t block = 0; block < sketch->block_count; block++) {
+    uint64_t unset = unset_at_start[block];
+    for (; next_event < batch->event_count && batch->events[next_event].block == block;
+         next_event++) {
+      const struct event *event = &batch->events[next_event];
+      if (event->kind == LOADED)
+        *read_unset |= unset & event->variable;
+      else
+        unset = event->kind == STORED ? unset & ~event->variable : unset | event->variable;
+    }
+    for (; next_edge < sketch->edge_count && sketch->edges[next_edge].from == block; next_edge++) {
+      uint32_t to = sketch->edges[next_edge].to;
+      again |= to <= block && unset & ~unset_at_start[to];
+      unset_at_start[to] |= unset;
+    }
+  }
+  return again;
+}
+
+/* Notes the variables that can be loaded after their declaration, or the function's entry, with no
+ * store between. */
+static void find_unset_variables(struct lowering *lowering, LLVMValueRef function) {
+  const struct sketch sketch = sketch_of(lowering, function);
+  for (size_t i = 0; i < sketch.batch_count; i++) {
+    AUTO_FREE uint64_t *unset_at_start = xalloc(sketch.block_count, sizeof *unset_at_start);
+    unset_at_start[0] = UINT64_MAX;
+    uint64_t read_unset = 0;
+    for (bool again = true; again;)
+      again = sweep(&sketch, sketch.batches[i], unset_at_start, &read_unset);
+    for (; read_unset; read_unset &= read_unset - 1)
+      note_unset(lowering, sketch.batches[i]->variables[__builtin_ctzll(read_unset)], 0);
+  }
 }
 
 static bool follow_load(struct lowering *lowering, LLVMValueRef load, LLVMValueRef pointer) {
@@ -137,9 +208,8 @@ void find_unset(struct lowering *lowering) {
   FOR_EACH_INSTRUCTION (at, lowering)
     if (declared_variable(at))
       unset_facts_of(lowering, declared_variable(at))->declaration = at;
-  FOR_EACH_INSTRUCTION (at, lowering)
-    if (variable_at(lowering, at) && may_be_read_unset(lowering, at))
-      note_unset(lowering, at, 0);
+  for (size_t i = 0; i < lowering->function_count; i++)
+    find_unset_variables(lowering, lowering->functions[i]->value);
   for (bool changed = true; changed;) {
     changed = false;
     FOR_EACH_INSTRUCTION (at, lowering)
