@@ -11,6 +11,10 @@
 #include "support/escape.h"
 #include "support/failure.h"
 
+enum {
+  ALL_NOTICES = HEDDLE_NOTICE_GENERAL | HEDDLE_NOTICE_BUILD | HEDDLE_NOTICE_INSTRUMENTED_BUILD
+};
+
 static void take_output(void *context, uint64_t job, const char *text, size_t length) {
   (void)job;
   struct session *session = context;
@@ -39,11 +43,13 @@ bool session_open(struct session *session, const struct invocation *invocation, 
   *session = (struct session){0};
   if (flags & SESSION_KERNEL_OUTPUT && invocation->format == OUTPUT_JSON)
     session->captured = must(open_memstream(&session->captured_text, &session->captured_length));
-  heddle_connect_options options = HEDDLE_OPTIONS(
-      heddle_connect_options, .url = invocation->url, .token_file = invocation->token_file,
-      .ca_file = invocation->ca_file,
-      .on_output = flags & SESSION_KERNEL_OUTPUT ? take_output : NULL, .output_context = session,
-      .on_notice = take_notice, .trace = (flags & SESSION_TRACE) != 0);
+  heddle_connect_options options =
+      HEDDLE_OPTIONS(heddle_connect_options, .url = invocation->url,
+                     .token_file = invocation->token_file, .ca_file = invocation->ca_file,
+                     .on_output = flags & SESSION_KERNEL_OUTPUT ? take_output : NULL,
+                     .output_context = session, .on_notice = take_notice,
+                     .notices = flags & SESSION_SILENT_BUILDS ? HEDDLE_NOTICE_GENERAL : ALL_NOTICES,
+                     .trace = (flags & SESSION_TRACE) != 0);
   return library_ok(heddle_connect(&options, &session->connection));
 }
 

@@ -15,7 +15,8 @@
 
 enum session_flags {
   SESSION_KERNEL_OUTPUT = 1, /* what kernels print goes to stdout, or into the JSON document */
-  SESSION_TRACE = 2
+  SESSION_TRACE = 2,
+  SESSION_SILENT_BUILDS = 4 /* no notices of slow builds */
 };
 
 /* It must not move while it is open. */

@@ -20,6 +20,9 @@
 /* Holds the socket's name, without its leading NUL. */
 #define LINK_VARIABLE "HEDDLE_EXEC_LINK"
 
+/* Takes a kernel's name and the job's `native_reason`. */
+#define NATIVE_RUN_WARNING "heddle: warning: kernel %s runs natively, since %s"
+
 enum { LINK_GLOB_BYTES = 4095 };
 
 /* As in heddle_check_options. */
@@ -29,6 +32,7 @@ struct link_greeting {
   uint32_t same_value;
   uint32_t faults_only;
   uint32_t suppression_count;
+  uint32_t assume_lockstep;
 };
 
 /* Only as much of it is sent as is used. */
@@ -38,7 +42,11 @@ struct link_suppression {
   char globs[LINK_GLOB_BYTES + 2]; /* the kernel's and the file's, each with its NUL */
 };
 
-enum link_happening { LINK_LAUNCHED, LINK_STOPPED };
+enum link_happening {
+  LINK_LAUNCHED,
+  LINK_STOPPED,
+  LINK_SKIPPED, /* the first launch that --skip-kernel has left out; it has no job or number */
+};
 
 struct link_news {
   uint64_t happening;

@@ -3,6 +3,7 @@
 #include "capture.h"
 #include "checking.h"
 #include "options.h"
+#include "proto/messages/rules.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -13,7 +14,8 @@ static struct {
   bool resumable;
   bool tuned;
   uint64_t vector_width;
-  struct strings kernels; /* globs */
+  struct strings kernels; /* globs, like the next */
+  struct strings skipped_kernels;
   struct strings breakpoints;
   atomic_bool *used; /* by breakpoint */
   uint64_t first_launch, last_launch;
@@ -52,6 +54,19 @@ static void read_launches(void) {
   settings.last_launch = last;
 }
 
+static void read_vector_width(void) {
+  char *end;
+  const char *text = getenv("HEDDLE_VECTOR_WIDTH");
+  if (!text || !*text)
+    return;
+  uint64_t width = strtoull(text, &end, 10);
+  if (*end || !width || width > MAX_VECTOR_WIDTH)
+    fprintf(stderr, "heddle: warning: ignoring HEDDLE_VECTOR_WIDTH '%s': give 1 to %d\n", text,
+            MAX_VECTOR_WIDTH);
+  else
+    settings.vector_width = width;
+}
+
 static bool is_on(const char *name) {
   const char *value = getenv(name);
   return value && strcmp(value, "1") == 0;
@@ -62,13 +77,13 @@ static void read_settings(void) {
   settings.tuned = is_on("HEDDLE_TUNED");
   const heddle_check_options *check = checking_options();
   settings.resumable |= check && !check->faults_only;
-  const char *width = getenv("HEDDLE_VECTOR_WIDTH");
-  settings.vector_width = width ? strtoull(width, NULL, 10) : 0;
+  read_vector_width();
   read_launches();
   settings.sources = variable("HEDDLE_DUMP_SOURCES");
   settings.captures = variable("HEDDLE_CAPTURE");
   settings.url = variable("HEDDLE_URL");
   read_lines("HEDDLE_KERNEL", &settings.kernels);
+  read_lines("HEDDLE_SKIP_KERNEL", &settings.skipped_kernels);
   read_lines("HEDDLE_BREAK", &settings.breakpoints);
   settings.used = calloc(settings.breakpoints.bytes + 1, sizeof *settings.used);
   settings.process = getpid();
@@ -116,11 +131,24 @@ char *debugging_name_source(const char *source) {
   return name;
 }
 
+static bool is_among(const char *kernel, const struct strings *globs) {
+  FOR_EACH_STRING (glob, *globs)
+    if (fnmatch(glob, kernel, 0) == 0)
+      return true;
+  return false;
+}
+
+static bool is_skipped(const char *kernel) {
+  static atomic_bool told;
+  bool skipped = is_among(kernel, &settings.skipped_kernels);
+  if (skipped && !atomic_exchange(&told, true))
+    checking_tell(LINK_SKIPPED, 0, 0);
+  return skipped;
+}
+
 /* Its number among the launches of chosen kernels, or 0 if it is not chosen. */
 static uint64_t choose(const char *kernel) {
-  bool matches = !settings.kernels.bytes;
-  FOR_EACH_STRING (glob, settings.kernels)
-    matches |= fnmatch(glob, kernel, 0) == 0;
+  bool matches = !settings.kernels.bytes || is_among(kernel, &settings.kernels);
   uint64_t number = matches ? ++launches : 0;
   bool in_range =
       number >= settings.first_launch && (!settings.last_launch || number <= settings.last_launch);
@@ -143,6 +171,16 @@ static size_t find_breakpoints(const char *kernel, const char **found) {
   return count;
 }
 
+/* If `heddle exec` follows the launches, it warns instead, once for all processes. */
+static void warn_of_native_run(const heddle_job_info *job) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static struct strings warned;
+  pthread_mutex_lock(&lock);
+  if (!is_among(job->kernel, &warned) && !strings_add(&warned, job->kernel))
+    fprintf(stderr, NATIVE_RUN_WARNING "\n", job->kernel, job->native_reason);
+  pthread_mutex_unlock(&lock);
+}
+
 /* The job's note may say that a breakpoint has moved, or that a barrier was missed. */
 static void announce(void *context, heddle_event *watch, heddle_status status) {
   static atomic_bool noted;
@@ -154,7 +192,9 @@ static void announce(void *context, heddle_event *watch, heddle_status status) {
     skips_are_explained();
   }
   if (status == HEDDLE_OK && heddle_event_job(watch, &job) == HEDDLE_OK) {
-    if (*job->note && !atomic_exchange(&noted, true))
+    if (*job->native_reason && !checking_options())
+      warn_of_native_run(job);
+    if (job->resumable && *job->note && !atomic_exchange(&noted, true))
       fprintf(stderr, "heddle: %s: %s\n", job->kernel, job->note);
     if (job->stop && job->check)
       checking_tell(LINK_STOPPED, job->id, 0);
@@ -201,6 +241,7 @@ static heddle_status launch_resumable(struct command *command, const struct devi
       return HEDDLE_NO_MEMORY;
   }
   options.resumable = true;
+  options.native_fallback = true;
   options.vector_width = settings.vector_width;
   heddle_status status =
       heddle_launch(command->handle, kernel->handle, &options, &command->after, &command->event);
@@ -218,7 +259,8 @@ heddle_status debugging_launch(struct command *command, const struct device_kern
   uint64_t number = choose(kernel->info->name);
   if (number && settings.captures)
     capture_launch(settings.captures, number, command, kernel, options);
-  if (!number || (!settings.resumable && !settings.breakpoints.bytes))
+  if (!number || (!settings.resumable && !settings.breakpoints.bytes) ||
+      is_skipped(kernel->info->name))
     return heddle_launch(queue, kernel->handle, options, &command->after, command->done);
 
   const char **breakpoints = calloc(settings.breakpoints.bytes + 1, sizeof *breakpoints);

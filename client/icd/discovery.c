@@ -48,9 +48,16 @@ static void print_output(void *context, uint64_t job, const char *text, size_t l
   fflush(stdout);
 }
 
+static void print_notice(void *context, const char *text) {
+  (void)context;
+  fprintf(stderr, "heddle: %s\n", text);
+}
+
+/* A plain build is as silent as it is natively. */
 static void connect_to_daemon(void) {
   const heddle_connect_options options =
-      HEDDLE_OPTIONS(heddle_connect_options, .on_output = print_output);
+      HEDDLE_OPTIONS(heddle_connect_options, .on_output = print_output, .on_notice = print_notice,
+                     .notices = HEDDLE_NOTICE_INSTRUMENTED_BUILD);
   if (translate(NULL, heddle_connect(&options, &connection), CL_INVALID_VALUE))
     return;
   const heddle_device_info *info;

@@ -91,7 +91,7 @@ typedef void heddle_event_callback(void *context, heddle_event *event, heddle_st
 
 /* What a notice is about. A build is slow once it has taken a second. */
 enum {
-  HEDDLE_NOTICE_STOPPED_JOB = 1,       /* a stopped job holds something up */
+  HEDDLE_NOTICE_GENERAL = 1,           /* anything but a build */
   HEDDLE_NOTICE_BUILD = 2,             /* a slow build of a program */
   HEDDLE_NOTICE_INSTRUMENTED_BUILD = 4 /* a slow build of a kernel's resumable form */
 };
@@ -118,7 +118,7 @@ typedef struct heddle_connect_options {
    * connection or a job that it watches. Default: they are not sent. */
   heddle_notice_callback *on_notice;
   void *notice_context;
-  uint64_t notices; /* those that it gets, as a sum. Default: HEDDLE_NOTICE_STOPPED_JOB. */
+  uint64_t notices; /* those that it gets, as a sum. Default: HEDDLE_NOTICE_GENERAL. */
 } heddle_connect_options;
 
 /* `options` may be NULL, here and wherever defaults make sense. */

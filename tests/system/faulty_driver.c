@@ -3,7 +3,8 @@
  *   FAULTY_GPU=1              the device says that it is a GPU, with memory of its own
  *   FAULTY_NON_UNIFORM=1      it claims non-uniform groups, and runs a partial group as a whole one
  *   FAULTY_CALL="ACTION NAME N"  the Nth call of NAME in each process fails. ACTION is `refuse`,
- *                             `hang` or `crash`.
+ *                             `hang` or `crash`. With N of 0, every call fails.
+ *   FAULTY_TEXT=WORD          of clBuildProgram, only the calls whose source has the word count
  *
  * It also aborts if one queue gets a command that writes while another queue's is unfinished, which
  * OpenCL leaves undefined for the same buffer. */
@@ -28,7 +29,8 @@ static bool strikes(const char *name) {
   static atomic_long calls;
   const char *plan = getenv("FAULTY_CALL");
   const char *named = plan ? strstr(plan, name) : NULL;
-  if (!named || ++calls != strtol(named + strlen(name), NULL, 10))
+  long chosen = named ? strtol(named + strlen(name), NULL, 10) : 0;
+  if (!named || (++calls != chosen && chosen))
     return false;
   if (strstr(plan, "crash") == plan)
     raise(SIGSEGV);
@@ -63,6 +65,18 @@ static cl_int note_write(cl_int error, cl_command_queue queue, const cl_event *e
   return CL_SUCCESS;
 }
 
+static bool counts(cl_program program) {
+  const char *word = getenv("FAULTY_TEXT");
+  size_t size = 0;
+  if (!word || clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &size))
+    return !word;
+  char *source = calloc(size + 1, 1);
+  bool found = source && !clGetProgramInfo(program, CL_PROGRAM_SOURCE, size, source, NULL) &&
+               strstr(source, word);
+  free(source);
+  return found;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *value,
                        size_t *given) {
@@ -77,7 +91,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void (*notify)(cl_program, void *), void *context) {
-  return strikes(__func__)
+  return counts(program) && strikes(__func__)
              ? CL_OUT_OF_HOST_MEMORY
              : REAL(clBuildProgram)(program, count, devices, options, notify, context);
 }

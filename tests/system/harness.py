@@ -35,6 +35,8 @@ DEVICE_KIND = os.environ.get("HEDDLE_TEST_DEVICE", "cpu")
 # Only a failing test waits this long.
 PATIENCE_SECONDS = 120
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
+# A busy machine may make any build slow.
+BUILD_NOTICE = re.compile(r"^(note|heddle): still building .*\n", re.MULTILINE)
 
 needs_gpu = unittest.skipUnless(DEVICE_KIND == "gpu", "needs a GPU and HEDDLE_TEST_DEVICE=gpu")
 needs_cpu = unittest.skipUnless(DEVICE_KIND == "cpu", "is about CPU devices")
@@ -85,7 +87,19 @@ def wait_for_exit(pid):
         os.close(descriptor)
 
 
+def without_build_notices(text):
+    if isinstance(text, bytes):
+        return BUILD_NOTICE.sub("", text.decode("latin-1")).encode("latin-1")
+    return text and BUILD_NOTICE.sub("", text)
+
+
 def read_line(pipe):
+    while BUILD_NOTICE.match(line := read_any_line(pipe)):
+        pass
+    return line
+
+
+def read_any_line(pipe):
     """Reads a byte at a time, so that communicate() still gets all the rest."""
     line = b""
     while not line.endswith(b"\n"):
@@ -274,6 +288,7 @@ class SystemTest(unittest.TestCase):
         """Waits for a spawned program, and checks its exit status unless `status` is None."""
         stdout, stderr = process.communicate(timeout=PATIENCE_SECONDS)
         assert_no_sanitizer_report(stderr)
+        stdout, stderr = without_build_notices(stdout), without_build_notices(stderr)
         if status is not None:
             self.assertEqual(process.returncode, status, f"{process.args}\n{stdout}\n{stderr}")
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)

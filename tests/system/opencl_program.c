@@ -118,6 +118,15 @@ static void steps(void) {
   clReleaseMemObject(x);
 }
 
+static void write_then_read(void) {
+  cl_mem x = clCreateBuffer(context, 0, COUNT * sizeof(int), NULL, &status);
+  CHECK(status);
+  CHECK(launch("add", x, 1, NULL));
+  CHECK(launch("scale", x, 2, NULL));
+  print(x);
+  clReleaseMemObject(x);
+}
+
 /* The input is written, and the launch enqueued, before either may run. */
 static void gated(void) {
   cl_mem x = iota();
@@ -353,6 +362,7 @@ int main(int argc, char **argv) {
   } scenarios[] = {{"list", list},
                    {"steps", steps},
                    {"gated", gated},
+                   {"write-then-read", write_then_read},
                    {"hasty", hasty},
                    {"forked", forked},
                    {"endless", endless},

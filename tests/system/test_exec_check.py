@@ -127,7 +127,7 @@ class Checking(CheckedTest):
                                        "kernel void shift(global int *x, int n) { *x = deep(n); }")
         _, report = self.check("--", "sh", "-c", '"$@"; exit 0', "sh", PROGRAM,
                                "overrun-and-vanish", source)
-        self.assertIn("of kernel shift, could not be instrumented", report["error"])
+        self.assertIn("kernel shift could not be instrumented", report["error"])
 
     @needs_pyopencl
     def test_a_pyopencl_programs_generated_kernel_is_checked(self):

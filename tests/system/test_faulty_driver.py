@@ -14,11 +14,12 @@ ADD = (LIBRARY, "add", "--global", 64, "x=iota:64", "amount=1", "--out", "x=x.np
 
 @needs_cpu
 class FaultyDriverTest(LongJobTest):
-    def start_faulty(self, *arguments, call=None, gpu=False, **options):
-        """See faulty_driver.c for `call`."""
+    def start_faulty(self, *arguments, call=None, text=None, gpu=False, **options):
+        """See faulty_driver.c for `call` and `text`."""
         env = {"LD_PRELOAD": str(BUILD_DIR / "tests/system/libfaulty_driver.so"),
                "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
         env |= {"FAULTY_CALL": call} if call else {}
+        env |= {"FAULTY_TEXT": text} if text else {}
         env |= {"FAULTY_GPU": "1"} if gpu else {}
         self.start_daemon(*arguments, env=env, **options)
 

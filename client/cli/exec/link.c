@@ -23,9 +23,12 @@ static bool send_packet(int process, const void *packet, size_t bytes) {
 }
 
 static bool greet(int process, const heddle_check_options *options) {
-  const struct link_greeting greeting = {options->kinds, options->stop_on, options->same_value,
+  const struct link_greeting greeting = {options->kinds,
+                                         options->stop_on,
+                                         options->same_value,
                                          options->faults_only,
-                                         (uint32_t)options->suppression_count};
+                                         (uint32_t)options->suppression_count,
+                                         options->assume_lockstep != 0};
   bool sent = send_packet(process, &greeting, sizeof greeting);
   for (size_t i = 0; sent && i < options->suppression_count; i++) {
     const heddle_suppression *suppression = &options->suppressions[i];

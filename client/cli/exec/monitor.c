@@ -69,10 +69,26 @@ static const char *failure_of(const heddle_job_info *job) {
   }
 }
 
+static void count_native_run(struct monitor *monitor, const heddle_job_info *job) {
+  json_t *kernel = json_object_get(monitor->native_kernels, job->kernel);
+  if (!kernel) {
+    text_write_line(stderr, NATIVE_RUN_WARNING, job->kernel, job->native_reason);
+    kernel = must(json_pack("{so so si}", "kernel", document_text(job->kernel), "reason",
+                            document_text(job->native_reason), "launches", 0));
+    json_object_set_new_nocheck(monitor->native_kernels, job->kernel, kernel);
+  }
+  json_t *launches = json_object_get(kernel, "launches");
+  json_integer_set(launches, json_integer_value(launches) + 1);
+}
+
 static void take_in(struct monitor *monitor, const struct checked_launch *launch) {
   AUTO_RESULT const heddle_job_info *job = NULL;
   if (heddle_event_job(launch->job_watch, &job) != HEDDLE_OK) {
     count_lost(monitor, launch->number);
+    return;
+  }
+  if (*job->native_reason) {
+    count_native_run(monitor, job);
     return;
   }
   summary_add(&monitor->summary, job, launch->number);
@@ -133,15 +149,19 @@ static void preview(struct monitor *monitor, uint64_t id) {
 }
 
 static void hear(void *context, const struct link_news *news) {
+  struct monitor *monitor = context;
   if (news->happening == LINK_LAUNCHED)
-    follow(context, news);
+    follow(monitor, news);
+  else if (news->happening == LINK_STOPPED)
+    preview(monitor, news->job);
   else
-    preview(context, news->job);
+    monitor->any_skipped = true;
 }
 
 bool monitor_start(struct monitor *monitor, heddle_connection *connection,
                    struct check_settings *settings) {
   monitor->connection = connection;
+  monitor->native_kernels = must(json_object());
   summary_init(&monitor->summary, settings,
                settings->options.faults_only ? warn_of_fault : print_finding);
   return link_open(&monitor->link, &settings->options,
@@ -155,6 +175,27 @@ void monitor_stop(struct monitor *monitor) {
     take_in(monitor, launch);
 }
 
+static json_t *list_native_kernels(const struct monitor *monitor) {
+  json_t *list = must(json_array());
+  const char *name = NULL;
+  json_t *kernel = NULL;
+  json_object_foreach (monitor->native_kernels, name, kernel)
+    json_array_append(list, kernel);
+  return list;
+}
+
+static bool require_all_instrumented(const struct monitor *monitor) {
+  AUTO_FREE char *names = NULL;
+  const char *name = NULL;
+  json_t *kernel = NULL;
+  json_object_foreach (monitor->native_kernels, name, kernel)
+    text_join(&names, ", ", name);
+  return !names ||
+         FAIL("the check is incomplete: kernel%s %s could not be instrumented, and ran natively\n"
+              "--skip-kernel GLOB leaves a kernel out on purpose",
+              text_plural(json_object_size(monitor->native_kernels)), names);
+}
+
 static bool judge(const struct monitor *monitor) {
   const struct check_summary *summary = &monitor->summary;
   if (monitor->failures > 1)
@@ -162,17 +203,24 @@ static bool judge(const struct monitor *monitor) {
                 monitor->failures);
   if (monitor->failures)
     return FAIL("%s", monitor->first_failure);
+  if (!require_all_instrumented(monitor))
+    return false;
   if (summary->launches || json_object_size(summary->findings))
     return true;
   if (summary->unfinished)
     return FAIL("no kernel ran to its end, so nothing was checked\n"
                 "the program must wait for its launches, as clFinish() does");
+  if (monitor->any_skipped) {
+    note("--skip-kernel left out every launch, so nothing was checked");
+    return true;
+  }
   return FAIL("no kernel ran, so nothing was checked\n"
               "the program made no launch through Heddle, or --kernel and --launch chose none");
 }
 
 int monitor_conclude(struct monitor *monitor, enum output_format format) {
   AUTO_JSON json_t *document = summary_document(&monitor->summary);
+  json_object_set_new(document, "kernels_not_instrumented", list_native_kernels(monitor));
   summary_print(&monitor->summary);
   bool complete = judge(monitor);
   if (!complete) {
@@ -211,4 +259,5 @@ void monitor_clear(struct monitor *monitor) {
     free(launch);
   summary_clear(&monitor->summary);
   free(monitor->first_failure);
+  json_decref(monitor->native_kernels);
 }

@@ -14,6 +14,8 @@ struct monitor {
   struct checked_launch *launches; /* oldest first */
   uint64_t failures;               /* launches that could not be checked */
   char *first_failure;
+  json_t *native_kernels; /* those that could not be instrumented, by name */
+  bool any_skipped;       /* by --skip-kernel */
 };
 
 /* With `faults_only` among the settings, findings are warnings of a line each. */

@@ -1,11 +1,14 @@
 #include "job/interrupt.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "proto/base/clock.h"
 #include "support/failure.h"
 #include "support/signals.h"
 
@@ -40,6 +43,37 @@ bool interrupt_forgive(void) {
 
 bool interrupt_was_taken(void) {
   return taken != 0;
+}
+
+/* A signal goes to any thread that does not block it. */
+static struct {
+  pthread_t thread;
+  sem_t dismissed;
+  bool started;
+} impatience;
+
+static void *admit_signals_later(void *unused) {
+  (void)unused;
+  struct timespec until = clock_timespec(clock_now() + SECOND);
+  if (TEMP_FAILURE_RETRY(sem_clockwait(&impatience.dismissed, CLOCK_MONOTONIC, &until)) == 0)
+    return NULL;
+  pthread_sigmask(SIG_UNBLOCK, &held, NULL);
+  TEMP_FAILURE_RETRY(sem_wait(&impatience.dismissed));
+  return NULL;
+}
+
+void interrupt_lose_patience_later(void) {
+  sem_init(&impatience.dismissed, 0, 0);
+  impatience.started = pthread_create(&impatience.thread, NULL, admit_signals_later, NULL) == 0;
+}
+
+void interrupt_regain_patience(void) {
+  if (!impatience.started)
+    return;
+  sem_post(&impatience.dismissed);
+  pthread_join(impatience.thread, NULL);
+  sem_destroy(&impatience.dismissed);
+  impatience.started = false;
 }
 
 void interrupt_release(int descriptor) {

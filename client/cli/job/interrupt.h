@@ -18,6 +18,11 @@ bool interrupt_forgive(void);
 /* Whether a signal was taken, and not forgiven. */
 bool interrupt_was_taken(void);
 
+/* For a call that blocks while signals are held, and is usually quick. If a second passes between
+ * these two, the signals end the process at once again until the second call. */
+void interrupt_lose_patience_later(void);
+void interrupt_regain_patience(void);
+
 /* After the outermost release, a signal ends the process. */
 void interrupt_release(int descriptor);
 

@@ -195,6 +195,7 @@ static bool parse_setting(struct request *request, const char *name, int id, con
     return count_parse(value, &request->launch.active_groups) &&
            (request->launch.active_groups > 0 || REFUSE("at least one group must be active"));
   case OPTION_VECTOR_WIDTH:
+    request->launch.resumable = true;
     return vector_width_parse(value, &request->launch.vector_width);
   default:
     return parse_trace(request, value);

@@ -23,6 +23,7 @@ enum setting {
   RESUMABLE,
   BREAK,
   KERNEL,
+  SKIP_KERNEL,
   LAUNCH,
   DUMP_SOURCES,
   CAPTURE,
@@ -38,6 +39,7 @@ static const struct option options[] = {
     {"resumable", no_argument, NULL, FIRST_VERB_OPTION + RESUMABLE},
     {"break", required_argument, NULL, FIRST_VERB_OPTION + BREAK},
     {"kernel", required_argument, NULL, FIRST_VERB_OPTION + KERNEL},
+    {"skip-kernel", required_argument, NULL, FIRST_VERB_OPTION + SKIP_KERNEL},
     {"launch", required_argument, NULL, FIRST_VERB_OPTION + LAUNCH},
     {"dump-sources", required_argument, NULL, FIRST_VERB_OPTION + DUMP_SOURCES},
     {"capture", required_argument, NULL, FIRST_VERB_OPTION + CAPTURE},
@@ -50,15 +52,11 @@ static const struct option options[] = {
 };
 
 static const char *const variables[SETTINGS] = {
-    [RESUMABLE] = "HEDDLE_RESUMABLE",
-    [BREAK] = "HEDDLE_BREAK",
-    [KERNEL] = "HEDDLE_KERNEL",
-    [LAUNCH] = "HEDDLE_LAUNCH",
-    [DUMP_SOURCES] = "HEDDLE_DUMP_SOURCES",
-    [CAPTURE] = "HEDDLE_CAPTURE",
-    [ALL_DEVICES] = "HEDDLE_ALL_DEVICES",
-    [TUNED] = "HEDDLE_TUNED",
-    [VECTOR_WIDTH] = "HEDDLE_VECTOR_WIDTH",
+    [RESUMABLE] = "HEDDLE_RESUMABLE", [BREAK] = "HEDDLE_BREAK",
+    [KERNEL] = "HEDDLE_KERNEL",       [SKIP_KERNEL] = "HEDDLE_SKIP_KERNEL",
+    [LAUNCH] = "HEDDLE_LAUNCH",       [DUMP_SOURCES] = "HEDDLE_DUMP_SOURCES",
+    [CAPTURE] = "HEDDLE_CAPTURE",     [ALL_DEVICES] = "HEDDLE_ALL_DEVICES",
+    [TUNED] = "HEDDLE_TUNED",         [VECTOR_WIDTH] = "HEDDLE_VECTOR_WIDTH",
 };
 
 struct settings {
@@ -141,7 +139,7 @@ static bool prepare_directory(const char *path, char **absolute) {
 }
 
 static bool parse_setting(enum setting setting, const char *text, char **value) {
-  if (*value && setting != BREAK && setting != KERNEL)
+  if (*value && setting != BREAK && setting != KERNEL && setting != SKIP_KERNEL)
     return !text || REFUSE("it can be given only once");
   switch (setting) {
   case BREAK:
@@ -150,6 +148,7 @@ static bool parse_setting(enum setting setting, const char *text, char **value) 
                     "--dump-sources DIR shows the program's kernels and their lines");
     return add_line(value, skip_blanks(text));
   case KERNEL:
+  case SKIP_KERNEL:
     return add_line(value, text);
   case LAUNCH:
     return parse_range(text, value);
@@ -262,7 +261,7 @@ static bool run_program(const struct invocation *invocation, struct child_ending
   AUTO(session_close) struct session session = {0};
   AUTO_FREE char *driver = NULL;
   if (!parse_settings(invocation, &settings) || !guard_command(invocation) ||
-      !loader_find_driver(&driver) || !session_open(&session, invocation, 0) ||
+      !loader_find_driver(&driver) || !session_open(&session, invocation, SESSION_SILENT_BUILDS) ||
       !prepare_directories(&settings))
     return false;
   export_settings(&settings);
@@ -312,13 +311,16 @@ const struct verb exec_verb = {
             "  --vector-width N    on a CPU, move their threads in lockstep, in warps of N\n"
             "  --kernel GLOB       apply all those only to these kernels; may be repeated\n"
             "  --launch FROM..TO   and only to these of their launches, counted from 1\n"
+            "  --skip-kernel GLOB  run these kernels natively, and still count a check as\n"
+            "                      complete; may be repeated\n"
             "  --dump-sources DIR  save the source of each program that is built\n"
             "  --all-devices       add a first device that splits launches across all\n"
             "  --tuned             let launches without a local size use stored tuning results\n"
             "\nChecking (each implies --check):\n" CHECK_OPTIONS_HELP
             "\nThe program and its children see the daemon's real platforms and devices.\n"
+            "A kernel that cannot be instrumented runs natively, with a warning.\n"
             "The exit status is the program's, or 1 if that is 0 and a check found something\n"
-            "or a fault was skipped.\n",
+            "or is incomplete, or a fault was skipped.\n",
     .options = options,
     .shared_options = {check_options},
     .min_operands = 1,

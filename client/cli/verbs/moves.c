@@ -204,7 +204,11 @@ static bool inspect(struct inspection *inspection, const struct invocation *invo
       !interrupt_hold(&signals))
     return false;
   bool only_watches = invocation->verb == &wait_verb && !inspection->at_prompt;
+  /* A move may wait for a build. The prompt outlasts that, to pause the job afterwards. */
+  if (!inspection->at_prompt)
+    interrupt_lose_patience_later();
   bool under_way = set_off(inspection, invocation, &selection);
+  interrupt_regain_patience();
   struct followed_job job = {inspection->session, inspection->session->job_watch,
                              .on_interrupt = only_watches ? INTERRUPT_LEAVES : INTERRUPT_PAUSES};
   bool waited = under_way && follow_wait(&job);

@@ -204,7 +204,7 @@ static heddle_status greet(heddle_connection *connection, const heddle_connect_o
   hello.version = PROTOCOL_VERSION;
   hello.trace = options->trace != 0;
   if (options->on_notice) {
-    hello.notices = !options->notices || options->notices & HEDDLE_NOTICE_STOPPED_JOB;
+    hello.notices = !options->notices || options->notices & HEDDLE_NOTICE_GENERAL;
     hello.build_notices = (options->notices & HEDDLE_NOTICE_BUILD) != 0;
     hello.instrumented_build_notices = (options->notices & HEDDLE_NOTICE_INSTRUMENTED_BUILD) != 0;
   }

@@ -139,8 +139,8 @@ void session_expect_fetch(struct session *session) {
   session->may_fetch_until = loop_now + FETCH_GRACE;
 }
 
-void session_notify(struct session *session, const char *text) {
-  if (session->takes_notices)
+void session_notify(struct session *session, enum notice kind, const char *text) {
+  if (session->takes_notices[kind])
     session_send(session, &(Hd__Reply)REPLY(0, NOTICE, notice, (char *)text));
 }
 

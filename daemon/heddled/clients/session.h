@@ -27,6 +27,8 @@ enum {
     .field = (value)                                                                               \
   }
 
+enum notice { NOTICE_GENERAL, NOTICE_BUILD, NOTICE_INSTRUMENTED_BUILD, NOTICE_KINDS };
+
 struct session {
   size_t references;
   bool closed;
@@ -37,7 +39,7 @@ struct session {
   bool excess;           /* its user had all the connections allowed when it came */
   bool starved;          /* the daemon was short of descriptors when it came */
   bool welcomed;
-  bool takes_notices;
+  bool takes_notices[NOTICE_KINDS];
   uint64_t may_fetch_until; /* see session_expect_fetch() */
 
   /* What the higher layers hold for the client. The `closed` handler releases it. */
@@ -50,6 +52,7 @@ struct session {
   size_t pending_commands;
   size_t pending_calls;
   size_t pending_inspections;
+  uint64_t inspected_job; /* that the latest of those is for */
 
   uint64_t *announced_jobs; /* the stopped jobs that it has been told it waits for */
   size_t announced_job_count;
@@ -110,8 +113,8 @@ void session_end_call(struct pending_call *call);
  * waits. Call it even if the daemon is not: the signal may come between an end and the fetch. */
 void session_expect_fetch(struct session *session);
 
-/* Sends a sentence for the user, if the client asked for notices. */
-void session_notify(struct session *session, const char *text);
+/* Sends a sentence for the user, if the client asked for notices of that kind. */
+void session_notify(struct session *session, enum notice kind, const char *text);
 
 /* Closes the connection at the end of the pass, and says why. */
 void session_reject(struct session *session, const char *reason);

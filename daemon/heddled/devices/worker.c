@@ -271,6 +271,10 @@ static bool received(struct helper *helper, void *any) {
     worker->polling = false;
     return true;
   }
+  if (message->body_case == HD__FROM_WORKER__BODY_BUILDING) {
+    worker->building = message->building && worker_has_operations(worker);
+    return true;
+  }
   if (message->body_case != HD__FROM_WORKER__BODY_READY || worker->ready)
     return false;
   take_ready(worker, message->ready);

@@ -14,6 +14,8 @@
 #define DRAIN_PATIENCE (100 * MILLISECOND)
 /* About what a new worker costs on PoCL, which loads its library for the first build. */
 #define BORROW_PATIENCE (600 * MILLISECOND)
+/* A shorter build is left to end, since that keeps a warm worker. */
+#define UNWANTED_BUILD_PATIENCE (500 * MILLISECOND)
 
 struct owner *owner_create(struct user *user) {
   static uint64_t last_serial;
@@ -327,6 +329,18 @@ static bool has_outlived_its_use(const struct worker *worker) {
           (has_younger_twin(worker) || loop_due(worker->since + LAST_WORKER_LIFE)));
 }
 
+/* Only the end of its process stops a driver's build, so the worker must have no data to lose. */
+static bool builds_for_nobody(const struct worker *worker) {
+  if ((worker->slot && !worker->slot->owner->abandoned) ||
+      !(worker->building || worker_is_loading(worker)))
+    return false;
+  const struct replica *replica;
+  DL_FOREACH2 (worker->replicas, replica, worker_next)
+    if (replica->allocation->outlives && replica_dirty(replica))
+      return false;
+  return worker->answered_at && loop_due(worker->answered_at + UNWANTED_BUILD_PATIENCE);
+}
+
 static void tend(struct worker *worker) {
   if (worker->rescue && !worker->helper.killed)
     rescue_advance(worker);
@@ -334,6 +348,8 @@ static void tend(struct worker *worker) {
     return;
   if (!worker->ready && loop_due(worker->since + WORKER_START_LIMIT))
     worker_kill(worker, "its driver did not start in time");
+  if (builds_for_nobody(worker))
+    worker_kill(worker, "nobody waited for its build");
   if (!worker_output_congested(worker))
     helper_resume_output(&worker->helper);
   if (worker->draining && !worker_has_operations(worker))

@@ -49,6 +49,7 @@ struct owner {
   size_t references;
   uint64_t serial; /* names it without keeping it */
   struct user *user;
+  bool abandoned; /* its client has gone, and nothing needs what is left of its commands */
   struct worker_slot slots[];
 };
 

@@ -209,12 +209,17 @@ void commands_abandon(struct session *session) {
   struct queue *queue;
   struct command *command;
   struct command *next;
+  bool needs_workers = false;
   DL_FOREACH (active_queues, queue) {
     if (queue->session != session)
       continue;
-    DL_FOREACH_SAFE (queue->commands, command, next)
+    DL_FOREACH_SAFE (queue->commands, command, next) {
+      needs_workers |= command->order.needed && command->owner == session->owner;
       abandon(command);
+    }
   }
+  if (session->owner)
+    session->owner->abandoned = !needs_workers;
   HASH_ITER (hh, session->events, command, next) {
     if (command->kind == COMMAND_USER_EVENT)
       abandon(command);

@@ -183,6 +183,7 @@ Hd__Job *job_describe(struct job *job, struct arena *arena) {
   message->kernel = job->kernel;
   message->path = (char *)job->path;
   message->unsplit_reason = or_empty(job->unsplit_reason);
+  message->native_reason = or_empty(job->native_reason);
   message->note = or_empty(job->note);
   message->waiting_for = or_empty(explain_wait(job, arena));
   message->n_global = message->n_local = message->n_offset = job->grid.dimensions;
@@ -334,6 +335,7 @@ void jobs_forget_old(struct user *user) {
     DL_DELETE(user->jobs, job);
     HASH_DEL(jobs_by_id, job); // NOLINT(clang-analyzer-core.NullDereference): it is in the table
     problem_clear(&job->problem);
+    free(job->native_reason);
     free(job->note);
     free(job->shares);
     arena_free(&job->check_arena);

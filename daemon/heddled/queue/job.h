@@ -48,6 +48,7 @@ struct job {
 
   struct problem problem;
   const char *unsplit_reason;
+  char *native_reason; /* why it runs natively, although it was asked to be resumable */
   char *note;
   const char *waiting_for;
   uint64_t queued_at;
@@ -58,6 +59,11 @@ struct job {
   uint64_t expected_end; /* 0 if unknown */
   Hd__Share *shares;     /* by device */
   size_t share_count;
+
+  /* These belong to service/slow_builds.c. */
+  uint64_t building_ns;      /* since it was queued, or last stopped */
+  uint64_t seen_building_at; /* 0 if it was not building in the last pass */
+  bool build_announced;
 
   Hd__CheckReport *check; /* NULL until a checked job has stopped or ended */
   struct arena check_arena;

@@ -9,6 +9,7 @@
  *   split       launches that are cut into batches, on one device or several
  *   resumable   launches that run in the resumable build, and so can stop or be checked
  *   attach      an ordinary launch on its way to becoming a resumable one
+ *   fallback    a resumable launch that will become an ordinary one if it cannot begin
  *
  * In each pass the scheduler takes the first command of a queue that no worker has yet. It calls
  * `prepare`, unless the run has begun, and then `advance`. Neither blocks. A runner that has to

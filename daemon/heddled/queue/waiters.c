@@ -141,6 +141,12 @@ void job_visit_waiters(const struct job *job,
     visit(waiter->session, context);
 }
 
+bool job_has_waiter(const struct job *job, const struct session *session) {
+  const struct waiter *waiter;
+  DL_SEARCH_SCALAR(job->waiters, waiter, session, session);
+  return waiter;
+}
+
 void waiters_abandon(struct session *session) {
   struct waiter *waiter;
   struct waiter *next;

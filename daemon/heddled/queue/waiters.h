@@ -18,6 +18,8 @@ void job_visit_waiters(const struct job *job,
                        void (*visit)(struct session *session, const void *context),
                        const void *context);
 
+bool job_has_waiter(const struct job *job, const struct session *session);
+
 /* Forgets the waiters of a connection that has closed. */
 void waiters_abandon(struct session *session);
 

@@ -4,6 +4,7 @@
 #include "daemon/heddled/builds/program.h"
 #include "daemon/heddled/clients/user.h"
 #include "daemon/heddled/server/handles.h"
+#include "daemon/heddled/service/slow_builds.h"
 #include "daemon/heddled/tuning/tuning.h"
 #include "proto/base/alloc.h"
 
@@ -12,6 +13,7 @@
 struct awaited {
   struct session *session;
   uint64_t id;
+  uint64_t slow_at; /* 0 once the client has been told */
   struct program *program;
   const Hd__Kernel *kernel; /* of a KernelQuery, like `device` */
   struct device *device;
@@ -31,6 +33,7 @@ static struct awaited *await_program(struct session *session, uint64_t id,
   struct awaited *awaited = xalloc(1, sizeof *awaited);
   awaited->session = session_retain(session);
   awaited->id = id;
+  awaited->slow_at = loop_now + SLOW_BUILD;
   awaited->program = program;
   session->pending_calls++;
   DL_APPEND(awaited_builds, awaited);
@@ -126,10 +129,18 @@ static enum readiness answer_query(struct awaited *request, struct problem *prob
   return READY;
 }
 
+static void announce_if_slow(struct awaited *awaited) {
+  if (!awaited->slow_at || !loop_due(awaited->slow_at))
+    return;
+  awaited->slow_at = 0;
+  slow_build_announce(awaited->session, awaited->program->source->message->files[0]->path);
+}
+
 void build_requests_advance(void) {
   struct awaited *awaited;
   struct awaited *next;
   DL_FOREACH_SAFE (awaited_builds, awaited, next) {
+    announce_if_slow(awaited);
     if ((!awaited->kernel && !awaited->winners) || awaited->inquiry.in_worker)
       continue;
     struct session *session = awaited->session;
@@ -146,6 +157,8 @@ void build_requests_advance(void) {
     DL_DELETE(awaited_builds, awaited);
     inquiry_end(&awaited->inquiry);
     program_drop(awaited->program);
+    if (session->closed)
+      loop_again(); /* to give up its build */
     session_drop(session);
     problem_clear(&awaited->winners_problem);
     arena_free(&awaited->arena);

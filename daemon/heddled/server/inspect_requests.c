@@ -56,6 +56,7 @@ static enum readiness pass_on(struct session *session, uint64_t id, const struct
     return problem_set(problem, HD__STATUS__LIMIT,
                        "a connection can have %d inspection requests under way",
                        MAX_PENDING_INSPECTIONS);
+  session->inspected_job = job->id;
   inspect_queue_add(command_resumable(job->command), session, id, request);
   return NOT_YET;
 }

@@ -22,6 +22,7 @@
 #include "daemon/heddled/service/lifetime.h"
 #include "daemon/heddled/service/monitor.h"
 #include "daemon/heddled/service/real_drivers.h"
+#include "daemon/heddled/service/slow_builds.h"
 #include "proto/base/text.h"
 
 #include <malloc.h>
@@ -70,6 +71,7 @@ static void serve(void) {
     build_requests_advance();
     health_advance();
     blocked_clients_advance();
+    slow_builds_advance();
     helpers_flush();
     sessions_flush();
     expiry_advance();

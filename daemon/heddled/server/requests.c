@@ -32,7 +32,9 @@ static const char *greet(struct session *session, uint64_t id, const Hd__Hello *
   if (!session_admit(session, id, hello->token))
     return NULL;
   session->owner = owner_create(session->user);
-  session->takes_notices = hello->notices;
+  session->takes_notices[NOTICE_GENERAL] = hello->notices;
+  session->takes_notices[NOTICE_BUILD] = hello->build_notices;
+  session->takes_notices[NOTICE_INSTRUMENTED_BUILD] = hello->instrumented_build_notices;
   if (lifetime_gives_way_to(session, hello->can_start_daemon))
     return NULL;
   if (hello->trace)

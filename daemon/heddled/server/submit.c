@@ -5,6 +5,7 @@
 #include "daemon/heddled/queue/quota.h"
 #include "daemon/heddled/run/debug/resumable.h"
 #include "daemon/heddled/run/host/host.h"
+#include "daemon/heddled/run/scheduler/fallback.h"
 #include "daemon/heddled/run/unsplit/unsplit.h"
 #include "daemon/heddled/server/handles.h"
 #include "proto/base/alloc.h"
@@ -139,6 +140,20 @@ static const char *parse_launch(struct session *session, uint64_t id, const Hd__
   return wrong ? wrong : bind_labels(command, message);
 }
 
+/* Returns NULL if the launch is to run natively, or has a problem. `asked` may be NULL. */
+static struct run *make_resumable(struct command *command, const Hd__Resume *asked) {
+  if (asked)
+    return asked->native_fallback ? fallback_create(command, asked, &command->problem)
+                                  : resumable_create(command, asked, &command->problem);
+  if (!resumable_is_needed(&command->launch))
+    return NULL;
+  /* With checks of no kind, a thread skips a stray access, where it would otherwise stop. */
+  Hd__Checks no_kinds = HD__CHECKS__INIT;
+  Hd__Resume resume = HD__RESUME__INIT;
+  resume.checks = &no_kinds;
+  return fallback_create(command, &resume, &command->problem);
+}
+
 static void create_job(struct command *command, const struct queue *queue,
                        const Hd__Launch *message) {
   bool detach = message->detach;
@@ -156,10 +171,8 @@ static void create_job(struct command *command, const struct queue *queue,
   FOR_EACH_USE (use, &command->uses)
     job->memory_bytes += range_size(use->range);
   quota_admit(command, &command->problem);
-  if (message->resume && !command->problem.status) {
-    struct run *resumable = resumable_create(command, message->resume, &command->problem);
-    command->run = resumable ? resumable : command->run;
-  }
+  struct run *resumable = command->problem.status ? NULL : make_resumable(command, message->resume);
+  command->run = resumable ? resumable : command->run;
   if (detach && user->detached_jobs >= MAX_DETACHED_JOBS)
     problem_set(&command->problem, HD__STATUS__LIMIT,
                 "a user can have %d detached jobs; cancel those whose results are done with",

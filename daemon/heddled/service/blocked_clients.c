@@ -31,7 +31,7 @@ static void tell(struct session *session, const void *context) {
                                  "'heddle continue %" PRIu64 "' or 'heddle cancel %" PRIu64
                                  "' in another shell ends the wait",
                                  id, blocker->what, id, id);
-  session_notify(session, text);
+  session_notify(session, NOTICE_GENERAL, text);
 }
 
 /* The commands behind `first` on its queue wait as long as it does. */

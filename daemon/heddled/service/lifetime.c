@@ -142,7 +142,7 @@ bool lifetime_gives_way_to(struct session *session, bool can_start_daemon) {
       xformat("the daemon runs with the %s of the command that started it\n"
               "it is replaced once it has no other client and holds no job, result or kept buffer",
               constraint);
-  session_notify(session, text);
+  session_notify(session, NOTICE_GENERAL, text);
   return false;
 }
 

@@ -314,6 +314,13 @@ void operations_report_failure(Hd__Failure *failure) {
   send_outcomes(0, failure);
 }
 
+void operations_report_building(bool building) {
+  Hd__FromWorker message = HD__FROM_WORKER__INIT;
+  message.body_case = HD__FROM_WORKER__BODY_BUILDING;
+  message.building = building;
+  uplink_send(pending.link, &message.base);
+}
+
 void operations_note_damaged_cache(void) {
   pending.cache_damaged = true;
 }

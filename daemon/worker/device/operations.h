@@ -54,6 +54,9 @@ bool operations_report_results(uint64_t started_ns, const Hd__Outcomes *results)
 /* Finishes the earlier operations, and then reports that the current one has failed. */
 void operations_report_failure(Hd__Failure *failure);
 
+/* Tells the daemon that the current operation starts or ends a build, which may take long. */
+void operations_report_building(bool building);
+
 /* Tells the daemon, with the next outcome, that the driver's cache has a damaged file. */
 void operations_note_damaged_cache(void);
 

@@ -1,5 +1,6 @@
 #include "daemon/worker/engine/builds.h"
 
+#include "daemon/worker/device/operations.h"
 #include "daemon/worker/device/programs.h"
 #include "daemon/worker/engine/engine.h"
 #include "proto/base/alloc.h"
@@ -53,7 +54,10 @@ static bool find_or_compile(struct engine *engine, enum build_kind kind, device_
     HASH_DEL(cache, build);
   } else {
     device_kernel made;
-    if (!compile(engine, text, &made))
+    operations_report_building(true);
+    bool built = compile(engine, text, &made);
+    operations_report_building(false);
+    if (!built)
       return false;
     make_room();
     build = xalloc(1, sizeof *build);

@@ -2,6 +2,7 @@
 
 #include "daemon/heddled/queue/waiters.h"
 #include "daemon/heddled/run/debug/inspect_queue.h"
+#include "daemon/heddled/run/scheduler/fallback.h"
 #include "daemon/heddled/run/split/split.h"
 #include "proto/base/alloc.h"
 
@@ -143,7 +144,7 @@ enum readiness attach_start(struct command *command, struct problem *problem) {
 }
 
 struct resumable *command_resumable(const struct command *command) {
-  struct run *run = command->run;
+  struct run *run = fallback_unwrap(command->run);
   return resumable_of(
       run->runner == &attach_runner ? CONTAINER_OF(run, struct attach, run)->resumable : run);
 }
