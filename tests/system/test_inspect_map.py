@@ -6,7 +6,7 @@ import numpy as np
 import png_model
 
 from harness import HEDDLE
-from inspection import GROUP, LINE, PLANE, InspectionTest
+from inspection import EVEN_STATE, GROUP, LINE, ODD_STATE, PLANE, InspectionTest
 from terminal import Terminal
 
 REMAINDERS = np.arange(60).reshape(6, 10) % 7
@@ -19,9 +19,11 @@ class Map(InspectionTest):
     def test_states_have_a_legend_with_counts(self):
         self.stop_tile_at("add", "--active-groups", 1)
         grid, legend = self.text("map").stdout.split("\n\n")
-        self.assertEqual("".join(grid.split()), "ba" * (GROUP // 2) + "." * 3 * GROUP)
+        self.assertEqual("".join(grid.split()),
+                         (EVEN_STATE[0] + ODD_STATE[0]) * (GROUP // 2) + "." * 3 * GROUP)
         self.assertCountEqual(legend.splitlines()[:3], [
-            "a  active: 32 threads", "b  blocked: 32 threads", ".  not-started: 192 threads"])
+            *(f"{state[0]}  {state}: 32 threads" for state in (EVEN_STATE, ODD_STATE)),
+            ".  not-started: 192 threads"])
 
     def test_an_expression_as_characters_and_as_json(self):
         self.start_plane()

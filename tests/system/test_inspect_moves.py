@@ -6,8 +6,8 @@ import signal
 import numpy as np
 
 from harness import DEVICE_KIND, HEDDLE, read_line, wait_until
-from inspection import (GATED, GROUP, LINE, PLANE, SOURCE_LINES, THREADS, InspectionTest, stored,
-                        tile, written)
+from inspection import (GATED, GROUP, HAS_WARPS, LINE, PLANE, SOURCE_LINES, THREADS,
+                        InspectionTest, stored, tile, written)
 from long_jobs import INTERMINABLE, Churn, LongJobTest
 
 OPENED = [i + 7 * (i % 2) for i in range(64)]
@@ -46,8 +46,9 @@ class Running(InspectionTest):
     def test_a_condition_picks_a_thread_beyond_the_first_window(self):
         stop = self.start(*tile(), "--break", f"{LINE['store']} if i == 200", "--active-groups", 1)
         self.assertEqual((stop["threads"], stop["thread"], stop["function"]), (1, 200, "tile"))
+        held = self.ask("kernel")["vector_width"] if HAS_WARPS else 1
         self.assertEqual(self.counts("state"),
-                         {"completed": 3 * GROUP, "blocked": GROUP - 1, "active": 1})
+                         {"completed": 3 * GROUP, "blocked": GROUP - held, "active": held})
         self.assertEqual(self.text("print", "mine").stdout, f"{stored()[200]:g}\n")
         self.assert_finishes_with("y", written(stored()))
 

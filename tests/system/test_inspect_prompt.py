@@ -7,7 +7,8 @@ import subprocess
 import numpy as np
 
 from harness import HEDDLE, read_line
-from inspection import GATED, LINE, PLANE, THREADS, InspectionTest, stored, tile, written
+from inspection import (EVEN_LINE, EVEN_STATE, GATED, LINE, PLANE, THREADS, InspectionTest, stored,
+                        tile, written)
 from terminal import Terminal
 
 PROMPT = "(heddle) "
@@ -32,11 +33,11 @@ class Scripts(InspectionTest):
         _, _, _, _, table, value, quoted, _, stack, breakpoints = self.documents(
             f"b {LINE['add']}", "c", "set var mine = 1 --where lid.x == 1",
             "flag --ids 1, 3",
-            'threads --where state == "blocked" || flagged --group-by line '
+            f'threads --where state == "{EVEN_STATE}" || flagged --group-by line '
             '--select count(), min(i)',
             "p --thread 5 x[i] * 2", "p 'mine - -1'", "d", "bt", "info breakpoints")
         self.assertEqual([list(row.values()) for row in table["rows"]],
-                         [[LINE["add"], 2, 1], [LINE["barrier"], THREADS // 2, 0]])
+                         [[LINE["add"], 2, 1], [EVEN_LINE, THREADS // 2, 0]])
         self.assertEqual([value["values"][0]["value"], quoted["values"][0]["value"]], [10, 2])
         self.assertEqual((stack["thread"], stack["frames"][0]["line"]), (1, LINE["add"]))
         self.assertEqual(breakpoints["breakpoints"], [])

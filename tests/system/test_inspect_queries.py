@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from inspection import (GROUP, LINE, PLANE, SOURCE, SOURCE_LINES, THREADS, InspectionTest, stored,
-                        tile)
+from inspection import (EVEN_LINE, EVEN_STATE, GROUP, LINE, ODD_STATE, PLANE, SOURCE, SOURCE_LINES,
+                        THREADS, InspectionTest, stored, tile)
 
 
 class Threads(InspectionTest):
@@ -36,8 +36,8 @@ class Threads(InspectionTest):
         half = THREADS // 2
         merged = [line.split() for line in self.text("threads").stdout.splitlines()[1:]]
         self.assertCountEqual(merged, [
-            [str(half), "1", "active", f"{SOURCE}:{LINE['add']}", "tile", "stopped"],
-            [str(half), "0", "blocked", f"{SOURCE}:{LINE['barrier']}", "tile"]])
+            [str(half), "1", ODD_STATE, f"{SOURCE}:{LINE['add']}", "tile", "stopped"],
+            [str(half), "0", EVEN_STATE, f"{SOURCE}:{EVEN_LINE}", "tile"]])
         self.assertEqual(self.column("i", "--stopped"), list(range(1, THREADS, 2)))
         self.assertEqual(self.column("half_of"),
                          [i % GROUP // 2 if i % 2 else None for i in range(THREADS)])
