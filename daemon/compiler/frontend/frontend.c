@@ -1,5 +1,6 @@
 #include "daemon/compiler/frontend/frontend.h"
 
+#include "daemon/compiler/frontend/constraints.h"
 #include "daemon/compiler/ir/llvm_versions.h"
 #include "proto/base/alloc.h"
 
@@ -7,7 +8,7 @@
 
 LLVMModuleRef frontend_compile(const struct clang *clang, LLVMContextRef context, const char *text,
                                char **log, bool *too_large) {
-  struct virtual_file input = {.path = "/<program>", .text = text};
+  struct virtual_file input = {.path = "/<program>", .text = widen_constraints(clang->arena, text)};
   struct clang_job job = {
       .files = &input,
       .file_count = 1,
