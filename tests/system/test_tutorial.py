@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import png_model
 from harness import SOURCE_DIR, SystemTest
+from inspection import HAS_WARPS
 
 
 def blocks(page, language):
@@ -17,6 +18,10 @@ def transcript(page):
     """Each command of the page's console blocks, with its output."""
     text = "".join(blocks(page, "console")).replace("\\\n", "")
     return re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE)
+
+
+def stopped_rows(table):
+    return [row.split() for row in table.splitlines() if row.endswith(" stopped")]
 
 
 class Tutorial(SystemTest):
@@ -48,5 +53,9 @@ class Tutorial(SystemTest):
             self.assertEqual(program, "heddle")
             device = ["--device", self.device] if words[0] in ("run", "check") else []
             output = self.heddle(*words, *device, stderr=subprocess.STDOUT, **options).stdout
+            # The pages show a CPU. On a GPU, the stopped threads hold others of their warps.
+            if HAS_WARPS and words[0] == "threads" and len(words) == 2:
+                self.assertEqual(stopped_rows(output), stopped_rows(shown), command)
+                continue
             # Only a machine with several devices says which of them ran the job.
             self.assertEqual(re.sub(r"note: device \d+ ran .*\n", "", output), shown, command)
