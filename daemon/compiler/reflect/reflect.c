@@ -84,16 +84,18 @@ static Hd__Argument *describe_argument(struct types *types, LLVMValueRef functio
   return argument;
 }
 
-/* clang names a kernel's variables "KERNEL.NAME". */
-static uint64_t local_variable_bytes(LLVMValueRef function) {
-  LLVMModuleRef module = LLVMGetGlobalParent(function);
-  AUTO_FREE char *prefix = xformat("%s.", ir_name(function));
-  uint64_t bytes = 0;
-  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-    if (ir_space(global) == SPACE_LOCAL && LLVMGetFirstUse(global) &&
-        starts_with(ir_name(global), prefix))
-      bytes += LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGlobalGetValueType(global));
-  return bytes;
+/* Sums the sizes of local variables by their kernel's name. clang names them "KERNEL.NAME". */
+static struct table sum_local_variables(LLVMModuleRef module) {
+  struct table sums = {.record_size = sizeof(uint64_t)};
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module); global;
+       global = LLVMGetNextGlobal(global)) {
+    if (ir_space(global) != SPACE_LOCAL || !LLVMGetFirstUse(global))
+      continue;
+    AUTO_FREE char *kernel = xstrndup(ir_name(global), strcspn(ir_name(global), "."));
+    *(uint64_t *)table_at_name(&sums, kernel) +=
+        LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGlobalGetValueType(global));
+  }
+  return sums;
 }
 
 static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
@@ -102,7 +104,6 @@ static Hd__Kernel *describe_kernel(struct types *types, LLVMValueRef function) {
   hd__kernel__init(kernel);
   kernel->name = must(arena_string(arena, ir_name(function)));
   kernel->attributes = attributes_text(arena, function);
-  kernel->local_memory_bytes = local_variable_bytes(function);
 
   size_t count = 0;
   LLVMValueRef *nodes = debug_parameter_types(arena, function, &count);
@@ -192,7 +193,7 @@ static void add_effects(Hd__Reflection *reflection, LLVMModuleRef module, bool u
   LLVMDisposeModule(copy);
 }
 
-Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced) {
+Hd__Reflection *reflect_signatures(struct arena *arena, LLVMModuleRef module) {
   drop_uncalled(module);
   size_t count;
   LLVMValueRef *functions = list_kernels(arena, module, &count);
@@ -203,10 +204,20 @@ Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced
   reflection->n_kernels = count;
   reflection->kernels = must(arena_array(arena, count + 1, sizeof(Hd__Kernel *)));
   struct types types = types_begin(arena);
-  for (size_t i = 0; i < count; i++)
-    reflection->kernels[i] = describe_kernel(&types, functions[i]);
+  struct table local_bytes = sum_local_variables(module);
+  for (size_t i = 0; i < count; i++) {
+    Hd__Kernel *kernel = reflection->kernels[i] = describe_kernel(&types, functions[i]);
+    kernel->local_memory_bytes = *(uint64_t *)table_at_name(&local_bytes, kernel->name);
+  }
+  table_free(&local_bytes);
   types_finish(&types, &reflection->types, &reflection->n_types);
   find_variables(reflection, module);
-  add_effects(reflection, module, untraced || reflection->has_variables || has_assembly(module));
+  return reflection;
+}
+
+Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced) {
+  Hd__Reflection *reflection = reflect_signatures(arena, module);
+  if (reflection)
+    add_effects(reflection, module, untraced || reflection->has_variables || has_assembly(module));
   return reflection;
 }

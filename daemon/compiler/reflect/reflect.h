@@ -15,3 +15,6 @@
 /* It drops what no kernel reaches, and leaves the rest of the module as it is. With `untraced`,
  * every kernel is marked so. NULL if a kernel hides its signature with the `nodebug` attribute. */
 Hd__Reflection *reflect(struct arena *arena, LLVMModuleRef module, bool untraced);
+
+/* The same, without tracing what the kernels do, which is most of the work. */
+Hd__Reflection *reflect_signatures(struct arena *arena, LLVMModuleRef module);
