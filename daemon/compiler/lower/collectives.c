@@ -11,9 +11,10 @@
 #include <sys/param.h>
 
 /* A step is a call to a function whose name is one of these, and then the collective's symbol. */
-enum step { STEP_ALONE, STEP_OFFER, STEP_SERVE, STEP_TAKE, NO_STEP };
+enum step { STEP_ALONE, STEP_OFFER, STEP_SERVE, STEP_TAKE, STEP_OPEN, NO_STEP };
 static const char *const step_prefixes[] = {"__collective.alone.", "__collective.offer.",
-                                            "__collective.serve.", "__collective.take."};
+                                            "__collective.serve.", "__collective.take.",
+                                            "__collective.open."};
 
 /* ---- Cutting calls into steps ---- */
 
@@ -123,7 +124,9 @@ static bool calls_collective(LLVMValueRef instruction, struct collective *collec
          collective->prototype.count == LLVMGetNumArgOperands(instruction);
 }
 
-static void ask_for_sub_groups(struct lowering *lowering) {
+/* The first call of a sub-group's function also adds a step to the kernel's entry. */
+static void open_sub_groups(const struct cutter *cutter) {
+  struct lowering *lowering = cutter->lowering;
   static const char attribute[] = "intel_reqd_sub_group_size";
   Hd__Resumable *map = lowering->map;
   map->has_sub_groups = true;
@@ -131,6 +134,9 @@ static void ask_for_sub_groups(struct lowering *lowering) {
   if (kernel_metadata_value(lowering->arena, lowering->kernel, attribute, 0))
     map->required_sub_group_size =
         (uint32_t)kernel_metadata_number(lowering->arena, lowering->kernel, attribute, 0);
+  LLVMPositionBuilderBefore(cutter->builder, first_instruction(lowering));
+  LLVMSetCurrentDebugLocation2(cutter->builder, NULL);
+  plant_step(cutter, STEP_OPEN, ir_callee_name(cutter->call), cutter->nothing, 0);
 }
 
 void cut_collectives(struct lowering *lowering) {
@@ -145,9 +151,9 @@ void cut_collectives(struct lowering *lowering) {
     if (!calls_collective(at, &collective))
       continue;
     lowering->map->has_collectives = true;
-    if (!collective.of_work_group && !lowering->map->has_sub_groups)
-      ask_for_sub_groups(lowering);
     cutter.call = at;
+    if (!collective.of_work_group && !lowering->map->has_sub_groups)
+      open_sub_groups(&cutter);
     LLVMPositionBuilderBefore(cutter.builder, at);
     LLVMSetCurrentDebugLocation2(cutter.builder, LLVMInstructionGetDebugLoc(at));
     LLVMValueRef result = plant_steps(&cutter, &collective);
@@ -289,6 +295,9 @@ const char *write_collective(struct lowering *lowering, LLVMValueRef call) {
     break;
   case STEP_TAKE:
     return place_load(lowering, in_exchange("RESULT_AT"), LLVMTypeOf(call));
+  case STEP_OPEN:
+    emit(lowering, "OPEN_EXCHANGE;");
+    break;
   case NO_STEP:
     refuse(lowering, "it calls %s, which only a plain build can run", called_name(lowering, call));
     break;

@@ -1,15 +1,23 @@
-/* The functions of work-groups and sub-groups. The compiler's collectives.h explains their steps.
+/* The functions of work-groups and sub-groups. The compiler's collectives.h explains their
+ * steps.
  *
- * The threads that compute one together are a *party*: a whole group, or those lanes of a warp that
- * are at the call. One member runs a *server*, which goes through the members' exchanges in the order
- * of their numbers. So reals are summed from the left, as PoCL does. */
+ * The threads that compute one together are a *party*: a whole group, or those lanes of a warp
+ * that are at the call. One member runs a *server*, which goes through the members' exchanges in
+ * the order of their numbers. So reals are summed from the left, as PoCL does. */
 
-#define SHARED(type, item, offset) (*(volatile global any_##type *)IN_FRAME_AT(FRAME_OF(item), offset))
+#define SHARED(type, item, offset)                                                                 \
+  (*(volatile global any_##type *)IN_FRAME_AT(FRAME_OF(item), offset))
 #define OFFER_OF(type, item) SHARED(type, item, OFFER_AT)
 #define RESULT_OF(type, item) SHARED(type, item, RESULT_AT)
 /* Where a fetch is from, or the size of a fold's clusters. */
 #define DETAIL_OF(item) SHARED(uint, item, EXCHANGE_AT)
-#define IS_OFFERING(item) SHARED(uint, item, EXCHANGE_AT + 4)
+
+/* What a lane is doing about its sub-group's functions. */
+#define STATE_AT (EXCHANGE_AT + 4)
+#define STATE_OF(item) SHARED(uint, item, STATE_AT)
+#define IDLE 0
+#define OFFERING 1
+#define BEHIND 2
 
 /* ---- Sub-groups ---- */
 
@@ -76,7 +84,7 @@ struct party {
   uint width;           /* how many those would be in a whole warp */
   uint server;
   bool is_warp;
-  global const uint *words;
+  global uint *words;
   uint mask;
 };
 
@@ -98,40 +106,74 @@ struct party {
     serve;                                                                                         \
   }
 
+#define OFFER_TO_WARP(detail) OFFER_TO_GROUP(detail), OWN(STATE_AT) = OFFERING
+#define OPEN_EXCHANGE OWN(STATE_AT) = IDLE
+
+/* A lane that steps aside from a spinning loop falls behind its warp, whose next function must not
+ * do without it. Simulated lanes wait for it there. Real ones cannot, so they stay together. */
+#if HAS_SUB_GROUPS
+#undef STEP_ASIDE
+#define STEP_ASIDE(point)                                                                          \
+  if (WARPS != HARDWARE_WARPS) {                                                                   \
+    OWN(STATE_AT) = BEHIND;                                                                        \
+    LEAVE(point, WORD_ASIDE);                                                                      \
+  }
+#endif
+
 #if WARPS == SIMULATED_WARPS
-/* The lanes have yielded after their offers, and the first to resume serves all that are with it. */
-bool is_in_warp_party(private const struct party *party, uint item) {
-  global uchar *const frames = party->frames;
-  const uint server = party->server;
-  return WORD_POINT(party->words[item]) == WORD_POINT(party->words[server]) && IS_OFFERING(item) &&
-         (!HAS_KEPT_FUNCTIONS ||
-          SHARED(ulong, item, WARP_WORD_AT) == SHARED(ulong, server, WARP_WORD_AT));
+/* The lanes have yielded after their offers, and the first to resume serves all that are with
+ * it. */
+ulong rank_in(private const struct party *party, uint item) {
+  const struct lockstep group = {party->words, party->frames};
+  return rank_of(&group, item);
 }
 
-/* A lane that the user holds elsewhere may yet come, and the result would be another without it. */
-__attribute__((noinline)) bool must_wait(private const struct party *party) {
+bool is_in_warp_party(private const struct party *party, uint item) {
+  global uchar *const frames = party->frames;
+  return WORD_POINT(party->words[item]) == WORD_POINT(party->words[party->server]) &&
+         rank_in(party, item) == rank_in(party, party->server) && STATE_OF(item) == OFFERING;
+}
+
+/* The flag with which the server must leave to wait for other lanes, or 0. One that the user holds
+ * may yet come. If no stop in the warp is the cause, it has been left behind on purpose. */
+__attribute__((noinline)) uint reason_to_wait(private const struct party *party) {
+  global uchar *const frames = party->frames;
+  const ulong rank = rank_in(party, party->server);
+  uint states = 0, reason = 0;
+  for (uint i = party->first; i < party->end; i++)
+    states |= STATE_BIT(party->words[i]);
+  const bool has_stopped = states & (STATE_BIT(WORD_STOPPED) | STATE_BIT(WORD_ARRIVED));
   for (uint i = party->first; i < party->end; i++) {
     const uint word = party->words[i];
-    if ((word & WORD_STATE) == WORD_ACTIVE && !RUNNABLE(word) && !IS_ASIDE(word) &&
-        !is_in_warp_party(party, i))
-      return true;
+    if ((word & WORD_STATE) != WORD_ACTIVE || is_in_warp_party(party, i))
+      continue;
+    if (!RUNNABLE(word) && !IS_ASIDE(word)) {
+      reason = WORD_HELD;
+      if (!has_stopped && STATE_OF(i) == IDLE)
+        STATE_OF(i) = BEHIND;
+    } else if (!reason && (STATE_OF(i) == BEHIND || rank_in(party, i) < rank)) {
+      reason = WORD_ASIDE;
+    }
   }
-  return false;
+  return reason;
 }
 
 __attribute__((noinline)) void dismiss(private const struct party *party) {
   global uchar *const frames = party->frames;
-  for (uint i = party->first; i < party->end; i++)
-    if (is_in_warp_party(party, i))
-      IS_OFFERING(i) = false;
+  for (uint i = party->first; i < party->end; i++) {
+    if (is_in_warp_party(party, i)) {
+      STATE_OF(i) = IDLE;
+      party->words[i] ^= IS_ASIDE(party->words[i]) ? WORD_ASIDE : 0;
+    }
+  }
 }
 
-#define OFFER_TO_WARP(detail) OFFER_TO_GROUP(detail), OWN(EXCHANGE_AT + 4) = true
 #define SERVE_WARP(serve)                                                                          \
-  if (OWN(EXCHANGE_AT + 4)) {                                                                      \
+  if (OWN(STATE_AT) == OFFERING) {                                                                 \
     WARP_PARTY(0);                                                                                 \
-    if (must_wait(&party))                                                                         \
-      LEAVE(WORD_POINT(words[item]), WORD_HELD);                                                   \
+    const uint reason = reason_to_wait(&party);                                                    \
+    if (reason)                                                                                    \
+      LEAVE(WORD_POINT(words[item]), reason);                                                      \
     serve;                                                                                         \
     dismiss(&party);                                                                               \
   }
@@ -142,7 +184,6 @@ bool is_in_warp_party(private const struct party *party, uint item) {
   return party->mask >> item % WARP_WIDTH & 1;
 }
 
-#define OFFER_TO_WARP(detail) OFFER_TO_GROUP(detail)
 #define SERVE_WARP(serve)                                                                          \
   {                                                                                                \
     const uint members = WARP_MASK;                                                                \
@@ -155,21 +196,20 @@ bool is_in_warp_party(private const struct party *party, uint item) {
   }
 
 #else
-/* Lanes that share a program counter call the roll, and then all do the same work. This also suits a
- * warp of one lane. */
+/* Lanes that share a program counter call the roll, and then all do the same work. This also
+ * suits a warp of one lane. */
 bool is_in_warp_party(private const struct party *party, uint item) {
   global uchar *const frames = party->frames;
-  return IS_OFFERING(item);
+  return STATE_OF(item) == OFFERING;
 }
 
-#define OFFER_TO_WARP(detail) OFFER_TO_GROUP(detail)
 #define SERVE_WARP(serve)                                                                          \
   {                                                                                                \
     WARP_PARTY(0);                                                                                 \
     for (uint lane = 0; lane < WARP_WIDTH; lane++)                                                 \
       if (party.first + lane < party.end)                                                          \
-        IS_OFFERING(party.first + lane) = false;                                                   \
-    IS_OFFERING(item) = true;                                                                      \
+        STATE_OF(party.first + lane) = IDLE;                                                       \
+    STATE_OF(item) = OFFERING;                                                                     \
     mem_fence(CLK_GLOBAL_MEM_FENCE);                                                               \
     serve;                                                                                         \
   }
@@ -254,7 +294,8 @@ SERVER serve_election(private const struct party *party) {
 #define HIGHEST(type) (IS_REAL(type) ? (type)INFINITY : (type)HIGHEST_INTEGER(type))
 #define LOWEST(type) (IS_REAL(type) ? (type)-INFINITY : (type)~HIGHEST_INTEGER(type))
 
-/* Each operation is what it makes of `a` and `b`, and its identity. Truths are offered as 0 or 1. */
+/* Each operation is what it makes of `a` and `b`, and its identity. Truths are offered as 0 or
+ * 1. */
 #define OPERATION_add(X, type) X(a + b, 0)
 #define OPERATION_mul(X, type) X(1U * a * b, 1)
 #define OPERATION_min(X, type) X(a > b ? b : a, HIGHEST(type))

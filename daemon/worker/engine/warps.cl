@@ -112,11 +112,12 @@ __attribute__((always_inline)) int warp_least(uint mask, int value) {
 /* No thread has both flags otherwise, and none keeps them past the end of a launch. */
 #define WORD_ASIDE (WORD_STOPPED | WORD_ARRIVED)
 #define IS_ASIDE(word) (STATE_BIT(word) == STATE_BIT(WORD_ASIDE))
+#define STEP_ASIDE(point) LEAVE(point, WORD_ASIDE) /* collectives.cl may change this */
 #define SPIN(point, trips, patience)                                                               \
   BURN_FUEL(point);                                                                                \
   if (UNLIKELY(++trips > (patience))) {                                                            \
     trips = 0;                                                                                     \
-    LEAVE(point, WORD_ASIDE);                                                                      \
+    STEP_ASIDE(point);                                                                             \
   }
 
 #if WARPS == SIMULATED_WARPS
