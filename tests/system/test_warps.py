@@ -89,6 +89,8 @@ class Holding(WarpTest):
 
 
 class Waiting(WarpTest):
+    ways = 5
+
     def result(self, name, *launch):
         report = self.heddle_json("run", *self.launch(*launch), "--resumable", "--print", name,
                                   "--timeout=20s", "--device", self.device)
@@ -109,13 +111,27 @@ class Waiting(WarpTest):
             self.assertEqual(self.move("continue"), ("breakpoint", LINE["locked"]))
         self.assert_finishes_with("count", [self.width])
 
-    def test_a_flag_is_seen_whoever_sets_it(self):
-        for who, setter in (("lane", 1), ("warp", self.width), ("group", 2 * self.width)):
-            with self.subTest(who):
-                self.assertEqual(self.result("flags", "flag", "flags=zeros:2", f"setter={setter}"),
-                                 [7, 7])
+    def assert_flag_is_seen(self, way, setter):
+        with self.subTest(way=way, setter=setter):
+            self.assertEqual(
+                self.result("flags", "flag", "flags=zeros:2", f"way={way}", f"setter={setter}"),
+                [7, 7])
+
+    def test_a_flag_from_another_warp_or_group_is_seen(self):
+        self.assert_flag_is_seen(0, self.width)
+        self.assert_flag_is_seen(0, 2 * self.width)
+
+    def test_a_flag_from_another_lane_is_seen_however_it_is_awaited(self):
+        for way in range(self.ways):
+            self.assert_flag_is_seen(way, 1)
+
+    def test_a_long_loop_that_awaits_nothing_keeps_its_warp(self):
+        self.assertEqual(self.result("out", "long_and_uneven", f"out=zeros:{4 * self.width}"),
+                         [5000, 0] * 2 * self.width)
 
 
 class WaitingWithLittleFuel(Waiting):
+    ways = 1
+
     def connect(self):
         self.start_daemon(env={"HEDDLE_TEST_FUEL": "100"})

@@ -69,29 +69,107 @@ static void mark_head(struct lowering *lowering, LLVMBasicBlockRef head, uint32_
   }
 }
 
+/* What is known of a block. */
+struct polling {
+  uint32_t patience; /* the least of any poll in it, or 0 */
+  uint32_t furthest; /* the last block that it leads to */
+  uint32_t reach;    /* if its branch depends on a poll, the last block that its ways lead to */
+};
+
+static struct polling *find_polls(struct lowering *lowering, struct analysis *analysis,
+                                  const struct flow *flow) {
+  struct polling *blocks = must(arena_array(lowering->arena, flow->count, sizeof *blocks));
+  struct table numbers = {.record_size = sizeof(uint32_t)};
+  for (uint32_t i = flow->count; i--;) {
+    LLVMBasicBlockRef block = flow->blocks[i].block;
+    for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+      uint32_t patience = patience_of(analysis, at);
+      blocks[i].patience = least(blocks[i].patience, patience);
+      if (patience)
+        spread(analysis, at);
+    }
+    LLVMValueRef end = LLVMGetBasicBlockTerminator(block);
+    for (unsigned j = 0; j < LLVMGetNumSuccessors(end); j++) {
+      const uint32_t *next = table_at(&numbers, LLVMGetSuccessor(end, j));
+      blocks[i].furthest = MAX(blocks[i].furthest, *next);
+    }
+    *(uint32_t *)table_at(&numbers, block) = i;
+  }
+  table_free(&numbers);
+  return blocks;
+}
+
+/* Makes the variables that a block assigns depend on a poll. False if it does so through a pointer,
+ * which may be to any of them. */
+static bool spread_assignments(struct analysis *analysis, LLVMBasicBlockRef block) {
+  bool all_known = true;
+  for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
+    if (!LLVMIsAStoreInst(at))
+      continue;
+    spread(analysis, at);
+    all_known &= LLVMIsAAllocaInst(LLVMGetOperand(at, 1)) || shared_actions(at);
+  }
+  return all_known;
+}
+
+/* Follows the ways of a branch on a polled value until they join, or its loop ends. What they
+ * assign depends on the poll too, as `done` does in `if (*flag) done = true;`. Returns their reach.
+ */
+static uint32_t follow_ways(struct analysis *analysis, const struct flow *flow,
+                            const struct polling *blocks, uint32_t branch) {
+  uint32_t last = flow->blocks[flow->blocks[branch].loop].loop_end;
+  uint32_t reach = MAX(blocks[branch].furthest, branch + 1);
+  bool goes_back = flow->blocks[branch].back_target <= branch;
+  for (uint32_t at = branch + 1; at <= last && (at < reach || goes_back); at++) {
+    bool all_known = spread_assignments(analysis, flow->blocks[at].block);
+    reach = MAX(reach, MAX(blocks[at].furthest, all_known ? 0 : last + 1));
+    goes_back |= flow->blocks[at].back_target <= branch;
+  }
+  LLVMValueRef phi = reach <= last ? LLVMGetFirstInstruction(flow->blocks[reach].block) : NULL;
+  for (; LLVMIsAPHINode(phi); phi = LLVMGetNextInstruction(phi))
+    spread(analysis, phi);
+  return reach;
+}
+
+static void follow_branches(struct analysis *analysis, const struct flow *flow,
+                            struct polling *blocks) {
+  for (bool any = true; any;) {
+    any = false;
+    for (uint32_t i = 0; i < flow->count; i++) {
+      if (blocks[i].reach || flow->blocks[i].loop == NO_BLOCK ||
+          !table_find(&analysis->polled, LLVMGetBasicBlockTerminator(flow->blocks[i].block)))
+        continue;
+      blocks[i].reach = follow_ways(analysis, flow, blocks, i);
+      any = true;
+    }
+  }
+}
+
+/* 0 if the loop does not spin. A lock that an inner loop takes does not make it impatient. */
+static uint32_t loop_patience(const struct flow *flow, const struct polling *blocks,
+                              uint32_t head) {
+  uint32_t patience = 0;
+  bool poll_ends_it = false;
+  for (uint32_t i = head; i <= flow->blocks[head].loop_end; i++) {
+    if (blocks[i].patience)
+      patience =
+          least(patience, flow->blocks[i].loop == head ? blocks[i].patience : OTHER_PATIENCE);
+    poll_ends_it |= blocks[i].reach > flow->blocks[head].loop_end;
+  }
+  return poll_ends_it ? patience : 0;
+}
+
 static void mark_function(struct lowering *lowering, struct analysis *analysis,
                           LLVMValueRef function) {
   struct flow flow = flow_of(lowering, function);
-  uint32_t *by_loop = must(arena_array(lowering->arena, flow.count, sizeof *by_loop));
+  struct polling *blocks = find_polls(lowering, analysis, &flow);
+  follow_branches(analysis, &flow, blocks);
   uint32_t *own = table_at(&analysis->patience, function);
   for (uint32_t i = 0; i < flow.count; i++) {
-    for (LLVMValueRef at = LLVMGetFirstInstruction(flow.blocks[i].block); at;
-         at = LLVMGetNextInstruction(at)) {
-      uint32_t patience = patience_of(analysis, at);
-      *own = least(*own, patience);
-      if (patience)
-        spread(analysis, at);
-      if (flow.blocks[i].loop != NO_BLOCK)
-        by_loop[flow.blocks[i].loop] = least(by_loop[flow.blocks[i].loop], patience);
-    }
-  }
-  for (uint32_t i = 0; i < flow.count; i++) {
-    uint32_t head = flow.blocks[i].loop;
-    if (head != NO_BLOCK && by_loop[head] &&
-        table_find(&analysis->polled, LLVMGetBasicBlockTerminator(flow.blocks[i].block))) {
-      mark_head(lowering, flow.blocks[head].block, by_loop[head]);
-      by_loop[head] = 0;
-    }
+    *own = least(*own, blocks[i].patience);
+    uint32_t patience = flow.blocks[i].loop == i ? loop_patience(&flow, blocks, i) : 0;
+    if (patience)
+      mark_head(lowering, flow.blocks[i].block, patience);
   }
 }
 

@@ -33,10 +33,41 @@ kernel void careful_lock(global volatile int *lock, global volatile int *count) 
   }
 }
 
-/* Thread 0 waits for a flag, which the setter reaches only after the loop. */
-kernel void flag(global volatile int *flags, int setter) {
+/* The loop reads volatile memory and branches on it, but no lane waits for another there. */
+kernel void long_and_uneven(global uint *out) {
+  local volatile uint ring[2 * WIDTH];
+  uint i = get_local_id(0), lane = i % WIDTH, odd = 0;
+  ring[i] = i;
+  for (uint n = 0; n < lane % 2 * 5000; n++)
+    if (ring[i] % 2)
+      odd++;
+  ring[i] = odd;
+  out[get_global_id(0)] = ring[i ^ 1];
+}
+
+void look(global volatile int *flag, bool *seen) {
+  if (*flag)
+    *seen = true;
+}
+
+/* Thread 0 waits for a flag in one of several ways. The setter gets to it only after those loops. */
+kernel void flag(global volatile int *flags, int way, int setter) {
   int i = get_global_id(0);
-  while (i == 0 && !flags[0]) {}
+  way = i == 0 ? way : -1;
+  while (way == 0 && !flags[0]) {}
+  for (bool done = way != 1; !done;)
+    if (flags[0])
+      done = true;
+  while (way == 2) {
+    if (!flags[0])
+      continue;
+    break;
+  }
+  for (int any = way != 3; !any;)
+    for (int k = 0; k < 2; k++)
+      any |= flags[k];
+  for (bool seen = way != 4; !seen;)
+    look(flags, &seen);
   if (i == setter)
     flags[0] = 7;
   if (i == 0)
