@@ -38,7 +38,7 @@ ulong rank_of(private const struct lockstep *lockstep, uint item) {
 /* True if a lane had stepped aside. */
 bool call_back(private struct lockstep *lockstep) {
   bool any = false;
-  for (uint i = lockstep->first; HAS_SPINS && i < lockstep->end; i++) {
+  for (uint i = lockstep->first; (HAS_SPINS || HAS_SUB_GROUPS) && i < lockstep->end; i++) {
     any |= IS_ASIDE(lockstep->words[i]);
     lockstep->words[i] ^= IS_ASIDE(lockstep->words[i]) ? WORD_ASIDE : 0;
   }
