@@ -98,9 +98,9 @@ class PartialGroups(LongJobTest):
             [DISPATCH, "linger", "--global", prime, "rounds=100000", "out=zeros:1"], [self.device])
         self.heddle("pause", job["job"])
         self.assertEqual(self.job_states()[job["job"]], "stopped")
-        self.assertEqual(self.heddle_json("threads", job["job"], "--where", f"$gid.x >= {prime - 2}",
-                                          "--select", "$gid.x")["rows"],
-                         [{"$gid.x": prime - 2}, {"$gid.x": prime - 1}])
+        last = self.heddle_json("threads", job["job"], "--where", f"$gid.x >= {prime - 2}",
+                                "--select", "$gid.x")
+        self.assertEqual(last["rows"], [{"$gid.x": prime - 2}, {"$gid.x": prime - 1}])
         self.assertEqual(self.heddle_json("kernel", job["job"])["groups"],
                          math.ceil(prime / job["local"][0]))
 
