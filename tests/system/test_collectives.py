@@ -155,7 +155,9 @@ class CollectivesTest(CheckTest):
                                    attribute="__attribute__((intel_reqd_sub_group_size(4)))")
 
     def test_lanes_that_call_a_kept_function_from_two_places_are_two_parties(self):
-        padding = "".join(f"n = n * 3 + {i}; " for i in range(1500))
+        if DEVICE_KIND == "cpu" and not SIMULATES:
+            self.skipTest("is about CPU devices that simulate warps")
+        padding = "".join(f"n = n * 3 + {i}; " for i in range(850))  # too long to inline twice
         launch = self.launch(f"""
             int count(uint n) {{ if (n == 99) {{ {padding} return n; }}
                                  return sub_group_non_uniform_reduce_add(1); }}
@@ -164,7 +166,7 @@ class CollectivesTest(CheckTest):
               if (i % 4) out[i] = count(i); else out[i] = -count(i);
             }}""", "--global", 32, "--local", 32, "out=zeros:32", *WARPS)
         out = self.start(launch, "resumed", "--resumable")().outputs["out"]
-        expected = np.where(np.arange(32) % 4, max(WIDTH * 3 // 4, 1), -max(WIDTH // 4, 1))
+        expected = np.where(np.arange(32) % 4, WIDTH * 3 // 4, -WIDTH // 4)
         np.testing.assert_array_equal(out, expected)
 
     def test_a_sub_group_waits_for_lanes_that_have_stepped_aside_from_a_lock(self):

@@ -39,7 +39,8 @@
   "+__opencl_c_program_scope_global_variables,+__opencl_c_atomic_order_acq_rel,"                   \
   "+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device,"                              \
   "+__opencl_c_atomic_scope_all_devices,+__opencl_c_subgroups,"                                    \
-  "+__opencl_c_work_group_collective_functions,+cl_clang_storage_class_specifiers"
+  "+__opencl_c_work_group_collective_functions,+cl_clang_storage_class_specifiers,"                \
+  "+__cl_clang_bitfields"
 
 enum { LOG_MAX_BYTES = 256 * 1024, READ_BYTES = 64 * 1024 };
 
