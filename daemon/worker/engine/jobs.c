@@ -49,6 +49,7 @@ static bool report_progress(const struct engine *engine, uint64_t started, Hd__P
       engine->groups_to_run - ranges_size(&engine->state.waiting) - engine->state.active_groups;
   progress->max_active_groups = engine->state.window;
   progress->frame_bytes = engine->layout.frame_bytes;
+  progress->vector_width = engine->facts.vector_width;
   progress->state_bytes =
       engine->state.window * slots_bytes_each(&engine->slots) + engine->instrument_bytes;
   return report(started, progress, NULL);
