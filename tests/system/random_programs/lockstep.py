@@ -2,8 +2,8 @@
 
 All threads of the grid do each statement at once, as NumPy arrays with an element for each thread.
 A mask says which of them take part. A branch runs its ways one after the other, each under its own
-mask, and a thread that jumps waits at its goal until the rest get there. Nothing here knows of
-warps but `mate`, since threads of different warps share memory only across barriers.
+mask, and a thread that jumps waits at its goal until the rest get there. Warps need no schedule
+of their own, since threads of different warps share memory only across barriers.
 """
 
 from collections import defaultdict
@@ -39,6 +39,12 @@ class Grid:
 
     def mate(self, distance: np.ndarray) -> np.ndarray:
         return self.warp + (self.lane + distance) % self.lanes
+
+    def sums(self, values: np.ndarray, mask: np.ndarray, party: np.ndarray,
+             counts: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """For each thread, the sum over the others in its party for which counts(other, own)."""
+        chosen = mask & (party == party[:, None]) & counts(self.thread, self.thread[:, None])
+        return (chosen * values).sum(1, dtype=np.uint32)
 
 
 class Frame:

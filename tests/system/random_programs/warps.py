@@ -5,7 +5,8 @@ Every function computes with two uints, `x` and `y`. Lanes exchange them through
 arrays in volatile local or global memory with a cell for each thread.
 
 Lockstep does not say which way of a branch runs first, so the ways never share a ring. A way that
-ends in a jump has none, since its other way is all that follows.
+ends in a jump has none, since its other way is all that follows. Lanes of two ways could
+also meet in a sub-group function of a helper that both call, so those go with the first ring.
 """
 
 import contextlib
@@ -45,6 +46,10 @@ RETURNING = [("uint", "{}", "{}"),
              ("record", "(record){{{}, {{1, 2}}}}", "{}.first"),
              ("uint2", "(uint2)(0, {})", "{}.y"),
              ("uint *", "room[1] = {}, room + 1", "*{}")]
+# The sums over a group or a warp: the ends of their names, and whose values a thread's sum takes.
+SUMS = {"reduce_add": lambda other, own: True,
+        "scan_inclusive_add": operator.le,
+        "scan_exclusive_add": operator.lt}
 
 
 @dataclass
@@ -132,6 +137,7 @@ class Expressions:
 class Statements(Expressions):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
+        self.is_version_2 = seed % 3 != 0
         self.lines: list[str] = []
         self.indent = 0
 
@@ -198,7 +204,8 @@ class Statements(Expressions):
         text, effect = self.random.choice([
             (f"({ring})[item] = {cell} + {value.text}", gather),
             (f"({ring})[MATE({step})] ^= {value.text}", scatter),
-            (f"atomic_add(&{cell}, {value.text})", add)])
+            (f"atomic_fetch_add((volatile atomic_uint *)&{cell}, {value.text})"
+             if self.is_version_2 and step % 2 else f"atomic_add(&{cell}, {value.text})", add)])
         return sequence([self.simple(text, effect), self.mix(Value(cell, read))])
 
     def across_warps(self, context: Context) -> Action:
@@ -209,6 +216,19 @@ class Statements(Expressions):
             f.grid.thread - f.grid.item + (f.grid.item + distance) % f.grid.size]))
         self.emit("barrier(CLK_LOCAL_MEM_FENCE);")
         return taken
+
+    def collective_sum(self, context: Context) -> Action:
+        of_group = context.is_uniform and self.random.random() < 0.5
+        prefix = ("work_group" if of_group else
+                  "sub_group" if context.is_uniform else "sub_group_non_uniform")
+        name, value = self.random.choice(list(SUMS)), self.value()
+        return self.mix(Value(f"{prefix}_{name}({value.text})", lambda f, m: f.grid.sums(
+            value.of(f, m), m, f.grid.group if of_group else f.grid.warp, SUMS[name])))
+
+    def shuffle(self, context: Context) -> Action:
+        distance = self.value(0)
+        return self.mix(Value(f"sub_group_shuffle(x, MATE({distance.text}) % WIDTH)",
+                              lambda f, m: f.variables["x"][f.grid.mate(distance.of(f, m))]))
 
     def share_rings(self, context: Context, ways: int) -> list[Context]:
         owners = {ring: self.random.randrange(ways) for ring in sorted(context.rings)}
@@ -283,6 +303,8 @@ class Statements(Expressions):
                    self.exchange: 6 * bool(context.rings),
                    self.jump: 4 * bool(context.jumps),
                    self.across_warps: 2 * context.is_uniform,
+                   self.collective_sum: 2 * (self.is_version_2 and RINGS[0] in context.rings),
+                   self.shuffle: self.is_version_2 and context.is_uniform,
                    self.uniform_loop: context.is_uniform and not context.loops,
                    self.divergent_loop: 1.5 * nests, self.conditional: nests,
                    self.cases: nests / 2, self.labelled: nests / 3}
@@ -299,9 +321,11 @@ class WarpProgram(Statements):
     def __init__(self, seed: int, width: int, is_large: bool) -> None:
         super().__init__(seed)
         self.width = width
-        self.size = width * self.random.randint(1, 2) + self.random.choice((0, 1, width - 1))
+        self.size = (width * self.random.randint(1, max(2, 16 // width)) +
+                     self.random.choice((0, 1, width - 1)))
         threads = GROUPS * self.size
         self.launch = (f"--groups {GROUPS} --local {self.size} --vector-width {width} "
+                       f"--cl-option=-cl-std=CL{'2.0' if self.is_version_2 else '1.2'} "
                        f"out=zeros:{threads} far=zeros:{2 * threads}")
         self.lines = PREAMBLE.format(seed=seed, width=width, size=self.size,
                                      launch=self.launch).split("\n")
