@@ -120,6 +120,9 @@ device_error images_write_back(const struct device *device, const Hd__Run *run,
 void operations_finish(void) {
 }
 
+void operations_report_building(bool building) {
+}
+
 bool operations_report_results(uint64_t started_ns, const Hd__Outcomes *results) {
   last_progress = *results->progress;
   return true;
