@@ -150,15 +150,36 @@ static void add_reflection(struct part *parts, size_t count, Hd__CompileResult *
   LLVMContextRef context = LLVMContextCreate();
   LLVMModuleRef module = compile_in_some_dialect(parts, count, context, result);
   if (module) {
-    result->reflection = reflect(arena, module, untraced);
+    bool lowers = *parts->clang.request->resumable_kernel;
+    result->reflection =
+        lowers ? reflect_signatures(arena, module) : reflect(arena, module, untraced);
     if (!result->reflection)
       result->log = must(arena_format(
           arena, "%swarning: a kernel marked 'nodebug' cannot be analysed\n", result->log));
-    else if (*parts->clang.request->resumable_kernel)
+    else if (lowers)
       add_resumable(parts, count, result, &module);
     LLVMDisposeModule(module);
   }
   LLVMContextDispose(context);
+}
+
+/* Tries to lower the kernel without having clang generate code for the rest of its program. clang
+ * leaves out the unused functions that have internal linkage, so the text gives that to all, and an
+ * alias uses the kernel. False if the whole program is needed: for its variables, which all kernels
+ * must lay out alike, or to make sure that a refusal is not due to this. */
+static bool lower_alone(struct part part, Hd__CompileResult *result) {
+  Hd__CompileResult trial = *result;
+  part.text = must(arena_format(
+      part.clang.arena,
+      "#pragma clang attribute push(__attribute__((internal_linkage)), apply_to = function)\n"
+      "%s\n\n#line 1 \"<heddle>\"\n#pragma clang attribute pop\n"
+      "void heddle_wanted(void) __attribute__((__alias__(\"%s\")));\n",
+      part.text, part.clang.request->resumable_kernel));
+  add_reflection(&part, 1, &trial);
+  bool suffices = trial.resumable.len && !trial.reflection->has_variables;
+  if (suffices)
+    *result = trial;
+  return suffices;
 }
 
 Hd__CompileResult compile(struct arena *arena, const struct compile_host *host,
@@ -193,6 +214,7 @@ Hd__CompileResult compile(struct arena *arena, const struct compile_host *host,
   result.n_linked_sources = count - 1;
   if (host->flattened)
     host->flattened(host->context, &result);
-  add_reflection(parts, count, &result);
+  if (!*request->resumable_kernel || count > 1 || !lower_alone(parts[0], &result))
+    add_reflection(parts, count, &result);
   return result;
 }

@@ -5,7 +5,7 @@
 
 #include <llvm-c/Transforms/PassBuilder.h>
 
-enum { MAX_CALL_DEPTH = 256 };
+enum { MAX_CALL_DEPTH = 256, MOST_CALLS_IN_BLOCK = 256 };
 
 /* In instructions, over the whole module. */
 enum { INLINING_BUDGET = 200000 };
@@ -65,6 +65,53 @@ void drop_uncalled(LLVMModuleRef module) {
   run_passes(module, "globaldce");
 }
 
+/* Moves what precedes an instruction to a block of its own. The old block keeps its end, so the
+ * phis that name it stay true. */
+static void split_before(LLVMBuilderRef builder, LLVMValueRef instruction) {
+  LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
+  LLVMBasicBlockRef head =
+      LLVMInsertBasicBlockInContext(LLVMGetTypeContext(LLVMTypeOf(instruction)), block, "");
+  for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block)));) {
+    LLVMValueRef jump = LLVMGetUser(use);
+    for (unsigned i = 0; i < ir_operand_count(jump); i++)
+      if (LLVMGetOperand(jump, i) == LLVMBasicBlockAsValue(block))
+        LLVMSetOperand(jump, i, LLVMBasicBlockAsValue(head));
+  }
+  LLVMPositionBuilderAtEnd(builder, head);
+  for (LLVMValueRef at; (at = LLVMGetFirstInstruction(block)) != instruction;) {
+    LLVMInstructionRemoveFromParent(at);
+    LLVMInsertIntoBuilder(builder, at);
+  }
+  LLVMBuildBr(builder, block);
+}
+
+/* As GNU C's `&&label` takes it. */
+static bool has_address(LLVMBasicBlockRef block) {
+  for (LLVMUseRef use = LLVMGetFirstUse(LLVMBasicBlockAsValue(block)); use;
+       use = LLVMGetNextUse(use))
+    if (!LLVMIsAInstruction(LLVMGetUser(use)))
+      return true;
+  return false;
+}
+
+/* LLVM moves the rest of a block at each call that it inlines, so long rows of calls are cut. */
+void inline_marked(LLVMModuleRef module) {
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(module));
+  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+       function = LLVMGetNextFunction(function)) {
+    FOR_EACH_BLOCK (block, function) {
+      unsigned calls = 0;
+      if (has_address(block))
+        continue;
+      for (LLVMValueRef at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+        if (ir_defined_callee(at) && ++calls % MOST_CALLS_IN_BLOCK == 0)
+          split_before(builder, at);
+    }
+  }
+  LLVMDisposeBuilder(builder);
+  run_passes(module, "always-inline");
+}
+
 /* False, with nothing done, if the program recurses or would grow past the budget. */
 static bool inline_everything(LLVMModuleRef module) {
   if (!can_inline_everything(module))
@@ -73,7 +120,7 @@ static bool inline_everything(LLVMModuleRef module) {
        function = LLVMGetNextFunction(function))
     if (!LLVMIsDeclaration(function))
       set_inlining(function, true);
-  run_passes(module, "always-inline");
+  inline_marked(module);
   return true;
 }
 

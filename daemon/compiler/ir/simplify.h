@@ -16,8 +16,9 @@ void run_passes(LLVMModuleRef module, const char *pipeline);
 /* Deletes the functions that no kernel reaches, which are most of a program with large headers. */
 void drop_uncalled(LLVMModuleRef module);
 
-/* Settles whether the pass "always-inline" inlines a function, and opens it to other passes. */
+/* Settles whether inline_marked() inlines a function, and opens it to other passes. */
 void set_inlining(LLVMValueRef function, bool inlined);
+void inline_marked(LLVMModuleRef module);
 
 /* Turns private variables into values, and inlines all calls unless the program recurses or would
  * grow too large. No access to other memory is added or merged. */
