@@ -17,5 +17,7 @@ executable(
   'row_partitions.c', 'row_remote.c',
   'row_first_build.c', 'row_local.c',
   'plain_job.c', 'stops.c', 'workloads.c', 'row_lowering.c', 'row_matmul.c',
+  'compiler_growth.c',
   'baselines.c', 'row_check.c', 'row_resumable.c', 'row_stopped.c',
-  link_with: native, dependencies: [support, heddle_dep, opencl, nng, threads, libm])
+  link_with: native,
+  dependencies: [support, heddle_dep, common, compiler_messages, opencl, nng, threads, libm])

@@ -1,4 +1,6 @@
-/* From a long kernel's source to its first step, on a new daemon whose caches are empty. */
+/* From a long kernel's source to its first step, on a new daemon whose caches are empty. Also
+ * the compiler's share alone, as sources grow: see compiler_growth.h. */
+#include "compiler_growth.h"
 #include "extra_daemon.h"
 #include "fatal.h"
 #include "measure.h"
@@ -101,6 +103,7 @@ static double time_first_step(bool gpu, const char *source) {
 
 void row_lowering(struct bench *bench) {
   enum { SIZES = 3, FEWEST_LINES = 125 };
+  report_compiler_growth();
   double per_line[SIZES];
   for (uint32_t i = 0; i < SIZES; i++) {
     char *source = long_kernel((uint32_t)FEWEST_LINES << i);
