@@ -59,6 +59,11 @@ bool choose_set(private struct lockstep *lockstep) {
   for (uint i = lockstep->first; stop == earliest && stop != NOWHERE && i < lockstep->end; i++)
     if (RUNNABLE(words[i]) && rank_of(lockstep, i) == stop)
       words[i] |= WORD_HELD;
+#if COUNTS_SETS /* for an instrument, in the frame of the warp's first lane */
+  global uchar *const frames = lockstep->frames;
+  global uchar *const frame = FRAME_OF(lockstep->first_frame + lockstep->first);
+  PRIVATE(uint, SET_COUNT_AT)++;
+#endif
   lockstep->item = lockstep->first;
   lockstep->rank = earliest;
   lockstep->given = lockstep->fuel / WARP_WIDTH + 1 - (stop < earliest ? HOLDING : 0);
