@@ -36,6 +36,7 @@ SLOWEST = [
     "test_soak.Soak", "library_split", "test_differential.Bundled",
     "test_kernels.BundledKernelsWithSeparateMemory", "test_remote.RemoteDevices",
     "test_scheduling.Shares", "test_tune.Winners", "test_tune.Trials",
+    "test_random_warps.RandomWarps",
 ]
 CMOCKA_LINE = re.compile(r"\[ *(RUN|OK|FAILED|SKIPPED|ERROR) *\] (\S+)$")
 CMOCKA_OUTCOMES = {"OK": "ok", "SKIPPED": "skipped", "FAILED": "FAILED", "ERROR": "FAILED"}

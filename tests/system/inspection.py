@@ -24,7 +24,7 @@ HAS_WARPS = DEVICE_KIND == "gpu"
 GROUP = 64
 THREADS = 4 * GROUP
 PLANE = [SOURCE, "plane", "--global", "10,6", "--local", "5,3", "out=zeros:6x10"]
-# With `tile` stopped at @add: the state of the odd threads, and the state and line of the even ones.
+# With `tile` stopped at @add: the odd threads' state, and the even ones' state and line.
 ODD_STATE, EVEN_STATE, EVEN_LINE = (("divergent", "active", LINE["store"]) if HAS_WARPS else
                                     ("active", "blocked", LINE["barrier"]))
 GATED = [SOURCE, "gated", "--global", 64, "--local", 32, "gate=zeros:1", "out=zeros:64"]

@@ -11,7 +11,7 @@ from inspection import InspectionTest
 from random_programs import SEEDS, kept_on_failure
 from random_programs.warps import WarpProgram
 
-WIDTHS = (1, 2, 3, 4, 8, 16, 32, 64)
+WIDTHS = (1, 3, 32, 2, 64, 8, 16)
 MOVES = 25
 # A simulated lane also burns fuel whenever it yields.
 FUEL = 6 if DEVICE_KIND == "gpu" else 200
@@ -89,9 +89,9 @@ class RandomWarps(InspectionTest):
             # With separate memory, a CPU's frames are laid out like a GPU's.
             self.start_daemon(*(["--separate-memory"] if seed % 4 >= 2 else []),
                               env={"HEDDLE_TEST_FUEL": str(FUEL)})
-            random = Random(seed)
-            program = WarpProgram(seed, self.warp_width(random.choice(WIDTHS)), seed % 2 == 0)
+            width = self.warp_width(on_cpu=WIDTHS[seed % len(WIDTHS)])
+            program = WarpProgram(seed, width, is_large=seed % 2 == 0)
             path = self.write(f"seed{seed}.cl", program.text)
             with kept_on_failure(self, seed, path):
-                self.compare(path, program, random)
+                self.compare(path, program, Random(seed))
             self.daemon.stop()

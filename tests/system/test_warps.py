@@ -31,7 +31,8 @@ class Holding(WarpTest):
     def assert_finishes_in_lockstep(self):
         i = np.arange(4 * self.width) % (2 * self.width)
         lane = i % self.width
-        self.assert_finishes_with("out", i - lane + (lane + 1) % self.width + lane * (lane - 1) // 2)
+        neighbour = i - lane + (lane + 1) % self.width
+        self.assert_finishes_with("out", neighbour + lane * (lane - 1) // 2)
 
     def test_one_lane_at_a_breakpoint_holds_its_warp_and_no_other(self):
         stop = self.stop_at(f"{LINE['add']} if $thread == 5 && n == 3")
