@@ -178,9 +178,7 @@ struct place place_resolve(struct lowering *lowering, struct reference reference
   return place;
 }
 
-const char *place_pointer(struct lowering *lowering, struct place place, const char *type) {
-  if (place.space != IN_LOCAL && place.space != IN_GLOBAL)
-    refuse(lowering, "an atomic is applied to memory that may be private");
+static const char *place_pointer(struct lowering *lowering, struct place place, const char *type) {
   return format(lowering, "(%s%s %s *)(%s + (%s))", place.is_volatile ? "volatile " : "",
                 place.space == IN_LOCAL ? "LOCAL" : "global", type, place.base, place.offset);
 }

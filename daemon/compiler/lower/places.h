@@ -69,9 +69,6 @@ const char *place_store(struct lowering *lowering, struct place place, LLVMTypeR
 const char *place_guarded(struct lowering *lowering, struct place place, LLVMTypeRef type,
                           const char *value);
 
-/* A real pointer to `type`, for an atomic. It refuses a place that may be private. */
-const char *place_pointer(struct lowering *lowering, struct place place, const char *type);
-
 /* These emit their statements. */
 void place_copy(struct lowering *lowering, struct place target, struct place source,
                 uint64_t bytes);

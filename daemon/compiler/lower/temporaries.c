@@ -1,6 +1,9 @@
 #include "daemon/compiler/lower/temporaries.h"
 
 #include "daemon/compiler/ir/simplify.h"
+#include "daemon/compiler/lower/c_types.h"
+
+#include <llvm-c/DebugInfo.h>
 
 static bool only_holds_pointer_argument(LLVMValueRef variable) {
   unsigned stores = 0;
@@ -47,8 +50,63 @@ static void drop_hints(struct lowering *lowering) {
   }
 }
 
+static bool may_share_memory(LLVMValueRef a, LLVMValueRef b) {
+  enum address_space one = ir_space(a), other = ir_space(b);
+  if (one == SPACE_PRIVATE || other == SPACE_PRIVATE || other == SPACE_CONSTANT)
+    return false;
+  return one == other || one == SPACE_GENERIC || other == SPACE_GENERIC;
+}
+
+/* Natively a longer copy is a loop, whose reads and writes alternate. */
+enum { LONGEST_STAGED_COPY = 128 };
+
+static uint64_t staged_bytes(LLVMValueRef at) {
+  if (builtin_called(at)->lowering != LOWER_COPY || !LLVMIsAConstantInt(LLVMGetOperand(at, 2)) ||
+      !may_share_memory(LLVMGetOperand(at, 0), LLVMGetOperand(at, 1)))
+    return 0;
+  uint64_t bytes = LLVMConstIntGetZExtValue(LLVMGetOperand(at, 2));
+  return bytes <= LONGEST_STAGED_COPY ? bytes : 0;
+}
+
+/* In `s[i] = s[i + 1]` with structs, every lane must read before any writes. So the one copy
+ * becomes two, by way of a temporary. */
+static void stage_copy(struct lowering *lowering, LLVMBuilderRef builder, LLVMValueRef copy,
+                       uint64_t bytes) {
+  LLVMPositionBuilderBefore(builder,
+                            ir_first(LLVMGetBasicBlockParent(LLVMGetInstructionParent(copy))));
+  LLVMSetCurrentDebugLocation2(builder, NULL);
+  LLVMValueRef stage =
+      LLVMBuildAlloca(builder, LLVMArrayType(integer_type(lowering, 1, 1), (unsigned)bytes), "");
+  LLVMSetAlignment(stage, sizeof(uint64_t));
+  LLVMPositionBuilderBefore(builder, copy);
+  LLVMSetCurrentDebugLocation2(builder, LLVMInstructionGetDebugLoc(copy));
+  LLVMValueRef size = LLVMGetOperand(copy, 2);
+  LLVMBuildMemCpy(builder, stage, sizeof(uint64_t), LLVMGetOperand(copy, 1),
+                  (unsigned)ir_argument_alignment(copy, 1), size);
+  LLVMBuildMemCpy(builder, LLVMGetOperand(copy, 0), (unsigned)ir_argument_alignment(copy, 0), stage,
+                  sizeof(uint64_t), size);
+  LLVMInstructionEraseFromParent(copy);
+}
+
+/* A hardware warp makes each step of a copy together, unless an instrument's code comes first. */
+static void stage_copies(struct lowering *lowering) {
+  Hd__Warps warps = lowering->map->warps;
+  if (warps == HD__WARPS__NO_WARPS ||
+      (warps == HD__WARPS__HARDWARE_WARPS && !lowering->instrument_count))
+    return;
+  LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetModuleContext(lowering->module));
+  for (LLVMValueRef at = first_instruction(lowering), next; at; at = next) {
+    next = next_instruction(lowering, at);
+    uint64_t bytes = staged_bytes(at);
+    if (bytes)
+      stage_copy(lowering, builder, at, bytes);
+  }
+  LLVMDisposeBuilder(builder);
+}
+
 void promote_temporaries(struct lowering *lowering) {
   drop_hints(lowering);
   promote(lowering);
   drop_hints(lowering);
+  stage_copies(lowering);
 }
