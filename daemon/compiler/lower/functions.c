@@ -153,7 +153,7 @@ static void add_function(struct lowering *lowering, LLVMValueRef value) {
 static void inline_all_but_kept(struct lowering *lowering, const struct call_graph *graph) {
   for (size_t i = 0; i < graph->count; i++)
     set_inlining(graph->order[i]->function, !graph->order[i]->kept);
-  run_passes(lowering->module, "always-inline");
+  inline_marked(lowering->module);
   for (size_t i = graph->count; i--;)
     if (graph->order[i]->kept &&
         (i + 1 == graph->count || LLVMGetFirstUse(graph->order[i]->function)))
