@@ -37,7 +37,8 @@ static bool receive_options(void) {
                                         .same_value = greeting.same_value,
                                         .faults_only = greeting.faults_only,
                                         .suppressions = suppressions,
-                                        .suppression_count = greeting.suppression_count};
+                                        .suppression_count = greeting.suppression_count,
+                                        .assume_lockstep = greeting.assume_lockstep};
   for (uint32_t i = 0; i < greeting.suppression_count; i++)
     if (!suppressions || !receive_suppression(&suppressions[i]))
       return false;

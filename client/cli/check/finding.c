@@ -1,6 +1,7 @@
 #include "check/finding.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "proto/base/alloc.h"
 #include "support/document.h"
@@ -24,14 +25,14 @@ static json_t *witness_document(const heddle_witness *witness) {
   return document;
 }
 
-static json_t *stack_document(const heddle_witness *witness) {
-  json_t *stack = must(json_array());
-  for (size_t i = 0; i < witness->depth; i++) {
-    json_t *frame = must(json_object());
-    set_place(frame, witness->stack[i]);
-    json_array_append_new(stack, frame);
+static json_t *places_document(const heddle_source_line *const *places, size_t count) {
+  json_t *list = must(json_array());
+  for (size_t i = 0; i < count; i++) {
+    json_t *place = must(json_object());
+    set_place(place, places[i]);
+    json_array_append_new(list, place);
   }
-  return stack;
+  return list;
 }
 
 json_t *finding_document(const heddle_job_info *job, const heddle_finding *finding) {
@@ -46,8 +47,28 @@ json_t *finding_document(const heddle_job_info *job, const heddle_finding *findi
   json_object_set_new(document, "example", witness_document(finding->example));
   json_object_set_new(document, "other",
                       finding->other ? witness_document(finding->other) : json_null());
-  json_object_set_new(document, "stack", stack_document(finding->example));
+  json_object_set_new(document, "stack",
+                      places_document(finding->example->stack, finding->example->depth));
+  json_object_set_new(document, "lines", places_document(finding->lines, finding->line_count));
   return document;
+}
+
+/* The lines are in order, so this looks for the first that does not come before the new one. */
+void finding_add_lines(json_t *document, const heddle_finding *finding) {
+  AUTO_JSON json_t *added = places_document(finding->lines, finding->line_count);
+  json_t *lines = json_object_get(document, "lines");
+  for (size_t i = 0, at = 0; i < finding->line_count; i++) {
+    const heddle_source_line *place = finding->lines[i];
+    json_int_t order = 1;
+    for (json_t *known; (known = json_array_get(lines, at)); at++) {
+      order = strcmp(json_string_value(json_object_get(known, "file")), place->file);
+      order = order ? order : json_integer_value(json_object_get(known, "line")) - place->line;
+      if (order >= 0)
+        break;
+    }
+    if (order)
+      json_array_insert(lines, at, json_array_get(added, i));
+  }
 }
 
 static void write_source(FILE *stream, const heddle_source_line *place) {
@@ -83,5 +104,7 @@ void finding_write(FILE *stream, const heddle_job_info *job, const heddle_findin
     write_witness(stream, "against", finding->other, job->grid->dimensions);
     write_source(stream, finding->other->stack[0]);
   }
+  if (finding->line_count)
+    text_write_line(stream, "  add barriers, or accept this with --assume-lockstep");
   fflush(stream);
 }

@@ -10,7 +10,8 @@ enum {
   OPTION_BREAK_ON,
   OPTION_REPORT,
   OPTION_SUPPRESS,
-  OPTION_ERROR_EXITCODE
+  OPTION_ERROR_EXITCODE,
+  OPTION_ASSUME_LOCKSTEP
 };
 
 /* In the order of their ids. */
@@ -20,6 +21,7 @@ const struct option check_options[] = {
     {"report", required_argument, NULL, OPTION_REPORT},
     {"suppress", required_argument, NULL, OPTION_SUPPRESS},
     {"error-exitcode", required_argument, NULL, OPTION_ERROR_EXITCODE},
+    {"assume-lockstep", no_argument, NULL, OPTION_ASSUME_LOCKSTEP},
     {0},
 };
 
@@ -47,6 +49,9 @@ static bool parse_option(struct check_settings *settings, const struct given_opt
   case OPTION_REPORT:
     output_file_clear(&settings->report);
     return output_file_plan_document(&settings->report, value, DOCUMENT_JSON);
+  case OPTION_ASSUME_LOCKSTEP:
+    settings->options.assume_lockstep = true;
+    return true;
   case OPTION_ERROR_EXITCODE:
     return parse_status(value, &settings->error_status) || FAILED_IN("--error-exitcode %s", value);
   default:
@@ -73,7 +78,8 @@ bool check_settings_parse(const struct invocation *invocation, struct check_sett
       heddle_check_options, .kinds = kinds, .stop_on = stopping.kinds & kinds,
       .same_value = checked.same_value || stopping.same_value,
       .suppressions = settings->suppressions.items,
-      .suppression_count = settings->suppressions.count);
+      .suppression_count = settings->suppressions.count,
+      .assume_lockstep = settings->options.assume_lockstep);
   return settings->report.standard != stdout || invocation->format == OUTPUT_TEXT ||
          REFUSE("--report: stdout holds the findings already");
 }

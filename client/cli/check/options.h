@@ -16,6 +16,7 @@ enum { OPTION_READ_ONLY = FIRST_SHARED_OPTION, OPTION_WRITE_ONLY };
   "  --checks LIST       out-of-bounds, misaligned, access-mode, divide-by-zero, race,\n"          \
   "                      barrier-divergence, uninitialized, nan; also all, default (all but\n"     \
   "                      nan), and same-value for races between writes of one value\n"             \
+  "  --assume-lockstep   accept the races that only a warp's lockstep orders\n"                    \
   "  --break-on LIST     stop at a finding of these kinds, for 'heddle attach'\n"                  \
   "  --report FILE       write the findings as JSON\n"                                             \
   "  --suppress FILE     hide the findings that its lines match: KIND [KERNEL [FILE[:LINE]]]\n"    \

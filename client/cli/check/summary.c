@@ -42,11 +42,14 @@ static const char *text_of(const json_t *object, const char *key) {
 static void merge_finding(struct check_summary *summary, const heddle_job_info *job,
                           const heddle_finding *finding, uint64_t launch, bool last) {
   const heddle_source_line *place = finding->example->stack[0];
-  AUTO_FREE char *key = xformat("%d %s %s %" PRIu32 " %s", (int)finding->kind, finding->label,
-                                job->kernel, place->line, place->file);
+  bool of_kernel = finding->line_count != 0;
+  AUTO_FREE char *key =
+      xformat("%d %s %s %" PRIu32 " %s", (int)finding->kind, finding->label, job->kernel,
+              of_kernel ? 0 : place->line, of_kernel ? "" : place->file);
   json_t *known = json_object_get(summary->findings, key);
   if (known && count_of(known, "job") != job->id) {
     json_object_set_new(known, "launches", document_count(count_of(known, "launches") + last));
+    finding_add_lines(known, finding);
     return;
   }
   if (!known && summary->on_finding)

@@ -1,8 +1,9 @@
 /* Collects what a check has found over all of its launches, and ends the check with a report and an
  * exit status. `heddle check` has one launch, but a program under `heddle exec --check` may repeat
  * a faulty one thousands of times. So findings of one kind and label, in one kernel and on one
- * line, count as one, which keeps the details of its first launch. The summary also notes which
- * suppressions were used, to warn of the others. */
+ * line, count as one, which keeps the details of its first launch. So do a kernel's findings of
+ * lockstep, whose lines add up. The summary also notes which suppressions were used, to warn of the
+ * others. */
 #pragma once
 
 #include <jansson.h>

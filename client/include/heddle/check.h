@@ -94,14 +94,17 @@ typedef struct heddle_witness {
   const heddle_source_line *const *stack; /* innermost first */
 } heddle_witness;
 
-/* All that happened on one line, example->stack[0], with one kind and label. */
+/* All that happened on one line, example->stack[0], with one kind and label. A kernel has at most
+ * one finding with the label "lockstep", for all of its lines. */
 typedef struct heddle_finding {
   heddle_finding_kind kind;
-  const char *label;   /* "same-value" of a race, "input" of a NaN, or "" */
+  const char *label;   /* "same-value" or "lockstep" of a race, "input" of a NaN, or "" */
   const char *message; /* "24 threads wrote out[1000..1023], but out has 1000 floats" */
   uint64_t threads;
   const heddle_witness *example;
   const heddle_witness *other; /* of a race, without its callers; NULL if it is not known */
+  size_t line_count;
+  const heddle_source_line *const *lines; /* of "lockstep": all that rely on it, by file and line */
 } heddle_finding;
 
 /* A `// heddle: allow(KIND)` comment in the kernel or in what it calls. */

@@ -43,6 +43,7 @@ static heddle_status export_kinds(const heddle_check_options *options, Hd__Check
     return fail(HEDDLE_INVALID, "check.same_value needs races among check.kinds");
   checks->stop_on = options->stop_on;
   checks->same_value = options->same_value != 0;
+  checks->assume_lockstep = options->assume_lockstep != 0;
   return HEDDLE_OK;
 }
 

@@ -8,18 +8,24 @@ static void import_id(const uint64_t *values, size_t count, uint64_t id[3]) {
     id[axis] = values[axis];
 }
 
-static const heddle_witness *import_witness(struct arena *arena, const Hd__Witness *message) {
-  static const Hd__SourceLine nowhere = HD__SOURCE_LINE__INIT;
-  size_t depth = message->n_stack ? message->n_stack : 1;
-  heddle_source_line **stack = item_pointers(arena, depth, sizeof **stack);
-  if (!stack)
-    return NULL;
-  for (size_t i = 0; i < depth; i++) {
-    const Hd__SourceLine *line = message->n_stack ? message->stack[i] : &nowhere;
-    *stack[i] = (heddle_source_line){line->function, line->file, line->text, line->line};
+static const heddle_source_line *const *
+import_lines(struct arena *arena, Hd__SourceLine *const *messages, size_t count) {
+  heddle_source_line **lines = item_pointers(arena, count, sizeof **lines);
+  for (size_t i = 0; lines && i < count; i++) {
+    const Hd__SourceLine *line = messages[i];
+    *lines[i] = (heddle_source_line){line->function, line->file, line->text, line->line};
   }
-  heddle_witness witness = {
-      .thread = message->thread, .depth = depth, .stack = (const heddle_source_line *const *)stack};
+  return (const heddle_source_line *const *)lines;
+}
+
+static const heddle_witness *import_witness(struct arena *arena, const Hd__Witness *message) {
+  Hd__SourceLine nowhere = HD__SOURCE_LINE__INIT;
+  Hd__SourceLine *const unknown[] = {&nowhere};
+  heddle_witness witness = {.thread = message->thread,
+                            .depth = message->n_stack ? message->n_stack : 1};
+  witness.stack = import_lines(arena, message->n_stack ? message->stack : unknown, witness.depth);
+  if (!witness.stack)
+    return NULL;
   import_id(message->global_id, message->n_global_id, witness.global_id);
   import_id(message->local_id, message->n_local_id, witness.local_id);
   import_id(message->group_id, message->n_group_id, witness.group_id);
@@ -36,8 +42,10 @@ static bool import_finding(struct arena *arena, const Hd__Finding *message,
       .threads = message->threads,
       .example = import_witness(arena, message->example ? message->example : &nobody),
       .other = message->other ? import_witness(arena, message->other) : NULL,
+      .line_count = message->n_lines,
+      .lines = import_lines(arena, message->lines, message->n_lines),
   };
-  return finding->example && (finding->other || !message->other);
+  return finding->example && finding->lines && (finding->other || !message->other);
 }
 
 const heddle_check_report *check_import(struct arena *arena, const Hd__CheckReport *message) {

@@ -23,6 +23,7 @@ static const struct {
     [HD__CHECK_SITE__CAUSE__UNSET_LANE] = {HD__FINDING_KIND__UNINITIALIZED, ""},
     [HD__CHECK_SITE__CAUSE__NAN_MADE] = {HD__FINDING_KIND__NOT_A_NUMBER, ""},
     [HD__CHECK_SITE__CAUSE__NAN_READ] = {HD__FINDING_KIND__NOT_A_NUMBER, "input"},
+    [HD__CHECK_SITE__CAUSE__LOCKSTEP] = {HD__FINDING_KIND__RACE, "lockstep"},
 };
 
 char *text_of_line(struct lowering *lowering, const Hd__Point *point, size_t most) {

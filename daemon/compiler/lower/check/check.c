@@ -3,13 +3,17 @@
 #include "daemon/compiler/lower/check/checker.h"
 
 static void *open_checker(struct lowering *lowering) {
-  struct checker checker = {.unset_facts.record_size = sizeof(struct unset_facts),
+  struct checker checker = {.fork_facts.record_size = sizeof(struct fork_facts),
+                            .call_paths.record_size = sizeof(uint32_t),
+                            .unset_facts.record_size = sizeof(struct unset_facts),
                             .race_sites.record_size = sizeof(uint32_t)};
   return lowering->request->checks ? must(arena_copy(lowering->arena, &checker, sizeof checker))
                                    : NULL;
 }
 
 static void close_checker(struct lowering *lowering) {
+  table_free(&checker_of(lowering)->fork_facts);
+  table_free(&checker_of(lowering)->call_paths);
   table_free(&checker_of(lowering)->unset_facts);
   table_free(&checker_of(lowering)->race_sites);
 }
@@ -17,6 +21,7 @@ static void close_checker(struct lowering *lowering) {
 static void analyse(struct lowering *lowering) {
   find_unset(lowering);
   add_epochs(lowering);
+  find_forks(lowering);
 }
 
 static void at_struct_argument(struct lowering *lowering, uint32_t object) {
@@ -28,6 +33,8 @@ static void at_entry(struct lowering *lowering) {
   if (lowering->function->value != lowering->kernel)
     return;
   epochs_begin(lowering);
+  forks_begin(lowering);
+  call_paths_begin(lowering);
   check_arguments_for_nan(lowering);
 }
 
@@ -42,8 +49,12 @@ static void at_point(struct lowering *lowering, uint32_t point) {
 }
 
 static void before_instruction(struct lowering *lowering) {
+  call_paths_return(lowering, lowering->at);
+  forks_follow(lowering, lowering->at);
+  epochs_follow(lowering, lowering->at);
   unset_follow(lowering, lowering->at);
   check_subscript(lowering, lowering->at);
+  call_paths_call(lowering, lowering->at);
 }
 
 /* Any access may race or be unset, so even one that is known to be in bounds needs a point. */

@@ -7,6 +7,8 @@
  *   nan.c              NaNs that are made, or passed in
  *   shadow.c           the shadow memory, which finds races and unset bytes
  *   barrier_epochs.c   the counts of barriers, by which races are judged
+ *   forks.c            the branches across which the lanes of a warp may race
+ *   call_paths.c       the callers of a kept function, for a finding's stack
  *   unset_flow.c       which variables and vectors may be unset
  *   unset_masks.c      the masks that follow those at run time
  *   allowances.c       the comments with which a user allows a finding */
@@ -32,7 +34,25 @@ struct unset_facts {
   uint32_t visit;           /* of a block: the order of the last variable whose search reached it */
 };
 
+/* Accesses to shared memory, as sets of objects. Each has the bit of its number modulo 64. */
+struct footprint {
+  uint64_t read, written;
+  bool has_barrier;
+};
+
+/* Of a block, or of a function as a whole. See forks.c. */
+struct fork_facts {
+  uint32_t number;           /* of a block, in its function's flow */
+  struct footprint own;      /* with that of its callees */
+  struct footprint opposite; /* of the other sides of the forks that it lies in */
+  uint32_t slots;            /* that those forks have taken */
+  uint64_t enters, leaves;   /* the sides, at a block's start */
+  uint64_t escapes;          /* those that it leaves at its end */
+};
+
 struct checker {
+  struct table fork_facts;
+  struct table call_paths; /* how many go through a function, by its value */
   struct table unset_facts;
   unsigned *mask_counts;        /* by function */
   struct live_value *epochs[2]; /* for global memory and for local; NULL if none are needed */
@@ -90,6 +110,20 @@ void shadow_reset(struct lowering *lowering, uint32_t object, bool set);
 void add_epochs(struct lowering *lowering);
 void epochs_begin(struct lowering *lowering);
 void epochs_pass(struct lowering *lowering, LLVMValueRef barrier);
+void epochs_follow(struct lowering *lowering, LLVMValueRef instruction);
+
+/* forks.c */
+void find_forks(struct lowering *lowering);
+void forks_begin(struct lowering *lowering);
+void forks_follow(struct lowering *lowering, LLVMValueRef instruction);
+
+/* Whether an access of the instruction in hand may clash with one across a fork. */
+bool is_forked(struct lowering *lowering, uint32_t target, uint32_t action);
+
+/* call_paths.c */
+void call_paths_begin(struct lowering *lowering);
+void call_paths_call(struct lowering *lowering, LLVMValueRef instruction);
+void call_paths_return(struct lowering *lowering, LLVMValueRef instruction);
 
 /* unset_flow.c */
 void find_unset(struct lowering *lowering);

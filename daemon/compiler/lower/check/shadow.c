@@ -104,12 +104,12 @@ static void touch_cells(struct lowering *lowering, const struct unit *unit, bool
           : 0;
   note_use(lowering, unit, local ? HD__OBJECT__SPACE__LOCAL : HD__OBJECT__SPACE__BUFFER);
   const char *point = point_text(lowering, place->point);
-  emit(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %s, %s, %u, %s, %s, %s);",
+  emit(lowering, "TOUCH_%s(%s, %s, %s, %s, %" PRIu64 ", %s, %s, %u, %s, %s, %s, %d);",
        local ? "LOCAL" : "GLOBAL", result, place->object, place->within,
        address_in(lowering, place, local), unit->bytes, point,
        outline_number(lowering, NUMBER_OF_OTHER, race_site), unit->action,
        epoch ? outline_input(lowering, "uint", live_load(lowering, epoch, epoch->type)) : "0",
-       unit->bits, unit->unset);
+       unit->bits, unit->unset, is_forked(lowering, place->target, unit->action));
 }
 
 static void touch_frame(struct lowering *lowering, const struct unit *unit, const char *offset,
@@ -220,17 +220,22 @@ static void touch_stored(struct lowering *lowering, const struct access *store) 
                           .unset = format(lowering, "(-(ulong)(%s >> %u & 1))", unset, lane)});
 }
 
-static void touch_atomically(struct lowering *lowering, struct place place, uint64_t bytes) {
+static void touch_atomically(struct lowering *lowering, const struct access *atomic) {
+  struct place place = atomic->place;
+  uint64_t bytes = lane_bytes(atomic->type);
   const char *unset =
       touch(lowering, (struct unit){place, bytes, ACTION_ATOMIC, "0UL", "0UL", false});
-  if (!builtin_called(lowering->at)->only_replaces)
-    check_unset(lowering, unset, place, ACTION_ATOMIC, bytes);
+  if (atomic->atomic_use != ATOMIC_ONLY_REPLACES)
+    check_unset(lowering, unset, place,
+                atomic->atomic_use == ATOMIC_ONLY_READS ? ACTION_READ : ACTION_ATOMIC, bytes);
 }
 
-/* Shows a copy from `source`, or without one a fill with `byte`. A copy carries unset bytes along,
+/* Shows a copy or a fill. A copy carries unset bytes along,
  * as a struct's padding is, and is a finding only if all of its bytes are unset. */
-static void touch_units(struct lowering *lowering, struct place target, const struct place *source,
-                        const char *byte, uint64_t bytes) {
+static void touch_units(struct lowering *lowering, const struct access *access) {
+  struct place target = access->place;
+  const struct place *source = access->source;
+  uint64_t bytes = access->bytes;
   uint64_t sizes = MAX_COPIED_UNIT | bytes | target.alignment | (source ? source->alignment : 0);
   struct unit unit = {place_moved(lowering, target, "done"),
                       sizes & -sizes,
@@ -248,11 +253,11 @@ static void touch_units(struct lowering *lowering, struct place target, const st
                        place_load(lowering, from, integer_type(lowering, unit.bytes, 1)));
     emit(lowering, "%s &= %s == BYTES_MASK(%" PRIu64 ");", wholly_unset, unit.unset, unit.bytes);
   } else {
-    unit.bits = format(lowering, "(%s * 0x01010101UL)", byte);
+    unit.bits = format(lowering, "(%s * 0x01010101UL)", access->value);
   }
   touch(lowering, unit);
   emit(lowering, "}");
-  if (source)
+  if (source && !access->is_piece)
     check_unset(lowering, wholly_unset, *source, ACTION_READ, bytes);
 }
 
@@ -265,13 +270,13 @@ void shadow_access(struct lowering *lowering, const struct access *access) {
     touch_stored(lowering, access);
     break;
   case ACCESS_ATOMIC:
-    touch_atomically(lowering, access->place, lane_bytes(access->type));
+    touch_atomically(lowering, access);
     break;
   case ACCESS_COPY:
   case ACCESS_FILL:
     if (has_shadow(lowering, access->place) ||
         (access->source && has_shadow(lowering, *access->source)))
-      touch_units(lowering, access->place, access->source, access->value, access->bytes);
+      touch_units(lowering, access);
     break;
   }
 }
@@ -289,6 +294,8 @@ void shadow_reset(struct lowering *lowering, uint32_t object, bool set) {
 }
 
 void shadow_finish(struct lowering *lowering) {
+  if (lowering->map->warps && lowering->map->n_race_sites)
+    add_check_site(lowering, CHECK_SITE(LOCKSTEP, .point = 0));
   if (!checker_of(lowering)->shadows_frame)
     return;
   text_format(&lowering->preamble, "#define PRIVATE_SHADOW %" PRIu64 "\n",

@@ -32,8 +32,16 @@
  * goes among the check buffer's witnesses, which are a cache: losing one loses a name, and never a
  * finding.
  *
- * The kernel's text uses the TOUCH macros at the end. They try pass_global() or pass_local() for
- * the common cases, and leave the rest to a visit. See also docs/internals/checker.md. */
+ * In a job with warps, LANES is set. A whole warp then counts as one thread in the above, so NOW is
+ * that of a warp, and PEERS means another warp. More fields tell its lanes apart:
+ *
+ *   phase    the number of sub-group barriers within the epoch, if the kernel has any
+ *   RECENT   the warp's actions in that phase; without phases, this is NOW
+ *   OTHERS   those of lanes that the cell does not name, since its value last changed
+ *   TURN     flips at each write, so that every write changes the cell
+ *
+ * A cell says only that two lanes have clashed. lanes.cl knows whether lockstep has ordered them,
+ * and visits.cl puts the two together. See also docs/internals/checker.md. */
 
 #define ALL_ACTIONS 7UL
 #define NOW_OF(cell) ((cell) >> CELL_NOW_SHIFT & ALL_ACTIONS)
@@ -46,10 +54,20 @@
 /* A local cell has the thread's number within its group. */
 #define RACE_SITE_SHIFT(is_local) ((is_local) ? LOCAL_RACE_SITE_SHIFT : CELL_RACE_SITE_SHIFT)
 #define CELL_SECOND ((1UL << LOCAL_RACE_SITE_SHIFT) - (1UL << CELL_HINT_SHIFT))
-#define EPOCH_SHIFT(is_local) (RACE_SITE_SHIFT(is_local) + RACE_SITE_BITS)
+#define TURN_SHIFT(is_local) (RACE_SITE_SHIFT(is_local) + RACE_SITE_BITS)
+#define OTHERS_SHIFT(is_local) (TURN_SHIFT(is_local) + 1)
+#define RECENT_SHIFT(is_local) (HAS_PHASES ? OTHERS_SHIFT(is_local) + 3 : CELL_NOW_SHIFT)
+#define PHASE_SHIFT(is_local) (TURN_SHIFT(is_local) + LANE_BITS)
+#define PHASE_BITS(is_local) ((is_local) ? LOCAL_PHASE_BITS : GLOBAL_PHASE_BITS)
+#define EPOCH_SHIFT(is_local) (PHASE_SHIFT(is_local) + PHASE_BITS(is_local))
+#define EPOCH_BITS(is_local) ((is_local) ? LOCAL_EPOCH_BITS : GLOBAL_EPOCH_BITS)
 #define THREAD_SHIFT(is_local) (64 - ((is_local) ? ITEM_BITS : THREAD_BITS))
-#define LAST_EPOCH(is_local) ((1UL << (THREAD_SHIFT(is_local) - EPOCH_SHIFT(is_local))) - 1)
-#define CELL_EPOCH(is_local) (LAST_EPOCH(is_local) << EPOCH_SHIFT(is_local))
+#define LAST_PHASE(is_local) ((1U << PHASE_BITS(is_local)) - 1)
+#define LAST_TIME(is_local) (UINT_MAX >> (32 - EPOCH_BITS(is_local) - PHASE_BITS(is_local)))
+#define CELL_PHASE(is_local) ((ulong)LAST_PHASE(is_local) << PHASE_SHIFT(is_local))
+#define CELL_EPOCH(is_local) (((1UL << EPOCH_BITS(is_local)) - 1) << EPOCH_SHIFT(is_local))
+#define OTHERS_OF(cell, is_local) (LANES ? (cell) >> OTHERS_SHIFT(is_local) & ALL_ACTIONS : 0)
+#define RECENT_OF(cell, is_local) ((cell) >> RECENT_SHIFT(is_local) & ALL_ACTIONS)
 #define THREAD_OF(cell, is_local) ((uint)((cell) >> THREAD_SHIFT(is_local)))
 #define RACE_SITE_MASK ((1U << RACE_SITE_BITS) - 1)
 #define RACE_SITE_OF(cell, is_local) ((uint)((cell) >> RACE_SITE_SHIFT(is_local)) & RACE_SITE_MASK)
@@ -63,6 +81,14 @@
 #define KEEP_PAST 16U /* the old one, which it no longer names */
 #define WAS_UNSET 32U
 #define FAULTS 64U
+#define LANES_CLASH 128U  /* another lane's access would race with this one, but for lockstep */
+#define LANES_DIFFER 256U /* and they are writes of different values */
+#define LANES_AGREE 512U  /* the last write was another lane's, and of the same value */
+#define LANES_RACED 1024U
+
+/* A thread's time is its epoch and its phase. Both stick at their last value. */
+#define NEXT_EPOCH(time, is_local) add_sat((uint)(time) | LAST_PHASE(is_local), 1U)
+#define NEXT_PHASE(time, is_local) ((time) + ((~(time)&LAST_PHASE(is_local)) != 0))
 
 /* ---- Telling written values apart ----
  *
@@ -145,7 +171,7 @@ bool is_new_value(ulong cell, ulong2 write, uint granularity) {
       return true;                                                                                 \
     const ulong seen = exchange_##kind(data, granularity, value);                                  \
     REPLACED(*write) = seen;                                                                       \
-    return seen == replaced || NOW_OF(*cell) == ALL_ACTIONS;                                       \
+    return seen == replaced || !LANES && NOW_OF(*cell) == ALL_ACTIONS;                             \
   }
 DEFINE_VALUE_ACCESS(global, global)
 DEFINE_VALUE_ACCESS(local, LOCAL)
@@ -153,17 +179,29 @@ DEFINE_VALUE_ACCESS(local, LOCAL)
 /* ---- From one state to the next ---- */
 
 /* The state of a cell that has seen only this access. */
-ulong lone_cell(bool is_local, uint thread, uint race_site, uint action, uint epoch, uint hint,
+ulong lone_cell(bool is_local, uint thread, uint race_site, uint action, uint time, uint hint,
                 bool unset) {
   return (ulong)thread << THREAD_SHIFT(is_local) |
-         min((ulong)epoch, LAST_EPOCH(is_local)) << EPOCH_SHIFT(is_local) |
-         (ulong)race_site << RACE_SITE_SHIFT(is_local) | hint << CELL_HINT_SHIFT |
-         action << CELL_EVER_SHIFT | action << CELL_NOW_SHIFT | !unset;
+         (ulong)min(time, LAST_TIME(is_local)) << PHASE_SHIFT(is_local) |
+         (ulong)action << RECENT_SHIFT(is_local) | (ulong)race_site << RACE_SITE_SHIFT(is_local) |
+         hint << CELL_HINT_SHIFT | action << CELL_EVER_SHIFT | action << CELL_NOW_SHIFT | !unset;
 }
 
 /* `first` is the first thread of the caller's group. */
 bool in_group(ulong cell, bool is_local, uint first) {
   return is_local || THREAD_OF(cell, false) - first < GROUP_SIZE;
+}
+
+uint item_of(ulong cell, bool is_local, uint first) {
+  return THREAD_OF(cell, is_local) - (is_local ? 0 : first);
+}
+
+/* Without warps, this is whether they name one thread. */
+bool in_warp(ulong old, ulong mine, bool is_local, uint first) {
+  if (!LANES)
+    return !THREAD_OF(old ^ mine, is_local);
+  return in_group(old, is_local, first) &&
+         item_of(old, is_local, first) / WARP_WIDTH == item_of(mine, is_local, first) / WARP_WIDTH;
 }
 
 /* Whether a read or an atomic would leave the cell as it is, and find nothing. */
@@ -173,8 +211,14 @@ bool changes_nothing(ulong old, ulong mine, bool is_local, uint first) {
     return old & CELL_SET && EVER_OF(old) & EVER_OF(mine);
   if (!is_local && old & CELL_GROUPS)
     return !(changes & (CELL_SET | CELL_EVER));
-  return !(changes & (CELL_SET | CELL_NOW | CELL_EPOCH(is_local))) &&
-         (old & CELL_PEERS ? in_group(old, is_local, first) : !THREAD_OF(changes, is_local));
+  if (!LANES || old & CELL_PEERS)
+    return !(changes & (CELL_SET | CELL_NOW | CELL_EPOCH(is_local))) &&
+           (old & CELL_PEERS ? in_group(old, is_local, first) : !THREAD_OF(changes, is_local));
+  const ulong seen =
+      THREAD_OF(changes, is_local) ? OTHERS_OF(old, is_local) : RECENT_OF(old, is_local);
+  return !(changes & (CELL_SET | CELL_EPOCH(is_local) | CELL_PHASE(is_local) |
+                      (ASSUMES_LOCKSTEP ? 0 : CELL_NOW))) &&
+         seen & NOW_OF(mine) && in_warp(old, mine, is_local, first);
 }
 
 /* An access that is not ordered after those with the actions `theirs`. */
@@ -205,6 +249,37 @@ ulong join_ordered(ulong old, ulong mine, bool same_epoch, bool new_value, bool 
   return mine & ~CELL_HINT | (new_hint ? mine : old) & CELL_HINT | actions;
 }
 
+/* An access by the one warp that has used the cell in this epoch. The cell goes on to name the last
+ * write of the phase, or else its first access. */
+ulong join_warp(ulong old, ulong mine, bool new_value, bool is_local, uint *outcome) {
+  const ulong action = NOW_OF(mine);
+  const bool writes = action == ACTION_WRITE;
+  const bool same_phase = !((old ^ mine) & CELL_PHASE(is_local));
+  const bool is_named = !THREAD_OF(old ^ mine, is_local);
+  const ulong recent = same_phase ? RECENT_OF(old, is_local) : 0;
+  const ulong theirs = same_phase && is_named ? OTHERS_OF(old, is_local) : recent;
+  const bool shares_value = writes && theirs & ACTION_WRITE && !new_value;
+  *outcome |= (theirs & ~action ? LANES_CLASH : 0) | (shares_value ? LANES_AGREE : 0) |
+              (new_value && theirs & ACTION_WRITE ? LANES_CLASH | LANES_DIFFER : 0);
+
+  ulong actions = old & (CELL_NOW | CELL_EVER) | mine & (CELL_NOW | CELL_EVER) |
+                  (recent | action) << RECENT_SHIFT(is_local);
+  if (new_value)
+    actions |= CELL_EVER | (NOW_OF(old) & ACTION_WRITE ? CELL_NOW : 0) |
+               (recent & ACTION_WRITE ? ALL_ACTIONS << RECENT_SHIFT(is_local) : 0);
+  if (!writes && same_phase) {
+    const bool is_second = is_named ? !theirs && !(NOW_OF(old) & (action | ACTION_WRITE))
+                                    : !(OTHERS_OF(old, is_local) & action);
+    *outcome |= is_second ? KEEP_PEER : 0;
+    return old | actions | (is_named ? 0 : action << OTHERS_SHIFT(is_local));
+  }
+  *outcome |= !writes && NOW_OF(old) != action ? KEEP_PAST : 0;
+  const bool new_hint = new_value || writes && !(EVER_OF(old) & ACTION_WRITE);
+  const ulong kept = new_hint ? 0 : is_local ? CELL_SECOND : CELL_HINT;
+  return mine & ~kept | old & kept | actions | ~old & 1UL << TURN_SHIFT(is_local) |
+         (shares_value ? (ulong)ACTION_WRITE << OTHERS_SHIFT(is_local) : 0);
+}
+
 ulong next_cell(ulong old, ulong mine, ulong2 write, uint granularity, bool is_local, uint first,
                 uint *outcome) {
   const bool new_value =
@@ -220,8 +295,10 @@ ulong next_cell(ulong old, ulong mine, ulong2 write, uint granularity, bool is_l
   } else if (!is_local && (old & CELL_GROUPS || !in_group(old, false, first))) {
     *outcome |= ACROSS_GROUPS;
     next = join_unordered(old, mine, EVER_OF(old), new_value, CELL_GROUPS, outcome);
-  } else if (same_epoch && (old & CELL_PEERS || THREAD_OF(old ^ mine, is_local))) {
+  } else if (same_epoch && (old & CELL_PEERS || !in_warp(old, mine, is_local, first))) {
     next = join_unordered(old, mine, NOW_OF(old), new_value, CELL_PEERS, outcome);
+  } else if (LANES && same_epoch) {
+    next = join_warp(old, mine, new_value, is_local, outcome);
   } else {
     next = join_ordered(old, mine, same_epoch, new_value, is_local, outcome);
   }
@@ -264,7 +341,8 @@ ulong second_of(global ulong *check_buffer, ulong number, ulong cell, bool is_lo
   if (is_local) {
     const uint name = (uint)((cell & CELL_SECOND) >> CELL_HINT_SHIFT);
     const bool has_one = cell & CELL_PEERS ? NOW_OF(cell) != ACTION_WRITE
-                                           : NOW_OF(cell) == (ACTION_READ | ACTION_ATOMIC);
+                                           : NOW_OF(cell) == (ACTION_READ | ACTION_ATOMIC) ||
+                                                 OTHERS_OF(cell, true) & ~ACTION_WRITE;
     return has_one ? witness_of(first + (name >> RACE_SITE_BITS), name & RACE_SITE_MASK) : 0;
   }
   const ulong kept = *witness_place(check_buffer, number, past);
@@ -273,171 +351,3 @@ ulong second_of(global ulong *check_buffer, ulong number, ulong cell, bool is_lo
              ? witness_of((uint)kept, WITNESS_RACE_SITE(kept))
              : 0;
 }
-
-/* ---- Visits ---- */
-
-ulong site_of(global const ulong *check_buffer, ulong witness) {
-  return check_buffer[RECORD_AT(check_buffer[RACE_SITE_AT(CHECK_SITES, FINDING_SITES,
-                                                          WITNESS_RACE_SITE(witness))]) +
-                      RECORD_SITE];
-}
-
-/* A race with an allowed line is put down to that line. True if the thread is to fault. */
-COLD bool record_race(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local,
-                      uint first, ulong old, ulong mine, uint outcome, uint point, ulong pointer) {
-  if (!(outcome & (RACED | (SAME_VALUES ? SAME_VALUE : 0))))
-    return false;
-  const ulong self = named_in(mine, is_local, first);
-  ulong rival = 0;
-  for (uint i = 0; i < 3 && !rival; i++) {
-    const ulong witness = i ? second_of(check_buffer, number, old, is_local, first, i == 2)
-                            : named_in(old, is_local, first);
-    const ulong action = site_of(check_buffer, witness) & SITE_ACTION;
-    if ((action != NOW_OF(mine) || action == ACTION_WRITE) &&
-        (outcome & ACROSS_GROUPS ? (uint)witness - first >= GROUP_SIZE
-                                 : (uint)witness != (uint)self))
-      rival = witness;
-  }
-  const ulong blamed = rival && site_of(check_buffer, rival) & SITE_ALLOWED ? rival : self;
-  const uint check_site =
-      check_buffer[RACE_SITE_AT(CHECK_SITES, FINDING_SITES, WITNESS_RACE_SITE(blamed))] +
-      !(outcome & RACED);
-  return record_hit(check_buffer, frame, (uint)self | (rival ? 0 : RANK_POOR), check_site, point,
-                    pointer, rival, outcome & ACROSS_GROUPS);
-}
-
-uint conclude(global ulong *check_buffer, global uchar *frame, ulong number, bool is_local,
-              uint first, ulong old, ulong mine, ulong2 write, uint granularity, uint outcome,
-              uint point, ulong pointer) {
-  /* This writer has stored first, so the other is the one that compares. */
-  if (granularity > 1 && WRITTEN(write) != REPLACED(write))
-    outcome &= ~SAME_VALUE;
-  if (HAS_BARRIERS && (mine & CELL_EPOCH(is_local)) == CELL_EPOCH(is_local))
-    check_buffer[CHECK_BUFFER_SATURATED] = 1;
-  if (!is_local && old & ~mine & CELL_SET)
-    check_buffer[CHECK_BUFFER_COPIED_UNSET] = 1;
-  if (outcome & (RACED | SAME_VALUE) &&
-      record_race(check_buffer, frame, number, is_local, first, old, mine, outcome, point, pointer))
-    outcome |= FAULTS;
-  return outcome;
-}
-
-/* A witness is kept before the swap, so that it is there for whoever sees the new state. */
-COLD uint visit_global(volatile global ulong *cell, ulong old, ulong mine,
-                       volatile global uchar *data, ulong2 write, uint granularity,
-                       global ulong *check_buffer, global uchar *frame, uint first, uint point,
-                       ulong pointer) {
-  const ulong number = cell - check_buffer;
-  uint outcome;
-  for (;;) {
-    const ulong next = next_cell(old, mine, write, granularity, false, first, &outcome);
-    const bool past = outcome & KEEP_PAST;
-    if (outcome & (KEEP_PEER | KEEP_PAST))
-      *witness_place(check_buffer, number, past) =
-          named_in(past ? old : mine, false, first) & (1UL << WITNESS_TAG_SHIFT) - 1 |
-          witness_tag(check_buffer, number, old, past);
-    const ulong seen = next == old ? old : atom_cmpxchg(cell, old, next);
-    if (seen == old && (outcome & RACED || publish_global(cell, data, &write, granularity)))
-      return conclude(check_buffer, frame, number, false, first, old, mine, write, granularity,
-                      outcome, point, pointer);
-    old = seen == old ? *cell : seen;
-  }
-}
-
-ulong swap_local(volatile LOCAL ulong *cell, ulong old, ulong next) {
-  if (!SERIAL_GROUPS)
-    return atom_cmpxchg(cell, old, next);
-  *cell = next;
-  return old;
-}
-
-COLD uint visit_local(volatile LOCAL ulong *cell, ulong old, ulong mine, volatile LOCAL uchar *data,
-                      ulong2 write, uint granularity, global ulong *check_buffer,
-                      global uchar *frame, uint first, uint point, ulong pointer) {
-  uint outcome;
-  for (;;) {
-    ulong next = next_cell(old, mine, write, granularity, true, first, &outcome);
-    if (outcome & (KEEP_PEER | KEEP_PAST) && NOW_OF(mine) != ACTION_WRITE)
-      next = with_second(next, outcome & KEEP_PAST ? old : mine);
-    const ulong seen = next == old ? old : swap_local(cell, old, next);
-    if (seen == old &&
-        (SERIAL_GROUPS || outcome & RACED || publish_local(cell, data, &write, granularity)))
-      return conclude(check_buffer, frame, 0, true, first, old, mine, write, granularity, outcome,
-                      point, pointer);
-    old = seen == old ? *cell : seen;
-  }
-}
-
-/* These two are true if the access needs no visit. Otherwise `*old` is the cell's latest state. */
-
-bool pass_global(volatile global ulong *cell, ulong *old, ulong mine, volatile global uchar *data,
-                 ulong2 *write, uint granularity, uint first) {
-  return NOW_OF(mine) != ACTION_WRITE && changes_nothing(*old, mine, false, first);
-}
-
-/* What a group does with a tile: one thread writes it, and after a barrier many read it. */
-bool pass_local(volatile LOCAL ulong *cell, ulong *old, ulong mine, volatile LOCAL uchar *data,
-                ulong2 *write, uint granularity, uint first) {
-  const bool writes = NOW_OF(mine) == ACTION_WRITE;
-  while (writes || !changes_nothing(*old, mine, true, first)) {
-    const ulong changes = *old ^ mine;
-    ulong next = mine;
-    if (!RACES || (mine & CELL_EPOCH(true)) == CELL_EPOCH(true) || !writes && changes & CELL_SET)
-      return false;
-    if (NOW_OF(*old) && !(changes & CELL_EPOCH(true))) {
-      if (writes || NOW_OF(changes))
-        return false;
-      next = with_second(*old | CELL_PEERS, mine);
-    }
-    const ulong seen = swap_local(cell, *old, next);
-    if (seen == *old && (SERIAL_GROUPS || publish_local(cell, data, write, granularity)))
-      return true;
-    *old = seen == *old ? *cell : seen;
-  }
-  return true;
-}
-
-/* ---- What the kernel's text uses. GRANULARITY() is 0 for an object without cells. ---- */
-
-#define GRANULARITY_OR(object, otherwise) (GRANULARITY(object) ? GRANULARITY(object) : (otherwise))
-#define CELL_INDEX(object, offset) ((offset) >> (31 - clz((uint)GRANULARITY_OR(object, 1))))
-#define GLOBAL_NUMBER(object, offset) (objects[2 * OBJECTS + (object)] + CELL_INDEX(object, offset))
-#define LOCAL_NUMBER(object, offset) (FIRST_LOCAL_CELL(object) + (uint)CELL_INDEX(object, offset))
-#define IS_INPUT(object, offset)                                                                   \
-  (!GRANULARITY(object) || EVER_OF(check_buffer[GLOBAL_NUMBER(object, offset)]) == ACTION_READ)
-
-/* Passes an access of up to 8 bytes at `address` to each of its cells, and adds a mask of its unset
- * bytes to `result`. */
-#define TOUCH(kind, space, is_local, cells, NUMBER, result, object, offset, address, bytes, point, \
-              race_site, action, epoch, value, unset)                                              \
-  for (uint part = 0; GRANULARITY(object) && part < (bytes); part += GRANULARITY(object)) {        \
-    const uint granularity = GRANULARITY_OR(object, 1);                                            \
-    const ulong mask = BYTES_MASK(granularity);                                                    \
-    const uint first_thread = (uint)THREAD_ID - item;                                              \
-    volatile space uchar *const data = (address) + part;                                           \
-    ulong2 write = 0;                                                                              \
-    if (RACES && action == ACTION_WRITE)                                                           \
-      write = (ulong2)((value) >> 8 * part & mask, peek_##kind(data, granularity));                \
-    const ulong mine =                                                                             \
-        lone_cell(is_local, is_local ? item : (uint)THREAD_ID, race_site, action, epoch,           \
-                  hint_for(write, granularity), !(~(unset) >> 8 * part & mask));                   \
-    volatile space ulong *const cell = (space ulong *)(cells) + NUMBER(object, (offset) + part);   \
-    ulong old = *cell;                                                                             \
-    if (pass_##kind(cell, &old, mine, data, &write, granularity, first_thread))                    \
-      continue;                                                                                    \
-    const uint outcome =                                                                           \
-        visit_##kind(cell, old, mine, data, write, granularity, check_buffer, frame, first_thread, \
-                     point, POINTER_TO(object) + (offset) + part);                                 \
-    result |= outcome & WAS_UNSET ? mask << 8 * part : 0;                                          \
-    if (STOPS && outcome & FAULTS)                                                                 \
-      LEAVE(point, WORD_FAULTED);                                                                  \
-  }
-
-#define TOUCH_GLOBAL(result, object, offset, address, bytes, point, race_site, action, epoch,      \
-                     value, unset)                                                                 \
-  TOUCH(global, global, false, check_buffer, GLOBAL_NUMBER, result, object, offset, address,       \
-        bytes, point, race_site, action, epoch, value, unset)
-#define TOUCH_LOCAL(result, object, offset, address, bytes, point, race_site, action, epoch,       \
-                    value, unset)                                                                  \
-  TOUCH(local, LOCAL, true, locals, LOCAL_NUMBER, result, object, offset, address, bytes, point,   \
-        race_site, action, epoch, value, unset)

@@ -15,12 +15,45 @@ enum {
   FEWEST_WITNESSES = 1 << 12,
   MOST_WITNESSES = 1 << 23,
   FEWEST_EPOCH_BITS = 4,
+  TIME_BITS = 32, /* a thread keeps its epoch and its phase in one uint */
+  ACTION_BITS = 3,
 };
 
 static struct sized_buffer cache;
 
 static uint32_t bits_for(uint64_t count) {
   return count > 1 ? 64 - (uint32_t)__builtin_clzll(count - 1) : 1;
+}
+
+static bool has_barriers(const Hd__Resumable *map) {
+  for (size_t i = 0; i < map->n_points; i++)
+    if (map->points[i]->kind == HD__POINT__KIND__BARRIER)
+      return true;
+  return false;
+}
+
+/* The thread's bits are rounded up, so that grids of about one size share a build. The epoch gets
+ * nearly all that are left, since to run out of phases only loses findings of lockstep. */
+static bool share_out_bits(struct checker *checker, uint64_t threads) {
+  const Hd__Resumable *map = checker->map;
+  bool has_phases = has_lanes(checker) && map->has_phases;
+  checker->thread_bits = MIN(roundup(MAX(bits_for(threads), 20), 3), 31);
+  checker->race_site_bits = bits_for(map->n_race_sites);
+  checker->item_bits = bits_for(checker->engine->facts.group_size);
+  checker->local_race_site_shift =
+      MAX(CELL_HINT_SHIFT + checker->item_bits + checker->race_site_bits, CELL_RACE_SITE_SHIFT);
+  checker->lane_bits = has_lanes(checker) ? 1 + ACTION_BITS + (has_phases ? ACTION_BITS : 0) : 0;
+  for (size_t local = 0; local < 2; local++) {
+    uint32_t taken = checker->race_site_bits + checker->lane_bits +
+                     (local ? checker->local_race_site_shift + checker->item_bits
+                            : CELL_RACE_SITE_SHIFT + checker->thread_bits);
+    if (taken + FEWEST_EPOCH_BITS > 64)
+      return false;
+    uint32_t left = MIN(64 - taken, TIME_BITS);
+    checker->phase_bits[local] = !has_phases ? 0 : has_barriers(map) ? left / 4 : left - 1;
+    checker->epoch_bits[local] = left - checker->phase_bits[local];
+  }
+  return true;
 }
 
 static bool create(struct engine *engine, const Hd__Begin *begin, void **self) {
@@ -31,21 +64,19 @@ static bool create(struct engine *engine, const Hd__Begin *begin, void **self) {
   checker->engine = engine;
   checker->map = map;
   checker->checks = must(arena_clone(&engine->arena, &begin->resume->checks->base));
-  checker->hit_log_at = layout_add_to_frames(
-      &engine->layout, sizeof(uint64_t) * HIT_LOG_WORDS(map->n_check_sites, map->n_finding_sites));
+  size_t sites = map->n_check_sites + map->n_finding_sites + map->n_race_sites;
+  checker->hit_log_at =
+      layout_add_to_frames(&engine->layout, sizeof(uint64_t) * HIT_LOG_WORDS(sites));
+  if (counts_sets(checker) || (has_lanes(checker) && map->fork_slots))
+    checker->lane_log_at = layout_add_to_frames(
+        &engine->layout, sizeof(uint64_t) * (LANE_LOG_SINCE + map->fork_slots));
+  for (uint32_t i = 0; i < map->n_check_sites; i++)
+    if (map->check_sites[i]->cause == HD__CHECK_SITE__CAUSE__LOCKSTEP)
+      checker->lockstep_site = i;
   shadows_plan(checker, begin->job);
 
-  /* Share out a cell's bits. The thread's are rounded up, so that grids of about one size share a
-   * build, and the epoch gets whatever is left. */
   uint64_t threads = engine->facts.groups * engine->facts.group_size;
-  checker->thread_bits = MIN(roundup(MAX(bits_for(threads), 20), 3), 31);
-  checker->race_site_bits = bits_for(map->n_race_sites);
-  checker->item_bits = bits_for(engine->facts.group_size);
-  checker->local_race_site_shift =
-      MAX(CELL_HINT_SHIFT + checker->item_bits + checker->race_site_bits, CELL_RACE_SITE_SHIFT);
-  uint32_t taken = MAX(CELL_RACE_SITE_SHIFT + checker->thread_bits,
-                       checker->local_race_site_shift + checker->item_bits);
-  if (taken + checker->race_site_bits + FEWEST_EPOCH_BITS > 64)
+  if (!share_out_bits(checker, threads))
     return fail_with(HD__STATUS__LIMIT,
                      "%s shares memory on too many lines to look for races among %" PRIu64
                      " threads\nuse a smaller grid, or leave `race` out of the checks",
@@ -75,7 +106,7 @@ static void fill_tables(const struct checker *checker) {
   tables[CHECK_BUFFER_WITNESS_MASK] = checker->witnesses - 1;
   for (size_t i = 0; i < map->n_check_sites; i++) {
     const Hd__FindingSite *finding_site = map->finding_sites[map->check_sites[i]->finding_site];
-    bool allowed = finding_is_allowed(checker, finding_site);
+    bool allowed = finding_is_allowed(checker, map->check_sites[i]->finding_site);
     bool stops = !allowed && checker->checks->stop_on >> finding_site->kind & 1;
     uint64_t *record = &tables[RECORD_AT(i)];
     record[RECORD_SITE] = (uint64_t)map->check_sites[i]->finding_site << SITE_FINDING_SHIFT |
@@ -93,7 +124,8 @@ static bool allocate(void *self, uint64_t *budget) {
   struct checker *checker = self;
   const struct device *device = checker->engine->device;
   const Hd__Resumable *map = checker->map;
-  checker->table_words = RACE_SITE_AT(map->n_check_sites, map->n_finding_sites, map->n_race_sites);
+  checker->table_words =
+      LISTED_AT(map->n_check_sites, map->n_finding_sites, map->n_race_sites, map->n_race_sites);
   checker->witnesses = count_witnesses(checker);
   uint64_t bytes = check_buffer_bytes(checker);
   uint64_t limit = MIN(*budget, device->max_buffer_bytes);

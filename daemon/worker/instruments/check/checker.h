@@ -4,8 +4,9 @@
  * The compiler adds a test to the kernel for each thing that can go wrong on each line, and lists
  * those check sites in its map. A thread that fails a test records a hit in the check buffer
  * (hits.cl). Races and unset bytes are found with a shadow cell for every few bytes of memory
- * (cells.cl). When the job stops or ends, the host reads the records. The check sites of one kind
- * on one line share a finding site, and each finding site that has been hit becomes one finding.
+ * (cells.cl, lanes.cl and visits.cl). When the job stops or ends, the host reads the records. The
+ * check sites of one kind on one line share a finding site, and each finding site that has been hit
+ * becomes one finding.
  *
  * The rest of the worker needs only the first two declarations. */
 #pragma once
@@ -37,13 +38,17 @@ struct checker {
   struct shadow *shadows; /* by object */
   uint64_t cells;         /* of all buffers */
   uint64_t shadowed_bytes;
-  size_t hit_log_at; /* in a frame */
+  size_t hit_log_at, lane_log_at; /* in a frame */
+  uint32_t lockstep_site;         /* the check site, if the job has lanes to tell apart */
 
   struct sized_buffer check_buffer;
   uint64_t *tables; /* the check buffer up to the witnesses, as it was last read */
   size_t table_words;
   uint64_t witnesses;
-  uint32_t race_site_bits, thread_bits, item_bits, local_race_site_shift; /* of a cell's fields */
+
+  /* Of a cell's fields. The arrays are for global memory and for local. */
+  uint32_t race_site_bits, thread_bits, item_bits, local_race_site_shift, lane_bits;
+  uint32_t phase_bits[2], epoch_bits[2];
 
   struct arena unset_arena; /* holds the shadows' `unset` */
   struct {
@@ -55,6 +60,16 @@ struct checker {
 
 static inline bool checks_for(const struct checker *checker, uint32_t kinds) {
   return checker->checks->kinds & kinds;
+}
+
+/* Whether races within a warp are judged by its lockstep. */
+static inline bool has_lanes(const struct checker *checker) {
+  return checker->map->warps && checker->engine->facts.vector_width > 1 &&
+         checker->map->n_race_sites;
+}
+
+static inline bool counts_sets(const struct checker *checker) {
+  return has_lanes(checker) && checker->map->warps == HD__WARPS__SIMULATED_WARPS;
 }
 
 static inline uint64_t first_buffer_cell(const struct checker *checker) {
@@ -91,7 +106,7 @@ void checker_write_code(void *self, FILE *text);
 /* ---- findings.c ---- */
 
 /* Whether a comment in the source or a suppression covers the finding site. */
-bool finding_is_allowed(const struct checker *checker, const Hd__FindingSite *finding_site);
+bool finding_is_allowed(const struct checker *checker, uint32_t finding_site);
 
 /* Reads the check buffer, and sets the progress's report. It may add one note. */
 bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress *progress);

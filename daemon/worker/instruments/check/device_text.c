@@ -1,5 +1,5 @@
-/* Writes the checker's part of a kernel's text: the constants that hits.cl and cells.cl need, and
- * then those two files. Tables by object or by point are written as macros, so that the driver can
+/* Writes the checker's part of a kernel's text: the constants that its device code needs, and
+ * then that code. Tables by object or by point are written as macros, so that the driver can
  * fold a look-up wherever the index is a constant, as it nearly always is. */
 #include "daemon/worker/instruments/check/checker.h"
 
@@ -8,6 +8,8 @@
 #include "cells.cl.h"
 #include "check_buffer.h.h"
 #include "hits.cl.h"
+#include "lanes.cl.h"
+#include "visits.cl.h"
 
 #include <inttypes.h>
 
@@ -64,6 +66,19 @@ void checker_write_constants(void *self, FILE *text) {
       {"RACE_SITE_BITS", checker->race_site_bits},
       {"THREAD_BITS", checker->thread_bits},
       {"ITEM_BITS", checker->item_bits},
+      {"LANE_BITS", checker->lane_bits},
+      {"GLOBAL_PHASE_BITS", checker->phase_bits[0]},
+      {"LOCAL_PHASE_BITS", checker->phase_bits[1]},
+      {"GLOBAL_EPOCH_BITS", checker->epoch_bits[0]},
+      {"LOCAL_EPOCH_BITS", checker->epoch_bits[1]},
+      {"LANES", has_lanes(checker)},
+      {"HAS_PHASES", has_lanes(checker) && map->has_phases},
+      {"ASSUMES_LOCKSTEP", has_lanes(checker) && checker->checks->assume_lockstep},
+      {"LOCKSTEP_SITE", checker->lockstep_site},
+      {"LANE_LOG_AT", checker->lane_log_at},
+      {"FORK_SLOTS", map->fork_slots},
+      {"COUNTS_SETS", counts_sets(checker)},
+      {"SET_COUNT_AT", checker->lane_log_at + LANE_LOG_SET_COUNT * sizeof(uint64_t)},
       {"SERIAL_GROUPS", layout->serial_groups},
       {"LOCAL_RACE_SITE_SHIFT", checker->local_race_site_shift},
       {"INSTRUMENT_LOCALS_AT", layout->instrument_locals_at},
@@ -79,5 +94,5 @@ void checker_write_constants(void *self, FILE *text) {
 
 void checker_write_code(void *self, FILE *text) {
   (void)self;
-  fprintf(text, "%s%s%s", check_buffer_h, hits_cl, cells_cl);
+  fprintf(text, "%s%s%s%s%s", check_buffer_h, hits_cl, cells_cl, lanes_cl, visits_cl);
 }

@@ -1,6 +1,9 @@
 /* Turns the check buffer's records into a report, with one finding for each finding site that has
  * been hit and that nothing allows. A finding's message has a clause for each of its first few
- * check sites, and its example is the hit of the lowest thread. */
+ * check sites, and its example is the hit of the lowest thread.
+ *
+ * Lockstep has one finding site for the whole kernel. Its finding lists the lines of the race sites
+ * that have relied on it, and it is those lines that can be allowed. */
 #include "daemon/worker/instruments/check/checker.h"
 #include "daemon/worker/instruments/check/hit_text.h"
 #include "proto/base/alloc.h"
@@ -11,7 +14,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MAX_CLAUSES = 3 };
+enum { MAX_CLAUSES = 3, MAX_LOCKSTEP_LINES = 1000 };
 
 static bool matches_path(const char *glob, const char *path) {
   for (const char *tail = path; *glob && fnmatch(glob, tail, 0) != 0; tail++)
@@ -52,8 +55,14 @@ static bool cover(const struct checker *checker, const Hd__FindingSite *finding_
   return covered;
 }
 
-bool finding_is_allowed(const struct checker *checker, const Hd__FindingSite *finding_site) {
-  return cover(checker, finding_site, NULL);
+static bool is_of_lockstep(const struct checker *checker, uint32_t finding_site) {
+  return has_lanes(checker) &&
+         checker->map->check_sites[checker->lockstep_site]->finding_site == finding_site;
+}
+
+bool finding_is_allowed(const struct checker *checker, uint32_t finding_site) {
+  return !is_of_lockstep(checker, finding_site) &&
+         cover(checker, checker->map->finding_sites[finding_site], NULL);
 }
 
 static const uint64_t *record_of(const struct checker *checker, size_t check_site) {
@@ -66,6 +75,7 @@ static struct hit hit_of(const struct checker *checker, size_t check_site) {
   struct hit hit = {.check_site = checker->map->check_sites[check_site],
                     .thread = pieces[0] >> 32 & ~RANK_POOR,
                     .point = (uint32_t)pieces[0],
+                    .call_path = (uint32_t)pieces[EXAMPLE_PIECES - 1],
                     .low = record[RECORD_LOW],
                     .high = record[RECORD_HIGH]};
   for (size_t i = 0; i < HIT_DETAILS; i++)
@@ -83,17 +93,26 @@ static Hd__SourceLine *source_line(const Hd__Resumable *map, uint32_t scope, uin
   return made;
 }
 
-/* A hit does not record its callers, so a stack goes past a kept function only if it has one. */
-static const Hd__Point *only_call(const Hd__Resumable *map, uint32_t function) {
-  const Hd__Point *found = NULL;
-  for (size_t i = 0; function && i < map->n_points; i++) {
-    if (map->points[i]->callee != function)
-      continue;
-    if (found)
-      return NULL;
-    found = map->points[i];
+/* Turns a call path into its CALL points, the outermost first, and returns their number. The
+ * compiler's call_paths.c has the numbering. There are none if the paths are too many to tell. */
+static size_t calls_on(const Hd__Resumable *map, uint64_t path,
+                       const Hd__Point *calls[WORD_LEVEL_MAX]) {
+  AUTO_FREE uint64_t *paths = xalloc(map->n_functions, sizeof *paths);
+  for (size_t i = map->n_functions; i--;) {
+    paths[i] = 1;
+    for (uint32_t at = map->functions[i]->first_point; at < map->functions[i]->end_point; at++)
+      paths[i] += map->points[at]->callee ? paths[map->points[at]->callee] : 0;
+    if (paths[i] > UINT32_MAX)
+      return 0;
   }
-  return found;
+  size_t count = 0;
+  for (uint32_t function = 0; path && path < paths[function]; function = calls[count++]->callee) {
+    Hd__Point *const *call = &map->points[map->functions[function]->first_point];
+    for (path--; !(*call)->callee || path >= paths[(*call)->callee]; call++)
+      path -= (*call)->callee ? paths[(*call)->callee] : 0;
+    calls[count] = *call;
+  }
+  return count;
 }
 
 /* Adds the point's line, and those of the inlined calls around it. */
@@ -132,8 +151,7 @@ static Hd__Witness *witness(const struct checker *checker, uint64_t thread, uint
     group /= grid_groups_on(grid, axis);
   }
   made->stack = must(arena_array(arena, WORD_LEVEL_MAX, sizeof(Hd__SourceLine *)));
-  for (const Hd__Point *call = point; call; call = only_call(map, call->function))
-    add_calls(made, map, call, arena);
+  add_calls(made, map, point, arena);
   made->stack[0]->text = map->finding_sites[check_site->finding_site]->text;
   return made;
 }
@@ -180,6 +198,13 @@ static uint64_t threads_of(const struct checker *checker, uint32_t finding_site)
   return checker->tables[FINDING_SITE_AT(checker->map->n_check_sites, finding_site)];
 }
 
+static void add_callers(Hd__Witness *example, const Hd__Resumable *map, uint32_t call_path,
+                        struct arena *arena) {
+  const Hd__Point *calls[WORD_LEVEL_MAX];
+  for (size_t i = calls_on(map, call_path, calls); i--;)
+    add_calls(example, map, calls[i], arena);
+}
+
 static Hd__Finding *make_finding(struct checker *checker, uint32_t finding_site,
                                  struct arena *arena) {
   const Hd__Resumable *map = checker->map;
@@ -191,7 +216,8 @@ static Hd__Finding *make_finding(struct checker *checker, uint32_t finding_site,
   finding->label = map->finding_sites[finding_site]->label;
   finding->threads = threads_of(checker, finding_site);
   finding->message = describe_finding(checker, best, arena);
-  finding->example = witness(checker, hit.thread, hit.point, hit.check_site, arena);
+  finding->example = witness(checker, hit.thread, hit.point, origin_of(map, &hit), arena);
+  add_callers(finding->example, map, hit.call_path, arena);
   const Hd__CheckSite *other = rival_of(map, &hit);
   if (other) {
     finding->other = witness(checker, (uint32_t)hit.details[1], other->point, other, arena);
@@ -212,6 +238,47 @@ static int by_line(const void *a, const void *b, void *context) {
                                      : strcmp(first->label, second->label);
 }
 
+/* Gives the lines that have relied on lockstep, but for those that are covered. */
+static size_t find_lockstep_lines(const struct checker *checker, bool *used, struct arena *arena,
+                                  Hd__SourceLine ***lines) {
+  const Hd__Resumable *map = checker->map;
+  AUTO_FREE uint32_t *points = xalloc(map->n_finding_sites + 1, sizeof *points);
+  AUTO_FREE uint32_t *found = xalloc(map->n_finding_sites + 1, sizeof *found);
+  size_t count = 0;
+  for (size_t i = 0; i < map->n_race_sites; i++) {
+    const Hd__CheckSite *site = map->check_sites[map->race_sites[i]];
+    if (!checker
+             ->tables[LISTED_AT(map->n_check_sites, map->n_finding_sites, map->n_race_sites, i)] ||
+        points[site->finding_site] || cover(checker, map->finding_sites[site->finding_site], used))
+      continue;
+    points[site->finding_site] = site->point;
+    found[count++] = site->finding_site;
+  }
+  qsort_r(found, count, sizeof *found, by_line, (void *)map);
+  count = MIN(count, MAX_LOCKSTEP_LINES);
+  *lines = must(arena_array(arena, count + 1, sizeof(Hd__SourceLine *)));
+  for (size_t i = 0; i < count; i++) {
+    const Hd__Point *point = map->points[points[found[i]]];
+    (*lines)[i] = source_line(map, point->scope, point->file, point->line, arena);
+    (*lines)[i]->text = map->finding_sites[found[i]]->text;
+  }
+  return count;
+}
+
+static void add_lines(Hd__Finding *finding, Hd__SourceLine **lines, size_t count,
+                      struct arena *arena) {
+  struct bytes text = {0};
+  text_format(&text, "%s; the line%s", finding->message, count == 1 ? " is" : "s are");
+  for (size_t i = 0; i < count; i++) {
+    bool same_file = i && equal(lines[i]->file, lines[i - 1]->file);
+    text_format(&text, "%s %s%s%u", i ? "," : "", same_file ? "" : lines[i]->file,
+                same_file ? "" : ":", lines[i]->line);
+  }
+  finding->message = text_finish(&text, arena);
+  finding->lines = lines;
+  finding->n_lines = count;
+}
+
 bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress *progress) {
   const Hd__Resumable *map = checker->map;
   const Hd__Checks *checks = checker->checks;
@@ -227,16 +294,23 @@ bool findings_report(struct checker *checker, struct arena *arena, Hd__Progress 
     if (threads_of(checker, i) && checks->kinds &&
         !(checks->kinds >> map->finding_sites[i]->kind & 1))
       strayed = true;
-    else if (threads_of(checker, i) && !cover(checker, map->finding_sites[i], used))
+    else if (threads_of(checker, i) &&
+             (is_of_lockstep(checker, i) || !cover(checker, map->finding_sites[i], used)))
       found[count++] = i;
   }
+  Hd__SourceLine **lines = NULL;
+  size_t line_count = find_lockstep_lines(checker, used, arena, &lines);
   qsort_r(found, count, sizeof *found, by_line, (void *)map);
 
   Hd__CheckReport *report = progress->check = must(arena_alloc(arena, sizeof *report));
   hd__check_report__init(report);
   report->findings = must(arena_array(arena, count + 1, sizeof(Hd__Finding *)));
-  for (; report->n_findings < MIN(count, MAX_FINDINGS); report->n_findings++)
-    report->findings[report->n_findings] = make_finding(checker, found[report->n_findings], arena);
+  report->n_findings = MIN(count, MAX_FINDINGS);
+  for (size_t i = 0; i < report->n_findings; i++) {
+    report->findings[i] = make_finding(checker, found[i], arena);
+    if (is_of_lockstep(checker, found[i]))
+      add_lines(report->findings[i], lines, line_count, arena);
+  }
   report->left_out = count - report->n_findings;
   report->used_suppressions =
       must(arena_array(arena, checks->n_suppressions + 1, sizeof(uint32_t)));

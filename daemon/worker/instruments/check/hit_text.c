@@ -57,16 +57,13 @@ static void add_line(const struct sentence *sentence, uint64_t index) {
   text_format(sentence->text, "%s:%u", sentence->map->files[point->file], point->line);
 }
 
-static void describe_race(const struct sentence *sentence) {
+static void add_both_accesses(const struct sentence *sentence) {
   const struct hit *hit = sentence->hit;
   const Hd__CheckSite *rival = rival_of(sentence->map, hit);
   struct bytes *text = sentence->text;
   uint64_t object = access_locate(&sentence->access, hit->details[0]).object;
-  bool same_value = sentence->check_site->cause == HD__CHECK_SITE__CAUSE__SAME_VALUE;
-  text_format(text, "raced on %s%s: thread %" PRIu64 " %s ",
-              access_object_name(&sentence->access, hit->details[0]),
-              same_value ? " with writes of the same value" : "", hit->thread,
-              action_verb(sentence->check_site->action));
+  text_format(text, "thread %" PRIu64 " %s ", hit->thread,
+              action_verb(origin_of(sentence->map, hit)->action));
   access_add_place(sentence->text, &sentence->access, hit->details[0],
                    sentence->map->objects[object]->granularity);
   text_add(text, " at ");
@@ -78,12 +75,31 @@ static void describe_race(const struct sentence *sentence) {
   } else {
     text_add(text, ", and another thread used it");
   }
-  if (hit->details[2])
+}
+
+static void describe_race(const struct sentence *sentence) {
+  const struct hit *hit = sentence->hit;
+  struct bytes *text = sentence->text;
+  uint64_t object = access_locate(&sentence->access, hit->details[0]).object;
+  bool same_value = sentence->check_site->cause == HD__CHECK_SITE__CAUSE__SAME_VALUE;
+  text_format(text, "raced on %s%s: ", access_object_name(&sentence->access, hit->details[0]),
+              same_value ? " with writes of the same value" : "");
+  add_both_accesses(sentence);
+  if (hit->details[2] == RIVAL_IN_OTHER_GROUP)
     text_add(text, ", in another group");
+  else if (hit->details[2] == RIVAL_IN_STATEMENT)
+    text_add(text, ", in the same step of their warp");
+  else if (hit->details[2] == RIVAL_ACROSS_FORK)
+    text_add(text, ", while their warp had diverged");
   else
     text_format(text, ", with no barrier(CLK_%s_MEM_FENCE) between",
                 sentence->map->objects[object]->space == HD__OBJECT__SPACE__LOCAL ? "LOCAL"
                                                                                   : "GLOBAL");
+}
+
+static void describe_lockstep(const struct sentence *sentence) {
+  text_add(sentence->text, "relied on their warp's lockstep: ");
+  add_both_accesses(sentence);
 }
 
 static void describe_divergence(const struct sentence *sentence) {
@@ -163,6 +179,7 @@ void hit_add_text(struct bytes *text, struct debuggee *debuggee, const struct hi
       [HD__CHECK_SITE__CAUSE__UNSET_LANE] = describe_unset_lane,
       [HD__CHECK_SITE__CAUSE__NAN_MADE] = describe_new_nan,
       [HD__CHECK_SITE__CAUSE__NAN_READ] = describe_nan_read,
+      [HD__CHECK_SITE__CAUSE__LOCKSTEP] = describe_lockstep,
   };
   struct access access = {debuggee, hit->check_site, hit->details[0], hit->low, hit->high};
   by_cause[hit->check_site->cause](

@@ -26,6 +26,22 @@ BUILT_IN long atom_max(volatile global long *place, long value);
 #define COLD __attribute__((noinline))
 #define HIT_LOG(index) PRIVATE(ulong, HIT_LOG_AT + sizeof(ulong) * (index))
 
+/* The kept functions that a thread is in, as one number: see the compiler's call_paths.c. */
+#define CALL_PATH HIT_LOG(HIT_LOG_CALL_PATH)
+
+void open_hit_log(global const ulong *check_buffer, global uchar *frame, uint thread) {
+  const ulong owner = check_buffer[CHECK_BUFFER_SALT] ^ thread;
+  if (HIT_LOG(HIT_LOG_OWNER) == owner)
+    return;
+  HIT_LOG(HIT_LOG_OWNER) = owner;
+  for (uint i = HIT_LOG_BITS; i < HIT_LOG_WORDS(CHECK_SITES + FINDING_SITES + RACE_SITES); i++)
+    HIT_LOG(i) = 0;
+}
+
+bool is_logged(global uchar *frame, uint bit) {
+  return HIT_LOG(HIT_LOG_BITS + bit / 64) >> bit % 64 & 1;
+}
+
 /* Sets a bit of the thread's hit log. False if it was set before. */
 bool log_first_hit(global uchar *frame, uint bit) {
   ulong bits = HIT_LOG(HIT_LOG_BITS + bit / 64);
@@ -40,30 +56,27 @@ void offer_example(volatile global ulong *record, uint rank, uint point, ulong4 
     return;
   atom_min(record + RECORD_EXAMPLE, high | point);
   for (uint i = 1; i < EXAMPLE_PIECES; i++) {
-    ulong detail = i < 3 ? details.x : i < 5 ? details.y : details.z;
+    ulong detail = i < 3 ? details.x : i < 5 ? details.y : i < 7 ? details.z : details.w;
     atom_min(record + RECORD_EXAMPLE + i, high | (uint)(i % 2 ? detail : detail >> 32));
   }
 }
 
-/* True if the thread is to fault. */
-COLD bool record_hit(volatile global ulong *check_buffer, global uchar *frame, uint rank,
-                     uint check_site, uint point, ulong first, ulong second, ulong third) {
-  volatile global ulong *record = check_buffer + RECORD_AT(check_site);
+/* True if the thread is to fault. It reads the record through the device's caches, since a stale
+ * value only costs a needless atomic. */
+COLD bool record_hit(global ulong *check_buffer, global uchar *frame, uint rank, uint check_site,
+                     uint point, ulong first, ulong second, ulong third) {
+  global ulong *record = check_buffer + RECORD_AT(check_site);
   const ulong site = record[RECORD_SITE];
   const uint finding_site = (uint)(site >> SITE_FINDING_SHIFT);
-  const ulong owner = check_buffer[CHECK_BUFFER_SALT] ^ (rank & ~RANK_POOR);
-  if (HIT_LOG(HIT_LOG_OWNER) != owner) {
-    HIT_LOG(HIT_LOG_OWNER) = owner;
-    for (uint i = HIT_LOG_BITS; i < HIT_LOG_WORDS(CHECK_SITES, FINDING_SITES); i++)
-      HIT_LOG(i) = 0;
-  }
+  open_hit_log(check_buffer, frame, rank & ~RANK_POOR);
   if ((long)first < (long)record[RECORD_LOW])
     atom_min((volatile global long *)record + RECORD_LOW, (long)first);
   if ((long)first > (long)record[RECORD_HIGH])
     atom_max((volatile global long *)record + RECORD_HIGH, (long)first);
   if (log_first_hit(frame, check_site)) {
     atom_inc(record + RECORD_THREADS);
-    offer_example(record, rank, point, (ulong4)(first, second, third, 0));
+    offer_example(record, rank, point,
+                  (ulong4)(first, second, third, HAS_KEPT_FUNCTIONS ? CALL_PATH : 0));
     if (log_first_hit(frame, CHECK_SITES + finding_site))
       atom_inc(check_buffer + FINDING_SITE_AT(CHECK_SITES, finding_site));
   }
@@ -96,7 +109,7 @@ COLD bool record_hit(volatile global ulong *check_buffer, global uchar *frame, u
 
 /* Each thread of a group whose `words` are not all at one barrier calls this, and gets its new
  * word. Only a thread that may become the example needs to count the others. */
-COLD uint record_divergence(volatile global ulong *check_buffer, global uchar *frame, uint thread,
+COLD uint record_divergence(global ulong *check_buffer, global uchar *frame, uint thread,
                             uint word, volatile global const uint *words) {
   if ((word & WORD_STATE) != WORD_BLOCKED)
     return word;
