@@ -1,5 +1,4 @@
-/* Lowers kernels with inline PTX, and reads the text. Only NVIDIA's driver can run it.
- */
+/* Lowers kernels with inline PTX, and reads the text. Only NVIDIA's driver can run it. */
 #include "tests/unit/compiler/support.h"
 
 #include "daemon/common/resumable.pb-c.h"
@@ -81,7 +80,7 @@ static void an_access_that_is_shown_is_checked(void **state) {
                  "  : \"=r\"(x), \"=r\"(*out) : \"l\"(out), \"n\"(16));",
                  "", "16L", "FITS(", "8UL", "ld.global.nc.v2.u32 {%0, %1}, [%2];", "buffer1");
   ASSERT_WRITTEN("ulong at = (ulong)out + x; asm(\"red.global.add.u32 [%0], 1;\" :: \"l\"(at));", "",
-                 "FITS(", "GLOBAL_BASE", "red.global.add.u32 [%0], 1;");
+                 "GLOBAL_BASE", "FITS(", "red.global.add.u32 [%0], 1;");
   ASSERT_WRITTEN("uint at = (uint)tile + x; asm(\"st.shared.u8 [%0], %1;\" :: \"r\"(at), \"r\"(x));",
                  "", "FITS(", "1UL", "st.u8 [%0], %1;", "GENERIC_ADDRESS(");
 }

@@ -7,6 +7,8 @@
 #include "proto/base/alloc.h"
 #include "proto/messages/rules.h"
 
+#include <llvm/Config/llvm-config.h>
+
 static const Hd__CompileResult *try_to_lower(const char *text, uint32_t checks) {
   struct program program = {.files = {{"k.cl", text}}, .resumable_kernel = "k", .checks = checks};
   return run_compiler(&program).result;
@@ -98,6 +100,24 @@ static void images_and_samplers_are_followed_through_calls(void **state) {
   hd__resumable__free_unpacked(map, NULL);
 }
 
+/* Earlier versions of clang reject the choice. */
+#if LLVM_VERSION_MAJOR >= 19
+static void a_chosen_image_is_read_as_each_that_it_may_be(void **state) {
+  (void)state;
+  Hd__Resumable *map =
+      lowered("kernel void k(global float4 *out, image2d_t a, image3d_t other, image2d_t b,\n"
+              "              sampler_t given, int c) {\n"
+              "  const sampler_t own = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;\n"
+              "  *out = read_imagef(c & 1 ? a : b, c & 2 ? given : own, (int2)0);\n"
+              "}\n",
+              0);
+  assert_contains(map->functions[0]->body, "read_imagef(handle2, handle5,");
+  assert_contains(map->functions[0]->body, "read_imagef(handle4, handle7,");
+  assert_null(strstr(map->functions[0]->body, "handle3"));
+  hd__resumable__free_unpacked(map, NULL);
+}
+#endif
+
 static void a_switch_keeps_its_cases(void **state) {
   (void)state;
   Hd__Resumable *map = lowered("kernel void k(global int *out) {\n"
@@ -139,6 +159,9 @@ int main(void) {
       cmocka_unit_test(every_variable_has_its_type_and_its_function),
       cmocka_unit_test(a_variable_is_unset_from_its_declaration),
       cmocka_unit_test(images_and_samplers_are_followed_through_calls),
+#if LLVM_VERSION_MAJOR >= 19
+      cmocka_unit_test(a_chosen_image_is_read_as_each_that_it_may_be),
+#endif
       cmocka_unit_test(a_switch_keeps_its_cases),
       cmocka_unit_test(a_kernel_is_one_level_deep_unless_another_calls_it),
       cmocka_unit_test(clangs_own_tests_of_numbers_are_lowered),
