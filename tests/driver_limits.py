@@ -28,7 +28,8 @@ LIMITS = {"rusticl": [
     Limit("it has no doubles", "limits/doubles.cl",
           "library_arguments.scalars_are_converted* library_arguments.a_conversion_that_changes* "
           ".Language.test_floats .Language.test_integers .Language.test_printing"),
-    Limit("it does not offer 64-bit atomics", "limits/wide-atomics.cl", ".Language.test_atomics"),
+    Limit("it does not offer 64-bit atomics", "limits/wide-atomics.cl",
+          ".Language.test_atomics .test_c11_atomics_in_every_space"),
     Limit("it takes an axis past the third for one of the three", "limits/far-axis.cl",
           "library_split.axes_out_of_range* library_split.group_ids_and_local_memory*"),
     Limit("it miscompiles the test's kernel", "limits/control.cl", ".Language.test_control"),
@@ -36,6 +37,10 @@ LIMITS = {"rusticl": [
           ".test_initialisers_that_are_partly_constant"),
     *(Limit("it crashes on the test's kernel", f"language/{name}.cl", f".Language.test_{name}")
       for name in ("aggregates", "images", "pointers")),
+    Limit("it crashes on the test's kernel", "language/intrinsics.cl",
+          ".test_intrinsics_give_their_native_results"),
+    Limit("it crashes on clang's own atomics", "limits/clang-atomics.cl",
+          ".test_clangs_own_atomics"),
     Limit("it fails to build recursion, before Heddle can refuse it", "limits/recursion.cl",
           ".test_recursion_is_refused"),
     Limit("it fails to build assembly, before Heddle can refuse it", "limits/assembly.cl",

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import drivers
 from differential import LANGUAGE, DifferentialTest, launches_in
 
 THREADS = 16
@@ -74,7 +75,8 @@ kernel void k(global int *out, read_write image2d_t both) {
 class Builtins(DifferentialTest):
     def assert_gives(self, source, expected, *arguments):
         self.write("k.cl", source)
-        for way in (["run", "--resumable"], ["check", "--vector-width=4"]):
+        warps = ["--vector-width=4"] if drivers.chosen() == "pocl" else []
+        for way in (["run", "--resumable"], ["check", *warps]):
             with self.subTest(way=way):
                 self.heddle(*way, "k.cl", "k", "--device", self.device, "--cl-option=-cl-std=CL2.0",
                             "--global", THREADS, "--local", THREADS, f"out=zeros:{len(expected)}",
@@ -94,6 +96,21 @@ class Builtins(DifferentialTest):
                   for i in range(THREADS))
         self.assert_gives(ATOMICS, [(4 - THREADS) << 33, -1, factors[1::3].prod(), own,
                                     factors[::3].prod(), THREADS, 43, 1])
+
+    def test_an_atomic_load_races_only_with_a_plain_write(self):
+        self.write("k.cl", """kernel void k(global int *read, global int *written, global int *out) {
+              int id = get_global_id(0);
+              out[id] = id ? read[0] : atomic_load((global atomic_int *)read);
+              if (id)
+                out[id] = atomic_load((global atomic_int *)written);
+              else
+                *written = 1;
+            }""")
+        report = self.heddle("check", "k.cl", "k", "--device", self.device, "--global", 2,
+                             "--cl-option=-cl-std=CL2.0", "read=zeros:1", "written=zeros:1",
+                             "out=zeros:2", status=1)
+        self.assertIn("raced on written", report.stdout)
+        self.assertNotIn("raced on read", report.stdout)
 
     def test_clangs_own_atomics(self):
         self.assert_gives(CLANGS_ATOMICS,

@@ -1,6 +1,7 @@
 #include "daemon/compiler/lower/atomics.h"
 
 #include "daemon/compiler/lower/access.h"
+#include "daemon/compiler/lower/targets.h"
 #include "daemon/compiler/lower/values.h"
 #include "proto/base/scalar.h"
 
@@ -145,14 +146,36 @@ static const char *statement_at(struct lowering *lowering, const struct atomic *
   return format(lowering, "%s);", text);
 }
 
+static bool may_be_changed_atomically(struct lowering *lowering, uint32_t target) {
+  FOR_EACH_INSTRUCTION (at, lowering) {
+    const struct builtin *builtin = builtin_called(at);
+    if (builtin->lowering == LOWER_ASSEMBLY)
+      return true;
+    if (builtin->pointers != POINTERS_ATOMIC)
+      continue;
+    uint32_t other = target_of(lowering, LLVMGetOperand(at, 0));
+    if (other == target || other == ANY_OBJECT || target == ANY_OBJECT)
+      return true;
+  }
+  return false;
+}
+
+/* An atomic load differs from a plain one only beside an atomic that writes. */
+static void announce(struct lowering *lowering, const struct atomic *atomic, struct place place) {
+  if (atomic->operation->form != LOAD)
+    access_atomic(lowering, place, atomic->bits,
+                  equal(atomic->operation->function, "xchg") ? ATOMIC_ONLY_REPLACES
+                                                             : ATOMIC_UPDATES);
+  else if (!lowering->instrument_count || may_be_changed_atomically(lowering, place.target))
+    access_atomic(lowering, place, atomic->bits, ATOMIC_ONLY_READS);
+  else
+    access_load(lowering, place, atomic->bits, 1);
+}
+
 /* Returns the variable that has the bits which were there before. */
 static const char *write_operation(struct lowering *lowering, const struct atomic *atomic,
                                    struct place place) {
-  const struct operation *operation = atomic->operation;
-  access_atomic(lowering, place, atomic->bits,
-                operation->form == LOAD              ? ATOMIC_ONLY_READS
-                : equal(operation->function, "xchg") ? ATOMIC_ONLY_REPLACES
-                                                     : ATOMIC_UPDATES);
+  announce(lowering, atomic, place);
   const char *old = let(lowering, c_type(lowering, atomic->bits), "0");
   struct real_address address = real_address_of(lowering, place);
   if (atomic->order >= RELEASE)

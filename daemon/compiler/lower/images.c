@@ -9,24 +9,33 @@ struct image_call {
   const char *result; /* a variable, or NULL */
 };
 
-/* Whether the object is a sampler, or else an image of the kind that the callee takes. Its symbol
- * has "ocl_image2d_ro" for a read_only image2d_t. */
-static bool may_be(struct lowering *lowering, LLVMValueRef call, bool is_image, uint32_t object) {
-  if (object_at(lowering, object)->space != HD__OBJECT__SPACE__NOWHERE)
-    return false;
+/* Whether the callee takes such an image. Its symbol has "ocl_image2d_ro" for a read_only
+ * image2d_t. */
+static bool takes_image(struct lowering *lowering, LLVMValueRef call, const char *declaration) {
+  const char *type = strchr(declaration, ' ') + 1;
+  const char *access = starts_with(declaration, "read_only")    ? "ro"
+                       : starts_with(declaration, "write_only") ? "wo"
+                                                                : "rw";
+  int length = (int)(strcspn(type, " ") - strlen("t"));
+  return strstr(ir_callee_name(call), format(lowering, "ocl_%.*s%s", length, type, access));
+}
+
+/* The text for an object that may be the call's image, or else its sampler. NULL if it cannot. PoCL
+ * crashes if it merges calls that each make a constant sampler, so that is made beforehand. */
+static const char *candidate(struct lowering *lowering, LLVMValueRef call, bool is_image,
+                             uint32_t object) {
   for (unsigned i = 0; i < lowering->map->n_parameters; i++) {
     const Hd__Parameter *parameter = lowering->map->parameters[i];
-    if (parameter->object != object || parameter->kind != HD__ARGUMENT__KIND__IMAGE)
+    if (parameter->object != object)
       continue;
-    const char *type = strchr(parameter->declaration, ' ') + 1;
-    const char *access = starts_with(parameter->declaration, "read_only")    ? "ro"
-                         : starts_with(parameter->declaration, "write_only") ? "wo"
-                                                                             : "rw";
-    int length = (int)(strcspn(type, " ") - strlen("t"));
-    return is_image &&
-           strstr(ir_callee_name(call), format(lowering, "ocl_%.*s%s", length, type, access));
+    bool fits = is_image ? parameter->kind == HD__ARGUMENT__KIND__IMAGE &&
+                               takes_image(lowering, call, parameter->declaration)
+                         : parameter->kind == HD__ARGUMENT__KIND__SAMPLER;
+    return fits ? format(lowering, "handle%u", object) : NULL;
   }
-  return !is_image;
+  if (is_image || object_at(lowering, object)->space != HD__OBJECT__SPACE__NOWHERE)
+    return NULL;
+  return let(lowering, "const sampler_t", format(lowering, "SAMPLER_%u", object));
 }
 
 /* Writes a call for each choice of the handles from the argument `next` on. `arguments` is the text
@@ -54,11 +63,14 @@ static void write_choices(struct lowering *lowering, const struct image_call *im
     write_choices(lowering, image, next + 1, format(lowering, "%shandle%u", before, target));
     return;
   }
+  const char **handles = must(arena_array(lowering->arena, lowering->first_local, sizeof *handles));
+  for (uint32_t object = 1; object < lowering->first_local; object++)
+    handles[object] = candidate(lowering, call, next == 0, object);
   for (uint32_t object = 1; object < lowering->first_local; object++) {
-    if (!may_be(lowering, call, next == 0, object))
+    if (!handles[object])
       continue;
     emit(lowering, "if (%s == POINTER_TO(%u)) {", operand_text(lowering, call, next), object);
-    write_choices(lowering, image, next + 1, format(lowering, "%shandle%u", before, object));
+    write_choices(lowering, image, next + 1, format(lowering, "%s%s", before, handles[object]));
     emit(lowering, "}");
   }
 }

@@ -40,10 +40,10 @@ static void declare_samplers(struct lowering *lowering) {
     declared = object;
     uint64_t bits = LLVMConstIntGetZExtValue(LLVMGetOperand(at, 0));
     text_format(&lowering->preamble,
-                "constant sampler_t handle%u = CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | "
-                "CLK_FILTER_%s;\n",
+                "#define SAMPLER_%u (CLK_NORMALIZED_COORDS_%s | CLK_ADDRESS_%s | CLK_FILTER_%s)\n"
+                "constant sampler_t handle%u = SAMPLER_%u;\n",
                 object, bits & NORMALISED ? "TRUE" : "FALSE", addressing[(bits & ADDRESSING) / 2],
-                bits & LINEAR ? "LINEAR" : "NEAREST");
+                bits & LINEAR ? "LINEAR" : "NEAREST", object, object);
   }
 }
 

@@ -111,8 +111,10 @@ static void a_chosen_image_is_read_as_each_that_it_may_be(void **state) {
               "  *out = read_imagef(c & 1 ? a : b, c & 2 ? given : own, (int2)0);\n"
               "}\n",
               0);
-  assert_contains(map->functions[0]->body, "read_imagef(handle2, handle5,");
-  assert_contains(map->functions[0]->body, "read_imagef(handle4, handle7,");
+  assert_contains(map->functions[0]->body, "read_imagef(handle2, ");
+  assert_contains(map->functions[0]->body, "read_imagef(handle4, ");
+  assert_contains(map->functions[0]->body, ", handle5, ");
+  assert_contains(map->functions[0]->body, " = SAMPLER_7;");
   assert_null(strstr(map->functions[0]->body, "handle3"));
   hd__resumable__free_unpacked(map, NULL);
 }

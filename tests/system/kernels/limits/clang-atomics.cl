@@ -1,0 +1,3 @@
+kernel void store(global int *out) {
+  __atomic_store_n(out, 0, __ATOMIC_RELAXED);
+}
