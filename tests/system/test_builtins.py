@@ -98,7 +98,8 @@ class Builtins(DifferentialTest):
                                     factors[::3].prod(), THREADS, 43, 1])
 
     def test_an_atomic_load_races_only_with_a_plain_write(self):
-        self.write("k.cl", """kernel void k(global int *read, global int *written, global int *out) {
+        self.write("k.cl", """kernel void k(global int *read, global int *written,
+                                            global int *out) {
               int id = get_global_id(0);
               out[id] = id ? read[0] : atomic_load((global atomic_int *)read);
               if (id)

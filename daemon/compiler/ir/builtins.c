@@ -50,7 +50,6 @@ static const struct builtin builtins[] = {
     /* Atomics: OpenCL's, and clang's own. */
     {"atomic_load* __atomic_load_*", LOWER_ATOMIC, .pointers = POINTERS_ATOMIC_LOAD,
      .reads_own_overload = true},
-    {"atomic_xchg atom_xchg", LOWER_ATOMIC, .pointers = POINTERS_ATOMIC, .only_replaces = true},
     {"atomic_* atom_* __atomic_fetch_* __atomic_store_* __atomic_exchange_* __atomic_cmpxchg_n "
      "__atomic_compare_exchange_*",
      LOWER_ATOMIC, .pointers = POINTERS_ATOMIC, .reads_own_overload = true},

@@ -79,7 +79,6 @@ struct builtin {
   bool mixes_lanes;       /* a lane of its result may depend on any lane of its arguments */
   bool may_overlap;       /* a copy whose target may overlap its source */
   bool reads_own_overload; /* its lowering takes types that OpenCL C 1.2 lacks, and tests them */
-  bool only_replaces;      /* an atomic that stores a value which does not depend on the old one */
 };
 
 /* The row for the function that an instruction calls. It is never NULL: for any other instruction

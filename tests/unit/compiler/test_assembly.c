@@ -6,11 +6,12 @@
 #include "proto/messages/rules.h"
 
 static const Hd__CompileResult *try_to_lower(const char *body, uint32_t checks) {
-  AUTO_FREE char *text = xformat(
-      "uint table(uint a, int lut) { asm(\"lop3.b32 %%0, %%0, 1, 2, %%1;\" : \"+r\"(a) : \"n\"(lut));"
-      " return a; }\n"
-      "kernel void k(global uint *out, local uint *tile, uint x) {\n%s\n}\n",
-      body);
+  AUTO_FREE char *text =
+      xformat("uint table(uint a, int lut) { asm(\"lop3.b32 %%0, %%0, 1, 2, %%1;\" : \"+r\"(a) : "
+              "\"n\"(lut));"
+              " return a; }\n"
+              "kernel void k(global uint *out, local uint *tile, uint x) {\n%s\n}\n",
+              body);
   struct program program = {.files = {{"k.cl", text}},
                             .resumable_kernel = "k",
                             .checks = checks,
@@ -38,11 +39,12 @@ static void assert_written(const char *body, const char *note, const char *const
 
 static void every_kind_of_operand_is_kept(void **state) {
   (void)state;
-  ASSERT_WRITTEN("ulong l = x; ushort h; float f; double d;\n"
-                 "asm volatile(\"$L%=: op %0, %1, %2, %3, %4, %5, %%laneid; // why; not\\n\"\n"
-                 "  : \"+l\"(l), \"=&h\"(h), \"=f\"(f), \"=d\"(d) : \"n\"(-7), \"r\"(x) : \"memory\");",
-                 "", "__asm__ volatile(\"{$L%=: op %0, %1, %2, %3, -7, %4, %%laneid; \\012}\"",
-                 ": \"+l\"(", "\"=&h\"(", "\"=f\"(", "\"=d\"(", ": \"r\"((uint)", ": \"memory\");");
+  ASSERT_WRITTEN(
+      "ulong l = x; ushort h; float f; double d;\n"
+      "asm volatile(\"$L%=: op %0, %1, %2, %3, %4, %5, %%laneid; // why; not\\n\"\n"
+      "  : \"+l\"(l), \"=&h\"(h), \"=f\"(f), \"=d\"(d) : \"n\"(-7), \"r\"(x) : \"memory\");",
+      "", "__asm__ volatile(\"{$L%=: op %0, %1, %2, %3, -7, %4, %%laneid; \\012}\"", ": \"+l\"(",
+      "\"=&h\"(", "\"=f\"(", "\"=d\"(", ": \"r\"((uint)", ": \"memory\");");
   ASSERT_WRITTEN("*out = table(x, 0x96);", "", "__asm__(\"{lop3.b32 %0, %0, 1, 2, 150;}\"");
 }
 
@@ -79,17 +81,19 @@ static void an_access_that_is_shown_is_checked(void **state) {
   ASSERT_WRITTEN("asm(\"ld.global.nc.v2.u32 {%0, %1}, [%2 + %3];\"\n"
                  "  : \"=r\"(x), \"=r\"(*out) : \"l\"(out), \"n\"(16));",
                  "", "16L", "FITS(", "8UL", "ld.global.nc.v2.u32 {%0, %1}, [%2];", "buffer1");
-  ASSERT_WRITTEN("ulong at = (ulong)out + x; asm(\"red.global.add.u32 [%0], 1;\" :: \"l\"(at));", "",
-                 "GLOBAL_BASE", "FITS(", "red.global.add.u32 [%0], 1;");
-  ASSERT_WRITTEN("uint at = (uint)tile + x; asm(\"st.shared.u8 [%0], %1;\" :: \"r\"(at), \"r\"(x));",
-                 "", "FITS(", "1UL", "st.u8 [%0], %1;", "GENERIC_ADDRESS(");
+  ASSERT_WRITTEN("ulong at = (ulong)out + x; asm(\"red.global.add.u32 [%0], 1;\" :: \"l\"(at));",
+                 "", "GLOBAL_BASE", "FITS(", "red.global.add.u32 [%0], 1;");
+  ASSERT_WRITTEN(
+      "uint at = (uint)tile + x; asm(\"st.shared.u8 [%0], %1;\" :: \"r\"(at), \"r\"(x));", "",
+      "FITS(", "1UL", "st.u8 [%0], %1;", "GENERIC_ADDRESS(");
 }
 
 static void the_checker_sees_what_an_access_does(void **state) {
   (void)state;
-  Hd__Resumable *map = lowered("asm(\"ld.u32 %0, [%1]; st.u32 [%1+4], %0; atom.inc.u32 %0, [%1], 9;\""
-                               "  : \"=r\"(x) : \"l\"(out));",
-                               KIND_BIT(RACE));
+  Hd__Resumable *map =
+      lowered("asm(\"ld.u32 %0, [%1]; st.u32 [%1+4], %0; atom.inc.u32 %0, [%1], 9;\""
+              "  : \"=r\"(x) : \"l\"(out));",
+              KIND_BIT(RACE));
   assert_int_equal(map->n_race_sites, 3);
   for (unsigned i = 0; i < 3; i++)
     assert_int_equal(map->check_sites[map->race_sites[i]]->action, ((unsigned[]){1, 4, 2})[i]);

@@ -158,15 +158,15 @@ static void clangs_own_tests_of_numbers_are_lowered(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(every_variable_has_its_type_and_its_function),
-      cmocka_unit_test(a_variable_is_unset_from_its_declaration),
-      cmocka_unit_test(images_and_samplers_are_followed_through_calls),
+    cmocka_unit_test(every_variable_has_its_type_and_its_function),
+    cmocka_unit_test(a_variable_is_unset_from_its_declaration),
+    cmocka_unit_test(images_and_samplers_are_followed_through_calls),
 #if LLVM_VERSION_MAJOR >= 19
-      cmocka_unit_test(a_chosen_image_is_read_as_each_that_it_may_be),
+    cmocka_unit_test(a_chosen_image_is_read_as_each_that_it_may_be),
 #endif
-      cmocka_unit_test(a_switch_keeps_its_cases),
-      cmocka_unit_test(a_kernel_is_one_level_deep_unless_another_calls_it),
-      cmocka_unit_test(clangs_own_tests_of_numbers_are_lowered),
+    cmocka_unit_test(a_switch_keeps_its_cases),
+    cmocka_unit_test(a_kernel_is_one_level_deep_unless_another_calls_it),
+    cmocka_unit_test(clangs_own_tests_of_numbers_are_lowered),
   };
   return cmocka_run_group_tests(tests, support_setup, support_teardown);
 }
