@@ -1,11 +1,13 @@
 #include "compiler_growth.h"
 
+#include "child.h"
 #include "daemon/common/compiler.pb-c.h"
 #include "daemon/common/uplink.h"
 #include "fatal.h"
 #include "proto/base/alloc.h"
 #include "proto/base/text.h"
 #include "report.h"
+#include "rows.h"
 #include "tests/support/places.h"
 
 #include <ftw.h>
@@ -126,12 +128,24 @@ static struct cost cost_of(const struct shape *shape, unsigned copies) {
                        (double)usage.ru_maxrss * 1024};
 }
 
-void report_compiler_growth(void) {
+/* A process starts with its parent's peak of memory, so the compilers get a small parent. */
+void role_compiler_growth(void) {
   for (const struct shape *shape = shapes; shape < shapes + COUNT(shapes); shape++) {
-    struct cost few = cost_of(shape, shape->copies);
-    struct cost many = cost_of(shape, GROWTH * shape->copies);
+    struct cost costs[] = {cost_of(shape, shape->copies), cost_of(shape, GROWTH * shape->copies)};
+    message_send(PARENT, costs, sizeof costs);
+  }
+}
+
+void report_compiler_growth(void) {
+  struct child child = child_start("compiler-growth");
+  for (const struct shape *shape = shapes; shape < shapes + COUNT(shapes); shape++) {
+    struct cost few;
+    struct cost many;
+    message_receive(child.socket, &few, sizeof few);
+    message_receive(child.socket, &many, sizeof many);
     AUTO_FREE char *title = xformat("lowering, %d times the %s", GROWTH, shape->name);
     report((struct result){title, MILLISECONDS, many.seconds, few.seconds, RATIO_AT_MOST, BAR});
     report((struct result){"its memory", MEBIBYTES, many.bytes, few.bytes, RATIO_AT_MOST, BAR});
   }
+  child_finish(&child);
 }

@@ -103,6 +103,7 @@ int main(int argc, char **argv) {
   child_play_if_asked(argc, argv, "remote", role_remote);
   child_play_if_asked(argc, argv, "oclgrind", role_oclgrind);
   child_play_if_asked(argc, argv, "first-build", role_first_build);
+  child_play_if_asked(argc, argv, "compiler-growth", role_compiler_growth);
   const struct options options = parse_options(argc, argv);
   const char *daemon_options[] = {options.separate_memory ? "--separate-memory" : NULL, NULL};
   if (!daemon_process_start(&bench.daemon, NULL, daemon_options))

@@ -40,6 +40,7 @@ void row_matmul(struct bench *bench);
 /* What the rows' child processes do: see child.h. */
 void role_neighbour(void);
 void role_first_build(void);
+void role_compiler_growth(void);
 void role_client(void);
 void role_remote(void);
 void role_oclgrind(void);
