@@ -31,7 +31,6 @@ struct unset_facts {
   uint32_t origin;          /* of such a vector: an object that it was loaded from */
   struct live_value *mask;  /* of such a live value: a bit for each lane that is not set */
   LLVMValueRef declaration; /* of an alloca */
-  uint32_t visit;           /* of a block: the order of the last variable whose search reached it */
 };
 
 /* Accesses to shared memory, as sets of objects. Each has the bit of its number modulo 64. */
