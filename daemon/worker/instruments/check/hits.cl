@@ -107,6 +107,19 @@ COLD bool record_hit(global ulong *check_buffer, global uchar *frame, uint rank,
 #define IS_NAN_4(bits) (((bits)&0x7fffffffUL) > 0x7f800000UL)
 #define IS_NAN_8(bits) (((bits)&0x7fffffffffffffffUL) > 0x7ff0000000000000UL)
 
+/* The frame of another thread in the group. */
+global uchar *frame_of_item(global uchar *frame, uint item, uint other) {
+  global uchar *const frames = frame;
+  return frame + (FRAME_OF(other) - FRAME_OF(item));
+}
+
+/* What a thread's word counts as when its group passes a barrier. One in a kept function is a
+ * different barrier for each chain of calls, so the call path is hashed into the point. */
+uint barrier_vote(global uchar *frame, uint word) {
+  const bool has_path = HAS_KEPT_FUNCTIONS && (word & WORD_STATE) == WORD_BLOCKED;
+  return has_path ? word ^ (uint)CALL_PATH * 0x9e3779b1U << WORD_POINT_SHIFT : word;
+}
+
 /* Each thread of a group whose `words` are not all at one barrier calls this, and gets its new
  * word. Only a thread that may become the example needs to count the others. */
 COLD uint record_divergence(global ulong *check_buffer, global uchar *frame, uint thread,
@@ -120,9 +133,11 @@ COLD uint record_divergence(global ulong *check_buffer, global uchar *frame, uin
       STOPS || (ulong)thread << 32 <= check_buffer[RECORD_AT(check_site) + RECORD_EXAMPLE];
   for (; shown && i < GROUP_SIZE && words[i] != WORD_ABSENT; i++) {
     const uint other = WORD_POINT(words[i]);
-    here += other == point;
+    const uint vote = barrier_vote(frame_of_item(frame, thread % GROUP_SIZE, i), words[i]);
+    const bool is_here = WORD_POINT(vote) == WORD_POINT(barrier_vote(frame, word));
+    here += is_here;
     ended += !other;
-    other_point = other_point || other == point ? other_point : other;
+    other_point = other_point || is_here ? other_point : other;
   }
   return record_hit(check_buffer, frame, thread, check_site, point, (ulong)ended << 32 | here,
                     i - here - ended, other_point)

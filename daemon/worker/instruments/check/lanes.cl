@@ -19,12 +19,6 @@
 #define OPPOSITE(sides) rotate((ulong)(sides), 32UL)
 #define SLOTS_OF(sides) ((uint)((sides) | (sides) >> 32))
 
-/* The frame of another thread in the group. */
-global uchar *frame_of_lane(global uchar *frame, uint item, uint lane) {
-  global uchar *const frames = frame;
-  return frame + (FRAME_OF(lane) - FRAME_OF(item));
-}
-
 /* An entry of the ring is like a witness, with a cell in place of the thread, and the action as its
  * tag. */
 ulong ring_entry(ulong number, bool is_local, ulong mine) {
@@ -49,7 +43,7 @@ ulong find_in_ring(global uchar *frame, uint thread, ulong since, ulong entry, u
 /* A simulated warp runs a statement's write for one lane after another, all in one set: see the
  * engine's lockstep.cl. */
 #define SET_OF(frame, item)                                                                        \
-  (*(global any_uint *)IN_FRAME_AT(frame_of_lane(frame, item, WARP_START(item)), SET_COUNT_AT))
+  (*(global any_uint *)IN_FRAME_AT(frame_of_item(frame, item, WARP_START(item)), SET_COUNT_AT))
 
 /* This comes before the access changes its cell, so that of two that race one finds the other. */
 void log_access(global uchar *frame, uint item, ulong entry, bool is_forked) {
@@ -71,7 +65,7 @@ void log_access(global uchar *frame, uint item, ulong entry, bool is_forked) {
 bool is_simultaneous(global uchar *frame, uint item, uint lane, ulong entry, bool has_changed) {
   if (!COUNTS_SETS)
     return has_changed;
-  global uchar *const theirs = frame_of_lane(frame, item, lane);
+  global uchar *const theirs = frame_of_item(frame, item, lane);
   return lane != item && LANE_LOG(theirs, LANE_LOG_SET) == SET_OF(frame, item) &&
          find_in_ring(theirs, 0, LANE_LOG(theirs, LANE_LOG_SET_SINCE), entry, ACTION_WRITE);
 }
@@ -84,7 +78,7 @@ ulong find_opposite(global const ulong *check_buffer, global uchar *frame, uint 
     return 0;
   const ulong opposite = OPPOSITE(LANE_LOG(frame, LANE_LOG_SIDES));
   for (uint lane = WARP_START(item); lane < WARP_END(item); lane++) {
-    global uchar *const theirs = frame_of_lane(frame, item, lane);
+    global uchar *const theirs = frame_of_item(frame, item, lane);
     if (LANE_LOG(theirs, LANE_LOG_OWNER) != (check_buffer[CHECK_BUFFER_SALT] ^ (first + lane)))
       continue;
     const ulong apart = LANE_LOG(theirs, LANE_LOG_SIDES) & opposite;
@@ -110,7 +104,7 @@ COLD void enter_sides(global uchar *frame, uint item, ulong entered) {
   LANE_LOG(frame, LANE_LOG_SIDES) = before | entered;
 #pragma unroll 1
   for (uint lane = WARP_START(item); entered && lane < WARP_END(item); lane++) {
-    global uchar *const theirs = frame_of_lane(frame, item, lane);
+    global uchar *const theirs = frame_of_item(frame, item, lane);
     if (LANE_LOG(theirs, LANE_LOG_SIDES) & OPPOSITE(entered))
       LANE_LOG(frame, LANE_LOG_PARTED) = LANE_LOG(theirs, LANE_LOG_PARTED) = true;
   }
