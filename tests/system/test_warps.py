@@ -89,6 +89,15 @@ class Holding(WarpTest):
         self.text("cancel")
 
 
+class Copying(WarpTest):
+    def test_every_lane_reads_a_struct_before_any_overwrites_it(self):
+        launch = self.launch("rotate_structs", f"out=zeros:{4 * self.width}")
+        for way in (["run", "--resumable"], ["check", "--assume-lockstep"]):
+            with self.subTest(way[0]):
+                report = self.heddle_json(*way, *launch, "--print", "out", "--device", self.device)
+                self.assertEqual(report["data"]["out"], list(np.roll(range(self.width), 1)) * 4)
+
+
 class Waiting(WarpTest):
     ways = 5
 

@@ -13,6 +13,19 @@ kernel void uneven(global uint *out) {
   out[get_global_id(0)] = ring[i];
 }
 
+typedef struct {
+  uint value;
+  char tag;
+} item;
+
+kernel void rotate_structs(global uint *out) {
+  local item ring[2 * WIDTH];
+  uint i = get_local_id(0), lane = i % WIDTH;
+  ring[i].value = lane;
+  ring[i] = ring[i - lane + (lane + WIDTH - 1) % WIDTH];
+  out[get_global_id(0)] = ring[i].value;
+}
+
 /* The lane that gets the lock leaves the loop, where natively it may wait for the rest for ever. */
 kernel void naive_lock(global volatile int *lock, global volatile int *count) {
   while (atomic_cmpxchg(lock, 0, 1)) {}
