@@ -258,3 +258,21 @@ kernel void k(global int *out) {{
         self.assertEqual([(each["kind"], each["label"], [place["line"] for place in each["stack"]])
                           for each in found],
                          [("out-of-bounds", "", [3, 8, 16]), ("race", "", [3, 7, 16])])
+
+    def test_a_barrier_that_is_reached_by_two_calls_diverges(self):
+        source = f"""void meet(global int *out, int v) {{
+  if (v == -1) {{ {"v = v * 3 + 1; " * 700} }}
+  barrier(CLK_LOCAL_MEM_FENCE);
+}}
+kernel void k(global int *out) {{
+  meet(out, 0);
+  if (get_local_id(0) % 4)
+    meet(out, 1);
+  else
+    meet(out, 2);
+}}
+"""
+        found, = self.findings(self.write("meet.cl", source), "--global", 4, "--local", 4,
+                               "out=zeros:1")
+        self.assertEqual([place["line"] for place in found["stack"]], [3, 10])
+        self.assertRegex(found["message"], r"1 waited at \S+:3, 3 at \S+:3 by another way")

@@ -79,8 +79,9 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
       const uint word = words[item];
 #endif
       states |= STATE_BIT(word);
-      lowest = IS_PRESENT(item) ? min(lowest, word) : lowest;
-      highest = max(highest, word);
+      const uint vote = VOTE(FRAME_OF(slot * SLOT_THREADS + item), word);
+      lowest = IS_PRESENT(item) ? min(lowest, vote) : lowest;
+      highest = max(highest, vote);
     }
     if (!HAS_BARRIERS || !PASSES_BARRIER(states) || (group_fuel < 0 && !first))
       break;

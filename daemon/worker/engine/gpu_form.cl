@@ -81,23 +81,24 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
     }
 
     /* As a rule all threads have one word, and finding that out takes no atomics. */
+    const uint vote = VOTE(frame, word);
     if (item == 0)
-      sample = word;
+      sample = vote;
     synchronise();
-    if (word != sample)
+    if (vote != sample)
       disputed_round = round_number;
     if (item == 0) {
       voted_states = voted_highest = 0;
       voted_lowest = UINT_MAX;
     }
     synchronise();
-    uint lowest = highest = word;
+    uint lowest = highest = vote;
     states = STATE_BIT(word);
     if (disputed_round == round_number) {
       atomic_or(&voted_states, states);
       if (IS_PRESENT(item))
-        atomic_min(&voted_lowest, word);
-      atomic_max(&voted_highest, word);
+        atomic_min(&voted_lowest, vote);
+      atomic_max(&voted_highest, vote);
       synchronise();
       states = voted_states;
       lowest = voted_lowest;

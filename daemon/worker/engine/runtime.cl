@@ -326,8 +326,14 @@ void report_burnt(volatile global uint *report, uint burnt) {
     atomic_add(report + REPORT_BURNT, burnt >> BURNT_SHIFT);
 }
 
+#if FINDS_DIVERGENCE
+#define VOTE(frame, word) barrier_vote(frame, word)
+#else
+#define VOTE(frame, word) (word)
+#endif
+
 /* Whether the threads of a group that passes a barrier are not all at the same one. `lowest` and
- * `highest` are the extremes of their words. After a fault that is to be expected, and not
+ * `highest` are the extremes of their votes. After a fault that is to be expected, and not
  * reported. */
 bool has_diverged(uint states, uint lowest, uint highest) {
   return WORD_POINT(lowest) != WORD_POINT(highest) &&
