@@ -70,7 +70,10 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
 
   uint states, highest;
   for (uint round_number = 1;; round_number++) {
-    WARP_SYNC(OWN_WARP);
+    if (HAS_SPINS) /* lanes that have stepped aside have more left */
+      SHARE_FUEL(OWN_WARP);
+    else
+      WARP_SYNC(OWN_WARP);
     if (RUNNABLE(word) && !idle) {
       uint onward = 0, span_mask = 0;
       /*@resume*/

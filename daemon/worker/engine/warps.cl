@@ -65,9 +65,23 @@ __attribute__((always_inline)) int warp_least(uint mask, int value) {
   return least;
 }
 
+__attribute__((always_inline)) bool warp_any_negative(uint mask, int value) {
+  uint negative;
+  asm volatile("{ .reg .pred p; setp.lt.s32 p, %1, 0; vote.sync.ballot.b32 %0, p, %2; }"
+               : "=r"(negative)
+               : "r"(value), "r"(mask));
+  return negative;
+}
+
+__attribute__((noinline)) int rare_warp_least(uint mask, int value) {
+  return warp_least(mask, value);
+}
+
 #define WARP_MASK MASK_NUMBER(__COUNTER__)
 #define WARP_SYNC(mask) (UNLIKELY((mask) & ~WARP_MASK) ? warp_sync(mask) : (void)0)
 #define SHARE_FUEL(mask) (WARP_SYNC(mask), fuel = warp_least(mask, fuel))
+#define SHARE_LACK(mask)                                                                           \
+  (WARP_SYNC(mask), fuel = UNLIKELY(warp_any_negative(mask, fuel)) ? rare_warp_least(mask, fuel) : fuel)
 #define OWN_WARP (item < GROUP_SIZE / 32 * 32 ? ~0U : (1U << GROUP_SIZE % 32) - 1)
 #define OPEN_WARP
 
@@ -93,10 +107,17 @@ __attribute__((always_inline)) int warp_least(uint mask, int value) {
 #define OPEN_WARP
 #endif
 
+/* Where no loop has burnt any, the lanes' fuel differs only if one is leaving. */
+#ifndef SHARE_LACK
+#define SHARE_LACK SHARE_FUEL
+#endif
+
 #define ENTER(mask, content) mask = MUST_JOIN(content) ? WARP_MASK : 0
 #define JOIN(mask, content)                                                                        \
-  if (MAY_HOLD(content))                                                                           \
+  if ((content) >= REGION_LOOPS)                                                                   \
     SHARE_FUEL(mask);                                                                              \
+  else if (MAY_HOLD(content))                                                                      \
+    SHARE_LACK(mask);                                                                              \
   else if (MUST_JOIN(content))                                                                     \
   WARP_SYNC(mask)
 #define HOLD(point, content)                                                                       \
@@ -135,7 +156,7 @@ __attribute__((always_inline)) int warp_least(uint mask, int value) {
 #define END_TESTS(point)                                                                           \
   if (is_hit)                                                                                      \
     START_HOLDING;                                                                                 \
-  SHARE_FUEL(tested);                                                                              \
+  SHARE_LACK(tested);                                                                              \
   if (UNLIKELY(is_hit || WARPS == HARDWARE_WARPS && IS_HOLDING(fuel)))                             \
     LEAVE(point, is_hit ? WORD_STOPPED : WORD_HELD);                                               \
   if (WARPS == SIMULATED_WARPS) {                                                                  \
