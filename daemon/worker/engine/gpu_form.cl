@@ -56,8 +56,8 @@ kernel void heddle_resume(LAUNCH_PARAMETERS /*@parameters*/) {
   int fuel = thread_fuel;
   OPEN_WARP;
   OPEN_CONTEXT;
-  if (WARPS && !QUICK) {
-    if (STATE_BIT(word) == STATE_BIT(WORD_STOPPED))
+  if (WARPS && !QUICK) { /* a lane that ran out of fuel has not yet learnt that its warp is held */
+    if (STATE_BIT(word) & (STATE_BIT(WORD_STOPPED) | STATE_BIT(WORD_ARRIVED)))
       START_HOLDING;
     SHARE_FUEL(OWN_WARP);
   }
