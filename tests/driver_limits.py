@@ -50,6 +50,9 @@ LIMITS = {"rusticl": [
     Limit("it has 32 KiB of local memory", "limits/local-memory.cl", ".test_fast_products"),
     Limit("it ends loops after 65,535 trips, so long ones take too many launches",
           "limits/long-loop.cl", ".test_a_check_that_cannot_count_them_is_incomplete"),
+], "nvidia": [
+    Limit("its clang lacks some of the built-ins", "language/intrinsics.cl",
+          ".test_intrinsics_give_their_native_results"),
 ]}
 
 

@@ -15,6 +15,7 @@ class Bug:
     kind: str
     kernels: tuple[str, ...]
     reason: str
+    everywhere: bool = True  # otherwise, a program has it only in its kernels for some devices
 
 
 # By SUITE/NAME.
@@ -33,6 +34,26 @@ TRUE_BUGS = {
     "execute/pyrit-wpa-psk.cl": [
         Bug("out-of-bounds", ("opencl_pmk_kernel",),
             "a struct of ten words is stored in a buffer of eight")],
+}
+
+TRUE_BUGS |= {
+    "programs/opencv": [
+        Bug("race", ("stage2_hysteresis",),
+            "threads mark the pixels that others test, which at worst visits one twice")],
+    "programs/hashcat": [
+        Bug("access-mode", ("gpu_bzero",), "it clears a buffer that was made read-only")],
+    "programs/darktable": [
+        Bug("uninitialized", ("colorout",), "Lab_to_XYZ computes with a lane that it never sets")],
+    "programs/openmm": [
+        Bug("race", ("findBlocksWithInteractions", "computeNonbonded"),
+            "the lanes of a warp share local memory with no barrier", everywhere=False),
+        Bug("uninitialized", ("sortBoxData",),
+            "it reads the old positions before the first are stored", everywhere=False),
+        Bug("uninitialized", ("findBlocksWithInteractions",),
+            "it moves a whole tile of its buffer, however much of that is filled",
+            everywhere=False),
+        Bug("uninitialized", ("VkFFT_main",),
+            "idle threads compute with values that were never loaded", everywhere=False)],
 }
 
 # The generator of these has the same bug for every type.
@@ -57,10 +78,12 @@ def judge_skipped_faults(title: str, kernels: frozenset[str]) -> Verdict:
 def judge_findings(title: str, findings: list[dict[str, Any]]) -> Verdict:
     bugs = TRUE_BUGS.get(title, [])
     listed = {(bug.kind, kernel) for bug in bugs for kernel in bug.kernels}
+    due = {(bug.kind, kernel) for bug in bugs if bug.everywhere for kernel in bug.kernels}
     found = {(finding["kind"], finding["kernel"]): finding for finding in findings}
     complaints = [f"not a listed bug: {kind} in {kernel}, line {finding['line']}: "
                   f"{finding['message']}"
                   for (kind, kernel), finding in found.items() if (kind, kernel) not in listed]
-    complaints += [f"not found: {kind} in {kernel}" for kind, kernel in sorted(listed - set(found))]
-    return Verdict(not complaints,
-                   "\n".join(complaints or [f"found {bug.kind}: {bug.reason}" for bug in bugs]))
+    complaints += [f"not found: {kind} in {kernel}" for kind, kernel in sorted(due - set(found))]
+    seen = [f"found {bug.kind}: {bug.reason}" for bug in bugs
+            if any((bug.kind, kernel) in found for kernel in bug.kernels)]
+    return Verdict(not complaints, "\n".join(complaints or seen))

@@ -25,6 +25,8 @@ listing = subprocess.check_output(["clinfo", "--raw", "--list"], text=True)
 device = re.sub(r"[^a-z0-9]", "", listing.splitlines()[1].partition(": ")[2].lower())
 settings = ["opencl=TRUE", "opencl_checksum=OFF", "opencl_disable_drivers_blacklist=TRUE",
             "dt_cpubenchmark=1", f"cldevice_v4_{device}=0 250 0 16 16 128 0 0 1.0 0.0"]
+# Its default is -cl-fast-relaxed-math, which leaves the last bits to the driver's optimiser.
+settings.append(f"cldevice_v4_{device}_building=-w")
 log = subprocess.check_output(
     ["darktable-cli", "in.ppm", "out.ppm", "--width", "64", "--core", "-d", "opencl",
      *(word for setting in settings for word in ("--conf", setting))], text=True)
