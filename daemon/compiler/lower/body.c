@@ -109,7 +109,10 @@ static const char *write_effect(struct lowering *lowering, LLVMValueRef instruct
 }
 
 static void write_point(struct lowering *lowering, Hd__Point__Kind kind) {
-  span_close(lowering);
+  if (kind == HD__POINT__KIND__STATEMENT || kind == HD__POINT__KIND__RETURNED)
+    span_pause(lowering);
+  else
+    span_close(lowering);
   uint32_t point = add_point(lowering, kind);
   CALL_INSTRUMENTS(lowering, at_point, lowering, point);
   switch (kind) {

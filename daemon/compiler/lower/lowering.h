@@ -91,6 +91,7 @@ struct lowering {
   unsigned names;        /* how many let() has made up */
   struct region *region; /* the innermost around the end of the body: see joins.h */
   unsigned open_span;    /* its number, or 0: see spans.h */
+  bool span_is_paused;
   struct outlines *outlines;
 };
 

@@ -7,8 +7,9 @@
 
 #include <sys/param.h>
 
-/* In units of a plain test of bounds. */
-enum { IN_PLACE_BUDGET = 400, LOOP_DEPTHS = 8 };
+/* In units of a plain test of bounds. Outlined accesses take time to build too, so the budget
+ * shrinks by as much as a kernel exceeds it. */
+enum { IN_PLACE_BUDGET = 320, LEAST_BUDGET = 80, LOOP_DEPTHS = 8 };
 
 struct input {
   const char *type;
@@ -88,9 +89,13 @@ void choose_outlined(struct lowering *lowering) {
   lowering->outlines = must(arena_alloc(lowering->arena, sizeof *lowering->outlines));
   lowering->outlines->functions.record_size = sizeof(uint32_t);
   uint64_t budgets[LOOP_DEPTHS] = {0};
-  FOR_EACH_INSTRUCTION (at, lowering)
-    budgets[depth_of(lowering, at)] += cost_of(lowering, at);
-  uint64_t left = IN_PLACE_BUDGET;
+  int64_t total = 0;
+  FOR_EACH_INSTRUCTION (at, lowering) {
+    unsigned cost = cost_of(lowering, at);
+    budgets[depth_of(lowering, at)] += cost;
+    total += cost;
+  }
+  uint64_t left = (uint64_t)MAX(2L * IN_PLACE_BUDGET - total, LEAST_BUDGET);
   for (size_t depth = LOOP_DEPTHS; depth--; left -= budgets[depth])
     budgets[depth] = MIN(budgets[depth], left);
   FOR_EACH_INSTRUCTION (at, lowering) {

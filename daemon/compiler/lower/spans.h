@@ -19,5 +19,8 @@
 void span_open(struct lowering *lowering);
 void span_close(struct lowering *lowering);
 
+/* Ends a statement. A build in which no lane can leave there lets the span go on into the next. */
+void span_pause(struct lowering *lowering);
+
 /* Closes the span before something that other lanes can see, and opens one for an access. */
 void span_before_effect(struct lowering *lowering, LLVMValueRef instruction);

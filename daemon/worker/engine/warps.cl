@@ -130,6 +130,14 @@ __attribute__((noinline)) int rare_warp_least(uint mask, int value) {
   if (MAY_FAULT && onward)                                                                         \
   goto EXIT
 
+#define LONG_SPANS (QUICK && !HAS_BREAKPOINTS && !MAY_FAULT && !FLAT_FLOW)
+#define PAUSE_SPAN                                                                                 \
+  if (!LONG_SPANS) {                                                                               \
+    REJOIN;                                                                                        \
+  }
+#define RESUME_SPAN span_mask = LONG_SPANS ? span_mask : WARP_MASK
+#define END_PAUSED_SPAN (LONG_SPANS ? WARP_SYNC(span_mask) : (void)0)
+
 /* No thread has both flags otherwise, and none keeps them past the end of a launch. */
 #define WORD_ASIDE (WORD_STOPPED | WORD_ARRIVED)
 #define IS_ASIDE(word) (STATE_BIT(word) == STATE_BIT(WORD_ASIDE))
