@@ -45,6 +45,8 @@ TRUE_BUGS |= {
     "programs/darktable": [
         Bug("uninitialized", ("colorout",), "Lab_to_XYZ computes with a lane that it never sets")],
     "programs/openmm": [
+        Bug("race", ("integrateVerletPart2",),
+            "all threads load dt[0] while the first writes a lane of it, which they do not use"),
         Bug("race", ("findBlocksWithInteractions", "computeNonbonded"),
             "the lanes of a warp share local memory with no barrier", everywhere=False),
         Bug("uninitialized", ("sortBoxData",),
