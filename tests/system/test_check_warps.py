@@ -205,7 +205,7 @@ class Reports(WarpTest):
     def test_one_finding_lists_the_lines(self):
         command = ("check", self.write("ring.cl", RING), "k", *self.LAUNCH, "--device", self.device)
         self.assertRegex(self.heddle(*command, status=1).stdout,
-                         r"ring.cl:5: race \(lockstep\): 64 threads relied on their warp's "
+                         r"ring.cl:5: race \(lockstep\): 64 threads relied on a warp's "
                          r"lockstep: thread 0 read ring\[1\] at \S+:5, and thread 1 wrote it at "
                          r"\S+:4; the lines are \S*ring.cl:4, 5, 7\n")
         row, = csv.DictReader(io.StringIO(self.heddle(*command, "--csv", status=1).stdout))

@@ -98,7 +98,7 @@ static void describe_race(const struct sentence *sentence) {
 }
 
 static void describe_lockstep(const struct sentence *sentence) {
-  text_add(sentence->text, "relied on their warp's lockstep: ");
+  text_add(sentence->text, "relied on a warp's lockstep: ");
   add_both_accesses(sentence);
 }
 
