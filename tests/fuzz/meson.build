@@ -16,6 +16,8 @@ endif
 
 fuzz_cmocka = dependency('cmocka')
 foreach name, parts : {
+  'assembly': [files('../../daemon/compiler/ir/ptx.c', '../../daemon/compiler/frontend/constraints.c'),
+               [common, llvm]],
   'binaries': [files('../../client/icd/binary.c', '../../client/icd/options.c'),
                [declare_dependency(include_directories: public_headers)]],
   'expressions': [fake_machine_source, [inspect_queries, fuzz_cmocka]],

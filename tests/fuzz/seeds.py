@@ -20,6 +20,7 @@ KERNEL_TYPES = 16
 
 # A target's words are the short string literals of the code that it is for.
 WORDS_FROM = {
+    "assembly": ["daemon/compiler/ir/ptx.c"],
     "expressions": ["daemon/worker/expr/*.c", "tests/unit/inspect/fake_machine.c"],
     "values": ["client/cli/arguments/*.c", "client/cli/data/scalar.c"],
     "npy": ["client/cli/data/npy*.c", "client/cli/data/dtype.c", "client/cli/data/literal.c"],
@@ -78,8 +79,8 @@ def binaries() -> Iterator[bytes]:
 
 
 def inputs(target: str) -> Iterator[bytes]:
-    if target == "expressions":
-        return iter(lines("expressions.txt"))
+    if target in ("assembly", "expressions"):
+        return iter(lines(f"{target}.txt"))
     if target == "values":
         return (bytes([choice]) + line
                 for line in lines("values.txt") for choice in range(KERNEL_TYPES))

@@ -228,7 +228,8 @@ bool ptx_shows_access(const struct ptx_statement *statement,
   return bracket && ptx_is(instruction, "ld ldu st atom red") &&
          !ptx_has(instruction, "async bulk param") && !instruction->is_conditional &&
          read_size(instruction->opcode, access) && read_address(bracket + 1, access) &&
-         access->operand >= statement->output_count;
+         access->operand >= statement->output_count && access->operand < statement->operand_count &&
+         statement->operands[access->operand].input;
 }
 
 bool ptx_is_prefetch(const struct ptx_instruction *instruction) {
