@@ -7,12 +7,17 @@ import itertools
 import json
 import os
 import random
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from checking import CheckTest, describe
-from harness import HEDDLE, needs_cpu
+from harness import BUILD_DIR, HEDDLE, SOURCE_DIR, needs_cpu, needs_pyopencl
+
+sys.path.append(str(SOURCE_DIR / "tests/conformance"))
+
+from sides import sanitizer_prefix  # noqa: E402
 
 SEED = int(os.environ.get("HEDDLE_TEST_SEED", 1))
 WIDTH, GROUP, ROUNDS, TRIPS = 4, 8, 2, 2
@@ -220,10 +225,12 @@ class Reports(WarpTest):
                              left)
 
     @needs_cpu
+    @needs_pyopencl
     def test_launches_add_up(self):
         report = self.directory / "report.json"
         command = ("exec", "--vector-width", 32, "--report", report)
-        program = ("--", "/usr/bin/python3", self.write("two.py", TWO_LAUNCHES))
+        program = ("--", *sanitizer_prefix(BUILD_DIR), sys.executable,
+                   self.write("two.py", TWO_LAUNCHES))
         self.heddle(*command, *program, status=1)
         finding, = json.loads(report.read_text())["findings"]
         self.assertEqual((finding["launches"], [place["line"] for place in finding["lines"]]),

@@ -55,9 +55,11 @@ class Conformance(SystemTest):
                             "--cache-dir", shared_cache(), *arguments, **options).stdout
 
     def test_a_sample_passes(self):
-        sample = ["clinfo", "identity", "api/cl-api-create-buffer", "api/cl-api-enqueue-",
+        sample = ["clinfo", "api/cl-api-create-buffer", "api/cl-api-enqueue-",
                   "api/cl-custom-use", "api/cl-api-retain", "api/cl-api-create-program",
                   "execute/for-loop.cl", "execute/local-memory.cl"]
+        # With --raw, clinfo overruns a buffer of its own on any driver, which a sanitizer reports.
+        sample += [] if sanitizer_prefix(BUILD_DIR) else ["identity"]
         self.assertRegex(self.compare(*(f"--only={name}" for name in sample)),
                          r"\n[12]\d passed, 0 failed")
 
