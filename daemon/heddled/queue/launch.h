@@ -30,7 +30,7 @@ struct launch {
   struct grid grid;
   Hd__Launch__Grouping grouping; /* if it is set, the driver gets the grid in one launch */
   bool cut_sparingly;
-  uint64_t *words;               /* as in a Run; a buffer's memory is filled in for each worker */
+  uint64_t *words; /* as in a Run; a buffer's memory is filled in for each worker */
   ProtobufCBinaryData values;
   Hd__ImageArgument **images;
   size_t image_count;

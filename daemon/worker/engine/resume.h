@@ -8,4 +8,5 @@
 
 #include "daemon/worker/engine/specialise.h"
 
-void resume_write(FILE *text, const struct engine *engine, uint32_t function, enum build_kind kind);
+/* `number` is that of the function. */
+void resume_write(FILE *text, const struct engine *engine, uint32_t number, enum build_kind kind);
