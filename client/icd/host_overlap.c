@@ -71,8 +71,8 @@ static cl_int join(struct joined_kernel *joined, struct span span) {
     TRY(error);
     joined->launched = clone;
   }
-  cl_mem cover = clCreateBuffer(joined->queue->object.context, CL_MEM_USE_HOST_PTR,
-                                (size_t)(span.end - span.start), span.start, &error);
+  cl_mem cover = memory_create_cover(joined->queue->object.context, span.start,
+                                     (size_t)(span.end - span.start), &error);
   for (uint32_t i = 0; i < joined->launched->info->argument_count && !error; i++)
     if (overlaps(host_buffer(joined->queue, joined->launched, i), span))
       error = replace(joined->launched, i, cover);

@@ -103,7 +103,7 @@ cl_int memory_check_host_access(cl_mem memory, bool reads, bool writes) {
 }
 
 static cl_int create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
-                            cl_mem *made) {
+                            const void *contents, cl_mem *made) {
   TRY(memory_create(context, flags, host, NULL, made));
   bool fits = false;
   for (cl_uint i = 0; i < context->device_count; i++)
@@ -114,7 +114,7 @@ static cl_int create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
   const heddle_check_options *check = checking_options();
   bool tracked = check && check->kinds & HEDDLE_KIND_BIT(HEDDLE_FINDING_UNINITIALIZED);
   const heddle_buffer_options options =
-      HEDDLE_OPTIONS(heddle_buffer_options, .data = host, .unset = tracked && !host);
+      HEDDLE_OPTIONS(heddle_buffer_options, .data = contents, .unset = tracked && !host);
   return translate(context, heddle_buffer_create(connection, bytes, &options, &(*made)->handle),
                    CL_INVALID_BUFFER_SIZE);
 }
@@ -122,6 +122,12 @@ static cl_int create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
                       cl_int *error) {
   return clCreateBufferWithProperties(context, NULL, flags, bytes, host, error);
+}
+
+cl_mem memory_create_cover(cl_context context, void *host, size_t bytes, cl_int *error) {
+  cl_mem made = NULL;
+  cl_int status = create_buffer(context, CL_MEM_USE_HOST_PTR, bytes, host, NULL, &made);
+  return object_result(status, &made, error);
 }
 
 cl_int memory_set_properties(cl_mem memory, const cl_mem_properties *properties) {
@@ -132,7 +138,7 @@ cl_int memory_set_properties(cl_mem memory, const cl_mem_properties *properties)
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
                                     cl_mem_flags flags, size_t bytes, void *host, cl_int *error) {
   cl_mem made = NULL;
-  cl_int status = create_buffer(context, flags, bytes, host, &made);
+  cl_int status = create_buffer(context, flags, bytes, host, host, &made);
   return object_result(status ? status : memory_set_properties(made, properties), &made, error);
 }
 

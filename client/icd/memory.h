@@ -53,3 +53,7 @@ void mappings_free(cl_mem memory);
 
 /* Takes the list that the object was made with, which may be NULL. No property is known. */
 cl_int memory_set_properties(cl_mem memory, const cl_mem_properties *properties);
+
+/* A buffer over the program's memory, which earlier commands may still be writing. So nothing is
+ * read from there until a command that uses it has its turn. */
+cl_mem memory_create_cover(cl_context context, void *host, size_t bytes, cl_int *error);

@@ -152,6 +152,9 @@ class Running(ExecTest):
 
     def test_calls_fail_once_the_daemon_has_died(self):
         self.start_daemon()
+        # The driver's connection lasts as long as the program, so nobody joins its ended thread.
+        self.environment["TSAN_OPTIONS"] = \
+            f"{os.environ.get('TSAN_OPTIONS', '')}:report_thread_leaks=0"
         process = self.spawn_exec("--", *scenario("endless"))
         wait_until(lambda: "running" in self.job_states().values() or process.poll() is not None,
                    "the kernel to start")
